@@ -1,0 +1,45 @@
+"""Summaries, topic-preserving subsets and timelines of millions of tweets, on one machine."""
+
+from typing import TYPE_CHECKING
+
+from fastsum.errors import InputError as InputError
+from fastsum.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from fastsum.api.batch import subset as subset
+    from fastsum.api.batch import summarize as summarize
+    from fastsum.api.matrices import select as select
+    from fastsum.api.matrices import vectorize as vectorize
+    from fastsum.api.stream import Stream as Stream
+    from fastsum.api.summary import Summary as Summary
+    from fastsum.api.timeline import Timeline as Timeline
+    from fastsum.api.timeline import timeline as timeline
+    from fastsum.api.user_rank import user_rank as user_rank
+    from fastsum.api.weights import social_scores as social_scores
+    from fastsum.io import read as read
+    from fastsum.io import read_batches as read_batches
+    from fastsum.parallel import threads as threads
+    from fastsum.selection.engine import Selection as Selection
+    from fastsum.selection.methods import METHODS as METHODS
+    from fastsum.stages import progress as progress
+else:
+    __getattr__, __dir__ = lazy_names(
+        __name__,
+        {
+            "api.batch": "subset summarize",
+            "api.matrices": "select vectorize",
+            "api.stream": "Stream",
+            "api.summary": "Summary",
+            "api.timeline": "Timeline timeline",
+            "api.user_rank": "user_rank",
+            "api.weights": "social_scores",
+            "errors": "InputError",
+            "io": "read read_batches",
+            "parallel": "threads",
+            "selection.engine": "Selection",
+            "selection.methods": "METHODS",
+            "stages": "progress",
+            **dict.fromkeys(["datasets", "evaluate", "kernels", "reference", "report"], ""),
+        },
+    )
+    __all__ = __dir__()

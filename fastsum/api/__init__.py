@@ -1,0 +1,1 @@
+"""The public functions and result types: they check arguments, connect the layers and wrap results."""

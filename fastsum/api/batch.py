@@ -1,0 +1,86 @@
+"""`summarize` and `subset`: one engine and one table of methods, with two defaults."""
+
+from typing import Any, Unpack, overload
+
+from numpy.typing import ArrayLike
+
+from fastsum.api.arguments import Moment
+from fastsum.api.request import Request
+from fastsum.api.summary import Summary
+from fastsum.io import ReadOptions, Tweets, open_source
+from fastsum.text.stop_words import StopWords
+
+DEFAULT_K, DEFAULT_RATIO = 10, 0.02
+
+
+class Options(ReadOptions, total=False):
+    """The keywords that `summarize` and `subset` share, beside those of `read`."""
+
+    words: int | None
+    method: str
+    weights: str | ArrayLike | None
+    since: Moment
+    until: Moment
+    stop_words: StopWords
+    seed: int
+
+
+@overload
+def summarize(tweets: Tweets, k: int | None = ..., *, by: None = ..., **options: Unpack[Options]) -> Summary: ...
+@overload
+def summarize(tweets: Tweets, k: int | None = ..., *, by: str, **options: Unpack[Options]) -> dict[Any, Summary]: ...
+def summarize(
+    tweets: Tweets, k: int | None = None, *, by: str | None = None, **options: Unpack[Options]
+) -> Summary | dict[Any, Summary]:
+    """Pick the `k` posts (10 by default) most worth reading, or fewer where more would be copies.
+
+    Args:
+        tweets: A path, a glob, a list of `Path`s or of strings, or an Arrow, pandas, Polars or DuckDB table.
+        k: How many posts to pick.
+        words: A budget in words, instead of `k`.
+        method: "digest" by default; see `fastsum.METHODS`.
+        weights: "social", a column's name, or a number for each input row. It scales each post's worth as a pick.
+        since, until: Use the posts with since <= time < until. A span such as "6h" counts back from the newest.
+        by: A column's name, "hour", "day", "week", "month" or "hashtag": return a dict with a result for each group.
+        stop_words: "auto", a language's code, a list of words, or None.
+        seed: For the methods that sample.
+
+    Other keywords are those of `read`.
+    """
+    if k is None and options.get("words") is None:
+        k = DEFAULT_K
+    return _run(tweets, by, {"method": "digest", **options}, k=k, distinct=True)
+
+
+@overload
+def subset(
+    tweets: Tweets, ratio: float | None = ..., *, k: int | None = ..., by: None = ..., **options: Unpack[Options]
+) -> Summary: ...
+@overload
+def subset(
+    tweets: Tweets, ratio: float | None = ..., *, k: int | None = ..., by: str, **options: Unpack[Options]
+) -> dict[Any, Summary]: ...
+def subset(
+    tweets: Tweets,
+    ratio: float | None = None,
+    *,
+    k: int | None = None,
+    by: str | None = None,
+    **options: Unpack[Options],
+) -> Summary | dict[Any, Summary]:
+    """Pick the share `ratio` of the posts (0.02 by default), or `k` of them, that best keeps the topics of the whole.
+
+    The result has exactly that size, or all posts. `method` is "topics" by default; the rest is as for `summarize`.
+    """
+    if ratio is None and k is None and options.get("words") is None:
+        ratio = DEFAULT_RATIO
+    return _run(tweets, by, {"method": "topics", **options}, k=k, ratio=ratio, distinct=False)
+
+
+def _run(tweets: Tweets, by: str | None, options: dict[str, Any], **size: Any) -> Summary | dict[Any, Summary]:
+    reading = {name: options.pop(name) for name in ReadOptions.__annotations__ if name in options}
+    if unknown := options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    request = Request(**size, **options)
+    source = open_source(tweets, **reading)
+    return request.answer(source) if by is None else request.answer_groups(source, by)

@@ -1,0 +1,146 @@
+"""`vectorize` and `select`: the two halves of the engine, on SciPy matrices."""
+
+from collections.abc import Iterable
+from numbers import Real
+from typing import Any, Unpack
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from fastsum.api.arguments import weight_array, whole_number
+from fastsum.api.scope import Scope
+from fastsum.arrays import Floats, Int64s
+from fastsum.errors import InputError
+from fastsum.io import ReadOptions, Tweets, open_source
+from fastsum.kernels.sparse import Csr, frozen, survey_rows
+from fastsum.parallel import map_ranges
+from fastsum.selection.engine import Greedy, Selection, geometric_curve
+from fastsum.selection.entropy import entropy_weights
+from fastsum.text.corpus import Corpus, encode_all
+from fastsum.text.counting import count_matrix
+from fastsum.text.scipy_matrix import to_scipy
+from fastsum.text.stop_words import StopWords
+from fastsum.text.tokenizer import Tokenizer, fold
+
+_MOST_ROWS = 2**31 - 1
+
+
+def vectorize(
+    tweets: Tweets,
+    *,
+    vocabulary: Iterable[str] | None = None,
+    stop_words: StopWords = "auto",
+    **options: Unpack[ReadOptions],
+) -> tuple[sparse.csr_array, list[str]]:
+    """Return a matrix of word counts with a row for each post, and the word of each column.
+
+    Columns are in order of first appearance. With `vocabulary`, they are those words and no others.
+    `stop_words` is "auto", a language's code, a list of words, or None. Other keywords are those of `read`.
+    """
+    source = open_source(tweets, **options)
+    batches = Scope().text_batches(source)
+    if vocabulary is None:
+        corpus = Corpus(batches, stop_words, source.known_length())
+        return to_scipy(corpus.matrix, corpus.width), corpus.vocabulary.to_numpy(zero_copy_only=False).tolist()
+    words = _own_vocabulary(vocabulary)
+    tokenizer = Tokenizer(pa.array(words, pa.large_string()))
+    tokens = encode_all(tokenizer, batches, source.known_length())
+    columns = np.arange(len(tokenizer), dtype=np.int32)
+    columns[len(words) :] = -1
+    return to_scipy(count_matrix(tokens, columns), len(words)), words
+
+
+def _own_vocabulary(vocabulary: Iterable[str]) -> list[str]:
+    if isinstance(vocabulary, str | dict | set | frozenset):
+        raise InputError(
+            f"vocabulary must list the words in column order, which a {type(vocabulary).__name__} does not"
+        )
+    words, seen = list(vocabulary), dict[str, None]()
+    for word in words:
+        if not isinstance(word, str) or not word or not word.isprintable():
+            raise InputError(f"vocabulary must hold words, not {word!r}")
+        if (folded := fold(word)) in seen:
+            raise InputError(f"vocabulary has {folded!r} twice: case and Unicode form do not tell words apart")
+        seen[folded] = None
+    return list(seen)
+
+
+def select(
+    matrix: sparse.csr_array | sparse.csr_matrix,
+    k: int,
+    *,
+    word_weights: ArrayLike | None = None,
+    row_weights: ArrayLike | None = None,
+    saturation: float | ArrayLike = 0.0,
+    given: ArrayLike | None = None,
+) -> Selection:
+    """Pick `k` rows, or all, exactly as plain greedy would, by
+
+        gain(t) = row_weights[t] · Σ matrix[t, w] · word_weights[w] · saturation ** (picks that have w)
+
+    The lowest row wins a tie. When no row has a gain left, all words get their first worth back and picking goes on.
+
+    Args:
+        matrix: Any SciPy CSR matrix with finite values that are not negative. It is not changed.
+        word_weights: One for each column. The E-model's p · ln(1/p) by default.
+        row_weights: One for each row.
+        saturation: The share of its worth that a word keeps at each pick; 0 is coverage. Or a list that never rises,
+            of its worth after 0, 1, 2... picks, whose last value holds from there on.
+        given: Rows picked earlier. They count as covered, and are not returned.
+    """
+    k = whole_number("k", k)
+    rows = _checked_rows(matrix)
+    height, width = matrix.shape
+    earlier = _given_rows(given, height)
+    if word_weights is None:
+        weights = entropy_weights(np.bincount(rows.indices, rows.data if len(rows.data) else None, width).astype(float))
+    else:
+        weights = weight_array("word_weights", word_weights, width, "column")
+    scale = None if row_weights is None else weight_array("row_weights", row_weights, height, "row")
+    return Greedy(rows, weights, scale, _curve(saturation, min(k + len(earlier), height)), given=earlier).take(k)
+
+
+def _checked_rows(matrix: Any) -> Csr:
+    """The matrix as kernels take it. They check no index, so every one is checked here."""
+    if not sparse.issparse(matrix) or matrix.format != "csr" or matrix.ndim != 2:
+        raise InputError(f"select needs a 2-D CSR matrix, not a {type(matrix).__name__}: use scipy.sparse.csr_array")
+    if matrix.dtype.kind not in "biuf" or max(matrix.shape) > _MOST_ROWS:
+        raise InputError(f"select needs real values, and under 2^31 rows and columns, not {matrix!r}")
+    (height, width), indptr = matrix.shape, np.ascontiguousarray(matrix.indptr, np.int64)
+    size = min(len(matrix.indices), len(matrix.data))
+    if len(indptr) != height + 1 or indptr[0] != 0 or indptr[-1] > size or (indptr[1:] < indptr[:-1]).any():
+        raise InputError("the CSR matrix is malformed: its indptr must rise from 0 to its entries, one step a row")
+    indices = matrix.indices if matrix.indices.dtype == np.int32 else matrix.indices.clip(-1, width).astype(np.int32)
+    data = matrix.data if matrix.dtype in (np.int32, np.float32) else matrix.data.astype(np.float64, copy=False)
+    rows = frozen(Csr(indptr, np.ascontiguousarray(indices[: indptr[-1]]), np.ascontiguousarray(data[: indptr[-1]])))
+    outside, unsorted, unfit, not_one = np.sum(
+        map_ranges(lambda *span: survey_rows(rows, width, *span), height), axis=0
+    )
+    if outside:
+        raise InputError(f"the CSR matrix is malformed: {outside:,} of its indices are outside its {width:,} columns")
+    if unfit:
+        raise InputError(f"the matrix must be finite and not negative, but {unfit:,} of its values are not")
+    if unsorted:
+        canonical = sparse.csr_array((rows.data.astype(np.float64), rows.indices.copy(), indptr.copy()), matrix.shape)
+        canonical.sum_duplicates()
+        return _checked_rows(canonical)
+    return rows if not_one else rows._replace(data=np.empty(0, np.int32))
+
+
+def _given_rows(given: ArrayLike | None, height: int) -> Int64s:
+    rows = np.asarray([] if given is None else given)
+    if rows.ndim != 1 or (len(rows) and (rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= height)):
+        raise InputError(f"given must list row numbers from 0 to {height - 1:,}")
+    return np.unique(rows.astype(np.int64))
+
+
+def _curve(saturation: float | ArrayLike, picks: int) -> Floats:
+    if isinstance(saturation, Real) and 0 <= float(saturation) <= 1:
+        return geometric_curve(float(saturation), picks)
+    if np.ndim(saturation) == 1 and np.size(saturation):
+        curve = weight_array("saturation", saturation, np.size(saturation), "step")
+        if (np.diff(curve) <= 0).all():
+            return curve
+    raise InputError(f"saturation must be a share from 0 to 1 or a list of worths that never rises, not {saturation!r}")

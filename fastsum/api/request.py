@@ -1,0 +1,135 @@
+"""One call of `summarize` or `subset`, from a source to a result."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike
+
+from fastsum.api.arguments import Moment, to_datetime, whole_number
+from fastsum.api.scope import Scope, group_rows, scope_of
+from fastsum.api.summary import Summary
+from fastsum.api.weights import post_weights
+from fastsum.arrays import Floats, Int32s, Int64s
+from fastsum.errors import InputError
+from fastsum.io import Source
+from fastsum.selection.assign import assign_posts
+from fastsum.selection.engine import Selection
+from fastsum.selection.job import Job
+from fastsum.selection.methods import fill_up, find_method, pick_within_words
+from fastsum.stages import progress, report_progress
+from fastsum.text.corpus import Corpus
+from fastsum.text.stop_words import StopWords
+
+
+@dataclass(frozen=True)
+class _Picked:
+    """A summary's origin in a source that can be read again."""
+
+    job: Job
+    rows: Int64s
+
+    def posts(self, columns: Sequence[str]) -> pa.Table:
+        return self.job.source.take(self.job.source_rows(self.rows), columns)
+
+    @cached_property
+    def _nearest(self) -> Int32s:
+        return assign_posts(self.job.corpus, self.rows)
+
+    def counts(self) -> Int64s:
+        return np.bincount(self._nearest + 1, minlength=len(self.rows) + 1)[1:]
+
+    def assign(self) -> Int32s:
+        nearest = np.full(len(self.job.source), -1, np.int32)
+        nearest[slice(None) if self.job.scope is None else self.job.scope] = self._nearest
+        return nearest
+
+    def write(self, path: str | os.PathLike[str], format: str | None) -> None:
+        self.job.source.write(self.job.source_rows(self.rows), path, format)
+
+
+def _one_of_each_text(corpus: Corpus, weights: Floats | None) -> Int64s:
+    """Of each text with a word in it, the first copy of highest weight."""
+    first = corpus.first_copies
+    if weights is None:
+        return np.flatnonzero((first == np.arange(len(first), dtype=np.int32)) & (corpus.lengths > 0))
+    highest, best = np.zeros(len(first)), np.full(len(first), len(first))
+    np.maximum.at(highest, first, weights)
+    rows = np.flatnonzero((weights == highest[first]) & (corpus.lengths > 0))
+    np.minimum.at(best, first[rows], rows)
+    return rows[best[first[rows]] == rows]
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    distinct: bool
+    k: int | None = None
+    ratio: float | None = None
+    words: int | None = None
+    weights: str | ArrayLike | None = None
+    since: Moment = None
+    until: Moment = None
+    stop_words: StopWords = "auto"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        find_method(self.method)
+        whole_number("seed", self.seed, 0)
+        sizes = [name for name in ("k", "ratio", "words") if getattr(self, name) is not None]
+        if len(sizes) > 1:
+            raise InputError(f"give one size, not both {sizes[0]} and {sizes[1]}")
+        if self.ratio is None:
+            whole_number(sizes[0], getattr(self, sizes[0]))
+        elif not isinstance(self.ratio, Real) or not 0 < self.ratio <= 1:
+            raise InputError(f"ratio must be above 0 and at most 1, not {self.ratio!r}: 2% is 0.02, and a count is k")
+
+    def answer(self, source: Source) -> Summary:
+        scope, notes = scope_of(source, self.since, self.until), list[str]()
+        weights = self._weights(source, scope, notes)
+        return self._pick(source, scope, weights, notes)
+
+    def answer_groups(self, source: Source, by: str) -> dict[Any, Summary]:
+        scope, notes = scope_of(source, self.since, self.until), list[str]()
+        weights = self._weights(source, scope, notes)
+        groups, results = group_rows(source, scope, by), {}
+        for key, places in groups.items():
+            report_progress("Groups", len(results), len(groups))
+            group = replace(scope, rows=places if scope.rows is None else scope.rows[places])
+            with progress(None):
+                results[key] = self._pick(source, group, None if weights is None else weights[places], notes.copy())
+        return results
+
+    def _weights(self, source: Source, scope: Scope, notes: list[str]) -> Floats | None:
+        weights = post_weights(self.weights, source, scope, notes.append)
+        if self.method != "s-model" or (isinstance(self.weights, str) and self.weights == "social"):
+            return weights
+        social = post_weights("social", source, scope, notes.append)
+        return social if weights is None or social is None else social * weights
+
+    def _pick(self, source: Source, scope: Scope, weights: Floats | None, notes: list[str]) -> Summary:
+        corpus = Corpus(scope.text_batches(source), self.stop_words, scope.expected_posts(source))
+        job = Job(corpus, source, scope.rows, None, weights, self.words is not None, self.seed, notes)
+        k = self.k if self.ratio is None else max(1, round(self.ratio * len(corpus)))
+        picks = Selection(np.empty(0, np.int64), np.empty(0))
+        if not len(corpus):
+            job.note("There are no posts." if scope.rows is None else "There are no posts in this range.")
+        elif not corpus.width:
+            job.note("No post has a word to go by: they are empty, or only stop words, links, mentions and emoji.")
+        else:
+            if self.distinct:
+                job.candidates = _one_of_each_text(corpus, weights)
+            method = find_method(self.method)
+            picks = pick_within_words(method, job, self.words or 0) if k is None else method(job, min(k, len(corpus)))
+            if not len(picks.rows) and self.words:
+                job.note(f"None of the best posts fits in {self.words} words.")
+        if k is not None and not self.distinct:
+            picks = fill_up(picks, k, len(corpus))
+        since, until = (None if end is None else to_datetime(end) for end in (scope.since, scope.until))
+        origin = _Picked(job, picks.rows)
+        return Summary(job.source_rows(picks.rows), picks.gains, self.method, len(corpus), origin, since, until, notes)

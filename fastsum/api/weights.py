@@ -1,0 +1,53 @@
+"""The `weights=` of a call, and the social scores behind `weights="social"`."""
+
+import logging
+from collections.abc import Callable
+from typing import Unpack
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike
+
+from fastsum.api.arguments import weight_array
+from fastsum.api.scope import Scope
+from fastsum.arrays import Floats
+from fastsum.errors import InputError
+from fastsum.io import ReadOptions, Source, Tweets, open_source
+from fastsum.selection.social import ETA, GAMMA, PHI, fill_with_median, social_weights
+
+
+def _numbers(source: Source, scope: Scope, name: str) -> Floats:
+    """A column as floats, with NaN for null."""
+    try:
+        values: Floats = scope.column(source, name).cast(pa.float64(), safe=False).to_numpy()
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+        raise InputError(
+            f"the column {name!r} cannot give weights, because it does not hold numbers: {error}"
+        ) from None
+    return values
+
+
+def social_scores(
+    tweets: Tweets, *, eta: float = ETA, phi: float = PHI, gamma: float = GAMMA, **options: Unpack[ReadOptions]
+) -> Floats:
+    """Each post's CrowdExp score times its retweet score: `weights="social"`, with the paper's parameters open."""
+    source = open_source(tweets, **options)
+    followers, retweets = (_numbers(source, Scope(), name) for name in ("followers", "retweets"))
+    return social_weights(followers, retweets, logging.getLogger("fastsum").warning, eta, phi, gamma)
+
+
+def post_weights(
+    weights: str | ArrayLike | None, source: Source, scope: Scope, note: Callable[[str], object]
+) -> Floats | None:
+    """One weight for each post in the scope. A null in a column takes the column's median."""
+    if weights is None:
+        return None
+    if not isinstance(weights, str):
+        values = weight_array("weights", weights, len(source), "post")
+        return values if scope.rows is None else values[scope.rows]
+    if weights == "social":
+        return social_weights(_numbers(source, scope, "followers"), _numbers(source, scope, "retweets"), note)
+    values = _numbers(source, scope, weights)
+    if len(values) and np.isnan(values).all():
+        raise InputError(f"the column {weights!r} cannot give weights, because it is empty")
+    return weight_array(f"the column {weights!r}", fill_with_median(values), len(values), "post")

@@ -1,0 +1,5 @@
+"""Files and frames to Arrow batches, and back."""
+
+from fastsum.io.source import COLUMNS, SCHEMA, ReadOptions, Source, Tweets, open_source, read, read_batches
+
+__all__ = ["COLUMNS", "SCHEMA", "ReadOptions", "Source", "Tweets", "open_source", "read", "read_batches"]

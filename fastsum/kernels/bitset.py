@@ -1,0 +1,24 @@
+"""A set of small numbers, one bit each, in an int64 array. Any number of readers, or one writer."""
+
+import numpy as np
+
+from fastsum.arrays import Int64s
+from fastsum.kernels.jit import allocating_kernel, kernel
+
+
+@allocating_kernel
+def new_bitset(size: int) -> Int64s:
+    """Return an empty set for the numbers below `size`."""
+    return np.zeros((size + 63) // 64, np.int64)
+
+
+@kernel
+def is_covered(bits: Int64s, number: int) -> bool:
+    """Whether `number` is in the set. O(1)."""
+    return bool(bits[number >> 6] >> (number & 63) & 1)
+
+
+@kernel
+def cover(bits: Int64s, number: int) -> None:
+    """Add `number` to the set. O(1)."""
+    bits[number >> 6] |= np.int64(1) << (number & 63)

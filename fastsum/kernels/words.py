@@ -1,0 +1,147 @@
+"""A hash table that numbers byte strings in order of arrival. Strings are compared in full, never by hash alone."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsum.arrays import Bytes, Int32s, Int64s
+from fastsum.kernels.jit import kernel, step
+from fastsum.kernels.machine import load8, mix, prefetch, store8
+
+SLACK = 16  # bytes that must be readable after a word, because words move 8 or 16 bytes at a time
+_SHORT = 12
+_LOW_32 = (1 << 32) - 1
+_LONG_TAG = _LOW_32  # four 0xFF bytes, which UTF-8 never has
+_SEED = 0x1F83D9ABFB41BD6B
+# Row n keeps the first n of 16 bytes.
+_MASKS = (255 * np.tri(17, 16, -1, dtype=np.uint8)).view(np.int64)
+
+
+class Words(NamedTuple):
+    """Word i is `pool[offsets[i]:offsets[i + 1]]`, as in Arrow. `SLACK` bytes follow the last. None has a zero byte."""
+
+    offsets: Int64s
+    pool: Bytes
+
+
+class WordTable(NamedTuple):
+    """A slot is 16 bytes: a word of up to 12 bytes or a longer one's hash, then its number plus 1. Zeros are empty."""
+
+    size: Int64s  # one element: the number of words
+    words: Words
+    slots: Int64s  # shape (a power of two, 2); open addressing, at most half full
+
+
+def new_word_table() -> WordTable:
+    """Return an empty table."""
+    words = Words(np.zeros(513, np.int64), np.empty(4096, np.uint8))
+    return WordTable(np.zeros(1, np.int64), words, np.zeros((1024, 2), np.int64))
+
+
+def with_room(table: WordTable, size: int) -> WordTable:
+    """Return a table of the same words with room for another, of `size` bytes. The old one stays good for reading."""
+    count, (offsets, pool), slots = int(table.size[0]), table.words, table.slots
+    if count == len(offsets) - 1:
+        slots = np.zeros((len(slots) * (4 if len(slots) < 1 << 20 else 2), 2), np.int64)
+        _rehash(table.slots, slots)
+        offsets = np.zeros(len(slots) // 2 + 1, np.int64)
+        offsets[: count + 1] = table.words.offsets
+    if (used := offsets[count]) + size + SLACK > len(pool):
+        pool = np.empty(4 * used + size + SLACK, np.uint8)
+        pool[:used] = table.words.pool[:used]
+    return WordTable(table.size.copy(), Words(offsets, pool), slots)
+
+
+@step
+def _home(slots: Int64s, low: int, tag: int) -> int:
+    return mix(low, (tag << 29) + _SEED) & len(slots) - 1
+
+
+@kernel
+def _rehash(old: Int64s, new: Int64s) -> None:
+    for i in range(len(old)):
+        ahead = min(i + 32, len(old) - 1)
+        prefetch(new, 2 * _home(new, old[ahead, 0], old[ahead, 1] & _LOW_32))
+        if old[i, 1]:
+            slot = _home(new, old[i, 0], old[i, 1] & _LOW_32)
+            while new[slot, 1]:
+                slot = slot + 1 & len(new) - 1
+            new[slot, 0], new[slot, 1] = old[i, 0], old[i, 1]
+
+
+@step
+def _piece(pool: Bytes, at: int, stop: int) -> int:
+    """The next 8 bytes, less any from `stop` on."""
+    return int(load8(pool, at) & _MASKS[np.uint64(min(stop - at, 8)), 0])
+
+
+@step
+def _key(words: Words, i: int) -> tuple[int, int]:
+    start, stop = words.offsets[np.uint64(i)], words.offsets[np.uint64(i + 1)]
+    length = np.uint64(stop - start)
+    if length <= _SHORT:
+        return int(load8(words.pool, start) & _MASKS[length, 0]), int(load8(words.pool, start + 8) & _MASKS[length, 1])
+    state = _SEED
+    for at in range(start, stop, 8):
+        state = mix(state, _piece(words.pool, at, stop))
+    return state, _LONG_TAG
+
+
+@step
+def _same_word(words: Words, i: int, others: Words, j: int) -> bool:
+    at, stop = words.offsets[i], words.offsets[i + 1]
+    shift = others.offsets[j] - at
+    if others.offsets[j + 1] != stop + shift:
+        return False
+    while at < stop and _piece(words.pool, at, stop) == _piece(others.pool, at + shift, stop + shift):
+        at += 8
+    return bool(at >= stop)
+
+
+@step
+def _add(table: WordTable, words: Words, i: int) -> int:
+    """Append word i and return its number, or -1 if there is no room."""
+    number, start, length = table.size[0], words.offsets[i], words.offsets[i + 1] - words.offsets[i]
+    offsets, pool = table.words
+    if number == len(offsets) - 1 or offsets[number] + length + SLACK > len(pool):
+        return -1
+    for at in range(0, length, 8):
+        store8(pool, offsets[number] + at, load8(words.pool, start + at))
+    offsets[number + 1] = offsets[number] + length
+    table.size[0] = number + 1
+    return int(number)
+
+
+@kernel
+def number_words(table: WordTable, words: Words, numbers: Int32s, add: bool, keys: Int64s) -> int:
+    """Write each word's number to `numbers`. A new word is added if `add` is set, and gets -1 otherwise.
+
+    Return how many were done: fewer than `len(numbers)` if the next one needs `with_room`. `keys` is scratch of shape
+    (any, 3): the slots of that many words are fetched together. Linear in the bytes. One thread may add while others
+    only look up: at worst they miss a word that is being added.
+    """
+    slots = table.slots
+    for first in range(0, len(numbers), len(keys)):
+        count = min(len(keys), len(numbers) - first)
+        for i in range(count):
+            low, tag = _key(words, first + i)
+            keys[i, 0], keys[i, 1], keys[i, 2] = low, tag, _home(slots, low, tag)
+            prefetch(slots, 2 * keys[i, 2])
+        for i in range(count):
+            low, tag, slot = keys[i, 0], keys[i, 1], keys[i, 2]
+            while True:
+                high = slots[np.uint64(slot), 1]
+                number = (high >> 32) - 1
+                if number < 0:
+                    break
+                same_key = (slots[np.uint64(slot), 0] ^ low) | (high & _LOW_32 ^ tag) == 0
+                if same_key and (tag != _LONG_TAG or _same_word(words, first + i, table.words, number)):
+                    break
+                slot = slot + 1 & len(slots) - 1
+            if number < 0 and add:
+                number = _add(table, words, first + i)
+                if number < 0:
+                    return first + i
+                slots[slot, 0], slots[slot, 1] = low, number + 1 << 32 | tag
+            numbers[np.uint64(first + i)] = number
+    return len(numbers)

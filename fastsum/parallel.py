@@ -1,0 +1,74 @@
+"""Run kernels, which release the GIL, on a pool of Python threads.
+
+Numba's own thread layers abort on concurrent calls or kill a forked child, so no kernel uses them.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import TypeVar
+
+from fastsum.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_limit: ContextVar[int | None] = ContextVar("fastsum_threads", default=None)
+
+
+@contextmanager
+def threads(count: int | None) -> Iterator[None]:
+    """Use `count` threads inside the `with` block, or all cores for None. Results do not depend on it."""
+    if count is not None and (not isinstance(count, int) or count < 1):
+        raise InputError(f"threads must be a whole number of at least 1, not {count!r}")
+    token = _limit.set(count)
+    try:
+        yield
+    finally:
+        _limit.reset(token)
+
+
+def thread_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return _limit.get() or cores or 1
+
+
+@cache
+def _pool(count: int, process: int) -> ThreadPoolExecutor:
+    """Keyed by process id, because a forked child inherits the pool but not its threads."""
+    return ThreadPoolExecutor(count, thread_name_prefix="fastsum")
+
+
+def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`, in order, on all threads. `function` must not call `thread_map` itself."""
+    items, count = list(items), thread_count()
+    if count == 1 or len(items) == 1:
+        return map(function, items)
+    return _pool(count, os.getpid()).map(function, items)
+
+
+def map_ranges(function: Callable[[int, int], Result], total: int, size: int = 1 << 16) -> list[Result]:
+    """Return `function(start, stop)` for each range of `size` items below `total`, or for one empty range.
+
+    The caller's thread takes ranges too, so that a job of under a millisecond does not wait for sleeping threads.
+    """
+
+    def work() -> None:
+        try:
+            for start in starts:
+                results[start] = function(start, min(start + size, total))
+        finally:
+            deque(starts, maxlen=0)  # after an error or Ctrl-C the other threads stop too
+
+    results: dict[int, Result] = {}
+    starts, count = iter(range(0, max(total, 1), size)), thread_count()
+    helpers = [_pool(count, os.getpid()).submit(work) for _ in range(min(count - 1, (total - 1) // size))]
+    work()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return [results[start] for start in sorted(results)]

@@ -1,0 +1,1 @@
+"""Methods that pick posts, and the greedy engine under them."""

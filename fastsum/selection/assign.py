@@ -1,0 +1,44 @@
+"""Which pick stands for each post."""
+
+import numpy as np
+
+from fastsum.arrays import Int32s, Int64s
+from fastsum.kernels.nearest import nearest_picks
+from fastsum.kernels.sparse import Csr, frozen
+from fastsum.parallel import map_ranges
+from fastsum.text.corpus import Corpus
+from fastsum.text.rows import row_of_entries, take_rows
+
+LEAST_COSINE = 0.05
+PICKS_A_WORD = 32
+
+
+def _picks_by_word(corpus: Corpus, rows: Int64s) -> Csr:
+    """The picks' unit TF-IDF vectors, transposed. A word lists only the picks in which it weighs most."""
+    vectors = take_rows(corpus.matrix, rows)
+    pick = row_of_entries(vectors.indptr)
+    weights = vectors.data * corpus.idf[vectors.indices]
+    weights /= np.sqrt(np.bincount(pick, weights * weights))[pick]
+    order = np.lexsort((-weights, vectors.indices))
+    postings = np.bincount(vectors.indices, minlength=corpus.width)
+    order = order[np.arange(len(order)) - np.repeat(np.cumsum(postings) - postings, postings) < PICKS_A_WORD]
+    indptr = np.concatenate([[0], np.cumsum(postings.clip(max=PICKS_A_WORD))])
+    return Csr(indptr, pick[order].astype(np.int32), weights[order])
+
+
+def assign_posts(corpus: Corpus, rows: Int64s) -> Int32s:
+    """For each post, the position in `rows` of its nearest pick, or -1. A pick stands for itself and its copies."""
+
+    def find(start: int, stop: int) -> None:
+        posts = frozen(matrix._replace(indptr=matrix.indptr[start : stop + 1]))
+        nearest_picks(posts, idf, picks, LEAST_COSINE, np.zeros(len(rows)), nearest[start:stop])
+
+    matrix, idf, picks = corpus.matrix, corpus.idf, _picks_by_word(corpus, rows)
+    nearest = np.empty(len(corpus), np.int32)
+    map_ranges(find, len(corpus))
+    originals, first_turns = np.unique(corpus.first_copies[rows], return_index=True)
+    worded = corpus.lengths[originals] > 0
+    nearest[originals[worded]] = first_turns[worded]
+    nearest = nearest[corpus.first_copies]
+    nearest[rows] = np.arange(len(rows))
+    return nearest

@@ -1,0 +1,126 @@
+"""The selection engine: drives the lazy greedy kernels over all threads."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsum.arrays import Array, Floats, Int32s, Int64s, read_only
+from fastsum.kernels.gains import new_objective, record_pick
+from fastsum.kernels.greedy import Picks, Pool, pick_rows, refresh_bounds, share_slots
+from fastsum.kernels.heap import Heap
+from fastsum.kernels.postings import BLOCK
+from fastsum.kernels.sparse import Csr, frozen
+from fastsum.parallel import Result, map_ranges, thread_count
+from fastsum.selection.word_index import WordIndex
+from fastsum.stages import report_progress
+
+COVERAGE = np.array([1.0, 0.0])
+_INDEXED_PICKS = 20  # fewer do not repay an index
+_MOST_BLOCKS = 64
+_SLOTS_A_CALL = 1 << 20
+
+
+class Selection(NamedTuple):
+    """Row numbers in the order picked, and each one's gain at its turn."""
+
+    rows: Int64s
+    gains: Floats
+
+
+def geometric_curve(saturation: float, picks: int) -> Floats:
+    """A word keeps the share `saturation` of its worth each time that one of `picks` picks has it."""
+    return np.cumprod(np.concatenate([[1.0], np.full(picks, saturation)])) if saturation else COVERAGE
+
+
+def _new_pool(rows: Int32s, bounds: Floats, next_copy: Int32s) -> Pool:
+    heap = Heap(np.zeros(1, np.int64), np.empty(len(rows), np.float64), np.empty(len(rows), np.int64))
+    return Pool(rows, bounds, next_copy, np.empty(len(rows), np.int32), heap, False)
+
+
+class Greedy:
+    """Plain greedy's picks under `fastsum.kernels.Objective`, some at a time. The lowest row wins a tie."""
+
+    def __init__(
+        self,
+        matrix: Csr,
+        word_weights: Floats,
+        row_weights: Floats | None = None,
+        curve: Floats = COVERAGE,
+        *,
+        candidates: Array | None = None,
+        given: Array | None = None,
+    ) -> None:
+        """`candidates` are the rows that may be picked: all by default. The rows `given` count as picked already."""
+        row_weights = np.empty(0) if row_weights is None else row_weights
+        weights = (read_only(np.ascontiguousarray(array, np.float64)) for array in (word_weights, row_weights, curve))
+        self._objective = new_objective(frozen(matrix), *weights)
+        self._left = np.full(len(matrix.indptr) - 1, candidates is None)
+        if candidates is not None:
+            self._left[candidates] = True
+        for row in [] if given is None else given.tolist():
+            record_pick(self._objective, row)
+            self._left[row] = False
+        rows = np.arange(len(self._left), dtype=np.int32)
+        rows = rows if self._left.all() else rows[self._left]
+        self._pool = _new_pool(rows, np.empty(len(rows)), np.full(len(self._left), -1, np.int32))
+        self._map_slots(self._start)
+        self._covers = np.array_equal(curve, COVERAGE)
+        self._index: WordIndex | None = None
+
+    def take(self, k: int) -> Selection:
+        """Pick `k` more rows, or all that are left. Rows with no gain even on cleared coverage come last, in order."""
+        k = min(k, np.count_nonzero(self._left))
+        picks = Picks(np.zeros(1, np.int64), np.empty(k, np.int64), np.zeros(k))
+        threshold, leaders, passes = np.inf, 0, 0
+        self._drop_spent_slots()
+        while True:
+            slots = len(self._pool.rows)
+            alone = _SLOTS_A_CALL // max(slots, 16) if slots <= BLOCK else 0
+            threshold = pick_rows(self._objective, self._pool, picks, threshold, leaders, alone)
+            report_progress("Picking", int(picks.count[0]), k)
+            if not threshold:
+                break
+            passes += 1
+            if passes % 64 == 0:
+                self._drop_spent_slots()
+            if self._covers and k >= _INDEXED_PICKS and not self._index and len(self._pool.rows) > BLOCK:
+                self._index, self._pool = WordIndex(self._objective, self._pool), self._pool._replace(indexed=True)
+            leaders = self._refresh(threshold)
+        count = picks.count[0]
+        self._left[picks.rows[:count]] = False
+        if count < k:
+            picks.rows[count:] = np.flatnonzero(self._left)[: k - count]
+            self._left[picks.rows[count:]] = False
+        return Selection(picks.rows, picks.gains)
+
+    def _map_slots(self, function: Callable[[int, int], Result]) -> list[Result]:
+        slots = len(self._pool.rows)
+        return map_ranges(function, slots, min(slots // (thread_count() * BLOCK) + 1, _MOST_BLOCKS) * BLOCK)
+
+    def _start(self, start: int, stop: int) -> None:
+        self._pool.bounds[start:stop] = np.inf
+        refresh_bounds(self._objective, self._pool, np.inf, start, stop)
+        share_slots(self._objective, self._pool, start, stop)
+
+    def _refresh(self, threshold: float) -> int:
+        def refresh(start: int, stop: int) -> Int32s:
+            if self._index:
+                self._index.lower(start, stop)
+            return self._pool.leaders[start:][: refresh_bounds(self._objective, self._pool, threshold, start, stop)]
+
+        if self._index:
+            self._index.note_picks()
+        leaders = np.concatenate(self._map_slots(refresh))
+        self._pool.leaders[: len(leaders)] = leaders
+        return len(leaders)
+
+    def _drop_spent_slots(self) -> None:
+        pool = self._pool
+        live = pool.rows >= 0
+        if np.count_nonzero(live) < 0.7 * len(live):
+            slots = np.flatnonzero(live)
+            self._index, self._pool = (
+                None,
+                pool._replace(rows=pool.rows[slots], bounds=pool.bounds[slots], indexed=False),
+            )

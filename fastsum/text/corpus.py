@@ -1,0 +1,83 @@
+"""Tokenized posts, and the figures about them that methods share."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from fastsum.arrays import Floats, Int32s, Int64s
+from fastsum.kernels.sparse import Csr, Tokens
+from fastsum.stages import report_progress
+from fastsum.text.copies import first_copies
+from fastsum.text.counting import count_matrix
+from fastsum.text.rows import column_sums
+from fastsum.text.stop_words import StopWords, find_stop_words
+from fastsum.text.tokenizer import Tokenizer
+
+
+def encode_all(tokenizer: Tokenizer, batches: Iterable[pa.ChunkedArray], total: int | None = None) -> Tokens:
+    """Tokenize batches of texts as one, holding no batch's text for longer than that takes."""
+    parts, done = [], 0
+    for texts in batches:
+        parts.append(tokenizer.encode(texts))
+        done += len(texts)
+        report_progress("Reading", done, total)
+    if len(parts) == 1:
+        return parts[0]
+    indptr, ids = np.zeros(done + 1, np.int64), np.empty(sum(len(part.ids) for part in parts), np.int32)
+    row = 0
+    while parts:
+        part, start = parts.pop(0), indptr[row]
+        indptr[row : row + len(part.indptr)] = part.indptr + start
+        ids[start : start + len(part.ids)] = part.ids
+        row += len(part.indptr) - 1
+    return Tokens(indptr, ids)
+
+
+class Corpus:
+    """`tokens` has every word, numbered as in `words`. `columns` gives each word's column, or -1 for a stop word."""
+
+    def __init__(
+        self, batches: Iterable[pa.ChunkedArray], stop_words: StopWords = "auto", total: int | None = None
+    ) -> None:
+        tokenizer = Tokenizer()
+        self.tokens = encode_all(tokenizer, batches, total)
+        self.words: pa.Array = tokenizer.words()
+        stop, self.language = find_stop_words(self.tokens, self.words, stop_words)
+        self.width = len(stop) - int(np.count_nonzero(stop))
+        self.columns: Int32s = np.cumsum(~stop, dtype=np.int32) - np.int32(1)
+        self.columns[stop] = -1
+
+    def __len__(self) -> int:
+        return len(self.tokens.indptr) - 1
+
+    @cached_property
+    def vocabulary(self) -> pa.Array:
+        """The word of each column."""
+        return self.words.filter(self.columns >= 0)
+
+    @cached_property
+    def matrix(self) -> Csr:
+        """Each post's count of each column's word, with sorted columns."""
+        return count_matrix(self.tokens, self.columns)
+
+    @cached_property
+    def word_counts(self) -> Floats:
+        """How often each column's word occurs."""
+        return column_sums(self.matrix, self.width)
+
+    @cached_property
+    def idf(self) -> Floats:
+        """ln((1 + posts) / posts that have the word), by column."""
+        return np.log((1 + len(self)) / column_sums(self.matrix._replace(data=self.matrix.data[:0]), self.width))
+
+    @cached_property
+    def lengths(self) -> Int64s:
+        """Each post's number of words, stop words too."""
+        return np.diff(self.tokens.indptr)
+
+    @cached_property
+    def first_copies(self) -> Int32s:
+        """For each post, the first with the same words in the same order."""
+        return first_copies(self.tokens)

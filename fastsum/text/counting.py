@@ -1,0 +1,40 @@
+"""Sequences of words to a CSR matrix of counts, on all threads."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from fastsum.arrays import Int32s, read_only
+from fastsum.kernels.bags import count_words
+from fastsum.kernels.machine import LANES
+from fastsum.kernels.sparse import Csr, Tokens
+from fastsum.parallel import thread_map
+
+_CHUNK_WORDS = 1 << 18
+
+
+def _empty(rows: int, entries: int) -> Csr:
+    return Csr(np.zeros(rows + 1, np.int64), np.empty(entries, np.int32), np.empty(entries, np.int32))
+
+
+def count_matrix(tokens: Tokens, columns: Int32s) -> Csr:
+    """Count `columns[word]` in each post, leaving out negative columns. Each row's columns come out sorted."""
+
+    def count(span: tuple[int, int]) -> Csr:
+        indptr = tokens.indptr[span[0] : span[1] + 1]
+        part = _empty(len(indptr) - 1, indptr[-1] - indptr[0] + 1)
+        scratch = np.zeros((3, np.diff(indptr).max(initial=0) + LANES), np.int32)
+        count_words(Tokens(indptr, tokens.ids), read_only(columns), part, scratch)
+        return part
+
+    rows, words = len(tokens.indptr) - 1, tokens.indptr[-1]
+    spans = list(pairwise([0, *np.searchsorted(tokens.indptr, np.arange(_CHUNK_WORDS, words, _CHUNK_WORDS)), rows]))
+    matrix = _empty(rows, words)  # the pages that stop words leave untouched cost no memory
+    for (first, last), part in zip(spans, thread_map(count, spans), strict=True):
+        start, size = matrix.indptr[first], part.indptr[-1]
+        matrix.indptr[first : last + 1] = part.indptr + start
+        matrix.indices[start : start + size] = part.indices[:size]
+        matrix.data[start : start + size] = part.data[:size]
+    matrix.indices.resize(matrix.indptr[-1], refcheck=False)
+    matrix.data.resize(matrix.indptr[-1], refcheck=False)
+    return matrix

@@ -1,0 +1,54 @@
+"""Take, sample and sum the rows of tokenized posts and of their matrices."""
+
+import numpy as np
+
+from fastsum.arrays import Array, Floats, Int64s
+from fastsum.kernels.sparse import Csr, Tokens, add_column_sums, frozen
+from fastsum.parallel import map_ranges, thread_count
+
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+def even_rows(total: int, most: int) -> Int64s:
+    """All rows, or one from each of `most` even stretches, at a place that no period in the rows lines up with."""
+    if total <= most:
+        return np.arange(total)
+    edges = np.arange(most + 1) * total // most
+    return edges[:-1] + (np.arange(most) * _GOLDEN % 1 * np.diff(edges)).astype(np.int64)
+
+
+def _positions(indptr: Int64s, rows: Array) -> tuple[Int64s, Int64s]:
+    starts = indptr[rows]
+    lengths = indptr[rows + 1] - starts
+    taken = np.concatenate([[0], np.cumsum(lengths)])
+    return taken, np.repeat(starts - taken[:-1], lengths) + np.arange(taken[-1])
+
+
+def take_tokens(tokens: Tokens, rows: Array) -> Tokens:
+    indptr, positions = _positions(tokens.indptr, rows)
+    return Tokens(indptr, tokens.ids[positions])
+
+
+def take_rows(matrix: Csr, rows: Array) -> Csr:
+    indptr, positions = _positions(matrix.indptr, rows)
+    return Csr(indptr, matrix.indices[positions], matrix.data[positions] if len(matrix.data) else matrix.data)
+
+
+def row_of_entries(indptr: Int64s) -> Int64s:
+    """The row that each stored entry is in."""
+    return np.repeat(np.arange(len(indptr) - 1), np.diff(indptr))
+
+
+def column_sums(matrix: Csr, columns: int) -> Floats:
+    """The sums of a matrix of whole numbers, which do not depend on how threads share the rows."""
+
+    def add(start: int, stop: int) -> Floats:
+        sums = np.zeros(columns)
+        add_column_sums(frozen(matrix), start, stop, sums)
+        return sums
+
+    rows = len(matrix.indptr) - 1
+    total, *others = map_ranges(add, rows, max(1 << 16, rows // min(thread_count(), 4) + 1))
+    for sums in others:
+        total += sums
+    return total

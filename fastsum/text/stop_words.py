@@ -1,0 +1,117 @@
+"""Which words of a corpus carry no topic, in whatever languages it is written."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import stopwordsiso
+
+from fastsum.arrays import Bools, Int64s
+from fastsum.errors import InputError
+from fastsum.kernels.sparse import Tokens
+from fastsum.text.function_words import FUNCTION_WORDS
+from fastsum.text.rows import even_rows, row_of_entries, take_tokens
+from fastsum.text.tokenizer import fold
+
+StopWords: TypeAlias = Literal["auto"] | str | Iterable[str] | None
+
+# English turns up in every corpus, and the lists in unspaced scripts cannot collide with another language's words.
+_ALWAYS = ("en", "zh", "ja", "th")
+_SAMPLE = 5000
+_GRAMMAR_PAIRS = r"[的吗嗎呢吧啊呀]|^\p{Hiragana}+$"
+
+
+class _Lists(NamedTuple):
+    languages: list[str]  # ours first, so that they win ties
+    words: pa.Array
+    listed: Bools  # [word, language]
+
+
+@cache
+def _lists() -> _Lists:
+    languages = [*FUNCTION_WORDS, *sorted(stopwordsiso.langs() - FUNCTION_WORDS.keys())]
+    lists = [fold(FUNCTION_WORDS.get(code) or " ".join(_one_word_entries(code))).split() for code in languages]
+    words = pa.array([word for entries in lists for word in entries], pa.large_string()).dictionary_encode()
+    listed = np.zeros((len(words.dictionary), len(languages)), np.bool_)
+    listed[words.indices.to_numpy(), np.repeat(np.arange(len(lists)), [len(entries) for entries in lists])] = True
+    return _Lists(languages, words.dictionary, listed)
+
+
+def _one_word_entries(language: str) -> list[str]:
+    return sorted(entry for entry in stopwordsiso.stopwords(language) if " " not in entry)
+
+
+def _lengths(words: pa.Array) -> tuple[Int64s, Int64s]:
+    return pc.utf8_length(words).to_numpy(), pc.binary_length(words).to_numpy()
+
+
+def _matches(words: pa.Array, among: Bools, pattern: str) -> Bools:
+    found = np.zeros(len(words), np.bool_)
+    found[among] = pc.match_substring_regex(words.filter(among), pattern).to_numpy(zero_copy_only=False)
+    return found
+
+
+def _vote(sample: Tokens, entries: Int64s, listed: Bools) -> tuple[Bools, int]:
+    """Return which of the listed words to drop, and the main language. `entries` gives each word's row in `listed`.
+
+    A language is present if it wins 1 post in 200, by three or more of its words. Its word is dropped if a third of
+    the posts that have the word are in such a language: `die` goes from German posts, and stays among English ones.
+    """
+    entry = entries[sample.ids]
+    post = row_of_entries(sample.indptr)
+    pairs = np.sort((post * len(listed) + entry)[entry >= 0])
+    post, entry = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], max(1, len(listed)))
+    if not len(post):
+        return np.zeros(len(listed), np.bool_), 0
+    is_first = np.diff(post, prepend=-1) > 0
+    votes = np.add.reduceat(listed[entry].view(np.uint8), np.flatnonzero(is_first), dtype=np.int16)
+    wins = np.bincount(votes.argmax(axis=1)[votes.max(axis=1) >= 3], minlength=listed.shape[1])
+    present = wins * 200 >= len(sample.indptr) - 1
+    present[0] = True
+    votes *= present
+    post = np.cumsum(is_first) - 1
+    at_home = listed[entry, votes.argmax(axis=1)[post]] & (votes.max(axis=1) >= 2)[post]
+    usual = 3 * np.bincount(entry[at_home], minlength=len(listed)) >= np.bincount(entry, minlength=len(listed))
+    main = int(wins.argmax()) if 5 * wins.max() >= len(sample.indptr) - 1 else 0
+    return listed[:, main] | (usual & listed[:, present].any(axis=1)), main
+
+
+def find_stop_words(tokens: Tokens, words: pa.Array, stop_words: StopWords = "auto") -> tuple[Bools, str]:
+    """Return a mask of the words to leave out, and the code of the posts' main language.
+
+    `stop_words` is "auto", a language's code, the words themselves, or None for none. Single characters are always
+    left out, but for Han ones.
+    """
+    lists = _lists()
+    characters, size = _lengths(words)
+    single = (characters <= 1) & ~_matches(words, (characters == 1) & (size >= 3), r"\p{Han}")
+    entries = pc.index_in(words, lists.words).fill_null(-1).to_numpy()
+    known = np.flatnonzero((entries >= 0) & ~single)
+    listed = lists.listed[entries[known]]
+    rows = np.full(len(words), -1)
+    rows[known] = np.arange(len(known))
+    dropped, main = _vote(take_tokens(tokens, even_rows(len(tokens.indptr) - 1, _SAMPLE)), rows, listed)
+
+    stop = np.zeros(len(words), np.bool_)
+    if not isinstance(stop_words, str):
+        stop = pc.is_in(words, _own_words(stop_words)).to_numpy(zero_copy_only=False)
+    elif stop_words == "auto":
+        stop = _matches(words, (characters <= 2) & (size == 3 * characters), _GRAMMAR_PAIRS)
+        stop[known] |= dropped | listed[:, [lists.languages.index(code) for code in _ALWAYS]].any(axis=1)
+    elif stop_words in lists.languages:
+        main = lists.languages.index(stop_words)
+        stop[known] = listed[:, main]
+    else:
+        codes = ", ".join(sorted(lists.languages))
+        raise InputError(f"stop_words {stop_words!r} is not 'auto', a list of words or one of the languages {codes}")
+    return stop | single, lists.languages[main]
+
+
+def _own_words(stop_words: Iterable[str] | None) -> pa.Array:
+    try:
+        return pa.array([fold(word) for word in ([] if stop_words is None else stop_words)], pa.large_string())
+    except TypeError:
+        raise InputError("stop_words must be 'auto', a language's code, a list of strings, or None") from None
