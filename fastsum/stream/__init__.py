@@ -1,0 +1,1 @@
+"""Continuous summarization: clusters, their history, and events."""

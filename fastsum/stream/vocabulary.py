@@ -1,0 +1,183 @@
+"""The words of a stream, with the IDF and the stop words that it has taught so far."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+from fastsum.arrays import Floats, Int32s, Int64s
+from fastsum.kernels.sparse import Csr, Tokens, add_column_sums, frozen
+from fastsum.text.counting import count_matrix
+from fastsum.text.stop_words import StopWords, find_stop_words
+from fastsum.text.tokenizer import Tokenizer
+
+State: TypeAlias = dict[str, Any]  # of NumPy arrays and Arrow tables
+
+UNDATED = -(1 << 62)
+"""The time of the posts that come before any that has one."""
+MOST_WORDS = 1 << 19
+LONGEST_EPOCH = 1 << 16
+_LONGEST_BATCH = 1 << 14
+_SAMPLE = 2048
+_FADING = 0.75
+_NO_TOKENS = Tokens(np.zeros(1, np.int64), np.empty(0, np.int32))
+
+
+class Batch(NamedTuple):
+    """Consecutive posts, over which the IDF, the stop words and the words' numbers are constant."""
+
+    tokens: Tokens  # every word, in reading order
+    matrix: Csr  # int32 counts of the words that are not stop words; a word's column is its number
+    times: Int64s  # microseconds since 1970, in any order; a post without a time has that of the post before it
+    posts: pa.Table
+    first: int  # how many posts came before
+    weights: Floats
+    idf: Floats  # by word number
+    renumbered: Int32s | None  # if words were evicted just before this batch: each old number's new one, or -1
+
+
+def _next_revision(posts: int) -> int:
+    """The IDF changes twice each time that the stream doubles, and then every `LONGEST_EPOCH` posts."""
+    step = min(max(32, 1 << posts.bit_length() >> 2), LONGEST_EPOCH)
+    return (posts // step + 1) * step
+
+
+def _next_vote(posts: int) -> int:
+    """The stop words change each time that the stream grows fourfold, and then at every fourth revision."""
+    step = min(max(64, 1 << (posts.bit_length() + 1) // 2 * 2), 4 * LONGEST_EPOCH)
+    return (posts // step + 1) * step
+
+
+class Vocabulary:
+    """Turns posts into `Batch`es. What it learns takes effect at fixed post counts, so batch sizes do not matter.
+
+    Past `MOST_WORDS` words, it keeps the quarter that are in most posts, and fades the counts to let new words in.
+    """
+
+    def __init__(self, stop_words: StopWords = "auto") -> None:
+        if not (stop_words is None or isinstance(stop_words, str)):
+            stop_words = list(stop_words) if hasattr(stop_words, "__iter__") else stop_words
+        self.stop_words = stop_words
+        self._tokenizer = Tokenizer()
+        find_stop_words(_NO_TOKENS, self.words(), stop_words)  # refuses a bad choice now
+        self.posts = 0
+        self._revised = 0  # the post count at the last revision
+        self._faded = 0.0  # how much of `posts` the counts have forgotten
+        self._time = UNDATED
+        self._sample = [np.empty(0, np.int32)], [np.empty(0, np.int64)]  # words and lengths, for the next vote
+        # These have room for words to come, and hold what a new word starts with.
+        self._counts, self._idf, self._columns = np.zeros(1), np.ones(1), np.zeros(1, np.int32)
+
+    def __len__(self) -> int:
+        return len(self._tokenizer)
+
+    def words(self) -> pa.Array:
+        """The word of each number."""
+        return self._tokenizer.words()
+
+    @property
+    def idf(self) -> Floats:
+        """1 + ln((1 + posts) / (1 + posts that have the word)) at the last revision, by word number."""
+        return self._idf[: len(self)]
+
+    @property
+    def columns(self) -> Int32s:
+        """Each word's own number, or -1 for a stop word."""
+        return self._columns[: len(self)]
+
+    def batches(self, posts: pa.Table, weights: Floats | None = None) -> Iterator[Batch]:
+        """Take in posts with `text` and `created_at`. Until the next batch is drawn, `self` is as of the last one."""
+        done = 0
+        while done < len(posts):
+            due = self.posts == _next_revision(self._revised)
+            renumbered = self._revise() if due else None
+            size = min(len(posts) - done, _next_revision(self.posts) - self.posts, _LONGEST_BATCH)
+            part = posts.slice(done, size)
+            tokens = self._encode(part["text"])
+            matrix = count_matrix(tokens, self._columns)
+            add_column_sums(frozen(matrix._replace(data=matrix.data[:0])), 0, size, self._counts)
+            shares = np.ones(size) if weights is None else weights[done : done + size]
+            times = self._times(part["created_at"])
+            self.posts, done = self.posts + size, done + size
+            yield Batch(tokens, matrix, times, part, self.posts - size, shares, self.idf, renumbered)
+
+    def _times(self, column: pa.ChunkedArray) -> Int64s:
+        if column.null_count:
+            known = np.concatenate([[self._time], column.drop_null().to_numpy().view(np.int64)])
+            times: Int64s = known[np.cumsum(column.is_valid().to_numpy())]
+        else:
+            times = column.to_numpy().view(np.int64).copy()
+        self._time = int(times[-1])
+        return times
+
+    def _encode(self, texts: pa.ChunkedArray) -> Tokens:
+        known = len(self)
+        tokens = self._tokenizer.encode(texts)
+        if len(self) > known:
+            self._make_room()
+            stop, _ = find_stop_words(_NO_TOKENS, self._tokenizer.words(known), self.stop_words)
+            self._columns[known : len(self)] = np.where(stop, -1, np.arange(known, len(self)))
+        skipped = max(0, _next_vote(self.posts) - _SAMPLE - self.posts)
+        if self.stop_words == "auto" and skipped < len(texts):
+            self._sample[0].append(tokens.ids[tokens.indptr[skipped] :].copy())
+            self._sample[1].append(np.diff(tokens.indptr[skipped:]))
+        return tokens
+
+    def _make_room(self) -> None:
+        if len(self) >= len(self._idf):
+            more = (0, 2 * len(self) - len(self._idf) + 1)
+            self._counts, self._columns = np.pad(self._counts, more), np.pad(self._columns, more)
+            self._idf = np.pad(self._idf, more, "edge")
+
+    def _revise(self) -> Int32s | None:
+        if self.stop_words == "auto" and self.posts == _next_vote(self._revised):
+            self._vote()
+        renumbered = self._evict() if len(self) > MOST_WORDS else None
+        self._revised = self.posts
+        self._idf = 1 + np.log(1 + self.posts - self._faded) - np.log1p(self._counts)
+        return renumbered
+
+    def _vote(self) -> None:
+        """Let the latest posts say which of their words are stop words, in whatever languages they are."""
+        ids, lengths = map(np.concatenate, self._sample)
+        self._sample = [ids[:0].copy()], [lengths[:0].copy()]
+        seen, ids = np.unique(ids, return_inverse=True)
+        sample = Tokens(np.concatenate([[0], np.cumsum(lengths)]), ids.astype(np.int32))
+        stop, _ = find_stop_words(sample, self.words().take(seen))
+        self._columns[seen] = np.where(stop, -1, seen)
+
+    def _evict(self) -> Int32s:
+        size, kept = len(self), MOST_WORDS // 4
+        is_stop = self.columns < 0
+        keep = np.zeros(size, np.bool_)
+        keep[np.argsort(np.where(is_stop, np.inf, self._counts[:size]), kind="stable")[-kept:]] = True
+        numbers = np.where(keep, np.cumsum(keep) - 1, -1).astype(np.int32)
+        self._tokenizer = Tokenizer(self.words().filter(keep))
+        self._counts = np.append(self._counts[:size][keep] * _FADING, 0)
+        self._columns = np.append(np.where(is_stop, -1, numbers)[keep], 0).astype(np.int32)
+        self._faded = self.posts - (self.posts - self._faded) * _FADING
+        return numbers
+
+    def state(self) -> State:
+        """All that `from_state` needs, but for the choice of stop words. One more entry than words: a new word's."""
+        return {
+            "words": pa.table({"word": self.words()}),
+            "counts": self._counts[: len(self) + 1],
+            "idf": self._idf[: len(self) + 1],
+            "columns": self._columns[: len(self) + 1],
+            "sample_words": np.concatenate(self._sample[0]),
+            "sample_lengths": np.concatenate(self._sample[1]),
+            "marks": np.array([self.posts, self._revised, self._time]),
+            "faded": np.array([self._faded]),
+        }
+
+    @classmethod
+    def from_state(cls, state: State, stop_words: StopWords = "auto") -> Self:
+        self = cls(stop_words)
+        self._tokenizer = Tokenizer(state["words"]["word"].combine_chunks())
+        self._counts, self._idf, self._columns = (state[name].copy() for name in ("counts", "idf", "columns"))
+        self._sample = [state["sample_words"]], [state["sample_lengths"]]
+        self.posts, self._revised, self._time = state["marks"].tolist()
+        self._faded = float(state["faded"][0])
+        return self
