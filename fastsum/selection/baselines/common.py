@@ -1,0 +1,90 @@
+"""What the baselines share: the posts they may pick, their vectors, and how scores become picks."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from fastsum.arrays import Array, Floats, Int64s
+from fastsum.selection.engine import Selection
+from fastsum.selection.job import Job
+from fastsum.text.corpus import Corpus
+from fastsum.text.rows import take_rows
+from fastsum.text.scipy_matrix import to_scipy
+
+_BLAS_LOCK = threading.Lock()
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """BLAS rounds differently on each number of threads. The setting is the process's, so callers take turns."""
+    with _BLAS_LOCK, threadpool_limits(1, "blas"):
+        yield
+
+
+def candidate_rows(job: Job) -> Int64s:
+    return np.arange(len(job.corpus)) if job.candidates is None else job.candidates
+
+
+def weights_of(job: Job, rows: Array) -> Floats:
+    """Weights over the largest of all, so that no product with them overflows."""
+    return np.ones(len(rows)) if job.weights is None else job.weights[rows] / (job.weights.max() or 1)
+
+
+def eligible_rows(job: Job) -> Int64s:
+    """The candidates that have a word and a weight."""
+    rows, indptr = candidate_rows(job), job.corpus.matrix.indptr
+    return rows[(indptr[rows + 1] > indptr[rows]) & (weights_of(job, rows) > 0)]
+
+
+def weigh(scores: Floats, weights: Floats) -> Floats:
+    """Multiply gains by weights and divide losses by them, so that more weight is always better."""
+    with np.errstate(over="ignore"):
+        return np.where(scores < 0, scores / weights, scores * weights).clip(np.finfo(float).min)
+
+
+def sample(rows: Int64s, most: int, rng: np.random.Generator) -> Int64s:
+    """All the rows, or `most` of them in their order."""
+    return rows if len(rows) <= most else rows[np.sort(rng.choice(len(rows), most, replace=False, shuffle=False))]
+
+
+def tf_idf(corpus: Corpus, rows: Array | None = None, *, unit: bool = True) -> sparse.csr_array:
+    """The vectors of these rows, or of all."""
+    counts = corpus.matrix if rows is None else take_rows(corpus.matrix, rows)
+    values = corpus.idf[counts.indices]
+    values *= counts.data
+    if unit:
+        sizes = np.diff(counts.indptr)
+        norms = np.sqrt(np.add.reduceat(values * values, counts.indptr[:-1][sizes > 0]))
+        values /= np.repeat(norms, sizes[sizes > 0])
+    return to_scipy(counts._replace(data=values), corpus.width)
+
+
+def without_unused_words(vectors: sparse.csr_array) -> tuple[sparse.csr_array, Array]:
+    """The matrix without its empty columns, and the columns that stay."""
+    used = np.zeros(vectors.shape[1], bool)
+    used[vectors.indices] = True
+    words = np.flatnonzero(used)
+    places = np.empty(len(used), np.int32)
+    places[words] = np.arange(len(words))
+    return sparse.csr_array(
+        (vectors.data, places[vectors.indices], vectors.indptr), (vectors.shape[0], len(words))
+    ), words
+
+
+def completed(job: Job, k: int, picks: Selection) -> Selection:
+    """Add the first candidates not picked, with no gain, until there are `k`."""
+    rest = np.setdiff1d(candidate_rows(job)[:k], picks.rows, assume_unique=True)[: k - len(picks.rows)]
+    return Selection(np.concatenate([picks.rows, rest]), np.concatenate([picks.gains, np.zeros(len(rest))]))
+
+
+def best_rows(job: Job, k: int, scores: Floats, rows: Int64s | None = None) -> Selection:
+    """The `k` of `rows` (the eligible ones by default) of highest weighted score. The lowest row wins a tie."""
+    rows = eligible_rows(job) if rows is None else rows
+    gains = weigh(scores[rows], weights_of(job, rows))
+    best = np.flatnonzero(gains >= np.partition(gains, -k)[-k]) if k < len(rows) else np.arange(len(rows))
+    best = best[np.argsort(-gains[best], kind="stable")[:k]]
+    return completed(job, k, Selection(rows[best], gains[best]))
