@@ -62,7 +62,7 @@ def _one_of_each_text(corpus: Corpus, weights: Floats | None) -> Int64s:
     np.maximum.at(highest, first, weights)
     rows = np.flatnonzero((weights == highest[first]) & (corpus.lengths > 0))
     np.minimum.at(best, first[rows], rows)
-    return rows[best[first[rows]] == rows]
+    return np.compress(best[first[rows]] == rows, rows)
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class Request:
     def answer_groups(self, source: Source, by: str) -> dict[Any, Summary]:
         scope, notes = scope_of(source, self.since, self.until), list[str]()
         weights = self._weights(source, scope, notes)
-        groups, results = group_rows(source, scope, by), {}
+        groups, results = group_rows(source, scope, by), dict[Any, Summary]()
         for key, places in groups.items():
             report_progress("Groups", len(results), len(groups))
             group = replace(scope, rows=places if scope.rows is None else scope.rows[places])

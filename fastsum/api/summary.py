@@ -9,6 +9,7 @@ from typing import Protocol
 
 import pyarrow as pa
 
+from fastsum.api.display import Row, Shown, View, counted, share, span
 from fastsum.arrays import Floats, Int32s, Int64s
 from fastsum.io import COLUMNS
 
@@ -26,7 +27,7 @@ class Origin(Protocol):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Summary:
+class Summary(Shown):
     """Picked posts, best first."""
 
     rows: Int64s
@@ -70,3 +71,9 @@ class Summary:
     def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Write the picked records whole, in input order, as Parquet, CSV or JSON Lines by the extension."""
         self._origin.write(path, format)
+
+    def _view(self, most: int) -> View:
+        picks = zip(self.texts[:most], self.counts.tolist(), strict=False)
+        rows = [Row((share(count, self.total), f"{count:,}"), text) for text, count in picks]
+        title = f"{len(self):,} of {counted(self.total, 'post')}{span(self.since, self.until)}, by {self.method}"
+        return View(title, ("share", "posts", "like this one"), rows)

@@ -4,7 +4,7 @@ import numpy as np
 
 from fastsum.arrays import Int32s, Int64s
 from fastsum.kernels.jit import kernel, step
-from fastsum.kernels.machine import mix, prefetch
+from fastsum.kernels.machine import SEED, mix, prefetch
 from fastsum.kernels.sparse import Csr, prefetch_row
 
 _AHEAD = 16
@@ -28,7 +28,7 @@ def same_row(matrix: Csr, row: int, other: int) -> bool:
 def hash_rows(matrix: Csr, start: int, stop: int, hashes: Int64s) -> None:
     """Write a hash of the columns of each row from `start` to `stop`, in order. Threads may take separate ranges."""
     for row in range(start, stop):
-        state = 1
+        state = SEED
         for at in range(np.uint64(matrix.indptr[row]), np.uint64(matrix.indptr[row + 1])):
             state = mix(state, matrix.indices[at])
         hashes[row] = state

@@ -13,6 +13,7 @@ from fastsum.kernels.jit import Function
 
 WINDOW = 64
 LANES = 32
+SEED = 0x1F83D9ABFB41BD6B  # a hash's first state: a small one would cancel against a small value
 _BYTE, _INT, _LONG = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _LOW_63 = (1 << 63) - 1
 _ODD = 0x2545F4914F6CDD1D

@@ -26,7 +26,7 @@ class Tokens(NamedTuple):
 
 def frozen(matrix: Csr) -> Csr:
     """The form in which fastsum passes a matrix to kernels, so that each compiles once."""
-    return Csr(*map(read_only, matrix))
+    return Csr(read_only(matrix.indptr), read_only(matrix.indices), read_only(matrix.data))
 
 
 @step

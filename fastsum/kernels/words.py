@@ -6,13 +6,12 @@ import numpy as np
 
 from fastsum.arrays import Bytes, Int32s, Int64s
 from fastsum.kernels.jit import kernel, step
-from fastsum.kernels.machine import load8, mix, prefetch, store8
+from fastsum.kernels.machine import SEED, load8, mix, prefetch, store8
 
 SLACK = 16  # bytes that must be readable after a word, because words move 8 or 16 bytes at a time
 _SHORT = 12
 _LOW_32 = (1 << 32) - 1
 _LONG_TAG = _LOW_32  # four 0xFF bytes, which UTF-8 never has
-_SEED = 0x1F83D9ABFB41BD6B
 # Row n keeps the first n of 16 bytes.
 _MASKS = (255 * np.tri(17, 16, -1, dtype=np.uint8)).view(np.int64)
 
@@ -54,7 +53,7 @@ def with_room(table: WordTable, size: int) -> WordTable:
 
 @step
 def _home(slots: Int64s, low: int, tag: int) -> int:
-    return mix(low, (tag << 29) + _SEED) & len(slots) - 1
+    return mix(low, (tag << 29) + SEED) & len(slots) - 1
 
 
 @kernel
@@ -81,7 +80,7 @@ def _key(words: Words, i: int) -> tuple[int, int]:
     length = np.uint64(stop - start)
     if length <= _SHORT:
         return int(load8(words.pool, start) & _MASKS[length, 0]), int(load8(words.pool, start + 8) & _MASKS[length, 1])
-    state = _SEED
+    state = SEED
     for at in range(start, stop, 8):
         state = mix(state, _piece(words.pool, at, stop))
     return state, _LONG_TAG

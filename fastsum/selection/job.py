@@ -44,7 +44,8 @@ class Job:
         """The factor on each row's gain: its weight, over its length under a budget in words."""
         if not self.per_word:
             return self.weights
-        return (1.0 if self.weights is None else self.weights) / self.corpus.lengths.clip(1)
+        weights: Floats = (1.0 if self.weights is None else self.weights) / self.corpus.lengths.clip(1)
+        return weights
 
 
 # A method returns up to k different candidates, best first. The caller tops a subset up to its size.

@@ -14,7 +14,8 @@ def even_rows(total: int, most: int) -> Int64s:
     if total <= most:
         return np.arange(total)
     edges = np.arange(most + 1) * total // most
-    return edges[:-1] + (np.arange(most) * _GOLDEN % 1 * np.diff(edges)).astype(np.int64)
+    rows: Int64s = edges[:-1] + (np.arange(most) * _GOLDEN % 1 * np.diff(edges)).astype(np.int64)
+    return rows
 
 
 def _positions(indptr: Int64s, rows: Array) -> tuple[Int64s, Int64s]:

@@ -1,0 +1,3 @@
+from fastsum.cli import main
+
+main()

@@ -1,0 +1,53 @@
+"""The `fastsum` command. Nothing heavy is imported until a command runs, so that `--help` is instant."""
+
+import gc
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from fastsum import InputError
+from fastsum.cli.demo import demo
+from fastsum.cli.picking import subset, summarize
+from fastsum.cli.status import say
+
+
+@click.group(commands=[summarize, subset, demo], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="fastsum-tweets", message="fastsum %(version)s")
+def fastsum() -> None:
+    """Summarize millions of tweets on one machine.
+
+    \b
+    Examples:
+      fastsum demo                                  try it on synthetic posts
+      fastsum summarize tweets.jsonl.gz             what are people saying?
+      fastsum subset tweets.csv -o small.parquet    which 2% should I keep?
+      fastsum timeline tweets.parquet               what happened, and when?
+      fastsum report tweets.parquet -o report.html  a page to explore and mail
+    """
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. A refusal is one line on standard error."""
+    try:
+        return int(fastsum.main(arguments, "fastsum", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except click.UsageError as error:
+        say(f"fastsum: {error.format_message()} See '{error.ctx.command_path if error.ctx else 'fastsum'} --help'.")
+        return 2
+    except (InputError, OSError) as error:
+        say(f"fastsum: {error}")
+        return 1
+    except click.Abort:
+        return 130
+
+
+def main() -> NoReturn:
+    # Importing Numba and Arrow makes a great many objects and no garbage, so looking for some only costs time.
+    gc.set_threshold(1_000_000)
+    status = run()
+    gc.freeze()
+    sys.exit(status)

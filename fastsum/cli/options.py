@@ -1,0 +1,61 @@
+"""The arguments and options that commands share. Each has the name of the API's keyword."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+import fastsum
+
+if TYPE_CHECKING:
+    from fastsum import Stream
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def apply(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def _tweets(context: click.Context, parameter: click.Parameter, names: tuple[str, ...]) -> str | list[Path]:
+    return names[0] if len(names) == 1 else [Path(name) for name in names]
+
+
+files = click.argument("tweets", metavar="FILE...", nargs=-1, required=True, callback=_tweets)
+threads = click.option("--threads", type=int, help="How many threads to use.  [default: all cores]")
+output_format = click.option(
+    "--format", type=click.Choice(["text", "json", "csv"]), default="text", help="csv is safe to open in a spreadsheet."
+)
+time_range = together(
+    click.option("--since", metavar="TIME", help="From 2020-03-23 or 2020-03-23T20:30 (UTC), or 6h before the newest."),
+    click.option("--until", metavar="TIME", help="Up to this time, not including it."),
+)
+reading = together(
+    click.option("--text", metavar="COLUMN", help="The posts' column or dotted path, where it cannot be told."),
+    click.option("--time", metavar="COLUMN", help="Likewise for their times,"),
+    click.option("--followers", metavar="COLUMN", help="their authors' follower counts,"),
+    click.option("--retweets", metavar="COLUMN", help="and their retweet counts."),
+    click.option("--encoding", metavar="NAME", help="Of a file that is not UTF-8, such as latin-1."),
+    click.option("--timezone", metavar="ZONE", help="Of times that name none, such as Europe/London.  [default: UTC]"),
+    click.option("--time-format", metavar="FORMAT", help="Of times that are ambiguous, such as '%d/%m/%Y %H:%M'."),
+)
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user set. The API owns the defaults."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def saved_stream(tweets: str | list[Path], options: dict[str, Any], *allowed: str) -> "Stream | None":
+    """The stream that `tweets` names, if it is a state file, which takes only the `allowed` options."""
+    if not isinstance(tweets, str) or not fastsum.Stream.is_state(tweets):
+        return None
+    if others := sorted(options.keys() - set(allowed)):
+        raise fastsum.InputError(f"{tweets} is a stream's state, which has no use for --{others[0].replace('_', '-')}")
+    return fastsum.Stream.load(tweets)

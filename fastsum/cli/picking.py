@@ -1,0 +1,126 @@
+"""`fastsum summarize` and `fastsum subset`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import fastsum
+from fastsum.cli import options as shared
+from fastsum.cli.output import print_data, print_text, say_notes
+from fastsum.cli.status import say, working
+from fastsum.plain import readable
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from fastsum import Summary
+
+_READING = ("text", "time", "followers", "retweets", "encoding", "timezone", "time_format")
+
+
+def _stop_words(context: click.Context, parameter: click.Parameter, value: str | None) -> str | list[str] | None:
+    if value == "none":
+        return []
+    return [word.strip() for word in value.split(",")] if value and "," in value else value
+
+
+_picking = shared.together(
+    click.option("--words", type=int, help="A budget in words, instead of posts."),
+    click.option(
+        "--method",
+        metavar="NAME",
+        help="digest, topics, e-model, s-model, tcv-rank, random, unigram, cluster, kl, svd, lexrank or dsdr.",
+    ),
+    click.option("--weights", metavar="COLUMN", help="Favour posts by this column, or by 'social' scores."),
+    click.option("--by", metavar="COLUMN", help="A result for each value, or each hour, day, week, month or hashtag."),
+    shared.time_range,
+    click.option("--stop-words", metavar="WORDS", callback=_stop_words, help="auto, none, a language (es) or a,list."),
+    click.option("--seed", type=int, help="For the methods that sample."),
+    shared.output_format,
+    shared.reading,
+    shared.threads,
+)
+
+
+def _groups(result: "Summary | dict[Any, Summary]") -> "dict[Any, Summary]":
+    groups = result if isinstance(result, dict) else {None: result}
+    say_notes(note for summary in groups.values() for note in summary.notes)
+    return groups
+
+
+def _table(groups: "dict[Any, Summary]", grouped: bool) -> "pa.Table":
+    import pyarrow as pa
+
+    table = pa.concat_tables([summary.to_arrow() for summary in groups.values()] or [pa.table({})])
+    keys = [key for key, summary in groups.items() for _ in range(len(summary))]
+    return table.add_column(0, "group", pa.array(keys)) if grouped and groups else table
+
+
+@click.command()
+@shared.files
+@click.option("-k", type=int, help="How many posts.  [default: 10]")
+@_picking
+def summarize(tweets: str | list[Path], format: str, threads: int | None, **options: Any) -> None:
+    """Pick the few posts worth reading.
+
+    FILE is a file of posts, a folder, a glob, - for standard input, or a stream's state.
+
+    \b
+    Examples:
+      fastsum summarize tweets.jsonl.gz
+      fastsum summarize dump/ -k 5 --by day --since 7d
+      fastsum summarize tweets.csv --words 200 --format json
+    """
+    options, parts = shared.given(options), list[object]()
+    with working(threads):
+        stream = shared.saved_stream(tweets, options, "k", "method", "since", "until")
+        groups = _groups(fastsum.summarize(tweets, **options) if stream is None else stream.summary(**options))
+        table = _table(groups, "by" in options)
+    if format != "text":
+        print_data(table, format)
+        return
+    for key, summary in groups.items():
+        parts += [f"\n{options['by']}: {readable(str(key))}", summary] if "by" in options else [summary]
+    print_text(*parts)
+
+
+@click.command()
+@shared.files
+@click.option("-o", "--output", type=Path, help="Write the records whole to this .parquet, .csv or .jsonl file.")
+@click.option("--ratio", type=float, help="The share of the posts to keep.  [default: 0.02]")
+@click.option("-k", type=int, help="How many posts to keep, instead.")
+@_picking
+def subset(tweets: str | list[Path], output: Path | None, format: str, threads: int | None, **options: Any) -> None:
+    """Keep a small data set with the topics of the whole.
+
+    FILE is a file of posts, a folder, a glob or - for standard input. Without -o the posts are printed, one a line.
+
+    \b
+    Examples:
+      fastsum subset tweets.parquet -o small.parquet
+      fastsum subset 'dump/*.jsonl.gz' --ratio 0.05 --by month -o small.jsonl
+      fastsum subset tweets.csv -k 500 --format csv -o for-excel.csv
+    """
+    import numpy as np
+
+    from fastsum.io import open_source
+
+    options = shared.given(options)
+    with working(threads):
+        source = open_source(tweets, **{name: options.pop(name) for name in _READING if name in options})
+        if output:
+            if format != "text" and format not in output.name.lower():
+                raise fastsum.InputError(f"--format {format} does not suit {output}: -o goes by the file's extension")
+            source.check_output(output)
+        groups = _groups(fastsum.subset(source, **options))
+        if output:
+            rows = np.unique(np.concatenate([np.empty(0, np.int64), *(summary.rows for summary in groups.values())]))
+            source.write(rows, output, "csv" if format == "csv" else None)
+            say(f"Wrote {len(rows):,} of {len(source):,} posts to {output}.")
+            return
+    if format == "text":
+        lines = (readable(text) + "\n" for summary in groups.values() for text in summary.texts)
+        click.echo("".join(lines).encode(), nl=False)
+    else:
+        print_data(_table(groups, "by" in options), format)

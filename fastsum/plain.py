@@ -1,0 +1,22 @@
+"""Makes a stranger's text safe to show in a terminal."""
+
+import html
+import re
+
+# Control characters, and those that reverse or isolate the direction of the text around them.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_ENTITY = re.compile(r"&#?\w+;")
+
+
+def without_controls(text: str) -> str:
+    return _CONTROLS.sub("\ufffd", text)
+
+
+def escape_controls(json: str) -> str:
+    """The same JSON, with escapes for the control characters that JSON allows raw."""
+    return _CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", json)
+
+
+def readable(text: str) -> str:
+    """A post as its readers saw it, on one line."""
+    return without_controls(" ".join(_ENTITY.sub(lambda match: html.unescape(match[0]), text).split()))

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+import fastsum
+from fastsum.reference import text as reference
+from fastsum.text import counting
+
+WORDS = ["a", "北", "北京", "the", *(f"w{number}" for number in range(60))]
+SPANISH = ["el perro de la casa que come con los niños", "hay trabajo para todos en la ciudad pero no en el campo"]
+GERMAN = ["die katze ist nicht mit dem hund und der maus", "wir sind die leute von der stadt und auch nicht mehr"]
+ENGLISH = ["they will die in the war if the fire is not out", "help us get home before all of the roses die"]
+
+
+def rows_of(matrix):
+    return [dict(zip(row.indices.tolist(), row.data.tolist(), strict=True)) for row in sparse.csr_matrix(matrix)]
+
+
+def vocabulary(texts, **options):
+    return set(fastsum.vectorize(texts, **options)[1])
+
+
+@given(st.lists(st.lists(st.sampled_from(WORDS), max_size=80).map(" ".join), max_size=10), st.integers(1, 3))
+def test_matches_the_reference(texts, threads):
+    with pytest.MonkeyPatch.context() as patch, fastsum.threads(threads):
+        patch.setattr(counting, "_CHUNK_WORDS", 50)
+        matrix, words = fastsum.vectorize(texts, stop_words=["The"])
+    assert (rows_of(matrix), words) == reference.vectorize(texts, {"the"})
+    assert isinstance(matrix, sparse.csr_array)
+    assert matrix.has_canonical_format
+
+
+def test_counts_a_long_post():
+    texts = [" ".join(f"w{number}" for number in np.random.default_rng(0).integers(400, size=1500))]
+    matrix, words = fastsum.vectorize(texts, stop_words=None)
+    assert (rows_of(matrix), words) == reference.vectorize(texts)
+    assert matrix.has_canonical_format
+
+
+def test_english_keeps_words_that_stock_lists_drop():
+    assert vocabulary(ENGLISH) == {"die", "war", "fire", "help", "us", "home", "roses"}
+
+
+def test_stop_words_follow_the_language():
+    assert vocabulary(SPANISH) == {"perro", "casa", "come", "niños", "trabajo", "ciudad", "campo"}
+    assert "die" not in vocabulary(GERMAN)
+    assert vocabulary(["我们的北京"]) == {"北京"}
+
+
+def test_a_mixed_corpus_drops_a_word_only_where_it_is_mostly_a_function_word():
+    words = vocabulary(ENGLISH * 10 + GERMAN + SPANISH)
+    assert {"die", "war", "katze", "trabajo"} <= words
+    assert not {"the", "nicht", "und", "para", "la"} & words
+
+
+def test_stop_words_can_be_set():
+    assert vocabulary(["the fire la"], stop_words=None) == {"the", "fire", "la"}
+    assert vocabulary(["the fire la"], stop_words="es") == {"the", "fire"}
+    assert vocabulary(["the fire la"], stop_words=["FIRE"]) == {"the", "la"}
+
+
+def test_a_given_vocabulary_fixes_the_columns():
+    matrix, words = fastsum.vectorize(["the fire, the flood", "calm"], vocabulary=["Flood", "unseen", "the"])
+    assert words == ["flood", "unseen", "the"]
+    assert matrix.toarray().tolist() == [[1, 0, 2], [0, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"stop_words": "klingon"}, "one of the languages"),
+        ({"stop_words": [1]}, "list of strings"),
+        ({"vocabulary": "fire"}, "column order"),
+        ({"vocabulary": ["fire", "FIRE"]}, "twice"),
+        ({"vocabulary": ["fire", None]}, "must hold words"),
+    ],
+)
+def test_refusals(options, cause):
+    with pytest.raises(fastsum.InputError, match=cause):
+        fastsum.vectorize(["fire"], **options)
