@@ -13,7 +13,7 @@ _MOST_ROUNDS = 100
 
 
 def lexrank(job: Job, k: int) -> Selection:
-    """The graph is VVᵀ for unit TF-IDF vectors V, so a step of the walk is two sparse products and no pair is stored."""
+    """The graph is VVᵀ for unit TF-IDF vectors V, so a step of the walk is two products and no pair is stored."""
     vectors = tf_idf(job.corpus)
     ranks = np.ones(len(job.corpus))
     degrees = (vectors @ (vectors.T @ ranks)).clip(1)  # a post's cosine with itself is 1, unless it has no words

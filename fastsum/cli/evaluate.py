@@ -1,0 +1,163 @@
+"""`fastsum evaluate`."""
+
+import csv
+import io
+from datetime import timedelta
+from itertools import product
+from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import fastsum
+from fastsum.cli import options as shared
+from fastsum.cli.output import print_data, print_text
+from fastsum.cli.status import say, working
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_SUMMARY_METHODS = ("digest", "e-model", "cluster", "lexrank", "dsdr", "random")
+_DETECTORS = (None, "summary", "volume", "sum-vol")
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _read_text(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise fastsum.InputError(f"{path} is not UTF-8 text: save it as that") from None
+
+
+def _subsets(posts: "pa.Table", plot: Path | None = None, **options: Any) -> "pa.Table":
+    from fastsum.evaluate import TopicJudge, average, check_plot, compare
+    from fastsum.evaluate import plot as draw
+
+    if plot:
+        check_plot(plot)
+    judge = TopicJudge(posts, **{name: options.pop(name) for name in ("topics", "sample") if name in options})
+    say(f"Judging subsets of {len(judge.posts):,} of the {len(posts):,} posts.")
+    if not judge.hashtags:
+        say("No hashtag is on enough different posts to measure accuracy.")
+    results = compare(judge, **options)
+    if plot:
+        draw(results, plot)
+    return average(results)
+
+
+def _summaries(
+    posts: "pa.Table",
+    references: tuple[Path, ...],
+    methods: tuple[str, ...] = _SUMMARY_METHODS,
+    seeds: int = 3,
+    language: str | None = None,
+    weights: str | None = None,
+) -> "pa.Table":
+    import pyarrow as pa
+
+    texts = [_read_text(path) for path in references]
+    words = max(1, round(fastsum.vectorize(pa.table({"text": texts}), stop_words=None)[0].sum() / len(texts)))
+    records = []
+    for method in methods:
+        summaries = (
+            fastsum.summarize(posts, words=words, method=method, weights=weights, seed=s) for s in range(seeds)
+        )
+        scores = [fastsum.evaluate.rouge(summary.texts, texts, language=language) for summary in summaries]
+        records.append(
+            {"method": method}
+            | {
+                f"{kind}_{part}": fmean(getattr(score[kind], part) for score in scores)
+                for kind, part in product(scores[0], ("recall", "f"))
+            }
+        )
+    return pa.Table.from_pylist(records)
+
+
+def _timelines(posts: "pa.Table", events: Path, within: int = 120) -> "pa.Table":
+    import pyarrow as pa
+
+    rows = csv.DictReader(io.StringIO(_read_text(events)))
+    if "time" not in (rows.fieldnames or ()):
+        raise fastsum.InputError(f"{events} has no column named time: it must be CSV with a header and a row an event")
+    reference, records = [row["time"] for row in rows], []
+    for detector in _DETECTORS:
+        found = fastsum.timeline(posts, **shared.given({"detector": detector})).to_arrow()["time"].to_pylist()
+        score = fastsum.evaluate.timeline_score(found, reference, within=timedelta(seconds=within))
+        records.append({"detector": detector or "default", "events": len(found)} | score._asdict())
+    return pa.Table.from_pylist(records)
+
+
+def _cell(record: dict[str, Any], name: str) -> str:
+    value, spread = record[name], record.get(f"{name}_sd")
+    if isinstance(value, float):
+        return f"{100 * value:g}%" if name == "ratio" else f"{value:.3f}" + (f"±{spread:.3f}" if spread else "")
+    return "-" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def _print_table(results: "pa.Table") -> None:
+    from rich.table import Column, Table
+
+    first, *others = (name for name in results.column_names if not name.endswith("_sd"))
+    columns = (Column(name.replace("_", " "), justify="right") for name in others)
+    table = Table(first, *columns, box=None, pad_edge=False)
+    for record in results.to_pylist():
+        table.add_row(*(_cell(record, name) for name in (first, *others)))
+    print_text(table)
+
+
+@click.command()
+@shared.files
+@click.option("--method", "methods", metavar="NAME", multiple=True, help="Repeat it for each method to compare.")
+@click.option("--ratio", "ratios", type=float, multiple=True, help="Likewise.  [default: 0.01, 0.02, 0.04]")
+@click.option("--budget", type=click.Choice(["posts", "words"]), help="What a ratio is a share of.  [default: posts]")
+@click.option("--weights", type=click.Choice(["social", "followers", "retweets"]), help="Favour posts by this.")
+@click.option("--seeds", type=click.IntRange(1), help="How many runs to average.  [default: 3]")
+@click.option("--topics", type=int, help="Of the topic models.  [default: 50]")
+@click.option("--sample", type=int, help="The most posts to train on.  [default: 50000]")
+@click.option("--plot", type=Path, help="Draw quality against ratio to this .png, .svg or .pdf file.")
+@click.option("--reference", "references", type=_FILE, multiple=True, help="Score summaries against this text.")
+@click.option("--language", metavar="CODE", help="With --reference: drop its stop words and stem, such as en.")
+@click.option("--events", type=_FILE, help="Score timelines against the column 'time' of this CSV file.")
+@click.option(
+    "--within", type=click.IntRange(0, 10**9), metavar="SECONDS", help="With --events: the slack.  [default: 120]"
+)
+@shared.output_format
+@shared.reading
+@shared.threads
+def evaluate(tweets: str | list[Path], format: str, threads: int | None, **options: Any) -> None:
+    """Compare methods and ratios on your own posts.
+
+    It trains a topic model on each subset and on all posts. Divergence (0 to 1, lower is better) is how far their
+    topics differ. Accuracy is how well the model groups unseen posts by hashtag, chance is that with the hashtags
+    shuffled, and a low p value says that the accuracy differs from that of all posts.
+
+    With --reference it scores summaries of the references' length by ROUGE instead, and with --events, timelines.
+
+    \b
+    Examples:
+      fastsum evaluate tweets.parquet --plot quality.png
+      fastsum evaluate tweets.csv --method topics --method random --ratio 0.05
+      fastsum evaluate tweets.csv --reference editor.txt --language en
+      fastsum evaluate match.jsonl --events goals.csv
+    """
+    from fastsum.io import ReadOptions
+
+    options = {name: value for name, value in shared.given(options).items() if value != ()}
+    reading = {name: options.pop(name) for name in ReadOptions.__annotations__ if name in options}
+    run: Any
+    if "events" in options:
+        run, task, allowed = _timelines, "with --events", "events within"
+    elif "references" in options:
+        run, task, allowed = _summaries, "with --reference", "references methods seeds language weights"
+    else:
+        run, task, allowed = _subsets, "for subsets", "methods ratios budget weights seeds topics sample plot"
+    for parameter in evaluate.params:
+        if parameter.name in options.keys() - allowed.split():
+            raise click.UsageError(f"{parameter.opts[0]} has no use {task}.")
+    with working(threads):
+        results = run(fastsum.read(tweets, **reading), **options)
+    if format == "text":
+        _print_table(results)
+    else:
+        print_data(results, format)
