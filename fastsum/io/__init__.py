@@ -1,6 +1,22 @@
 """Files and frames to Arrow batches, and back."""
 
 from fastsum.io.atomic import atomic_path
-from fastsum.io.source import COLUMNS, SCHEMA, ReadOptions, Source, Tweets, open_source, read, read_batches
+from fastsum.io.opening import open_source, read, read_batches
+from fastsum.io.scanning import LineReader
+from fastsum.io.schema import COLUMNS, SCHEMA, ReadOptions, Tweets
+from fastsum.io.source import Source
+from fastsum.io.writing import spreadsheet_csv
 
-__all__ = ["COLUMNS", "SCHEMA", "ReadOptions", "Source", "Tweets", "atomic_path", "open_source", "read", "read_batches"]
+__all__ = [
+    "COLUMNS",
+    "SCHEMA",
+    "LineReader",
+    "ReadOptions",
+    "Source",
+    "Tweets",
+    "atomic_path",
+    "open_source",
+    "read",
+    "read_batches",
+    "spreadsheet_csv",
+]

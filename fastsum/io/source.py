@@ -1,91 +1,149 @@
-"""Posts from Parquet files, Arrow tables and lists of strings."""
+"""Posts that can be read more than once, from any number of files or from a frame."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from fastsum.arrays import Array
+from fastsum.arrays import Array, Int64s
+from fastsum.errors import InputError
+from fastsum.io.columns import integers, rows_by_piece, take_rising
+from fastsum.io.files import File
+from fastsum.io.mapping import listing
+from fastsum.io.part import Part
+from fastsum.io.schema import BATCH_POSTS, COLUMNS, SCHEMA, log
+from fastsum.io.values import common_type
+from fastsum.io.writing import check_output, write_records
+from fastsum.stages import report_progress
 
-SCHEMA = pa.schema(
-    {
-        "id": pa.string(),
-        "text": pa.string(),
-        "created_at": pa.timestamp("us", "UTC"),
-        "user": pa.string(),
-        "followers": pa.int64(),
-        "retweets": pa.int64(),
-    }
-)
-COLUMNS = tuple(SCHEMA.names)
-Tweets: TypeAlias = Any
-
-
-class ReadOptions(TypedDict, total=False):
-    text: str | None
-    time: str | None
-    followers: str | None
-    retweets: str | None
-    encoding: str | None
-    timezone: str | None
-    time_format: str | None
+_BATCH_BYTES = 1 << 28
 
 
 class Source:
     """Posts that can be read more than once. Row numbers count posts, not records."""
 
-    def __init__(self, table: pa.Table) -> None:
-        self._table = table
+    def __init__(self, parts: Sequence[Part], files: Sequence[File] = ()) -> None:
+        self._parts, self._files = parts, files
+        self._own: dict[str, pa.ChunkedArray] = {}
+        self._announced = not files
 
     def __len__(self) -> int:
-        return len(self._table)
+        if self.known_length() is None:
+            for _ in self.batches(["text"]):
+                pass
+        return self.known_length() or 0
 
     def known_length(self) -> int | None:
         """The number of posts, if that is known without reading them."""
-        return len(self)
+        lengths = [part.known_length() for part in self._parts]
+        return None if None in lengths else sum(filter(None, lengths))
 
     def names(self) -> list[str]:
-        """The source's own column names."""
-        return list(self._table.column_names)
+        """The source's own column names, with dotted paths for nested fields."""
+        return list(dict.fromkeys(name for part in self._parts for name in part.names()))
 
     def column(self, name: str) -> pa.ChunkedArray:
         """A standard column (null where the source does not say), or one of the source's own, for every post."""
-        if name in COLUMNS and name not in self.names():
-            return pa.chunked_array([pa.nulls(len(self), SCHEMA.field(name).type)])
-        return self._table[name]
+        if name in COLUMNS:
+            return pa.concat_tables(self.batches([name]))[name]
+        if name not in self._own:
+            length, found = len(self), [part.own_column(name) for part in self._parts]
+            if length and all(column is None for column in found):
+                raise InputError(f"there is no column {name!r}. The columns are {listing(self.names())}")
+            lengths = (part.known_length() for part in self._parts)
+            columns = common_type([pa.nulls(n) if own is None else own for own, n in zip(found, lengths, strict=True)])
+            self._own[name] = pa.concat_tables(pa.table({name: column}) for column in columns)[name]
+        return self._own[name]
 
     def times(self) -> pa.ChunkedArray:
         """`created_at`, for jobs that need times: refuses a time column that is there and cannot be read."""
-        return self.column("created_at")
+        return pa.concat_tables(self.batches(["created_at"], need_times=True))["created_at"]
 
-    def batches(self, columns: Sequence[str] = COLUMNS, *, need_times: bool = False) -> Iterator[pa.Table]:
-        """All posts in order, about a million at a time at most. `need_times` refuses as `times` does."""
-        yield pa.table({name: self.column(name) for name in columns})
+    def batches(
+        self, columns: Sequence[str] = COLUMNS, *, need_times: bool = False, keep: bool = True
+    ) -> Iterator[pa.Table]:
+        """All posts in order, about a million at a time at most, and at least one table.
+
+        `need_times` refuses as `times` does. Without `keep`, nothing is stored to speed up later calls.
+        """
+        if own := [name for name in columns if name not in COLUMNS]:
+            yield from self._batches_with(own, columns, need_times)
+            return
+        gathered: list[pa.Table] = []
+        done = count = size = 0
+        total = self.known_length() if self._files else None
+        for part in self._parts:
+            for table in part.batches(columns, keep):
+                if need_times and part.mapping:
+                    part.mapping.check_times()
+                if gathered and (count + len(table) > BATCH_POSTS or size > _BATCH_BYTES):
+                    yield pa.concat_tables(gathered)
+                    gathered, count, size = [], 0, 0
+                gathered.append(table)
+                done, count = done + len(table), count + len(table)
+                if self._files:
+                    size += table.nbytes
+                    if not self._announced:
+                        report_progress("Reading", done, total)
+        self._announce(done)
+        if len(gathered) == 1:
+            yield gathered[0]
+        else:
+            yield pa.concat_tables(gathered) if gathered else pa.Table.from_batches([], SCHEMA).select(columns)
+
+    def _batches_with(self, own: list[str], columns: Sequence[str], need_times: bool) -> Iterator[pa.Table]:
+        extra, start = {name: self.column(name) for name in own}, 0
+        for table in self.batches([name for name in columns if name not in extra] or ["text"], need_times=need_times):
+            yield pa.table({n: extra[n].slice(start, len(table)) if n in extra else table[n] for n in columns})
+            start += len(table)
 
     def take(self, rows: Array, columns: Sequence[str] = COLUMNS) -> pa.Table:
         """These posts, in this order."""
-        return pa.table({name: self.column(name).take(rows) for name in columns})
+        rows, order = np.asarray(rows, np.int64), None
+        if (rows[1:] < rows[:-1]).any():
+            rows, order = np.unique(rows, return_inverse=True)
+        standard = [name for name in columns if name in COLUMNS]
+        tables = [part.take(own, standard) for part, own in self._shares(rows)]
+        posts = pa.concat_tables(tables) if tables else pa.Table.from_batches([], SCHEMA)
+        table = pa.table({n: posts[n] if n in COLUMNS else take_rising(self.column(n), rows) for n in columns})
+        return table if order is None else table.take(integers(order))
+
+    def check_output(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+        """Refuse what `write` would, before any work is done: an unknown extension, a missing folder, an input."""
+        check_output(path, format, self._files)
 
     def write(self, rows: Array, path: str | os.PathLike[str], format: str | None = None) -> None:
-        """Write these posts' records whole, in input order, atomically, and never over an input."""
-        pq.write_table(self._table.take(np.sort(rows)), path)
+        """Write these posts' records whole, in input order, atomically, and never over an input.
 
+        The extension gives the format, and values are copied exactly. `format="csv"` writes for a spreadsheet instead.
+        """
+        self.check_output(path, format)
+        rows = np.unique(np.asarray(rows, np.int64))
+        write_records(self._shares(rows) or [(self._parts[0], rows)], path, format)
 
-def open_source(tweets: Tweets, **options: Unpack[ReadOptions]) -> Source:
-    """Whatever a caller may pass as `tweets`, a `Source` included, as a `Source`."""
-    if isinstance(tweets, Source):
-        return tweets
-    if isinstance(tweets, list):
-        return Source(pa.table({"text": pa.array(tweets, pa.string())}))
-    return Source(pq.read_table(tweets) if isinstance(tweets, str | os.PathLike) else pa.table(tweets))
+    def _shares(self, rows: Int64s) -> list[tuple[Part, Int64s]]:
+        if (length := len(self)) <= rows.max(initial=-1) or rows.min(initial=0) < 0:
+            raise InputError(f"rows must be at least 0 and below the number of posts, {length:,}")
+        starts = np.cumsum([0, *(part.known_length() or 0 for part in self._parts[:-1])])
+        return [(self._parts[at], own) for at, own in rows_by_piece(starts, rows)]
 
-
-def read(tweets: Tweets, **options: Unpack[ReadOptions]) -> pa.Table:
-    return pa.concat_tables(read_batches(tweets, **options))
-
-
-def read_batches(tweets: Tweets, **options: Unpack[ReadOptions]) -> Iterator[pa.Table]:
-    return open_source(tweets, **options).batches()
+    def _announce(self, posts: int) -> None:
+        """Say once what was read."""
+        if self._announced:
+            return
+        self._announced = True
+        skipped: Counter[str] = Counter()
+        for part in self._parts:
+            skipped.update(part.skipped())
+        kinds = dict.fromkeys(
+            f"{part.mapping.layout.name}{', ' * bool(part.mapping.layout.name)}{part.kind}: {part.mapping.describe()}"
+            for part in self._parts
+            if part.mapping and part.known_length() != 0
+        )
+        name = self._files[0].name if len(self._files) == 1 else f"{len(self._files):,} files"
+        line = f"Read {posts:,} post{'s' * (posts != 1)} from {name}"
+        line += f" ({'; '.join(list(kinds)[:3])}{'; and others' * (len(kinds) > 3)})" * bool(kinds)
+        causes = [f"{count:,} {cause}" for cause, count in skipped.items() if count]
+        log.info(line + f"; skipped {' and '.join(causes)}" * bool(causes))

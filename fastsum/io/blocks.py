@@ -1,0 +1,120 @@
+"""What the formats with a record to a row have in common: bytes are cut into blocks of whole records, then parsed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fastsum.arrays import Int64s
+from fastsum.io.columns import Column, integers, numbers, spans
+from fastsum.io.values import as_text
+
+NOT_UTF8 = "it is not UTF-8: name the file's encoding with --encoding (encoding=), such as latin-1 or cp1252"
+CUT_OFF = "it is cut off"
+
+
+@dataclass(frozen=True)
+class Block:
+    """Whole records, each from the end of the last to its own end."""
+
+    data: bytes
+    ends: Int64s
+    lines: int
+    """How many line ends there are in the records."""
+    irregular: Sequence[int] = ()
+    """The records that the parser cannot take as they are."""
+
+    def record(self, at: int) -> bytes:
+        return self.data[self.start(at) : self.ends[at]]
+
+    def start(self, at: int) -> int:
+        return int(self.ends[at - 1]) if at else 0
+
+    @cached_property
+    def records(self) -> pa.Array:
+        return spans(self.data, self.ends)
+
+    def undecodable(self) -> dict[int, str]:
+        try:
+            self.records.validate(full=True)
+        except pa.ArrowInvalid:
+            faults = {at: decoding_fault(self.record(at)) for at in range(len(self.ends))}
+            return {at: fault for at, fault in faults.items() if fault}
+        return {}
+
+
+def decoding_fault(record: bytes) -> str | None:
+    try:
+        record.decode()
+    except UnicodeDecodeError as error:
+        return (
+            CUT_OFF if error.end == len(record) and record[error.start] >= 0xC2 and "end" in error.reason else NOT_UTF8
+        )
+    return None
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """A row for each possible post in a block."""
+
+    fields: dict[str, Column]
+    records: Int64s
+    """Each row's record. The rows of one record, which is then a page, follow each other."""
+    broken: dict[int, str] = field(default_factory=dict)
+    """What is wrong with each record that could not be parsed."""
+    others: int = 0
+    """How many records are sound and have no row."""
+
+
+class Format(ABC):
+    kind: str
+    names: list[str]
+    preamble = b""
+    """What stands before the first record."""
+    header = b""
+    """The line of the preamble that a file of some of the records needs too."""
+    extension = ""
+    sampled = False
+    """Whether the names come from a sample of the records, and a record may be something other than a post."""
+
+    def learn(self, block: Block) -> bool:
+        """Look for the posts' fields in a block, and say whether they are known now."""
+        return True
+
+    def cut(self, data: bytes, final: bool) -> Block:
+        """The whole records at the start of `data`. With `final` nothing follows, so the rest is a record too."""
+        ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
+        return Block(data, with_rest(ends, data, final), len(ends))
+
+    @abstractmethod
+    def parse(self, block: Block, paths: Sequence[str]) -> Parsed:
+        """These fields, as text. It is called from several threads at once."""
+
+
+def with_rest(ends: Int64s, data: bytes, final: bool) -> Int64s:
+    return np.append(ends, len(data)) if final and len(data) > ends[-1:].sum() else ends
+
+
+def count_lines(data: bytes, ends: Int64s) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8, ends[-1:].sum()) == ord("\n")))
+
+
+class PlainText(Format):
+    """A post a line. Blank lines are none."""
+
+    kind = "a post a line"
+    extension = ".txt"
+
+    def __init__(self) -> None:
+        self.names = ["text"]
+
+    def parse(self, block: Block, paths: Sequence[str]) -> Parsed:
+        broken = block.undecodable()
+        filled = numbers(pc.binary_length(pc.ascii_trim_whitespace(block.records))) > 0
+        filled[list(broken)] = False
+        rows = np.flatnonzero(filled)
+        return Parsed({"text": as_text(pc.ascii_rtrim(block.records, "\r\n").take(integers(rows)))}, rows, broken)

@@ -1,0 +1,115 @@
+"""Small operations on Arrow columns.
+
+`pa.array`, `pa.scalar` and `to_numpy` import pandas wherever it is installed, which takes longer than reading a million
+posts. So values cross between Python and Arrow as buffers here.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fastsum.arrays import Array, Int64s
+
+Column: TypeAlias = pa.Array | pa.ChunkedArray
+
+RETWEETED = "referenced_tweets"
+"""The one list that a path may cross: it stands for its entry of type "retweeted"."""
+
+
+def integers(values: Array, valid: Array | None = None) -> pa.Array:
+    """NumPy integers as an int64 column, null where `valid` is false."""
+    mask = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
+    return pa.Array.from_buffers(pa.int64(), len(values), [mask, pa.py_buffer(np.ascontiguousarray(values, np.int64))])
+
+
+def numbers(column: Column, null: int = 0) -> Int64s:
+    """A column of integers, flags or digits in NumPy."""
+    filled = whole(column.cast(pa.int64()).fill_null(integers(np.array([null]))[0]))
+    return np.frombuffer(filled.buffers()[1] or b"", np.int64, len(filled), 8 * filled.offset)
+
+
+def spans(data: bytes | bytearray, ends: Array, valid: pa.Buffer | None = None) -> pa.Array:
+    """The strings between each end and the next, without a copy."""
+    offsets = pa.py_buffer(np.concatenate([[0], ends]).astype(np.int64))
+    return pa.Array.from_buffers(pa.large_string(), len(ends), [valid, offsets, pa.py_buffer(data)])
+
+
+def strings(values: Sequence[str | None]) -> pa.Array:
+    """Python strings as a column. Half a surrogate pair, which UTF-8 cannot hold, becomes a question mark."""
+    encoded = [b"" if value is None else value.encode(errors="replace") for value in values]
+    valid = np.packbits([value is not None for value in values], bitorder="little") if None in values else None
+    ends = np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)))
+    return spans(b"".join(encoded), ends, None if valid is None else pa.py_buffer(valid))
+
+
+def literal(text: str | None) -> pa.Scalar:
+    return strings([text]).cast(pa.string())[0]
+
+
+def whole(column: Column) -> pa.Array:
+    """A column in one piece."""
+    if isinstance(column, pa.Array):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else pa.concat_arrays([pa.nulls(0, column.type), *column.chunks])
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def keep_where(condition: Column, values: Column) -> Column:
+    return pc.if_else(condition, values, pa.nulls(1, values.type)[0])
+
+
+def blank_to_null(values: Column) -> Column:
+    return keep_where(pc.binary_length(values).cast(pa.bool_()), values)
+
+
+def leaf_names(fields: pa.Schema | pa.StructType, prefix: str = "") -> Iterator[str]:
+    """The dotted path of each field that is not itself a struct."""
+    for child in fields:
+        if pa.types.is_struct(child.type):
+            yield from leaf_names(child.type, f"{prefix}{child.name}.")
+        else:
+            yield prefix + child.name
+
+
+def _retweeted(references: pa.Array) -> pa.Array:
+    entries, place = pc.list_flatten(references), np.full(len(references), -1)
+    kinds = field(entries, "type").cast(pa.string())
+    hits = np.flatnonzero(numbers(pc.equal(kinds, literal("retweeted"))))
+    place[np.repeat(np.arange(len(references)), numbers(pc.list_value_length(references)))[hits]] = hits
+    return entries.take(integers(place, place >= 0))
+
+
+def field(records: pa.Table | Column, path: str) -> Column:
+    """The values at a dotted path, whose dots may also be part of names. They are null if there is no such field."""
+    if isinstance(records, pa.Table):
+        names = records.schema.names
+    else:
+        if pa.types.is_list(records.type) or pa.types.is_large_list(records.type):
+            records = _retweeted(whole(records))
+        names = [child.name for child in records.type] if pa.types.is_struct(records.type) else []
+    head = path if path in names else max((name for name in names if path.startswith(f"{name}.")), key=len, default="")
+    if head not in names:
+        return pa.nulls(len(records))
+    at = names.index(head)
+    child = records.column(at) if isinstance(records, pa.Table) else pc.struct_field(records, [at])
+    return child if head == path else field(child, path[len(head) + 1 :])
+
+
+def rows_by_piece(starts: Array, rows: Array) -> Iterator[tuple[int, Int64s]]:
+    """Share rising row numbers among the pieces that begin at `starts`: each piece that has some, and its own rows."""
+    cuts = np.append(np.searchsorted(rows, starts), len(rows))
+    for piece in np.flatnonzero(cuts[1:] > cuts[:-1]).tolist():
+        yield piece, rows[cuts[piece] : cuts[piece + 1]] - starts[piece]
+
+
+def take_rising(column: Column, rows: Array) -> pa.ChunkedArray:
+    """`take` for rising rows. Arrow's own would first join all the chunks, which overflows at 2 GiB of text."""
+    chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+    starts = np.cumsum([0, *map(len, chunks[:-1])])
+    return pa.chunked_array([chunks[at].take(integers(own)) for at, own in rows_by_piece(starts, rows)], column.type)

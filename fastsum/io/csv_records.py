@@ -1,0 +1,143 @@
+"""Delimited text: its dialect, its header, and its records."""
+
+import csv
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from fastsum.io.blocks import CUT_OFF, Block, Format, Parsed
+from fastsum.io.layouts import HEADER_ROWS, SENTIMENT140, SENTIMENT140_ROW, column_names, find_header
+from fastsum.kernels.delimited import Dialect, cut_records
+
+_DELIMITERS = ",\t;|"
+_NO_DELIMITER = "\x1f"
+_SAMPLE_BYTES = 1 << 18
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    try:
+        return next(csv.reader([line.strip("\r\n")], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        return []
+
+
+class Csv(Format):
+    kind = "CSV"
+
+    def __init__(self, head: bytes, delimiter: str, names: Sequence[str], preamble: bytes, header: bytes) -> None:
+        self.delimiter, self.names, self.preamble, self.header = delimiter, column_names(names), preamble, header
+        self.extension = ".tsv" if delimiter == "\t" else ".csv"
+        padded = 0 < header.count(delimiter.encode()) == header.count(f"{delimiter} ".encode())
+        sample, irregular = head[len(preamble) :][:_SAMPLE_BYTES], {}
+        for escape in (-1, ord("\\")) if b'\\"' in sample else (-1,):
+            self.dialect = Dialect(ord(delimiter), escape, padded, len(names))
+            block = self.cut(sample, False)
+            irregular[self.dialect] = [block.record(at) for at in block.irregular]
+        self.dialect = min(irregular, key=lambda dialect: len(irregular[dialect]))
+        # Some writers leave out a row's last empty cells. Where that is rare, a short row is a broken one.
+        cells = [self._cells(record) for record in irregular[self.dialect]]
+        short = sum(len(names) / 2 < len(row) < len(names) for row in cells)
+        self._ragged = short > max(2, len(block.ends) / 10) and not any(
+            len(row) <= len(names) / 2 for row in cells if row
+        )
+
+    def cut(self, data: bytes, final: bool) -> Block:
+        values = np.frombuffer(data, np.uint8)
+        feeds = np.count_nonzero(values == ord("\n"))
+        ends, regular = np.empty(feeds + 1, np.int64), np.empty(feeds + 1, bool)
+        count = cut_records(values, self.dialect, final, ends, regular)
+        ends = ends[:count]
+        return Block(data, ends, feeds - data.count(b"\n", ends[-1:].sum()), np.flatnonzero(~regular[:count]).tolist())
+
+    def parse(self, block: Block, paths: Sequence[str]) -> Parsed:
+        broken, sound = block.undecodable(), np.ones(len(block.ends), bool)
+        lengths = np.diff(block.ends, prepend=0)
+        headers = [at for at in np.flatnonzero(lengths == len(self.header)).tolist() if block.record(at) == self.header]
+        maybe_blank = np.flatnonzero((lengths <= len(self.names) + 1) | self.dialect.padded).tolist()
+        pieces, start, view = [], 0, memoryview(block.data)
+        for at in sorted({*block.irregular, *maybe_blank, *broken, *headers}):
+            try:
+                mended = b"" if at in broken or block.record(at) == self.header else self._mend(block.record(at))
+            except ValueError as error:
+                mended, broken[at] = b"", str(error)
+            pieces += [view[start : block.start(at)], memoryview(mended)]
+            start, sound[at] = int(block.ends[at]), bool(mended)
+        rest = view[start : block.start(len(block.ends))]
+        table = self._read(b"".join([*pieces, rest]) if pieces else rest, paths)
+        return Parsed({path: table[path] for path in paths}, np.flatnonzero(sound), broken, len(headers))
+
+    def _read(self, data: bytes | memoryview, paths: Sequence[str]) -> pa.Table:
+        types = dict.fromkeys(paths, pa.string())
+        if not len(data):
+            return pa.Table.from_batches([], pa.schema(types))
+        escape = self.dialect.escape >= 0 and chr(self.dialect.escape)
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=self.names),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.delimiter, escape_char=escape, newlines_in_values=True, ignore_empty_lines=False
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=types, null_values=[""], strings_can_be_null=True, include_columns=paths
+            ),
+        )
+
+    def _cells(self, record: bytes) -> list[str]:
+        text = record.decode(errors="replace").rstrip("\r\n").replace("\r\n", "\n").replace("\r", " ")
+        escape = chr(self.dialect.escape) if self.dialect.escape >= 0 else None
+        with suppress(csv.Error):
+            padded = self.dialect.padded
+            return next(
+                csv.reader([text], delimiter=self.delimiter, escapechar=escape, skipinitialspace=padded, strict=True)
+            )
+        # The quotes are part of the text, as in files whose writer never quotes. One alone may be a cut-off field's.
+        return text.split(self.delimiter) if self.delimiter != "," or text.count('"') % 2 == 0 else ['"']
+
+    def _mend(self, record: bytes) -> bytes:
+        """A record spelled regularly, or nothing if it is blank. Raises ValueError if it is broken."""
+        cells, width = self._cells(record), len(self.names)
+        if not any(cell.strip() for cell in cells):
+            return b""
+        if any(cell.strip() for cell in cells[width:]) or (len(cells) < width and not self._ragged) or cells == ['"']:
+            if not record.endswith(b"\n") and len(cells) < width:
+                raise ValueError(CUT_OFF)
+            raise ValueError("a quote is not closed" if cells == ['"'] else f"it has {len(cells)} fields, not {width}")
+        special = r'(["\\])' if self.dialect.escape >= 0 else '(")'
+        quoted = ('"' + re.sub(special, r"\1\1", cell) + '"' for cell in [*cells, *[""] * width][:width])
+        return (self.delimiter.join(quoted) + "\n").encode()
+
+
+def sniff_csv(head: bytes, text: str | None, declared: bool) -> Csv | None:
+    """The format of the table that `head` begins, or None if it is plain text. `declared` is what the file's name says."""
+    raw = re.findall(rb"[^\n]*\n|[^\n]+", head[:_SAMPLE_BYTES])[:HEADER_ROWS]
+    lines = [line.decode(errors="replace") for line in raw]
+    if SENTIMENT140_ROW.match(lines[0]):
+        csv_format = Csv(head, ",", SENTIMENT140, b"", b"")
+        csv_format.kind = "Sentiment140 CSV"
+        return csv_format
+    tables = {delimiter: [_split(line, delimiter) for line in lines] for delimiter in _DELIMITERS}
+    first = next((at for at, line in enumerate(lines) if line.strip()), 0)
+    by_position = text is not None and re.fullmatch(r"column\d+", text) and text not in lines[first]
+    headers = {
+        mark: at for mark, rows in tables.items() if not by_position and (at := find_header(rows, text)) is not None
+    }
+    if headers:
+        delimiter = max(headers, key=lambda mark: len(tables[mark][headers[mark]]))
+        at = headers[delimiter]
+    else:
+        delimiter, at = max(tables, key=lambda mark: np.median([len(row) for row in tables[mark] if row] or [0])), first
+    names = tables[delimiter][at]
+    if not declared and not by_position:
+        spaced = f"{delimiter} " in lines[at]
+        alike = sum(len(row) == len(names) for row in tables[delimiter]) > max(2, 0.75 * len(lines))
+        named = bool(headers) and at == first and len(names) > 1 and (alike or not spaced)
+        if not named and not (alike and len(names) > 1 + (delimiter != "\t") and not spaced):
+            return None
+    delimiter = delimiter if len(names) > 1 else _NO_DELIMITER
+    if by_position:
+        return Csv(head, delimiter, [""] * len(names), b"", b"")
+    return Csv(head, delimiter, names, b"".join(raw[: at + 1]), raw[at])

@@ -1,0 +1,203 @@
+"""Find the files that a path means, and read their bytes as UTF-8."""
+
+import bz2
+import codecs
+import glob
+import gzip
+import lzma
+import os
+import re
+import shutil
+import sys
+import tempfile
+import weakref
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+
+from fastsum.errors import InputError
+from fastsum.io.schema import log
+
+CHUNK = 1 << 24
+
+_READABLE = re.compile(
+    r"(?!readme|license)(.*\.(parquet|pq|arrow|arrows|feather|ipc|xlsx|csv|tsv|json|jsonl|ndjson|txt)"
+    r"|tweets?(-part\d+)?\.js|.*(?=\.(gz|bz2|zst|xz)$))(\.(gz|bz2|zst|xz))?",
+    re.IGNORECASE,
+)
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+def _open_zstd(file: IO[bytes], mode: str) -> Any:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+
+    # Reddit's dumps use a window of 2 GiB, which zstd reads only on request.
+    return zstd.open(file, mode, options={zstd.DecompressionParameter.window_log_max: 31} if "r" in mode else None)
+
+
+COMPRESSIONS: dict[str, tuple[bytes, Callable[[IO[bytes], str], Any]]] = {
+    ".gz": (rb"\x1f\x8b", lambda file, mode: gzip.GzipFile("", mode, 6, file, mtime=0)),
+    ".bz2": (rb"BZh\d(1AY&SY|\x17rE8P)", bz2.open),
+    ".xz": (rb"\xfd7zXZ", lzma.open),
+    ".zst": (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", _open_zstd),
+}
+
+
+def extension(name: str) -> str:
+    """The extension before that of any compression, in lower case."""
+    stem, last = os.path.splitext(name.lower())
+    return os.path.splitext(stem)[1] if last in COMPRESSIONS else last
+
+
+class File:
+    """A file that can be read again. Standard input and pipes are copied to a temporary one."""
+
+    def __init__(self, path: str) -> None:
+        self.name, self.path = "standard input" if path == "-" else printable(path), Path(path).absolute()
+        with self.reading("a file"):
+            if path == "-" or not self.path.is_file():
+                handle, spool = tempfile.mkstemp(prefix="fastsum-")
+                weakref.finalize(self, os.unlink, spool)
+                with (
+                    open(handle, "wb") as copy,
+                    nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as pipe,
+                ):
+                    shutil.copyfileobj(pipe, copy)
+                self.path = Path(spool)
+            with self.path.open("rb") as file:
+                self.magic = file.read(16)
+            self._status = self.path.stat()
+        self.cut_off = False
+
+    @contextmanager
+    def reading(self, kind: str) -> Iterator[None]:
+        """Turn what a damaged or unreadable file raises into a refusal."""
+        try:
+            yield
+        except InputError:
+            raise
+        except MemoryError:
+            raise
+        except (OSError, pa.ArrowException, zlib.error, lzma.LZMAError) as error:
+            raise InputError(f"cannot read {self.name} as {kind}: {printable(str(error))}") from None
+
+    def open_native(self) -> pa.NativeFile:
+        self._check_unchanged(may_grow=False)
+        return pa.OSFile(os.fsencode(self.path))
+
+    def chunks(self, size: int | None = None) -> Iterator[bytes]:
+        """The bytes, decompressed. A compressed stream that ends early gives what it has."""
+        size = size or CHUNK
+        opener = next((opener for magic, opener in COMPRESSIONS.values() if re.match(magic, self.magic)), None)
+        with self.reading("a file"), self.path.open("rb") as file:
+            self._check_unchanged(may_grow=True)
+            if opener is None:
+                yield from iter(lambda: file.read(size), b"")
+                return
+            stream, chunk = opener(file, "rb"), bytearray()
+            try:
+                while piece := stream.read1(size):
+                    chunk += piece
+                    if len(chunk) >= size:
+                        yield bytes(chunk)
+                        chunk.clear()
+            except EOFError:
+                if not self.cut_off:
+                    log.warning(f"{self.name}: the compressed data is cut off; what comes before the cut is read")
+                self.cut_off = True
+            except Exception as error:  # each decompressor has errors of its own
+                raise InputError(f"cannot decompress {self.name}: {error}") from None
+            yield bytes(chunk)
+
+    def _check_unchanged(self, may_grow: bool) -> None:
+        """Row numbers hold only while the file does, or while a collector only appends to it."""
+        then, now = self._status, self.path.stat()
+        grown = may_grow and now.st_ino == then.st_ino and now.st_size > then.st_size
+        if not grown and (now.st_size, now.st_mtime_ns) != (then.st_size, then.st_mtime_ns):
+            raise InputError(f"{self.name} has changed since it was opened: run the job again")
+
+
+def printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text).strip()
+
+
+class Decoder:
+    """Turns a file's chunks into UTF-8 whose lines end in a line feed. A byte-order mark overrides `encoding`."""
+
+    def __init__(self, name: str, encoding: str | None) -> None:
+        try:
+            self.encoding = codecs.lookup(encoding or "utf-8").name
+            "a".encode(self.encoding)
+        except LookupError:
+            raise InputError(f"unknown encoding {encoding!r}: give one such as 'latin-1' or 'utf-16'") from None
+        self._name = name
+        self._decoder: codecs.IncrementalDecoder | None = None
+        self._started = self._returns = False
+
+    def decode(self, chunk: bytes) -> bytes:
+        first, self._started = not self._started, self._started or bool(chunk)
+        if first:
+            marked = (encoding for mark, encoding in _BYTE_ORDER_MARKS.items() if chunk.startswith(mark))
+            self.encoding, chunk = next(marked, self.encoding), chunk.removeprefix(codecs.BOM_UTF8)
+            if not self.encoding.startswith("utf-8"):
+                self._decoder = codecs.getincrementaldecoder(self.encoding)()
+        if self._decoder is not None:
+            try:
+                chunk = self._decoder.decode(chunk).encode()
+            except UnicodeError as error:
+                raise InputError(f"{self._name} is not in the encoding {self.encoding}: {error}") from None
+        if first:
+            head = chunk[: 1 << 16]
+            if head.count(0) > max(1, len(head) // 500) and head.count(0) > 2 * head.count(b"\n"):
+                raise InputError(f"{self._name} is not text: if it is UTF-16, give --encoding utf-16-le (encoding=)")
+            self._returns = bool(re.match(rb"[^\r\n]*\r[^\r\n]", head)) and head.count(b"\r") > 2 * head.count(b"\r\n")
+        return chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if self._returns else chunk
+
+
+def _natural(path: str) -> list[Any]:
+    """Sorts part-2 before part-10."""
+    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"([0-9]+)", path))]
+
+
+def _in_folder(folder: str) -> list[str]:
+    found = (path.relative_to(folder) for path in Path(folder).rglob("*") if path.is_file())
+    shown = [path for path in found if not any(part.startswith((".", "_", "~$")) for part in path.parts)]
+    readable = [os.path.join(folder, path) for path in shown if _READABLE.fullmatch(path.name)]
+    if not readable:
+        raise InputError(
+            f"the folder {printable(folder)} has no file with an extension such as .csv, .jsonl or .parquet"
+        )
+    if others := [str(path) for path in shown if not _READABLE.fullmatch(path.name)]:
+        log.warning(f"{printable(folder)}: passed over {len(others):,} of its files by name, such as {min(others)!r}")
+    return sorted(readable, key=_natural)
+
+
+def find_files(pattern: str | os.PathLike[str]) -> list[str]:
+    """The file at a path, those under a folder, or those that match a glob."""
+    path = os.fspath(pattern) if "\0" in os.fspath(pattern) else os.path.expanduser(pattern)
+    if path == "-":
+        return [path]
+    matches = [path] if os.path.exists(path) else [] if "\0" in path else glob.glob(path, recursive=True)
+    if not matches:
+        cure = "check the path"
+        if re.match(r"\w+:/", path):
+            cure = "fastsum reads only local files, so download it first"
+        elif isinstance(pattern, str) and not re.search(r"\.\w+$|^\S*[/\\*]", path):
+            cure = "a string is taken as a path, so pass posts as a list of strings"
+        raise InputError(f"no such file: {path[:200]!r}: {cure}")
+    matches = [match for match in matches if os.path.isfile(match)] or matches if "**" in path else matches
+    found = (_in_folder(match) if os.path.isdir(match) else [match] for match in sorted(matches, key=_natural))
+    return list(dict.fromkeys(file for files in found for file in files))

@@ -1,0 +1,82 @@
+"""Posts that are already in memory, as an Arrow table."""
+
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from fastsum.errors import InputError
+from fastsum.io.columns import strings
+from fastsum.io.schema import Tweets
+from fastsum.io.values import from_python, from_records
+
+_CHECKED_NAMES = 20
+
+
+def _is_pandas(value: object, kind: str) -> bool:
+    return "pandas" in sys.modules and isinstance(value, getattr(sys.modules["pandas"], kind))
+
+
+def _column(values: Any) -> pa.Array | pa.ChunkedArray:
+    """A pandas column of objects may mix types, which Arrow refuses."""
+    if isinstance(values, list | tuple):
+        return from_python(values)
+    try:
+        if _is_pandas(values, "Series") or not hasattr(values, "__arrow_c_stream__"):
+            return values if isinstance(values, pa.Array) else pa.array(values, from_pandas=True)
+        return pa.chunked_array(values)
+    except (pa.ArrowException, OverflowError, UnicodeError):
+        return from_python(
+            list(values.astype(object).where(values.notna(), None) if _is_pandas(values, "Series") else values)
+        )
+
+
+def _from_pandas(frame: Any) -> pa.Table:
+    """A named index, such as one of times, is a column like the others."""
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    columns = [*frame.items(), *((name, frame.index.get_level_values(name)) for name in levels)]
+    return pa.table([_column(values) for _, values in columns], [str(name) for name, _ in columns])
+
+
+def _from_items(items: list[Any]) -> pa.Table:
+    kinds = set(map(type, items)) - {type(None)}
+    if float in kinds or any(kind.__name__ == "NAType" for kind in kinds):
+        items = [None if type(item).__name__ == "NAType" or item != item else item for item in items]
+        kinds = set(map(type, items)) - {type(None)}
+    if all(issubclass(kind, str) for kind in kinds):
+        if items and all(item and os.path.isfile(item) for item in items[:_CHECKED_NAMES]):
+            raise InputError(
+                f"a list of strings is taken as posts, and these are names of files, such as {items[0]!r}: "
+                "pass the glob itself, or a list of pathlib.Path"
+            )
+        return pa.table({"text": strings(items)})
+    if all(issubclass(kind, Mapping) for kind in kinds):
+        return from_records([item or {} for item in items])
+    found = " and ".join(sorted(kind.__name__ for kind in kinds))
+    raise InputError(f"a list must hold only posts as strings, records as dicts or files as Paths, not {found}")
+
+
+def to_table(tweets: Tweets) -> pa.Table:
+    if isinstance(tweets, pa.Table):
+        return tweets
+    if _is_pandas(tweets, "DataFrame"):
+        return _from_pandas(tweets)
+    if isinstance(tweets, Mapping):
+        if not all(hasattr(values, "__len__") and not isinstance(values, str | Mapping) for values in tweets.values()):
+            raise InputError("a dict must hold a column under each name: pass one record as a list of one dict")
+        if len({len(values) for values in tweets.values()}) > 1:
+            raise InputError("the columns of a dict must all have the same length")
+        return pa.table({str(name): _column(values) for name, values in tweets.items()})
+    if hasattr(tweets, "__arrow_c_stream__") or hasattr(tweets, "__arrow_c_array__"):
+        column = _column(tweets) if hasattr(tweets, "__arrow_c_stream__") else pa.chunked_array([pa.array(tweets)])
+        if pa.types.is_struct(column.type):
+            return pa.table(column.flatten(), [child.name for child in column.type])
+        if pa.types.is_primitive(column.type) and column.null_count < len(column):
+            raise InputError(f"posts must be strings, not {column.type}")
+        return pa.table({"text": column})
+    if isinstance(tweets, Iterable) and not isinstance(tweets, bytes | bytearray) and getattr(tweets, "ndim", 1) == 1:
+        return _from_items(tweets if isinstance(tweets, list) else list(tweets))
+    cure = "call its collect() first" if hasattr(tweets, "collect") else "pass a path, a list of strings or a table"
+    raise InputError(f"cannot read posts from a {type(tweets).__name__}: {cure}")

@@ -1,0 +1,182 @@
+"""From a source's own fields to the six columns."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fastsum.errors import InputError
+from fastsum.io.columns import RETWEETED, Column, blank_to_null
+from fastsum.io.layouts import USUAL, Layout, Names, find_layout
+from fastsum.io.schema import COLUMNS, LONGEST_POST, SCHEMA, ReadOptions, log
+from fastsum.io.times import Clock
+from fastsum.io.values import as_counts, as_text, joined, stated
+
+Choice: TypeAlias = tuple[str, ...]
+"""Fixed text and paths in turn, as in ("", "date", " ", "time", "")."""
+
+_OPTIONS = {"text": "text", "created_at": "time", "followers": "followers", "retweets": "retweets"}
+_TYPES = dict(zip(COLUMNS, SCHEMA.types, strict=True))
+_MOST_LISTED = 100
+_LATE_NAMES = 4
+_UNREAD_SHARE = 0.05
+
+
+def listing(names: Sequence[str]) -> str:
+    """Names for a message, the least nested first. `repr` keeps control characters off the terminal."""
+    shown = [repr(name[:60]) for name in sorted(names, key=lambda name: name.count("."))[:_MOST_LISTED]]
+    return ", ".join(shown) + (f" and {len(names) - len(shown):,} more" if len(names) > len(shown) else "") or "none"
+
+
+def no_text(name: str, names: Sequence[str], text: str | None) -> InputError:
+    cause = "cannot tell which column holds the text" if text is None else f"there is no column {text!r}"
+    return InputError(f"{name}: {cause}: name one with --text (text=). The columns are {listing(names)}")
+
+
+class _Plan(NamedTuple):
+    layout: Layout
+    own: Names
+    choices: dict[str, tuple[Choice, ...]]
+
+
+@lru_cache(maxsize=64)
+def _plan(names: tuple[str, ...], text: str | None, sampled: bool) -> _Plan | None:
+    if (found := find_layout(names, text)) is None:
+        return None
+    layout, own = found
+    choices = {}
+    for column in COLUMNS:
+        known = [] if layout is USUAL else layout.cell(column)
+        present = [choice for choice in known if own.has(choice.split(".")[0] if RETWEETED in choice else choice)]
+        usual = [choice for choice in USUAL.cell(column) if own.has(choice)][:2]
+        usual = [] if present and layout.name != "twint" else usual if usual and "{" in usual[0] else usual[:1]
+        late = USUAL.cell(column)[:_LATE_NAMES] if layout is USUAL else []
+        cell = [*known, *usual, *late] if sampled else [*present, *usual]
+        parts = (re.split(r"\{(.*?)\}", choice if "{" in choice else f"{{{choice}}}") for choice in cell)
+        spelled = (tuple(own.spell(part) if at % 2 else part for at, part in enumerate(choice)) for choice in parts)
+        choices[column] = tuple(dict.fromkeys(spelled))
+    return _Plan(layout, own, choices)
+
+
+class Mapping:
+    """How one file or frame gives the six columns.
+
+    With `sampled`, `names` come from the first records only, so the fields that the source may yet show are read too.
+    """
+
+    def __init__(self, name: str, names: Sequence[str], options: ReadOptions, *, sampled: bool = False) -> None:
+        plan = _plan(tuple(names), options.get("text"), sampled)
+        if plan is None:
+            raise no_text(name, names, options.get("text"))
+        self.name, self.layout, self.choices = name, plan.layout, dict(plan.choices)
+        self.unseen: dict[str, str] = {}
+        """The options that name a field which the sample does not have."""
+        for column, option in _OPTIONS.items():
+            if isinstance(path := options.get(option), str):
+                found = Names(names).find(path) or plan.own.find(path)
+                if found is None:
+                    self.unseen[option] = path
+                self.choices[column] = (("", found or path, ""),)
+        if not sampled:
+            self.check_options(names)
+        self._clock = Clock(options.get("timezone"), options.get("time_format"))
+        self._used: dict[str, dict[str, None]] = {}
+        self._warned: set[str] = set()
+        self._times = self._unread_times = 0
+        self._time_fault = ""
+
+    def check_options(self, names: Sequence[str]) -> None:
+        for option, path in self.unseen.items():
+            raise InputError(
+                f"{self.name}: there is no column {path!r} for --{option}. The columns are {listing(names)}"
+            )
+
+    def paths(self, columns: Sequence[str] = COLUMNS) -> list[str]:
+        return list(dict.fromkeys(path for name in columns for choice in self.choices[name] for path in choice[1::2]))
+
+    def describe(self) -> str:
+        """Which fields give which column. A source with many fields for one is known by its name."""
+        used = {name: self.paths([name]) for name in COLUMNS if self.layout is USUAL or name in self._used}
+        used = {name: list(self._used.get(name, paths)) for name, paths in used.items()}
+        return ", ".join(name if paths == [name] else f"{name}={paths[-1]!r}" for name, paths in used.items() if paths)
+
+    def column(self, name: str, get: Callable[[str], Column], length: int) -> Column:
+        """One of the six columns, for `length` records whose fields `get` gives."""
+        result, unread = None, None
+        for choice in self.choices[name]:
+            raw = (
+                get(choice[1]) if len(choice) == 3 else joined([get(p) if at % 2 else p for at, p in enumerate(choice)])
+            )
+            used = self._used.setdefault(name, {})
+            if raw.null_count == length:
+                continue
+            used[" ".join(choice[1::2])] = None
+            values = self._convert(name, raw)
+            if result is None:
+                result = values
+            else:
+                result = (
+                    pc.coalesce(blank_to_null(result), values, result)
+                    if name == "text"
+                    else pc.coalesce(result, values)
+                )
+            if name == "created_at" and values.null_count > raw.null_count:
+                unread = stated(raw) if unread is None else pc.coalesce(unread, stated(raw))
+            if not result.null_count and (name != "text" or self.layout is USUAL):
+                break
+        if result is None:
+            return pa.nulls(length, _TYPES[name])
+        if name == "created_at":
+            self._count_times(result, unread)
+        elif name == "text" and result.get_total_buffer_size() > LONGEST_POST:
+            self._check_lengths(result)
+        return result
+
+    def check_times(self) -> None:
+        """Refuse a time column of which more than a rare value could not be read."""
+        if self._clock.ambiguous or self._unread_times > _UNREAD_SHARE * self._times:
+            raise InputError(self._time_fault)
+
+    def _convert(self, name: str, raw: Column) -> Column:
+        if name == "created_at":
+            return self._clock.read(raw)
+        if name in ("followers", "retweets"):
+            counts, unread = as_counts(raw)
+            if unread is not None:
+                self._warn(name, f"{self.name}: {name} such as {unread[:60]!r} are not counts, and are left empty")
+            return counts
+        try:
+            text = as_text(raw)
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+            raise InputError(f"{self.name}: the {name} column holds {raw.type}, not UTF-8 text: {error}") from None
+        return self.layout.edits[name](text) if name in self.layout.edits else text
+
+    def _count_times(self, times: Column, unread: Column | None) -> None:
+        self._times += len(times) - times.null_count
+        if unread is not None and len(unread := unread.filter(times.is_null()).drop_null()):
+            self._times += len(unread)
+            self._unread_times += len(unread)
+            value, column = unread[0].as_py()[:60], next(iter(self._used["created_at"]))
+            self._time_fault = f"{self.name}: " + (
+                f"cannot tell the day from the month in {value!r} of the column {column!r}: "
+                "give --time-format (time_format=), such as '%d/%m/%Y %H:%M' or '%m/%d/%Y %H:%M'"
+                if self._clock.ambiguous
+                else f"cannot read times such as {value!r} in the column {column!r}: give their --time-format "
+                "(time_format=) or --timezone, or another column with --time"
+            )
+            self._warn("created_at", f"{self._time_fault}. Those posts have no time")
+
+    def _check_lengths(self, texts: Column) -> None:
+        if (longest := pc.max(pc.binary_length(texts)).as_py() or 0) > LONGEST_POST:
+            raise InputError(
+                f"{self.name}: a post has {longest:,} bytes, and the limit is {LONGEST_POST:,}: "
+                "split long documents into posts, or name another column with --text (text=)"
+            )
+
+    def _warn(self, column: str, message: str) -> None:
+        if column not in self._warned:
+            self._warned.add(column)
+            log.warning(message)

@@ -1,0 +1,42 @@
+"""What a source asks of each of its files or frames."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+
+from fastsum.arrays import Int64s
+from fastsum.io.columns import Column
+from fastsum.io.mapping import Mapping
+
+
+class Part(ABC):
+    """One file or frame. `rows` count its own posts, and rise."""
+
+    kind: str
+    mapping: Mapping | None = None
+    """None for a file with no records, or none read yet."""
+
+    @abstractmethod
+    def known_length(self) -> int | None: ...
+
+    @abstractmethod
+    def names(self) -> list[str]: ...
+
+    @abstractmethod
+    def batches(self, columns: Sequence[str], keep: bool) -> Iterator[pa.Table]:
+        """Some of the six columns. Without `keep`, nothing is stored for later calls."""
+
+    @abstractmethod
+    def take(self, rows: Int64s, columns: Sequence[str]) -> pa.Table: ...
+
+    @abstractmethod
+    def own_column(self, name: str) -> Column | None: ...
+
+    @abstractmethod
+    def records(self, rows: Int64s) -> pa.Table:
+        """These posts with every field that they have."""
+
+    def skipped(self) -> dict[str, int]:
+        """How many records gave no post, by cause."""
+        return {}

@@ -1,0 +1,134 @@
+"""A file of rows (CSV, JSON or plain text) as part of a source. It is parsed once, and the six columns are kept."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+
+import numpy as np
+import pyarrow as pa
+
+from fastsum.arrays import Int64s
+from fastsum.io.blocks import Format, Parsed
+from fastsum.io.columns import Column, integers
+from fastsum.io.files import File
+from fastsum.io.json_records import JsonLines, load
+from fastsum.io.part import Part
+from fastsum.io.scanning import Placed, Scan
+from fastsum.io.schema import ReadOptions
+from fastsum.io.tables import Frame, posts_frame
+from fastsum.io.values import as_text, from_records, typed
+from fastsum.parallel import thread_count, thread_map
+
+_RECORDS_AT_ONCE = 1 << 14
+
+
+class RowFile(Part):
+    kind = "text"
+
+    def __init__(self, file: File, options: ReadOptions) -> None:
+        self.file, self._options = file, options
+        self._scan = Scan(file.name, options)
+        self._length: int | None = None
+        self._posts: Frame | None = None
+        self._origins = np.empty((2, 0), np.int64)
+        """Each post's record, and its place in that record if it is a page."""
+
+    @property
+    def format(self) -> Format | None:
+        return self._scan.format
+
+    @property
+    def encoding(self) -> str:
+        return self._scan.decoder.encoding
+
+    def known_length(self) -> int | None:
+        return self._length
+
+    def names(self) -> list[str]:
+        if self._length is None and self._scan.mapping is None:
+            scan = Scan(self.file.name, self._options, quiet=True)
+            next((block for block in self._blocks(scan) if scan.mapping), None)
+            self._scan = scan
+        return self.format.names if self.format else []
+
+    def skipped(self) -> dict[str, int]:
+        others, broken = self._scan.others, self._scan.broken
+        return {"that are not posts (notices, likes, headers)": others, "broken": broken}
+
+    def batches(self, columns: Sequence[str], keep: bool) -> Iterator[pa.Table]:
+        if self._posts is not None:
+            yield from self._posts.batches(columns, keep)
+            return
+        scan, tables, origins = Scan(self.file.name, self._options, quiet=self._length is not None), [], [self._origins]
+        for placed, parsed in self._parsed(scan):
+            table, rows = scan.convert(placed, parsed)
+            self.mapping = scan.mapping
+            if keep:
+                records = parsed.records[rows]
+                tables.append(table)
+                origins.append(np.stack([placed.record + records, rows - np.searchsorted(parsed.records, records)]))
+            yield table.select(columns)
+        scan.finish()
+        self._scan, self._length, self.kind = scan, scan.posts, scan.format.kind if scan.format else self.kind
+        if keep:
+            self._posts, self._origins = posts_frame(tables), np.concatenate(origins, axis=1)
+
+    def take(self, rows: Int64s, columns: Sequence[str]) -> pa.Table:
+        return self._kept().take(rows, columns)
+
+    def own_column(self, name: str) -> Column | None:
+        if self.format is None or self.mapping is None or (name not in self.names() and not self.format.sampled):
+            return None
+        scan, chunks = Scan(self.file.name, self._options, quiet=True), []
+        for _, parsed in self._parsed(scan, [name]):
+            chunks.append(pa.table({name: as_text(parsed.fields[name]).take(integers(scan.post_rows(parsed)))}))
+        column = pa.concat_tables(chunks)[name].slice(0, self._length)
+        return typed(column) if name in self.names() or column.null_count < len(column) else None
+
+    def chosen(self, rows: Int64s) -> Iterator[tuple[bytes, list[int]]]:
+        """The records of these posts as the file has them, each with the places of the posts in it."""
+        self._kept()
+        records, places = self._origins[:, rows]
+        for block, _, first in self._blocks(Scan(self.file.name, self._options, quiet=True)):
+            start, stop = np.searchsorted(records, [first, first + len(block.ends)])
+            found, begins = np.unique(records[start:stop] - first, return_index=True)
+            for at, own in zip(found.tolist(), np.split(places[start:stop], begins[1:]), strict=False):
+                yield block.record(at), own.tolist()
+            if stop == len(records):
+                return
+
+    def records(self, rows: Int64s) -> pa.Table:
+        chosen, source = self.chosen(rows), self.format
+        if source is None or (source.sampled and not len(rows)):
+            return self._kept().records(rows)
+        if isinstance(source, JsonLines):
+            return from_records([post for record, places in chosen for post in source.posts_of(load(record), places)])
+        tables = []
+        while (some := [record for record, _ in islice(chosen, _RECORDS_AT_ONCE)]) or not tables:
+            tables.append(pa.table(source.parse(source.cut(b"".join(some), True), source.names).fields))
+        return pa.table(list(map(typed, pa.concat_tables(tables).columns)), source.names)
+
+    def _kept(self) -> Frame:
+        for _ in self.batches([], True) if self._posts is None else ():
+            pass
+        assert self._posts is not None
+        return self._posts
+
+    def _blocks(self, scan: Scan) -> Iterator[Placed]:
+        for chunk in chain(self.file.chunks(), [None]):
+            if (placed := scan.cut(chunk or b"", final=chunk is None)) is not None:
+                yield placed
+
+    def _parsed(self, scan: Scan, extra: Sequence[str] = ()) -> Iterator[tuple[Placed, Parsed]]:
+        """Each block and its fields. The threads parse a few blocks while the next few are read."""
+
+        def parse(placed: Placed) -> tuple[Placed, Parsed]:
+            return placed, scan.parse(placed.block, extra)
+
+        blocks, running = self._blocks(scan), iter(list[tuple[Placed, Parsed]]())
+        while some := list(islice(blocks, thread_count() if scan.mapping else 1)):
+            started = thread_map(parse, some) if scan.mapping else iter([parse(some[0])])
+            yield from running
+            running = started
+            if scan.mapping is None:
+                yield from running
+        yield from running

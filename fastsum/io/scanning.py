@@ -1,0 +1,199 @@
+"""One pass over a file of rows: recognize its format, turn blocks into posts, and account for every other record."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple, Unpack
+
+import numpy as np
+import pyarrow as pa
+
+from fastsum.arrays import Int64s
+from fastsum.errors import InputError
+from fastsum.io.blocks import NOT_UTF8, Block, Format, Parsed, PlainText
+from fastsum.io.columns import integers, numbers
+from fastsum.io.files import Decoder, extension
+from fastsum.io.json_records import SCRIPT_START, JsonDocument, JsonLines
+from fastsum.io.layouts import USUAL
+from fastsum.io.mapping import Mapping, no_text
+from fastsum.io.schema import COLUMNS, LONGEST_RECORD, SCHEMA, ReadOptions, check_options, log
+
+_REPORTED = 5
+_ENOUGH_TO_JUDGE = 1000
+_MOST_NOTICES = 10_000
+_NOTICES_BEFORE_WARNING = 50
+
+
+def sniff(name: str, head: bytes, text: str | None, *, lines_only: bool = False) -> Format:
+    """The format of a file that begins with `head`, which is not blank."""
+    lines = [line for line in map(bytes.strip, head.split(b"\n", 20)[:20]) if line]
+    objects = sum(line.startswith(b'{"') and line.endswith(b"}") for line in lines)
+    if objects and 2 * objects >= len(lines) > 1 and not head.lstrip().startswith(b"["):
+        return JsonLines(text)
+    declared = extension(name) in (".json", ".jsonl", ".ndjson")
+    if SCRIPT_START.match(head) or re.match(rb'[\s\[]*(\{\s*["}]|\]\s*$)', head) or declared:
+        by_line = len(lines) > 1 and 2 * sum(len(line) > 1 and line.startswith(b"{") for line in lines) > len(lines)
+        by_line = by_line and not head.lstrip().startswith(b"[") and not SCRIPT_START.match(head)
+        return JsonLines(text) if lines_only or by_line else JsonDocument(text, head)
+    from fastsum.io.csv_records import sniff_csv
+
+    if re.match(rb"(?i)\s*<(!doctype|html|\?xml)|%PDF|SQLite format|version https://git-lfs", head):
+        raise InputError(f"{name} is not a file of posts: it begins {head[:40].decode(errors='replace')!r}")
+    return sniff_csv(head, text, extension(name) in (".csv", ".tsv")) or PlainText()
+
+
+class Placed(NamedTuple):
+    """A block, and how many lines and records come before it."""
+
+    block: Block
+    line: int
+    record: int
+
+
+class Posts(NamedTuple):
+    table: pa.Table
+    rows: Int64s
+    """Each post's row in what was parsed."""
+
+
+class Scan:
+    """The state of one pass. A `quiet` one repeats an earlier pass, so it reports nothing."""
+
+    def __init__(self, name: str, options: ReadOptions, *, quiet: bool = False, endless: bool = False) -> None:
+        self.name, self._options, self._quiet, self._endless = name, options, quiet, endless
+        self.decoder = Decoder(name, options.get("encoding"))
+        self.format: Format | None = None
+        self.mapping: Mapping | None = None
+        self.posts = self.others = self.broken = 0
+        self._rest = b""
+        self._lines = self._records = self._bytes = self._broken_bytes = 0
+        self._first_fault = ""
+
+    def cut(self, chunk: bytes, final: bool = False) -> Placed | None:
+        """The whole records that the next bytes complete."""
+        data = self._rest + self.decoder.decode(chunk)
+        if self.format is None:
+            if not data.strip():
+                self._rest, self._lines = b"", self._lines + data.count(b"\n")
+                return None
+            self.format = sniff(self.name, data, self._options.get("text"), lines_only=self._endless)
+            self._lines += self.format.preamble.count(b"\n")
+            data = data[len(self.format.preamble) :]
+        block = self.format.cut(data, final)
+        self._rest = data[block.start(len(block.ends)) :]
+        if len(data) > LONGEST_RECORD and np.diff(block.ends, prepend=0, append=len(data)).max() > LONGEST_RECORD:
+            raise InputError(
+                f"{self.name}: a record from line {self._lines + 1:,} on is longer than the limit of "
+                f"{LONGEST_RECORD:,} bytes: save the posts one to a line, or as one JSON array"
+            )
+        placed = Placed(block, self._lines, self._records)
+        self._lines, self._records = self._lines + block.lines, self._records + len(block.ends)
+        if self.mapping is None and self.format.learn(block):
+            self.mapping = Mapping(self.name, self.format.names, self._options, sampled=self.format.sampled)
+        return placed if len(block.ends) else None
+
+    def parse(self, block: Block, extra: Sequence[str] = ()) -> Parsed:
+        """Safe on any thread."""
+        assert self.format is not None
+        paths = self.mapping.paths(["text"] if extra else COLUMNS) if self.mapping else ["text"]
+        return self.format.parse(block, list(dict.fromkeys([*paths, *extra])))
+
+    def post_rows(self, parsed: Parsed) -> Int64s:
+        """In a table every row is a post. In JSON, a record without text is a notice, a like or the like."""
+        if self.format is None or not self.format.sampled:
+            return np.arange(len(parsed.records))
+        paths = self.mapping.paths(["text"]) if self.mapping else []
+        texts = [numbers(parsed.fields[path].is_valid()) for path in paths if path in parsed.fields]
+        return np.flatnonzero(sum(texts, np.zeros(len(parsed.records))))
+
+    def convert(self, placed: Placed, parsed: Parsed) -> Posts:
+        rows = self.post_rows(parsed)
+        self.posts += len(rows)
+        self.others += parsed.others + len(parsed.records) - len(rows)
+        self._account(placed, parsed.broken)
+        if self.mapping is None or not len(rows):
+            return Posts(pa.Table.from_batches([], SCHEMA), rows)
+        fields, mapping = parsed.fields, self.mapping
+        mapping.unseen = {
+            key: path for key, path in mapping.unseen.items() if fields[path].null_count == len(fields[path])
+        }
+        if len(rows) < len(parsed.records):
+            fields = {path: column.take(integers(rows)) for path, column in fields.items()}
+        columns = [mapping.column(name, fields.__getitem__, len(rows)) for name in COLUMNS]
+        return Posts(pa.Table.from_arrays(columns, schema=SCHEMA), rows)
+
+    def finish(self) -> None:
+        self._judge()
+        if self.format is None:
+            return
+        if self.mapping is None:
+            if self.others and self.format.names:
+                raise no_text(self.name, self.format.names, self._options.get("text"))
+            return
+        self.mapping.check_options(self.format.names)
+        if self.broken > _REPORTED:
+            self._warn(f"{self.name}: skipped {self.broken:,} broken records in all")
+        if self.others and self.format.sampled and self.mapping.layout is USUAL:
+            self._warn(f"{self.name}: skipped {self.others:,} records that have no {self.mapping.paths(['text'])[0]!r}")
+
+    def _account(self, placed: Placed, broken: dict[int, str]) -> None:
+        block = placed.block
+        self._bytes += int(block.ends[-1])
+        for at, fault in sorted(broken.items()):
+            self.broken += 1
+            self._broken_bytes += len(record := block.record(at))
+            fatal = fault == NOT_UTF8 and not self._endless
+            if fatal or self.broken <= _REPORTED or (self._endless and str(self.broken).rstrip("0") == "1"):
+                line = placed.line + 1 + block.data.count(b"\n", 0, block.ends[at] - len(record.lstrip()))
+                more = record.strip().count(b"\n")
+                place = f"lines {line} to {line + more}" if more else f"line {line}"
+                if fatal:
+                    raise InputError(f"{self.name}, {place}: {fault}")
+                self._first_fault = self._first_fault or f"{place}: {fault}"
+                count = f" ({self.broken:,} so far)" * (self.broken > _REPORTED)
+                self._warn(f"{self.name}, {place}: skipped a record, because {fault}{count}")
+        if self.posts + self.others + self.broken >= _ENOUGH_TO_JUDGE:
+            self._judge()
+        if self.mapping is None and self.format is not None and self.others >= _MOST_NOTICES:
+            raise no_text(self.name, self.format.names, self._options.get("text"))
+
+    def _judge(self) -> None:
+        sound = self.posts + self.others
+        if self.broken > sound or self._broken_bytes > max(self._bytes / 2, 1 << 16):
+            kind = self.format.kind if self.format else ""
+            raise InputError(
+                f"{self.name} is mostly broken as {kind}: {self.broken:,} of {self.broken + sound:,} records cannot "
+                f"be read, the first at {self._first_fault}. Mend the file or export it again"
+            )
+
+    def _warn(self, message: str) -> None:
+        if not self._quiet:
+            log.warning(message)
+
+
+class LineReader:
+    """Reads a file that is still being written: JSON Lines of any source, plain text, or CSV from its header on.
+
+    The first lines that are not blank decide the format. `name` is for messages, and its extension is a hint.
+    """
+
+    def __init__(self, name: str, **options: Unpack[ReadOptions]) -> None:
+        check_options(options)
+        self._scan, self._text = Scan(name, options, endless=True), options.get("text")
+        self._warned = False
+
+    def parse(self, lines: bytes) -> pa.Table:
+        """The posts in the next lines, as the six columns. A CSV record that goes on in later lines waits for them."""
+        scan = self._scan
+        placed = scan.cut(lines if lines.endswith((b"\n", b"\0")) or not lines else lines + b"\n")
+        if placed is None:
+            return pa.Table.from_batches([], SCHEMA)
+        table = scan.convert(placed, scan.parse(placed.block)).table
+        if scan.format and not scan.mapping and scan.others >= _NOTICES_BEFORE_WARNING and not self._warned:
+            self._warned = True
+            log.warning(f"No post yet in {no_text(scan.name, scan.format.names, self._text)}")
+        return table
+
+    def check_times(self) -> None:
+        """Refuse a time column that is there and cannot be read, as `Source.times` does."""
+        if self._scan.mapping:
+            self._scan.mapping.check_times()

@@ -1,0 +1,48 @@
+"""The six columns that every source is read into, the options for reading, and the limits."""
+
+import logging
+from typing import Any, TypeAlias, TypedDict
+
+import pyarrow as pa
+
+from fastsum.errors import InputError
+
+SCHEMA = pa.schema(
+    {
+        "id": pa.string(),
+        "text": pa.string(),
+        "created_at": pa.timestamp("us", "UTC"),
+        "user": pa.string(),
+        "followers": pa.int64(),
+        "retweets": pa.int64(),
+    }
+)
+COLUMNS: tuple[str, ...] = tuple(SCHEMA.names)
+
+BATCH_POSTS = 1 << 20
+LONGEST_POST = 1 << 20  # bytes
+LONGEST_RECORD = 1 << 27  # bytes; a page of an API's posts is one record
+
+Tweets: TypeAlias = Any
+
+log = logging.getLogger("fastsum")
+
+
+class ReadOptions(TypedDict, total=False):
+    """The keywords of `read`, which every function that takes posts accepts."""
+
+    text: str | None
+    time: str | None
+    followers: str | None
+    retweets: str | None
+    encoding: str | None
+    timezone: str | None
+    time_format: str | None
+
+
+def check_options(options: ReadOptions) -> None:
+    for name, value in options.items():
+        if name not in ReadOptions.__annotations__:
+            raise TypeError(f"unexpected keyword argument {name!r}")
+        if value is not None and not (isinstance(value, str) and value):
+            raise InputError(f"{name} must be a name, as a string, not {value!r}")

@@ -1,0 +1,214 @@
+"""Sources that are tables already: Parquet and Arrow files, worksheets and frames. Each row is a post."""
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from fastsum.arrays import Int64s
+from fastsum.io.columns import RETWEETED, Column, field, leaf_names, rows_by_piece, take_rising
+from fastsum.io.files import File
+from fastsum.io.mapping import Mapping
+from fastsum.io.part import Part
+from fastsum.io.schema import BATCH_POSTS, SCHEMA, ReadOptions
+from fastsum.io.values import typed
+from fastsum.parallel import thread_count, thread_map
+
+_SMALLEST_PIECE = 1 << 16
+_READS_BEFORE_KEEPING = 3
+
+
+@dataclass
+class Budget:
+    """How many more bytes of columns a source may keep, to spare reading them again."""
+
+    left: int = 1 << 30
+
+
+def piece_edges(lengths: Iterable[int]) -> list[int]:
+    """Where pieces begin and end: on the edges of the chunks, joining short chunks and cutting long ones."""
+    edges, at = [0], 0
+    for length in lengths:
+        if length > BATCH_POSTS:
+            edges += [*range(at + BATCH_POSTS * (at == edges[-1]), at + length, BATCH_POSTS), at + length]
+        at += length
+        if at - edges[-1] >= _SMALLEST_PIECE:
+            edges.append(at)
+    return edges if at == edges[-1] else [*edges, at]
+
+
+class _Pieces(Part):
+    """A table that is read, converted and kept piece by piece, so that a few rows cost a few pieces."""
+
+    mapping: Mapping
+    _threaded = False
+
+    def __init__(self, name: str, schema: pa.Schema, edges: list[int], options: ReadOptions, budget: Budget) -> None:
+        self._names, self._edges, self._budget = list(leaf_names(schema)), edges, budget
+        self.mapping = Mapping(name, self._names, options)
+        self._kept: dict[tuple[int, str], Column] = {}
+        self._reads: Counter[tuple[int, str]] = Counter()
+
+    @abstractmethod
+    def _load(self, piece: int, paths: list[str] | None) -> pa.Table:
+        """A piece with at least these fields, or with all."""
+
+    def known_length(self) -> int:
+        return self._edges[-1]
+
+    def names(self) -> list[str]:
+        return self._names
+
+    def batches(self, columns: Sequence[str], keep: bool) -> Iterator[pa.Table]:
+        for posts in self._posts(range(len(self._edges) - 1), columns, keep):
+            yield pa.Table.from_arrays(posts, names=list(columns))
+
+    def take(self, rows: Int64s, columns: Sequence[str]) -> pa.Table:
+        shares = dict(rows_by_piece(np.array(self._edges[:-1]), rows))
+        chunks: list[list[pa.Array]] = [[] for _ in columns]
+        for (piece, own), posts in zip(shares.items(), self._posts(list(shares), columns, True), strict=True):
+            for name, column, taken in zip(columns, posts, chunks, strict=True):
+                if (piece, name) in self._kept and isinstance(column, pa.ChunkedArray) and column.num_chunks > 2:
+                    column = self._kept[piece, name] = pa.table({name: column}).combine_chunks()[name]
+                taken += take_rising(column, own).chunks
+        return pa.table({name: pa.chunked_array(taken) for name, taken in zip(columns, chunks, strict=True)})
+
+    def own_column(self, name: str) -> Column | None:
+        if name not in self._names:
+            return None
+        pieces = [pa.table({name: field(self._load(at, [name]), name)}) for at in range(len(self._edges) - 1)]
+        return pa.concat_tables(pieces)[name] if pieces else pa.nulls(0)
+
+    def records(self, rows: Int64s) -> pa.Table:
+        taken = []
+        for piece, own in rows_by_piece(np.array(self._edges[:-1]), rows):
+            table = self._load(piece, None)
+            table = table.cast(pa.schema(map(_without_views, table.schema), table.schema.metadata))
+            taken.append(pa.Table.from_arrays([take_rising(col, own) for col in table.columns], schema=table.schema))
+        return pa.concat_tables(taken) if taken else self._empty()
+
+    @abstractmethod
+    def _empty(self) -> pa.Table: ...
+
+    def _posts(self, pieces: Sequence[int], columns: Sequence[str], keep: bool) -> Iterator[list[Column]]:
+        def load(piece: int) -> pa.Table | None:
+            missing = [name for name in columns if (piece, name) not in self._kept]
+            return self._load(piece, self.mapping.paths(missing)) if missing else None
+
+        step = 4 * thread_count() if self._threaded else 1
+        for start in range(0, len(pieces), step):
+            some = pieces[start : start + step]
+            threaded = self._threaded and any((piece, name) not in self._kept for piece in some for name in columns)
+            for piece, table in zip(some, (thread_map if threaded else map)(load, some), strict=True):
+                yield [self._column(piece, name, table, keep) for name in columns]
+
+    def _column(self, piece: int, name: str, table: pa.Table, keep: bool) -> Column:
+        key = piece, name
+        if key in self._kept:
+            return self._kept[key]
+        column = self.mapping.column(name, partial(field, table), self._edges[piece + 1] - self._edges[piece])
+        if keep:
+            # A job that comes back again and again, as one for each of many groups does, would reread the whole file.
+            self._reads[key] += 1
+            if self._budget.left > 0 or self._reads[key] > _READS_BEFORE_KEEPING:
+                self._kept[key] = column
+                self._budget.left -= column.get_total_buffer_size()
+        return column
+
+
+def _without_views(column: pa.Field) -> pa.Field:
+    """Arrow cannot take rows from the view types that Polars uses."""
+    kind = column.type
+    if pa.types.is_struct(kind):
+        return column.with_type(pa.struct(map(_without_views, kind)))
+    if pa.types.is_large_list(kind):
+        return column.with_type(pa.large_list(_without_views(kind.value_field)))
+    if pa.types.is_dictionary(kind) and kind.value_type == pa.string_view():
+        return column.with_type(pa.dictionary(kind.index_type, pa.large_string()))
+    return column.with_type({pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind))
+
+
+class Frame(_Pieces):
+    """A table in memory, or mapped from a file. With `untyped`, all its columns are text, as a worksheet's are."""
+
+    def __init__(self, name: str, kind: str, table: pa.Table, options: ReadOptions, *, untyped: bool = False) -> None:
+        self.kind, self._table, self._untyped = kind, table, untyped
+        if len(table) > _SMALLEST_PIECE:
+            edges = piece_edges(map(len, max(table.columns, key=lambda column: column.num_chunks).chunks))
+        else:
+            edges = [0, len(table)] if len(table) else [0]
+        super().__init__(name, table.schema, edges, options, Budget(1 << 62))
+
+    def _load(self, piece: int, paths: list[str] | None) -> pa.Table:
+        return self._table.slice(self._edges[piece], self._edges[piece + 1] - self._edges[piece])
+
+    def _empty(self) -> pa.Table:
+        return self._table.slice(0, 0)
+
+    def own_column(self, name: str) -> Column | None:
+        column = super().own_column(name)
+        return typed(column) if self._untyped and column is not None else column
+
+    def records(self, rows: Int64s) -> pa.Table:
+        table = super().records(rows)
+        return pa.table(list(map(typed, table.columns)), table.column_names) if self._untyped else table
+
+
+def posts_frame(tables: Sequence[pa.Table]) -> Frame:
+    return Frame("the posts", "", pa.concat_tables(tables or [pa.Table.from_batches([], SCHEMA)]), {})
+
+
+class Parquet(_Pieces):
+    kind = "Parquet"
+
+    def __init__(self, file: File, options: ReadOptions, budget: Budget) -> None:
+        import pyarrow.parquet as pq
+
+        self._file = file
+        with file.reading(self.kind), pq.ParquetFile(file.open_native()) as opened:
+            metadata, self._schema = opened.metadata, opened.schema_arrow
+        self._open = lambda: pq.ParquetFile(
+            file.open_native(), metadata=metadata, pre_buffer=False, buffer_size=1 << 20
+        )
+        lengths = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
+        self._groups = np.cumsum([0, *lengths])
+        self._threaded = max(lengths, default=0) <= BATCH_POSTS
+        self._cursors: dict[object, tuple[int, Iterator[pa.RecordBatch]]] = {}
+        super().__init__(file.name, self._schema, piece_edges(lengths), options, budget)
+
+    def _empty(self) -> pa.Table:
+        return pa.Table.from_batches([], self._schema)
+
+    def _load(self, piece: int, paths: list[str] | None) -> pa.Table:
+        start, stop = self._edges[piece : piece + 2]
+        first, last = np.searchsorted(self._groups, start, "right") - 1, np.searchsorted(self._groups, stop)
+        columns = paths and [path if path in self._names else "".join(path.partition(RETWEETED)[:2]) for path in paths]
+        with self._file.reading(self.kind):
+            if self._groups[last] - self._groups[first] == stop - start:
+                return self._open().read_row_groups(range(first, last), columns, use_threads=thread_count() > 1)
+            return self._load_within(int(first), columns, start, stop)
+
+    def _load_within(self, group: int, columns: list[str] | None, start: int, stop: int) -> pa.Table:
+        """Part of a row group too large to hold. It can only be read from its start, so the reader stays open."""
+        key = None if columns is None else tuple(columns)
+        at, batches = self._cursors.get(key, (-1, iter(())))
+        if not self._groups[group] < at <= start:
+            at, batches = int(self._groups[group]), self._open().iter_batches(_SMALLEST_PIECE, [group], columns)
+        wanted = []
+        while at < stop:
+            batch = next(batches)
+            wanted += [batch] if at >= start else []
+            at += len(batch)
+        self._cursors[key] = at, batches
+        return pa.Table.from_batches(wanted)
+
+
+def arrow_file(file: File, options: ReadOptions) -> Frame:
+    with file.reading("Arrow"):
+        mapped = pa.memory_map(str(file.path))
+        table = (pa.ipc.open_file if file.magic.startswith(b"ARROW1") else pa.ipc.open_stream)(mapped).read_all()
+    return Frame(file.name, "Arrow", table, options)

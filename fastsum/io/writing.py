@@ -1,0 +1,164 @@
+"""Write chosen records: the input's own bytes where the format stays the same, and through a table where it changes."""
+
+import codecs
+import io
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from itertools import chain
+from typing import Any, TypeAlias
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fastsum.arrays import Int64s
+from fastsum.errors import InputError
+from fastsum.io.atomic import atomic_path, check_writable
+from fastsum.io.columns import Column, is_text, strings
+from fastsum.io.files import COMPRESSIONS, File, extension
+from fastsum.io.json_records import JsonDocument, JsonLines
+from fastsum.io.part import Part
+from fastsum.io.rows import RowFile
+from fastsum.io.values import as_json, as_text, common_type
+
+Shares: TypeAlias = Sequence[tuple[Part, Int64s]]
+
+_DELIMITED = {".csv": ",", ".tsv": "\t"}
+_EXTENSIONS = (".parquet", *_DELIMITED, ".jsonl", ".ndjson", ".json", ".js", ".txt")
+
+
+def check_output(path: str | os.PathLike[str], format: str | None, inputs: Sequence[File]) -> None:
+    name = os.fspath(path)
+    if format not in (None, "csv"):
+        raise InputError(f"format must be 'csv', for a spreadsheet, or None to go by the extension, not {format!r}")
+    allowed = (".csv",) if format else _EXTENSIONS
+    if extension(name) not in allowed or (extension(name) == ".parquet" and not name.lower().endswith(".parquet")):
+        raise InputError(f"cannot tell how to write {name}: its extension must be one of {', '.join(allowed)}")
+    target = check_writable(path)
+    if target.exists() and any(file.path.exists() and target.samefile(file.path) for file in inputs):
+        raise InputError(f"{name} is an input, and writing would destroy it: choose another name")
+
+
+def _flat(table: pa.Table) -> pa.Table:
+    """A table that CSV can hold: nested fields under dotted names, and lists as JSON."""
+    while any(map(pa.types.is_struct, table.schema.types)):
+        table = table.flatten()
+    plain = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean, pa.types.is_decimal, pa.types.is_null)
+    columns = [column if any(test(column.type) for test in plain) else _spelled(column) for column in table.columns]
+    return pa.table(columns, table.column_names)
+
+
+def _spelled(column: Column) -> Column:
+    try:
+        return as_text(column)
+    except pa.ArrowException:
+        return pa.array([None if value is None else as_json(value) for value in column.to_pylist()], pa.string())
+
+
+def _csv(table: pa.Table, delimiter: str = ",") -> bytes:
+    import pyarrow.csv
+
+    sink = io.BytesIO()
+    pyarrow.csv.write_csv(table, sink, pyarrow.csv.WriteOptions(delimiter=delimiter))
+    return sink.getvalue()
+
+
+def _inert(texts: Column) -> Column:
+    texts = pc.replace_substring_regex(texts, r"\r\n?", "\n")
+    texts = pc.replace_substring_regex(texts, r"[\x00-\x08\x0b-\x1f\x7f-\x{9f}]", "\ufffd")
+    number = pc.match_substring_regex(texts, r"^-\d+(\.\d+)?$")
+    return pc.if_else(number, texts, pc.replace_substring_regex(texts, r"^(\s*[=+\-@＝＋－＠]|[\t\n])", r"'\1"))
+
+
+def spreadsheet_csv(table: pa.Table) -> bytes:
+    """CSV that is safe to open or print.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe in front, and control characters are replaced.
+    """
+    table = _flat(table)
+    names = _inert(as_text(strings(table.column_names))).to_pylist()
+    return _csv(pa.table([_inert(column) if is_text(column.type) else column for column in table.columns], names))
+
+
+def _table(shares: Shares) -> pa.Table:
+    tables = [part.records(rows) for part, rows in shares]
+    if all(table.schema == tables[0].schema for table in tables):
+        return pa.concat_tables(tables)
+    columns = {}
+    for name in dict.fromkeys(name for table in tables for name in table.column_names):
+        pieces = common_type([table[name] if name in table.column_names else pa.nulls(len(table)) for table in tables])
+        columns[name] = pa.concat_tables(pa.table({name: piece}) for piece in pieces)[name]
+    return pa.table(columns)
+
+
+def _json_records(shares: Shares) -> Iterator[bytes]:
+    for part, rows in shares:
+        if isinstance(part, RowFile) and isinstance(part.format, JsonLines):
+            yield from (part.format.trimmed(record, places) for record, places in part.chosen(rows))
+        else:
+            for batch in part.records(rows).to_batches(1 << 12):
+                yield from (as_json(_finite(record)).encode() for record in batch.to_pylist())
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN and no infinity."""
+    if isinstance(value, dict):
+        return {key: _finite(child) for key, child in value.items()}
+    if isinstance(value, list):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and value - value != 0 else value
+
+
+def _json(shares: Shares, kind: str) -> Iterator[bytes]:
+    """Lines, or for .json and .js an array, unless the input with that extension was not one either."""
+    source = shares[0][0].format if isinstance(shares[0][0], RowFile) else None
+    array = source.is_array if isinstance(source, JsonDocument) else not isinstance(source, JsonLines)
+    if kind in (".jsonl", ".ndjson") or not array:
+        yield from (record + b"\n" for record in _json_records(shares))
+        return
+    yield (source.preamble if isinstance(source, JsonDocument) and kind == ".js" else b"") + b"["
+    for at, record in enumerate(_json_records(shares)):
+        yield b",\n"[not at :] + record
+    yield b"\n]\n"
+
+
+def _copied(shares: Shares, kind: str) -> Iterable[bytes] | None:
+    """The input's own header and rows in its own encoding, if all files are alike and of the kind asked for."""
+    files = [(part, rows) for part, rows in shares if isinstance(part, RowFile)]
+    styles = {(part.format and (part.format.kind, part.format.header), part.encoding) for part, _ in files}
+    if len(files) < len(shares) or len(styles) > 1:
+        return None
+    first = files[0][0]
+    if first.format is None or kind not in (first.format.extension, extension(first.file.name)) or first.format.sampled:
+        return None
+    ending = b"\r\n" if first.format.header.endswith(b"\r\n") else b"\n"
+    rows = (row if row.endswith(b"\n") else row + ending for part, own in files for row, _ in part.chosen(own))
+    return codecs.iterencode((row.decode() for row in chain([first.format.header], rows)), first.encoding)
+
+
+def _content(shares: Shares, kind: str, format: str | None) -> Iterable[bytes]:
+    if format == "csv":
+        return [codecs.BOM_UTF8, spreadsheet_csv(_table(shares))]  # without the mark, Excel misreads UTF-8
+    if kind not in (*_DELIMITED, ".txt"):
+        return _json(shares, kind)
+    if (copied := _copied(shares, kind)) is not None:
+        return copied
+    if kind == ".txt":
+        raise InputError("a .txt file cannot hold these records whole: write .csv, .jsonl or .parquet")
+    return [_csv(_flat(_table(shares)), _DELIMITED[kind])]
+
+
+def write_records(shares: Shares, path: str | os.PathLike[str], format: str | None) -> None:
+    name = os.fspath(path).lower()
+    compression = COMPRESSIONS.get(os.path.splitext(name)[1])
+    try:
+        with atomic_path(path) as temporary, temporary.open("wb") as file:
+            if extension(name) == ".parquet":
+                import pyarrow.parquet as pq
+
+                pq.write_table(_table(shares), file)
+                return
+            with compression[1](file, "wb") if compression else nullcontext(file) as sink:
+                sink.writelines(_content(shares, extension(name), format))
+    except (OSError, pa.ArrowException) as error:
+        raise InputError(f"cannot write {os.fspath(path)}: {error}") from None

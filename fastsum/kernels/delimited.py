@@ -1,0 +1,83 @@
+"""Where the records of a CSV file end, so that blocks of them can be parsed apart and a broken one named by line."""
+
+from typing import NamedTuple
+
+from fastsum.arrays import Bools, Bytes, Int64s
+from fastsum.kernels.jit import kernel, step
+
+_QUOTE, _FEED, _RETURN, _SPACE = 34, 10, 13, 32
+_BAD_QUOTE = -1
+
+
+class Dialect(NamedTuple):
+    delimiter: int
+    escape: int  # the byte that makes the next one plain, or -1
+    padded: bool  # whether spaces may stand before an opening quote
+    width: int  # fields in a record
+
+
+@step
+def _after_quoted(data: Bytes, at: int, escape: int) -> int:
+    """The place after the quote that closes a field whose text starts at `at`, or one past the end of `data`."""
+    while at < len(data):
+        if data[at] == _QUOTE:
+            if at + 1 == len(data) or data[at + 1] != _QUOTE:
+                return at + 1
+            at += 1
+        elif data[at] == escape:
+            at += 1
+        at += 1
+    return len(data) + 1
+
+
+@step
+def _ends_line(data: Bytes, at: int) -> bool:
+    return bool(data[at] == _FEED or (data[at] == _RETURN and (at + 1 == len(data) or data[at + 1] == _FEED)))
+
+
+@step
+def _scan(data: Bytes, at: int, dialect: Dialect) -> tuple[int, int]:
+    """The line feed that ends the record at `at`, and its fields: none if one has a bare return, or `_BAD_QUOTE`."""
+    fields, plain = 1, True
+    while True:
+        while dialect.padded and at < len(data) and data[at] == _SPACE:
+            at += 1
+        if at < len(data) and data[at] == _QUOTE:
+            at = _after_quoted(data, at + 1, dialect.escape)
+            if at > len(data) or (at < len(data) and data[at] != dialect.delimiter and not _ends_line(data, at)):
+                return at, _BAD_QUOTE
+        while at < len(data) and data[at] != dialect.delimiter and data[at] != _FEED:
+            if data[at] == _RETURN:
+                plain = plain and _ends_line(data, at)
+            elif data[at] == dialect.escape:
+                at += 1
+            at += 1
+        if at >= len(data) or data[at] == _FEED:
+            return at, fields if plain else 0
+        fields += 1
+        at += 1
+
+
+@kernel
+def cut_records(data: Bytes, dialect: Dialect, final: bool, ends: Int64s, regular: Bools) -> int:
+    """Store where each whole record in `data` ends, and whether it is regular, and return how many there are.
+
+    A regular record has `width` fields, no carriage return outside quotes but at its end, and only a delimiter or the
+    line's end after a closing quote. A record with a quote that breaks this rule, or never closes, ends with its first
+    line, so that it cannot swallow its neighbours. With `final`, the bytes after the last line feed are a record.
+
+    `ends` and `regular` need room for one more than the line feeds. Linear time; safe on any number of threads.
+    """
+    count = start = 0
+    while start < len(data):
+        end, fields = _scan(data, start, dialect)
+        if fields == _BAD_QUOTE and (final or end < len(data)):
+            end = start
+            while end < len(data) and data[end] != _FEED:
+                end += 1
+        if end >= len(data) and not final:
+            break
+        start = min(end + 1, len(data))
+        ends[count], regular[count] = start, fields == dialect.width
+        count += 1
+    return count
