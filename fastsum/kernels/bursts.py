@@ -1,0 +1,172 @@
+"""How far the front of a level stands out from its background, and which words and which post say why."""
+
+import math
+
+import numpy as np
+
+from fastsum.arrays import Array, Int32s
+from fastsum.kernels.jit import kernel, step
+from fastsum.kernels.windows import BACK, FRONT, KEY_WORDS, RING, SAMPLE, SEASON, Record, sampled
+
+SCORED_WORDS = 5
+UNSEEN_POSTS = 8  # added to the background, so that a thin one is weak evidence and not none
+NOVELTY_FLOOR = 4.0
+MEMORY = 32
+ONSET = 2  # the windows whose volume is judged
+JITTER = 0.05  # of the volume, which no number of posts makes significant
+VOLUME_WEIGHT = 0.3
+WARM_UP = 4
+USUAL_LENGTH = 12
+
+_X_LOG_X = np.array([count * math.log(max(count, 1)) for count in range((FRONT + BACK) * SAMPLE + 1)])
+
+
+@step
+def surprise(counts: Array, word: int, odds: float, costs: tuple[float, float]) -> float:
+    """The log-likelihood ratio of a word's c posts in the front and b in the background, if c : b is above `odds`.
+
+    With q = odds / (1 + odds), it is c ln(c / q(c + b)) + b ln(b / (1 - q)(c + b)). `costs` is -ln q and -ln(1 - q).
+    """
+    c, b = np.uint32(counts[np.uint32(word), 0]), np.uint32(counts[np.uint32(word), 1])
+    ratio: float = _X_LOG_X[c] + _X_LOG_X[b] - _X_LOG_X[c + b] + c * costs[0] + b * costs[1]
+    return ratio * (c > odds * b)
+
+
+@step
+def _costs(odds: float) -> tuple[float, float]:
+    return math.log(1 + 1 / odds), math.log(1 + odds)
+
+
+@step
+def _sample_odds(level: Record) -> float:
+    front, back = 0, UNSEEN_POSTS
+    for slot in range(level["front"], level["open"]):
+        front += sampled(level, slot)
+    for slot in range(level["back"], level["front"]):
+        back += sampled(level, slot)
+    return front / back
+
+
+@kernel
+def rank_words(level: Record, counts: Array, odds: float, best: Int32s) -> None:
+    """Put the most surprising common words in `best`, padded with -1, and their surprise in the level's `gains`.
+
+    The lower number wins a tie. Linear in the common words. One thread a level.
+    """
+    gains, costs = level["gains"], _costs(odds)
+    for at in range(KEY_WORDS):
+        best[at], gains[at] = -1, 0.0
+    for index in range(level["common_count"]):
+        word, at = level["common"][index], KEY_WORDS
+        gain = surprise(counts, word, odds, costs)
+        while at and gain >= gains[at - 1] and (gain > gains[at - 1] or word < best[at - 1]):
+            at -= 1
+            if at + 1 < KEY_WORDS:
+                best[at + 1], gains[at + 1] = best[at], gains[at]
+        if at < KEY_WORDS:
+            best[at], gains[at] = word, gain
+
+
+@step
+def _is_known(level: Record, number: int) -> bool:
+    return bool(level["season_number"][number % SEASON] == number)
+
+
+@kernel
+def is_habit(level: Record, number: int, word: int) -> bool:
+    """Whether the word stood out a day or a week before window `number`, give or take a window. Reads only."""
+    found = False
+    for period in level["periods"]:
+        for then in range(number - period - 1, number - period + 2 if period else number - 1):
+            if _is_known(level, then):
+                for at in range(KEY_WORDS):
+                    found |= level["season_words"][then % SEASON, at] == word
+    return found
+
+
+@step
+def _volumes(level: Record) -> tuple[int, float]:
+    """The fresh posts of the first `ONSET` windows of the front, and as many windows' worth of the background."""
+    number, onset, before = level["number"][level["front"] % RING], 0, 0
+    for slot in range(level["front"], level["open"]):
+        onset += level["fresh"][slot % RING] * (level["number"][slot % RING] < number + ONSET)
+    for slot in range(level["back"], level["front"]):
+        before += level["fresh"][slot % RING]
+    return onset, ONSET * before / (level["front"] - level["back"])
+
+
+@kernel
+def score_front(level: Record, counts: Array) -> float:
+    """Score the front's first window as the start of an event: log2(novelty / typical novelty) + VOLUME_WEIGHT · z.
+
+    Novelty is the surprise of the `SCORED_WORDS` most surprising words, less those that are a habit at this time of
+    the day or week. z = (n - e) / √(n + e + (JITTER · (n + e) / 2)²) for n fresh posts where e were expected: the
+    background's rate, times any rise seen at this time a day or a week ago. The cost is that of `rank_words`.
+    """
+    if level["front"] < WARM_UP:
+        return -math.inf
+    number = level["number"][level["front"] % RING]
+    best, novelty = level["season_words"][number % SEASON], NOVELTY_FLOOR
+    rank_words(level, counts, _sample_odds(level), best)
+    for at in range(SCORED_WORDS):
+        if best[at] >= 0 and not is_habit(level, number, best[at]):
+            novelty += level["gains"][at]
+    level["judged"] += 1
+    bits = math.log2(novelty)
+    level["typical"] += (bits - level["typical"]) / min(level["judged"], MEMORY)
+
+    posts, expected = _volumes(level)
+    rhythm = 1.0
+    for period in level["periods"]:
+        if period and _is_known(level, number - period):
+            rhythm = max(rhythm, level["season_rise"][(number - period) % SEASON])
+    level["season_number"][number % SEASON], level["season_rise"][number % SEASON] = number, posts / expected
+    both = posts + rhythm * expected
+    z = (posts - rhythm * expected) / math.sqrt(both + (JITTER * both / 2) * (JITTER * both / 2))
+    return float(bits - level["typical"] + VOLUME_WEIGHT * z)
+
+
+@step
+def _posts_with(level: Record, slot: int, word: int) -> int:
+    """An estimate, from the sample, of a window's fresh posts that have the word."""
+    found = 0
+    for place in range(sampled(level, slot)):
+        for at in range(level["lengths"][slot % RING, place]):
+            found += int(level["words"][slot % RING, place, at] == word)
+    return int(found * level["fresh"][slot % RING] // sampled(level, slot))
+
+
+@kernel
+def describe_front(level: Record, counts: Array, event: Record) -> None:
+    """Fill in an event's key words, first window, volume and headline. Linear in the front's words.
+
+    Here a word is also surprising for keeping its share while the volume rises. The event starts in the first window
+    where its first key word has a third of its peak. The headline is the post from there on with the most surprise
+    for its length, Σ surprise / (words + USUAL_LENGTH); the first wins a tie.
+    """
+    posts, expected = _volumes(level)
+    odds = _sample_odds(level) / math.sqrt(max(1.0, posts / expected))
+    words, costs, kept = event["words"], _costs(odds), 0
+    rank_words(level, counts, odds, words)
+    for at in range(KEY_WORDS):
+        word, words[at] = words[at], -1
+        if word >= 0 and not is_habit(level, level["number"][level["front"] % RING], word):
+            words[kept] = word
+            kept += 1
+
+    start, peak = level["front"], 0
+    for slot in range(level["open"] - 1, level["front"] - 1, -1):
+        found = _posts_with(level, slot, words[0])
+        peak = max(peak, found)
+        if 3 * found >= peak:
+            start = slot
+    event["window"], event["end"] = level["number"][start % RING], level["number"][level["front"] % RING] + FRONT
+    event["volume"], most = 0, -1.0
+    for slot in range(start, level["open"]):
+        event["volume"] += level["posts"][slot % RING]
+        for place in range(sampled(level, slot)):
+            length, worth = level["lengths"][slot % RING, place], 0.0
+            for at in range(length):
+                worth += surprise(counts, level["words"][slot % RING, place, at], odds, costs)
+            if worth / (length + USUAL_LENGTH) > most:
+                most, event["row"] = worth / (length + USUAL_LENGTH), level["rows"][slot % RING, place]

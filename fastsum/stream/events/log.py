@@ -1,0 +1,152 @@
+"""The events of a stream, found as its posts arrive."""
+
+from bisect import bisect_left
+from operator import attrgetter
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+
+from fastsum.arrays import Int32s, read_only
+from fastsum.kernels.sparse import Tokens, frozen
+from fastsum.kernels.watch import NEVER, OPENINGS, WITNESSES, Arrivals, mark_fresh, open_window, watch_posts
+from fastsum.kernels.windows import FRONT
+from fastsum.stream.events import levels
+from fastsum.stream.events.recent import RecentPosts
+from fastsum.stream.events.volumes import ORIGIN, Volumes
+from fastsum.stream.vocabulary import UNDATED, Batch, State, Vocabulary
+
+SIZES = tuple(seconds * 1_000_000 for seconds in (5, 30, 120, 600, 3600, 6 * 3600, 86_400, 7 * 86_400))
+DELAY = FRONT + 1
+"""An event is settled once the posts are this many windows past its start."""
+MOST_WINDOWS = 1 << 15
+_WINDOWS_AN_EVENT = 16
+_TIME = attrgetter("time")
+
+
+class Event(NamedTuple):
+    time: int  # in microseconds since 1970
+    end: int
+    text: str
+    volume: int
+    words: list[str]
+    score: float
+    row: int
+    id: str | None
+
+
+EVENT_SCHEMA = pa.schema(
+    {
+        "time": pa.timestamp("us", "UTC"),
+        "end": pa.timestamp("us", "UTC"),
+        "text": pa.string(),
+        "volume": pa.int64(),
+        "words": pa.list_(pa.string()),
+        "score": pa.float64(),
+        "row": pa.int64(),
+        "id": pa.string(),
+    }
+)
+
+
+def event_table(events: list[Event]) -> pa.Table:
+    columns = zip(*events, strict=True) if events else [()] * len(EVENT_SCHEMA)
+    arrays = [pa.array(values, kind) for values, kind in zip(columns, EVENT_SCHEMA.types, strict=True)]
+    return pa.Table.from_arrays(arrays, schema=EVENT_SCHEMA)
+
+
+class EventLog:
+    """For each window size, the newest `most` windows' volumes, and a sixteenth as many events."""
+
+    def __init__(self, vocabulary: Vocabulary, sizes: tuple[int, ...] = SIZES, most: int = MOST_WINDOWS) -> None:
+        self.sizes = sizes
+        self.volumes = Volumes(sizes, most)
+        self._vocabulary, self._most = vocabulary, most
+        self._watch = levels.new_watch(sizes)
+        self._openings = np.zeros((OPENINGS, 2), np.int32)
+        self._witnesses = np.full(WITNESSES - 1, NEVER)
+        self._recent = RecentPosts()
+        self._events: dict[int, list[Event]] = {size: [] for size in sizes}
+
+    def update(self, batch: Batch) -> None:
+        """Take in the vocabulary's latest batch, after `renumber` if its words have new numbers."""
+        self.volumes.add(batch.times)
+        self._recent.add(batch.posts, batch.first)
+        self._watch = levels.with_room(self._watch, len(self._vocabulary), len(batch.times))
+        fresh = np.empty(len(batch.times), np.bool_)
+        mark_fresh(Tokens(*map(read_only, batch.tokens)), self._vocabulary.columns, self._openings, fresh)
+        times = np.concatenate([self._witnesses, np.maximum(batch.times - ORIGIN, UNDATED)])
+        self._witnesses = times[len(fresh) :]
+        self._record(watch_posts(self._watch, Arrivals(frozen(batch.matrix), times, fresh, batch.first)))
+        if self._recent.is_full():
+            self._recent = RecentPosts(self._recent.pick(levels.possible_headlines(self._watch)))
+
+    def finish(self) -> None:
+        """Settle the last windows on the posts that they have, as there will be no more."""
+        self._watch = levels.with_room(self._watch, 0, 0)
+        for index in range(len(self.sizes)):
+            self._record(open_window(self._watch, index, NEVER, 0))
+
+    def renumber(self, numbers: Int32s) -> None:
+        """Follow an eviction: `numbers` has each old word's new number, or -1."""
+        self._watch = levels.renumbered(self._watch, numbers)
+
+    def _record(self, count: int) -> None:
+        if not count:
+            return
+        found = self._watch.events[:count]
+        rows, places = np.unique(found["row"], return_inverse=True)
+        posts = self._recent.pick(rows)
+        texts, ids = posts["text"].fill_null("").to_pylist(), posts["id"].to_pylist()
+        named = found["words"] >= 0
+        words = iter(self._vocabulary.words().take(found["words"][named]).to_pylist())
+        numbers = found[["level", "window", "end", "row", "volume", "score"]].tolist()
+        for (level, window, end, row, volume, score), place, length in zip(numbers, places, named.sum(1), strict=True):
+            size, keys = self.sizes[level], [next(words) for _ in range(length)]
+            span = ORIGIN + window * size, ORIGIN + end * size
+            self._insert(size, Event(*span, texts[place], volume, keys, score, row, ids[place]))
+
+    def _insert(self, size: int, event: Event) -> None:
+        events = self._events[size]
+        at = bisect_left(events, event.time, key=_TIME)
+        if at == len(events) or events[at].time != event.time:  # posts that come twice leave the first event as it was
+            events.insert(at, event)
+            del events[: -(self._most // _WINDOWS_AN_EVENT)]
+
+    def events(self, size: int, since: int | None = None, until: int | None = None) -> list[Event]:
+        """The settled events that start in the range, in time order."""
+        events = self._events[size]
+        first, last = (None if end is None else bisect_left(events, end, key=_TIME) for end in (since, until))
+        return events[first:last]
+
+    def kept_since(self, size: int) -> int | None:
+        """The time before which volumes or events at this size may have been let go of."""
+        events = self._events[size]
+        oldest = events[0].time if len(events) == self._most // _WINDOWS_AN_EVENT else None
+        return max((time for time in (oldest, self.volumes.kept_since(size)) if time is not None), default=None)
+
+    def state(self) -> State:
+        events = event_table([event for size in self.sizes for event in self._events[size]])
+        sizes = np.repeat(self.sizes, [len(self._events[size]) for size in self.sizes])
+        return {
+            **levels.watch_state(self._watch),
+            **self.volumes.state(),
+            "events": events.append_column("size", pa.array(sizes)),
+            "posts": self._recent.pick(levels.possible_headlines(self._watch)),
+            "openings": self._openings.copy(),
+            "witnesses": self._witnesses.copy(),
+            "most": np.array([self._most]),
+        }
+
+    @classmethod
+    def from_state(cls, vocabulary: Vocabulary, state: State) -> Self:
+        self = cls(vocabulary, tuple(state["level_size"].tolist()), int(state["most"][0]))
+        self._watch = levels.restored_watch(state, len(vocabulary))
+        self.volumes.restore(state)
+        self._recent = RecentPosts(state["posts"])
+        self._openings[:], self._witnesses[:] = state["openings"], state["witnesses"]
+        table = state["events"]
+        spans = (table[name].cast(pa.int64()).to_pylist() for name in ("size", *Event._fields[:2]))
+        for size, *fields in zip(*spans, *(table[name].to_pylist() for name in Event._fields[2:]), strict=True):
+            self._events[size].append(Event(*fields))
+        return self
