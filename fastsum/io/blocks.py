@@ -87,12 +87,22 @@ class Format(ABC):
 
     def cut(self, data: bytes, final: bool) -> Block:
         """The whole records at the start of `data`. With `final` nothing follows, so the rest is a record too."""
-        ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
+        ends = line_ends(data)
         return Block(data, with_rest(ends, data, final), len(ends))
 
     @abstractmethod
     def parse(self, block: Block, paths: Sequence[str]) -> Parsed:
         """These fields, as text. It is called from several threads at once."""
+
+
+def line_ends(data: bytes) -> Int64s:
+    """For long lines, a search for each line's end is many times faster than comparing every byte."""
+    if data.count(b"\n", 0, 1 << 16) > 1 << 7:
+        return np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
+    ends, end = [], 0
+    while end := data.find(b"\n", end) + 1:
+        ends.append(end)
+    return np.array(ends, np.int64)
 
 
 def with_rest(ends: Int64s, data: bytes, final: bool) -> Int64s:

@@ -5,6 +5,7 @@ posts. So values cross between Python and Arrow as buffers here.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import TypeAlias
 
 import numpy as np
@@ -19,9 +20,13 @@ RETWEETED = "referenced_tweets"
 """The one list that a path may cross: it stands for its entry of type "retweeted"."""
 
 
+def _bits(flags: Array | list[bool]) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(flags, bitorder="little"))
+
+
 def integers(values: Array, valid: Array | None = None) -> pa.Array:
     """NumPy integers as an int64 column, null where `valid` is false."""
-    mask = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
+    mask = None if valid is None else _bits(valid)
     return pa.Array.from_buffers(pa.int64(), len(values), [mask, pa.py_buffer(np.ascontiguousarray(values, np.int64))])
 
 
@@ -31,22 +36,24 @@ def numbers(column: Column, null: int = 0) -> Int64s:
     return np.frombuffer(filled.buffers()[1] or b"", np.int64, len(filled), 8 * filled.offset)
 
 
-def spans(data: bytes | bytearray, ends: Array, valid: pa.Buffer | None = None) -> pa.Array:
+def spans(data: bytes, ends: Array) -> pa.Array:
     """The strings between each end and the next, without a copy."""
     offsets = pa.py_buffer(np.concatenate([[0], ends]).astype(np.int64))
-    return pa.Array.from_buffers(pa.large_string(), len(ends), [valid, offsets, pa.py_buffer(data)])
+    return pa.Array.from_buffers(pa.large_string(), len(ends), [None, offsets, pa.py_buffer(data)])
 
 
 def strings(values: Sequence[str | None]) -> pa.Array:
     """Python strings as a column. Half a surrogate pair, which UTF-8 cannot hold, becomes a question mark."""
-    encoded = [b"" if value is None else value.encode(errors="replace") for value in values]
-    valid = np.packbits([value is not None for value in values], bitorder="little") if None in values else None
-    ends = np.cumsum(np.fromiter(map(len, encoded), np.int64, len(encoded)))
-    return spans(b"".join(encoded), ends, None if valid is None else pa.py_buffer(valid))
+    encoded = [b"" if value is None else value.encode("utf-8", "replace") for value in values]
+    data = b"".join(encoded)
+    kind, width = (pa.string(), np.int32) if len(data) < 1 << 31 else (pa.large_string(), np.int64)
+    offsets = np.fromiter(accumulate(map(len, encoded), initial=0), width, len(encoded) + 1)
+    valid = _bits([value is not None for value in values]) if None in values else None
+    return pa.Array.from_buffers(kind, len(encoded), [valid, pa.py_buffer(offsets), pa.py_buffer(data)])
 
 
-def literal(text: str | None) -> pa.Scalar:
-    return strings([text]).cast(pa.string())[0]
+def literal(text: str) -> pa.Scalar:
+    return strings([text])[0]
 
 
 def whole(column: Column) -> pa.Array:
@@ -58,6 +65,11 @@ def whole(column: Column) -> pa.Array:
 
 def is_text(kind: pa.DataType) -> bool:
     return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def longest(texts: Column) -> int:
+    """The most bytes in one text."""
+    return int(pc.max(pc.binary_length(texts)).as_py() or 0)
 
 
 def keep_where(condition: Column, values: Column) -> Column:

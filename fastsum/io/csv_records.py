@@ -1,9 +1,11 @@
 """Delimited text: its dialect, its header, and its records."""
 
 import csv
+import io
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -47,7 +49,7 @@ class Csv(Format):
 
     def cut(self, data: bytes, final: bool) -> Block:
         values = np.frombuffer(data, np.uint8)
-        feeds = np.count_nonzero(values == ord("\n"))
+        feeds = int(np.count_nonzero(values == ord("\n")))
         ends, regular = np.empty(feeds + 1, np.int64), np.empty(feeds + 1, bool)
         count = cut_records(values, self.dialect, final, ends, regular)
         ends = ends[:count]
@@ -94,8 +96,13 @@ class Csv(Format):
             return next(
                 csv.reader([text], delimiter=self.delimiter, escapechar=escape, skipinitialspace=padded, strict=True)
             )
-        # The quotes are part of the text, as in files whose writer never quotes. One alone may be a cut-off field's.
-        return text.split(self.delimiter) if self.delimiter != "," or text.count('"') % 2 == 0 else ['"']
+        # Some writers do not double the quotes within a field, and some never quote. A quote alone may be cut off.
+        mark = re.escape(self.delimiter)
+        cell = rf'{mark}(?:"(.{{,4096}}?)"(?={mark}|$)|([^{mark}]*))'
+        cells = [quoted or bare for quoted, bare in re.findall(cell, self.delimiter + text)]
+        if self.delimiter != "\t" and any(cell.startswith('"') and cell.count('"') == 1 for cell in cells):
+            return ['"']
+        return cells if len(cells) == len(self.names) else text.split(self.delimiter)
 
     def _mend(self, record: bytes) -> bytes:
         """A record spelled regularly, or nothing if it is blank. Raises ValueError if it is broken."""
@@ -112,8 +119,8 @@ class Csv(Format):
 
 
 def sniff_csv(head: bytes, text: str | None, declared: bool) -> Csv | None:
-    """The format of the table that `head` begins, or None if it is plain text. `declared` is what the file's name says."""
-    raw = re.findall(rb"[^\n]*\n|[^\n]+", head[:_SAMPLE_BYTES])[:HEADER_ROWS]
+    """The format of the table that `head` begins, or None for plain text. `declared`: the name says it is one."""
+    raw = list(islice(io.BytesIO(head[:_SAMPLE_BYTES]), HEADER_ROWS))
     lines = [line.decode(errors="replace") for line in raw]
     if SENTIMENT140_ROW.match(lines[0]):
         csv_format = Csv(head, ",", SENTIMENT140, b"", b"")

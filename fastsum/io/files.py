@@ -38,7 +38,7 @@ _BYTE_ORDER_MARKS = {
 }
 
 
-def _open_zstd(file: IO[bytes], mode: str) -> Any:
+def _open_zstd(file: IO[bytes], mode: Any) -> Any:
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
@@ -54,6 +54,15 @@ COMPRESSIONS: dict[str, tuple[bytes, Callable[[IO[bytes], str], Any]]] = {
     ".xz": (rb"\xfd7zXZ", lzma.open),
     ".zst": (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", _open_zstd),
 }
+
+
+def _read_lines(file: IO[bytes], size: int) -> bytes:
+    """Read on to a line's end where one is near, which spares copying the next chunk to join it to the rest."""
+    start = file.tell()
+    file.seek(start + size)
+    size += len(file.readline(size // 16))
+    file.seek(start)
+    return file.read(size)
 
 
 def extension(name: str) -> str:
@@ -87,8 +96,6 @@ class File:
         """Turn what a damaged or unreadable file raises into a refusal."""
         try:
             yield
-        except InputError:
-            raise
         except MemoryError:
             raise
         except (OSError, pa.ArrowException, zlib.error, lzma.LZMAError) as error:
@@ -98,20 +105,19 @@ class File:
         self._check_unchanged(may_grow=False)
         return pa.OSFile(os.fsencode(self.path))
 
-    def chunks(self, size: int | None = None) -> Iterator[bytes]:
+    def chunks(self) -> Iterator[bytes]:
         """The bytes, decompressed. A compressed stream that ends early gives what it has."""
-        size = size or CHUNK
         opener = next((opener for magic, opener in COMPRESSIONS.values() if re.match(magic, self.magic)), None)
         with self.reading("a file"), self.path.open("rb") as file:
             self._check_unchanged(may_grow=True)
             if opener is None:
-                yield from iter(lambda: file.read(size), b"")
+                yield from iter(lambda: _read_lines(file, CHUNK), b"")
                 return
             stream, chunk = opener(file, "rb"), bytearray()
             try:
-                while piece := stream.read1(size):
+                while piece := stream.read1(CHUNK):
                     chunk += piece
-                    if len(chunk) >= size:
+                    if len(chunk) >= CHUNK:
                         yield bytes(chunk)
                         chunk.clear()
             except EOFError:

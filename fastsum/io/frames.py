@@ -10,7 +10,7 @@ import pyarrow as pa
 from fastsum.errors import InputError
 from fastsum.io.columns import strings
 from fastsum.io.schema import Tweets
-from fastsum.io.values import from_python, from_records
+from fastsum.io.values import as_text, from_python, from_records
 
 _CHECKED_NAMES = 20
 
@@ -51,7 +51,7 @@ def _from_items(items: list[Any]) -> pa.Table:
                 f"a list of strings is taken as posts, and these are names of files, such as {items[0]!r}: "
                 "pass the glob itself, or a list of pathlib.Path"
             )
-        return pa.table({"text": strings(items)})
+        return pa.Table.from_arrays([as_text(strings(items))], ["text"])
     if all(issubclass(kind, Mapping) for kind in kinds):
         return from_records([item or {} for item in items])
     found = " and ".join(sorted(kind.__name__ for kind in kinds))
@@ -61,6 +61,8 @@ def _from_items(items: list[Any]) -> pa.Table:
 def to_table(tweets: Tweets) -> pa.Table:
     if isinstance(tweets, pa.Table):
         return tweets
+    if isinstance(tweets, pa.RecordBatch):
+        return pa.Table.from_batches([tweets])
     if _is_pandas(tweets, "DataFrame"):
         return _from_pandas(tweets)
     if isinstance(tweets, Mapping):

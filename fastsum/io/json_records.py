@@ -20,7 +20,8 @@ from fastsum.io.values import as_text, joined
 
 SCRIPT_START = re.compile(rb"\s*(?:window|Grailbird)\.[\w.]+\s*=\s*")
 
-_SAMPLE_RECORDS, _SAMPLE_BYTES, _DEEPEST = 200, 1 << 19, 6
+_SAMPLE_RECORDS, _SAMPLE_BYTES, _DEEPEST = 200, 1 << 17, 6
+_CACHED_BYTES = 1 << 19  # DuckDB keeps a whole batch's parse trees, and is faster if they fit in the cache
 _MARKS = np.isin(np.arange(256), list(b'"{}'))
 _BETWEEN_RECORDS = b"[],; \t\r\n"
 # Twitter's API v2 sends authors and retweeted posts beside the posts: the field, its key, and where it is.
@@ -39,8 +40,9 @@ def _database(process: int) -> Any:
 def _transform(records: pa.Array, structure: dict[str, Any]) -> pa.Array:
     """The fields in `structure` of each record, or null if it is not JSON. A field of another shape is null."""
     quoted = json.dumps(structure).replace("'", "''")
+    at_once = 1 + len(records) * _CACHED_BYTES // records.nbytes
     with _database(os.getpid()).cursor() as cursor:
-        relation = cursor.from_arrow(pa.table({"record": records}).__arrow_c_stream__())
+        relation = cursor.from_arrow(pa.table({"record": records}).to_reader(at_once).__arrow_c_stream__())
         return whole(relation.select(f"TRY(json_transform(record, '{quoted}'))").to_arrow_table()[0])
 
 
@@ -113,7 +115,7 @@ class JsonLines(Format):
     def learn(self, block: Block) -> bool:
         at = 0
         while at < len(block.ends):
-            sample, stop = [], block.start(at) + _SAMPLE_BYTES
+            sample, stop = list[dict[str, Any]](), block.start(at) + _SAMPLE_BYTES
             while at < len(block.ends) and len(sample) < _SAMPLE_RECORDS and block.start(at) < stop:
                 try:
                     sample.append(load(block.record(at)))
@@ -128,9 +130,9 @@ class JsonLines(Format):
     def _learn_from(self, sample: list[dict[str, Any]], page: str | None) -> bool:
         pages = [sample] if page is None else [value_at(record, page) for record in sample]
         posts = islice((post for posts in pages if isinstance(posts, list) for post in posts), _SAMPLE_RECORDS)
-        leaves = [leaf for post in posts for leaf in _leaves(post)]
+        leaves = dict.fromkeys((keys, value is None) for post in posts for keys, value in _leaves(post))
         parents = {keys[:depth] for keys, _ in leaves for depth in range(len(keys))}
-        keys = {".".join(keys): keys for keys, value in leaves if value is not None or keys not in parents}
+        keys = {".".join(keys): keys for keys, null in leaves if not (null and keys in parents)}
         found = find_layout(keys, self._text)
         if found is not None:
             self.names, self._keys, self.page, self.wrapper = list(keys), keys, page, found[1].wrapper

@@ -7,12 +7,11 @@ import html
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, lru_cache, partial
 
 import pyarrow.compute as pc
 
 from fastsum.io.columns import Column, strings
-from fastsum.io.values import as_text
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ def _without(pattern: str) -> Callable[[Column], Column]:
 def _without_html(texts: Column) -> Column:
     for pattern, replacement in ((r"</p>\s*<p\b[^>]*>", "\n\n"), (r"<br\b[^>]*>", "\n"), (r"<[^>]*>", "")):
         texts = pc.replace_substring_regex(texts, pattern, replacement)
-    return as_text(strings([text and html.unescape(text) for text in texts.to_pylist()]))
+    return strings([text and html.unescape(text) for text in texts.to_pylist()])
 
 
 def _original_first(original: str, paths: str) -> str:
@@ -147,12 +146,13 @@ USUAL = Layout(
     text="full_text, text, tweet_text, content, tweet, tweets, original_tweet, tweet_content, tweet_body, raw_content, "
     "post_text, post, body, message, selftext, comment, comment_text, sentiment_text, status_text, caption, title",
     id="id_str, id, tweet_id, status_id, post_id, ids, text_id, uri",
-    created_at="created_at, tweet_created, tweet_created_at, created_utc, datetime, {date} {time}, timestamp, date, "
-    "tweet_date, tweet_time, date_created, created, posted_at, published_at, publish_date, post_date, tweet_at, time",
+    created_at="created_at, tweet_created, tweet_created_at, created_utc, datetime, {date} {time} {timezone}, "
+    "{date} {time}, timestamp, date, {tweet_date} {tweet_time}, tweet_date, tweet_time, date_created, creation_date, "
+    "created, created_time, posted_at, posted_time, published_at, publish_date, post_date, tweet_at, time",
     user="user.screen_name, screen_name, username, user, author, user_screen_name, user.username, author.username, "
     "author.handle, handle, author_name, user.name, author.name, name, user_id, author_id",
     followers="followers, followers_count, user.followers_count, user_followers, follower_count, author_followers, "
-    "author.followers_count, user_follower_count, num_followers",
+    "author.followers_count, user_follower_count, num_followers, user_no_of_followers",
     retweets="retweets, retweet_count, retweets_count, repost_count, reposts, nretweets, num_retweets, reblogs_count, "
     "number_of_retweets, shares, share_count",
 )
@@ -170,13 +170,19 @@ SENTIMENT140 = ("polarity", "id", "date", "query", "user", "text")
 SENTIMENT140_ROW = re.compile(r'"?[024]"?,[^,]+,"?\w{3} \w{3} \d\d \d\d:\d\d:\d\d \w+ \d{4}"?,')
 
 
-def paths_in(choice: str) -> list[str]:
-    return re.findall(r"\{(.*?)\}", choice) or [choice]
+@cache
+def split_choice(choice: str) -> tuple[str, ...]:
+    """Fixed text and paths in turn, as in ("", "date", " ", "time", "")."""
+    return tuple(re.split(r"\{(.*?)\}", choice if "{" in choice else f"{{{choice}}}"))
 
 
+@lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
     """What is left of a name without case, spaces and punctuation: "Retweet Count" is `retweet_count`."""
     return re.sub(r"[\W_]+", "", name).lower()
+
+
+_TEXT_NAMES = {plain_name(path) for layout in (*LAYOUTS, USUAL) for path in layout.cell("text")}
 
 
 class Names:
@@ -193,16 +199,21 @@ class Names:
     def spell(self, path: str) -> str:
         return self.find(path) or self.wrapper + path
 
+    def has_any(self, plain_names: set[str]) -> bool:
+        return not plain_names.isdisjoint(self._loose)
+
     def has(self, choice: str) -> bool:
-        return all(map(self.find, paths_in(choice)))
+        return all(map(self.find, split_choice(choice)[1::2]))
 
 
 def find_layout(names: Iterable[str], text: str | None = None) -> tuple[Layout, Names] | None:
     """The source that has these fields, or None if none of them holds text. `text` is a field known to hold it."""
     names = list(names)
+    named = text is not None and Names(names).find(text) is not None
     for wrapper in WRAPPERS:
         own = Names(names, wrapper)
-        named = text is not None and Names(names).find(text) is not None
+        if text is None and not own.has_any(_TEXT_NAMES):
+            continue
         if text is not None and not named and not own.find(text):
             continue
         for layout in LAYOUTS:
@@ -210,7 +221,7 @@ def find_layout(names: Iterable[str], text: str | None = None) -> tuple[Layout, 
                 return layout, own
         if any(map(own.has, USUAL.cell("text"))) or (text is not None and not named):
             return USUAL, own
-    return (USUAL, Names(names)) if text is not None and Names(names).find(text) else None
+    return (USUAL, Names(names)) if named else None
 
 
 def column_names(header: Sequence[str]) -> list[str]:

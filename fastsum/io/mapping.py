@@ -1,25 +1,20 @@
 """From a source's own fields to the six columns."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum.errors import InputError
-from fastsum.io.columns import RETWEETED, Column, blank_to_null
-from fastsum.io.layouts import USUAL, Layout, Names, find_layout
-from fastsum.io.schema import COLUMNS, LONGEST_POST, SCHEMA, ReadOptions, log
+from fastsum.io.columns import RETWEETED, Column, blank_to_null, longest
+from fastsum.io.layouts import USUAL, Layout, Names, find_layout, split_choice
+from fastsum.io.schema import COLUMNS, LONGEST_POST, TYPES, ReadOptions, log
 from fastsum.io.times import Clock
 from fastsum.io.values import as_counts, as_text, joined, stated
 
-Choice: TypeAlias = tuple[str, ...]
-"""Fixed text and paths in turn, as in ("", "date", " ", "time", "")."""
-
 _OPTIONS = {"text": "text", "created_at": "time", "followers": "followers", "retweets": "retweets"}
-_TYPES = dict(zip(COLUMNS, SCHEMA.types, strict=True))
 _MOST_LISTED = 100
 _LATE_NAMES = 4
 _UNREAD_SHARE = 0.05
@@ -39,7 +34,7 @@ def no_text(name: str, names: Sequence[str], text: str | None) -> InputError:
 class _Plan(NamedTuple):
     layout: Layout
     own: Names
-    choices: dict[str, tuple[Choice, ...]]
+    choices: dict[str, tuple[tuple[str, ...], ...]]
 
 
 @lru_cache(maxsize=64)
@@ -51,12 +46,11 @@ def _plan(names: tuple[str, ...], text: str | None, sampled: bool) -> _Plan | No
     for column in COLUMNS:
         known = [] if layout is USUAL else layout.cell(column)
         present = [choice for choice in known if own.has(choice.split(".")[0] if RETWEETED in choice else choice)]
-        usual = [choice for choice in USUAL.cell(column) if own.has(choice)][:2]
-        usual = [] if present and layout.name != "twint" else usual if usual and "{" in usual[0] else usual[:1]
+        usual = [] if present else [choice for choice in USUAL.cell(column) if own.has(choice)]
+        usual = usual[: next((at + 1 for at, choice in enumerate(usual) if "{" not in choice), None)]
         late = USUAL.cell(column)[:_LATE_NAMES] if layout is USUAL else []
-        cell = [*known, *usual, *late] if sampled else [*present, *usual]
-        parts = (re.split(r"\{(.*?)\}", choice if "{" in choice else f"{{{choice}}}") for choice in cell)
-        spelled = (tuple(own.spell(part) if at % 2 else part for at, part in enumerate(choice)) for choice in parts)
+        cell = map(split_choice, [*known, *usual, *late] if sampled else [*present, *usual])
+        spelled = (tuple(own.spell(part) if at % 2 else part for at, part in enumerate(choice)) for choice in cell)
         choices[column] = tuple(dict.fromkeys(spelled))
     return _Plan(layout, own, choices)
 
@@ -128,7 +122,7 @@ class Mapping:
             if not result.null_count and (name != "text" or self.layout is USUAL):
                 break
         if result is None:
-            return pa.nulls(length, _TYPES[name])
+            return pa.nulls(length, TYPES[name])
         if name == "created_at":
             self._count_times(result, unread)
         elif name == "text" and result.get_total_buffer_size() > LONGEST_POST:
@@ -170,9 +164,9 @@ class Mapping:
             self._warn("created_at", f"{self._time_fault}. Those posts have no time")
 
     def _check_lengths(self, texts: Column) -> None:
-        if (longest := pc.max(pc.binary_length(texts)).as_py() or 0) > LONGEST_POST:
+        if (length := longest(texts)) > LONGEST_POST:
             raise InputError(
-                f"{self.name}: a post has {longest:,} bytes, and the limit is {LONGEST_POST:,}: "
+                f"{self.name}: a post has {length:,} bytes, and the limit is {LONGEST_POST:,}: "
                 "split long documents into posts, or name another column with --text (text=)"
             )
 

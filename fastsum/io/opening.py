@@ -7,13 +7,14 @@ from typing import Unpack
 import pyarrow as pa
 
 from fastsum.errors import InputError
+from fastsum.io.columnar import Parquet, arrow_file
 from fastsum.io.files import File, extension, find_files
 from fastsum.io.frames import to_table
 from fastsum.io.part import Part
 from fastsum.io.rows import RowFile
 from fastsum.io.schema import ReadOptions, Tweets, check_options
 from fastsum.io.source import Source
-from fastsum.io.tables import Budget, Frame, Parquet, arrow_file, posts_frame
+from fastsum.io.tables import Budget, Frame, Posts
 
 
 def _open_file(file: File, options: ReadOptions, budget: Budget) -> Part:
@@ -43,7 +44,9 @@ def open_source(tweets: Tweets, **options: Unpack[ReadOptions]) -> Source:
         patterns = list(tweets)
     else:
         table = to_table(tweets)
-        return Source([Frame("the table", "", table, options) if table.num_columns else posts_frame([])])
+        if not any(options.values()) and Posts.fits(table):
+            return Source([Posts(table)])
+        return Source([Frame("the table", "", table, options) if table.num_columns else Posts.of([])])
     files, budget = [File(path) for pattern in patterns for path in find_files(pattern)], Budget()
     return Source([_open_file(file, options, budget) for file in files], files)
 

@@ -14,7 +14,7 @@ from fastsum.io.json_records import JsonLines, load
 from fastsum.io.part import Part
 from fastsum.io.scanning import Placed, Scan
 from fastsum.io.schema import ReadOptions
-from fastsum.io.tables import Frame, posts_frame
+from fastsum.io.tables import Posts
 from fastsum.io.values import as_text, from_records, typed
 from fastsum.parallel import thread_count, thread_map
 
@@ -28,7 +28,7 @@ class RowFile(Part):
         self.file, self._options = file, options
         self._scan = Scan(file.name, options)
         self._length: int | None = None
-        self._posts: Frame | None = None
+        self._posts: Posts | None = None
         self._origins = np.empty((2, 0), np.int64)
         """Each post's record, and its place in that record if it is a page."""
 
@@ -70,7 +70,7 @@ class RowFile(Part):
         scan.finish()
         self._scan, self._length, self.kind = scan, scan.posts, scan.format.kind if scan.format else self.kind
         if keep:
-            self._posts, self._origins = posts_frame(tables), np.concatenate(origins, axis=1)
+            self._posts, self._origins = Posts.of(tables), np.concatenate(origins, axis=1)
 
     def take(self, rows: Int64s, columns: Sequence[str]) -> pa.Table:
         return self._kept().take(rows, columns)
@@ -102,12 +102,12 @@ class RowFile(Part):
             return self._kept().records(rows)
         if isinstance(source, JsonLines):
             return from_records([post for record, places in chosen for post in source.posts_of(load(record), places)])
-        tables = []
+        tables: list[pa.Table] = []
         while (some := [record for record, _ in islice(chosen, _RECORDS_AT_ONCE)]) or not tables:
             tables.append(pa.table(source.parse(source.cut(b"".join(some), True), source.names).fields))
         return pa.table(list(map(typed, pa.concat_tables(tables).columns)), source.names)
 
-    def _kept(self) -> Frame:
+    def _kept(self) -> Posts:
         for _ in self.batches([], True) if self._posts is None else ():
             pass
         assert self._posts is not None

@@ -49,7 +49,7 @@ class Placed(NamedTuple):
     record: int
 
 
-class Posts(NamedTuple):
+class Converted(NamedTuple):
     table: pa.Table
     rows: Int64s
     """Each post's row in what was parsed."""
@@ -105,13 +105,13 @@ class Scan:
         texts = [numbers(parsed.fields[path].is_valid()) for path in paths if path in parsed.fields]
         return np.flatnonzero(sum(texts, np.zeros(len(parsed.records))))
 
-    def convert(self, placed: Placed, parsed: Parsed) -> Posts:
+    def convert(self, placed: Placed, parsed: Parsed) -> Converted:
         rows = self.post_rows(parsed)
         self.posts += len(rows)
         self.others += parsed.others + len(parsed.records) - len(rows)
         self._account(placed, parsed.broken)
         if self.mapping is None or not len(rows):
-            return Posts(pa.Table.from_batches([], SCHEMA), rows)
+            return Converted(pa.Table.from_batches([], SCHEMA), rows)
         fields, mapping = parsed.fields, self.mapping
         mapping.unseen = {
             key: path for key, path in mapping.unseen.items() if fields[path].null_count == len(fields[path])
@@ -119,7 +119,7 @@ class Scan:
         if len(rows) < len(parsed.records):
             fields = {path: column.take(integers(rows)) for path, column in fields.items()}
         columns = [mapping.column(name, fields.__getitem__, len(rows)) for name in COLUMNS]
-        return Posts(pa.Table.from_arrays(columns, schema=SCHEMA), rows)
+        return Converted(pa.Table.from_arrays(columns, schema=SCHEMA), rows)
 
     def finish(self) -> None:
         self._judge()

@@ -18,6 +18,7 @@ SCHEMA = pa.schema(
     }
 )
 COLUMNS: tuple[str, ...] = tuple(SCHEMA.names)
+TYPES = dict(zip(COLUMNS, SCHEMA.types, strict=True))
 
 BATCH_POSTS = 1 << 20
 LONGEST_POST = 1 << 20  # bytes

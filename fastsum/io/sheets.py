@@ -12,7 +12,7 @@ from fastsum.io.files import File
 from fastsum.io.layouts import HEADER_ROWS, column_names, find_header
 from fastsum.io.mapping import listing, no_text
 from fastsum.io.schema import ReadOptions, log
-from fastsum.io.tables import Frame, posts_frame
+from fastsum.io.tables import Frame, Posts
 
 
 def _filled_rows(book: fastexcel.ExcelReader, sheet: str) -> pa.Table:
@@ -21,7 +21,7 @@ def _filled_rows(book: fastexcel.ExcelReader, sheet: str) -> pa.Table:
     return table.filter(reduce(pc.or_, filled)) if filled else table
 
 
-def worksheet(file: File, options: ReadOptions) -> Frame:
+def worksheet(file: File, options: ReadOptions) -> Frame | Posts:
     """The first sheet that has a column of text."""
     text, seen = options.get("text"), list[str]()
     try:
@@ -41,4 +41,4 @@ def worksheet(file: File, options: ReadOptions) -> Frame:
         raise InputError(f"{file.name} is no readable workbook ({cause}): if it is a zip archive, unpack it") from None
     if seen:
         raise no_text(file.name, seen, text)
-    return posts_frame([])
+    return Posts.of([])

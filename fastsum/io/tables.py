@@ -1,24 +1,23 @@
-"""Sources that are tables already: Parquet and Arrow files, worksheets and frames. Each row is a post."""
+"""Sources that are tables already, in which each row is a post."""
 
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 import pyarrow as pa
 
 from fastsum.arrays import Int64s
-from fastsum.io.columns import RETWEETED, Column, field, leaf_names, rows_by_piece, take_rising
-from fastsum.io.files import File
+from fastsum.io.columns import Column, field, leaf_names, longest, rows_by_piece, take_rising
 from fastsum.io.mapping import Mapping
 from fastsum.io.part import Part
-from fastsum.io.schema import BATCH_POSTS, SCHEMA, ReadOptions
+from fastsum.io.schema import BATCH_POSTS, LONGEST_POST, SCHEMA, TYPES, ReadOptions
 from fastsum.io.values import typed
 from fastsum.parallel import thread_count, thread_map
 
-_SMALLEST_PIECE = 1 << 16
+SMALLEST_PIECE = 1 << 16
 _READS_BEFORE_KEEPING = 3
 
 
@@ -36,12 +35,12 @@ def piece_edges(lengths: Iterable[int]) -> list[int]:
         if length > BATCH_POSTS:
             edges += [*range(at + BATCH_POSTS * (at == edges[-1]), at + length, BATCH_POSTS), at + length]
         at += length
-        if at - edges[-1] >= _SMALLEST_PIECE:
+        if at - edges[-1] >= SMALLEST_PIECE:
             edges.append(at)
     return edges if at == edges[-1] else [*edges, at]
 
 
-class _Pieces(Part):
+class Pieces(Part):
     """A table that is read, converted and kept piece by piece, so that a few rows cost a few pieces."""
 
     mapping: Mapping
@@ -132,12 +131,12 @@ def _without_views(column: pa.Field) -> pa.Field:
     return column.with_type({pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind))
 
 
-class Frame(_Pieces):
+class Frame(Pieces):
     """A table in memory, or mapped from a file. With `untyped`, all its columns are text, as a worksheet's are."""
 
     def __init__(self, name: str, kind: str, table: pa.Table, options: ReadOptions, *, untyped: bool = False) -> None:
         self.kind, self._table, self._untyped = kind, table, untyped
-        if len(table) > _SMALLEST_PIECE:
+        if len(table) > SMALLEST_PIECE:
             edges = piece_edges(map(len, max(table.columns, key=lambda column: column.num_chunks).chunks))
         else:
             edges = [0, len(table)] if len(table) else [0]
@@ -158,57 +157,55 @@ class Frame(_Pieces):
         return pa.table(list(map(typed, table.columns)), table.column_names) if self._untyped else table
 
 
-def posts_frame(tables: Sequence[pa.Table]) -> Frame:
-    return Frame("the posts", "", pa.concat_tables(tables or [pa.Table.from_batches([], SCHEMA)]), {})
+class Posts(Part):
+    """A table of our own columns in our own types, which needs no matching. A stream makes one for every update."""
+
+    kind = ""
+
+    def __init__(self, table: pa.Table) -> None:
+        self._table = table
+
+    @staticmethod
+    def fits(table: pa.Table) -> bool:
+        schema = table.schema
+        if not (schema.equals(SCHEMA) or ("text" in schema.names and schema.equals(_standard(*schema.names)))):
+            return False
+        return table.get_total_buffer_size() <= LONGEST_POST or longest(table["text"]) <= LONGEST_POST
+
+    @classmethod
+    def of(cls, tables: Sequence[pa.Table]) -> "Posts":
+        return cls(pa.concat_tables(tables) if tables else pa.Table.from_batches([], SCHEMA))
+
+    @cached_property
+    def _frame(self) -> Frame:
+        return Frame("the table", "", self._table, {})
+
+    def known_length(self) -> int:
+        return len(self._table)
+
+    def names(self) -> list[str]:
+        return list(self._table.schema.names)
+
+    def batches(self, columns: Sequence[str], keep: bool) -> Iterator[pa.Table]:
+        table, names = self._table, self._table.schema.names
+        if list(columns) != names:
+            arrays = [table.column(name) if name in names else pa.nulls(len(table), TYPES[name]) for name in columns]
+            table = pa.Table.from_arrays(arrays, schema=_standard(*columns))
+        if len(table) <= BATCH_POSTS:
+            yield table
+        else:
+            yield from (table.slice(start, BATCH_POSTS) for start in range(0, len(table), BATCH_POSTS))
+
+    def take(self, rows: Int64s, columns: Sequence[str]) -> pa.Table:
+        return self._frame.take(rows, columns)
+
+    def own_column(self, name: str) -> Column | None:
+        return None
+
+    def records(self, rows: Int64s) -> pa.Table:
+        return self._frame.records(rows)
 
 
-class Parquet(_Pieces):
-    kind = "Parquet"
-
-    def __init__(self, file: File, options: ReadOptions, budget: Budget) -> None:
-        import pyarrow.parquet as pq
-
-        self._file = file
-        with file.reading(self.kind), pq.ParquetFile(file.open_native()) as opened:
-            metadata, self._schema = opened.metadata, opened.schema_arrow
-        self._open = lambda: pq.ParquetFile(
-            file.open_native(), metadata=metadata, pre_buffer=False, buffer_size=1 << 20
-        )
-        lengths = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
-        self._groups = np.cumsum([0, *lengths])
-        self._threaded = max(lengths, default=0) <= BATCH_POSTS
-        self._cursors: dict[object, tuple[int, Iterator[pa.RecordBatch]]] = {}
-        super().__init__(file.name, self._schema, piece_edges(lengths), options, budget)
-
-    def _empty(self) -> pa.Table:
-        return pa.Table.from_batches([], self._schema)
-
-    def _load(self, piece: int, paths: list[str] | None) -> pa.Table:
-        start, stop = self._edges[piece : piece + 2]
-        first, last = np.searchsorted(self._groups, start, "right") - 1, np.searchsorted(self._groups, stop)
-        columns = paths and [path if path in self._names else "".join(path.partition(RETWEETED)[:2]) for path in paths]
-        with self._file.reading(self.kind):
-            if self._groups[last] - self._groups[first] == stop - start:
-                return self._open().read_row_groups(range(first, last), columns, use_threads=thread_count() > 1)
-            return self._load_within(int(first), columns, start, stop)
-
-    def _load_within(self, group: int, columns: list[str] | None, start: int, stop: int) -> pa.Table:
-        """Part of a row group too large to hold. It can only be read from its start, so the reader stays open."""
-        key = None if columns is None else tuple(columns)
-        at, batches = self._cursors.get(key, (-1, iter(())))
-        if not self._groups[group] < at <= start:
-            at, batches = int(self._groups[group]), self._open().iter_batches(_SMALLEST_PIECE, [group], columns)
-        wanted = []
-        while at < stop:
-            batch = next(batches)
-            wanted += [batch] if at >= start else []
-            at += len(batch)
-        self._cursors[key] = at, batches
-        return pa.Table.from_batches(wanted)
-
-
-def arrow_file(file: File, options: ReadOptions) -> Frame:
-    with file.reading("Arrow"):
-        mapped = pa.memory_map(str(file.path))
-        table = (pa.ipc.open_file if file.magic.startswith(b"ARROW1") else pa.ipc.open_stream)(mapped).read_all()
-    return Frame(file.name, "Arrow", table, options)
+@lru_cache(maxsize=64)
+def _standard(*names: str) -> pa.Schema:
+    return pa.schema([SCHEMA.field(name) for name in names if name in TYPES])

@@ -37,7 +37,8 @@ _CODES = {
     **dict.fromkeys("zZ", _ZONE),
 }
 _CLOCK = r"%H:%M(?::%S(?:[.,]%f)?)? ?(?:%p)? ?%z?"
-_THEN_CLOCK = rf"(?:(?:t|,? |,? at | [·-] ){_CLOCK})?"
+# A worksheet's date has a time of midnight, and its time of day has a date in 1899.
+_THEN_CLOCK = rf"(?:(?: 00:00:00)?(?: 1899-12-3\d)?(?:t|,? |,? at | [·-] ){_CLOCK})?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _SPELLINGS = (
     rf"%Y[-/.]%m[-/.]%d{_THEN_CLOCK}",
@@ -133,7 +134,7 @@ class Clock:
         times = pc.coalesce(times, _from_numbers(text))
         readings = {order: self._read_spelling(keep_where(times.is_null(), text), order) for order in _ORDERS}
         day_first, month_first = (numbers(reading.is_valid()) for reading in readings.values())
-        shown = [(day_first > month_first).any(), (month_first > day_first).any()]
+        shown = [bool((day_first > month_first).any()), bool((month_first > day_first).any())]
         if self._order is None and sum(shown) == 1 and not self.ambiguous:
             self._order = _ORDERS[shown.index(True)]
         if self._order is None:

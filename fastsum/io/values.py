@@ -109,7 +109,7 @@ def from_python(values: Sequence[Any]) -> pa.Array:
     if not present:
         return pa.nulls(len(values))
     if all(isinstance(value, str) for value in present):
-        return whole(as_text(strings([value if isinstance(value, str) else None for value in values])))
+        return strings([value if isinstance(value, str) else None for value in values])
     mask = integers(absent).cast(pa.bool_())
     if all(isinstance(value, dict) for value in present) and any(present):
         keys = dict.fromkeys(key for value in present for key in value)

@@ -76,7 +76,7 @@ def spreadsheet_csv(table: pa.Table) -> bytes:
     Text that a spreadsheet would run as a formula gets an apostrophe in front, and control characters are replaced.
     """
     table = _flat(table)
-    names = _inert(as_text(strings(table.column_names))).to_pylist()
+    names = _inert(strings(table.column_names)).to_pylist()
     return _csv(pa.table([_inert(column) if is_text(column.type) else column for column in table.columns], names))
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from fastsum.arrays import Bools, Bytes, Int64s
 from fastsum.kernels.jit import kernel, step
+from fastsum.kernels.machine import WINDOW, bytes_between, lowest_bit
 
 _QUOTE, _FEED, _RETURN, _SPACE = 34, 10, 13, 32
 _BAD_QUOTE = -1
@@ -17,9 +18,23 @@ class Dialect(NamedTuple):
 
 
 @step
+def _skip(data: Bytes, at: int, low: int, high: int, byte: int, escape: int) -> int:
+    """Move on, a window at a time, but not past a byte from `low` to `high`, `byte` or `escape`."""
+    while at + WINDOW <= len(data):
+        stops = bytes_between(data, at, low, high) | bytes_between(data, at, byte, byte)
+        if escape >= 0:
+            stops |= bytes_between(data, at, escape, escape)
+        if stops:
+            return at + lowest_bit(stops)
+        at += WINDOW - 1
+    return at
+
+
+@step
 def _after_quoted(data: Bytes, at: int, escape: int) -> int:
     """The place after the quote that closes a field whose text starts at `at`, or one past the end of `data`."""
     while at < len(data):
+        at = _skip(data, at, _QUOTE, _QUOTE, _QUOTE, escape)
         if data[at] == _QUOTE:
             if at + 1 == len(data) or data[at + 1] != _QUOTE:
                 return at + 1
@@ -46,7 +61,10 @@ def _scan(data: Bytes, at: int, dialect: Dialect) -> tuple[int, int]:
             at = _after_quoted(data, at + 1, dialect.escape)
             if at > len(data) or (at < len(data) and data[at] != dialect.delimiter and not _ends_line(data, at)):
                 return at, _BAD_QUOTE
-        while at < len(data) and data[at] != dialect.delimiter and data[at] != _FEED:
+        while at < len(data):
+            at = _skip(data, at, _FEED, _RETURN, dialect.delimiter, dialect.escape)
+            if data[at] == dialect.delimiter or data[at] == _FEED:
+                break
             if data[at] == _RETURN:
                 plain = plain and _ends_line(data, at)
             elif data[at] == dialect.escape:

@@ -1,0 +1,67 @@
+"""Parquet and Arrow files."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from fastsum.io.columns import RETWEETED
+from fastsum.io.files import File
+from fastsum.io.schema import BATCH_POSTS, ReadOptions
+from fastsum.io.tables import SMALLEST_PIECE, Budget, Frame, Pieces, piece_edges
+from fastsum.parallel import thread_count
+
+
+class Parquet(Pieces):
+    kind = "Parquet"
+
+    def __init__(self, file: File, options: ReadOptions, budget: Budget) -> None:
+        self._file, self._metadata = file, None
+        with file.reading(self.kind):
+            opened = self._open()
+            metadata, self._metadata, self._schema = opened.metadata, opened.metadata, opened.schema_arrow
+        lengths = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
+        self._groups = np.cumsum([0, *lengths])
+        self._threaded = max(lengths, default=0) <= BATCH_POSTS
+        self._cursors: dict[object, tuple[int, Iterator[pa.RecordBatch]]] = {}
+        super().__init__(file.name, self._schema, piece_edges(lengths), options, budget)
+
+    def _open(self) -> Any:
+        """A reader of its own for each call, so that threads share none."""
+        import pyarrow.parquet as pq
+
+        return pq.ParquetFile(self._file.open_native(), metadata=self._metadata, pre_buffer=False, buffer_size=1 << 20)
+
+    def _empty(self) -> pa.Table:
+        return pa.Table.from_batches([], self._schema)
+
+    def _load(self, piece: int, paths: list[str] | None) -> pa.Table:
+        start, stop = self._edges[piece : piece + 2]
+        first, last = np.searchsorted(self._groups, start, "right") - 1, np.searchsorted(self._groups, stop)
+        columns = paths and [path if path in self._names else "".join(path.partition(RETWEETED)[:2]) for path in paths]
+        with self._file.reading(self.kind):
+            if self._groups[last] - self._groups[first] == stop - start:
+                return self._open().read_row_groups(range(first, last), columns, use_threads=thread_count() > 1)
+            return self._load_within(int(first), columns, start, stop)
+
+    def _load_within(self, group: int, columns: list[str] | None, start: int, stop: int) -> pa.Table:
+        """Part of a row group too large to hold. It can only be read from its start, so the reader stays open."""
+        key = None if columns is None else tuple(columns)
+        at, batches = self._cursors.get(key, (-1, iter(())))
+        if not self._groups[group] < at <= start:
+            at, batches = int(self._groups[group]), self._open().iter_batches(SMALLEST_PIECE, [group], columns)
+        wanted = []
+        while at < stop:
+            batch = next(batches)
+            wanted += [batch] if at >= start else []
+            at += len(batch)
+        self._cursors[key] = at, batches
+        return pa.Table.from_batches(wanted)
+
+
+def arrow_file(file: File, options: ReadOptions) -> Frame:
+    with file.reading("Arrow"):
+        mapped = pa.memory_map(str(file.path))
+        table = (pa.ipc.open_file if file.magic.startswith(b"ARROW1") else pa.ipc.open_stream)(mapped).read_all()
+    return Frame(file.name, "Arrow", table, options)
