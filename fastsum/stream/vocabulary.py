@@ -5,12 +5,14 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fastsum.arrays import Floats, Int32s, Int64s
 from fastsum.kernels.sparse import Csr, Tokens, add_column_sums, frozen
 from fastsum.text.counting import count_matrix
+from fastsum.text.function_words import FUNCTION_WORDS
 from fastsum.text.stop_words import StopWords, find_stop_words
-from fastsum.text.tokenizer import Tokenizer
+from fastsum.text.tokenizer import Tokenizer, fold
 
 State: TypeAlias = dict[str, Any]  # of NumPy arrays and Arrow tables
 
@@ -59,8 +61,7 @@ class Vocabulary:
         if not (stop_words is None or isinstance(stop_words, str)):
             stop_words = list(stop_words) if hasattr(stop_words, "__iter__") else stop_words
         self.stop_words = stop_words
-        self._tokenizer = Tokenizer()
-        find_stop_words(_NO_TOKENS, self.words(), stop_words)  # refuses a bad choice now
+        self._tokenizer = Tokenizer(pa.array(sorted(set(fold(FUNCTION_WORDS["en"]).split()))))
         self.posts = 0
         self._revised = 0  # the post count at the last revision
         self._faded = 0.0  # how much of `posts` the counts have forgotten
@@ -68,6 +69,7 @@ class Vocabulary:
         self._sample = [np.empty(0, np.int32)], [np.empty(0, np.int64)]  # words and lengths, for the next vote
         # These have room for words to come, and hold what a new word starts with.
         self._counts, self._idf, self._columns = np.zeros(1), np.ones(1), np.zeros(1, np.int32)
+        self._admit(0, doubt_all=True)
 
     def __len__(self) -> int:
         return len(self._tokenizer)
@@ -115,20 +117,28 @@ class Vocabulary:
         known = len(self)
         tokens = self._tokenizer.encode(texts)
         if len(self) > known:
-            self._make_room()
-            stop, _ = find_stop_words(_NO_TOKENS, self._tokenizer.words(known), self.stop_words)
-            self._columns[known : len(self)] = np.where(stop, -1, np.arange(known, len(self)))
+            self._admit(known, doubt_all=self.stop_words != "auto")
         skipped = max(0, _next_vote(self.posts) - _SAMPLE - self.posts)
         if self.stop_words == "auto" and skipped < len(texts):
             self._sample[0].append(tokens.ids[tokens.indptr[skipped] :].copy())
             self._sample[1].append(np.diff(tokens.indptr[skipped:]))
         return tokens
 
-    def _make_room(self) -> None:
+    def _admit(self, first: int, *, doubt_all: bool) -> None:
+        """Give columns to the words from number `first` on, as far as that can be told from each word alone."""
         if len(self) >= len(self._idf):
             more = (0, 2 * len(self) - len(self._idf) + 1)
             self._counts, self._columns = np.pad(self._counts, more), np.pad(self._columns, more)
             self._idf = np.pad(self._idf, more, "edge")
+        words, numbers = self._tokenizer.words(first), np.arange(first, len(self))
+        self._columns[numbers] = numbers
+        if not doubt_all:
+            # English is in from the start, and other spaced languages wait for a vote, so few words need looking up.
+            characters, size = pc.utf8_length(words).to_numpy(), pc.binary_length(words).to_numpy()
+            numbers = numbers[(characters <= 1) | (size == 3 * characters)]
+        if len(numbers):
+            stop, _ = find_stop_words(_NO_TOKENS, words.take(numbers - first), self.stop_words)
+            self._columns[numbers[stop]] = -1
 
     def _revise(self) -> Int32s | None:
         if self.stop_words == "auto" and self.posts == _next_vote(self._revised):
