@@ -64,7 +64,7 @@ class Timeline:
         return len(self._events)
 
     def to_arrow(self) -> pa.Table:
-        """A row an event: `time`, `end`, the headline's `text`, `volume`, key `words`, `score`, and its `row` and `id`."""
+        """A row an event: `time`, `end`, `volume`, key `words`, `score`, and the headline's `text`, `row`, `id`."""
         return event_table(self._events)
 
     def volume(self) -> pa.Table:

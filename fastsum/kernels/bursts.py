@@ -6,17 +6,18 @@ import numpy as np
 
 from fastsum.arrays import Array, Int32s
 from fastsum.kernels.jit import kernel, step
-from fastsum.kernels.windows import BACK, FRONT, KEY_WORDS, RING, SAMPLE, SEASON, Record, sampled
+from fastsum.kernels.windows import BACK, FRONT, GRAMMAR, KEY_WORDS, RING, SAMPLE, SEASON, Record, sampled
 
-SCORED_WORDS = 5
+SCORED_WORDS = 3
 UNSEEN_POSTS = 8  # added to the background, so that a thin one is weak evidence and not none
 NOVELTY_FLOOR = 4.0
-MEMORY = 32
+MEMORY = 16  # windows
+MOST_PULL = 0.5  # bits, so that an event does not become the norm
 ONSET = 2  # the windows whose volume is judged
 JITTER = 0.05  # of the volume, which no number of posts makes significant
 VOLUME_WEIGHT = 0.3
 WARM_UP = 4
-USUAL_LENGTH = 12
+USUAL_LENGTH = 16
 
 _X_LOG_X = np.array([count * math.log(max(count, 1)) for count in range((FRONT + BACK) * SAMPLE + 1)])
 
@@ -90,9 +91,10 @@ def _volumes(level: Record) -> tuple[int, float]:
     number, onset, before = level["number"][level["front"] % RING], 0, 0
     for slot in range(level["front"], level["open"]):
         onset += level["fresh"][slot % RING] * (level["number"][slot % RING] < number + ONSET)
-    for slot in range(level["back"], level["front"]):
+    oldest = max(level["back"], 1)  # the stream may have begun late in its first window
+    for slot in range(oldest, level["front"]):
         before += level["fresh"][slot % RING]
-    return onset, ONSET * before / (level["front"] - level["back"])
+    return onset, ONSET * before / (level["front"] - oldest)
 
 
 @kernel
@@ -101,7 +103,8 @@ def score_front(level: Record, counts: Array) -> float:
 
     Novelty is the surprise of the `SCORED_WORDS` most surprising words, less those that are a habit at this time of
     the day or week. z = (n - e) / √(n + e + (JITTER · (n + e) / 2)²) for n fresh posts where e were expected: the
-    background's rate, times any rise seen at this time a day or a week ago. The cost is that of `rank_words`.
+    background's rate, or as near to n as the rise or fall at this time a day or a week ago allows. The cost is that
+    of `rank_words`.
     """
     if level["front"] < WARM_UP:
         return -math.inf
@@ -113,16 +116,19 @@ def score_front(level: Record, counts: Array) -> float:
             novelty += level["gains"][at]
     level["judged"] += 1
     bits = math.log2(novelty)
-    level["typical"] += (bits - level["typical"]) / min(level["judged"], MEMORY)
+    lead = bits - level["typical"]
+    level["typical"] += (min(lead, MOST_PULL) if level["judged"] > 1 else lead) / min(level["judged"], MEMORY)
 
     posts, expected = _volumes(level)
-    rhythm = 1.0
+    least = most = expected
     for period in level["periods"]:
         if period and _is_known(level, number - period):
-            rhythm = max(rhythm, level["season_rise"][(number - period) % SEASON])
+            usual = expected * level["season_rise"][(number - period) % SEASON]
+            least, most = min(least, usual), max(most, usual)
     level["season_number"][number % SEASON], level["season_rise"][number % SEASON] = number, posts / expected
-    both = posts + rhythm * expected
-    z = (posts - rhythm * expected) / math.sqrt(both + (JITTER * both / 2) * (JITTER * both / 2))
+    expected = min(max(posts, least), most)
+    both = posts + expected
+    z = (posts - expected) / math.sqrt(both + (JITTER * both / 2) * (JITTER * both / 2))
     return float(bits - level["typical"] + VOLUME_WEIGHT * z)
 
 
@@ -142,7 +148,8 @@ def describe_front(level: Record, counts: Array, event: Record) -> None:
 
     Here a word is also surprising for keeping its share while the volume rises. The event starts in the first window
     where its first key word has a third of its peak. The headline is the post from there on with the most surprise
-    for its length, Σ surprise / (words + USUAL_LENGTH); the first wins a tie.
+    for its length, Σ √surprise / (words + USUAL_LENGTH), times GRAMMAR + its stop words up to GRAMMAR, so that a
+    sentence beats a string of hashtags. The first wins a tie.
     """
     posts, expected = _volumes(level)
     odds = _sample_odds(level) / math.sqrt(max(1.0, posts / expected))
@@ -167,6 +174,7 @@ def describe_front(level: Record, counts: Array, event: Record) -> None:
         for place in range(sampled(level, slot)):
             length, worth = level["lengths"][slot % RING, place], 0.0
             for at in range(length):
-                worth += surprise(counts, level["words"][slot % RING, place, at], odds, costs)
-            if worth / (length + USUAL_LENGTH) > most:
-                most, event["row"] = worth / (length + USUAL_LENGTH), level["rows"][slot % RING, place]
+                worth += math.sqrt(abs(surprise(counts, level["words"][slot % RING, place, at], odds, costs)))
+            worth *= (GRAMMAR + level["grammar"][slot % RING, place]) / (length + USUAL_LENGTH)
+            if worth > most:
+                most, event["row"] = worth, level["rows"][slot % RING, place]

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsum.arrays import Array, Bools, Int32s, Int64s
+from fastsum.arrays import Array, Int32s, Int64s
 from fastsum.kernels.bursts import describe_front, score_front
 from fastsum.kernels.jit import kernel, step
 from fastsum.kernels.machine import mix
-from fastsum.kernels.sparse import Csr, Tokens
-from fastsum.kernels.windows import FRONT, KEY_WORDS, RING, Record, enter_front, leave_front, offer
+from fastsum.kernels.sparse import Tokens
+from fastsum.kernels.windows import FRONT, GRAMMAR, KEY_WORDS, RING, Arrivals, Record, enter_front, leave_front, offer
 
-THRESHOLD = 1.8
+THRESHOLD = 1.4
 OPENING = 4  # the words by which a post is a copy
 OPENINGS = 1 << 16
 WITNESSES = 3  # the posts in a row that it takes to move the clock by more than a window
@@ -27,31 +27,25 @@ class Watch(NamedTuple):
     events: Array  # of EVENT: room for what one call finds
 
 
-class Arrivals(NamedTuple):
-    matrix: Csr
-    times: Int64s  # those of the WITNESSES - 1 posts before, and then one a post
-    fresh: Bools
-    first: int  # the first post's row
-
-
 @kernel
-def mark_fresh(tokens: Tokens, columns: Int32s, openings: Array, fresh: Bools) -> None:
-    """Mark the 1st, 2nd, 4th, 8th... post that opens with the same words, stop words aside, so n copies count log n.
+def mark_posts(tokens: Tokens, columns: Int32s, openings: Array, posts: Arrivals) -> None:
+    """Fill in `grammar` and `fresh`: the 1st, 2nd, 4th, 8th... post to open with the same words, stop words aside.
 
     `openings` is int32 [OPENINGS, (hash, posts)], where a newer opening replaces an older. Linear in the posts. One
     thread for each `openings`.
     """
-    for post in range(len(fresh)):
-        key, words, at = 1, 0, tokens.indptr[post]
-        while words < OPENING and at < tokens.indptr[post + 1]:
+    for post in range(len(posts.fresh)):
+        key, words, stop_words, at = 1, 0, 0, tokens.indptr[post]
+        while (words < OPENING or stop_words < GRAMMAR) and at < tokens.indptr[post + 1]:
             column = columns[np.uint32(tokens.ids[at])]
-            key = mix(key, column) if column >= 0 else key
+            key = mix(key, column) if (column >= 0) & (words < OPENING) else key
             words += int(column >= 0)
+            stop_words += int(column < 0)
             at += 1
         slot, check = key % OPENINGS, key >> 32
         before = int(openings[slot, 1]) * int(openings[slot, 0] == check) % (1 << 30)
         openings[slot, 0], openings[slot, 1] = check, before + 1
-        fresh[post] = before & (before + 1) == 0
+        posts.fresh[post], posts.grammar[post] = before & (before + 1) == 0, min(stop_words, GRAMMAR)
 
 
 @step
@@ -154,5 +148,5 @@ def watch_posts(watch: Watch, posts: Arrivals) -> int:
                 level["overdue"] = 0
                 level["posts"][level["open"] % RING] += 1
                 if posts.fresh[post]:
-                    offer(level, posts.matrix, post, posts.first + post)
+                    offer(level, posts, post)
     return found

@@ -5,20 +5,21 @@ whose first window is the next to be judged, and the open window. Windows withou
 nothing and leaves the background as it was.
 """
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from fastsum.arrays import Array
+from fastsum.arrays import Array, Bools, Bytes, Int64s
 from fastsum.kernels.jit import kernel, step
 from fastsum.kernels.machine import mix
 from fastsum.kernels.sparse import Csr
 
-FRONT, BACK, RING = 4, 8, 16
+FRONT, BACK, RING = 6, 8, 16
 SAMPLE = 512  # posts a window
 POST_WORDS = 32
 COMMON = 3  # the posts of the front that a word must be in to be looked at
 KEY_WORDS = 8
+GRAMMAR = 3  # the stop words that show a post to be a sentence
 SEASON = 1024  # judged windows to remember: a week of the shortest that can have a rhythm
 
 EVENT = np.dtype(
@@ -60,11 +61,20 @@ LEVEL = np.dtype(
         ("common", "i4", FRONT * SAMPLE * POST_WORDS // COMMON + 2),
         ("rows", "i8", (RING, SAMPLE)),
         ("lengths", "i4", (RING, SAMPLE)),
+        ("grammar", "i1", (RING, SAMPLE)),
         ("words", "i4", (RING, SAMPLE, POST_WORDS)),
     ],
     align=True,
 )
 Record: TypeAlias = Any  # one element of an array of `LEVEL` or `EVENT`
+
+
+class Arrivals(NamedTuple):
+    matrix: Csr
+    times: Int64s  # those of a few posts before, and then one a post
+    fresh: Bools  # whether a post counts, copies being thinned out
+    grammar: Bytes  # its stop words, up to GRAMMAR
+    first: int  # the first post's row
 
 
 @step
@@ -73,9 +83,9 @@ def sampled(level: Record, slot: int) -> int:
 
 
 @step
-def offer(level: Record, matrix: Csr, post: int, row: int) -> None:
+def offer(level: Record, posts: Arrivals, post: int) -> None:
     """Reservoir sampling into the open window, with a hash of the row for chance. A long post keeps its last words."""
-    slot = level["open"] % RING
+    slot, matrix, row = level["open"] % RING, posts.matrix, posts.first + post
     place = level["fresh"][slot]
     level["fresh"][slot] += 1
     if place >= SAMPLE:
@@ -84,6 +94,7 @@ def offer(level: Record, matrix: Csr, post: int, row: int) -> None:
         stop = matrix.indptr[post + 1]
         length = min(stop - matrix.indptr[post], POST_WORDS)
         level["rows"][slot, place], level["lengths"][slot, place] = row, length
+        level["grammar"][slot, place] = posts.grammar[post]
         for at in range(np.uint64(length)):
             level["words"][slot, place, at] = matrix.indices[np.uint64(stop - length) + at]
 

@@ -68,7 +68,7 @@ def newest_time(log: EventLog) -> int:
 
 
 def chart(windows: Windows, size: int, sizes: tuple[int, ...]) -> tuple[Windows, int]:
-    """These windows with the empty ones filled in, at the shortest size that makes no more than `_BARS`; and that size."""
+    """These windows and the empty ones between, at the shortest size that makes at most `_BARS`; and that size."""
     if not len(windows.starts):
         return windows, size
     span = int(windows.starts[-1] - windows.starts[0])

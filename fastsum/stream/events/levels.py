@@ -9,7 +9,7 @@ from fastsum.stream.vocabulary import State
 
 DAY = 86_400_000_000
 _WORKED_OUT = ("gains", "common_count", "common")
-_SAMPLES = ("rows", "lengths", "words")
+_SAMPLES = ("rows", "grammar", "lengths", "words")
 _STORED = [name for name in LEVEL.names or () if name not in _WORKED_OUT + _SAMPLES]
 
 
@@ -98,8 +98,7 @@ def watch_state(watch: Watch) -> State:
     return {
         **{f"level_{name}": levels[name].copy() for name in _STORED},
         **{f"draft_{name}": watch.drafts[name].copy() for name in EVENT.names or ()},
-        "sample_rows": levels["rows"][held],
-        "sample_lengths": levels["lengths"][held],
+        **{f"sample_{name}": levels[name][held] for name in ("rows", "grammar", "lengths")},
         "sample_words": _words(levels, held),
     }
 
@@ -110,5 +109,6 @@ def restored_watch(state: State, vocabulary: int) -> Watch:
         watch.levels[name] = state[f"level_{name}"]
     for name in EVENT.names or ():
         watch.drafts[name] = state[f"draft_{name}"]
-    watch.levels["rows"][_held(watch.levels)] = state["sample_rows"]
+    for name in ("rows", "grammar"):
+        watch.levels[name][_held(watch.levels)] = state[f"sample_{name}"]
     return _refill(watch, state["sample_lengths"], state["sample_words"], vocabulary)

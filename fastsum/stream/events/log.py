@@ -7,10 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from fastsum.arrays import Int32s, read_only
-from fastsum.kernels.sparse import Tokens, frozen
-from fastsum.kernels.watch import NEVER, OPENINGS, WITNESSES, Arrivals, mark_fresh, open_window, watch_posts
-from fastsum.kernels.windows import FRONT
+from fastsum.arrays import Int32s
+from fastsum.kernels.watch import NEVER, OPENINGS, WITNESSES, mark_posts, open_window, watch_posts
+from fastsum.kernels.windows import FRONT, Arrivals
 from fastsum.stream.events import levels
 from fastsum.stream.events.recent import RecentPosts
 from fastsum.stream.events.volumes import ORIGIN, Volumes
@@ -70,14 +69,15 @@ class EventLog:
 
     def update(self, batch: Batch) -> None:
         """Take in the vocabulary's latest batch, after `renumber` if its words have new numbers."""
+        count = len(batch.times)
         self.volumes.add(batch.times)
         self._recent.add(batch.posts, batch.first)
-        self._watch = levels.with_room(self._watch, len(self._vocabulary), len(batch.times))
-        fresh = np.empty(len(batch.times), np.bool_)
-        mark_fresh(Tokens(*map(read_only, batch.tokens)), self._vocabulary.columns, self._openings, fresh)
+        self._watch = levels.with_room(self._watch, len(self._vocabulary), count)
         times = np.concatenate([self._witnesses, np.maximum(batch.times - ORIGIN, UNDATED)])
-        self._witnesses = times[len(fresh) :]
-        self._record(watch_posts(self._watch, Arrivals(frozen(batch.matrix), times, fresh, batch.first)))
+        self._witnesses = times[count:]
+        posts = Arrivals(batch.matrix, times, np.empty(count, np.bool_), np.empty(count, np.uint8), batch.first)
+        mark_posts(batch.tokens, self._vocabulary.columns, self._openings, posts)
+        self._record(watch_posts(self._watch, posts))
         if self._recent.is_full():
             self._recent = RecentPosts(self._recent.pick(levels.possible_headlines(self._watch)))
 

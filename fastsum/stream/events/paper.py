@@ -27,7 +27,7 @@ class _Digest(NamedTuple):
 
 
 def divergence(before: Counter[str], after: Counter[str]) -> float:
-    """The Jensen-Shannon divergence of two word distributions, in bits: 1 if they share no word, 0 if both are empty."""
+    """The Jensen-Shannon divergence of two word distributions, in bits: 1 if they have words and share none."""
     totals = before.total(), after.total()
     if not all(totals):
         return float(any(totals))
@@ -71,7 +71,7 @@ def _digest(posts: pa.Table) -> _Digest:
 def paper_events(detector: str, windows: Windows, size: int, summarize: Callable[[int, int], pa.Table]) -> list[Event]:
     """The events among these windows. `summarize` gives the `text`, `row` and `id` of a range's best posts.
 
-    The key words are those that the summary has gained most of, and the headline is its post with the most of that gain.
+    The key words are those that the summary gained most of, and the headline is its post with the most of that gain.
     """
     starts, volumes = windows.starts.tolist(), windows.posts.tolist()
 
