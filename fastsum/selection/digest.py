@@ -1,55 +1,88 @@
-"""The default summary: posts that say what many posts say, each on a different point."""
-
-from collections.abc import Callable
+"""The default summary: posts that say what many posts say, each on a different point. See docs/digest.md."""
 
 import numpy as np
-import pyarrow as pa
 
 from fastsum.arrays import Floats, Int64s
-from fastsum.kernels.sparse import Csr
+from fastsum.kernels.overlap import new_overlaps, raise_overlaps
+from fastsum.selection.digest_pool import SAMPLE, Column, Pool, Posts, gather_pool
+from fastsum.selection.digest_terms import Terms, weigh_terms
 from fastsum.selection.engine import Greedy, Selection, geometric_curve
 from fastsum.selection.job import Job
+from fastsum.stages import progress, report_progress
 from fastsum.text.corpus import Corpus
-from fastsum.text.rows import even_rows, row_of_entries, take_tokens
-from fastsum.text.stems import stem_numbers
+from fastsum.text.rows import take_rows
+
+SATURATION = 0.5
+NEAR_COPY = 0.8
+PICKS_AN_ACCOUNT = 5  # an account has one pick, and one more for every this many picks, before it is held back
+_GROWTH = 8  # a round adds one pick for every this many made
+_ROWS_A_CALL = 1 << 16
 
 
 def digest(job: Job, k: int) -> Selection:
-    return digest_posts(job.corpus, k, job.texts, candidates=job.candidates, weights=job.row_weights())
+    return digest_posts(
+        job.corpus,
+        k,
+        job.texts,
+        users=lambda rows: job.source.take(job.source_rows(rows), ["user"])["user"],
+        candidates=job.candidates,
+        weights=job.weights,
+        per_word=job.per_word,
+    )
 
 
 def digest_posts(
     corpus: Corpus,
     k: int,
-    texts: Callable[[Int64s], pa.Array | pa.ChunkedArray],
+    texts: Column,
     *,
     counts: Floats | None = None,
-    users: Callable[[Int64s], pa.Array | pa.ChunkedArray] | None = None,
+    users: Column | None = None,
     candidates: Int64s | None = None,
     weights: Floats | None = None,
+    per_word: bool = False,
 ) -> Selection:
-    """Pick up to `k` rows of the corpus, of which no two are copies.
+    """Pick `k` rows of the corpus, or fewer where more would be near-copies.
 
     `texts` and `users` fetch those columns for some rows, as an Arrow array's `take` does. Row i stands for
-    `counts[i]` posts. `candidates` and `weights` are as in `Job`.
+    `counts[i]` posts like it; only the ratios matter. The other arguments are as in `Job`.
     """
-    if candidates is None:
-        candidates = np.flatnonzero((corpus.first_copies == np.arange(len(corpus))) & (corpus.lengths > 0))
-    pool, sample = candidates[even_rows(len(candidates), max(20_000, 2 * k))], even_rows(len(corpus), 20_000)
-    rows = np.union1d(pool, sample)
-    tokens = take_tokens(corpus.tokens, rows)
-    kept = corpus.columns[tokens.ids] >= 0
-    words, places = np.unique(tokens.ids[kept], return_inverse=True)
-    stems = stem_numbers(corpus.words.take(words), corpus.language).astype(np.int64)[places]
-    post = row_of_entries(tokens.indptr)[kept]
-    adjacent = post[1:] == post[:-1]
-    pairs = ((stems[:-1] + 1) * len(words) + stems[1:])[adjacent]
-    keys, terms = np.unique(np.concatenate([stems, pairs]), return_inverse=True)
-    width = max(1, len(keys))
-    post, terms = np.divmod(np.unique(np.concatenate([post, post[1:][adjacent]]) * width + terms), width)
-    matrix = Csr(np.searchsorted(post, np.arange(len(rows) + 1)), terms.astype(np.int32), np.empty(0, np.int32))
-    votes = np.isin(rows, sample) * (1.0 if counts is None else counts[rows])
-    worth = np.bincount(terms, votes[post], width) * np.where(np.arange(width) < len(words), 1, 3)
-    scale = None if weights is None else weights[rows]
-    picks = Greedy(matrix, worth, scale, geometric_curve(0.5, k), candidates=np.searchsorted(rows, pool)).take(k)
-    return Selection(rows[picks.rows], picks.gains)
+    candidates = np.flatnonzero(corpus.lengths) if candidates is None else candidates
+    if not len(candidates):
+        return Selection(np.empty(0, np.int64), np.empty(0))
+    posts, size = Posts(corpus, texts, users, counts, candidates, weights), max(SAMPLE // 4, 3 * k)
+    while True:
+        pool = gather_pool(posts, size)
+        picks = _pick(pool, weigh_terms(corpus, pool, per_word), k)
+        if len(picks.rows) == k or size >= len(candidates):
+            return Selection(pool.rows[picks.rows], picks.gains)
+        size *= 8
+
+
+def _pick(pool: Pool, terms: Terms, k: int) -> Selection:
+    """Run the engine in rounds. Between them, posts lose weight for resembling a pick or sharing its account."""
+    overlaps, worth = new_overlaps(terms.words), terms.worth.copy()
+    left, merits = np.flatnonzero(pool.weights >= 0), terms.merits * pool.weights.clip(0)
+    by_account = np.zeros(pool.accounts.max() + 2)  # the last is for the unknown account, and stays 0
+    rounds, count = [Selection(np.empty(0, np.int64), np.empty(0))], 0
+    while count < k and len(left):
+        report_progress("Picking", count, k)
+        excess = (by_account[pool.accounts] - count // PICKS_AN_ACCOUNT).clip(0)
+        factors = merits * (1 - overlaps.highest) / (1 + excess) ** 3
+        size = max(1, count // _GROWTH)
+        with progress(None):
+            engine = Greedy(terms.matrix, worth, factors, geometric_curve(SATURATION, size), candidates=left)
+            rows, gains = engine.take(min(size, k - count))
+        left = np.delete(left, np.searchsorted(left, rows))
+
+        overlaps.latest.fill(-1)
+        raise_overlaps(overlaps, rows, NEAR_COPY)
+        different = overlaps.highest[rows] <= NEAR_COPY
+        rounds.append(picks := Selection(rows[different], gains[different]))
+        count += len(picks.rows)
+        for start in range(0, len(left) if count < k else 0, _ROWS_A_CALL):
+            raise_overlaps(overlaps, left[start : start + _ROWS_A_CALL], -1.0)
+        left = left[overlaps.highest[left] <= NEAR_COPY]
+        np.multiply.at(worth, take_rows(terms.matrix, picks.rows).indices, SATURATION)
+        np.add.at(by_account, pool.accounts[picks.rows], pool.accounts[picks.rows] >= 0)
+    return Selection(*map(np.concatenate, zip(*rounds, strict=True)))
