@@ -1,8 +1,8 @@
 """Files and frames to Arrow batches, and back."""
 
 from fastsum.io.atomic import atomic_path
+from fastsum.io.lines import LineReader
 from fastsum.io.opening import open_source, read, read_batches
-from fastsum.io.scanning import LineReader
 from fastsum.io.schema import COLUMNS, SCHEMA, ReadOptions, Tweets
 from fastsum.io.source import Source
 from fastsum.io.writing import spreadsheet_csv

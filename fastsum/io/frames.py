@@ -10,7 +10,7 @@ import pyarrow as pa
 from fastsum.errors import InputError
 from fastsum.io.columns import strings
 from fastsum.io.schema import Tweets
-from fastsum.io.values import as_text, from_python, from_records
+from fastsum.io.values import as_text, from_python, from_records, is_null
 
 _CHECKED_NAMES = 20
 
@@ -28,9 +28,7 @@ def _column(values: Any) -> pa.Array | pa.ChunkedArray:
             return values if isinstance(values, pa.Array) else pa.array(values, from_pandas=True)
         return pa.chunked_array(values)
     except (pa.ArrowException, OverflowError, UnicodeError):
-        return from_python(
-            list(values.astype(object).where(values.notna(), None) if _is_pandas(values, "Series") else values)
-        )
+        return from_python(list(values))
 
 
 def _from_pandas(frame: Any) -> pa.Table:
@@ -42,8 +40,8 @@ def _from_pandas(frame: Any) -> pa.Table:
 
 def _from_items(items: list[Any]) -> pa.Table:
     kinds = set(map(type, items)) - {type(None)}
-    if float in kinds or any(kind.__name__ == "NAType" for kind in kinds):
-        items = [None if type(item).__name__ == "NAType" or item != item else item for item in items]
+    if kinds - {str}:
+        items = [None if is_null(item) else item for item in items]
         kinds = set(map(type, items)) - {type(None)}
     if all(issubclass(kind, str) for kind in kinds):
         if items and all(item and os.path.isfile(item) for item in items[:_CHECKED_NAMES]):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -15,14 +16,17 @@ import pyarrow.compute as pc
 from fastsum.arrays import Int64s
 from fastsum.io.blocks import CUT_OFF, NOT_UTF8, Block, Format, Parsed, count_lines, decoding_fault, with_rest
 from fastsum.io.columns import RETWEETED, field, integers, numbers, strings, whole
-from fastsum.io.layouts import PAGES, find_layout
+from fastsum.io.layouts import PAGES, TEXT_NAMES, find_layout, plain_name
 from fastsum.io.values import as_text, joined
 
 SCRIPT_START = re.compile(rb"\s*(?:window|Grailbird)\.[\w.]+\s*=\s*")
+MOST_NOTICES = 10_000
+"""How many records may come before the first post."""
 
 _SAMPLE_RECORDS, _SAMPLE_BYTES, _DEEPEST = 200, 1 << 17, 6
 _CACHED_BYTES = 1 << 19  # DuckDB keeps a whole batch's parse trees, and is faster if they fit in the cache
 _MARKS = np.isin(np.arange(256), list(b'"{}'))
+_TRAILING_COMMA = re.compile(r'("(?:\\.|[^"\\])*+"?)|,(?=\s*[}\]])')  # DuckDB allows one
 _BETWEEN_RECORDS = b"[],; \t\r\n"
 # Twitter's API v2 sends authors and retweeted posts beside the posts: the field, its key, and where it is.
 _INCLUDES = (("author", "author_id", "includes.users"), (RETWEETED, f"{RETWEETED}.id", "includes.tweets"))
@@ -71,8 +75,12 @@ def _leaves(value: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str,
 
 def load(record: bytes) -> dict[str, Any]:
     """A record as Python's more lenient parser reads it. Raises ValueError if that fails too."""
+    text = record.strip(_BETWEEN_RECORDS).decode("utf-8-sig")
     try:
-        value = json.loads(record.strip(_BETWEEN_RECORDS).decode("utf-8-sig"), strict=False)
+        try:
+            value = json.loads(text, strict=False)
+        except json.JSONDecodeError:
+            value = json.loads(_TRAILING_COMMA.sub(r"\1", text), strict=False)
     except RecursionError:
         raise ValueError("nested too deeply") from None
     if not isinstance(value, dict):
@@ -92,6 +100,11 @@ def value_at(record: Any, path: str) -> Any:
     for key in path.split("."):
         record = record.get(key) if isinstance(record, dict) else None
     return record
+
+
+def _plain(values: pa.Array) -> pa.Array:
+    """Null for a field that other paths have made an object."""
+    return pa.nulls(len(values)) if pa.types.is_nested(values.type) else values
 
 
 def _entries(records: pa.Array, path: str) -> tuple[pa.Array, Int64s]:
@@ -114,7 +127,7 @@ class JsonLines(Format):
 
     def learn(self, block: Block) -> bool:
         at = 0
-        while at < len(block.ends):
+        while at < min(len(block.ends), MOST_NOTICES):
             sample, stop = list[dict[str, Any]](), block.start(at) + _SAMPLE_BYTES
             while at < len(block.ends) and len(sample) < _SAMPLE_RECORDS and block.start(at) < stop:
                 try:
@@ -130,14 +143,16 @@ class JsonLines(Format):
     def _learn_from(self, sample: list[dict[str, Any]], page: str | None) -> bool:
         pages = [sample] if page is None else [value_at(record, page) for record in sample]
         posts = islice((post for posts in pages if isinstance(posts, list) for post in posts), _SAMPLE_RECORDS)
-        leaves = dict.fromkeys((keys, value is None) for post in posts for keys, value in _leaves(post))
+        leaves = dict.fromkeys((keys, type(value)) for post in posts for keys, value in _leaves(post))
         parents = {keys[:depth] for keys, _ in leaves for depth in range(len(keys))}
-        keys = {".".join(keys): keys for keys, null in leaves if not (null and keys in parents)}
-        found = find_layout(keys, self._text)
+        keys = {".".join(keys): keys for keys, kind in leaves if kind is not NoneType or keys not in parents}
+        lists = {".".join(keys) for keys, kind in leaves if kind is list}
+        names = [name for name in keys if name not in lists or plain_name(keys[name][-1]) not in TEXT_NAMES]
+        found = find_layout(names, self._text)
         if found is not None:
-            self.names, self._keys, self.page, self.wrapper = list(keys), keys, page, found[1].wrapper
-        elif page is None or page in PAGES:
-            self.names = list(dict.fromkeys([*keys, *self.names]))[:1000]
+            self.names, self._keys, self.page, self.wrapper = names, keys, page, found[1].wrapper
+        else:
+            self.names = list(dict.fromkeys([*self.names, *keys]))[:1000]
         return found is not None
 
     def parse(self, block: Block, paths: Sequence[str]) -> Parsed:
@@ -149,7 +164,7 @@ class JsonLines(Format):
         ]
         records, sound, broken = self._read(block, self._structure(paths, joins))
         posts, parents = (records, np.arange(len(records))) if self.page is None else _entries(records, self.page)
-        fields = {path: field(posts, path) for path in paths}
+        fields = {path: _plain(field(posts, path)) for path in paths}
         for path, key, home, rest in joins:
             included, owners = _entries(records, home)
             wanted = joined([integers(parents), " ", field(posts, key)])
@@ -162,13 +177,19 @@ class JsonLines(Format):
         page = () if self.page is None else tuple(self.page.split(".") if self.page in PAGES else [self.page])
         lists = [page, *(tuple(home.split(".")) for _, _, home in _INCLUDES)]
         structure: dict[str, Any] = {}
+        # A field such as `user` is asked for as a value if the sample has it as one, and otherwise as an object.
+        plain = tuple(f"{path}." for path in paths if path in self._keys and not self._has_fields(path))
         typed = [f"{self.wrapper}{RETWEETED}.type"] if any(f"{RETWEETED}." in path for path in paths) else []
         for path in (*paths, *typed, *(key for _, key, _, _ in joins)):
-            _add_path(structure, (*page, *self._keys.get(path, path.split("."))), lists)
+            if not path.startswith(plain):
+                _add_path(structure, (*page, *self._keys.get(path, path.split("."))), lists)
         for _, _, home, rest in joins:
             for path in ("id", rest):
                 _add_path(structure, f"{home}.{path}".split("."), lists)
         return structure
+
+    def _has_fields(self, path: str) -> bool:
+        return any(name.startswith(f"{path}.") for name in self._keys)
 
     def _read(self, block: Block, structure: dict[str, Any]) -> tuple[pa.Array, Int64s, dict[int, str]]:
         """The sound records, their numbers, and the faults of the others.

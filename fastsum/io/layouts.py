@@ -25,6 +25,8 @@ class Layout:
     user: str = ""
     followers: str = ""
     retweets: str = ""
+    only: Mapping[str, str] = field(default_factory=dict)
+    """The values that fields must have for a JSON record to be a post."""
     edits: Mapping[str, Callable[[Column], Column]] = field(default_factory=dict)
     """How to clean a column's values."""
 
@@ -101,6 +103,7 @@ LAYOUTS = (
         id="at://{did}/{commit.collection}/{commit.rkey}",
         created_at="commit.record.createdAt, time_us",
         user="did",
+        only={"commit.collection": "app.bsky.feed.post"},
     ),
     Layout(
         "Bluesky",
@@ -182,7 +185,7 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).lower()
 
 
-_TEXT_NAMES = {plain_name(path) for layout in (*LAYOUTS, USUAL) for path in layout.cell("text")}
+TEXT_NAMES = {plain_name(path) for layout in (*LAYOUTS, USUAL) for path in layout.cell("text")}
 
 
 class Names:
@@ -212,7 +215,7 @@ def find_layout(names: Iterable[str], text: str | None = None) -> tuple[Layout, 
     named = text is not None and Names(names).find(text) is not None
     for wrapper in WRAPPERS:
         own = Names(names, wrapper)
-        if text is None and not own.has_any(_TEXT_NAMES):
+        if text is None and not own.has_any(TEXT_NAMES):
             continue
         if text is not None and not named and not own.find(text):
             continue

@@ -91,11 +91,15 @@ class Mapping:
     def paths(self, columns: Sequence[str] = COLUMNS) -> list[str]:
         return list(dict.fromkeys(path for name in columns for choice in self.choices[name] for path in choice[1::2]))
 
+    def post_paths(self) -> list[str]:
+        """The fields that say whether a record is a post."""
+        return [*self.paths(["text"]), *self.layout.only]
+
     def describe(self) -> str:
-        """Which fields give which column. A source with many fields for one is known by its name."""
-        used = {name: self.paths([name]) for name in COLUMNS if self.layout is USUAL or name in self._used}
-        used = {name: list(self._used.get(name, paths)) for name, paths in used.items()}
-        return ", ".join(name if paths == [name] else f"{name}={paths[-1]!r}" for name, paths in used.items() if paths)
+        """Which fields give which column: of several, the last resort."""
+        used = {name: list(self._used.get(name, self.paths([name]))) for name in COLUMNS}
+        last = {name: paths[-1] for name, paths in used.items() if paths}
+        return ", ".join(name if path == name else f"{name}={path!r}" for name, path in last.items())
 
     def column(self, name: str, get: Callable[[str], Column], length: int) -> Column:
         """One of the six columns, for `length` records whose fields `get` gives."""
@@ -129,10 +133,12 @@ class Mapping:
             self._check_lengths(result)
         return result
 
-    def check_times(self) -> None:
-        """Refuse a time column of which more than a rare value could not be read."""
-        if self._clock.ambiguous or self._unread_times > _UNREAD_SHARE * self._times:
+    def check_times(self, needed: bool) -> None:
+        """Warn of times that could not be read, or if they are `needed` and more than a rare one, refuse them."""
+        if needed and (self._clock.ambiguous or self._unread_times > _UNREAD_SHARE * self._times):
             raise InputError(self._time_fault)
+        if self._time_fault:
+            self._warn("created_at", f"{self._time_fault}. Those posts have no time")
 
     def _convert(self, name: str, raw: Column) -> Column:
         if name == "created_at":
@@ -161,7 +167,6 @@ class Mapping:
                 else f"cannot read times such as {value!r} in the column {column!r}: give their --time-format "
                 "(time_format=) or --timezone, or another column with --time"
             )
-            self._warn("created_at", f"{self._time_fault}. Those posts have no time")
 
     def _check_lengths(self, texts: Column) -> None:
         if (length := longest(texts)) > LONGEST_POST:

@@ -2,25 +2,25 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple, Unpack
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fastsum.arrays import Int64s
 from fastsum.errors import InputError
 from fastsum.io.blocks import NOT_UTF8, Block, Format, Parsed, PlainText
-from fastsum.io.columns import integers, numbers
+from fastsum.io.columns import integers, literal, numbers
 from fastsum.io.files import Decoder, extension
-from fastsum.io.json_records import SCRIPT_START, JsonDocument, JsonLines
+from fastsum.io.json_records import MOST_NOTICES, SCRIPT_START, JsonDocument, JsonLines
 from fastsum.io.layouts import USUAL
 from fastsum.io.mapping import Mapping, no_text
-from fastsum.io.schema import COLUMNS, LONGEST_RECORD, SCHEMA, ReadOptions, check_options, log
+from fastsum.io.schema import COLUMNS, LONGEST_RECORD, SCHEMA, ReadOptions, log, no_posts
+from fastsum.io.values import as_text
 
 _REPORTED = 5
 _ENOUGH_TO_JUDGE = 1000
-_MOST_NOTICES = 10_000
-_NOTICES_BEFORE_WARNING = 50
 
 
 def sniff(name: str, head: bytes, text: str | None, *, lines_only: bool = False) -> Format:
@@ -64,29 +64,30 @@ class Scan:
         self.format: Format | None = None
         self.mapping: Mapping | None = None
         self.posts = self.others = self.broken = 0
-        self._rest = b""
-        self._lines = self._records = self._bytes = self._broken_bytes = 0
+        self.rest = b""
+        """The start of a record that has not ended."""
+        self.lines = self._records = self._bytes = self._broken_bytes = 0
         self._first_fault = ""
 
     def cut(self, chunk: bytes, final: bool = False) -> Placed | None:
         """The whole records that the next bytes complete."""
-        data = self._rest + self.decoder.decode(chunk)
+        data = self.rest + self.decoder.decode(chunk)
         if self.format is None:
             if not data.strip():
-                self._rest, self._lines = b"", self._lines + data.count(b"\n")
+                self.rest, self.lines = b"", self.lines + data.count(b"\n")
                 return None
             self.format = sniff(self.name, data, self._options.get("text"), lines_only=self._endless)
-            self._lines += self.format.preamble.count(b"\n")
+            self.lines += self.format.preamble.count(b"\n")
             data = data[len(self.format.preamble) :]
         block = self.format.cut(data, final)
-        self._rest = data[block.start(len(block.ends)) :]
+        self.rest = data[block.start(len(block.ends)) :]
         if len(data) > LONGEST_RECORD and np.diff(block.ends, prepend=0, append=len(data)).max() > LONGEST_RECORD:
             raise InputError(
-                f"{self.name}: a record from line {self._lines + 1:,} on is longer than the limit of "
+                f"{self.name}: a record from line {self.lines + 1:,} on is longer than the limit of "
                 f"{LONGEST_RECORD:,} bytes: save the posts one to a line, or as one JSON array"
             )
-        placed = Placed(block, self._lines, self._records)
-        self._lines, self._records = self._lines + block.lines, self._records + len(block.ends)
+        placed = Placed(block, self.lines, self._records)
+        self.lines, self._records = self.lines + block.lines, self._records + len(block.ends)
         if self.mapping is None and self.format.learn(block):
             self.mapping = Mapping(self.name, self.format.names, self._options, sampled=self.format.sampled)
         return placed if len(block.ends) else None
@@ -94,16 +95,22 @@ class Scan:
     def parse(self, block: Block, extra: Sequence[str] = ()) -> Parsed:
         """Safe on any thread."""
         assert self.format is not None
-        paths = self.mapping.paths(["text"] if extra else COLUMNS) if self.mapping else ["text"]
-        return self.format.parse(block, list(dict.fromkeys([*paths, *extra])))
+        if self.mapping is None:
+            return self.format.parse(block, ["text"])
+        others = extra or self.mapping.paths()
+        return self.format.parse(block, list(dict.fromkeys([*self.mapping.post_paths(), *others])))
 
     def post_rows(self, parsed: Parsed) -> Int64s:
         """In a table every row is a post. In JSON, a record without text is a notice, a like or the like."""
         if self.format is None or not self.format.sampled:
             return np.arange(len(parsed.records))
-        paths = self.mapping.paths(["text"]) if self.mapping else []
-        texts = [numbers(parsed.fields[path].is_valid()) for path in paths if path in parsed.fields]
-        return np.flatnonzero(sum(texts, np.zeros(len(parsed.records))))
+        posts = np.zeros(len(parsed.records), np.int64)
+        if self.mapping is not None:
+            for path in self.mapping.paths(["text"]):
+                posts |= numbers(parsed.fields[path].is_valid())
+            for path, value in self.mapping.layout.only.items():
+                posts &= numbers(pc.equal(as_text(parsed.fields[path]), literal(value)))
+        return np.flatnonzero(posts)
 
     def convert(self, placed: Placed, parsed: Parsed) -> Converted:
         rows = self.post_rows(parsed)
@@ -111,7 +118,7 @@ class Scan:
         self.others += parsed.others + len(parsed.records) - len(rows)
         self._account(placed, parsed.broken)
         if self.mapping is None or not len(rows):
-            return Converted(pa.Table.from_batches([], SCHEMA), rows)
+            return Converted(no_posts(), rows)
         fields, mapping = parsed.fields, self.mapping
         mapping.unseen = {
             key: path for key, path in mapping.unseen.items() if fields[path].null_count == len(fields[path])
@@ -133,7 +140,7 @@ class Scan:
         if self.broken > _REPORTED:
             self._warn(f"{self.name}: skipped {self.broken:,} broken records in all")
         if self.others and self.format.sampled and self.mapping.layout is USUAL:
-            self._warn(f"{self.name}: skipped {self.others:,} records that have no {self.mapping.paths(['text'])[0]!r}")
+            self._warn(f"{self.name}: {self.others:,} of {self.others + self.posts:,} records have no text: skipped")
 
     def _account(self, placed: Placed, broken: dict[int, str]) -> None:
         block = placed.block
@@ -153,7 +160,7 @@ class Scan:
                 self._warn(f"{self.name}, {place}: skipped a record, because {fault}{count}")
         if self.posts + self.others + self.broken >= _ENOUGH_TO_JUDGE:
             self._judge()
-        if self.mapping is None and self.format is not None and self.others >= _MOST_NOTICES:
+        if self.mapping is None and self.format is not None and self.others >= MOST_NOTICES:
             raise no_text(self.name, self.format.names, self._options.get("text"))
 
     def _judge(self) -> None:
@@ -168,32 +175,3 @@ class Scan:
     def _warn(self, message: str) -> None:
         if not self._quiet:
             log.warning(message)
-
-
-class LineReader:
-    """Reads a file that is still being written: JSON Lines of any source, plain text, or CSV from its header on.
-
-    The first lines that are not blank decide the format. `name` is for messages, and its extension is a hint.
-    """
-
-    def __init__(self, name: str, **options: Unpack[ReadOptions]) -> None:
-        check_options(options)
-        self._scan, self._text = Scan(name, options, endless=True), options.get("text")
-        self._warned = False
-
-    def parse(self, lines: bytes) -> pa.Table:
-        """The posts in the next lines, as the six columns. A CSV record that goes on in later lines waits for them."""
-        scan = self._scan
-        placed = scan.cut(lines if lines.endswith((b"\n", b"\0")) or not lines else lines + b"\n")
-        if placed is None:
-            return pa.Table.from_batches([], SCHEMA)
-        table = scan.convert(placed, scan.parse(placed.block)).table
-        if scan.format and not scan.mapping and scan.others >= _NOTICES_BEFORE_WARNING and not self._warned:
-            self._warned = True
-            log.warning(f"No post yet in {no_text(scan.name, scan.format.names, self._text)}")
-        return table
-
-    def check_times(self) -> None:
-        """Refuse a time column that is there and cannot be read, as `Source.times` does."""
-        if self._scan.mapping:
-            self._scan.mapping.check_times()

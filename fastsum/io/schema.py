@@ -41,6 +41,10 @@ class ReadOptions(TypedDict, total=False):
     time_format: str | None
 
 
+def no_posts() -> pa.Table:
+    return pa.Table.from_batches([], SCHEMA)
+
+
 def check_options(options: ReadOptions) -> None:
     for name, value in options.items():
         if name not in ReadOptions.__annotations__:

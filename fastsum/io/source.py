@@ -13,7 +13,7 @@ from fastsum.io.columns import integers, rows_by_piece, take_rising
 from fastsum.io.files import File
 from fastsum.io.mapping import listing
 from fastsum.io.part import Part
-from fastsum.io.schema import BATCH_POSTS, COLUMNS, SCHEMA, log
+from fastsum.io.schema import BATCH_POSTS, COLUMNS, log, no_posts
 from fastsum.io.values import common_type
 from fastsum.io.writing import check_output, write_records
 from fastsum.stages import report_progress
@@ -72,12 +72,12 @@ class Source:
             yield from self._batches_with(own, columns, need_times)
             return
         gathered: list[pa.Table] = []
-        done = count = size = 0
+        done = count = size = blank = 0
         total = self.known_length() if self._files else None
         for part in self._parts:
             for table in part.batches(columns, keep):
-                if need_times and part.mapping:
-                    part.mapping.check_times()
+                if part.mapping:
+                    part.mapping.check_times(need_times)
                 if gathered and (count + len(table) > BATCH_POSTS or size > _BATCH_BYTES):
                     yield pa.concat_tables(gathered)
                     gathered, count, size = [], 0, 0
@@ -85,13 +85,14 @@ class Source:
                 done, count = done + len(table), count + len(table)
                 if self._files:
                     size += table.nbytes
+                    blank += table["text"].null_count if "text" in columns else 0
                     if not self._announced:
                         report_progress("Reading", done, total)
-        self._announce(done)
+        self._announce(done, blank)
         if len(gathered) == 1:
             yield gathered[0]
         else:
-            yield pa.concat_tables(gathered) if gathered else pa.Table.from_batches([], SCHEMA).select(columns)
+            yield pa.concat_tables(gathered) if gathered else no_posts().select(columns)
 
     def _batches_with(self, own: list[str], columns: Sequence[str], need_times: bool) -> Iterator[pa.Table]:
         extra, start = {name: self.column(name) for name in own}, 0
@@ -105,8 +106,12 @@ class Source:
         if (rows[1:] < rows[:-1]).any():
             rows, order = np.unique(rows, return_inverse=True)
         standard = [name for name in columns if name in COLUMNS]
-        tables = [part.take(own, standard) for part, own in self._shares(rows)]
-        posts = pa.concat_tables(tables) if tables else pa.Table.from_batches([], SCHEMA)
+        tables = []
+        for part, own in self._shares(rows):
+            tables.append(part.take(own, standard))
+            if part.mapping:
+                part.mapping.check_times(needed=False)
+        posts = pa.concat_tables(tables) if tables else no_posts()
         table = pa.table({n: posts[n] if n in COLUMNS else take_rising(self.column(n), rows) for n in columns})
         return table if order is None else table.take(integers(order))
 
@@ -129,7 +134,7 @@ class Source:
         starts = np.cumsum([0, *(part.known_length() or 0 for part in self._parts[:-1])])
         return [(self._parts[at], own) for at, own in rows_by_piece(starts, rows)]
 
-    def _announce(self, posts: int) -> None:
+    def _announce(self, posts: int, blank: int) -> None:
         """Say once what was read."""
         if self._announced:
             return
@@ -145,5 +150,6 @@ class Source:
         name = self._files[0].name if len(self._files) == 1 else f"{len(self._files):,} files"
         line = f"Read {posts:,} post{'s' * (posts != 1)} from {name}"
         line += f" ({'; '.join(list(kinds)[:3])}{'; and others' * (len(kinds) > 3)})" * bool(kinds)
+        line += f"; {blank:,} of them without text" * bool(blank)
         causes = [f"{count:,} {cause}" for cause, count in skipped.items() if count]
         log.info(line + f"; skipped {' and '.join(causes)}" * bool(causes))

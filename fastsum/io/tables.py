@@ -13,7 +13,7 @@ from fastsum.arrays import Int64s
 from fastsum.io.columns import Column, field, leaf_names, longest, rows_by_piece, take_rising
 from fastsum.io.mapping import Mapping
 from fastsum.io.part import Part
-from fastsum.io.schema import BATCH_POSTS, LONGEST_POST, SCHEMA, TYPES, ReadOptions
+from fastsum.io.schema import BATCH_POSTS, LONGEST_POST, SCHEMA, TYPES, ReadOptions, no_posts
 from fastsum.io.values import typed
 from fastsum.parallel import thread_count, thread_map
 
@@ -32,10 +32,10 @@ def piece_edges(lengths: Iterable[int]) -> list[int]:
     """Where pieces begin and end: on the edges of the chunks, joining short chunks and cutting long ones."""
     edges, at = [0], 0
     for length in lengths:
-        if length > BATCH_POSTS:
-            edges += [*range(at + BATCH_POSTS * (at == edges[-1]), at + length, BATCH_POSTS), at + length]
+        if at + length - edges[-1] > BATCH_POSTS:
+            edges += range(at + BATCH_POSTS * (at == edges[-1]), at + length, BATCH_POSTS)
         at += length
-        if at - edges[-1] >= SMALLEST_PIECE:
+        if at - edges[-1] >= SMALLEST_PIECE or length > BATCH_POSTS:
             edges.append(at)
     return edges if at == edges[-1] else [*edges, at]
 
@@ -174,7 +174,7 @@ class Posts(Part):
 
     @classmethod
     def of(cls, tables: Sequence[pa.Table]) -> "Posts":
-        return cls(pa.concat_tables(tables) if tables else pa.Table.from_batches([], SCHEMA))
+        return cls(pa.concat_tables(tables) if tables else no_posts())
 
     @cached_property
     def _frame(self) -> Frame:

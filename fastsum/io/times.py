@@ -48,6 +48,8 @@ _SPELLINGS = (
     rf"{_CLOCK} [·-] %d %b %Y",
     r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)(?:t?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)%z?)?",
 )
+_NUMBER = r"^\d+(\.\d+)?(e\+?\d\d?)?$"
+_EPOCH = re.compile(r"(\d{9,13}|\d{16,19})(\.\d+)?")
 _ORDERS = (rf"%d[-/.]%m[-/.]{_YEAR}{_THEN_CLOCK}", rf"%m[-/.]%d[-/.]{_YEAR}{_THEN_CLOCK}")
 
 
@@ -59,7 +61,8 @@ def _from_format(time_format: str) -> str:
     parts[::2] = [re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text.lower()).replace(" ", " +") for text in parts[::2]]
     spelling = "".join(parts)
     with suppress(re.error):
-        if {"year", "day"} <= re.compile(_pattern(spelling).replace(r"\pL", "a")).groupindex.keys():
+        groups = re.compile(_pattern(spelling).replace(r"\pL", "a")).groupindex.keys()
+        if {"year", "day"} <= groups and len({"month", "month_name"} & groups) == 1:
             return spelling
     raise InputError(f"time_format {time_format!r} needs a year, a month and a day, once each, as in '%d/%m/%Y %H:%M'")
 
@@ -71,9 +74,9 @@ def _pattern(spelling: str) -> str:
 
 def _from_numbers(text: pa.Array) -> pa.Array:
     """Seconds to nanoseconds since 1970, told apart by size, or a spreadsheet's days for this century."""
-    numeric = pc.match_substring_regex(text, r"^\d+(\.\d+)?(e\+?\d\d?)?$")
-    floats = keep_where(numeric, text).cast(pa.float64()).fill_null(pa.nulls(1, pa.float64())[0])
-    values = np.where(numbers(numeric), np.frombuffer(floats.buffers()[1], np.float64, len(text)), 0)
+    floats = text.cast(pa.float64())
+    values = np.where(numbers(floats.is_valid()), np.frombuffer(floats.buffers()[1], np.float64, len(text)), 0)
+    values = np.nan_to_num(values).clip(0, 1e20)
     scale = np.select([values < 1e11, values < 1e14, values < 1e17], [1e6, 1e3, 1], 1e-3)
     days = (values >= 36_526) & (values < 73_051)
     micros = np.where(days, np.round((values - 25_569) * 86_400) * 1e6, np.round(values * scale))
@@ -113,14 +116,16 @@ class Clock:
         return self._read_any(pc.utf8_lower(stated(distinct.dictionary))).take(distinct.indices)
 
     def _read_common(self, text: pa.Array) -> pa.Array | None:
-        """A column that is all in ISO's spelling or all in Twitter's, which Arrow reads many times faster."""
+        """A column that is all in ISO's spelling, in Twitter's or in numbers, which is read many times faster."""
         first = text.drop_null()[:1]
         for kind in (_UTC, _LOCAL):
             with suppress(pa.ArrowInvalid):
                 first.cast(kind)  # a cast that fails is slow, so one value goes ahead
                 return text.cast(kind) if kind == _UTC else self._localized(text.cast(kind))
-        if " +0000 " in first[0].as_py():
-            with suppress(pa.ArrowInvalid):
+        with suppress(pa.ArrowInvalid):
+            if _EPOCH.fullmatch(first[0].as_py()):
+                return _from_numbers(text)
+            if " +0000 " in first[0].as_py():
                 return pc.strptime(text, "%a %b %d %H:%M:%S +0000 %Y", "us").cast(_UTC)
         return None
 
@@ -131,7 +136,7 @@ class Clock:
                 times = pc.coalesce(times, self._read_spelling(keep_where(times.is_null(), text), spelling))
         if self._guided or times.null_count == text.null_count:
             return times
-        times = pc.coalesce(times, _from_numbers(text))
+        times = pc.coalesce(times, _from_numbers(keep_where(pc.match_substring_regex(text, _NUMBER), text)))
         readings = {order: self._read_spelling(keep_where(times.is_null(), text), order) for order in _ORDERS}
         day_first, month_first = (numbers(reading.is_valid()) for reading in readings.values())
         shown = [bool((day_first > month_first).any()), bool((month_first > day_first).any())]

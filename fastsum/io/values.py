@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from datetime import datetime
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,14 @@ from fastsum.io.columns import Column, blank_to_null, integers, is_text, keep_wh
 
 _MISSING = r"(?i)^(|na|n/a|nan|nat|null|none|<na>|\\N|-)$"
 _MOST_BYTES = 1 << 30
+_PANDAS_NULLS = ("NAType", "NaTType")
+_SCALARS = (
+    (bool, pa.bool_()),
+    (Integral, pa.int64()),
+    (Real, pa.float64()),
+    (datetime, pa.timestamp("us", "UTC")),
+    (datetime, pa.timestamp("us")),
+)
 
 
 def as_json(value: Any) -> str:
@@ -63,7 +73,7 @@ def _spelled_counts(text: pa.Array) -> pa.Array:
     """Read "100+", "12.0", "1,234" and "1.2K". A count is whole, so a mark before three digits parts thousands."""
     if pc.all(pc.ends_with(text, ".000")).as_py():
         text = pc.utf8_slice_codeunits(text, 0, -4)
-    grouped = pc.match_substring_regex(text, r"^[1-9]\d{0,2}([,.'’ \x{a0}\x{202f}]\d{3})+\+?$")
+    grouped = pc.match_substring_regex(text, r"^[1-9]\d{0,2}([,.'’ ]\d{3})+\+?$")
     text = pc.if_else(grouped, pc.replace_substring_regex(text, r"\D", ""), pc.replace_substring(text, ",", "."))
     parts = pc.extract_regex(pc.utf8_lower(text), r"^\+?(?P<number>\d+(?:\.\d*)?(?:e[+-]?\d\d?)?) ?(?P<unit>[km]?)\+?$")
     units = numbers(pc.index_in(pc.struct_field(parts, "unit"), strings(["", "k", "m"])))
@@ -77,7 +87,7 @@ def as_counts(values: Column) -> tuple[Column, str | None]:
             return values.cast(pa.int64()), None
     distinct = whole(as_text(values)).dictionary_encode()
     text = stated(distinct.dictionary)
-    counts = pc.round(_spelled_counts(text))
+    counts = pc.round(_spelled_counts(pc.utf8_normalize(text, "NFKC")))
     small = pc.less(counts, integers(np.array([1 << 52])).cast(pa.float64())[0])
     counts = keep_where(small, counts).cast(pa.int64())
     unread = text.filter(counts.is_null()).drop_null()
@@ -102,35 +112,37 @@ def joined(parts: Sequence[Column | str]) -> Column:
     return pc.binary_join_element_wise(*(literal(p) if isinstance(p, str) else as_text(p) for p in parts), literal(""))
 
 
+def is_null(value: Any) -> bool:
+    """None, or one of the values that pandas has for it."""
+    return value is None or (value != value if isinstance(value, float) else type(value).__name__ in _PANDAS_NULLS)
+
+
 def from_python(values: Sequence[Any]) -> pa.Array:
     """A column of Python values. A field whose values have no common type becomes text, and the rest keep theirs."""
-    present = [value for value in values if value is not None and value == value]  # NaN is pandas' null
-    absent = np.array([value is None or value != value for value in values], bool)
+    values = [None if is_null(value) else value for value in values]
+    present = [value for value in values if value is not None]
     if not present:
         return pa.nulls(len(values))
-    if all(isinstance(value, str) for value in present):
-        return strings([value if isinstance(value, str) else None for value in values])
-    mask = integers(absent).cast(pa.bool_())
-    if all(isinstance(value, dict) for value in present) and any(present):
-        keys = dict.fromkeys(key for value in present for key in value)
-        children = [
-            from_python([value.get(key) if isinstance(value, dict) else None for value in values]) for key in keys
-        ]
-        return pa.StructArray.from_arrays(children, names=list(map(str, keys)), mask=mask)
-    if all(isinstance(value, list) for value in present):
-        offsets = np.cumsum([0, *(len(value) if isinstance(value, list) else 0 for value in values)])
-        entries = from_python([entry for value in present for entry in value])
-        return pa.ListArray.from_arrays(integers(offsets).cast(pa.int32()), entries, mask=mask)
-    if not any(isinstance(value, dict | list | str) for value in present):
-        with suppress(pa.ArrowException, OverflowError, TypeError):
-            return pa.array(values, from_pandas=True)
-    spelled = (value if isinstance(value, str) else as_json(value).strip('"') for value in values)
-    return from_python([None if gone else text for gone, text in zip(absent, spelled, strict=True)])
+    kinds, absent = set(map(type, present)), integers(np.array([value is None for value in values])).cast(pa.bool_())
+    if all(issubclass(kind, dict) for kind in kinds) and any(present):
+        fields = from_records([value or {} for value in values])
+        return pa.StructArray.from_arrays(list(map(whole, fields.columns)), fields.column_names, mask=absent)
+    if kinds == {list}:
+        offsets = integers(np.cumsum([0, *(len(value or ()) for value in values)])).cast(pa.int32())
+        return pa.ListArray.from_arrays(offsets, from_python([x for value in present for x in value]), mask=absent)
+    text = strings([as_json(v) if isinstance(v, dict | list | bool) else v if v is None else str(v) for v in values])
+    exact = not any(isinstance(value, int) and abs(value) > 1 << 53 for value in present)
+    for python_type, arrow_type in _SCALARS:
+        if all(issubclass(kind, python_type) for kind in kinds) and (exact or arrow_type != pa.float64()):
+            with suppress(pa.ArrowInvalid):
+                return text.cast(arrow_type)
+    return text
 
 
 def from_records(records: Sequence[dict[str, Any]]) -> pa.Table:
     keys = dict.fromkeys(key for record in records for key in record)
-    return pa.table({str(key): from_python([record.get(key) for record in records]) for key in keys})
+    names = strings(list(map(str, keys))).to_pylist()
+    return pa.table([from_python([record.get(key) for record in records]) for key in keys], names)
 
 
 def common_type(columns: Sequence[Column]) -> list[Column]:

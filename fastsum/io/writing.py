@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
@@ -52,7 +53,7 @@ def _spelled(column: Column) -> Column:
     try:
         return as_text(column)
     except pa.ArrowException:
-        return pa.array([None if value is None else as_json(value) for value in column.to_pylist()], pa.string())
+        return strings([None if value is None else as_json(value) for value in column.to_pylist()])
 
 
 def _csv(table: pa.Table, delimiter: str = ",") -> bytes:
@@ -133,7 +134,8 @@ def _copied(shares: Shares, kind: str) -> Iterable[bytes] | None:
         return None
     ending = b"\r\n" if first.format.header.endswith(b"\r\n") else b"\n"
     rows = (row if row.endswith(b"\n") else row + ending for part, own in files for row, _ in part.chosen(own))
-    return codecs.iterencode((row.decode() for row in chain([first.format.header], rows)), first.encoding)
+    lines = (row.decode(errors="replace") for row in chain([first.format.header], rows))
+    return codecs.iterencode(lines, first.encoding)
 
 
 def _content(shares: Shares, kind: str, format: str | None) -> Iterable[bytes]:
@@ -160,5 +162,5 @@ def write_records(shares: Shares, path: str | os.PathLike[str], format: str | No
                 return
             with compression[1](file, "wb") if compression else nullcontext(file) as sink:
                 sink.writelines(_content(shares, extension(name), format))
-    except (OSError, pa.ArrowException) as error:
+    except (OSError, pa.ArrowException, json.JSONDecodeError) as error:
         raise InputError(f"cannot write {os.fspath(path)}: {error}") from None
