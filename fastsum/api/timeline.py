@@ -23,6 +23,7 @@ Every: TypeAlias = timedelta | str | None
 
 DETECTORS = ("burst", *paper.THRESHOLDS)
 _SECOND = 1_000_000
+_SHORTEST = 5 * _SECOND  # for a file, which has time for one more size than a stream
 _LONGEST = 366 * 86_400 * _SECOND
 _MOST_WINDOWS = 500
 _MOST_PAPER_WINDOWS, _PAPER_LIMIT = 130, 5000  # each costs a summary
@@ -204,7 +205,7 @@ def timeline(
     times = source.times()
     if len(times) and times.null_count == len(times):
         raise InputError(_NO_TIMES)
-    log, rows = replay(source, times, tuple(sorted({*SIZES, size or SIZES[0]})))
+    log, rows = replay(source, times, tuple(sorted({_SHORTEST, *SIZES, size or _SHORTEST})))
     return _draw(_History(log, partial(batch.summarize, source), False, rows), since, until, size, detector)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastsum.arrays import Array, Int32s
 from fastsum.kernels.jit import kernel, step
-from fastsum.kernels.windows import BACK, FRONT, GRAMMAR, KEY_WORDS, RING, SAMPLE, SEASON, Record, sampled
+from fastsum.kernels.windows import BACK, FRONT, GRAMMAR, KEY_WORDS, RING, SAMPLE, SEASON, Record, word_count
 
 SCORED_WORDS = 3
 UNSEEN_POSTS = 8  # added to the background, so that a thin one is weak evidence and not none
@@ -42,9 +42,9 @@ def _costs(odds: float) -> tuple[float, float]:
 def _sample_odds(level: Record) -> float:
     front, back = 0, UNSEEN_POSTS
     for slot in range(level["front"], level["open"]):
-        front += sampled(level, slot)
+        front += level["sampled"][slot % RING]
     for slot in range(level["back"], level["front"]):
-        back += sampled(level, slot)
+        back += level["sampled"][slot % RING]
     return front / back
 
 
@@ -136,10 +136,9 @@ def score_front(level: Record, counts: Array) -> float:
 def _posts_with(level: Record, slot: int, word: int) -> int:
     """An estimate, from the sample, of a window's fresh posts that have the word."""
     found = 0
-    for place in range(sampled(level, slot)):
-        for at in range(level["lengths"][slot % RING, place]):
-            found += int(level["words"][slot % RING, place, at] == word)
-    return int(found * level["fresh"][slot % RING] // sampled(level, slot))
+    for at in range(word_count(level, slot)):
+        found += int(level["words"][slot, at] == word)
+    return int(found * level["stride"][slot])
 
 
 @kernel
@@ -163,7 +162,7 @@ def describe_front(level: Record, counts: Array, event: Record) -> None:
 
     start, peak = level["front"], 0
     for slot in range(level["open"] - 1, level["front"] - 1, -1):
-        found = _posts_with(level, slot, words[0])
+        found = _posts_with(level, slot % RING, words[0])
         peak = max(peak, found)
         if 3 * found >= peak:
             start = slot
@@ -171,10 +170,11 @@ def describe_front(level: Record, counts: Array, event: Record) -> None:
     event["volume"], most = 0, -1.0
     for slot in range(start, level["open"]):
         event["volume"] += level["posts"][slot % RING]
-        for place in range(sampled(level, slot)):
-            length, worth = level["lengths"][slot % RING, place], 0.0
-            for at in range(length):
-                worth += math.sqrt(abs(surprise(counts, level["words"][slot % RING, place, at], odds, costs)))
+        starts, sample = level["starts"][slot % RING], level["words"][slot % RING]
+        for place in range(level["sampled"][slot % RING]):
+            length, worth = starts[place + 1] - starts[place], 0.0
+            for at in range(np.uint64(starts[place]), np.uint64(starts[place + 1])):
+                worth += math.sqrt(abs(surprise(counts, sample[at], odds, costs)))
             worth *= (GRAMMAR + level["grammar"][slot % RING, place]) / (length + USUAL_LENGTH)
             if worth > most:
                 most, event["row"] = worth, level["rows"][slot % RING, place]

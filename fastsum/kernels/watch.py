@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsum.arrays import Array, Int32s, Int64s
+from fastsum.arrays import Array, Int64s
 from fastsum.kernels.bursts import describe_front, score_front
 from fastsum.kernels.jit import kernel, step
-from fastsum.kernels.machine import mix
-from fastsum.kernels.sparse import Tokens
-from fastsum.kernels.windows import FRONT, GRAMMAR, KEY_WORDS, RING, Arrivals, Record, enter_front, leave_front, offer
+from fastsum.kernels.machine import mix, prefetch
+from fastsum.kernels.windows import FRONT, KEY_WORDS, RING, Arrivals, Record, enter_front, leave_front, take_posts
 
 THRESHOLD = 1.4
-OPENING = 4  # the words by which a post is a copy
+OPENING = 5  # the words by which a post is a copy
 OPENINGS = 1 << 16
 WITNESSES = 3  # the posts in a row that it takes to move the clock by more than a window
 MOST_OVERDUE = 1000
@@ -28,24 +27,27 @@ class Watch(NamedTuple):
 
 
 @kernel
-def mark_posts(tokens: Tokens, columns: Int32s, openings: Array, posts: Arrivals) -> None:
-    """Fill in `grammar` and `fresh`: the 1st, 2nd, 4th, 8th... post to open with the same words, stop words aside.
+def mark_fresh(openings: Array, posts: Arrivals) -> None:
+    """Fill in `fresh` and `fresh_before` with the 1st, 2nd, 4th, 8th... post to open with the same words.
 
     `openings` is int32 [OPENINGS, (hash, posts)], where a newer opening replaces an older. Linear in the posts. One
     thread for each `openings`.
     """
-    for post in range(len(posts.fresh)):
-        key, words, stop_words, at = 1, 0, 0, tokens.indptr[post]
-        while (words < OPENING or stop_words < GRAMMAR) and at < tokens.indptr[post + 1]:
-            column = columns[np.uint32(tokens.ids[at])]
-            key = mix(key, column) if (column >= 0) & (words < OPENING) else key
-            words += int(column >= 0)
-            stop_words += int(column < 0)
-            at += 1
-        slot, check = key % OPENINGS, key >> 32
+    indptr, count = posts.tokens.indptr, len(posts.fresh)
+    for post in range(count):
+        key = 0
+        for at in range(np.uint64(indptr[post]), np.uint64(min(indptr[post] + OPENING, indptr[post + 1]))):
+            key = mix(key + 1, posts.tokens.ids[at])
+        posts.fresh_before[post] = key
+        prefetch(openings, 2 * (key % OPENINGS))
+    found = 0
+    for post in range(count):
+        slot, check = posts.fresh_before[post] % OPENINGS, posts.fresh_before[post] >> 32
         before = int(openings[slot, 1]) * int(openings[slot, 0] == check) % (1 << 30)
         openings[slot, 0], openings[slot, 1] = check, before + 1
-        posts.fresh[post], posts.grammar[post] = before & (before + 1) == 0, min(stop_words, GRAMMAR)
+        posts.fresh[found], posts.fresh_before[post] = post, found
+        found += int(before & (before + 1) == 0)
+    posts.fresh_before[count] = found
 
 
 @step
@@ -77,7 +79,7 @@ def open_window(watch: Watch, index: int, number: int, found: int) -> int:
     level, counts, draft = watch.levels[index], watch.counts[index], watch.drafts[index]
     now = number if number > level["number"][level["open"] % RING] else -NEVER
     if level["fresh"][level["open"] % RING]:
-        enter_front(level, counts, level["open"])
+        enter_front(level, counts, level["open"] % RING)
         level["open"] += 1
     while True:
         first = level["number"][level["front"] % RING] if level["front"] < level["open"] else now
@@ -98,6 +100,7 @@ def open_window(watch: Watch, index: int, number: int, found: int) -> int:
         level["last_event"] = NEVER
     slot = level["open"] % RING
     level["number"][slot], level["posts"][slot], level["fresh"][slot] = number, 0, 0
+    level["sampled"][slot], level["stride"][slot] = 0, 1
     return found
 
 
@@ -136,17 +139,18 @@ def watch_posts(watch: Watch, posts: Arrivals) -> int:
         level = watch.levels[index]
         size, number = level["size"], level["number"][level["open"] % RING]
         start, stop = (0, 0) if number == NEVER else ((number - 1) * size, (number + 1) * size)
-        for post in range(len(posts.fresh)):
-            time = posts.times[post + WITNESSES - 1]
-            if time != NEVER and not start <= time < stop:
+        post, times = 0, posts.times[WITNESSES - 1 :]
+        while post < len(times):
+            if times[post] != NEVER and not start <= times[post] < stop:
                 target = _window_to_open(level, posts.times, post, number)
                 if target != number:
                     found = open_window(watch, index, target, found)
                     number, start, stop = target, (target - 1) * size, (target + 1) * size
-            if start <= time < stop:
-                level["timely"] += 1
-                level["overdue"] = 0
-                level["posts"][level["open"] % RING] += 1
-                if posts.fresh[post]:
-                    offer(level, posts, post)
+            last = post
+            while last < len(times) and start <= times[np.uint64(last)] < stop:
+                last += 1
+            if last > post:
+                level["timely"], level["overdue"] = level["timely"] + last - post, 0
+                take_posts(level, posts, post, last)
+            post = max(last, post + 1)
     return found

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-FRONT, BACK = 6, 8
+FRONT, BACK, SAMPLE = 6, 8, 512
 
 
 class Post(NamedTuple):
     time: int
-    words: Sequence[int]  # numbered, in reading order, without stop words
-    stop_words: int
+    tokens: Sequence[int]  # every word's number, in reading order
+    words: Sequence[int]  # the different ones that are not stop words, rising
 
 
 class Burst(NamedTuple):
@@ -28,13 +28,21 @@ class _Window(NamedTuple):
     rows: list[int]
     fresh: list[int]
 
+    @property
+    def stride(self) -> int:
+        return 1 << ((len(self.fresh) - 1) // SAMPLE).bit_length()
+
+    @property
+    def sample(self) -> list[int]:
+        return self.fresh[:: self.stride]
+
 
 def _windows(posts: Sequence[Post], size: int) -> list[_Window]:
     """A post opens the next window by itself. A leap goes as far as the post two before; posts beyond are left out."""
     windows: list[_Window] = []
     copies: Counter[tuple[int, ...]] = Counter()
     for row, post in enumerate(posts):
-        opening, number = tuple(post.words[:4]), post.time // size
+        opening, number = tuple(post.tokens[:5]), post.time // size
         copies[opening] += 1
         if windows and number == windows[-1].number + 1:
             windows.append(_Window(number, [], []))
@@ -70,15 +78,15 @@ def _describe(
     posts: Sequence[Post], front: list[_Window], surprises: Counter[int], words: list[int], score: float
 ) -> Burst:
     def worth(row: int) -> float:
-        bag = sorted(set(posts[row].words))
+        bag = posts[row].words[-32:]
         total = 0.0
         for word in bag:
             total += math.sqrt(abs(surprises[word]))
-        return total * ((3 + min(posts[row].stop_words, 3)) / (len(bag) + 16))
+        return total * ((3 + min(len(posts[row].tokens) - len(posts[row].words), 3)) / (len(bag) + 16))
 
-    found = [sum(bool(words) and words[0] in posts[row].words for row in window.fresh) for window in front]
+    found = [w.stride * sum(posts[row].words[-32:].count(key) for row in w.sample for key in words[:1]) for w in front]
     during = front[next(at for at, count in enumerate(found) if 3 * count >= max(found)) :]
-    headline = max((row for window in during for row in window.fresh), key=worth)
+    headline = max((row for window in during for row in window.sample), key=worth)
     volume = sum(len(window.rows) for window in during)
     return Burst(during[0].number, front[0].number + FRONT, headline, volume, score, words)
 
@@ -86,13 +94,13 @@ def _describe(
 def _candidates(posts: Sequence[Post], size: int, periods: Sequence[int]) -> dict[int, Burst]:
     """Each window after the warm-up, by number, as the event that it would be."""
     windows, candidates, typical = _windows(posts, size), dict[int, Burst](), 0.0
-    bags = [Counter(word for row in window.fresh for word in set(posts[row].words)) for window in windows]
+    bags = [Counter(word for row in window.sample for word in posts[row].words[-32:]) for window in windows]
     rises, standouts = dict[int, float](), dict[int, list[int]]()
     for at in range(4, len(windows)):
         number, oldest = windows[at].number, max(0, at - BACK)
         front = [window for window in windows[at : at + FRONT] if window.number < number + FRONT]
         now, before = sum(bags[at : at + len(front)], Counter[int]()), sum(bags[oldest:at], Counter[int]())
-        odds = sum(len(window.fresh) for window in front) / (8 + sum(len(w.fresh) for w in windows[oldest:at]))
+        odds = sum(len(window.sample) for window in front) / (8 + sum(len(w.sample) for w in windows[oldest:at]))
         surprises = _surprises(now, before, odds)
         standouts[number] = _ranked(surprises, now)
         habits = {w for period in periods for off in (-1, 0, 1) for w in standouts.get(number - period + off, [])}
@@ -114,7 +122,7 @@ def _candidates(posts: Sequence[Post], size: int, periods: Sequence[int]) -> dic
 
 
 def burst_events(posts: Sequence[Post], size: int, periods: Sequence[int] = ()) -> list[Burst]:
-    """fastsum's default detector, on every post and not a sample. `periods` are in windows, and so are the results."""
+    """fastsum's default detector. `periods` are in windows, and so are the results."""
     candidates, events = _candidates(posts, size, periods), []
     scores = {number: candidate.score for number, candidate in candidates.items()}
     last: Burst | None = None

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from fastsum.arrays import Array, Bools, Int32s, Int64s
+from fastsum.arrays import Array, Int32s, Int64s
 from fastsum.kernels.watch import NEVER, Watch
-from fastsum.kernels.windows import COMMON, EVENT, LEVEL, POST_WORDS, RING, SAMPLE, SEASON
+from fastsum.kernels.windows import COMMON, EVENT, LEVEL, RING, SEASON, Record, word_count
 from fastsum.stream.vocabulary import State
 
 DAY = 86_400_000_000
 _WORKED_OUT = ("gains", "common_count", "common")
-_SAMPLES = ("rows", "grammar", "lengths", "words")
+_SAMPLES = ("rows", "grammar", "starts", "words")  # `starts` says how many `words` there are, so it comes first
 _STORED = [name for name in LEVEL.names or () if name not in _WORKED_OUT + _SAMPLES]
 
 
@@ -41,65 +41,65 @@ def with_room(watch: Watch, words: int, posts: int) -> Watch:
     return watch
 
 
-def _sampled(levels: Array, first: Int64s, stop: Int64s) -> Bools:
-    """A mask, by level, slot and place, of the sampled posts of each level's slots from `first` to before `stop`."""
-    inside = (np.arange(RING) - first[:, None]) % RING < (stop - first)[:, None]
-    mask: Bools = np.arange(SAMPLE) < (levels["fresh"] * inside)[..., None]
-    return mask
+def _slots(level: Record, first: str, last: str, more: int = 0) -> list[int]:
+    return [slot % RING for slot in range(level[first], level[last] + more)]
 
 
-def _held(levels: Array) -> Bools:
-    return _sampled(levels, levels["back"], levels["open"] + 1)
+def _words(level: Record, slots: list[int]) -> Int32s:
+    return np.concatenate([np.empty(0, np.int32), *(level["words"][slot, : word_count(level, slot)] for slot in slots)])
 
 
-def _entries(lengths: Int32s) -> Bools:
-    return np.arange(POST_WORDS) < lengths[:, None]
-
-
-def _words(levels: Array, posts: Bools) -> Int32s:
-    words: Int32s = levels["words"][posts][_entries(levels["lengths"][posts])]
-    return words
+def _held(watch: Watch) -> list[tuple[Record, int]]:
+    """Each level and slot that holds a window."""
+    return [(level, slot) for level in watch.levels for slot in _slots(level, "back", "open", 1)]
 
 
 def possible_headlines(watch: Watch) -> Int64s:
     """The rows that an event may yet name, rising."""
-    levels = watch.levels
-    rows = levels["rows"][_sampled(levels, levels["front"], levels["open"] + 1)]
-    return np.unique(np.concatenate([rows, watch.drafts["row"][levels["drafted"] > 0]]))
+    rows = [
+        level["rows"][slot, : level["sampled"][slot]]
+        for level in watch.levels
+        for slot in _slots(level, "front", "open", 1)
+    ]
+    rising = np.sort(np.concatenate([*rows, watch.drafts["row"][watch.levels["drafted"] > 0]]))
+    different: Int64s = rising[np.diff(rising, prepend=-1) > 0]
+    return different
 
 
-def _refill(watch: Watch, lengths: Int32s, words: Int32s, vocabulary: int) -> Watch:
-    """Give the sampled posts these words, and count them afresh."""
-    levels, padded = watch.levels, np.zeros((len(lengths), POST_WORDS), np.int32)
-    padded[_entries(lengths)] = words
-    levels["lengths"][_held(levels)], levels["words"][_held(levels)] = lengths, padded
-    counts = np.zeros((len(levels), vocabulary + 1, 2), np.int16)
-    for side, (first, stop) in enumerate([("front", "open"), ("back", "front")]):
-        for index, posts in enumerate(_sampled(levels, levels[first], levels[stop])):
-            seen, times = np.unique(_words(levels[index], posts), return_counts=True)
-            counts[index, seen, side] = times
-            if first == "front":
-                common = seen[times >= COMMON]
-                levels["common"][index, : len(common)], levels["common_count"][index] = common, len(common)
+def _counted(watch: Watch, vocabulary: int) -> Watch:
+    counts = np.zeros((len(watch.levels), vocabulary + 1, 2), np.int16)
+    for level, own in zip(watch.levels, counts, strict=True):
+        np.add.at(own[:, 0], _words(level, _slots(level, "front", "open")), np.int16(1))
+        np.add.at(own[:, 1], _words(level, _slots(level, "back", "front")), np.int16(1))
+        common = np.flatnonzero(own[:, 0] >= COMMON)
+        level["common"][: len(common)], level["common_count"] = common, len(common)
     return watch._replace(counts=counts)
 
 
 def renumbered(watch: Watch, numbers: Int32s) -> Watch:
-    levels, held, numbers = watch.levels, _held(watch.levels), np.append(numbers, np.int32(-1))
-    for named in (levels["season_words"], levels["last_word"], watch.drafts["words"]):
+    numbers = np.append(numbers, np.int32(-1))  # so that -1, for no word, stays
+    for named in (watch.levels["season_words"], watch.levels["last_word"], watch.drafts["words"]):
         named[...] = numbers[named]
-    lengths, words = levels["lengths"][held], numbers[_words(levels, held)]
-    kept = np.bincount(np.repeat(np.arange(len(lengths)), lengths)[words >= 0], minlength=len(lengths))
-    return _refill(watch, kept.astype(np.int32), words[words >= 0], int(numbers.max()) + 1)
+    for level, slot in _held(watch):
+        words, starts = numbers[_words(level, [slot])], level["starts"][slot, : level["sampled"][slot] + 1]
+        starts[:] = np.concatenate([[0], np.cumsum(words >= 0)])[starts]
+        level["words"][slot, : starts[-1]] = words[words >= 0]
+    return _counted(watch, int(numbers.max()) + 1)
+
+
+def _in_use(watch: Watch, name: str) -> list[Array]:
+    """Views of the part of each held window's `rows`, `grammar`, `starts` or `words` that its sample fills."""
+    return [
+        level[name][slot, : word_count(level, slot) if name == "words" else level["sampled"][slot] + (name == "starts")]
+        for level, slot in _held(watch)
+    ]
 
 
 def watch_state(watch: Watch) -> State:
-    levels, held = watch.levels, _held(watch.levels)
     return {
-        **{f"level_{name}": levels[name].copy() for name in _STORED},
+        **{f"level_{name}": watch.levels[name].copy() for name in _STORED},
         **{f"draft_{name}": watch.drafts[name].copy() for name in EVENT.names or ()},
-        **{f"sample_{name}": levels[name][held] for name in ("rows", "grammar", "lengths")},
-        "sample_words": _words(levels, held),
+        **{f"sample_{name}": np.concatenate(_in_use(watch, name)) for name in _SAMPLES},
     }
 
 
@@ -109,6 +109,8 @@ def restored_watch(state: State, vocabulary: int) -> Watch:
         watch.levels[name] = state[f"level_{name}"]
     for name in EVENT.names or ():
         watch.drafts[name] = state[f"draft_{name}"]
-    for name in ("rows", "grammar"):
-        watch.levels[name][_held(watch.levels)] = state[f"sample_{name}"]
-    return _refill(watch, state["sample_lengths"], state["sample_words"], vocabulary)
+    for name in _SAMPLES:
+        stored = state[f"sample_{name}"]
+        for view in _in_use(watch, name):
+            view[:], stored = stored[: len(view)], stored[len(view) :]
+    return _counted(watch, vocabulary)

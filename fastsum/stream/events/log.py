@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from fastsum.arrays import Int32s
-from fastsum.kernels.watch import NEVER, OPENINGS, WITNESSES, mark_posts, open_window, watch_posts
+from fastsum.kernels.watch import NEVER, OPENINGS, WITNESSES, mark_fresh, open_window, watch_posts
 from fastsum.kernels.windows import FRONT, Arrivals
 from fastsum.stream.events import levels
 from fastsum.stream.events.recent import RecentPosts
 from fastsum.stream.events.volumes import ORIGIN, Volumes
 from fastsum.stream.vocabulary import UNDATED, Batch, State, Vocabulary
 
-SIZES = tuple(seconds * 1_000_000 for seconds in (5, 30, 120, 600, 3600, 6 * 3600, 86_400, 7 * 86_400))
+SIZES = tuple(seconds * 1_000_000 for seconds in (30, 120, 600, 3600, 6 * 3600, 86_400, 7 * 86_400))
 DELAY = FRONT + 1
 """An event is settled once the posts are this many windows past its start."""
 MOST_WINDOWS = 1 << 15
@@ -75,8 +75,9 @@ class EventLog:
         self._watch = levels.with_room(self._watch, len(self._vocabulary), count)
         times = np.concatenate([self._witnesses, np.maximum(batch.times - ORIGIN, UNDATED)])
         self._witnesses = times[count:]
-        posts = Arrivals(batch.matrix, times, np.empty(count, np.bool_), np.empty(count, np.uint8), batch.first)
-        mark_posts(batch.tokens, self._vocabulary.columns, self._openings, posts)
+        fresh = np.empty(count, np.int64), np.empty(count + 1, np.int64)
+        posts = Arrivals(batch.tokens, batch.matrix, times, *fresh, batch.first)
+        mark_fresh(self._openings, posts)
         self._record(watch_posts(self._watch, posts))
         if self._recent.is_full():
             self._recent = RecentPosts(self._recent.pick(levels.possible_headlines(self._watch)))
@@ -94,17 +95,12 @@ class EventLog:
     def _record(self, count: int) -> None:
         if not count:
             return
-        found = self._watch.events[:count]
-        rows, places = np.unique(found["row"], return_inverse=True)
-        posts = self._recent.pick(rows)
-        texts, ids = posts["text"].fill_null("").to_pylist(), posts["id"].to_pylist()
-        named = found["words"] >= 0
-        words = iter(self._vocabulary.words().take(found["words"][named]).to_pylist())
-        numbers = found[["level", "window", "end", "row", "volume", "score"]].tolist()
-        for (level, window, end, row, volume, score), place, length in zip(numbers, places, named.sum(1), strict=True):
-            size, keys = self.sizes[level], [next(words) for _ in range(length)]
+        vocabulary = self._vocabulary.words()
+        for level, window, end, row, volume, score, numbers in self._watch.events[:count].tolist():
+            size, (text, post_id) = self.sizes[level], self._recent.find(row)
+            words = [vocabulary[number].as_py() for number in numbers.tolist() if number >= 0]
             span = ORIGIN + window * size, ORIGIN + end * size
-            self._insert(size, Event(*span, texts[place], volume, keys, score, row, ids[place]))
+            self._insert(size, Event(*span, text, volume, words, score, row, post_id))
 
     def _insert(self, size: int, event: Event) -> None:
         events = self._events[size]
