@@ -15,6 +15,7 @@ MEMORY = 16  # windows
 MOST_PULL = 0.5  # bits, so that an event does not become the norm
 ONSET = 2  # the windows whose volume is judged
 JITTER = 0.05  # of the volume, which no number of posts makes significant
+COPY_WEIGHT = 0.25  # in the volume, of a post that is not fresh
 VOLUME_WEIGHT = 0.3
 WARM_UP = 4
 USUAL_LENGTH = 16
@@ -86,14 +87,19 @@ def is_habit(level: Record, number: int, word: int) -> bool:
 
 
 @step
-def _volumes(level: Record) -> tuple[int, float]:
-    """The fresh posts of the first `ONSET` windows of the front, and as many windows' worth of the background."""
-    number, onset, before = level["number"][level["front"] % RING], 0, 0
+def _volume(level: Record, slot: int) -> float:
+    return float(level["fresh"][slot] + COPY_WEIGHT * (level["posts"][slot] - level["fresh"][slot]))
+
+
+@step
+def _volumes(level: Record) -> tuple[float, float]:
+    """The volume of the first `ONSET` windows of the front, and as many windows' worth of the background."""
+    number, onset, before = level["number"][level["front"] % RING], 0.0, 0.0
     for slot in range(level["front"], level["open"]):
-        onset += level["fresh"][slot % RING] * (level["number"][slot % RING] < number + ONSET)
+        onset += _volume(level, slot % RING) * (level["number"][slot % RING] < number + ONSET)
     oldest = max(level["back"], 1)  # the stream may have begun late in its first window
     for slot in range(oldest, level["front"]):
-        before += level["fresh"][slot % RING]
+        before += _volume(level, slot % RING)
     return onset, ONSET * before / (level["front"] - oldest)
 
 
@@ -102,7 +108,7 @@ def score_front(level: Record, counts: Array) -> float:
     """Score the front's first window as the start of an event: log2(novelty / typical novelty) + VOLUME_WEIGHT · z.
 
     Novelty is the surprise of the `SCORED_WORDS` most surprising words, less those that are a habit at this time of
-    the day or week. z = (n - e) / √(n + e + (JITTER · (n + e) / 2)²) for n fresh posts where e were expected: the
+    the day or week. z = (n - e) / √(n + e + (JITTER · (n + e) / 2)²) for a volume n where e was expected: the
     background's rate, or as near to n as the rise or fall at this time a day or a week ago allows. The cost is that
     of `rank_words`.
     """

@@ -11,7 +11,7 @@ from fastsum.kernels.jit import kernel, step
 from fastsum.kernels.machine import mix, prefetch
 from fastsum.kernels.windows import FRONT, KEY_WORDS, RING, Arrivals, Record, enter_front, leave_front, take_posts
 
-THRESHOLD = 1.4
+THRESHOLD = 1.3
 OPENING = 5  # the words by which a post is a copy
 OPENINGS = 1 << 16
 WITNESSES = 3  # the posts in a row that it takes to move the clock by more than a window

@@ -29,6 +29,10 @@ class _Window(NamedTuple):
     fresh: list[int]
 
     @property
+    def volume(self) -> float:
+        return len(self.fresh) + (len(self.rows) - len(self.fresh)) / 4
+
+    @property
     def stride(self) -> int:
         return 1 << ((len(self.fresh) - 1) // SAMPLE).bit_length()
 
@@ -107,9 +111,9 @@ def _candidates(posts: Sequence[Post], size: int, periods: Sequence[int]) -> dic
         bits = math.log2(sum((surprises[word] for word in standouts[number][:3] if word not in habits), 4.0))
         typical += min(bits - typical, 0.5) / min(len(candidates) + 1, 16) if candidates else bits
 
-        count = sum(len(window.fresh) for window in front if window.number < number + 2)
+        count = sum(window.volume for window in front if window.number < number + 2)
         background = windows[max(oldest, 1) : at]
-        expected = 2 * sum(len(window.fresh) for window in background) / len(background)
+        expected = 2 * sum(window.volume for window in background) / len(background)
         rises[number] = count / expected
         usual = [expected, *(expected * rises[number - period] for period in periods if number - period in rises)]
         allowed = min(max(count, min(usual)), max(usual))
@@ -128,7 +132,7 @@ def burst_events(posts: Sequence[Post], size: int, periods: Sequence[int] = ()) 
     last: Burst | None = None
     for number, event in candidates.items():
         is_peak = scores.get(number - 1, -math.inf) < event.score >= scores.get(number + 1, -math.inf)
-        if is_peak and event.score > 1.4 and (last is None or event.start > last.start):
+        if is_peak and event.score > 1.3 and (last is None or event.start > last.start):
             if last is None or event.start > last.start + FRONT or event.words[:1] != last.words[:1]:
                 events.append(event)
             last = event
