@@ -9,7 +9,8 @@ from fastsum.kernels.jit import kernel, step
 from fastsum.kernels.sparse import Csr
 
 FEW_WORDS = 6
-PICKS_A_WORD = 48
+NEAR_COPY = 0.8  # a higher overlap makes one
+PICKS_A_WORD = 32
 
 
 class Overlaps(NamedTuple):
@@ -52,8 +53,8 @@ def _count_shared(words: Csr, row: int, other: int) -> int:
 
 @step
 def _highest_overlap(state: Overlaps, row: int) -> float:
-    """A word leads only to its newest picks, so where a list runs on, the closest pick is counted again in full."""
-    words, met, exact = state.words, 0, True
+    """A word leads only to its newest picks, so where lists run on, a possible near-copy is counted in full."""
+    words, met, unread = state.words, 0, 0
     for at in range(words.indptr[row], words.indptr[row + 1]):
         link, steps = state.latest[words.indices[at]], 0
         while link >= 0 and steps < PICKS_A_WORD:
@@ -62,15 +63,15 @@ def _highest_overlap(state: Overlaps, row: int) -> float:
                 state.met[met] = pick
                 met += 1
             state.shared[pick] += 1
-        exact &= link < 0
-    closest, highest = row, 0.0
+        unread += int(link >= 0)
+    highest = 0.0
     for i in range(met):
         pick = state.met[i]
-        overlap = state.shared[pick] / _divisor(words, row, pick)
-        state.shared[pick] = 0
-        if overlap > highest:
-            closest, highest = pick, overlap
-    return highest if exact else _count_shared(words, row, closest) / _divisor(words, row, closest)
+        shared, divisor = int(state.shared[pick]), _divisor(words, row, pick)
+        if unread and shared + unread > NEAR_COPY * divisor:
+            shared = _count_shared(words, row, pick)
+        state.shared[pick], highest = 0, max(highest, shared / divisor)
+    return highest
 
 
 @kernel
@@ -78,7 +79,8 @@ def raise_overlaps(state: Overlaps, rows: Int64s, limit: float) -> None:
     """Raise `highest` for each of `rows` in turn, and list the row as a pick if that leaves it at most `limit`.
 
     A negative limit lists none, and filling `latest` with -1 empties the list. Exact while no word is in more than
-    `PICKS_A_WORD` listed picks, and never too high. At most that many steps an entry. One thread.
+    `PICKS_A_WORD` listed picks. Beyond that it may be too low, but finds any near-copy with which it shares a word that
+    is not. About that many steps an entry at most. One thread.
     """
     words = state.words
     for row in rows:

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastsum.arrays import Int32s, Int64s
 from fastsum.kernels.jit import kernel, step
-from fastsum.kernels.machine import mix
+from fastsum.kernels.machine import SEED, mix
 from fastsum.kernels.sparse import Csr
 
 HEAD = 5
@@ -36,7 +36,7 @@ def extend_prefixes(posts: Csr, rows: Int64s, prefixes: Prefixes) -> None:
     Reads `HEAD` words of most posts, and all the words of those that begin like a prefix. One thread per `longest`.
     """
     for row in rows:
-        start, state = posts.indptr[row], 1
+        start, state = posts.indptr[row], SEED
         length = posts.indptr[row + 1] - start
         for taken in range(1, length):
             state = mix(state, posts.indices[np.uint64(start + taken - 1)])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastsum.arrays import Floats, Int64s
-from fastsum.kernels.overlap import new_overlaps, raise_overlaps
+from fastsum.kernels.overlap import NEAR_COPY, new_overlaps, raise_overlaps
 from fastsum.selection.digest_pool import SAMPLE, Column, Pool, Posts, gather_pool
 from fastsum.selection.digest_terms import Terms, weigh_terms
 from fastsum.selection.engine import Greedy, Selection, geometric_curve
@@ -12,15 +12,15 @@ from fastsum.stages import progress, report_progress
 from fastsum.text.corpus import Corpus
 from fastsum.text.rows import take_rows
 
-SATURATION = 0.5
-NEAR_COPY = 0.8
+SATURATION = 0.6
 PICKS_AN_ACCOUNT = 5  # an account has one pick, and one more for every this many picks, before it is held back
+LONGEST_SHORTLIST = 1 << 18  # unless k asks for more
 _GROWTH = 8  # a round adds one pick for every this many made
 _ROWS_A_CALL = 1 << 16
 
 
 def digest(job: Job, k: int) -> Selection:
-    return digest_posts(
+    picks = digest_posts(
         job.corpus,
         k,
         job.texts,
@@ -29,6 +29,10 @@ def digest(job: Job, k: int) -> Selection:
         weights=job.weights,
         per_word=job.per_word,
     )
+    different = len(job.corpus if job.candidates is None else job.candidates)
+    if len(picks.rows) < k and different > max(LONGEST_SHORTLIST, 3 * k):
+        job.note("Nearly all posts are near-copies. Only a sample of them was searched for the few that are not.")
+    return picks
 
 
 def digest_posts(
@@ -54,9 +58,9 @@ def digest_posts(
     while True:
         pool = gather_pool(posts, size)
         picks = _pick(pool, weigh_terms(corpus, pool, per_word), k)
-        if len(picks.rows) == k or size >= len(candidates):
+        if len(picks.rows) == k or size >= min(len(candidates), LONGEST_SHORTLIST):
             return Selection(pool.rows[picks.rows], picks.gains)
-        size *= 8
+        size = min(8 * size, LONGEST_SHORTLIST)
 
 
 def _pick(pool: Pool, terms: Terms, k: int) -> Selection:

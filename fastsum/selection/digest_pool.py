@@ -33,7 +33,7 @@ class Pool(NamedTuple):
 
     rows: Int64s
     weights: Floats  # negative for a post that may not be picked
-    copies: Floats  # how many sampled posts it stands for
+    copies: Int64s  # how many sampled posts it stands for
     voices: Floats  # the sum of those posts' voices
     accounts: Int64s  # whose words they are: the retweeted account, else the user, else -1
     form: Form
@@ -101,11 +101,15 @@ def gather_pool(posts: Posts, size: int) -> Pool:
     form, (own, longer) = read_form(posts.texts(fetched)), places.reshape(2, -1)
     places = np.where(form.cut[own], longer, own)
     best, wholes = _merge_copies(corpus.first_copies, fetched[places], weights)
-    rows, weights, form = fetched[places[best]], weights[best], Form(*(values[places[best]] for values in form))
+    rows, weights, form = fetched[places[best]], weights[best], Form._make(values[places[best]] for values in form)
 
     asked = np.concatenate([sample, rows])
     users = np.full(len(asked), -1) if posts.users is None else number_names(posts.users(asked))
     voices = _voices(users[: len(sample)], None if posts.counts is None else posts.counts[sample])
-    copies, voices = (np.bincount(wholes[texts[: len(sample)]], v, len(rows)) for v in (np.ones(len(sample)), voices))
+    stand_ins = wholes[texts[: len(sample)]]
+    copies, voices = (
+        np.bincount(stand_ins, minlength=len(rows)),
+        np.bincount(stand_ins, voices, len(rows)).astype(float),
+    )
     accounts = np.where(form.sources < 0, users[len(sample) :], len(asked) + form.sources)
     return Pool(rows, weights, copies, voices, accounts, form)

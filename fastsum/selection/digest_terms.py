@@ -14,14 +14,19 @@ from fastsum.text.corpus import Corpus
 from fastsum.text.rows import row_of_entries, take_tokens
 from fastsum.text.stems import stem_numbers
 
-PAIR_WORTH = 6.0
-LEAST_WORTH = 0.01
-RETWEET, CUT, LOUD = 1.4, 0.5, 0.7
-LONGEST_RUN = 7
-SHORTEST, PIVOT, STEEPNESS = 5.0, 10.0, 0.75
-POPULARITY = 0.1
-# In these scripts a token is a pair of characters, and so only this part of a word.
-_PARTS = {r"^[\p{Han}\p{Hiragana}\p{Katakana}ー]": 0.5, r"^[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]": 0.25}
+# docs/digest.md gives the reason for each of these.
+PAIR_WORTH, LEAST_WORTH, MOST_VOTES, ECHO = 6.0, 0.01, 200.0, 0.85
+RETWEET, CUT, LOUD, POPULARITY = 1.4, 0.5, 0.7, 0.15
+FREE_MARKS, LONGEST_RUN, LONGEST_BARE_RUN = 2, 8, 4
+SHORTEST, PIVOT, STEEPNESS, DENSEST = 8.0, 10.0, 0.6, 0.7
+_LOW = (1 << 32) - 1  # two numbers share an int64 key, so that one sort orders by both
+# In unspaced scripts a token is a pair of characters, and so only a part of a word: from each code point on, this part.
+_SCRIPTS, _PARTS = np.array(
+    [
+        *((0, 1), (0x0E00, 0.25), (0x0F00, 1), (0x1000, 0.25), (0x10A0, 1)),  # Thai and Lao; Myanmar
+        *((0x1780, 0.25), (0x1800, 1), (0x3000, 0.5), (0xA000, 1)),  # Khmer; kana and Han
+    ]
+).T
 
 
 class Terms(NamedTuple):
@@ -53,7 +58,7 @@ def _sets(posts: Int64s, terms: Int64s) -> tuple[Int64s, Int64s]:
     """The different (post, term) pairs, in rising order."""
     keys = np.sort(posts << 32 | terms)
     keys = keys[np.diff(keys, prepend=-1) > 0]
-    return keys >> 32, keys & 0xFFFFFFFF
+    return keys >> 32, keys & _LOW
 
 
 def _matrix(posts: Int64s, terms: Int64s, total: int) -> Csr:
@@ -64,13 +69,11 @@ def _read_stems(corpus: Corpus, rows: Int64s) -> _Stems:
     tokens = take_tokens(corpus.tokens, rows)
     places = np.flatnonzero(corpus.columns[tokens.ids] >= 0)
     spellings, ids = _number(tokens.ids[places])
-    words = corpus.words.take(ids)
-    stem_of = stem_numbers(words, corpus.language).astype(np.int64)
+    words = corpus.words.take(ids).to_pylist()
+    stem_of, initials = stem_numbers(words, corpus.language), np.array(words, "U1")
     numeric, parts = np.zeros(len(words), np.bool_), np.ones(len(words))
-    numeric[stem_of] = np.asarray(pc.utf8_is_numeric(pc.utf8_slice_codeunits(words, 0, 1)))
-    if pc.string_is_ascii(words).false_count:
-        for script, part in _PARTS.items():
-            parts[stem_of[np.asarray(pc.match_substring_regex(words, script))]] = part
+    numeric[stem_of] = np.strings.isdigit(initials)
+    parts[stem_of] = _PARTS[np.searchsorted(_SCRIPTS, initials.view(np.uint32), side="right") - 1]
     posts, stems = row_of_entries(tokens.indptr)[places], stem_of[spellings]
     starts_run = (np.diff(places + posts, prepend=-2) > 1) | (parts[stems] < 1)
     runs = places - np.maximum.accumulate(places * starts_run) + 1
@@ -83,11 +86,11 @@ def _pairs(posts: Int64s, stems: Int64s) -> tuple[Int64s, Int64s, Int64s]:
     return posts[inside], *_number(stems[inside] << 32 | stems[inside + 1])
 
 
-def _family_sizes(text: _Stems, copies: Floats) -> Floats:
-    """About how many sampled posts are near-copies of each: those that have its median pair, all numbers being alike."""
+def _family_sizes(text: _Stems, copies: Int64s) -> Int64s:
+    """About how many sampled posts are near-copies of each: those with its median pair, all numbers being alike."""
     posts, pairs = _sets(*_pairs(text.posts, np.where(text.numeric[text.stems], len(text.parts), text.stems))[:2])
     sharing = np.bincount(pairs, copies[posts]).astype(np.int64)[pairs]
-    rising, counts = np.sort(posts << 32 | sharing) & 0xFFFFFFFF, np.bincount(posts, minlength=len(copies))
+    rising, counts = np.sort(posts << 32 | sharing) & _LOW, np.bincount(posts, minlength=len(copies))
     sizes = copies.copy()
     sizes[counts > 0] = rising[(np.cumsum(counts) - counts + (counts - 1) // 2)[counts > 0]]
     return sizes.clip(1)
@@ -97,34 +100,47 @@ def _qualities(text: _Stems, form: Form, lengths: Int64s) -> Floats:
     """About 1 for a plain statement, and less for a post that is cut off, loud, or full of tags or bare keywords."""
     # Where stop words are rare or not left out, long runs without one are no sign of a list of keywords.
     usual_run = len(text.posts) / max(1, lengths.sum() - len(text.posts))
-    keywords = np.bincount(text.posts[text.runs > max(LONGEST_RUN, 3 * usual_run)], minlength=len(lengths))
-    prose = 1 - (form.tags + form.mentions) / (np.maximum(lengths, form.tags) + form.mentions + 1)
+    bare = np.bincount(text.posts, minlength=len(lengths)) == lengths
+    limits = np.maximum(np.where(bare, LONGEST_BARE_RUN, LONGEST_RUN), 2 * usual_run)
+    keywords = np.bincount(text.posts[text.runs > limits[text.posts]], minlength=len(lengths))
+    marks = (form.tags + form.mentions - FREE_MARKS).clip(0)
+    prose = 1 - marks / (np.maximum(lengths, form.tags) + form.mentions + 1)
     manner = np.where(form.retweet, RETWEET, 1) * np.where(form.cut, CUT, 1) * np.where(form.loud, LOUD, 1)
-    qualities: Floats = manner * prose**2 * (1 - keywords / (lengths + 1))
+    qualities: Floats = manner * prose**3 * (1 - keywords / (lengths + 1))
     return qualities
 
 
 def _length_factors(text: _Stems, lengths: Int64s, per_word: bool) -> Floats:
     """A gain is a sum over terms, so without these the longest posts would win."""
     size = np.bincount(text.posts, text.parts[text.stems], len(lengths))
-    density = (np.bincount(text.posts, minlength=len(lengths)) + 1) / (lengths + 1)
+    density = np.minimum((np.bincount(text.posts, minlength=len(lengths)) + 1) / (lengths + 1), DENSEST)
     cost = lengths.clip(1) if per_word else (size + PIVOT) ** STEEPNESS / np.sqrt(density)
     factors: Floats = np.minimum(1, size / SHORTEST) / cost
     return factors
+
+
+def _worth(votes: Array, parts: Floats, pairs: Int64s) -> Floats:
+    """√votes - 1, so that a term of one post has none. `votes` has the stems' and then the pairs'."""
+    firsts, seconds, scale = pairs >> 32, pairs & _LOW, parts**2
+    # A phrase has one order and a list of keywords has any, so a pair's reverse counts against it.
+    reverses = pc.index_in(pa.array(seconds << 32 | firsts), pa.array(pairs)).fill_null(-1).to_numpy()
+    stem_votes, pair_votes = np.split(votes, [len(parts)])
+    net = np.concatenate([stem_votes, pair_votes - np.append(pair_votes, 0)[reverses]])
+    scale = np.concatenate([scale, PAIR_WORTH * np.minimum(scale[firsts], scale[seconds])])
+    worth: Floats = scale * (np.sqrt(net.clip(1, MOST_VOTES)) - 1)
+    worth[: len(parts)] += LEAST_WORTH
+    return worth
 
 
 def weigh_terms(corpus: Corpus, pool: Pool, per_word: bool) -> Terms:
     """Let the sampled posts vote for their terms."""
     text, lengths, total = _read_stems(corpus, pool.rows), corpus.lengths[pool.rows], len(pool.rows)
     qualities, width = _qualities(text, pool.form, lengths), len(text.parts)
-    votes = pool.voices * qualities / np.sqrt(_family_sizes(text, pool.copies))
+    votes = pool.voices * qualities / _family_sizes(text, pool.copies) ** ECHO
 
     pair_posts, pairs, keys = _pairs(text.posts, text.stems)
     posts, terms = _sets(np.concatenate([text.posts, pair_posts]), np.concatenate([text.stems, width + pairs]))
-    scale = text.parts**2
-    scale = np.concatenate([scale, PAIR_WORTH * np.minimum(scale[keys >> 32], scale[keys & 0xFFFFFFFF])])
-    worth = scale * (np.sqrt(np.bincount(terms, votes[posts], len(scale))) - 1).clip(0)
-    worth[:width] += LEAST_WORTH
+    worth = _worth(np.bincount(terms, votes[posts], width + len(keys)), text.parts, keys)
 
     useful = worth > 0  # most pairs are in one post only
     kept, worded = useful[terms], np.concatenate([~text.numeric, np.zeros(len(keys), np.bool_)])[terms]

@@ -1,17 +1,16 @@
 """Which words are forms of one word, by Snowball's stemmers."""
 
 import numpy as np
-import pyarrow as pa
 import Stemmer
 
-from fastsum.arrays import Int32s
+from fastsum.arrays import Int64s
 
 
-def stem_numbers(words: pa.Array, language: str) -> Int32s:
-    """Number the words' stems in order of first appearance. Where Snowball lacks the language, each is its own stem."""
+def stem_numbers(words: list[str], language: str) -> Int64s:
+    """Number the stems of different words in order of first appearance. A language may have no stemmer."""
     try:
         stemmer = Stemmer.Stemmer(language, 0)  # each word comes once, so a cache would only cost
     except KeyError:
-        return np.arange(len(words), dtype=np.int32)
-    numbers: Int32s = pa.array(stemmer.stemWords(words.to_pylist()), words.type).dictionary_encode().indices.to_numpy()
-    return numbers
+        return np.arange(len(words))
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(stem, len(numbers)) for stem in stemmer.stemWords(words)], np.int64)

@@ -21,7 +21,7 @@ StopWords: TypeAlias = Literal["auto"] | str | Iterable[str] | None
 # English turns up in every corpus, and the lists in unspaced scripts cannot collide with another language's words.
 _ALWAYS = ("en", "zh", "ja", "th")
 _SAMPLE = 5000
-_GRAMMAR_PAIRS = r"[的吗嗎呢吧啊呀]|^\p{Hiragana}+$"
+_GRAMMAR_PAIRS = r"[的吗嗎呢吧啊呀]|^\p{Hiragana}+$|转发|发微|轉發|發微"  # the last are Weibo's "RT"
 
 
 class _Lists(NamedTuple):
