@@ -1,31 +1,70 @@
-"""Put each post in the theme that suits it best, and number its words within that theme."""
+"""Score posts against themes. `affinity` has shape (words, themes), and a post's score is the sum of its words' rows."""
+
+import math
 
 import numpy as np
 
-from fastsum.arrays import Int32s
-from fastsum.kernels.jit import kernel
-from fastsum.kernels.sparse import Csr
+from fastsum.arrays import Array, Int32s, Int64s
+from fastsum.kernels.jit import kernel, step
+from fastsum.kernels.machine import prefetch
+from fastsum.kernels.sparse import Csr, prefetch_row
+
+TEMPERATURE = 0.4
+NEGLIGIBLE = -7.0  # a theme whose odds against the best are under e to this power gets no share
+_AHEAD = 4
+
+
+@step
+def _best_theme(posts: Csr, post: int, affinity: Array, scores: Array) -> int:
+    """Fill `scores`, and return the first theme of highest score."""
+    themes = affinity.shape[1]
+    for theme in range(themes):
+        scores[theme] = 0
+    for at in range(np.uint64(posts.indptr[post]), np.uint64(posts.indptr[post + 1])):
+        word = np.uint32(posts.indices[at])
+        for theme in range(themes):
+            scores[theme] += affinity[word, theme]
+    best, highest = 0, scores[0]
+    for theme in range(themes):
+        if scores[theme] > highest:
+            best, highest = theme, scores[theme]
+    return best
 
 
 @kernel
-def tag_words(posts: Csr, affinity: Int32s, sums: Int32s, tagged: Int32s) -> None:
-    """Write z · words + w to `tagged` for each stored word w, where z maximizes Σ affinity[w, z] over the post's words.
+def add_shares(posts: Csr, rows: Int64s, affinity: Array, scores: Array, counts: Array) -> None:
+    """Share each of `rows` among the themes by softmax(score / (TEMPERATURE · √words)), and add it to `counts[w]` for
+    each of its words w.
 
-    `affinity` has shape (words, themes), and the lowest theme wins a tie. `tagged` lines up with `posts.indices`, and
-    `sums` is scratch, one a theme. Costs entries × themes. Threads may take separate posts, each with its own `sums`.
+    `counts` is shaped like `affinity`, and `scores` is scratch, one a theme. Costs entries × themes. One thread.
     """
-    words, themes = affinity.shape
-    for post in range(len(posts.indptr) - 1):
-        start, stop = np.uint64(posts.indptr[post]), np.uint64(posts.indptr[post + 1])
+    themes, last = affinity.shape[1], len(rows) - 1
+    for i in range(len(rows)):
+        prefetch(posts.indptr, rows[min(i + 2 * _AHEAD, last)])
+        prefetch_row(posts, rows[min(i + _AHEAD, last)])
+        start, stop = posts.indptr[rows[i]], posts.indptr[rows[i] + 1]
+        highest = scores[_best_theme(posts, rows[i], affinity, scores)]
+        sharpness, total = 1 / (TEMPERATURE * math.sqrt(max(stop - start, 1))), 0.0
         for theme in range(themes):
-            sums[theme] = 0
-        for at in range(start, stop):
+            log_odds = (scores[theme] - highest) * sharpness
+            scores[theme] = math.exp(log_odds) if log_odds > NEGLIGIBLE else 0.0
+            total += scores[theme]
+        for theme in range(themes):
+            scores[theme] *= np.float32(1 / total)
+        for at in range(np.uint64(start), np.uint64(stop)):
             word = np.uint32(posts.indices[at])
             for theme in range(themes):
-                sums[theme] += affinity[word, theme]
-        best, highest = 0, sums[0]
-        for theme in range(themes):
-            if sums[theme] > highest:
-                best, highest = theme, sums[theme]
-        for at in range(start, stop):
-            tagged[at] = best * words + posts.indices[at]
+                counts[word, theme] += scores[theme]
+
+
+@kernel
+def tag_words(posts: Csr, affinity: Array, scores: Array, tagged: Int32s) -> None:
+    """Write z · words + w to `tagged` for each stored word w, where z is its post's best theme.
+
+    `tagged` lines up with `posts.indices`, and may be that array. `scores` is scratch, one a theme. Costs entries ×
+    themes. Threads may take separate posts, each with its own `scores`.
+    """
+    for post in range(len(posts.indptr) - 1):
+        first = _best_theme(posts, post, affinity, scores) * len(affinity)
+        for at in range(np.uint64(posts.indptr[post]), np.uint64(posts.indptr[post + 1])):
+            tagged[at] = first + posts.indices[at]

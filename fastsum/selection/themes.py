@@ -1,70 +1,53 @@
-"""A quick clustering of posts into themes, under which one word in two themes counts as two features."""
+"""A quick topic model that puts each post in one theme: a mixture of multinomials, fitted by stepwise EM."""
 
 import math
 
 import numpy as np
 
-from fastsum.arrays import Floats, Int32s, Int64s, read_only
+from fastsum.arrays import Array
 from fastsum.kernels.sparse import Csr, frozen
-from fastsum.kernels.themes import tag_words
-from fastsum.parallel import map_ranges, threads
+from fastsum.kernels.themes import add_shares, tag_words
+from fastsum.parallel import map_ranges
 from fastsum.stages import report_progress
-from fastsum.text.corpus import Corpus
-from fastsum.text.counting import count_matrix
-from fastsum.text.rows import column_sums, even_rows, take_tokens
+from fastsum.text.rows import column_sums
 
-THEMES, WORDS, SAMPLE, ROUNDS = 50, 10_000, 50_000, 8
-_SCALE = 1 << 16  # affinities are whole numbers, so that their sums do not depend on the order of adding
-_CHUNK = 1 << 12
-_ROWS_A_CALL = 1 << 18
-_ONES = np.empty(0, np.int32)
+THEMES = 64
+STEPS, BATCH, LEAST_BATCHES = 60, 4000, 8
+MEMORY, LATE_MEMORY, LATE = 0.6, 0.9, 0.8  # what a step keeps of the counts; more in the last fifth, to settle them
+PRIOR, BACKGROUND = 0.01, 0.3
+_CHUNK = 1 << 14
 
 
-class Themes:
-    """Spherical k-means on the commonest words of a sample. Word w in theme z is the feature z · words + w."""
+def _affinity(counts: Array, rarity: Array) -> Array:
+    """ln(p(w | theme) / p(w) + BACKGROUND). The floor keeps one stray word from deciding a post's theme."""
+    affinity = counts + PRIOR
+    affinity *= 1 / affinity.sum(axis=0)
+    affinity *= rarity
+    affinity += BACKGROUND
+    return np.log(affinity, out=affinity)
 
-    def __init__(self, corpus: Corpus, sample: Int64s, seed: int) -> None:
-        self._tokens = corpus.tokens
-        tokens = take_tokens(corpus.tokens, sample)
-        uses = np.bincount(tokens.ids, minlength=len(corpus.columns)) * (corpus.columns >= 0)
-        used = np.flatnonzero(uses)
-        common = used[np.argsort(-uses[used], kind="stable")[:WORDS]]
-        self._columns = np.full(len(uses), -1, np.int32)
-        self._columns[common] = np.arange(len(common))
-        self.shape = min(THEMES, math.isqrt(len(sample))), len(common)
 
-        posts = count_matrix(tokens, self._columns)._replace(data=_ONES)
-        idf = np.log((1 + len(sample)) / column_sums(posts, len(common)))
-        start = np.random.default_rng(seed).integers(self.shape[0], size=len(sample), dtype=np.int32)
-        tagged = posts._replace(indices=np.repeat(start * len(common), np.diff(posts.indptr)) + posts.indices)
-        for done in range(ROUNDS):
-            report_progress("Clustering", done, ROUNDS)
-            if done:
-                map_ranges(
-                    lambda a, b: self._tag(posts._replace(indptr=posts.indptr[a : b + 1]), tagged.indices),
-                    len(sample),
-                    _CHUNK,
-                )
-            centres = self.counts(tagged) * idf
-            centres *= _SCALE / np.sqrt(np.einsum("zw,zw->z", centres, centres)).clip(1e-300)[:, None]
-            centres *= idf
-            self._affinity = centres.T.astype(np.int32, order="C")
+def fit_themes(posts: Csr, words: int, seed: int) -> Array:
+    """Return each word's affinity to each theme, of shape (words, themes). Its cost has a bound, whatever the posts."""
+    rng, total = np.random.default_rng(seed), len(posts.indptr) - 1
+    themes, batch = min(THEMES, math.isqrt(total)), min(BATCH, -(-total // LEAST_BATCHES))
+    having = column_sums(posts, words).clip(1).astype(np.float32)[:, None]
+    counts = rng.standard_gamma(2, (words, themes), np.float32) * (having * (batch / total / themes / 2))
+    order = np.resize(rng.choice(total, min(total, STEPS * batch), replace=False), (STEPS, batch))
+    rarity, scores = having.sum() / having, np.empty(themes, np.float32)
+    for done, rows in enumerate(order):
+        report_progress("Finding themes", done, STEPS)
+        affinity = _affinity(counts, rarity)
+        counts *= MEMORY if done < LATE * STEPS else LATE_MEMORY
+        add_shares(frozen(posts), rows, affinity, scores, counts)
+    return _affinity(counts, rarity)
 
-    def _tag(self, posts: Csr, tagged: Int32s) -> None:
-        tag_words(frozen(posts), read_only(self._affinity), np.empty(self.shape[0], np.int32), tagged)
 
-    def counts(self, tagged: Csr) -> Floats:
-        """How many of these posts have each word, by theme."""
-        return column_sums(tagged, math.prod(self.shape)).reshape(self.shape)
+def tag_with_themes(posts: Csr, affinity: Array) -> None:
+    """Renumber the posts' words in place: word w of a post whose best theme is z becomes z · words + w."""
 
-    def features(self, rows: Int64s) -> Csr:
-        """The common words of these posts, each in its post's theme."""
+    def tag(start: int, stop: int) -> None:
+        part = frozen(posts._replace(indptr=posts.indptr[start : stop + 1]))
+        tag_words(part, affinity, np.empty(affinity.shape[1], np.float32), posts.indices)
 
-        def read(start: int, stop: int) -> tuple[Int64s, Int32s]:
-            with threads(1):
-                posts = count_matrix(take_tokens(self._tokens, rows[start:stop]), self._columns)
-            self._tag(posts._replace(data=_ONES), posts.indices)
-            return np.diff(posts.indptr), posts.indices
-
-        lengths, indices = zip(*map_ranges(read, len(rows), _CHUNK), strict=True)
-        return Csr(np.cumsum(np.concatenate([[0], *lengths])), np.concatenate(indices), _ONES)
+    map_ranges(tag, len(posts.indptr) - 1, _CHUNK)

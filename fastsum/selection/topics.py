@@ -2,22 +2,57 @@
 
 import numpy as np
 
-from fastsum.arrays import Floats, Int64s
+from fastsum.arrays import Floats, Int32s, Int64s
 from fastsum.kernels.sparse import Csr, Tokens
-from fastsum.selection import themes as T
+from fastsum.parallel import map_ranges, threads
 from fastsum.selection.engine import Greedy, Selection
 from fastsum.selection.job import Job
-from fastsum.selection.themes import Themes
+from fastsum.selection.themes import fit_themes, tag_with_themes
 from fastsum.text.copies import first_copies
-from fastsum.text.rows import even_rows
+from fastsum.text.corpus import Corpus
+from fastsum.text.counting import count_matrix
+from fastsum.text.rows import column_sums, even_rows, take_tokens
 
+WORDS, WORD_SAMPLE = 10_000, 50_000
 LEAST_POOL, POOL_A_PICK = 250_000, 20
 COPY_ROOM = 2
-LENGTH_POWER, SIZE_POWER, OFFSET, COUNT_POWER, WORD_POWER = 0.4, 0.5, 1.0, 1.0, 1.0
+HALF_LIFT = 3
+LENGTH_POWER, SIZE_POWER, OFFSET, WORD_POWER = 0.0, 0.5, 1.0, 1.0
+_CHUNK = 1 << 12
 
 
 def _spread(rows: Int64s, most: int) -> Int64s:
-    return rows[even_rows(len(rows), most)]
+    return rows if len(rows) <= most else rows[even_rows(len(rows), most)]
+
+
+def _common_columns(corpus: Corpus, sample: Int64s) -> Int32s:
+    """For each word, its rank among the sample's `WORDS` commonest that are not stop words, or -1."""
+    uses = np.bincount(take_tokens(corpus.tokens, sample).ids, minlength=len(corpus.columns))
+    used = np.flatnonzero((uses > 0) & (corpus.columns >= 0))
+    common = used[np.argsort(-uses[used], kind="stable")[:WORDS]]
+    columns = np.full(len(uses), -1, np.int32)
+    columns[common] = np.arange(len(common))
+    return columns
+
+
+def _word_sets(tokens: Tokens, rows: Int64s, columns: Int32s) -> Csr:
+    """Which columns each of these posts has. Works in chunks, because taking rows needs 24 bytes a word."""
+
+    def read(start: int, stop: int) -> tuple[Int64s, Int32s]:
+        with threads(1):
+            part = count_matrix(take_tokens(tokens, rows[start:stop]), columns)
+        return np.diff(part.indptr), part.indices
+
+    lengths, indices = zip(*map_ranges(read, len(rows), _CHUNK), strict=True)
+    return Csr(np.cumsum(np.concatenate([[0], *lengths])), np.concatenate(indices), np.empty(0, np.int32))
+
+
+def _worth(counts: Floats) -> Floats:
+    """n(z, w) / √n(z) · lift / (lift + HALF_LIFT) for counts by theme and word, where lift = p(w | z) / p(w)."""
+    sizes, uses = counts.sum(axis=1, keepdims=True).clip(1), counts.sum(axis=0).clip(1)
+    lift = counts * counts.sum() / (sizes * uses)
+    worth: Floats = counts / sizes**SIZE_POWER * lift / (lift + HALF_LIFT)
+    return worth.ravel()
 
 
 def _shortlist(job: Job, worded: Int64s, size: int) -> Int64s:
@@ -48,16 +83,25 @@ def _without_spare_copies(posts: Csr, weights: Floats, k: int) -> Int64s:
 
 
 def topics(job: Job, k: int) -> Selection:
-    worded, size = np.flatnonzero(job.corpus.lengths), max(LEAST_POOL, POOL_A_PICK * k)
-    themes = Themes(job.corpus, _spread(worded, T.SAMPLE), job.seed)
+    """Maximize Σ worth(z, w) · ln(1 + the picks of theme z that have word w), over themes z and common words w."""
+    corpus, size = job.corpus, max(LEAST_POOL, POOL_A_PICK * k)
+    worded = np.flatnonzero(corpus.lengths)
     counted, pool = _spread(worded, size), _shortlist(job, worded, size)
-    posts = themes.features(counted)
-    counts = themes.counts(posts) ** COUNT_POWER
-    worth = counts / counts.sum(axis=1, keepdims=True).clip(1) ** SIZE_POWER
+    columns = _common_columns(corpus, _spread(counted, WORD_SAMPLE))
+    words = int(columns.max(initial=-1)) + 1
+    if not words:
+        return Selection(pool[:k], np.zeros(len(pool[:k])))
+
+    posts = _word_sets(corpus.tokens, counted, columns)
+    affinity = fit_themes(posts, words, job.seed)
+    tag_with_themes(posts, affinity)
+    worth = _worth(column_sums(posts, affinity.size).reshape(-1, words))
     if not np.array_equal(pool, counted):
-        posts = themes.features(pool)
+        posts = _word_sets(corpus.tokens, pool, columns)
+        tag_with_themes(posts, affinity)
+
     cost = job.corpus.lengths[pool] ** WORD_POWER if job.per_word else np.diff(posts.indptr).clip(1) ** LENGTH_POWER
     factors = (1 if job.weights is None else job.weights[pool]) / cost
     curve = np.log1p(1 / (np.arange(k + 1) + OFFSET))
-    picks = Greedy(posts, worth.ravel(), factors, curve, candidates=_without_spare_copies(posts, factors, k)).take(k)
+    picks = Greedy(posts, worth, factors, curve, candidates=_without_spare_copies(posts, factors, k)).take(k)
     return Selection(pool[picks.rows], picks.gains)
