@@ -123,5 +123,7 @@ def rows_by_piece(starts: Array, rows: Array) -> Iterator[tuple[int, Int64s]]:
 def take_rising(column: Column, rows: Array) -> pa.ChunkedArray:
     """`take` for rising rows. Arrow's own would first join all the chunks, which overflows at 2 GiB of text."""
     chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+    if len(chunks) == 1:
+        return pa.chunked_array([chunks[0].take(integers(rows))])
     starts = np.cumsum([0, *map(len, chunks[:-1])])
     return pa.chunked_array([chunks[at].take(integers(own)) for at, own in rows_by_piece(starts, rows)], column.type)

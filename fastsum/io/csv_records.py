@@ -84,7 +84,12 @@ class Csv(Format):
                 delimiter=self.delimiter, escape_char=escape, newlines_in_values=True, ignore_empty_lines=False
             ),
             pyarrow.csv.ConvertOptions(
-                check_utf8=False, column_types=types, null_values=[""], strings_can_be_null=True, include_columns=paths
+                check_utf8=False,
+                column_types=types,
+                null_values=[""],
+                strings_can_be_null=True,
+                include_columns=paths,
+                include_missing_columns=True,
             ),
         )
 

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import islice
+from itertools import islice, pairwise
 from types import NoneType
 from typing import Any
 
@@ -256,9 +256,12 @@ class JsonDocument(JsonLines):
         braces = marks[~(quotes | np.logical_xor.accumulate(quotes))]
         closing = unescaped[braces] == ord("}")
         ends = braces[closing & (np.cumsum(np.where(closing, -1, 1)) <= 0)] + 1
-        ends, blanked = with_rest(ends, data, final), bytearray(data)
-        for start in [0, *ends[:-1].tolist()]:
-            while start < len(data) and data[start] in _BETWEEN_RECORDS:
+        blanked, junk_ends = bytearray(data), []
+        for start, end in pairwise([0, *with_rest(ends, data, final).tolist()]):
+            while start < end and data[start] in _BETWEEN_RECORDS:
                 blanked[start] = data[start] if data[start] == ord("\n") else ord(" ")
                 start += 1
+            # Whatever else stands before an object is a broken record of its own.
+            junk_ends += [opening] if (opening := data.find(b"{", start, end)) > start else []
+        ends = np.union1d(with_rest(ends, data, final), np.array(junk_ends, np.int64))
         return Block(bytes(blanked), ends, count_lines(data, ends))

@@ -122,7 +122,7 @@ class Mapping:
                     else pc.coalesce(result, values)
                 )
             if name == "created_at" and values.null_count > raw.null_count:
-                unread = stated(raw) if unread is None else pc.coalesce(unread, stated(raw))
+                unread = stated(raw) if unread is None else pc.coalesce(stated(raw), unread)
             if not result.null_count and (name != "text" or self.layout is USUAL):
                 break
         if result is None:
@@ -135,7 +135,7 @@ class Mapping:
 
     def check_times(self, needed: bool) -> None:
         """Warn of times that could not be read, or if they are `needed` and more than a rare one, refuse them."""
-        if needed and (self._clock.ambiguous or self._unread_times > _UNREAD_SHARE * self._times):
+        if needed and self._time_fault and (self._clock.ambiguous or self._unread_times > _UNREAD_SHARE * self._times):
             raise InputError(self._time_fault)
         if self._time_fault:
             self._warn("created_at", f"{self._time_fault}. Those posts have no time")
@@ -159,7 +159,7 @@ class Mapping:
         if unread is not None and len(unread := unread.filter(times.is_null()).drop_null()):
             self._times += len(unread)
             self._unread_times += len(unread)
-            value, column = unread[0].as_py()[:60], next(iter(self._used["created_at"]))
+            value, column = unread[0].as_py()[:60], list(self._used["created_at"])[-1]
             self._time_fault = f"{self.name}: " + (
                 f"cannot tell the day from the month in {value!r} of the column {column!r}: "
                 "give --time-format (time_format=), such as '%d/%m/%Y %H:%M' or '%m/%d/%Y %H:%M'"

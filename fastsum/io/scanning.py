@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -90,7 +91,17 @@ class Scan:
         self.lines, self._records = self.lines + block.lines, self._records + len(block.ends)
         if self.mapping is None and self.format.learn(block):
             self.mapping = Mapping(self.name, self.format.names, self._options, sampled=self.format.sampled)
+        if not placed.record and len(block.ends) > 10 * _ENOUGH_TO_JUDGE:
+            self._refuse_early(placed)
         return placed if len(block.ends) else None
+
+    def _refuse_early(self, placed: Placed) -> None:
+        """Broken records are slow to parse, so the first few are tried before a whole block of them."""
+        block, count = placed.block, _ENOUGH_TO_JUDGE
+        first = replace(block, ends=block.ends[:count], irregular=[at for at in block.irregular if at < count])
+        if len(broken := self.parse(first).broken) > count / 2:
+            self.others = count - len(broken)
+            self._account(placed._replace(block=first), broken)
 
     def parse(self, block: Block, extra: Sequence[str] = ()) -> Parsed:
         """Safe on any thread."""

@@ -117,13 +117,23 @@ def test_broken_records_are_named_by_line_and_too_many_are_refused(save, small_c
     assert texts(save("posts.jsonl", b"".join(lines))) == TEXTS[:20] + TEXTS[27:]
     assert "line 21:" in caplog.messages[0]
     assert caplog.messages[5].endswith("7 broken records in all")
-    with pytest.raises(InputError, match=r"mostly broken.*1,000 of 1,001 records.*line 2"):
-        texts(save("posts.jsonl", lines[0] + b"{'text': 1}\n" * 1000))
+    with pytest.raises(InputError, match=r"mostly broken.*7 of 8 records.*line 2"):
+        texts(save("posts.jsonl", b"".join(lines[19:27])))
+
+
+def test_a_large_broken_file_is_refused_after_its_first_records(save):
+    with pytest.raises(InputError, match="999 of 1,000 records"):
+        texts(save("posts.csv", "id,text\n1,a\n" + "1,2,3\n" * 20_000))
 
 
 def test_a_cut_off_array(save, small_chunks, caplog):
     assert texts(save("posts.json", json.dumps(RECORDS, indent=1)[:-12])) == TEXTS[:-1]
     assert "lines 158 to 160: skipped a record, because it is cut off" in caplog.text
+
+
+def test_a_comment_above_an_array_costs_no_post(save, caplog):
+    assert texts(save("posts.json", "// exported\n" + json.dumps(RECORDS))) == TEXTS
+    assert "lines 1 to 2: skipped" in caplog.text
 
 
 def test_json_that_only_python_reads(save, tmp_path):

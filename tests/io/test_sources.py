@@ -125,6 +125,11 @@ def test_written_records_read_the_same(save, tmp_path, name, output):
     assert fastsum.read(tmp_path / output) == fastsum.read(source)
 
 
+def test_a_csv_of_flattened_records_is_read(save, tmp_path):
+    open_source(save("posts.jsonl", LINES["v2 flattened"][0])).write([0], tmp_path / "out.csv")
+    assert fastsum.read(tmp_path / "out.csv")["user"].to_pylist() == ["ann"]
+
+
 def test_each_page_has_its_own_authors(save):
     later = {"users": [{**V2_AUTHOR, "public_metrics": {"followers_count": 41}}]}
     pages = [{"data": [V2, V2], "includes": V2_INCLUDES}, {"data": [V2], "includes": later}, {"data": [V2]}]
