@@ -20,8 +20,8 @@ from fastsum.api.user_rank import weights_by_user
 from fastsum.arrays import Floats, Int64s
 from fastsum.errors import InputError
 from fastsum.io import ReadOptions, Source, Tweets, open_source
+from fastsum.selection.live_clusters import HEAVIEST, MOST_CLUSTERS
 from fastsum.stream import storage
-from fastsum.stream.clusters import HEAVIEST, MOST_CLUSTERS
 from fastsum.stream.engine import SECOND, Engine, Settings
 from fastsum.stream.events.choice import newest_time
 from fastsum.stream.queries import FocusPool, cluster_table, volume_table
@@ -30,6 +30,7 @@ from fastsum.text.stop_words import StopWords
 
 Weights: TypeAlias = str | Mapping[Any, float] | ArrayLike | None
 
+_WHOLE = 4000  # digest reads this many posts in milliseconds, while TCV-Rank compares every pair
 _MOST_DETAIL = 10
 _LONGEST = 36_500 * 86_400 * SECOND
 
@@ -139,7 +140,7 @@ class Stream:
         """The live clusters, largest first.
 
         The columns are `id`, `size`, the times `first`, `last`, `mean_time` and `time_spread` (a standard deviation),
-        the top `words`, and the `text` and `row` of the focus post nearest the centroid.
+        the top `words`, and the `text` and `row` of the best focus post.
         """
         with self._lock:
             return cluster_table(self._engine)
@@ -162,7 +163,7 @@ class Stream:
                 )
             counts_back = duration(since) is not None or duration(until) is not None
             start, stop = time_range(since, until, newest_time(self._engine.events) if counts_back else 0)
-            pool = FocusPool(self._engine, min(k, len(self)), start, stop)
+            pool = FocusPool(self._engine, min(k, len(self)), start, stop, _WHOLE if method == "digest" else 0)
         return summarize_pool(pool, k, method, start, stop)
 
     def timeline(

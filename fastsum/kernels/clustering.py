@@ -5,8 +5,8 @@ import numpy as np
 from fastsum.arrays import Array, Floats, Int64s
 from fastsum.kernels.jit import kernel, step
 from fastsum.kernels.sparse import Csr
-from fastsum.kernels.tcv import LIVE, OPENED, POSTS, RECENT, Clusters, expire, merge_down, rescale
-from fastsum.kernels.word_sums import add_dots, add_entry, has_room, prefetch_sums
+from fastsum.kernels.tcv import LIVE, OPENED, POSTS, RECENT, Clusters, expire, first_highest, merge_down, rescale
+from fastsum.kernels.word_sums import add_dots, add_entry, has_room, prefetch_entry, prefetch_sums
 
 
 @kernel
@@ -19,8 +19,8 @@ def weigh_words(counts: Csr, idf: Floats, values: Array) -> None:
 
 @step
 def _score(clusters: Clusters, vectors: Csr, post: int) -> float:
-    """Fill `dots` with tv · wsum_v for every slot, and return ‖tv‖."""
-    square, dots = 0.0, clusters.dots
+    """Fill the first row of `scratch` with tv · wsum_v for every slot, and return ‖tv‖."""
+    square, dots = 0.0, clusters.scratch[0]
     for slot in range(len(dots)):
         dots[slot] = 0
     for at in range(vectors.indptr[post], vectors.indptr[post + 1]):
@@ -33,24 +33,17 @@ def _score(clusters: Clusters, vectors: Csr, post: int) -> float:
 
 @step
 def _nearest(clusters: Clusters) -> int:
-    """The lowest slot of highest cosine. Floats that are not negative order as their bits do, which vectorize."""
-    dots, scales = clusters.dots, clusters.scales
-    best, nearest = np.int32(0), np.int32(len(dots))
+    dots, cosines = clusters.scratch[0], clusters.scratch[1]
     for slot in range(len(dots)):
-        best = max(best, np.float32(dots[slot] * scales[slot]).view(np.int32))
-    for slot in range(len(dots)):
-        bits = np.float32(dots[slot] * scales[slot]).view(np.int32)
-        nearest = min(nearest, np.int32(slot) if bits == best else np.int32(len(dots)))
-    return np.int64(nearest)
+        cosines[slot] = dots[slot] * clusters.scales[slot]
+    return first_highest(cosines)
 
 
 @step
 def _accepts(clusters: Clusters, slot: int, norm: float) -> bool:
     tcv, scale, rules = clusters.tcvs[slot], np.float64(clusters.scales[slot]), clusters.rules
-    return bool(
-        slot
-        and clusters.dots[slot] * scale >= norm * max(rules.least_cosine, rules.beta * tcv["dot"] * scale / tcv["n"])
-    )
+    mean_cosine = tcv["dot"] * scale / max(1, tcv["n"])
+    return bool(slot and clusters.scratch[1, slot] >= norm * max(rules.least_cosine, rules.beta * mean_cosine))
 
 
 @step
@@ -69,13 +62,15 @@ def _open(clusters: Clusters, time: float) -> int:
 
 @step
 def _absorb(clusters: Clusters, slot: int, vectors: Csr, post: int, norm: float, weight: float, time: float) -> None:
-    tcv, dots, row = clusters.tcvs[slot], clusters.dots, clusters.gram[slot]
-    with_units = 0.0
-    for at in range(np.uint64(vectors.indptr[post]), np.uint64(vectors.indptr[post + 1])):
-        value = np.float64(vectors.data[at])
-        with_units += value * add_entry(clusters.sums, vectors.indices[at], slot, weight * value, value * (1 / norm))[1]
+    tcv, dots, row = clusters.tcvs[slot], clusters.scratch[0], clusters.gram[slot]
+    start, stop, with_units = np.uint64(vectors.indptr[post]), np.uint64(vectors.indptr[post + 1]), 0.0
+    for at in range(start, stop):
+        prefetch_entry(clusters.sums, vectors.indices[at], slot)
     for other in range(len(row)):
         row[other] += weight * np.float64(dots[other])
+    for at in range(start, stop):
+        value = np.float64(vectors.data[at])
+        with_units += value * add_entry(clusters.sums, vectors.indices[at], slot, weight * value, value * (1 / norm))[1]
     row[slot] += (weight * norm) ** 2 / 2
     rescale(clusters, slot)
     tcv["dot"] += dots[slot] / norm + weight * (with_units + norm)

@@ -7,7 +7,9 @@ import numpy as np
 from fastsum.arrays import Array, Floats, Int32s, Int64s
 from fastsum.kernels.jit import kernel, step
 from fastsum.kernels.machine import mix, prefetch
-from fastsum.kernels.sparse import Csr, prefetch_row, row_dot
+from fastsum.kernels.sparse import Csr, prefetch_row
+
+_SEED = 0x3C6EF372FE94F82B
 
 PART = np.dtype(
     [
@@ -52,6 +54,7 @@ class Scratch(NamedTuple):
     slots: Int32s  # 4n + 4 or more
     hashes: Int64s  # n
     originals: Int32s  # n
+    copies: Int64s  # n
     best: Int64s  # b + 1
     scores: Floats  # b + 1
 
@@ -76,7 +79,7 @@ def _add_up(parts: Parts, members: Int64s, scratch: Scratch) -> int:
         prefetch(vectors.indptr, ahead)
         prefetch(parts.records, ahead)
         prefetch_row(vectors, members[min(i + 4, len(members) - 1)])
-        part, state = members[i], 1
+        part, state = members[i], _SEED
         weight = parts.records[part]["weight"]
         for at in range(np.uint64(vectors.indptr[part]), np.uint64(vectors.indptr[part + 1])):
             word = scratch.touched[touched] = vectors.indices[at]
@@ -84,29 +87,35 @@ def _add_up(parts: Parts, members: Int64s, scratch: Scratch) -> int:
             scratch.centroid[np.uint32(word)] += weight * vectors.data[at]
             state = mix(state, word)
         scratch.hashes[i] = state
-    return np.int64(touched)
+    return int(np.int64(touched))
 
 
 @step
 def _choose(parts: Parts, members: Int64s, groups: Groups, quota: int, scratch: Scratch) -> int:
-    """Put in `best` the different posts nearest the centroid, and in `originals` each member's first copy or -1."""
+    """Put in `best` the different posts of highest score, and in `originals` each member's first copy or -1."""
     vectors, size, mask = parts.vectors, 0, 3
     while mask < 2 * len(members):
         mask += mask + 1
     scratch.slots[: mask + 1].fill(-1)
     for i in range(len(members)):
-        part, slot, scratch.originals[i] = members[i], scratch.hashes[i] & mask, -1
+        part, slot = members[i], scratch.hashes[i] & mask
+        scratch.originals[i], scratch.copies[i] = -1, 0
         in_range = groups.since <= parts.records[part]["time"] < groups.until
         if parts.records[part]["row"] < 0 or not in_range or vectors.indptr[part] == vectors.indptr[part + 1]:
             continue
         while scratch.slots[slot] >= 0 and scratch.hashes[scratch.slots[slot]] != scratch.hashes[i]:
             slot = slot + 1 & mask
         if scratch.slots[slot] < 0:
-            scratch.slots[slot], square = i, 0.0
+            scratch.slots[slot] = i
+        original = scratch.originals[i] = scratch.slots[slot]
+        scratch.copies[original] += parts.records[part]["n"]
+    for i in range(len(members)):
+        if scratch.copies[i]:
+            part, square, dot = members[i], 0.0, 0.0
             for at in range(np.uint64(vectors.indptr[part]), np.uint64(vectors.indptr[part + 1])):
-                square += np.float64(vectors.data[at]) ** 2
-            size = _offer(scratch, size, quota, i, row_dot(vectors, part, scratch.centroid) / np.sqrt(square))
-        scratch.originals[i] = scratch.slots[slot]
+                value = np.float64(vectors.data[at])
+                square, dot = square + value * value, dot + value * scratch.centroid[np.uint32(vectors.indices[at])]
+            size = _offer(scratch, size, quota, i, scratch.copies[i] * dot / np.sqrt(np.sqrt(square)))
     return size
 
 
@@ -127,11 +136,14 @@ def _append_word(out: Parts, at: int, word: int, value: float) -> None:
 
 @kernel
 def condense(parts: Parts, groups: Groups, scratch: Scratch, out: Parts) -> int:
-    """Write each group to `out` as its focus posts, nearest the centroid first, then a remainder if any post is left.
+    """Write each group to `out` as its focus posts, best first, then a remainder if any post is left.
 
-    Posts with the same words are copies, and the first stands for them all. Counts and spans of time stay exact, and
-    a remainder keeps its heaviest words. `out` needs as much room as `parts` and one more record. Return how many
-    parts it has. About linear in the members' words. Any number of threads, each with its own `scratch` and `out`.
+    Posts with the same words are copies, and the first stands for them all. A post scores its copies · √‖tv‖ · its
+    cosine to the centroid: the cosine alone would drop a viral post, and favour posts of one word. Counts and spans of
+    time stay exact, and a remainder keeps its heaviest words.
+
+    `out` needs as much room as `parts` and one more record. Return how many parts it has. About linear in the members'
+    words. Any number of threads, each with its own `scratch` and `out`.
     """
     vectors, centroid, done = parts.vectors, scratch.centroid, 0
     for group in range(len(groups.quotas)):

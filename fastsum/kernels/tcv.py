@@ -3,15 +3,23 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from fastsum.arrays import Array, Floats, Int64s
 from fastsum.kernels.jit import kernel, step
-from fastsum.kernels.word_sums import WordSums, add_entry, grow_word_sums, new_word_sums, pop_entry
+from fastsum.kernels.word_sums import (
+    WordSums,
+    add_entry,
+    either_side,
+    grow_word_sums,
+    new_word_sums,
+    pop_entry,
+    prefetch_move,
+)
 
 RECENT = 32
 POSTS, OPENED, LIVE = range(3)
-_STRANGERS = 0.05  # the cosine that any two clusters are granted, so that the cost of merging them is finite
+_STRANGERS = np.float32(0.05)  # granted to every pair, so that sizes decide among clusters with no word in common
+_ALMOST_ONE = np.float32(0.99999)
 
 TCV = np.dtype(
     [
@@ -47,12 +55,11 @@ class Clusters(NamedTuple):
     scales: Array  # float32: 1 / ‖wsum_v‖, or 0 in a free slot
     merged_into: Int64s  # by id: the cluster that took it in, or itself
     recent: Floats  # the times of the last `RECENT` posts
-    dots: Array  # float32 scratch
-    costs: Floats  # scratch
+    scratch: Array  # float32, of shape (3, slots)
     partners: Int64s  # scratch
 
 
-@register_jitable
+@either_side
 def new_clusters(rules: Rules, words: int, entries: int = 1024) -> Clusters:
     """Return no clusters, for word numbers below `words`, with room for about `entries` (cluster, word) pairs."""
     if rules.max_clusters < 2:
@@ -67,20 +74,30 @@ def new_clusters(rules: Rules, words: int, entries: int = 1024) -> Clusters:
         np.zeros(slots, np.float32),
         np.zeros(slots, np.int64),
         np.zeros(RECENT),
-        np.zeros(slots, np.float32),
-        np.zeros(slots),
+        np.zeros((3, slots), np.float32),
         np.zeros(slots, np.int64),
     )
 
 
-@register_jitable
+@either_side
 def grow_clusters(clusters: Clusters, words: int, length: int) -> Clusters:
     """Return the same clusters with room for a post of `length` words numbered below `words`. Use only the result."""
-    rules, counts, tcvs, sums, gram, scales, merged_into, recent, dots, costs, partners = clusters
+    rules, counts, tcvs, sums, gram, scales, merged_into, recent, scratch, partners = clusters
     if counts[OPENED] == len(merged_into):
         merged_into = np.concatenate((merged_into, np.zeros(len(merged_into) + 1, np.int64)))
     sums = grow_word_sums(sums, words, length)
-    return Clusters(rules, counts, tcvs, sums, gram, scales, merged_into, recent, dots, costs, partners)
+    return Clusters(rules, counts, tcvs, sums, gram, scales, merged_into, recent, scratch, partners)
+
+
+@kernel
+def first_highest(values: Array) -> int:
+    """Where the largest of some float32s is. None is negative, so they order as their bits do, which vectorize."""
+    best, place = np.int32(0), np.int32(len(values))
+    for at in range(len(values)):
+        best = max(best, np.float32(values[at]).view(np.int32))
+    for at in range(len(values)):
+        place = min(place, np.int32(at) if np.float32(values[at]).view(np.int32) == best else np.int32(len(values)))
+    return int(np.int64(place))
 
 
 @step
@@ -120,6 +137,7 @@ def expire(clusters: Clusters) -> None:
 @step
 def _merge(clusters: Clusters, slot: int, gone: int) -> None:
     tcv, other, gram = clusters.tcvs[slot], clusters.tcvs[gone], clusters.gram
+    prefetch_move(clusters.sums, gone, slot)
     while clusters.sums.heads[gone]:
         word, weighted, unit = pop_entry(clusters.sums, gone)
         old_weighted, old_unit = add_entry(clusters.sums, word, slot, weighted, unit)
@@ -138,43 +156,45 @@ def _merge(clusters: Clusters, slot: int, gone: int) -> None:
     _free(clusters, gone)
 
 
-@step
-def _find_partner(clusters: Clusters, slot: int) -> None:
-    """Note the cheapest merge of `slot`, and offer it to the others as their own."""
-    size, costs, partners = clusters.tcvs[slot]["n"], clusters.costs, clusters.partners
-    costs[slot] = np.inf
-    for other in range(len(costs)):
-        other_size = clusters.tcvs[other]["n"]
-        if other_size and other != slot:
-            scale = np.float64(clusters.scales[slot]) * np.float64(clusters.scales[other])
-            cosine = (clusters.gram[slot, other] + clusters.gram[other, slot]) * scale
-            cost = (1 - cosine) * (size * other_size) / ((cosine + _STRANGERS) * (size + other_size))
-            if cost < costs[slot]:
-                costs[slot], partners[slot] = cost, other
-            if cost < costs[other] or (cost == costs[other] and slot < partners[other]):
-                costs[other], partners[other] = cost, slot
+@kernel
+def _score_merges(gram: Floats, scales: Array, shares: Array, slot: int, merits: Array) -> None:
+    """Write the merit of merging `slot` with each other one, given a symmetric `gram` and `shares` of 1 / n."""
+    row, scale, share = gram[slot], scales[slot], shares[slot]
+    for other in range(len(merits)):
+        cosine = min(np.float32(2 * row[other] * (np.float64(scale) * np.float64(scales[other]))), _ALMOST_ONE)
+        merit = (cosine + _STRANGERS) * (share + shares[other]) / (np.float32(1) - cosine)
+        merits[other] = merit if shares[other] > 0 else np.float32(0)
+    merits[slot] = 0
 
 
 @kernel
 def merge_down(clusters: Clusters, target: int) -> None:
-    """Merge the cheapest pair, rescoring each time, until `target` clusters remain (1 or more).
+    """Merge the pair of most merit, rescoring each time, until `target` clusters remain (1 or more).
 
-    A pair costs (1 − cos) / (cos + 0.05) · n₁n₂ / (n₁ + n₂). The lowest slots win a tie, and the larger cluster keeps
+    The merit is (cos + 0.05) / (1 − cos) · (1 / n₁ + 1 / n₂). The lowest slots win a tie, and the larger cluster keeps
     its id. About O(slots²), and the smaller clusters' words. One thread per `clusters`.
     """
-    tcvs, costs, partners = clusters.tcvs, clusters.costs, clusters.partners
-    costs.fill(-np.inf)  # a cost that is out of date is a bound from below, with partner 0
-    partners.fill(0)
+    tcvs, gram, partners = clusters.tcvs, clusters.gram, clusters.partners
+    merits, best, shares = clusters.scratch[0], clusters.scratch[1], clusters.scratch[2]
+    for slot in range(len(tcvs)):
+        for other in range(slot):
+            gram[slot, other] = gram[other, slot] = (gram[slot, other] + gram[other, slot]) / 2
+        # With partner 0, a slot's best merit is only a bound from above.
+        shares[slot], best[slot], partners[slot] = 0, 0, 0
+        if tcvs[slot]["n"]:
+            shares[slot], best[slot] = 1 / tcvs[slot]["n"], np.inf
     while clusters.counts[LIVE] > target:
-        slot = 0
-        for other in range(len(costs)):
-            if tcvs[other]["n"] and (not slot or costs[other] < costs[slot]):
-                slot = other
+        slot = first_highest(best)
         gone = partners[slot]
         if gone:
             if tcvs[gone]["n"] > tcvs[slot]["n"]:
                 slot, gone = gone, slot
             _merge(clusters, slot, gone)
-            for other in range(len(costs)):
-                partners[other] *= (partners[other] != slot) & (partners[other] != gone)
-        _find_partner(clusters, slot)
+            shares[slot], shares[gone], best[gone] = 1 / tcvs[slot]["n"], 0, 0
+        _score_merges(gram, clusters.scales, shares, slot, merits)
+        if gone:
+            for other in range(len(best)):
+                is_stale = (partners[other] == slot) | (partners[other] == gone) | (merits[other] >= best[other])
+                partners[other], best[other] = 0 if is_stale else partners[other], max(best[other], merits[other])
+        partners[slot] = first_highest(merits)
+        best[slot] = merits[partners[slot]]

@@ -1,18 +1,23 @@
 """The two vector sums of every cluster, stored word by word, so that one pass over a post scores all clusters."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numba.extending import register_jitable
 
 from fastsum.arrays import Array, Int32s, Int64s
-from fastsum.kernels.jit import kernel, step
+from fastsum.kernels.jit import Function, kernel, step
 from fastsum.kernels.machine import prefetch
 from fastsum.kernels.sparse import Csr
 
 FEW = 5
 _LINE = 16  # float32s to a cache line
 POOL_USED, LINKS_USED, FREE_LINK, ENTRIES = range(4)
+
+
+def either_side(function: Function) -> Function:
+    """Plain Python when Python calls it, so it costs no compile time, and compiled into a caller's own `@njit` code."""
+    return cast(Function, register_jitable(function))
 
 
 class WordSums(NamedTuple):
@@ -29,13 +34,13 @@ class WordSums(NamedTuple):
     links: Int32s  # shape (any, 2): a word and the next link, or 0 at the end
 
 
-@register_jitable
+@either_side
 def _empty_pool(size: int) -> Array:
     pool = np.zeros(size + _LINE, np.float32)
     return pool[(_LINE - np.int64(pool.ctypes.data) // 4 % _LINE) % _LINE :]
 
 
-@register_jitable
+@either_side
 def new_word_sums(slots: int, words: int, entries: int) -> WordSums:
     """Return empty sums for word numbers below `words`, with room for about `entries` entries."""
     sizes, links = np.array([_LINE, 1, 0, 0]), np.zeros((entries + 1, 2), np.int32)
@@ -49,7 +54,7 @@ def has_room(sums: WordSums, entries: int) -> bool:
     return bool(in_pool and sums.sizes[LINKS_USED] + entries <= len(sums.links))
 
 
-@register_jitable
+@either_side
 def grow_word_sums(sums: WordSums, words: int, entries: int) -> WordSums:
     """Return the same sums with room for word numbers below `words` and `entries` more entries. Use only the result."""
     homes, pool, links, used = sums.homes, sums.pool, sums.links, sums.sizes[POOL_USED]
@@ -78,7 +83,24 @@ def prefetch_sums(sums: WordSums, words: Int32s, at: int) -> None:
 
 
 @step
-def add_dots(sums: WordSums, word: int, value: float, dots: Array) -> None:
+def prefetch_entry(sums: WordSums, word: int, slot: int) -> None:
+    home = sums.homes[np.uint32(word)]
+    prefetch(sums.pool, slot - home if home < 0 else home)
+    prefetch(sums.pool, slot - home + len(sums.heads) if home < 0 else home)
+
+
+@step
+def prefetch_move(sums: WordSums, slot: int, other: int) -> None:
+    """Fetch what moving a slot's words to another will need."""
+    link = sums.heads[slot]
+    while link:
+        prefetch_entry(sums, sums.links[link, 0], slot)
+        prefetch_entry(sums, sums.links[link, 0], other)
+        link = sums.links[link, 1]
+
+
+@step
+def add_dots(sums: WordSums, word: int, value: np.float32, dots: Array) -> None:
     """dots[slot] += value · wsum_v[slot, word] for every slot, in float32."""
     home, pool = sums.homes[np.uint32(word)], sums.pool
     if home < 0:
@@ -127,7 +149,7 @@ def add_entry(sums: WordSums, word: int, slot: int, weighted: float, unit: float
     """Add to an entry's wsum_v and sum_v, and return what they were. `unit` is above 0, and there must be room."""
     first, second = _find(sums, word, slot)
     if not first:
-        _make_place(sums, np.int64(word), slot)
+        _make_place(sums, int(np.int64(word)), slot)
         first, second = _find(sums, word, slot)
     old_weighted, old_unit = sums.pool[np.uint64(first)], sums.pool[np.uint64(second)]
     sums.pool[np.uint64(first)], sums.pool[np.uint64(second)] = old_weighted + weighted, old_unit + unit

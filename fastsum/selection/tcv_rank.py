@@ -8,15 +8,15 @@ from fastsum.kernels.sparse import Csr
 from fastsum.kernels.tcv import Rules
 from fastsum.selection.centrality import page_rank
 from fastsum.selection.engine import Selection
+from fastsum.selection.focus_sets import PartList, condense_cells, find_cells, pool_places, stand_ins
 from fastsum.selection.job import Job
+from fastsum.selection.live_clusters import HEAVIEST, LIGHTEST, LiveClusters, tf_idf
 from fastsum.stages import report_progress
-from fastsum.stream.clusters import HEAVIEST, LIGHTEST, LiveClusters, tf_idf
-from fastsum.stream.parts import PartList, condense_cells, find_cells, pool_places, stand_ins
 from fastsum.text.rows import row_of_entries, take_rows
 
 LINKED = 0.1
 LAMBDA = 0.4
-LARGEST_GRAPH = 1200
+PICKS_A_HAND = 300
 _POSTS_A_CALL = 1 << 16
 
 
@@ -62,13 +62,13 @@ def rank_focus_posts(vectors: Csr, rows: Int64s, clusters: Int64s, counts: Array
     """Pick `k` of the posts whose vectors are `rows`, given each one's cluster and how many posts it stands for.
 
     Each pick has the highest λ · (its cluster's size / the largest) · LexRank − (1 − λ) · mean cosine to the picks,
-    first among each cluster's best post. A pool above `LARGEST_GRAPH` is dealt into hands that take turns, so time is
-    linear. The result has positions in `rows`.
+    first among each cluster's best post. For over `PICKS_A_HAND` picks the posts are dealt into hands that take
+    turns, so time is linear in `k`. The result has positions in `rows`.
     """
     cluster = np.unique(clusters, return_inverse=True)[1]
     sizes, k = np.bincount(cluster, counts), min(k, len(rows))
-    picks, hands = Selection(np.empty(k, np.int64), np.empty(k)), -(-len(rows) // LARGEST_GRAPH)
-    for hand in range(min(hands, k)):
+    picks, hands = Selection(np.empty(k, np.int64), np.empty(k)), -(-k // PICKS_A_HAND)
+    for hand in range(hands):
         report_progress("Ranking", hand, hands)
         dealt, turns = np.arange(hand, len(rows), hands), len(range(hand, k, hands))
         found = _rank(take_rows(vectors, rows[dealt]), cluster[dealt], sizes[cluster[dealt]] / sizes.max(), turns)
@@ -88,7 +88,7 @@ def _cluster(vectors: Csr, words: int, weights: Floats) -> Int64s:
 
 
 def tcv_rank(job: Job, k: int) -> Selection:
-    """Cluster the posts in their order, as a stream with the whole file's IDF and no expiry, and rank the focus sets."""
+    """Cluster the posts in order, as a stream with the whole file's IDF and no expiry, and rank the focus sets."""
     corpus, weights = job.corpus, np.ones(len(job.corpus))
     if job.weights is not None and job.weights.any():
         weights = (job.weights / job.weights.max()).clip(LIGHTEST, HEAVIEST)

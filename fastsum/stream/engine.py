@@ -14,8 +14,8 @@ import pyarrow as pa
 from fastsum.arrays import Floats, Int64s
 from fastsum.kernels.tcv import Rules
 from fastsum.parallel import thread_count
+from fastsum.selection.live_clusters import LIGHTEST, LiveClusters, tf_idf
 from fastsum.stages import report_progress
-from fastsum.stream.clusters import LIGHTEST, LiveClusters, tf_idf
 from fastsum.stream.events import EventLog
 from fastsum.stream.pyramid import Pyramid
 from fastsum.stream.vocabulary import LONGEST_EPOCH, UNDATED, Batch, State, Vocabulary

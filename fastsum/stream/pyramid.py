@@ -8,8 +8,8 @@ import pyarrow as pa
 from fastsum.arrays import Array, Floats, Int32s, Int64s
 from fastsum.io import SCHEMA
 from fastsum.kernels.sparse import Csr
-from fastsum.stream.clusters import LiveClusters
-from fastsum.stream.parts import ALWAYS, Cells, PartList, condense_cells, find_cells, limit_cells, share_places
+from fastsum.selection.focus_sets import ALWAYS, Cells, PartList, condense_cells, find_cells, limit_cells, share_places
+from fastsum.selection.live_clusters import LiveClusters
 from fastsum.stream.vocabulary import UNDATED, Batch, State
 
 PLACES = 1 << 15  # focus posts in all, if that gives each span `PLACES_A_SPAN`
@@ -75,7 +75,8 @@ class Pyramid:
         """The times between spans, as of the last fold. Times yet to come get a mirror image of the past's spans."""
         now = max(0, self._now - _YEAR_ONE) // self._tick
         ticks = kept_ticks(now, self._detail)
-        return np.concatenate([[0], ticks, 2 * now + 1 - ticks[::-1]]) * self._tick + _YEAR_ONE
+        edges: Int64s = np.concatenate([[0], ticks, 2 * now + 1 - ticks[::-1]]) * self._tick + _YEAR_ONE
+        return edges
 
     def cells(self, chosen: Int64s, clusters: LiveClusters, spans: Int64s | None = None) -> Cells:
         """Group parts by the clusters that they are in now, within `spans` or as one span."""
@@ -87,7 +88,7 @@ class Pyramid:
         self._now, rows = self.now(), self._rows()
         spans = np.searchsorted(self.edges(), self.parts.records["oldest"], side="right")
         cells = self.cells(np.arange(len(spans)), clusters, spans)
-        quotas = share_places(cells, max(PLACES_A_SPAN, PLACES // np.count_nonzero(np.bincount(cells.spans))))
+        quotas = share_places(cells, max(PLACES_A_SPAN, PLACES // len(np.unique(cells.spans))))
         self.parts, self._spare = condense_cells(self.parts, cells, quotas, words, self._spare), self.parts
         self._folded = self.parts.size
         self._kept_rows = self._focus_rows()

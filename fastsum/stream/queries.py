@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum.arrays import Floats, Int64s
+from fastsum.arrays import Array, Floats, Int64s
 from fastsum.io import SCHEMA
-from fastsum.stream.clusters import heaviest
+from fastsum.selection.focus_sets import ALWAYS, PartList, condense_cells, pool_places, stand_ins
+from fastsum.selection.live_clusters import heaviest
 from fastsum.stream.engine import SECOND, Engine
 from fastsum.stream.events import EventLog
 from fastsum.stream.events.volumes import floor_time
-from fastsum.stream.parts import ALWAYS, PartList, condense_cells, pool_places, stand_ins
 from fastsum.stream.vocabulary import UNDATED
 from fastsum.text.corpus import Corpus
 
@@ -21,14 +21,18 @@ _TIME = SCHEMA.field("created_at").type
 
 
 class FocusPool:
-    """The focus posts of a range's clusters, enough to pick `k` from. All are from inside the range."""
+    """The focus posts of a range's clusters, enough to pick `k` from. All are from inside the range.
 
-    def __init__(self, engine: Engine, k: int, since: int | None, until: int | None) -> None:
+    A range of up to `whole` parts gives all the posts that it still has.
+    """
+
+    def __init__(self, engine: Engine, k: int, since: int | None, until: int | None, whole: int = 0) -> None:
         pyramid, self._stop_words = engine.pyramid, engine.settings.stop_words
         self.covered = pyramid.between(since, until)
         cells = pyramid.cells(self.covered.parts, engine.clusters)
         within = ALWAYS[0] if since is None else since, ALWAYS[1] if until is None else until
-        parts = condense_cells(pyramid.parts, cells, pool_places(cells, k), len(engine.vocabulary), PartList(), within)
+        quotas = np.diff(cells.starts) if len(cells.members) <= whole else pool_places(cells, k)
+        parts = condense_cells(pyramid.parts, cells, quotas, len(engine.vocabulary), PartList(), within)
         self.vectors, self.total = parts.vectors, int(cells.sizes.sum())
         self.places, self.counts = stand_ins(parts)  # rows of `vectors`, and the posts that each stands for
         records = parts.records[self.places]
@@ -41,7 +45,7 @@ class FocusPool:
     def corpus(self) -> Corpus:
         return Corpus([self.posts["text"]], self._stop_words)
 
-    def different(self) -> tuple[Int64s, Floats]:
+    def different(self) -> tuple[Int64s, Array]:
         """The first post of each text, as two clusters may have the same, and how many posts that text stands for."""
         counts = np.bincount(self.corpus.first_copies, self.counts)
         return np.flatnonzero(counts), counts[counts > 0]

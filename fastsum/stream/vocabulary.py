@@ -21,7 +21,7 @@ UNDATED = -(1 << 62)
 MOST_WORDS = 1 << 19
 LONGEST_EPOCH = 1 << 16
 _LONGEST_BATCH = 1 << 14
-_SAMPLE = 2048
+_SAMPLE = 1024
 _FADING = 0.75
 _NO_TOKENS = Tokens(np.zeros(1, np.int64), np.empty(0, np.int32))
 
@@ -63,13 +63,13 @@ class Vocabulary:
         self.stop_words = stop_words
         self._tokenizer = Tokenizer(pa.array(sorted(set(fold(FUNCTION_WORDS["en"]).split()))))
         self.posts = 0
-        self._revised = 0  # the post count at the last revision
+        self._revised = self._checked = 0  # the posts and the words at the last revision
         self._faded = 0.0  # how much of `posts` the counts have forgotten
         self._time = UNDATED
         self._sample = [np.empty(0, np.int32)], [np.empty(0, np.int64)]  # words and lengths, for the next vote
         # These have room for words to come, and hold what a new word starts with.
         self._counts, self._idf, self._columns = np.zeros(1), np.ones(1), np.zeros(1, np.int32)
-        self._admit(0, doubt_all=True)
+        self._admit(0, look_up=True)
 
     def __len__(self) -> int:
         return len(self._tokenizer)
@@ -117,43 +117,50 @@ class Vocabulary:
         known = len(self)
         tokens = self._tokenizer.encode(texts)
         if len(self) > known:
-            self._admit(known, doubt_all=self.stop_words != "auto")
+            self._admit(known, look_up=self.stop_words != "auto")
         skipped = max(0, _next_vote(self.posts) - _SAMPLE - self.posts)
         if self.stop_words == "auto" and skipped < len(texts):
             self._sample[0].append(tokens.ids[tokens.indptr[skipped] :].copy())
             self._sample[1].append(np.diff(tokens.indptr[skipped:]))
         return tokens
 
-    def _admit(self, first: int, *, doubt_all: bool) -> None:
-        """Give columns to the words from number `first` on, as far as that can be told from each word alone."""
+    def _admit(self, first: int, *, look_up: bool) -> None:
+        """Give columns to the words from number `first` on, but for those that are stop words in any corpus."""
         if len(self) >= len(self._idf):
             more = (0, 2 * len(self) - len(self._idf) + 1)
             self._counts, self._columns = np.pad(self._counts, more), np.pad(self._columns, more)
             self._idf = np.pad(self._idf, more, "edge")
-        words, numbers = self._tokenizer.words(first), np.arange(first, len(self))
-        self._columns[numbers] = numbers
-        if not doubt_all:
-            # English is in from the start, and other spaced languages wait for a vote, so few words need looking up.
-            characters, size = pc.utf8_length(words).to_numpy(), pc.binary_length(words).to_numpy()
-            numbers = numbers[(characters <= 1) | (size == 3 * characters)]
-        if len(numbers):
-            stop, _ = find_stop_words(_NO_TOKENS, words.take(numbers - first), self.stop_words)
-            self._columns[numbers[stop]] = -1
+        self._columns[first : len(self)] = np.arange(first, len(self))
+        if look_up:
+            self._look_up(np.arange(first, len(self)))
+        else:
+            # English is in from the start. Looking others up costs milliseconds, so they wait for the next revision.
+            self._columns[first : len(self)][pc.binary_length(self._tokenizer.words(first)).to_numpy() == 1] = -1
+
+    def _look_up(self, numbers: Int64s) -> None:
+        stop, _ = find_stop_words(_NO_TOKENS, self.words().take(numbers), self.stop_words)
+        self._columns[numbers[stop]] = -1
 
     def _revise(self) -> Int32s | None:
-        if self.stop_words == "auto" and self.posts == _next_vote(self._revised):
-            self._vote()
+        if self.stop_words == "auto":
+            foreign = self._checked + np.flatnonzero(
+                ~np.asarray(pc.string_is_ascii(self._tokenizer.words(self._checked)))
+            )
+            if len(foreign):
+                self._look_up(foreign)
+            if self.posts == _next_vote(self._revised):
+                self._vote()
         renumbered = self._evict() if len(self) > MOST_WORDS else None
-        self._revised = self.posts
+        self._revised, self._checked = self.posts, len(self)
         self._idf = 1 + np.log(1 + self.posts - self._faded) - np.log1p(self._counts)
         return renumbered
 
     def _vote(self) -> None:
         """Let the latest posts say which of their words are stop words, in whatever languages they are."""
-        ids, lengths = map(np.concatenate, self._sample)
+        ids, lengths = np.concatenate(self._sample[0]), np.concatenate(self._sample[1])
         self._sample = [ids[:0].copy()], [lengths[:0].copy()]
-        seen, ids = np.unique(ids, return_inverse=True)
-        sample = Tokens(np.concatenate([[0], np.cumsum(lengths)]), ids.astype(np.int32))
+        seen, places = np.unique(ids, return_inverse=True)
+        sample = Tokens(np.concatenate([[0], np.cumsum(lengths)]), places.astype(np.int32))
         stop, _ = find_stop_words(sample, self.words().take(seen))
         self._columns[seen] = np.where(stop, -1, seen)
 
@@ -178,7 +185,7 @@ class Vocabulary:
             "columns": self._columns[: len(self) + 1],
             "sample_words": np.concatenate(self._sample[0]),
             "sample_lengths": np.concatenate(self._sample[1]),
-            "marks": np.array([self.posts, self._revised, self._time]),
+            "marks": np.array([self.posts, self._revised, self._checked, self._time]),
             "faded": np.array([self._faded]),
         }
 
@@ -188,6 +195,6 @@ class Vocabulary:
         self._tokenizer = Tokenizer(state["words"]["word"].combine_chunks())
         self._counts, self._idf, self._columns = (state[name].copy() for name in ("counts", "idf", "columns"))
         self._sample = [state["sample_words"]], [state["sample_lengths"]]
-        self.posts, self._revised, self._time = state["marks"].tolist()
+        self.posts, self._revised, self._checked, self._time = state["marks"].tolist()
         self._faded = float(state["faded"][0])
         return self

@@ -1,4 +1,4 @@
-"""The live clusters of a stream: drives the TCV kernels, and keeps their memory bounded."""
+"""The live clusters of a stream or a file: drives the TCV kernels, and keeps their memory bounded."""
 
 from typing import NamedTuple, Self
 
@@ -9,7 +9,6 @@ from fastsum.kernels.clustering import add_posts, weigh_words
 from fastsum.kernels.sparse import Csr, frozen
 from fastsum.kernels.tcv import OPENED, Rules, grow_clusters, new_clusters
 from fastsum.kernels.word_sums import ENTRIES, grow_word_sums, new_word_sums, read_sums, write_sums
-from fastsum.stream.vocabulary import State
 from fastsum.text.rows import row_of_entries
 
 MOST_CLUSTERS = 2000
@@ -109,13 +108,13 @@ class LiveClusters:
             write_sums(store, slot, words[row], values[row], sums.unit[row])
         self._clusters = self._clusters._replace(sums=store)
 
-    def state(self) -> State:
+    def state(self) -> dict[str, Array]:
         sums, merged_into = self.sums(), self._clusters.merged_into[: self.opened]
         arrays = {name: getattr(self._clusters, name) for name in _SAVED}
         return {**arrays, **sums.wsum._asdict(), "unit": sums.unit, "merged_into": merged_into}
 
     @classmethod
-    def from_state(cls, rules: Rules, state: State) -> Self:
+    def from_state(cls, rules: Rules, state: dict[str, Array]) -> Self:
         self = cls(rules)
         for name in _SAVED:
             getattr(self._clusters, name)[:] = state[name]

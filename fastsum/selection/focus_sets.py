@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from fastsum.arrays import Array, Floats, Int64s
+from fastsum.arrays import Array, Int64s
 from fastsum.kernels.focus import PART, Groups, Parts, Scratch, condense
 from fastsum.kernels.sparse import Csr
 
@@ -69,7 +69,7 @@ class Cells(NamedTuple):
     members: Int64s
     spans: Int64s
     clusters: Int64s
-    sizes: Floats  # in posts
+    sizes: Array  # in posts
 
 
 def find_cells(parts: PartList, chosen: Int64s, spans: Int64s, clusters: Int64s) -> Cells:
@@ -117,6 +117,7 @@ def condense_cells(
         np.empty(4 * largest + 4, np.int32),
         np.empty(largest, np.int64),
         np.empty(largest, np.int32),
+        np.empty(largest, np.int64),
         np.empty(best, np.int64),
         np.empty(best),
     )
