@@ -1,4 +1,4 @@
-"""Score posts against themes. `affinity` has shape (words, themes), and a post's score is the sum of its words' rows."""
+"""Score posts against themes. `affinity` has shape (words, themes), and a post's scores sum its words' rows."""
 
 import math
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fastsum.arrays import Array
+from fastsum.arrays import Array, Int64s
 from fastsum.kernels.sparse import Csr, frozen
 from fastsum.kernels.themes import add_shares, tag_words
 from fastsum.parallel import map_ranges
@@ -27,18 +27,24 @@ def _affinity(counts: Array, rarity: Array) -> Array:
     return np.log(affinity, out=affinity)
 
 
+def random_start(having: Array, total: int, seed: int) -> tuple[Array, Int64s]:
+    """Noisy counts that add up to one batch's, given how many of `total` posts have each word; and each step's rows."""
+    rng, themes = np.random.default_rng(seed), min(THEMES, math.isqrt(total))
+    batch = min(BATCH, math.ceil(total / LEAST_BATCHES))
+    counts = rng.standard_gamma(2, (len(having), themes), np.float32)
+    counts *= having[:, None] * (batch / total / themes / 2)
+    return counts, np.resize(rng.choice(total, min(total, STEPS * batch), replace=False), (STEPS, batch))
+
+
 def fit_themes(posts: Csr, words: int, seed: int) -> Array:
-    """Return each word's affinity to each theme, of shape (words, themes). Its cost has a bound, whatever the posts."""
-    rng, total = np.random.default_rng(seed), len(posts.indptr) - 1
-    themes, batch = min(THEMES, math.isqrt(total)), min(BATCH, -(-total // LEAST_BATCHES))
-    having = column_sums(posts, words).clip(1).astype(np.float32)[:, None]
-    counts = rng.standard_gamma(2, (words, themes), np.float32) * (having * (batch / total / themes / 2))
-    order = np.resize(rng.choice(total, min(total, STEPS * batch), replace=False), (STEPS, batch))
-    rarity, scores = having.sum() / having, np.empty(themes, np.float32)
-    for done, rows in enumerate(order):
-        report_progress("Finding themes", done, STEPS)
+    """Return each word's affinity to each theme, of shape (words, themes). Every word must be in some post."""
+    having = column_sums(posts, words)
+    counts, batches = random_start(having, len(posts.indptr) - 1, seed)
+    rarity, scores = (having.sum() / having).astype(np.float32)[:, None], np.empty(counts.shape[1], np.float32)
+    for done, rows in enumerate(batches):
+        report_progress("Finding themes", done, len(batches))
         affinity = _affinity(counts, rarity)
-        counts *= MEMORY if done < LATE * STEPS else LATE_MEMORY
+        counts *= MEMORY if done < LATE * len(batches) else LATE_MEMORY
         add_shares(frozen(posts), rows, affinity, scores, counts)
     return _affinity(counts, rarity)
 

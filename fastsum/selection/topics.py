@@ -15,9 +15,7 @@ from fastsum.text.rows import column_sums, even_rows, take_tokens
 
 WORDS, WORD_SAMPLE = 10_000, 50_000
 LEAST_POOL, POOL_A_PICK = 250_000, 20
-COPY_ROOM = 2
-HALF_LIFT = 3
-LENGTH_POWER, SIZE_POWER, OFFSET, WORD_POWER = 0.0, 0.5, 1.0, 1.0
+HALF_LIFT, OFFSET, LENGTH_POWER, COPY_ROOM = 3, 2, 0.25, 2
 _CHUNK = 1 << 12
 
 
@@ -51,7 +49,7 @@ def _worth(counts: Floats) -> Floats:
     """n(z, w) / √n(z) · lift / (lift + HALF_LIFT) for counts by theme and word, where lift = p(w | z) / p(w)."""
     sizes, uses = counts.sum(axis=1, keepdims=True).clip(1), counts.sum(axis=0).clip(1)
     lift = counts * counts.sum() / (sizes * uses)
-    worth: Floats = counts / sizes**SIZE_POWER * lift / (lift + HALF_LIFT)
+    worth: Floats = counts / np.sqrt(sizes) * lift / (lift + HALF_LIFT)
     return worth.ravel()
 
 
@@ -70,20 +68,20 @@ def _shortlist(job: Job, worded: Int64s, size: int) -> Int64s:
 
 
 def _without_spare_copies(posts: Csr, weights: Floats, k: int) -> Int64s:
-    """The posts that have a feature. Equal posts keep `COPY_ROOM` times their share of k places, the heaviest first."""
-    kept = np.diff(posts.indptr) > 0
+    """Posts with the same features keep `COPY_ROOM` times their share of k places, the heaviest first."""
+    featured, kept = np.diff(posts.indptr) > 0, np.ones(len(weights), np.bool_)
     first = first_copies(Tokens(posts.indptr, posts.indices))
     copies = np.bincount(first)
-    room = -(-COPY_ROOM * k * copies // max(1, np.count_nonzero(kept)))
-    crowded = np.flatnonzero((copies > room)[first])
+    room = -(-COPY_ROOM * k * copies // max(1, np.count_nonzero(featured)))
+    crowded = np.flatnonzero((copies > room)[first] & featured)
     crowded = crowded[np.lexsort((-weights[crowded], first[crowded]))]
     groups = first[crowded]
-    kept[crowded] &= np.arange(len(groups)) - np.searchsorted(groups, groups) < room[groups]
+    kept[crowded] = np.arange(len(groups)) - np.searchsorted(groups, groups) < room[groups]
     return np.flatnonzero(kept)
 
 
 def topics(job: Job, k: int) -> Selection:
-    """Maximize Σ worth(z, w) · ln(1 + the picks of theme z that have word w), over themes z and common words w."""
+    """Maximize Σ worth(z, w) · ln(OFFSET + the picks of theme z that have word w), over themes z and common words w."""
     corpus, size = job.corpus, max(LEAST_POOL, POOL_A_PICK * k)
     worded = np.flatnonzero(corpus.lengths)
     counted, pool = _spread(worded, size), _shortlist(job, worded, size)
@@ -100,7 +98,7 @@ def topics(job: Job, k: int) -> Selection:
         posts = _word_sets(corpus.tokens, pool, columns)
         tag_with_themes(posts, affinity)
 
-    cost = job.corpus.lengths[pool] ** WORD_POWER if job.per_word else np.diff(posts.indptr).clip(1) ** LENGTH_POWER
+    cost = corpus.lengths[pool] if job.per_word else np.diff(posts.indptr).clip(1) ** LENGTH_POWER
     factors = (1 if job.weights is None else job.weights[pool]) / cost
     curve = np.log1p(1 / (np.arange(k + 1) + OFFSET))
     picks = Greedy(posts, worth, factors, curve, candidates=_without_spare_copies(posts, factors, k)).take(k)
