@@ -5,7 +5,7 @@ import re
 
 # Control characters, and those that reverse or isolate the direction of the text around them.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_ENTITY = re.compile(r"&#?\w+;")
+_ENTITY = re.compile(r"&#?\w{1,32};")
 
 
 def without_controls(text: str) -> str:
@@ -17,6 +17,7 @@ def escape_controls(json: str) -> str:
     return _CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", json)
 
 
-def readable(text: str) -> str:
-    """A post as its readers saw it, on one line."""
-    return without_controls(" ".join(_ENTITY.sub(lambda match: html.unescape(match[0]), text).split()))
+def readable(text: str, most: int | None = None) -> str:
+    """A post as its readers saw it, on one line, and cut short after `most` characters."""
+    line = without_controls(" ".join(_ENTITY.sub(lambda match: html.unescape(match[0]), text).split()))
+    return line if most is None or len(line) <= most else line[:most] + "…"

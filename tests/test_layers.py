@@ -8,7 +8,7 @@ import pytest
 import fastsum
 
 ROOT = Path(fastsum.__file__).parent
-GROUND = {"arrays", "errors", "lazy", "parallel", "plain", "stages"}
+GROUND = {"arguments", "arrays", "errors", "lazy", "parallel", "phrasing", "plain", "stages"}
 LAYERS = ["kernels", "io", "text", "selection", "stream", "api"]
 FACES = {"cli", "evaluate", "report"}
 

@@ -4,9 +4,9 @@ from typing import Any, Unpack, overload
 
 from numpy.typing import ArrayLike
 
-from fastsum.api.arguments import Moment
 from fastsum.api.request import Request
 from fastsum.api.summary import Summary
+from fastsum.arguments import Moment
 from fastsum.io import ReadOptions, Tweets, open_source
 from fastsum.text.stop_words import StopWords
 

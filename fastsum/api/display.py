@@ -3,7 +3,6 @@
 import html
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
 from io import StringIO
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,40 +13,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 _SHOWN = 20  # rows that `print` and a notebook show
-_SPARKS = "▁▂▃▄▅▆▇█"
 _LONGEST_POST = 1000
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def share(count: int, total: int) -> str:
-    percent = 100 * count / max(total, 1)
-    return "<0.1%" if 0 < percent < 0.1 else f"{percent:.1f}%" if percent < 9.95 else f"{percent:.0f}%"
-
-
-def clock(time: datetime, step: timedelta = timedelta(minutes=1)) -> str:
-    """A time, as precisely as `step` calls for."""
-    if step >= timedelta(days=1):
-        return f"{time:%Y-%m-%d}"
-    return f"{time:%Y-%m-%d %H:%M}" if step >= timedelta(minutes=1) else f"{time:%Y-%m-%d %H:%M:%S}"
-
-
-def span(since: datetime | None, until: datetime | None) -> str:
-    """A range of time as the end of a sentence, or nothing."""
-    ends = "".join(f" {word} {clock(end)}" for word, end in (("from", since), ("until", until)) if end)
-    return ends and f"{ends} UTC"
-
-
-def shortened(text: str) -> str:
-    text = readable(text)
-    return text if len(text) <= _LONGEST_POST else text[:_LONGEST_POST] + "…"
-
-
-def sparkline(values: Sequence[float]) -> str:
-    top = max(values, default=0)
-    return "".join(_SPARKS[round(value / top * (len(_SPARKS) - 1))] if value else " " for value in values)
 
 
 class Row(NamedTuple):
@@ -90,7 +56,7 @@ class Shown(ABC):
             if number == 0:
                 yield Text("  ".join(map(str.rjust, view.header, [*widths, 0])), "dim")
             margin = "".join(f"{figure:>{width}}  " for figure, width in zip(row.figures, widths, strict=True))
-            body = Text.assemble(shortened(row.text), (row.aside and "\n" + readable(row.aside), "dim"))
+            body = Text.assemble(readable(row.text, _LONGEST_POST), (row.aside and "\n" + readable(row.aside), "dim"))
             for line in body.wrap(console, max(20, console.width - len(margin)), overflow="fold"):
                 line.rstrip()
                 yield Text.assemble((margin, "cyan"), line)
@@ -110,7 +76,9 @@ class Shown(ABC):
             return f'<tr>{cells}<{tag} style="text-align:left" dir="auto">{text}</{tag}></tr>'
 
         def words(row: Row) -> str:
-            return html.escape(shortened(row.text)) + (row.aside and f"<br><small>{html.escape(row.aside)}</small>")
+            return html.escape(readable(row.text, _LONGEST_POST)) + (
+                row.aside and f"<br><small>{html.escape(row.aside)}</small>"
+            )
 
         view = self._view(_SHOWN)
         head = line("th", view.header[:-1], view.header[-1])

@@ -9,8 +9,8 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from fastsum.api.arguments import weight_array, whole_number
 from fastsum.api.scope import Scope
+from fastsum.arguments import weight_array, whole_number
 from fastsum.arrays import Floats, Int64s
 from fastsum.errors import InputError
 from fastsum.io import ReadOptions, Tweets, open_source

@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from fastsum.api.arguments import Moment, to_datetime, whole_number
 from fastsum.api.scope import Scope, group_rows, scope_of
 from fastsum.api.summary import Summary
 from fastsum.api.weights import post_weights
+from fastsum.arguments import Moment, to_datetime, whole_number
 from fastsum.arrays import Floats, Int32s, Int64s
 from fastsum.errors import InputError
 from fastsum.io import Source

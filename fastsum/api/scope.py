@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum.api.arguments import Moment, time_range
+from fastsum.arguments import Moment, time_range
 from fastsum.arrays import Int64s
 from fastsum.errors import InputError
 from fastsum.io import Source

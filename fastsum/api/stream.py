@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from fastsum.api.arguments import Moment, duration, time_range, weight_array, whole_number
 from fastsum.api.batch import DEFAULT_K
 from fastsum.api.stream_summary import STREAM_METHODS, summarize_pool
 from fastsum.api.summary import Summary
 from fastsum.api.timeline import Every, Timeline, stream_timeline
 from fastsum.api.user_rank import weights_by_user
+from fastsum.arguments import Moment, duration, time_range, weight_array, whole_number
 from fastsum.arrays import Floats, Int64s
 from fastsum.errors import InputError
 from fastsum.io import ReadOptions, Source, Tweets, open_source

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from fastsum.api.arguments import to_datetime
 from fastsum.api.summary import Summary
+from fastsum.arguments import to_datetime
 from fastsum.arrays import Int32s, Int64s
 from fastsum.errors import InputError
 from fastsum.io import open_source

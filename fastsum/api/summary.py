@@ -9,9 +9,10 @@ from typing import Protocol
 
 import pyarrow as pa
 
-from fastsum.api.display import Row, Shown, View, counted, share, span
+from fastsum.api.display import Row, Shown, View
 from fastsum.arrays import Floats, Int32s, Int64s
 from fastsum.io import COLUMNS
+from fastsum.phrasing import counted, share, span
 
 
 class Origin(Protocol):

@@ -1,19 +1,23 @@
 """`timeline`, and the result that it shares with `Stream.timeline`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import pairwise
 from typing import TypeAlias, Unpack
 
 import pyarrow as pa
 
 from fastsum.api import batch
-from fastsum.api.arguments import Moment, duration, time_range, to_datetime, whole_number
+from fastsum.api.chart import STYLE, round_cuts, text_chart, volume_chart
+from fastsum.api.display import Row, Shown, View
 from fastsum.api.summary import Summary
+from fastsum.arguments import Moment, duration, time_range, to_datetime, whole_number
 from fastsum.arrays import Int64s
 from fastsum.errors import InputError
 from fastsum.io import ReadOptions, Tweets, open_source
+from fastsum.phrasing import clock, counted, span, spell_span
 from fastsum.stream.events import choice, paper
 from fastsum.stream.events.log import DELAY, EVENT_SCHEMA, SIZES, Event, EventLog, event_table
 from fastsum.stream.events.replay import replay
@@ -26,6 +30,7 @@ _SECOND = 1_000_000
 _SHORTEST = 5 * _SECOND  # for a file, which has time for one more size than a stream
 _LONGEST = 366 * 86_400 * _SECOND
 _MOST_WINDOWS = 500
+_STRETCHES, _SHOWN_WORDS = 7, 6
 _MOST_PAPER_WINDOWS, _PAPER_LIMIT = 130, 5000  # each costs a summary
 _NO_TIMES = "a timeline needs times, and these posts have none: name their column with time= (--time)"
 _UNITS = {"w": 7 * 86_400, "d": 86_400, "h": 3600, "m": 60, "s": 1}
@@ -42,7 +47,7 @@ class _History:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Timeline:
+class Timeline(Shown):
     """Events in time order."""
 
     every: timedelta
@@ -91,6 +96,35 @@ class Timeline:
     def zoom(self, since: Moment = None, until: Moment = None, *, every: Every = None) -> "Timeline":
         """The timeline of another range, at the window size that suits it. An end that is left out stays."""
         return _draw(self._history, *self._within(since, until), _size(every), self.detector)
+
+    def stretches(self, most: int = _STRETCHES) -> list[tuple[datetime, datetime]]:
+        """Split the range at round times into at most `most` stretches, each a `since` and `until` for `zoom`."""
+        return list(pairwise(round_cuts(self.volume(), whole_number("most", most))))
+
+    def chart(
+        self, stretches: int = _STRETCHES, links: Sequence[str | None] = (), *, events: bool = True, style: bool = True
+    ) -> str:
+        """The volume as HTML, labelled by `stretches(stretches)`, with the events marked.
+
+        `links` has a target for each stretch and then each event. A page needs the `style` only once.
+        """
+        volume, marked = self.volume(), event_table(self._events if events else [])
+        cuts = round_cuts(volume, whole_number("stretches", stretches))
+        return STYLE * style + volume_chart(volume, marked, cuts, links)
+
+    def _view(self, most: int) -> View:
+        rows = [
+            Row((clock(to_datetime(e.time), self.every), f"{e.volume:,}"), e.text, ", ".join(e.words[:_SHOWN_WORDS]))
+            for e in self._events[:most]
+        ]
+        title = f"{counted(len(self), 'event')} in {counted(self.total, 'post')}{span(self.since, self.until)}"
+        return View(f"{title}, by windows of {spell_span(self.every)}", ("time", "posts", "what happened"), rows)
+
+    def _banner(self, width: int) -> list[str]:
+        return text_chart(self.volume(), [to_datetime(event.time) for event in self._events], width)
+
+    def _repr_html_(self) -> str:
+        return self.chart() + super()._repr_html_()
 
     def _within(self, since: Moment, until: Moment) -> tuple[datetime | None, datetime | None]:
         start, stop = (None if end is None else to_datetime(end) for end in _range(self._history.log, since, until))
@@ -199,8 +233,8 @@ def timeline(
     Other keywords are those of `read`.
     """
     size, detector = _size(every), _detector(detector)
-    for ends in ((since, None), (None, until)):
-        time_range(*ends, 0)  # refuses a misspelt time before the work
+    time_range(since, None, 0)  # these refuse a misspelt time before the work
+    time_range(None, until, 0)
     source = open_source(tweets, **options)
     times = source.times()
     if len(times) and times.null_count == len(times):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fastsum.api.arguments import weight_array
+from fastsum.arguments import weight_array
 from fastsum.arrays import Floats
 from fastsum.errors import InputError
 from fastsum.kernels.sparse import Csr

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from fastsum.api.arguments import weight_array
 from fastsum.api.scope import Scope
+from fastsum.arguments import weight_array
 from fastsum.arrays import Floats
 from fastsum.errors import InputError
 from fastsum.io import ReadOptions, Source, Tweets, open_source

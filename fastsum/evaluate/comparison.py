@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 import fastsum
-from fastsum.api.arguments import whole_number
+from fastsum.arguments import whole_number
 from fastsum.errors import InputError
 from fastsum.evaluate.judge import TopicJudge, TopicScores
 from fastsum.stages import report_progress

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 import fastsum
-from fastsum.api.arguments import whole_number
+from fastsum.arguments import whole_number
 from fastsum.arrays import Array, Floats
 from fastsum.errors import InputError
 from fastsum.evaluate.extras import load

@@ -11,22 +11,6 @@ LONG_POST = 512
 _PADDING = np.iinfo(np.int32).max
 
 
-@kernel
-def renumber(tokens: Tokens, numbers: Int32s, out: Tokens) -> None:
-    """Copy `tokens` to `out`, which may be `tokens`, with word w as `numbers[w]`, or left out if that is negative.
-
-    Both `indptr` start at 0. Linear in the words. Any number of threads, each with its own `out`.
-    """
-    start = n = np.uint64(0)
-    for row in range(1, len(tokens.indptr)):
-        stop = np.uint64(tokens.indptr[row])
-        for at in range(start, stop):
-            number = numbers[np.uint32(tokens.ids[at])]
-            out.ids[n] = number
-            n += np.uint64(number >= 0)
-        start, out.indptr[row] = stop, n
-
-
 @step
 def _place_by_rank(words: Int32s, length: int, ordered: Int32s, counts: Int32s) -> None:
     """Put each word at its rank. Quadratic, but free of branches and 32 comparisons wide: fastest for a post."""

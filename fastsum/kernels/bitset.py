@@ -3,10 +3,10 @@
 import numpy as np
 
 from fastsum.arrays import Int64s
-from fastsum.kernels.jit import allocating_kernel, kernel
+from fastsum.kernels.jit import either_side, kernel
 
 
-@allocating_kernel
+@either_side
 def new_bitset(size: int) -> Int64s:
     """Return an empty set for the numbers below `size`."""
     return np.zeros((size + 63) // 64, np.int64)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fastsum.arrays import Array, Int32s
-from fastsum.kernels.jit import kernel, step
+from fastsum.kernels.jit import step
 from fastsum.kernels.windows import BACK, FRONT, GRAMMAR, KEY_WORDS, RING, SAMPLE, SEASON, Record, word_count
 
 SCORED_WORDS = 3
@@ -14,10 +14,12 @@ NOVELTY_FLOOR = 4.0
 MEMORY = 16  # windows
 MOST_PULL = 0.5  # bits, so that an event does not become the norm
 ONSET = 2  # the windows whose volume is judged
-JITTER = 0.05  # of the volume, which no number of posts makes significant
+JITTER = 0.05  # the share of the volume that no number of posts makes significant
+WIDE_JITTER = 0.3  # the same where a rise may be the daily or weekly rhythm, until that is known
 COPY_WEIGHT = 0.25  # in the volume, of a post that is not fresh
 VOLUME_WEIGHT = 0.3
 WARM_UP = 4
+HEADLINE_WINDOWS = 3
 USUAL_LENGTH = 16
 
 _X_LOG_X = np.array([count * math.log(max(count, 1)) for count in range((FRONT + BACK) * SAMPLE + 1)])
@@ -49,7 +51,7 @@ def _sample_odds(level: Record) -> float:
     return front / back
 
 
-@kernel
+@step
 def rank_words(level: Record, counts: Array, odds: float, best: Int32s) -> None:
     """Put the most surprising common words in `best`, padded with -1, and their surprise in the level's `gains`.
 
@@ -74,13 +76,13 @@ def _is_known(level: Record, number: int) -> bool:
     return bool(level["season_number"][number % SEASON] == number)
 
 
-@kernel
+@step
 def is_habit(level: Record, number: int, word: int) -> bool:
     """Whether the word stood out a day or a week before window `number`, give or take a window. Reads only."""
     found = False
     for period in level["periods"]:
-        for then in range(number - period - 1, number - period + 2 if period else number - 1):
-            if _is_known(level, then):
+        for then in range(number - period - 1, number - period + 2):
+            if period > FRONT and _is_known(level, then):  # a shorter period's front would overlap this one
                 for at in range(KEY_WORDS):
                     found |= level["season_words"][then % SEASON, at] == word
     return found
@@ -103,39 +105,48 @@ def _volumes(level: Record) -> tuple[float, float]:
     return onset, ONSET * before / (level["front"] - oldest)
 
 
-@kernel
+@step
+def _word_score(level: Record, counts: Array, number: int) -> float:
+    best, novelty, habits = level["season_words"][number % SEASON], NOVELTY_FLOOR, 0.0
+    rank_words(level, counts, _sample_odds(level), best)
+    for at in range(SCORED_WORDS):
+        if best[at] >= 0 and is_habit(level, number, best[at]):
+            habits += level["gains"][at]
+        else:
+            novelty += level["gains"][at]
+    level["judged"] += 1
+    lead = math.log2(novelty + habits) - level["typical"]
+    level["typical"] += (min(lead, MOST_PULL) if level["judged"] > 1 else lead) / min(level["judged"], MEMORY)
+    return float(math.log2(novelty) - level["typical"])
+
+
+@step
+def _volume_score(level: Record, number: int) -> float:
+    volume, expected = _volumes(level)
+    least, most, jitter = expected, expected, WIDE_JITTER if level["periods"][1] else JITTER
+    for period in level["periods"]:
+        if period and _is_known(level, number - period):
+            usual = expected * level["season_rise"][(number - period) % SEASON]
+            least, most, jitter = min(least, usual), max(most, usual), JITTER
+    level["season_number"][number % SEASON], level["season_rise"][number % SEASON] = number, volume / expected
+    expected = min(max(volume, least), most)
+    wobble = jitter * (volume + expected) / 2
+    return float((volume - expected) / math.sqrt(volume + expected + wobble * wobble))
+
+
+@step
 def score_front(level: Record, counts: Array) -> float:
     """Score the front's first window as the start of an event: log2(novelty / typical novelty) + VOLUME_WEIGHT · z.
 
-    Novelty is the surprise of the `SCORED_WORDS` most surprising words, less those that are a habit at this time of
-    the day or week. z = (n - e) / √(n + e + (JITTER · (n + e) / 2)²) for a volume n where e was expected: the
-    background's rate, or as near to n as the rise or fall at this time a day or a week ago allows. The cost is that
-    of `rank_words`.
+    Novelty is the surprise of the `SCORED_WORDS` most surprising words. Those that are a habit at this time of the day
+    or week add only to what is typical. z = (n - e) / √(n + e + (JITTER · (n + e) / 2)²) for a volume n where e was
+    expected: the background's rate, or as near to n as the rise or fall at this time a day or a week ago allows. The
+    cost is that of `rank_words`. One thread a level.
     """
     if level["front"] < WARM_UP:
         return -math.inf
     number = level["number"][level["front"] % RING]
-    best, novelty = level["season_words"][number % SEASON], NOVELTY_FLOOR
-    rank_words(level, counts, _sample_odds(level), best)
-    for at in range(SCORED_WORDS):
-        if best[at] >= 0 and not is_habit(level, number, best[at]):
-            novelty += level["gains"][at]
-    level["judged"] += 1
-    bits = math.log2(novelty)
-    lead = bits - level["typical"]
-    level["typical"] += (min(lead, MOST_PULL) if level["judged"] > 1 else lead) / min(level["judged"], MEMORY)
-
-    posts, expected = _volumes(level)
-    least = most = expected
-    for period in level["periods"]:
-        if period and _is_known(level, number - period):
-            usual = expected * level["season_rise"][(number - period) % SEASON]
-            least, most = min(least, usual), max(most, usual)
-    level["season_number"][number % SEASON], level["season_rise"][number % SEASON] = number, posts / expected
-    expected = min(max(posts, least), most)
-    both = posts + expected
-    z = (posts - expected) / math.sqrt(both + (JITTER * both / 2) * (JITTER * both / 2))
-    return float(bits - level["typical"] + VOLUME_WEIGHT * z)
+    return _word_score(level, counts, number) + VOLUME_WEIGHT * _volume_score(level, number)
 
 
 @step
@@ -147,40 +158,45 @@ def _posts_with(level: Record, slot: int, word: int) -> int:
     return int(found * level["stride"][slot])
 
 
-@kernel
+@step
+def _headline(level: Record, counts: Array, start: int, odds: float) -> int:
+    costs, most, row = _costs(odds), -1.0, -1
+    for turn in range(start, min(start + HEADLINE_WINDOWS, level["open"])):
+        slot = turn % RING
+        for place in range(level["sampled"][slot]):
+            first, stop, worth = level["starts"][slot, place], level["starts"][slot, place + 1], 0.0
+            for at in range(np.uint64(first), np.uint64(stop)):
+                worth += math.sqrt(abs(surprise(counts, level["words"][slot, at], odds, costs)))
+            worth *= (GRAMMAR + level["grammar"][slot, place]) / (stop - first + USUAL_LENGTH)
+            if worth > most:
+                most, row = worth, level["rows"][slot, place]
+    return row
+
+
+@step
 def describe_front(level: Record, counts: Array, event: Record) -> None:
-    """Fill in an event's key words, first window, volume and headline. Linear in the front's words.
+    """Fill in an event's key words, windows, volume and headline. Linear in the front's words. One thread a level.
 
     Here a word is also surprising for keeping its share while the volume rises. The event starts in the first window
-    where its first key word has a third of its peak. The headline is the post from there on with the most surprise
-    for its length, Σ √surprise / (words + USUAL_LENGTH), times GRAMMAR + its stop words up to GRAMMAR, so that a
+    where its first key word has a third of its peak. The headline is the post of its first `HEADLINE_WINDOWS` with the
+    most surprise for its length, Σ √surprise / (words + USUAL_LENGTH), times GRAMMAR + its `grammar`, so that a
     sentence beats a string of hashtags. The first wins a tie.
     """
-    posts, expected = _volumes(level)
-    odds = _sample_odds(level) / math.sqrt(max(1.0, posts / expected))
-    words, costs, kept = event["words"], _costs(odds), 0
+    volume, expected = _volumes(level)
+    odds = _sample_odds(level) / math.sqrt(max(1.0, volume / expected))
+    number, words, kept = level["number"][level["front"] % RING], event["words"][:], 0
     rank_words(level, counts, odds, words)
     for at in range(KEY_WORDS):
         word, words[at] = words[at], -1
-        if word >= 0 and not is_habit(level, level["number"][level["front"] % RING], word):
+        if word >= 0 and not is_habit(level, number, word):
             words[kept] = word
             kept += 1
 
-    start, peak = level["front"], 0
+    start, peak, posts = level["front"], 0, 0
     for slot in range(level["open"] - 1, level["front"] - 1, -1):
         found = _posts_with(level, slot % RING, words[0])
-        peak = max(peak, found)
+        peak, posts = max(peak, found), posts + level["posts"][slot % RING]
         if 3 * found >= peak:
-            start = slot
-    event["window"], event["end"] = level["number"][start % RING], level["number"][level["front"] % RING] + FRONT
-    event["volume"], most = 0, -1.0
-    for slot in range(start, level["open"]):
-        event["volume"] += level["posts"][slot % RING]
-        starts, sample = level["starts"][slot % RING], level["words"][slot % RING]
-        for place in range(level["sampled"][slot % RING]):
-            length, worth = starts[place + 1] - starts[place], 0.0
-            for at in range(np.uint64(starts[place]), np.uint64(starts[place + 1])):
-                worth += math.sqrt(abs(surprise(counts, sample[at], odds, costs)))
-            worth *= (GRAMMAR + level["grammar"][slot % RING, place]) / (length + USUAL_LENGTH)
-            if worth > most:
-                most, event["row"] = worth, level["rows"][slot % RING, place]
+            start, event["volume"] = slot, posts
+    event["window"], event["end"] = level["number"][start % RING], number + FRONT
+    event["row"] = _headline(level, counts, start, odds)

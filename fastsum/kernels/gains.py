@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsum.arrays import Floats, Int32s, Int64s
-from fastsum.kernels.bitset import cover, is_covered
-from fastsum.kernels.jit import kernel, step
+from fastsum.kernels.bitset import cover, is_covered, new_bitset
+from fastsum.kernels.jit import either_side, kernel, step
 from fastsum.kernels.sparse import Csr, entry, row_dot
 
 
@@ -25,9 +25,10 @@ class Objective(NamedTuple):
     covered: Int64s  # a bitset of the words that some pick has
 
 
+@either_side
 def new_objective(matrix: Csr, word_weights: Floats, row_weights: Floats, curve: Floats) -> Objective:
     """Return the objective before any pick."""
-    times, covered = np.zeros(len(word_weights), np.int32), np.zeros((len(word_weights) + 63) // 64, np.int64)
+    times, covered = np.zeros(len(word_weights), np.int32), new_bitset(len(word_weights))
     return Objective(matrix, word_weights, row_weights, curve, word_weights * curve[0], times, covered)
 
 

@@ -5,15 +5,15 @@ storage order, which suits the cache and can be shared among threads. Only those
 A row is picked when its fresh gain leads the heap, so the picks are plain greedy's whatever the thresholds are.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from fastsum.arrays import Floats, Int32s, Int64s
 from fastsum.kernels.copies import same_row
 from fastsum.kernels.gains import Objective, clear_coverage, marginal_gain, record_pick
-from fastsum.kernels.heap import Heap, heap_pop, heap_push, heap_replace
-from fastsum.kernels.jit import kernel, step
+from fastsum.kernels.heap import Heap, heap_pop, heap_push, heap_replace, new_heap
+from fastsum.kernels.jit import allocating_kernel, either_side, kernel, step
 from fastsum.kernels.machine import LANES, count_bits, lanes_reaching, lowest_bit, mix, prefetch
 from fastsum.kernels.sparse import prefetch_row
 
@@ -25,6 +25,7 @@ _SHARE, _INDEXED_SHARE = 16, 64  # about one slot in this many reaches a new thr
 _STRETCH = 1024
 _AHEAD = 8
 _SLOT = (1 << 32) - 1
+_ZERO = cast(int, np.int64(0))  # a literal argument would have its callee compiled again
 
 
 class Pool(NamedTuple):
@@ -39,11 +40,23 @@ class Pool(NamedTuple):
 
 
 class Picks(NamedTuple):
-    """The first `count[0]` rows picked, and each one's gain at its turn."""
+    """The first `size[0]` rows picked, and each one's gain at its turn."""
 
-    count: Int64s
+    size: Int64s
     rows: Int64s
     gains: Floats
+
+
+@either_side
+def new_pool(rows: Int32s, total: int) -> Pool:
+    """Return a slot for each of these rising rows, of `total`. `start_slots` must then see every slot."""
+    size = len(rows)
+    return Pool(rows, np.empty(size), np.full(total, -1, np.int32), np.empty(size, np.int32), new_heap(size), False)
+
+
+@either_side
+def new_picks(k: int) -> Picks:
+    return Picks(np.zeros(1, np.int64), np.empty(k, np.int64), np.zeros(k))
 
 
 @step
@@ -66,7 +79,7 @@ def _list_reaching(bounds: Floats, threshold: float, slots: Int32s) -> int:
 
 
 @kernel
-def share_slots(objective: Objective, pool: Pool, start: int, stop: int) -> None:
+def _share_slots(objective: Objective, pool: Pool, start: int, stop: int) -> None:
     """Let equal rows in slots `start` to `stop` share the first one's slot, or each pick would revisit all its copies.
 
     Call it once, on fresh bounds, with rising rows and `next_copy` all -1: only rows of equal gain are compared. It
@@ -80,7 +93,7 @@ def share_slots(objective: Objective, pool: Pool, start: int, stop: int) -> None
         shared = 0
         for slot in range(start, min(start + _STRETCH, stop)):
             gain, row = pool.bounds[slot], pool.rows[slot]
-            place = (mix(1, np.float64(gain).view(np.int64)) >> 31) * size >> 32
+            place = (mix(1, int(np.float64(gain).view(np.int64))) >> 31) * size >> 32
             last = last_rows[place]
             alike = gains[place] == gain and (len(weights) == 0 or weights[row] == weights[last])
             if alike and same_row(objective.matrix, row, last):
@@ -102,12 +115,20 @@ def refresh_bounds(objective: Objective, pool: Pool, threshold: float, start: in
         if i + 3 * _AHEAD < stale:
             prefetch(rows, leaders[i + 3 * _AHEAD])
             prefetch(objective.matrix.indptr, rows[np.uint32(leaders[i + 2 * _AHEAD])])
-            prefetch_row(objective.matrix, np.uint32(rows[np.uint32(leaders[i + _AHEAD])]))
+            prefetch_row(objective.matrix, int(np.uint32(rows[np.uint32(leaders[i + _AHEAD])])))
         slot = np.uint32(leaders[i])
-        bounds[slot] = gain = marginal_gain(objective, np.uint32(rows[slot]))
+        bounds[slot] = gain = marginal_gain(objective, int(np.uint32(rows[slot])))
         leaders[np.uint64(fresh)] = start + slot
         fresh += int(gain >= threshold)
     return fresh
+
+
+@either_side
+def start_slots(objective: Objective, pool: Pool, start: int, stop: int) -> None:
+    """Work out the first bounds of slots `start` to `stop`. Threads may take separate ranges."""
+    pool.bounds[start:stop] = np.inf
+    refresh_bounds(objective, pool, np.inf, start, stop)
+    _share_slots(objective, pool, start, stop)
 
 
 @step
@@ -124,7 +145,7 @@ def _pick_leaders(objective: Objective, pool: Pool, picks: Picks, threshold: flo
     heap.size[0] = 0
     for slot in pool.leaders[:leaders]:
         heap_push(heap, pool.bounds[slot], _heap_item(pool, slot))
-    while heap.size[0] and picks.count[0] < len(picks.rows) and work < min(patience, _PATIENCE):
+    while heap.size[0] and picks.size[0] < len(picks.rows) and work < min(patience, _PATIENCE):
         row, slot = heap.items[0] >> 32, heap.items[0] & _SLOT
         if heap.size[0] > 2:
             prefetch_row(objective.matrix, heap.items[1] >> 32)
@@ -132,8 +153,8 @@ def _pick_leaders(objective: Objective, pool: Pool, picks: Picks, threshold: flo
         gain = marginal_gain(objective, row)
         work += 1
         if gain == heap.keys[0]:
-            picks.rows[picks.count[0]], picks.gains[picks.count[0]] = row, gain
-            picks.count[0] += 1
+            picks.rows[picks.size[0]], picks.gains[picks.size[0]] = row, gain
+            picks.size[0] += 1
             patience += 16
             record_pick(objective, row)
             pool.rows[slot] = pool.next_copy[row]
@@ -165,14 +186,14 @@ def next_threshold(pool: Pool) -> float:
 
 @kernel
 def pick_rows(objective: Objective, pool: Pool, picks: Picks, threshold: float, leaders: int, passes: int) -> float:
-    """Pick from the first `leaders` of `pool.leaders`, then run up to `passes` more passes on this thread.
+    """Pick from the first `leaders` of `pool.leaders`, then run `passes` more passes on this thread: -1 for all.
 
     When no row has a gain left, the coverage is cleared and picking goes on. Return the threshold at which to refresh
     the bounds and call again, or 0 when `picks` is full or no row has any gain. Start with an infinite threshold.
     """
     while True:
         _pick_leaders(objective, pool, picks, threshold, leaders)
-        if picks.count[0] == len(picks.rows):
+        if picks.size[0] == len(picks.rows):
             return 0.0
         if threshold == LEAST_GAIN and pool.heap.size[0] == 0:
             if not clear_coverage(objective):
@@ -182,5 +203,19 @@ def pick_rows(objective: Objective, pool: Pool, picks: Picks, threshold: float, 
         threshold = next_threshold(pool)
         if passes == 0:
             return threshold
-        leaders = refresh_bounds(objective, pool, threshold, np.int64(0), len(pool.rows))
+        leaders = refresh_bounds(objective, pool, threshold, _ZERO, len(pool.rows))
         passes -= 1
+
+
+@allocating_kernel
+def lazy_greedy(objective: Objective, k: int) -> tuple[Int64s, Floats]:
+    """Return plain greedy's first `k` rows and their gains, and record them in `objective`.
+
+    Rows with no gain even on cleared coverage are left out. Needs 32 bytes a row, and about linear time for a small
+    `k`. One thread per `objective`; `fastsum.select` shares the same passes among threads.
+    """
+    total = len(objective.matrix.indptr) - 1
+    pool, picks = new_pool(np.arange(total, dtype=np.int32), total), new_picks(min(k, total))
+    start_slots(objective, pool, _ZERO, total)
+    pick_rows(objective, pool, picks, np.inf, _ZERO, _ZERO - 1)
+    return picks.rows[: picks.size[0]], picks.gains[: picks.size[0]]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsum.arrays import Floats, Int64s
-from fastsum.kernels.jit import allocating_kernel, kernel, step
+from fastsum.kernels.jit import either_side, kernel, step
 
 
 class Heap(NamedTuple):
@@ -16,7 +16,7 @@ class Heap(NamedTuple):
     items: Int64s
 
 
-@allocating_kernel
+@either_side
 def new_heap(capacity: int) -> Heap:
     """Return an empty heap with room for `capacity` items."""
     return Heap(np.zeros(1, np.int64), np.empty(capacity, np.float64), np.empty(capacity, np.int64))

@@ -68,6 +68,11 @@ def allocating_kernel(function: Function) -> Function:
     return _compile(function, allocates=True)
 
 
+def either_side(function: Function) -> Function:
+    """Plain Python when Python calls it, so it costs no compile time, and compiled into a caller's own `@njit` code."""
+    return cast(Function, register_jitable(function))
+
+
 def step(function: Function) -> Function:
     """A helper that is inlined into the compiled code that calls it, and is plain Python otherwise."""
     return cast(Function, register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function))

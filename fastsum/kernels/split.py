@@ -19,7 +19,7 @@ from fastsum.kernels.machine import WINDOW, bytes_between, load8, lowest_bit, st
 from fastsum.kernels.markup import link_end, mention_end, message_span
 from fastsum.kernels.words import SLACK, Words
 
-_AT, _AMPERSAND, _COLON, _DOT, _H, _P = b"@&:.hp"
+_AT, _AMPERSAND, _BACKSLASH, _COLON, _DOT, _H, _N, _P = b"@&\\:.hnp"
 _LOWER_CASE = 0x2020202020202020  # digits have this bit already
 
 
@@ -28,6 +28,8 @@ def _split_next(classes: Bytes, data: Bytes, at: int, end: int, out: Words, n: i
     """Take the next word, run of unspaced characters, link, mention or separator. Return the new `at` and `n`."""
     if data[at] == _AT:
         return mention_end(classes, data, at + 1, end), n
+    if data[at] == _BACKSLASH:  # some tools save a line break as \n
+        return at + 1 + int(at + 1 < end and data[at + 1] == _N), n
     script, stop = 0, out.offsets[n]
     units, unit_start, in_ascii_run = 0, stop, False
     while at < end:
@@ -72,7 +74,7 @@ def _split_plain(data: Bytes, at: int, end: int, out: Words, n: int) -> tuple[in
         word = bytes_between(data, at, 0x61, 0x7A) | bytes_between(data, at, 0x41, 0x5A)
         word |= bytes_between(data, at, 0x30, 0x39)
         hard = bytes_between(data, at, 0x80, 0xFF) | bytes_between(data, at, _AT, _AT)
-        hard |= bytes_between(data, at, _AMPERSAND, _AMPERSAND)
+        hard |= bytes_between(data, at, _AMPERSAND, _AMPERSAND) | bytes_between(data, at, _BACKSLASH, _BACKSLASH)
         hard |= bytes_between(data, at, _COLON, _COLON) & bytes_between(data, at, 0x21, 0x7E) >> 1
         hard |= bytes_between(data, at, _DOT, _DOT) & word >> 1
         span = min(end - at, WINDOW - 2)

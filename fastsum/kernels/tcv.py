@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsum.arrays import Array, Floats, Int64s
-from fastsum.kernels.jit import kernel, step
+from fastsum.kernels.jit import either_side, kernel, step
 from fastsum.kernels.word_sums import (
     WordSums,
     add_entry,
-    either_side,
     grow_word_sums,
     new_word_sums,
     pop_entry,

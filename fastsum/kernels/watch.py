@@ -134,7 +134,7 @@ def watch_posts(watch: Watch, posts: Arrivals) -> int:
     taken since it last leapt, or `MOST_OVERDUE`. Other posts are passed over. Linear in levels times words. One thread
     a watch.
     """
-    found = 0
+    found = int(np.int64(0))  # a literal would have `open_window` compiled twice
     for index in range(len(watch.levels)):
         level = watch.levels[index]
         size, number = level["size"], level["number"][level["open"] % RING]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from fastsum.arrays import Array, Int64s
-from fastsum.kernels.jit import kernel, step
+from fastsum.kernels.jit import step
 from fastsum.kernels.sparse import Csr, Tokens
 
 FRONT, BACK, RING = 6, 8, 16
@@ -85,7 +85,7 @@ def word_count(level: Record, slot: int) -> np.uint64:
     return np.uint64(level["starts"][slot, level["sampled"][slot]])
 
 
-@kernel
+@step
 def halve_sample(level: Record, slot: int) -> None:
     """Keep every other post of a full sample. Linear in its words. One thread a level."""
     starts, words, size = level["starts"][slot], level["words"][slot], np.uint64(0)
@@ -125,7 +125,7 @@ def take_posts(level: Record, posts: Arrivals, start: int, stop: int) -> None:
         _sample(level, slot, posts, posts.fresh[origin + level["sampled"][slot] * level["stride"][slot]])
 
 
-@kernel
+@step
 def enter_front(level: Record, counts: Array, slot: int) -> None:
     """Count a slot's words. `counts[word]` is the sampled posts with the word, in the front and in the background.
 
@@ -141,7 +141,7 @@ def enter_front(level: Record, counts: Array, slot: int) -> None:
     level["common_count"] = size
 
 
-@kernel
+@step
 def leave_front(level: Record, counts: Array) -> None:
     """Move the front's first window to the background, which lets go of its oldest. As `enter_front` otherwise."""
     first, oldest = level["front"] % RING, level["back"] % RING

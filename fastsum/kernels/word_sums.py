@@ -1,23 +1,17 @@
 """The two vector sums of every cluster, stored word by word, so that one pass over a post scores all clusters."""
 
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from fastsum.arrays import Array, Int32s, Int64s
-from fastsum.kernels.jit import Function, kernel, step
+from fastsum.kernels.jit import either_side, kernel, step
 from fastsum.kernels.machine import prefetch
 from fastsum.kernels.sparse import Csr
 
 FEW = 5
 _LINE = 16  # float32s to a cache line
 POOL_USED, LINKS_USED, FREE_LINK, ENTRIES = range(4)
-
-
-def either_side(function: Function) -> Function:
-    """Plain Python when Python calls it, so it costs no compile time, and compiled into a caller's own `@njit` code."""
-    return cast(Function, register_jitable(function))
 
 
 class WordSums(NamedTuple):

@@ -1,1 +1,17 @@
 """fastsum's algorithms in plain Python, for tests and for other people's benchmarks."""
+
+from fastsum.reference import delimited, digest, events, greedy, groups, pyramid, scores, tcv, tcv_rank, text, topics
+
+__all__ = [
+    "delimited",
+    "digest",
+    "events",
+    "greedy",
+    "groups",
+    "pyramid",
+    "scores",
+    "tcv",
+    "tcv_rank",
+    "text",
+    "topics",
+]

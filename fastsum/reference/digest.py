@@ -63,13 +63,13 @@ def _quality(post: _Post, stems: Mapping[str, str], usual_run: float) -> float:
     tags, mentions = text.count("#") + text.count("["), max(0, text.count("@") - retweet)
     prose = 1 - max(0, tags + mentions - 2) / (max(length, tags) + mentions + 1)
     loud = re.search("[?!？！؟]|([A-Z]{2,} ){6}", text)
-    manner = (1.4 if retweet else 1) * (0.5 if _is_cut(text) else 1) * (0.7 if loud else 1)
+    manner = (1.4 if retweet else 1) * (0.5 if _is_cut(text) else 1) * (0.8 if loud else 1)
     return manner * prose**3 * (1 - keywords / (length + 1))
 
 
 def _length_factor(post: _Post, per_word: bool) -> float:
     size, density = sum(map(_part, post.stems)), min((len(post.stems) + 1) / (len(post.tokens) + 1), 0.7)
-    return min(1, size / 8) / (max(1, len(post.tokens)) if per_word else math.pow(size + 10, 0.6) / math.sqrt(density))
+    return min(1, size / 8) / (len(post.tokens) + 10 if per_word else math.pow(size + 10, 0.6) / math.sqrt(density))
 
 
 def _worth(pool: list[_Post], qualities: list[float]) -> dict[Term, float]:
@@ -86,7 +86,7 @@ def _worth(pool: list[_Post], qualities: list[float]) -> dict[Term, float]:
     for term in sorted(votes, key=len):
         pair, scale = len(term) == 2, min(map(_part, term)) ** 2
         root = math.sqrt(min(max(1, votes[term] - pair * votes.get(term[::-1], 0)), 200))
-        worth[term] = 6 * scale * (root - 1) if pair else scale * (root - 1) + 0.01
+        worth[term] = 10 * scale * (root - 1) if pair else scale * (root - 1) + 0.01
     return worth
 
 
@@ -104,12 +104,12 @@ def _pick(pool: list[_Post], worth: dict[Term, float], merits: list[float], k: i
     while len(picks) < k and left:
         size = min(max(1, len(picks) // 8), k - len(picks))
         rows = [{columns[term]: 1.0 for term in pool[at].terms()} for at in left]
-        curve = [0.6**times for times in range(size + 1)]
+        curve = [0.5**times for times in range(size + 1)]
         places, gains = plain_greedy(rows, size, list(worth.values()), list(map(factor, left)), curve)
         for place, gain in zip(places, gains, strict=True):
             if closeness(post := pool[left[place]]) <= 0.8:
                 picks.append((post, gain))
-                worth.update({term: worth[term] * 0.6 for term in post.terms()})
+                worth.update({term: worth[term] * 0.5 for term in post.terms()})
         left = [at for place, at in enumerate(left) if place not in places and closeness(pool[at]) <= 0.8]
     return picks
 

@@ -90,7 +90,7 @@ def _describe(
 
     found = [w.stride * sum(posts[row].words[-32:].count(key) for row in w.sample for key in words[:1]) for w in front]
     during = front[next(at for at, count in enumerate(found) if 3 * count >= max(found)) :]
-    headline = max((row for window in during for row in window.sample), key=worth)
+    headline = max((row for window in during[:3] for row in window.sample), key=worth)
     volume = sum(len(window.rows) for window in during)
     return Burst(during[0].number, front[0].number + FRONT, headline, volume, score, words)
 
@@ -107,9 +107,11 @@ def _candidates(posts: Sequence[Post], size: int, periods: Sequence[int]) -> dic
         odds = sum(len(window.sample) for window in front) / (8 + sum(len(w.sample) for w in windows[oldest:at]))
         surprises = _surprises(now, before, odds)
         standouts[number] = _ranked(surprises, now)
-        habits = {w for period in periods for off in (-1, 0, 1) for w in standouts.get(number - period + off, [])}
+        earlier = [number - period + off for period in periods if period > FRONT for off in (-1, 0, 1)]
+        habits = {word for then in earlier for word in standouts.get(then, [])}
         bits = math.log2(sum((surprises[word] for word in standouts[number][:3] if word not in habits), 4.0))
-        typical += min(bits - typical, 0.5) / min(len(candidates) + 1, 16) if candidates else bits
+        lead = math.log2(sum((surprises[word] for word in standouts[number][:3]), 4.0)) - typical
+        typical += min(lead, 0.5) / min(len(candidates) + 1, 16) if candidates else lead
 
         count = sum(window.volume for window in front if window.number < number + 2)
         background = windows[max(oldest, 1) : at]
@@ -117,7 +119,8 @@ def _candidates(posts: Sequence[Post], size: int, periods: Sequence[int]) -> dic
         rises[number] = count / expected
         usual = [expected, *(expected * rises[number - period] for period in periods if number - period in rises)]
         allowed = min(max(count, min(usual)), max(usual))
-        z = (count - allowed) / math.sqrt(count + allowed + (0.05 * (count + allowed) / 2) ** 2)
+        jitter = 0.3 if periods and not usual[1:] else 0.05
+        z = (count - allowed) / math.sqrt(count + allowed + (jitter * (count + allowed) / 2) ** 2)
 
         surprises = _surprises(now, before, odds / math.sqrt(max(1, rises[number])))
         words = [word for word in _ranked(surprises, now) if word not in habits]

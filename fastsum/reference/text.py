@@ -67,11 +67,13 @@ def _entity(text: str, at: int) -> tuple[str, int]:
 
 
 def _plain_characters(text: str) -> Iterable[str]:
-    """The text with entities decoded, and a space for each link and mention."""
+    """The text with entities decoded, and a space for each link, mention and escaped line break."""
     at = 0
     while at < len(text):
         if link := _LINK.match(text, at):
             character, at = " ", link.end()
+        elif text.startswith("\\n", at):
+            character, at = " ", at + 2
         elif text[at] == "@":
             character, at = " ", _mention_end(text, at + 1)
         else:

@@ -77,6 +77,6 @@ def topics(
     kept.sort()
 
     features = [{numbers[themes[row], word]: 1 for word in posts[row]} for row in kept]
-    curve = [math.log1p(1 / (times + 2)) for times in range(k + 1)]
+    curve = [math.log1p(1 / (times + 2 * min(1, k / 500))) for times in range(k + 1)]
     picks, gains = lazy_greedy(features, k, worth, [factors[row] for row in kept], curve)
     return [kept[pick] for pick in picks], gains

@@ -12,7 +12,7 @@ from fastsum.stages import progress, report_progress
 from fastsum.text.corpus import Corpus
 from fastsum.text.rows import take_rows
 
-SATURATION = 0.6
+SATURATION = 0.5
 PICKS_AN_ACCOUNT = 5  # an account has one pick, and one more for every this many picks, before it is held back
 LONGEST_SHORTLIST = 1 << 18  # unless k asks for more
 _GROWTH = 8  # a round adds one pick for every this many made

@@ -1,14 +1,14 @@
 """The selection engine: drives the lazy greedy kernels over all threads."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from fastsum.arrays import Array, Floats, Int32s, Int64s, read_only
 from fastsum.kernels.gains import new_objective, record_pick
-from fastsum.kernels.greedy import Picks, Pool, pick_rows, refresh_bounds, share_slots
-from fastsum.kernels.heap import Heap
+from fastsum.kernels.greedy import new_picks, new_pool, pick_rows, refresh_bounds, start_slots
 from fastsum.kernels.postings import BLOCK
 from fastsum.kernels.sparse import Csr, frozen
 from fastsum.parallel import Result, map_ranges, thread_count
@@ -31,11 +31,6 @@ class Selection(NamedTuple):
 def geometric_curve(saturation: float, picks: int) -> Floats:
     """A word keeps the share `saturation` of its worth each time that one of `picks` picks has it."""
     return np.cumprod(np.concatenate([[1.0], np.full(picks, saturation)])) if saturation else COVERAGE
-
-
-def _new_pool(rows: Int32s, bounds: Floats, next_copy: Int32s) -> Pool:
-    heap = Heap(np.zeros(1, np.int64), np.empty(len(rows), np.float64), np.empty(len(rows), np.int64))
-    return Pool(rows, bounds, next_copy, np.empty(len(rows), np.int32), heap, False)
 
 
 class Greedy:
@@ -63,22 +58,22 @@ class Greedy:
             self._left[row] = False
         rows = np.arange(len(self._left), dtype=np.int32)
         rows = rows if self._left.all() else rows[self._left]
-        self._pool = _new_pool(rows, np.empty(len(rows)), np.full(len(self._left), -1, np.int32))
-        self._map_slots(self._start)
+        self._pool = new_pool(rows, len(self._left))
+        self._map_slots(partial(start_slots, self._objective, self._pool))
         self._covers = np.array_equal(curve, COVERAGE)
         self._index: WordIndex | None = None
 
     def take(self, k: int) -> Selection:
         """Pick `k` more rows, or all that are left. Rows with no gain even on cleared coverage come last, in order."""
-        k = min(k, np.count_nonzero(self._left))
-        picks = Picks(np.zeros(1, np.int64), np.empty(k, np.int64), np.zeros(k))
+        k = min(k, int(np.count_nonzero(self._left)))
+        picks = new_picks(k)
         threshold, leaders, passes = np.inf, 0, 0
         self._drop_spent_slots()
         while True:
             slots = len(self._pool.rows)
             alone = _SLOTS_A_CALL // max(slots, 16) if slots <= BLOCK else 0
             threshold = pick_rows(self._objective, self._pool, picks, threshold, leaders, alone)
-            report_progress("Picking", int(picks.count[0]), k)
+            report_progress("Picking", int(picks.size[0]), k)
             if not threshold:
                 break
             passes += 1
@@ -87,7 +82,7 @@ class Greedy:
             if self._covers and k >= _INDEXED_PICKS and not self._index and len(self._pool.rows) > BLOCK:
                 self._index, self._pool = WordIndex(self._objective, self._pool), self._pool._replace(indexed=True)
             leaders = self._refresh(threshold)
-        count = picks.count[0]
+        count = picks.size[0]
         self._left[picks.rows[:count]] = False
         if count < k:
             picks.rows[count:] = np.flatnonzero(self._left)[: k - count]
@@ -97,11 +92,6 @@ class Greedy:
     def _map_slots(self, function: Callable[[int, int], Result]) -> list[Result]:
         slots = len(self._pool.rows)
         return map_ranges(function, slots, min(slots // (thread_count() * BLOCK) + 1, _MOST_BLOCKS) * BLOCK)
-
-    def _start(self, start: int, stop: int) -> None:
-        self._pool.bounds[start:stop] = np.inf
-        refresh_bounds(self._objective, self._pool, np.inf, start, stop)
-        share_slots(self._objective, self._pool, start, stop)
 
     def _refresh(self, threshold: float) -> int:
         def refresh(start: int, stop: int) -> Int32s:

@@ -12,7 +12,7 @@ from fastsum.kernels.sparse import Csr
 
 FOCUS = 40
 POOL, POOL_A_PICK = 1000, 3
-REMAINDER_WORDS = 16
+REMAINDER_WORDS = 8
 ALWAYS = -(1 << 62), 1 << 62
 
 

@@ -8,6 +8,7 @@ from fastsum.parallel import map_ranges, threads
 from fastsum.selection.engine import Greedy, Selection
 from fastsum.selection.job import Job
 from fastsum.selection.themes import fit_themes, tag_with_themes
+from fastsum.stages import report_progress
 from fastsum.text.copies import first_copies
 from fastsum.text.corpus import Corpus
 from fastsum.text.counting import count_matrix
@@ -15,7 +16,8 @@ from fastsum.text.rows import column_sums, even_rows, take_tokens
 
 WORDS, WORD_SAMPLE = 10_000, 50_000
 LEAST_POOL, POOL_A_PICK = 250_000, 20
-HALF_LIFT, OFFSET, LENGTH_POWER, COPY_ROOM = 3, 2, 0.25, 2
+HALF_LIFT, LENGTH_POWER, COPY_ROOM = 3, 0.25, 2
+OFFSET, FEW_PICKS = 2, 500
 _CHUNK = 1 << 12
 
 
@@ -37,6 +39,7 @@ def _word_sets(tokens: Tokens, rows: Int64s, columns: Int32s) -> Csr:
     """Which columns each of these posts has. Works in chunks, because taking rows needs 24 bytes a word."""
 
     def read(start: int, stop: int) -> tuple[Int64s, Int32s]:
+        report_progress("Counting words", start, len(rows))  # heard from the caller's thread only
         with threads(1):
             part = count_matrix(take_tokens(tokens, rows[start:stop]), columns)
         return np.diff(part.indptr), part.indices
@@ -64,7 +67,7 @@ def _shortlist(job: Job, worded: Int64s, size: int) -> Int64s:
     weights = job.weights[rows]
     listed = weights > np.partition(weights, -(size // 2) - 1)[-(size // 2) - 1]
     listed[even_rows(len(rows), size)] = True
-    return rows[listed]
+    return np.compress(listed, rows)
 
 
 def _without_spare_copies(posts: Csr, weights: Floats, k: int) -> Int64s:
@@ -72,7 +75,7 @@ def _without_spare_copies(posts: Csr, weights: Floats, k: int) -> Int64s:
     featured, kept = np.diff(posts.indptr) > 0, np.ones(len(weights), np.bool_)
     first = first_copies(Tokens(posts.indptr, posts.indices))
     copies = np.bincount(first)
-    room = -(-COPY_ROOM * k * copies // max(1, np.count_nonzero(featured)))
+    room = -(-COPY_ROOM * k * copies // max(1, int(featured.sum())))
     crowded = np.flatnonzero((copies > room)[first] & featured)
     crowded = crowded[np.lexsort((-weights[crowded], first[crowded]))]
     groups = first[crowded]
@@ -81,7 +84,7 @@ def _without_spare_copies(posts: Csr, weights: Floats, k: int) -> Int64s:
 
 
 def topics(job: Job, k: int) -> Selection:
-    """Maximize Σ worth(z, w) · ln(OFFSET + the picks of theme z that have word w), over themes z and common words w."""
+    """Maximize Σ worth(z, w) · ln(offset + the picks of theme z that have word w), over themes z and common words w."""
     corpus, size = job.corpus, max(LEAST_POOL, POOL_A_PICK * k)
     worded = np.flatnonzero(corpus.lengths)
     counted, pool = _spread(worded, size), _shortlist(job, worded, size)
@@ -98,8 +101,8 @@ def topics(job: Job, k: int) -> Selection:
         posts = _word_sets(corpus.tokens, pool, columns)
         tag_with_themes(posts, affinity)
 
-    cost = corpus.lengths[pool] if job.per_word else np.diff(posts.indptr).clip(1) ** LENGTH_POWER
+    cost = np.sqrt(corpus.lengths[pool]) if job.per_word else np.diff(posts.indptr).clip(1) ** LENGTH_POWER
     factors = (1 if job.weights is None else job.weights[pool]) / cost
-    curve = np.log1p(1 / (np.arange(k + 1) + OFFSET))
+    curve = np.log1p(1 / (np.arange(k + 1) + OFFSET * min(1, k / FEW_PICKS)))
     picks = Greedy(posts, worth, factors, curve, candidates=_without_spare_copies(posts, factors, k)).take(k)
     return Selection(pool[picks.rows], picks.gains)

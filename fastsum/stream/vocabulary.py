@@ -152,7 +152,7 @@ class Vocabulary:
                 self._vote()
         renumbered = self._evict() if len(self) > MOST_WORDS else None
         self._revised, self._checked = self.posts, len(self)
-        self._idf = 1 + np.log(1 + self.posts - self._faded) - np.log1p(self._counts)
+        self._idf = 1 + np.log(1 + self.posts - self._faded) - np.log(1 + self._counts)
         return renumbered
 
     def _vote(self) -> None:

@@ -66,7 +66,9 @@ class TestAwkwardCorpora:
 
     def test_all_different_with_equal_gains(self, method):
         texts = [f"alpha{number} beta{number}" for number in range(30)]
-        assert fastsum.summarize(texts, k=5, method=method).rows.tolist() == [0, 1, 2, 3, 4]
+        first, second = (fastsum.summarize(texts, k=5, method=method).rows.tolist() for _ in range(2))
+        assert (first, len(set(first))) == (second, 5)
+        assert method == "topics" or first == [0, 1, 2, 3, 4]  # its themes start from seeded noise
 
     def test_a_budget_in_words_is_kept_and_used(self, method, posts):
         for pick in (fastsum.summarize, fastsum.subset):

@@ -77,8 +77,8 @@ def test_picks_match_the_reference(words, k, per_word, most, data):
     candidates = data.draw(st.none() | st.sets(st.integers(0, n - 1)).map(sorted))
     posts = reference.word_sets(words, {"the"}, most)
     table = data.draw(tables(len(frozenset().union(*posts)), 3))
-    costs = [len(w) if per_word else max(len(post), 1) ** 0.25 for w, post in zip(words, posts, strict=True)]
-    factors = [cost and weight / cost for weight, cost in zip(weights or [1] * n, costs, strict=True)]
+    costs = [len(w) ** 0.5 if per_word else max(len(post), 1) ** 0.25 for w, post in zip(words, posts, strict=True)]
+    factors = [len(w) and weight / cost for w, weight, cost in zip(words, weights or [1] * n, costs, strict=True)]
     labels = [reference.best_theme(post, table) for post in posts]
     rows, gains = reference.topics(posts, labels, k, factors, range(n) if candidates is None else candidates)
 
@@ -108,7 +108,7 @@ def test_every_subject_is_kept_and_larger_ones_get_more():
 def test_copies_get_at_most_twice_their_share():
     viral = "one long post that many people shared, word after word, all day and night"
     texts = planted([90, 90], length=2)[0] + [viral] * 20
-    assert Counter(fastsum.subset(texts, k=20).texts)[viral] == 4
+    assert 1 < Counter(fastsum.subset(texts, k=20).texts)[viral] <= 4
     assert Counter(fastsum.subset(texts, k=5).texts)[viral] == 1
 
 

@@ -3,12 +3,10 @@
 import numba
 import numpy as np
 
-from fastsum.kernels.clustering import add_posts
-from fastsum.kernels.sparse import Csr, frozen
-from fastsum.kernels.tcv import Rules, grow_clusters, new_clusters
+from fastsum.kernels import Csr, Rules, add_posts, grow_clusters, new_clusters
 
 
-@numba.njit(cache=True)
+@numba.njit
 def cluster_rows(vectors, columns, times, rules):
     """Each row's cluster after all merges. `vectors` is a `Csr` of positive values."""
     clusters = new_clusters(rules, columns)
@@ -28,6 +26,6 @@ def test_rows_with_columns_in_common_are_clustered_together():
     columns = np.column_stack([2 * groups, 2 * groups + 1, 8 + np.arange(400)]).astype(np.int32)
     vectors = Csr(np.arange(0, 1201, 3), columns.ravel(), rng.uniform(1, 2, 1200).astype(np.float32))
 
-    ids = cluster_rows(frozen(vectors), 408, np.arange(400.0), Rules(max_clusters=8))
+    ids = cluster_rows(vectors, 408, np.arange(400.0), Rules(max_clusters=8))
 
     assert len(set(ids)) == len(set(zip(ids, groups, strict=True))) == 4

@@ -15,7 +15,7 @@ _STORED = [name for name in LEVEL.names or () if name not in _WORKED_OUT + _SAMP
 
 def periods(size: int) -> list[int]:
     """Windows to a day and to a week, or 0 where windows of this size cannot follow that rhythm."""
-    if 7 * DAY // size >= SEASON - 1:
+    if 7 * DAY // size >= SEASON - 1 or 7 * DAY % size:
         return [0, 0]
     return [span // size if span % size == 0 and span // size >= 4 else 0 for span in (DAY, 7 * DAY)]
 
