@@ -6,8 +6,14 @@ from fastsum.errors import InputError as InputError
 from fastsum.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from fastsum import datasets as datasets
+    from fastsum import evaluate as evaluate
+    from fastsum import kernels as kernels
+    from fastsum import reference as reference
+    from fastsum import report as report
     from fastsum.api.batch import subset as subset
     from fastsum.api.batch import summarize as summarize
+    from fastsum.api.follow import follow as follow
     from fastsum.api.matrices import select as select
     from fastsum.api.matrices import vectorize as vectorize
     from fastsum.api.stream import Stream as Stream
@@ -27,6 +33,7 @@ else:
         __name__,
         {
             "api.batch": "subset summarize",
+            "api.follow": "follow",
             "api.matrices": "select vectorize",
             "api.stream": "Stream",
             "api.summary": "Summary",

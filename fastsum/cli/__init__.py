@@ -9,11 +9,16 @@ import click
 
 from fastsum import InputError
 from fastsum.cli.demo import demo
+from fastsum.cli.evaluate import evaluate
+from fastsum.cli.events import follow, report, timeline
 from fastsum.cli.picking import subset, summarize
 from fastsum.cli.status import say
 
 
-@click.group(commands=[summarize, subset, demo], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[summarize, subset, timeline, follow, report, evaluate, demo],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="fastsum-tweets", message="fastsum %(version)s")
 def fastsum() -> None:
     """Summarize millions of tweets on one machine.

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 
     from fastsum import Summary
 
-_READING = ("text", "time", "followers", "retweets", "encoding", "timezone", "time_format")
-
 
 def _stop_words(context: click.Context, parameter: click.Parameter, value: str | None) -> str | list[str] | None:
     if value == "none":
@@ -104,11 +102,13 @@ def subset(tweets: str | list[Path], output: Path | None, format: str, threads: 
     """
     import numpy as np
 
-    from fastsum.io import open_source
+    from fastsum.io import ReadOptions, open_source
 
     options = shared.given(options)
     with working(threads):
-        source = open_source(tweets, **{name: options.pop(name) for name in _READING if name in options})
+        source = open_source(
+            tweets, **{name: options.pop(name) for name in ReadOptions.__annotations__ if name in options}
+        )
         if output:
             if format != "text" and format not in output.name.lower():
                 raise fastsum.InputError(f"--format {format} does not suit {output}: -o goes by the file's extension")

@@ -1,0 +1,121 @@
+"""`fastsum timeline`, `fastsum follow` and `fastsum report`."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+import fastsum
+from fastsum.cli import options as shared
+from fastsum.cli.output import json_line, print_data, print_text, say_notes
+from fastsum.cli.status import say, working
+from fastsum.plain import readable
+
+_detecting = shared.together(
+    click.option("--every", metavar="SPAN", help="The window size, such as 30s, 10m or 1d.  [default: what suits]"),
+    click.option("--detector", metavar="NAME", help="burst, or Sumblr's summary, volume or sum-vol.  [default: burst]"),
+)
+
+
+@click.command()
+@shared.files
+@shared.time_range
+@_detecting
+@shared.output_format
+@shared.reading
+@shared.threads
+def timeline(tweets: str | list[Path], format: str, threads: int | None, **options: Any) -> None:
+    """List what happened, and when.
+
+    FILE is a file of posts in any order, a folder, a glob, - for standard input, or a stream's state.
+
+    \b
+    Examples:
+      fastsum timeline tweets.jsonl.gz
+      fastsum timeline tweets.parquet --since 2020-03-23 --until 2020-03-24
+      fastsum timeline news.state --since 6h --format json
+    """
+    options = shared.given(options)
+    with working(threads):
+        stream = shared.saved_stream(tweets, options, "since", "until", "every", "detector")
+        events = fastsum.timeline(tweets, **options) if stream is None else stream.timeline(**options)
+    say_notes(events.notes)
+    if format == "text":
+        print_text(events)
+    else:
+        print_data(events.to_arrow(), format)
+
+
+@contextmanager
+def _stopped_by_signals() -> Iterator[threading.Event]:
+    """Ctrl-C and SIGTERM set the event, so that the work ends between two batches. A second Ctrl-C ends it at once."""
+
+    def handle(number: int, frame: object) -> None:
+        if stop.is_set() and number == signal.SIGINT:
+            raise KeyboardInterrupt
+        threading.Thread(target=stop.set).start()  # the interrupted code may hold the event's lock
+
+    stop = threading.Event()
+    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+@click.command()
+@click.argument("path", metavar="[FILE|-]", default="-")
+@click.option("--state", type=Path, required=True, help="The stream's file, which is made if it is not there.")
+@_detecting
+@click.option("--checkpoint", type=float, metavar="SECONDS", help="How often to save new posts.  [default: 30]")
+@click.option("--once", is_flag=True, help="Stop at the end of FILE instead of waiting for more.")
+@click.option("--format", type=click.Choice(["text", "json"]), default="text", help="json is an object a line.")
+@shared.reading
+@shared.threads
+def follow(format: str, threads: int | None, **options: Any) -> None:
+    """Follow a live stream, and print its events as they happen.
+
+    It reads lines as they arrive, and saves at each checkpoint and on Ctrl-C or SIGTERM. Run again, it takes FILE up
+    where the state left it. summarize, timeline and report read the state meanwhile.
+
+    \b
+    Examples:
+      collector | fastsum follow --state news.state
+      fastsum follow capture.jsonl --state news.state --every 10m
+    """
+    with (
+        _stopped_by_signals() as stop,
+        working(threads, bar=False),
+        closing(fastsum.follow(stop=stop, **shared.given(options))) as events,
+    ):
+        for event in events:
+            line = f"{event['time']:%Y-%m-%d %H:%M:%S}  {event['volume']:>7,} posts  {readable(event['text'])}"
+            click.echo((json_line(event) if format == "json" else line).encode())
+
+
+@click.command()
+@shared.files
+@click.option("-o", "--output", type=Path, default="report.html", show_default=True, help="The page to write.")
+@click.option("--title", help="The page's heading.  [default: the file's name]")
+@shared.reading
+@shared.threads
+def report(tweets: str | list[Path], output: Path, title: str | None, threads: int | None, **options: Any) -> None:
+    """Make a page on which to explore the posts over time.
+
+    It is one file, which works offline and can be mailed. FILE is as for timeline.
+
+    \b
+    Examples:
+      fastsum report tweets.parquet -o report.html
+      fastsum report news.state --title 'Floods, this winter'
+    """
+    options = shared.given(options)
+    name = Path(tweets).name if isinstance(tweets, str) and tweets != "-" else "Posts"
+    with working(threads):
+        fastsum.report.write(shared.saved_stream(tweets, options) or tweets, output, title=title or name, **options)
+    say(f"Wrote {output}.")

@@ -1,0 +1,139 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import fastsum
+from fastsum.io import tailing
+from fastsum.io.tailing import Tail
+
+
+def lines_of(posts):
+    return [json.dumps(post, default=str) + "\n" for post in posts.to_pylist()]
+
+
+def append(path, *lines):
+    with open(path, "a", encoding="utf-8") as file:
+        file.writelines(lines)
+
+
+def texts(tail):
+    return tail.read(0)["text"].to_pylist()
+
+
+def saved(state="s"):
+    return len(fastsum.Stream.load(state)) if os.path.exists(state) else 0
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 240
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_stopping_and_going_on_equals_one_run(cli):
+    lines = lines_of(fastsum.datasets.generate(2500))
+    append("log.jsonl", *lines[:1200], lines[1200][:30])
+    first = cli("follow log.jsonl --state s --once --every 1h --format json")
+    assert "unfinished" in first.notes[-1]
+    append("log.jsonl", lines[1200][30:], *lines[1201:])
+    os.rename("log.jsonl", "moved.jsonl")
+    second = cli("follow moved.jsonl --state s --once --every 1h --format json")
+    assert second.notes == ["Going on from line 1,201 of moved.jsonl.", "Saved 2,500 posts, 1,300 new, to s."]
+    whole = fastsum.Stream()
+    whole.update("moved.jsonl")
+    assert fastsum.Stream.load("s").clusters() == whole.clusters()
+    told = [json.loads(line)["text"] for line in (first.out + second.out).splitlines()]
+    assert told == whole.timeline(every="1h").to_arrow()["text"].to_pylist() != []
+    assert cli("follow moved.jsonl --state s --once --every 1h").out == ""
+
+
+def test_a_csv_record_is_not_cut_by_a_restart(cli):
+    append("log.csv", 'id,text\n1,fire\n2,"rain\n')
+    with closing(Tail("log.csv", [])) as tail:
+        assert texts(tail) == ["fire"]
+    append("log.csv", 'and wind"\n3,snow\n')
+    with closing(Tail("log.csv", tail.marks)) as tail:
+        assert texts(tail) == ["rain\nand wind", "snow"]
+
+
+def test_rotation_and_truncation_lose_nothing(cli):
+    append("log.jsonl", '{"text": "one"}\n')
+    with closing(Tail("log.jsonl", [])) as tail:
+        assert texts(tail) == ["one"]
+        append("log.jsonl", '{"text": "two"}')
+        os.rename("log.jsonl", "old.jsonl")
+        assert texts(tail) == ["two"]
+        append("old.jsonl", '\n{"text": "three"}\n')
+        append("log.jsonl", '{"text": "four"}\n')
+        assert texts(tail) + texts(tail) == ["three", "four"]
+        Path("log.jsonl").write_text('{"text": "five, which is longer"}\n')
+        assert texts(tail) + texts(tail) == ["five, which is longer"]
+    with closing(Tail("old.jsonl", tail.marks)) as tail:
+        assert texts(tail) == []
+
+
+def test_a_pipe_of_posts_without_times(cli, monkeypatch):
+    reader, writer = os.pipe()
+    os.write(writer, b"fire downtown\nrain later")
+    os.close(writer)
+    with open(reader) as pipe:
+        monkeypatch.setattr(sys, "stdin", pipe)
+        assert cli("follow --state s").notes == ["Saved 2 posts, 2 new, to s."]
+
+
+def test_a_second_writer_is_refused_and_stop_saves(cli):
+    append("log.txt", "fire downtown\n")
+    stop = threading.Event()
+    first = threading.Thread(target=lambda: list(fastsum.follow("log.txt", "s", checkpoint=0, stop=stop)))
+    first.start()
+    try:
+        wait_for(saved)
+        assert "another process is writing s" in cli("follow log.txt --state s").notes[-1]
+    finally:
+        stop.set()
+        first.join()
+    assert saved() == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("follow . --state s", "folder"),
+        ("follow missing --state s", "No such file"),
+        ("follow long.txt --state s", "limit"),
+        ("follow long.txt --state s --checkpoint -1", "not negative"),
+        ("follow long.txt --state s --every 7m", "every"),
+        ("follow long.txt --state tweets.parquet", "tweets.parquet"),
+    ],
+)
+def test_refusals_leave_no_state(cli, monkeypatch, line, cause):
+    monkeypatch.setattr(tailing, "LONGEST_RECORD", 10)
+    append("long.txt", "x" * 20)
+    assert cause in cli(line).notes[-1]
+    assert not os.path.exists("s")
+
+
+@pytest.mark.compiled
+def test_signals_save_and_a_kill_loses_nothing(cli):
+    lines = lines_of(fastsum.datasets.generate(300))
+    command = [sys.executable, "-m", "fastsum", "follow", "log.jsonl", "--state", "s", "--checkpoint", "0"]
+    for turn, ending in enumerate((signal.SIGKILL, signal.SIGTERM, signal.SIGINT)):
+        append("log.jsonl", *lines[100 * turn :][:50])
+        with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+            try:
+                wait_for(lambda turn=turn: saved() == 100 * turn + 50)
+                append("log.jsonl", *lines[100 * turn + 50 :][:50])
+            finally:
+                process.send_signal(ending)
+            assert (b"Saved" in process.stderr.read()) == (ending != signal.SIGKILL)
+    cli("follow log.jsonl --state s --once")
+    assert saved() == 300
