@@ -1,0 +1,66 @@
+"""ROUGE against people's summaries."""
+
+from functools import cache
+from statistics import fmean
+
+import pyarrow as pa
+
+import fastsum
+from benchmarks.quality.results import spread, table
+from fastsum.evaluate import rouge
+
+SEEDS, LEAST_POSTS = 5, 5
+METHODS = [method for method in fastsum.METHODS if method != "s-model"]  # the collections have no social counts
+_BUDGETS = {"posts": "k", "words": "words"}
+
+
+def _mean_words(texts):
+    return fastsum.vectorize(pa.table({"text": texts}), stop_words=None)[0].sum() / len(texts)
+
+
+@cache
+def _topics(collection):
+    """Each topic's posts, its references and their size. A one-line reference counts as the posts it could hold."""
+    topics = []
+    for folder in sorted(path.parent for path in collection.glob("*/tweets.parquet")):
+        posts = fastsum.read(folder / "tweets.parquet")
+        references = tuple(path.read_text("utf-8").strip() for path in sorted(folder.glob("reference_*.txt")))
+        words, lines = _mean_words(references), fmean(len(reference.splitlines()) for reference in references)
+        size = {"k": round(lines if lines > 1 else words / _mean_words(posts["text"])), "words": round(words)}
+        if size["k"] >= LEAST_POSTS:
+            topics.append((posts, references, size))
+    return topics
+
+
+@cache
+def _rouge(texts, references):
+    return rouge(texts, references, language="en")
+
+
+def _run(collection, method, budget):
+    def scores(seed):
+        for posts, references, size in _topics(collection):
+            summary = fastsum.summarize(posts, method=method, seed=seed, **{budget: size[budget]})
+            yield _rouge(tuple(summary.texts), references)
+
+    runs = [list(scores(seed)) for seed in range(SEEDS)]
+    return {kind: [fmean(score[kind].f for score in run) for run in runs] for kind in ("rouge1", "rouge2")}
+
+
+def measure(results, collection):
+    for method in reversed(METHODS):
+        for variant, budget in _BUDGETS.items():
+            results.measure("summaries", collection.name, method, variant, _run, collection, method, budget)
+
+
+def tables(results, collections):
+    columns = [(name, variant) for name in collections for variant in _BUDGETS]
+    header = [
+        "Method",
+        *(f"`{name}`: equal posts" if variant == "posts" else "equal words" for name, variant in columns),
+    ]
+
+    def row(method, kind):
+        return [f"`{method}`", *(spread(results.values("summaries", name, method, v, kind)) for name, v in columns)]
+
+    return {kind: table(header, [row(method, kind) for method in METHODS]) for kind in ("rouge1", "rouge2")}
