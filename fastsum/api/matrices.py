@@ -43,13 +43,14 @@ def vectorize(
     batches = Scope().text_batches(source)
     if vocabulary is None:
         corpus = Corpus(batches, stop_words, source.known_length())
-        return to_scipy(corpus.matrix, corpus.width), corpus.vocabulary.to_numpy(zero_copy_only=False).tolist()
+        matrix = count_matrix(corpus.tokens, corpus.columns, in_place=True)
+        return to_scipy(matrix, corpus.width), corpus.vocabulary.to_numpy(zero_copy_only=False).tolist()
     words = _own_vocabulary(vocabulary)
     tokenizer = Tokenizer(pa.array(words, pa.large_string()))
     tokens = encode_all(tokenizer, batches, source.known_length())
     columns = np.arange(len(tokenizer), dtype=np.int32)
     columns[len(words) :] = -1
-    return to_scipy(count_matrix(tokens, columns), len(words)), words
+    return to_scipy(count_matrix(tokens, columns, in_place=True), len(words)), words
 
 
 def _own_vocabulary(vocabulary: Iterable[str]) -> list[str]:

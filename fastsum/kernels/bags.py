@@ -1,70 +1,73 @@
-"""Turn sequences of words into bags of words."""
+"""Turn sequences of words into bags of words.
+
+A loop over one post's words mispredicts its end, which costs more than its work. So all steps but the sorting run over
+many posts' words as one array, and the sorting has no branches.
+"""
 
 import numpy as np
 
 from fastsum.arrays import Int32s
 from fastsum.kernels.jit import kernel, step
-from fastsum.kernels.machine import LANES, count_below
+from fastsum.kernels.machine import LANES, sort_lanes
 from fastsum.kernels.sparse import Csr, Tokens
 
-LONG_POST = 512
-_PADDING = np.iinfo(np.int32).max
+_OPENS_POST = -(1 << 31)
 
 
 @step
-def _place_by_rank(words: Int32s, length: int, ordered: Int32s, counts: Int32s) -> None:
-    """Put each word at its rank. Quadratic, but free of branches and 32 comparisons wide: fastest for a post."""
-    for i in range(LANES):
-        words[np.uint64(length + i)] = _PADDING
-    for i in range(length):
-        word = words[i]
-        rank = count_below(words, 0, word)
-        for at in range(LANES, length, LANES):
-            rank += count_below(words, at, word)
-        ordered[np.uint64(rank)] = word
-        counts[np.uint64(rank)] += 1
+def _keep_columns(tokens: Tokens, columns: Int32s, out: Csr) -> None:
+    """Make `out` the posts' columns in reading order. Its data is scratch."""
+    ids, kept = tokens.ids[tokens.indptr[0] : tokens.indptr[-1]], np.uint64(0)
+    out.data[0] = 0
+    for at in range(len(ids)):
+        column = out.indices[kept] = columns[np.uint32(ids[at])]
+        kept += np.uint64(column >= 0)
+        out.data[at + 1] = kept
+    for row in range(len(tokens.indptr)):
+        out.indptr[row] = out.data[np.uint64(tokens.indptr[row] - tokens.indptr[0])]
 
 
 @step
-def _place_by_shell_sort(words: Int32s, length: int, ordered: Int32s, counts: Int32s) -> None:
-    gap = length
-    while gap > 1:
-        gap = max(1, gap * 4 // 9) | 1
-        for i in range(gap, length):
-            word, at = words[i], i
-            while at >= gap and words[at - gap] > word:
-                words[at] = words[at - gap]
-                at -= gap
-            words[at] = word
-    rank = 0
-    for i in range(length):
-        if words[i] != words[rank]:
-            rank = i
-        ordered[rank] = words[i]
-        counts[rank] += 1
+def _merge(runs: Int32s, start: int, middle: int, stop: int, merged: Int32s) -> None:
+    left, right = np.uint64(start), np.uint64(middle)
+    for at in range(np.uint64(start), np.uint64(stop)):
+        takes_left = (right == stop) | ((left < middle) & (runs[left] <= runs[right]))
+        merged[at] = runs[left if takes_left else right]
+        left, right = left + np.uint64(takes_left), right + np.uint64(not takes_left)
+
+
+@step
+def _sort(words: Int32s, start: int, stop: int, ordered: Int32s) -> None:
+    """Sort a stretch of `words` into the same stretch of `ordered`, spoiling it and the `LANES` after the result."""
+    for at in range(start, stop, LANES):
+        sort_lanes(words, at, stop - at, ordered)
+    width = LANES
+    while width < stop - start:
+        for at in range(np.uint64(start), np.uint64(stop)):
+            words[at] = ordered[at]
+        for at in range(start, stop, 2 * width):
+            _merge(words, at, min(at + width, stop), min(at + 2 * width, stop), ordered)
+        width *= 2
 
 
 @kernel
 def count_words(tokens: Tokens, columns: Int32s, out: Csr, scratch: Int32s) -> None:
-    """Write each post's counts of `columns[word]` to `out`, in rising order. Negative columns are left out.
+    """Write each post's int32 counts of `columns[word]` to `out`, in rising order. Negative columns are left out.
 
-    `out.indptr` starts at 0, and `out` needs room for one entry a word. `scratch` is zeros of shape (3, longest post
-    + 32). About linear in the words. Any number of threads, each with its own `out` and `scratch`.
+    `out.indices`, `out.data` and `scratch` need room for the posts' words, under 2³¹, and 33 more. About linear in the
+    words. Any number of threads, each with its own `out` and `scratch`.
     """
-    words, ordered, counts = scratch[0], scratch[1], scratch[2]
-    n = np.uint64(0)
-    for row in range(len(tokens.indptr) - 1):
-        length = 0
-        for at in range(np.uint64(tokens.indptr[row]), np.uint64(tokens.indptr[row + 1])):
-            column = columns[np.uint32(tokens.ids[at])]
-            words[np.uint64(length)] = column
-            length += int(column >= 0)
-        if length < LONG_POST:
-            _place_by_rank(words, length, ordered, counts)
-        else:
-            _place_by_shell_sort(words, length, ordered, counts)
-        for rank in range(length):
-            out.indices[n], out.data[n] = ordered[rank], counts[rank]
-            n += np.uint64(counts[rank] > 0)
-            counts[rank] = 0
-        out.indptr[row + 1] = n
+    _keep_columns(tokens, columns, out)
+    ordered, rows = scratch[1:], len(tokens.indptr) - 1
+    for row in range(rows):
+        _sort(out.indices, out.indptr[row], out.indptr[row + 1], ordered)
+    for row in range(rows):
+        ordered[np.uint64(out.indptr[row])] |= _OPENS_POST
+    scratch[0] = entries = count = previous = 0
+    for at in range(out.indptr[rows]):
+        is_new = ordered[at] != previous
+        previous, count = ordered[at] & ~_OPENS_POST, 1 if is_new else count + 1
+        ordered[at] = entries = entries + int(is_new)
+        out.indices[np.uint64(entries - 1)], out.data[np.uint64(entries - 1)] = previous, count
+    for row in range(rows + 1):
+        out.indptr[row] = scratch[np.uint64(out.indptr[row])]

@@ -8,6 +8,7 @@ import numpy as np
 
 from fastsum.arrays import Bytes
 from fastsum.kernels.jit import step
+from fastsum.kernels.machine import bytes_between
 
 SEPARATOR, LETTER, MARK, UNSPACED = range(4)
 
@@ -66,6 +67,23 @@ def is_ascii_letter(byte: int) -> bool:
 @step
 def is_alphanumeric(byte: int) -> bool:
     return is_digit(byte) or is_ascii_letter(byte)
+
+
+@step
+def alphanumerics(data: Bytes, at: int) -> int:
+    """A bit for each ASCII letter or digit in the window from `at`."""
+    letters = bytes_between(data, at, 0x61, 0x7A) | bytes_between(data, at, 0x41, 0x5A)
+    return letters | bytes_between(data, at, 0x30, 0x39)
+
+
+@step
+def common_symbols(data: Bytes, at: int) -> int:
+    """A bit for each byte of U+2010 to U+203F (dashes, quotes, dots) and U+1F300 to U+1FAFF (emoji) in the window."""
+    marks = bytes_between(data, at, 0xE2, 0xE2) & bytes_between(data, at, 0x80, 0x80) >> 1
+    marks &= bytes_between(data, at, 0x90, 0xBF) >> 2
+    emoji = bytes_between(data, at, 0xF0, 0xF0) & bytes_between(data, at, 0x9F, 0x9F) >> 1
+    emoji &= bytes_between(data, at, 0x8C, 0xAB) >> 2 & bytes_between(data, at, 0x80, 0xBF) >> 3
+    return marks * 0b111 | emoji * 0b1111
 
 
 @step

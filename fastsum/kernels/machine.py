@@ -16,6 +16,7 @@ LANES = 32
 SEED = 0x1F83D9ABFB41BD6B  # a hash's first state: a small one would cancel against a small value
 _BYTE, _INT, _LONG = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _LOW_63 = (1 << 63) - 1
+_LAST = (1 << 31) - 1
 _ODD = 0x2545F4914F6CDD1D
 
 
@@ -47,7 +48,7 @@ def _load(builder: Any, data: Any, at: Any, kind: Any = _LONG) -> Any:
 
 
 def _store(builder: Any, data: Any, at: Any, value: Any) -> Any:
-    builder.store(value, builder.bitcast(builder.gep(data, [at]), _LONG.as_pointer()), align=1)
+    builder.store(value, builder.bitcast(builder.gep(data, [at]), value.type.as_pointer()), align=1)
     return value
 
 
@@ -65,10 +66,20 @@ def _compare_bytes(builder: Any, data: Any, at: Any, low: Any, high: Any) -> Any
     return builder.and_(builder.bitcast(inside, _LONG), _LONG(_LOW_63))
 
 
-def _compare_lanes(builder: Any, values: Any, at: Any, limit: Any) -> Any:
+def _sort(builder: Any, values: Any, at: Any, count: Any, out: Any) -> Any:
+    """Batcher's bitonic network: in each round, every lane keeps the lesser or the greater of itself and a partner."""
     vector = ir.VectorType(_INT, LANES)
-    below = builder.icmp_signed("<", _load(builder, values, at, vector), _spread(builder, limit, vector))
-    return builder.zext(builder.ctpop(builder.bitcast(below, ir.IntType(LANES))), _LONG)
+    count = builder.select(builder.icmp_signed("<", count, _LONG(LANES)), count, _LONG(LANES))
+    is_used = builder.icmp_signed("<", vector(list(range(LANES))), _spread(builder, count, vector))
+    lanes = builder.select(is_used, _load(builder, values, at, vector), vector([_LAST] * LANES))
+    for block in (2, 4, 8, 16, 32):
+        for flip in (block - 1, *(block >> shift for shift in range(2, block.bit_length()))):
+            partners = builder.shuffle_vector(lanes, lanes, vector([lane ^ flip for lane in range(LANES)]))
+            low, high = (builder.select(builder.icmp_signed(way, lanes, partners), lanes, partners) for way in "<>")
+            choice = [lane + LANES * (lane > lane ^ flip) for lane in range(LANES)]
+            lanes = builder.shuffle_vector(low, high, vector(choice))
+    _store(builder, out, at, lanes)
+    return count
 
 
 def _compare_floats(builder: Any, values: Any, at: Any, limit: Any) -> Any:
@@ -111,10 +122,11 @@ def bytes_between(data: Bytes, at: int, low: int, high: int) -> int:
     return sum(1 << i for i in range(WINDOW - 1) if low <= window[i] <= high)
 
 
-@_instruction(_compare_lanes)
-def count_below(values: Int32s, at: int, limit: int) -> int:
-    """How many of the `LANES` values from `at` are below `limit`. They must all lie inside `values`."""
-    return int((values[at : at + LANES] < limit).sum())
+@_instruction(_sort)
+def sort_lanes(values: Int32s, at: int, count: int, out: Int32s) -> int:
+    """Sort `count` values from `at`, at most `LANES`, to the same place in `out`. Both need all `LANES` places."""
+    out[at : at + LANES] = sorted(value if lane < count else _LAST for lane, value in enumerate(values[at:][:LANES]))
+    return min(count, LANES)
 
 
 @_instruction(_compare_floats)

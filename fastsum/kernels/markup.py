@@ -6,6 +6,7 @@ from fastsum.arrays import Bytes
 from fastsum.kernels.characters import (
     SEPARATOR,
     UNSPACED,
+    alphanumerics,
     class_of,
     is_alphanumeric,
     is_ascii_letter,
@@ -77,6 +78,11 @@ def mention_end(classes: Bytes, data: Bytes, start: int, end: int) -> int:
     A name is ASCII, with dotted parts as on Bluesky. It is in any script where a colon ends it or it starts in an
     unspaced script, as on Weibo.
     """
+    if start + WINDOW <= len(data):
+        name = alphanumerics(data, start) | bytes_between(data, start, _UNDERSCORE, _UNDERSCORE)
+        at = min(start + lowest_bit(~name), end)
+        if at == end or data[at] == _SPACE or data[at] == _COLON:
+            return at
     at, unspaced = start, False
     while at < end:
         code, after = read_utf8(data, at, end)

@@ -7,7 +7,9 @@ from fastsum.kernels.characters import (
     LETTER,
     MARK,
     UNSPACED,
+    alphanumerics,
     class_of,
+    common_symbols,
     is_alphanumeric,
     read_entity,
     read_utf8,
@@ -71,9 +73,8 @@ def _split_plain(data: Bytes, at: int, end: int, out: Words, n: int) -> tuple[in
     """Take ASCII words, a window at a time, up to the first thing that needs `_split_next`."""
     stop = out.offsets[n]
     while at < end and at + WINDOW + SLACK <= len(data):
-        word = bytes_between(data, at, 0x61, 0x7A) | bytes_between(data, at, 0x41, 0x5A)
-        word |= bytes_between(data, at, 0x30, 0x39)
-        hard = bytes_between(data, at, 0x80, 0xFF) | bytes_between(data, at, _AT, _AT)
+        word = alphanumerics(data, at)
+        hard = bytes_between(data, at, 0x80, 0xFF) & ~common_symbols(data, at) | bytes_between(data, at, _AT, _AT)
         hard |= bytes_between(data, at, _AMPERSAND, _AMPERSAND) | bytes_between(data, at, _BACKSLASH, _BACKSLASH)
         hard |= bytes_between(data, at, _COLON, _COLON) & bytes_between(data, at, 0x21, 0x7E) >> 1
         hard |= bytes_between(data, at, _DOT, _DOT) & word >> 1

@@ -41,8 +41,8 @@ def with_room(table: WordTable, size: int) -> WordTable:
     """Return a table of the same words with room for another, of `size` bytes. The old one stays good for reading."""
     count, (offsets, pool), slots = int(table.size[0]), table.words, table.slots
     if count == len(offsets) - 1:
-        slots = np.zeros((len(slots) * (4 if len(slots) < 1 << 20 else 2), 2), np.int64)
-        _rehash(table.slots, slots)
+        slots = np.zeros((len(slots) * (4 if len(slots) < 1 << 16 else 2), 2), np.int64)
+        _rehash(table.words, count, slots)
         offsets = np.zeros(len(slots) // 2 + 1, np.int64)
         offsets[: count + 1] = table.words.offsets
     if (used := offsets[count]) + size + SLACK > len(pool):
@@ -56,18 +56,6 @@ def _home(slots: Int64s, low: int, tag: int) -> int:
     return mix(low, (tag << 29) + SEED) & len(slots) - 1
 
 
-@kernel
-def _rehash(old: Int64s, new: Int64s) -> None:
-    for i in range(len(old)):
-        ahead = min(i + 32, len(old) - 1)
-        prefetch(new, 2 * _home(new, old[ahead, 0], old[ahead, 1] & _LOW_32))
-        if old[i, 1]:
-            slot = _home(new, old[i, 0], old[i, 1] & _LOW_32)
-            while new[slot, 1]:
-                slot = slot + 1 & len(new) - 1
-            new[slot, 0], new[slot, 1] = old[i, 0], old[i, 1]
-
-
 @step
 def _piece(pool: Bytes, at: int, stop: int) -> int:
     """The next 8 bytes, less any from `stop` on."""
@@ -75,15 +63,54 @@ def _piece(pool: Bytes, at: int, stop: int) -> int:
 
 
 @step
+def _short_key(words: Words, i: int) -> tuple[int, int]:
+    """A word's first 8 bytes and its next 4. A longer word has a fifth there, which no slot has."""
+    start = words.offsets[np.uint64(i)]
+    length = np.uint64(min(words.offsets[np.uint64(i + 1)] - start, _SHORT + 1))
+    return int(load8(words.pool, start) & _MASKS[length, 0]), int(load8(words.pool, start + 8) & _MASKS[length, 1])
+
+
+@step
 def _key(words: Words, i: int) -> tuple[int, int]:
     start, stop = words.offsets[np.uint64(i)], words.offsets[np.uint64(i + 1)]
-    length = np.uint64(stop - start)
-    if length <= _SHORT:
-        return int(load8(words.pool, start) & _MASKS[length, 0]), int(load8(words.pool, start + 8) & _MASKS[length, 1])
+    if stop - start <= _SHORT:
+        return _short_key(words, i)
     state = SEED
     for at in range(start, stop, 8):
         state = mix(state, _piece(words.pool, at, stop))
     return state, _LONG_TAG
+
+
+@step
+def _fetch(slots: Int64s, key: tuple[int, int], keys: Int64s, i: int) -> None:
+    keys[i, 0], keys[i, 1], keys[i, 2] = key[0], key[1], _home(slots, key[0], key[1])
+    prefetch(slots, 2 * keys[i, 2])
+
+
+@kernel
+def _rehash(words: Words, count: int, slots: Int64s) -> None:
+    """In order of number, so that the early words, which are the common ones, get their home slots."""
+    for number in range(count):
+        low, tag = _key(words, min(number + 16, count - 1))
+        prefetch(slots, 2 * _home(slots, low, tag))
+        low, tag = _key(words, number)
+        slot = _home(slots, low, tag)
+        while slots[slot, 1]:
+            slot = slot + 1 & len(slots) - 1
+        slots[slot, 0], slots[slot, 1] = low, number + 1 << 32 | tag
+
+
+@step
+def _find_at_home(slots: Int64s, words: Words, first: int, numbers: Int32s, keys: Int64s) -> int:
+    """Number, without a branch, the short words that are in their home slots. List the others in `keys[:, 3]`."""
+    others = np.uint64(0)
+    for i in range(len(numbers)):
+        _fetch(slots, _short_key(words, first + i), keys, i)
+    for i in range(len(numbers)):
+        low, high = slots[np.uint64(keys[i, 2]), 0], slots[np.uint64(keys[i, 2]), 1]
+        numbers[i], keys[others, 3] = (high >> 32) - 1, first + i
+        others += np.uint64((low ^ keys[i, 0]) | (high & _LOW_32 ^ keys[i, 1]) | (high == 0) != 0)
+    return int(np.int64(others))
 
 
 @step
@@ -116,31 +143,29 @@ def number_words(table: WordTable, words: Words, numbers: Int32s, add: bool, key
     """Write each word's number to `numbers`. A new word is added if `add` is set, and gets -1 otherwise.
 
     Return how many were done: fewer than `len(numbers)` if the next one needs `with_room`. `keys` is scratch of shape
-    (any, 3): the slots of that many words are fetched together. Linear in the bytes. One thread may add while others
+    (any, 4): the slots of that many words are fetched together. Linear in the bytes. One thread may add while others
     only look up: at worst they miss a word that is being added.
     """
     slots = table.slots
     for first in range(0, len(numbers), len(keys)):
-        count = min(len(keys), len(numbers) - first)
-        for i in range(count):
-            low, tag = _key(words, first + i)
-            keys[i, 0], keys[i, 1], keys[i, 2] = low, tag, _home(slots, low, tag)
-            prefetch(slots, 2 * keys[i, 2])
-        for i in range(count):
-            low, tag, slot = keys[i, 0], keys[i, 1], keys[i, 2]
+        others = _find_at_home(slots, words, first, numbers[first : first + len(keys)], keys)
+        for i in range(others):
+            _fetch(slots, _key(words, keys[i, 3]), keys, i)
+        for i in range(others):
+            low, tag, slot, word = keys[i, 0], keys[i, 1], keys[i, 2], keys[i, 3]
             while True:
                 high = slots[np.uint64(slot), 1]
                 number = (high >> 32) - 1
                 if number < 0:
                     break
                 same_key = (slots[np.uint64(slot), 0] ^ low) | (high & _LOW_32 ^ tag) == 0
-                if same_key and (tag != _LONG_TAG or _same_word(words, first + i, table.words, number)):
+                if same_key and (tag != _LONG_TAG or _same_word(words, word, table.words, number)):
                     break
                 slot = slot + 1 & len(slots) - 1
             if number < 0 and add:
-                number = _add(table, words, first + i)
+                number = _add(table, words, word)
                 if number < 0:
-                    return first + i
+                    return int(word)
                 slots[slot, 0], slots[slot, 1] = low, number + 1 << 32 | tag
-            numbers[np.uint64(first + i)] = number
+            numbers[np.uint64(word)] = number
     return len(numbers)

@@ -17,19 +17,25 @@ def _empty(rows: int, entries: int) -> Csr:
     return Csr(np.zeros(rows + 1, np.int64), np.empty(entries, np.int32), np.empty(entries, np.int32))
 
 
-def count_matrix(tokens: Tokens, columns: Int32s) -> Csr:
-    """Count `columns[word]` in each post, leaving out negative columns. Each row's columns come out sorted."""
+def count_matrix(tokens: Tokens, columns: Int32s, *, in_place: bool = False) -> Csr:
+    """Count `columns[word]` in each post, leaving out negative columns. Each row's columns come out sorted.
+
+    `in_place` takes over the memory of `tokens`, as fresh memory can cost more than the counting.
+    """
 
     def count(span: tuple[int, int]) -> Csr:
         indptr = tokens.indptr[span[0] : span[1] + 1]
-        part = _empty(len(indptr) - 1, indptr[-1] - indptr[0] + 1)
-        scratch = np.zeros((3, np.diff(indptr).max(initial=0) + LANES), np.int32)
-        count_words(Tokens(indptr, tokens.ids), read_only(columns), part, scratch)
+        part = _empty(len(indptr) - 1, indptr[-1] - indptr[0] + LANES + 1)
+        count_words(Tokens(indptr, tokens.ids), read_only(columns), part, np.empty_like(part.data))
         return part
 
     rows, words = len(tokens.indptr) - 1, tokens.indptr[-1]
+    if words <= _CHUNK_WORDS:
+        indptr, indices, data = count((0, rows))
+        return Csr(indptr, indices[: indptr[-1]], data[: indptr[-1]])
     spans = list(pairwise([0, *np.searchsorted(tokens.indptr, np.arange(_CHUNK_WORDS, words, _CHUNK_WORDS)), rows]))
     matrix = _empty(rows, words)  # the pages that stop words leave untouched cost no memory
+    matrix = matrix._replace(indices=tokens.ids) if in_place else matrix
     for (first, last), part in zip(spans, thread_map(count, spans), strict=True):
         start, size = matrix.indptr[first], part.indptr[-1]
         matrix.indptr[first : last + 1] = part.indptr + start

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum.arrays import Int64s
-from fastsum.text.tokenizer import fold_all
+from fastsum.text.tokenizer import fold
 
 _NAME = r"^(?P<name>[\p{L}\p{M}\p{N}_]*\p{L}[\p{L}\p{M}\p{N}_]*)"
 # A hash sign in a link or in an entity such as &#39; starts no hashtag.
@@ -19,7 +19,8 @@ def find_hashtags(texts: pa.ChunkedArray) -> tuple[pa.Array, Int64s]:
     pieces = pc.list_slice(pc.split_pattern(pc.replace_substring_regex(tagged, _NOT_TAGS, " "), "#"), 1)
     found = pc.extract_regex(pieces.flatten(), _NAME)
     rows = rows[pc.list_parent_indices(pieces).filter(found.is_valid()).to_numpy()]
-    tags = fold_all(pc.ascii_lower(found.drop_null().field("name"))).dictionary_encode()
-    pairs = np.sort(rows * len(tags.dictionary) + tags.indices.to_numpy())
+    spellings = found.drop_null().field("name").dictionary_encode()
+    tags = pa.array(map(fold, spellings.dictionary.to_pylist()), pa.large_string()).dictionary_encode()
+    pairs = np.sort(rows * len(tags.dictionary) + tags.indices.take(spellings.indices).to_numpy())
     rows, numbers = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], max(1, len(tags.dictionary)))
     return tags.dictionary.take(numbers), rows

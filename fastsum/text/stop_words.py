@@ -9,25 +9,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import stopwordsiso
 
-from fastsum.arrays import Bools, Int64s
+from fastsum.arrays import Bools, Bytes, Int64s
 from fastsum.errors import InputError
 from fastsum.kernels.sparse import Tokens
 from fastsum.text.function_words import FUNCTION_WORDS
 from fastsum.text.rows import even_rows, row_of_entries, take_tokens
-from fastsum.text.tokenizer import fold
+from fastsum.text.tokenizer import Tokenizer, fold, string_buffers
 
 StopWords: TypeAlias = Literal["auto"] | str | Iterable[str] | None
 
 # English turns up in every corpus, and the lists in unspaced scripts cannot collide with another language's words.
 _ALWAYS = ("en", "zh", "ja", "th")
 _SAMPLE = 5000
+_WIDTHS = np.repeat(np.uint8([1, 2, 3, 4]), [0xC0, 0x20, 0x10, 0x10])  # by a character's first byte
 _GRAMMAR_PAIRS = r"[的吗嗎呢吧啊呀]|^\p{Hiragana}+$|转发|发微|轉發|發微"  # the last are Weibo's "RT"
 
 
 class _Lists(NamedTuple):
     languages: list[str]  # ours first, so that they win ties
-    words: pa.Array
-    listed: Bools  # [word, language]
+    words: Tokenizer
+    listed: Bools  # [word, language], with as many unused columns as make a multiple of 4
 
 
 @cache
@@ -35,22 +36,25 @@ def _lists() -> _Lists:
     languages = [*FUNCTION_WORDS, *sorted(stopwordsiso.langs() - FUNCTION_WORDS.keys())]
     lists = [fold(FUNCTION_WORDS.get(code) or " ".join(_one_word_entries(code))).split() for code in languages]
     words = pa.array([word for entries in lists for word in entries], pa.large_string()).dictionary_encode()
-    listed = np.zeros((len(words.dictionary), len(languages)), np.bool_)
+    listed = np.zeros((len(words.dictionary), -len(languages) // 4 * -4), np.bool_)
     listed[words.indices.to_numpy(), np.repeat(np.arange(len(lists)), [len(entries) for entries in lists])] = True
-    return _Lists(languages, words.dictionary, listed)
+    return _Lists(languages, Tokenizer(words.dictionary), listed)
 
 
 def _one_word_entries(language: str) -> list[str]:
     return sorted(entry for entry in stopwordsiso.stopwords(language) if " " not in entry)
 
 
-def _lengths(words: pa.Array) -> tuple[Int64s, Int64s]:
-    return pc.utf8_length(words).to_numpy(), pc.binary_length(words).to_numpy()
+def _sizes(words: pa.Array) -> tuple[Int64s, Bytes]:
+    """The bytes of each word, and of its first character."""
+    offsets, data = string_buffers(words)
+    return np.diff(offsets), _WIDTHS.take(data.take(offsets[:-1]))
 
 
 def _matches(words: pa.Array, among: Bools, pattern: str) -> Bools:
     found = np.zeros(len(words), np.bool_)
-    found[among] = pc.match_substring_regex(words.filter(among), pattern).to_numpy(zero_copy_only=False)
+    if among.any():
+        found[among] = pc.match_substring_regex(words.filter(among), pattern).to_numpy(zero_copy_only=False)
     return found
 
 
@@ -67,7 +71,8 @@ def _vote(sample: Tokens, entries: Int64s, listed: Bools) -> tuple[Bools, int]:
     if not len(post):
         return np.zeros(len(listed), np.bool_), 0
     is_first = np.diff(post, prepend=-1) > 0
-    votes = np.add.reduceat(listed[entry].view(np.uint8), np.flatnonzero(is_first), dtype=np.int16)
+    packed = listed.astype(np.int16).view(np.int64)  # four languages are added at once
+    votes = np.add.reduceat(packed.take(entry, 0), np.flatnonzero(is_first)).view(np.int16)
     wins = np.bincount(votes.argmax(axis=1)[votes.max(axis=1) >= 3], minlength=listed.shape[1])
     present = wins * 200 >= len(sample.indptr) - 1
     present[0] = True
@@ -86,12 +91,12 @@ def find_stop_words(tokens: Tokens, words: pa.Array, stop_words: StopWords = "au
     left out, but for Han ones.
     """
     lists = _lists()
-    characters, size = _lengths(words)
-    single = (characters <= 1) & ~_matches(words, (characters == 1) & (size >= 3), r"\p{Han}")
-    entries = pc.index_in(words, lists.words).fill_null(-1).to_numpy()
+    size, first = _sizes(words)
+    single = (size == first) & ~_matches(words, (size == first) & (first >= 3), r"\p{Han}")
+    entries = lists.words.find(words)
     known = np.flatnonzero((entries >= 0) & ~single)
     listed = lists.listed[entries[known]]
-    rows = np.full(len(words), -1)
+    rows = np.full(len(words), -1, np.int32)
     rows[known] = np.arange(len(known))
     dropped, main = _vote(take_tokens(tokens, even_rows(len(tokens.indptr) - 1, _SAMPLE)), rows, listed)
 
@@ -99,7 +104,7 @@ def find_stop_words(tokens: Tokens, words: pa.Array, stop_words: StopWords = "au
     if not isinstance(stop_words, str):
         stop = pc.is_in(words, _own_words(stop_words)).to_numpy(zero_copy_only=False)
     elif stop_words == "auto":
-        stop = _matches(words, (characters <= 2) & (size == 3 * characters), _GRAMMAR_PAIRS)
+        stop = _matches(words, (first == 3) & ((size == 3) | (size == 6)), _GRAMMAR_PAIRS)
         stop[known] |= dropped | listed[:, [lists.languages.index(code) for code in _ALWAYS]].any(axis=1)
     elif stop_words in lists.languages:
         main = lists.languages.index(stop_words)

@@ -3,44 +3,30 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fastsum.arrays import Bytes, Int32s, Int64s, read_only
 from fastsum.kernels.characters import character_classes
 from fastsum.kernels.sparse import Tokens
+from fastsum.kernels.spellings import list_spellings, take_words
 from fastsum.kernels.split import split_posts
 from fastsum.kernels.words import SLACK, Words, new_word_table, number_words, with_room
 from fastsum.parallel import thread_map
 
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 1 << 19
 # Joiners and soft hyphens do not change a word, nor does the dot that folding a Turkish İ leaves behind.
 _INVISIBLE = re.compile("[\u00ad\u200c\u200d]")
 _DOTTED_I = re.compile("i\u0307+")
-_MAY_FOLD = r"[^\x00-\x7f\x{4e00}-\x{9fff}\x{ac00}-\x{d7a3}]"  # Han and Hangul have one spelling
+_KEYS = 128, 4
 
 
 def fold(text: str) -> str:
     """The one form of all of a word's spellings: case-folded, in Unicode's NFKC."""
     small = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold()
     return unicodedata.normalize("NFKC", _DOTTED_I.sub("i", small))
-
-
-def fold_all(words: pa.Array) -> pa.Array:
-    """Fold words whose ASCII letters are in lower case already: once per spelling, and all in one string."""
-    foreign = pc.invert(pc.string_is_ascii(words))
-    if foreign.true_count:
-        foreign = pc.replace_with_mask(foreign, foreign, pc.match_substring_regex(words.filter(foreign), _MAY_FOLD))
-    if not foreign.true_count:
-        return words
-    spellings = words.filter(foreign).dictionary_encode()
-    lines = pa.ListArray.from_arrays([0, len(spellings.dictionary)], spellings.dictionary)
-    joined = pc.binary_join(lines, pa.scalar("\n", words.type))[0].as_py()
-    folded = pc.split_pattern(pa.array([fold(joined)], words.type), "\n").values
-    return pc.replace_with_mask(words, foreign, folded.take(spellings.indices))
 
 
 def string_buffers(strings: pa.Array) -> tuple[Int64s, Bytes]:
@@ -65,11 +51,20 @@ def _from_arrow(words: pa.Array) -> Words:
     return Words(offsets - offsets[0], np.concatenate([data[offsets[0] : offsets[-1]], np.zeros(SLACK, np.uint8)]))
 
 
+def _folded(words: Words, places: Int64s) -> Words:
+    size = int((words.offsets[places + 1] - words.offsets[places]).sum())
+    spellings = np.empty(size + len(places) + SLACK, np.uint8)
+    lines = fold(spellings[: list_spellings(words, places, spellings)].tobytes().decode()).encode() + bytes(SLACK)
+    folded = Words(np.empty(len(places) + 1, np.int64), np.empty(size + len(lines), np.uint8))
+    take_words(words, places, np.frombuffer(lines, np.uint8), folded)
+    return folded
+
+
 def _chunks(texts: pa.Array | pa.ChunkedArray) -> Iterator[tuple[Int64s, Bytes]]:
     for array in texts.chunks if isinstance(texts, pa.ChunkedArray) else [texts]:
         offsets, data = string_buffers(array)
-        marks = np.arange(offsets[0] + _CHUNK_BYTES, offsets[-1], _CHUNK_BYTES)
-        for start, stop in pairwise([0, *np.searchsorted(offsets, marks), len(array)]):
+        marks = range(offsets[0] + _CHUNK_BYTES, offsets[-1], _CHUNK_BYTES)
+        for start, stop in pairwise([0, *map(offsets.searchsorted, marks), len(array)]):
             if start < stop:
                 yield offsets[start : stop + 1], data
 
@@ -97,15 +92,24 @@ class Tokenizer:
         """The words numbered `start` and up, without a copy."""
         return _to_arrow(self._table.words, start, len(self))
 
+    def find(self, words: pa.Array) -> Int32s:
+        """The number of each of these folded words, or -1."""
+        return self._find(_from_arrow(words), len(words))
+
+    def _find(self, words: Words, count: int) -> Int32s:
+        numbers = np.empty(count, np.int32)
+        number_words(self._table, words, numbers, False, np.empty(_KEYS, np.int64))
+        return numbers
+
     def encode(self, texts: pa.Array | pa.ChunkedArray) -> Tokens:
         """Return every word of each post, stop words too."""
         chunks = list(_chunks(texts))
+        if len(chunks) == 1:
+            return self._complete(*self._look_up(chunks[0]))
         indptr = np.zeros(len(texts) + 1, np.int64)
         ids = np.empty(sum(_most_words(offsets) for offsets, _ in chunks), np.int32)
         row = 0
-        for tokens, places, missed in thread_map(self._look_up, chunks):
-            if missed is not None:
-                tokens.ids[places] = self._add(missed)
+        for tokens in starmap(self._complete, thread_map(self._look_up, chunks)):
             start, rows = indptr[row], len(tokens.indptr) - 1
             ids[start : start + len(tokens.ids)] = tokens.ids
             indptr[row : row + rows + 1] = tokens.indptr + start
@@ -118,14 +122,17 @@ class Tokenizer:
         pool = np.empty(2 * (offsets[-1] - offsets[0]) + SLACK, np.uint8)
         words, indptr = Words(np.empty(_most_words(offsets) + 1, np.int64), pool), np.empty(len(offsets), np.int64)
         split_posts(character_classes(), offsets, data, words, indptr)
-        ids = np.empty(indptr[-1], np.int32)
-        number_words(self._table, words, ids, False, np.empty((64, 3), np.int64))
+        ids = self._find(words, indptr[-1])
         places = np.flatnonzero(ids < 0)
-        missed = _from_arrow(fold_all(_to_arrow(words, 0, len(ids)).take(places))) if len(places) else None
-        return Tokens(indptr, ids), places, missed
+        return Tokens(indptr, ids), places, _folded(words, places) if len(places) else None
+
+    def _complete(self, tokens: Tokens, places: Int64s, missed: Words | None) -> Tokens:
+        if missed is not None:
+            tokens.ids[places] = self._add(missed)
+        return tokens
 
     def _add(self, words: Words) -> Int32s:
-        numbers, keys, done = np.empty(len(words.offsets) - 1, np.int32), np.empty((64, 3), np.int64), 0
+        numbers, keys, done = np.empty(len(words.offsets) - 1, np.int32), np.empty(_KEYS, np.int64), 0
         while True:
             done += number_words(self._table, Words(words.offsets[done:], words.pool), numbers[done:], True, keys)
             if done == len(numbers):

@@ -62,7 +62,7 @@ def test_lazy_greedy_runs_inside_a_user_s_function(lists, k):
 
 @numba.njit
 def instructions(data, low, high, state):
-    copy = np.zeros(9, np.uint8)
+    copy, ordered = np.zeros(9, np.uint8), np.zeros(40, np.int32)
     machine.store8(copy, 1, machine.load8(data, 3))
     bits = machine.bytes_between(data, 1, low, high)
     return (
@@ -71,7 +71,8 @@ def instructions(data, low, high, state):
         machine.count_bits(bits),
         machine.lowest_bit(bits | 1 << 62),
         machine.mix(state, machine.load8(data, 0)),
-        machine.count_below(data.astype(np.int32), 2, high),
+        machine.sort_lanes(data.astype(np.int32), 2, low // 4, ordered),
+        list(ordered),
         machine.lanes_reaching(data.astype(np.float64), 2, float(low)),
     )
 
