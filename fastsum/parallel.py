@@ -6,17 +6,18 @@ Numba's own thread layers abort on concurrent calls or kill a forked child, so n
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import cache
-from typing import TypeVar
+from functools import cache, reduce
+from typing import Any, TypeVar
 
 from fastsum.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_MOST_WAITING = 16
 _limit: ContextVar[int | None] = ContextVar("fastsum_threads", default=None)
 
 
@@ -72,3 +73,27 @@ def map_ranges(function: Callable[[int, int], Result], total: int, size: int = 1
         if not helper.cancel():
             helper.result()
     return [results[start] for start in sorted(results)]
+
+
+def pipeline(items: Iterable[Any], *stages: Callable[[Any], Any], threaded: bool = True) -> list[Any]:
+    """Pass each item through the stages, and return the results. A stage sees the items in order, on its own thread.
+
+    The caller's thread draws the items, and stays only a few ahead.
+    """
+
+    def run(stage: Callable[[Any], Any], earlier: Future[Any]) -> Any:
+        return stage(earlier.result())
+
+    if not threaded or thread_count() == 1:
+        return [reduce(lambda item, stage: stage(item), stages, item) for item in items]
+    results, waiting = [], deque[Future[Any]]()
+    with ExitStack() as stack:
+        workers = [stack.enter_context(ThreadPoolExecutor(1, "fastsum")) for _ in stages]
+        for item in items:
+            future = workers[0].submit(stages[0], item)
+            for worker, stage in zip(workers[1:], stages[1:], strict=True):
+                future = worker.submit(run, stage, future)
+            waiting.append(future)
+            if len(waiting) > _MOST_WAITING:
+                results.append(waiting.popleft().result())
+    return results + [future.result() for future in waiting]

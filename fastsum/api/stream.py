@@ -134,7 +134,7 @@ class Stream:
                 numbers.dtype.kind not in "iu" or numbers.min() < -1 or numbers.max() >= clusters.opened
             ):
                 raise InputError(f"ids must come from this stream's update: whole numbers, -1 to {clusters.opened - 1}")
-            return clusters.resolve(numbers.astype(np.int64).ravel()).reshape(numbers.shape)
+            return clusters.lineage().resolve(numbers.astype(np.int64).ravel()).reshape(numbers.shape)
 
     def clusters(self) -> pa.Table:
         """The live clusters, largest first.

@@ -3,6 +3,7 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 
 from fastsum.arrays import Array, Floats, Int32s, Int64s
 from fastsum.kernels.clustering import add_posts, weigh_words
@@ -35,6 +36,25 @@ class Sums(NamedTuple):
         return Sums(Csr(indptr, self.wsum.indices[keep], self.wsum.data[keep]), self.unit[keep])
 
 
+class Lineage(NamedTuple):
+    """The merges up to one moment. It stays true as clustering goes on, which changes only the `live` ids' entries."""
+
+    merged_into: Int64s
+    live: Int64s
+
+    def resolve(self, ids: Int64s) -> Int64s:
+        """The ids after those merges. The larger cluster keeps its id, so a chain has at most log₂ n steps."""
+        coded = pa.array(ids).dictionary_encode()
+        roots = coded.dictionary.to_numpy().copy()
+        moving = np.flatnonzero(roots >= 0)
+        while len(moving):
+            found = roots[moving]
+            moving = moving[(self.merged_into[found] != found) & ~np.isin(found, self.live)]
+            roots[moving] = self.merged_into[roots[moving]]
+        resolved: Int64s = roots[coded.indices.to_numpy()]
+        return resolved
+
+
 class LiveClusters:
     def __init__(self, rules: Rules) -> None:
         self._clusters = new_clusters(rules, 1, MOST_ENTRIES)
@@ -57,14 +77,8 @@ class LiveClusters:
             done = add_posts(self._clusters, frozen(vectors), times, weights, ids, done)
         return ids
 
-    def resolve(self, ids: Int64s) -> Int64s:
-        """The ids after all merges so far. The larger cluster keeps its id, so a chain has at most log₂ n steps."""
-        ids, merged_into = ids.copy(), self._clusters.merged_into
-        moving = np.flatnonzero((merged_into[ids] != ids) & (ids >= 0))
-        while len(moving):
-            ids[moving] = found = merged_into[ids[moving]]
-            moving = moving[merged_into[found] != found]
-        return ids
+    def lineage(self) -> Lineage:
+        return Lineage(self._clusters.merged_into, self.tcvs["id"][self.tcvs["n"] > 0])
 
     def sums(self) -> Sums:
         size = self._clusters.sums.sizes[ENTRIES]

@@ -84,7 +84,7 @@ def _cluster(vectors: Csr, words: int, weights: Floats) -> Int64s:
         posts = vectors._replace(indptr=vectors.indptr[start : start + len(shares) + 1])
         pieces.append(clusters.add(posts, words, np.zeros(len(shares)), shares))
         clusters.prune()
-    return clusters.resolve(np.concatenate(pieces))
+    return clusters.lineage().resolve(np.concatenate(pieces))
 
 
 def tcv_rank(job: Job, k: int) -> Selection:

@@ -1,30 +1,28 @@
-"""A stream's parts working together: posts go through the vocabulary to the events, the clusters and the pyramid."""
+"""A stream's parts working together: posts go through the vocabulary to the clusters, the events and the pyramid."""
 
 import signal
 import threading
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
 from fastsum.arrays import Floats, Int64s
+from fastsum.kernels.sparse import Csr
 from fastsum.kernels.tcv import Rules
-from fastsum.parallel import thread_count
-from fastsum.selection.live_clusters import LIGHTEST, LiveClusters, tf_idf
+from fastsum.parallel import pipeline
+from fastsum.selection.live_clusters import LIGHTEST, Lineage, LiveClusters, tf_idf
 from fastsum.stages import report_progress
 from fastsum.stream.events import EventLog
 from fastsum.stream.pyramid import Pyramid
-from fastsum.stream.vocabulary import LONGEST_EPOCH, UNDATED, Batch, State, Vocabulary
+from fastsum.stream.vocabulary import LONGEST_BATCH, LONGEST_EPOCH, UNDATED, Batch, State, Vocabulary
 from fastsum.text.stop_words import StopWords
 
 SECOND = 1_000_000
 FOLD_EVERY = LONGEST_EPOCH  # a count at which a batch always ends
-_WORTH_A_THREAD = 8192
-_MOST_WAITING = 4
 
 
 class Settings(NamedTuple):
@@ -36,6 +34,16 @@ class Settings(NamedTuple):
 
     def rules(self) -> Rules:
         return Rules(self.max_clusters, np.inf if self.horizon is None else self.horizon / SECOND)
+
+
+@dataclass
+class _Work:
+    """A batch on its way through the parts, each of which may be busy with another."""
+
+    batch: Batch
+    vectors: Csr
+    ids: Int64s = field(init=False)
+    lineage: Lineage | None = None  # if the pyramid is to fold after this batch
 
 
 @contextmanager
@@ -59,7 +67,7 @@ class Engine:
     def __init__(self, settings: Settings) -> None:
         self.vocabulary = Vocabulary(settings.stop_words)
         self.settings = settings._replace(stop_words=self.vocabulary.stop_words)
-        self.events = EventLog(self.vocabulary)
+        self.events = EventLog()
         self.clusters = LiveClusters(settings.rules())
         self.pyramid = Pyramid(settings.tick, settings.detail, settings.max_clusters)
         self.origin = UNDATED  # the first time seen; the clusters count seconds from it
@@ -68,42 +76,38 @@ class Engine:
         """Take in posts, and return their clusters' ids in pieces. `total` is for reports of progress."""
         with _held_interrupt() as interrupted:
             batches = self._read(posts, weights, interrupted, total)
-            if len(posts) < _WORTH_A_THREAD or thread_count() == 1:
-                return [self._cluster(batch) for batch in batches]
-            # Clustering is sequential, so it has a thread of its own while this one reads on.
-            pieces, waiting = [], deque[Future[Int64s]]()
-            with ThreadPoolExecutor(1, "fastsum") as worker:
-                for batch in batches:
-                    waiting.append(worker.submit(self._cluster, batch))
-                    if len(waiting) > _MOST_WAITING:
-                        pieces.append(waiting.popleft().result())
-            return pieces + [piece.result() for piece in waiting]
+            return pipeline(batches, self._cluster, self._watch, self._remember, threaded=len(posts) > LONGEST_BATCH)
 
-    def _read(self, posts: pa.Table, weights: Floats | None, stop: list[int], total: int | None) -> Iterator[Batch]:
+    def _read(self, posts: pa.Table, weights: Floats | None, stop: list[int], total: int | None) -> Iterator[_Work]:
         for batch in self.vocabulary.batches(posts, weights):
-            if batch.renumbered is not None:
-                self.events.renumber(batch.renumbered)
-            yield batch
-            self.events.update(batch)
+            yield _Work(batch._replace(weights=np.maximum(batch.weights, LIGHTEST)), tf_idf(batch.matrix, batch.idf))
             report_progress("Clustering", self.vocabulary.posts, total)
             if stop:
                 return
 
-    def _cluster(self, batch: Batch) -> Int64s:
+    def _cluster(self, work: _Work) -> _Work:
+        batch = work.batch
         if batch.renumbered is not None:
             self.clusters.renumber(batch.renumbered)
-            self.pyramid.renumber(batch.renumbered)
         dated = batch.times > UNDATED
         if self.origin == UNDATED:
             self.origin = int(batch.times[dated.argmax()])
         seconds = (batch.times - self.origin) / SECOND * dated
-        vectors, weights = tf_idf(batch.matrix, batch.idf), np.maximum(batch.weights, LIGHTEST)
-        ids = self.clusters.add(vectors, len(batch.idf), seconds, weights)
-        self.pyramid.add(batch, vectors, ids, weights)
-        if (batch.first + len(ids)) % FOLD_EVERY == 0:
-            self.pyramid.fold(self.clusters, len(batch.idf))
+        work.ids = self.clusters.add(work.vectors, len(batch.idf), seconds, batch.weights)
+        if (batch.first + len(seconds)) % FOLD_EVERY == 0:
+            work.lineage = self.clusters.lineage()
             self.clusters.prune()
-        return ids
+        return work
+
+    def _watch(self, work: _Work) -> _Work:
+        self.events.update(work.batch)
+        return work
+
+    def _remember(self, work: _Work) -> Int64s:
+        self.pyramid.add(work.batch, work.vectors, work.ids)
+        if work.lineage is not None:
+            self.pyramid.fold(work.lineage, len(work.batch.idf))
+        return work.ids
 
     def state(self) -> dict[str, State]:
         return {
@@ -117,7 +121,7 @@ class Engine:
     def from_state(cls, settings: Settings, state: dict[str, State]) -> Self:
         self = cls(settings)
         self.vocabulary = Vocabulary.from_state(state["vocabulary"], settings.stop_words)
-        self.events = EventLog.from_state(self.vocabulary, state["events"])
+        self.events = EventLog.from_state(state["events"], len(self.vocabulary))
         self.clusters = LiveClusters.from_state(settings.rules(), state["clusters"])
         self.origin = int(state["clusters"]["origin"][0])
         self.pyramid.restore(state["pyramid"])

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from fastsum.arrays import Array, Floats, Int32s, Int64s
+from fastsum.arrays import Array, Int32s, Int64s
 from fastsum.io import SCHEMA
 from fastsum.kernels.sparse import Csr
 from fastsum.selection.focus_sets import ALWAYS, Cells, PartList, condense_cells, find_cells, limit_cells, share_places
-from fastsum.selection.live_clusters import LiveClusters
+from fastsum.selection.live_clusters import Lineage
 from fastsum.stream.vocabulary import UNDATED, Batch, State
 
 PLACES = 1 << 15  # focus posts in all, if that gives each span `PLACES_A_SPAN`
@@ -54,9 +54,11 @@ class Pyramid:
         self._loose = 0  # how many of the last tables are small and have not been joined
         self._kept_rows = np.empty(0, np.int64)  # those of the posts that the last fold left
 
-    def add(self, batch: Batch, vectors: Csr, ids: Int64s, weights: Floats) -> None:
+    def add(self, batch: Batch, vectors: Csr, ids: Int64s) -> None:
+        if batch.renumbered is not None:
+            self._renumber(batch.renumbered)
         records = self.parts.extend(vectors)
-        records["cluster"], records["n"], records["weight"] = ids, 1, weights
+        records["cluster"], records["n"], records["weight"] = ids, 1, batch.weights
         records["oldest"] = records["newest"] = records["time"] = batch.times
         records["row"] = np.arange(batch.first, batch.first + len(ids))
         self._tables.append(batch.posts)
@@ -78,16 +80,16 @@ class Pyramid:
         edges: Int64s = np.concatenate([[0], ticks, 2 * now + 1 - ticks[::-1]]) * self._tick + _YEAR_ONE
         return edges
 
-    def cells(self, chosen: Int64s, clusters: LiveClusters, spans: Int64s | None = None) -> Cells:
+    def cells(self, chosen: Int64s, lineage: Lineage, spans: Int64s | None = None) -> Cells:
         """Group parts by the clusters that they are in now, within `spans` or as one span."""
-        ids, live = clusters.resolve(self.parts.records["cluster"][chosen]), clusters.tcvs["id"][clusters.tcvs["n"] > 0]
+        ids = lineage.resolve(self.parts.records["cluster"][chosen])
         cells = find_cells(self.parts, chosen, np.zeros(len(ids), np.int64) if spans is None else spans, ids)
-        return limit_cells(self.parts, cells, self._most_cells, lambda ids: np.isin(ids, live))
+        return limit_cells(self.parts, cells, self._most_cells, lambda ids: np.isin(ids, lineage.live))
 
-    def fold(self, clusters: LiveClusters, words: int) -> None:
+    def fold(self, lineage: Lineage, words: int) -> None:
         self._now, rows = self.now(), self._rows()
         spans = np.searchsorted(self.edges(), self.parts.records["oldest"], side="right")
-        cells = self.cells(np.arange(len(spans)), clusters, spans)
+        cells = self.cells(np.arange(len(spans)), lineage, spans)
         quotas = share_places(cells, max(PLACES_A_SPAN, PLACES // len(np.unique(cells.spans))))
         self.parts, self._spare = condense_cells(self.parts, cells, quotas, words, self._spare), self.parts
         self._folded = self.parts.size
@@ -125,7 +127,7 @@ class Pyramid:
                 return Range(inside, since, until)
             since, until = wider
 
-    def renumber(self, numbers: Int32s) -> None:
+    def _renumber(self, numbers: Int32s) -> None:
         """Follow an eviction: `numbers` has each old word's new number, or -1."""
         indptr, indices, data = self.parts.vectors
         words = numbers[indices]

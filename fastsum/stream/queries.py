@@ -29,7 +29,7 @@ class FocusPool:
     def __init__(self, engine: Engine, k: int, since: int | None, until: int | None, whole: int = 0) -> None:
         pyramid, self._stop_words = engine.pyramid, engine.settings.stop_words
         self.covered = pyramid.between(since, until)
-        cells = pyramid.cells(self.covered.parts, engine.clusters)
+        cells = pyramid.cells(self.covered.parts, engine.clusters.lineage())
         within = ALWAYS[0] if since is None else since, ALWAYS[1] if until is None else until
         quotas = np.diff(cells.starts) if len(cells.members) <= whole else pool_places(cells, k)
         parts = condense_cells(pyramid.parts, cells, quotas, len(engine.vocabulary), PartList(), within)
@@ -57,7 +57,7 @@ def cluster_table(engine: Engine) -> pa.Table:
     slots = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     tcvs = engine.clusters.tcvs[slots]
 
-    cells = pyramid.cells(np.arange(pyramid.parts.size), engine.clusters)
+    cells = pyramid.cells(np.arange(pyramid.parts.size), engine.clusters.lineage())
     parts = condense_cells(pyramid.parts, cells, np.ones_like(cells.clusters), len(engine.vocabulary), PartList())
     focus = parts.records[parts.records["row"] >= 0]
     row_of = dict(focus[["cluster", "row"]].tolist())

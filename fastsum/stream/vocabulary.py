@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from fastsum.arrays import Floats, Int32s, Int64s
 from fastsum.kernels.sparse import Csr, Tokens, add_column_sums, frozen
+from fastsum.parallel import threads
 from fastsum.text.counting import count_matrix
 from fastsum.text.function_words import FUNCTION_WORDS
 from fastsum.text.stop_words import StopWords, find_stop_words
@@ -20,7 +21,7 @@ UNDATED = -(1 << 62)
 """The time of the posts that come before any that has one."""
 MOST_WORDS = 1 << 19
 LONGEST_EPOCH = 1 << 16
-_LONGEST_BATCH = 1 << 14
+LONGEST_BATCH = 1 << 13
 _SAMPLE = 1024
 _FADING = 0.75
 _NO_TOKENS = Tokens(np.zeros(1, np.int64), np.empty(0, np.int32))
@@ -35,7 +36,8 @@ class Batch(NamedTuple):
     posts: pa.Table
     first: int  # how many posts came before
     weights: Floats
-    idf: Floats  # by word number
+    words: pa.Array  # by number
+    idf: Floats
     renumbered: Int32s | None  # if words were evicted just before this batch: each old number's new one, or -1
 
 
@@ -89,20 +91,21 @@ class Vocabulary:
         return self._columns[: len(self)]
 
     def batches(self, posts: pa.Table, weights: Floats | None = None) -> Iterator[Batch]:
-        """Take in posts with `text` and `created_at`. Until the next batch is drawn, `self` is as of the last one."""
+        """Take in posts with `text` and `created_at`."""
         done = 0
         while done < len(posts):
             due = self.posts == _next_revision(self._revised)
             renumbered = self._revise() if due else None
-            size = min(len(posts) - done, _next_revision(self.posts) - self.posts, _LONGEST_BATCH)
+            size = min(len(posts) - done, _next_revision(self.posts) - self.posts, LONGEST_BATCH)
             part = posts.slice(done, size)
-            tokens = self._encode(part["text"])
-            matrix = count_matrix(tokens, self._columns)
+            with threads(1):  # the other threads are busy with earlier batches
+                tokens = self._encode(part["text"])
+                matrix = count_matrix(tokens, self._columns)
             add_column_sums(frozen(matrix._replace(data=matrix.data[:0])), 0, size, self._counts)
             shares = np.ones(size) if weights is None else weights[done : done + size]
             times = self._times(part["created_at"])
             self.posts, done = self.posts + size, done + size
-            yield Batch(tokens, matrix, times, part, self.posts - size, shares, self.idf, renumbered)
+            yield Batch(tokens, matrix, times, part, self.posts - size, shares, self.words(), self.idf, renumbered)
 
     def _times(self, column: pa.ChunkedArray) -> Int64s:
         if column.null_count:

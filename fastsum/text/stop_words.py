@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import stopwordsiso
 
-from fastsum.arrays import Bools, Bytes, Int64s
+from fastsum.arrays import Bools, Bytes, Int32s, Int64s
 from fastsum.errors import InputError
 from fastsum.kernels.sparse import Tokens
 from fastsum.text.function_words import FUNCTION_WORDS
@@ -21,7 +21,7 @@ StopWords: TypeAlias = Literal["auto"] | str | Iterable[str] | None
 # English turns up in every corpus, and the lists in unspaced scripts cannot collide with another language's words.
 _ALWAYS = ("en", "zh", "ja", "th")
 _SAMPLE = 5000
-_WIDTHS = np.repeat(np.uint8([1, 2, 3, 4]), [0xC0, 0x20, 0x10, 0x10])  # by a character's first byte
+_WIDTHS = np.repeat(np.arange(1, 5, dtype=np.uint8), [0xC0, 0x20, 0x10, 0x10])  # by a character's first byte
 _GRAMMAR_PAIRS = r"[的吗嗎呢吧啊呀]|^\p{Hiragana}+$|转发|发微|轉發|發微"  # the last are Weibo's "RT"
 
 
@@ -58,7 +58,7 @@ def _matches(words: pa.Array, among: Bools, pattern: str) -> Bools:
     return found
 
 
-def _vote(sample: Tokens, entries: Int64s, listed: Bools) -> tuple[Bools, int]:
+def _vote(sample: Tokens, entries: Int32s, listed: Bools) -> tuple[Bools, int]:
     """Return which of the listed words to drop, and the main language. `entries` gives each word's row in `listed`.
 
     A language is present if it wins 1 post in 200, by three or more of its words. Its word is dropped if a third of

@@ -63,8 +63,8 @@ def _folded(words: Words, places: Int64s) -> Words:
 def _chunks(texts: pa.Array | pa.ChunkedArray) -> Iterator[tuple[Int64s, Bytes]]:
     for array in texts.chunks if isinstance(texts, pa.ChunkedArray) else [texts]:
         offsets, data = string_buffers(array)
-        marks = range(offsets[0] + _CHUNK_BYTES, offsets[-1], _CHUNK_BYTES)
-        for start, stop in pairwise([0, *map(offsets.searchsorted, marks), len(array)]):
+        marks = np.arange(offsets[0] + _CHUNK_BYTES, offsets[-1], _CHUNK_BYTES)
+        for start, stop in pairwise([0, *np.searchsorted(offsets, marks).tolist(), len(array)]):
             if start < stop:
                 yield offsets[start : stop + 1], data
 

@@ -228,7 +228,7 @@ def test_threads_may_share_a_stream():
 def test_volume_gives_way_to_longer_windows():
     seconds = np.sort(np.random.default_rng(0).integers(0, 3 * DAY, 300))
     stream = Stream()
-    stream._engine.events = log = EventLog(stream._engine.vocabulary, most=16)
+    stream._engine.events = log = EventLog(most=16)
     stream.update(dated(topic_texts(300), seconds))
     windows = volume_table(log).to_pylist()
     assert len({window["end"] - window["start"] for window in windows}) > 1

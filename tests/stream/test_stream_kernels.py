@@ -45,7 +45,7 @@ def test_clusters_match_the_reference(seed, most, words, horizon, beta):
 
     ids = ours.add(to_csr(vectors), words, times, weights)
     assert ids.tolist() == list(map(theirs.add, vectors, times, weights))
-    assert ours.resolve(ids).tolist() == list(map(theirs.resolve, ids))
+    assert ours.lineage().resolve(ids).tolist() == list(map(theirs.resolve, ids))
     assert np.flatnonzero(ours.tcvs["n"]).tolist() == [slot + 1 for slot in sorted(theirs.live)]
     wsum, unit = ours.sums()
     for slot, tcv in theirs.live.items():
@@ -138,16 +138,16 @@ def test_added_spans_equal_subtracted_snapshots(seed, monkeypatch):
         ids = clusters.add(to_csr(vectors), words, np.zeros(4), np.ones(4))
         posts = pa.table([pa.nulls(4, kind) for kind in SCHEMA.types], SCHEMA)
         ours.add(
-            Batch(None, None, np.full(4, tick), posts, 4 * tick, None, None, None), to_csr(vectors), ids, np.ones(4)
+            Batch(None, None, np.full(4, tick), posts, 4 * tick, np.ones(4), None, None, None), to_csr(vectors), ids
         )
         if tick % 8 == 0:
-            ours.fold(clusters, words)
+            ours.fold(clusters.lineage(), words)
 
     assert ours.parts.size < 4 * last
     for since in sorted(theirs.snapshots)[:-1]:
         covered = ours.between(since, last)
         assert (covered.since, covered.until) == (since, last)
-        cells, expected = ours.cells(covered.parts, clusters), theirs.between(since, last)
+        cells, expected = ours.cells(covered.parts, clusters.lineage()), theirs.between(since, last)
         assert dict(zip(cells.clusters, cells.sizes, strict=True)) == {n: tcv.n for n, tcv in expected.items()}
         for number, members in zip(cells.clusters, np.split(cells.members, cells.starts[1:-1]), strict=True):
             wsum = dict.fromkeys(range(words), 0.0)

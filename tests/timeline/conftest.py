@@ -43,15 +43,13 @@ class Streams:
     @staticmethod
     def feed(log, vocabulary, table):
         for batch in vocabulary.batches(table):
-            if batch.renumbered is not None:
-                log.renumber(batch.renumbered)
             log.update(batch)
         return log
 
     @classmethod
     def log(cls, posts, *arguments):
         vocabulary = Vocabulary("en")
-        return cls.feed(EventLog(vocabulary, *arguments), vocabulary, cls.table(posts))
+        return cls.feed(EventLog(*arguments), vocabulary, cls.table(posts))
 
     @staticmethod
     def minutes(events):

@@ -43,7 +43,7 @@ def same_state(first, second):
 
 def check_against_reference(streams, posts, size):
     vocabulary, plain = Vocabulary(), []
-    log = EventLog(vocabulary, (size,))
+    log = EventLog((size,))
     for batch in vocabulary.batches(streams.table(posts)):
         log.update(batch)
         tokens, words = (
@@ -54,7 +54,7 @@ def check_against_reference(streams, posts, size):
             reference.Post(time - ORIGIN, own.tolist(), bag.tolist())
             for time, own, bag in zip(batch.times.tolist(), tokens, words, strict=True)
         ]
-    log.finish()
+    log.finish(vocabulary.words())
     names = vocabulary.words().to_pylist()
     expected = reference.burst_events(plain, size, [period for period in levels.periods(size) if period])
     assert [(e.time, e.end, e.row, e.volume, e.words, e.text, e.id, e.score) for e in log.events(size)] == [
@@ -104,12 +104,12 @@ def test_batch_sizes_queries_and_reloading_leave_the_state_as_it_is(streams, see
         patch.setattr(vocabulary_module, "MOST_WORDS", 64)
         whole, table, vocabulary = streams.log(posts, sizes, 32), streams.table(posts), Vocabulary("en")
         patch.setattr(recent, "_MOST_TABLES", 2)
-        log = EventLog(vocabulary, sizes, 32)
+        log = EventLog(sizes, 32)
         for step, (start, stop) in enumerate(pairwise([0, *sorted(int(c * len(posts)) for c in cuts), len(posts)])):
             streams.feed(log, vocabulary, table[start:stop]).volumes.between(HALF_MINUTE, None, None)
             if step % 2:
                 vocabulary = Vocabulary.from_state(vocabulary.state(), "en")
-                log = EventLog.from_state(vocabulary, log.state())
+                log = EventLog.from_state(log.state(), len(vocabulary))
     same_state(whole.state(), log.state())
 
 

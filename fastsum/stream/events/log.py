@@ -7,13 +7,12 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from fastsum.arrays import Int32s
 from fastsum.kernels.watch import NEVER, OPENINGS, WITNESSES, mark_fresh, open_window, watch_posts
 from fastsum.kernels.windows import FRONT, Arrivals
 from fastsum.stream.events import levels
 from fastsum.stream.events.recent import RecentPosts
 from fastsum.stream.events.volumes import ORIGIN, Volumes
-from fastsum.stream.vocabulary import UNDATED, Batch, State, Vocabulary
+from fastsum.stream.vocabulary import UNDATED, Batch, State
 
 SIZES = tuple(seconds * 1_000_000 for seconds in (30, 120, 600, 3600, 6 * 3600, 86_400, 7 * 86_400))
 DELAY = FRONT + 1
@@ -57,10 +56,10 @@ def event_table(events: list[Event]) -> pa.Table:
 class EventLog:
     """For each window size, the newest `most` windows' volumes, and a sixteenth as many events."""
 
-    def __init__(self, vocabulary: Vocabulary, sizes: tuple[int, ...] = SIZES, most: int = MOST_WINDOWS) -> None:
+    def __init__(self, sizes: tuple[int, ...] = SIZES, most: int = MOST_WINDOWS) -> None:
         self.sizes = sizes
         self.volumes = Volumes(sizes, most)
-        self._vocabulary, self._most = vocabulary, most
+        self._most = most
         self._watch = levels.new_watch(sizes)
         self._openings = np.zeros((OPENINGS, 2), np.int32)
         self._witnesses = np.full(WITNESSES - 1, NEVER)
@@ -68,34 +67,29 @@ class EventLog:
         self._events: dict[int, list[Event]] = {size: [] for size in sizes}
 
     def update(self, batch: Batch) -> None:
-        """Take in the vocabulary's latest batch, after `renumber` if its words have new numbers."""
+        """Take in a vocabulary's next batch."""
+        if batch.renumbered is not None:
+            self._watch = levels.renumbered(self._watch, batch.renumbered)
         count = len(batch.times)
         self.volumes.add(batch.times)
         self._recent.add(batch.posts, batch.first)
-        self._watch = levels.with_room(self._watch, len(self._vocabulary), count)
+        self._watch = levels.with_room(self._watch, len(batch.words), count)
         times = np.concatenate([self._witnesses, np.maximum(batch.times - ORIGIN, UNDATED)])
         self._witnesses = times[count:]
         fresh = np.empty(count, np.int64), np.empty(count + 1, np.int64)
         posts = Arrivals(batch.tokens, batch.matrix, times, *fresh, batch.first)
         mark_fresh(self._openings, posts)
-        self._record(watch_posts(self._watch, posts))
+        self._record(watch_posts(self._watch, posts), batch.words)
         if self._recent.is_full():
             self._recent = RecentPosts(self._recent.pick(levels.possible_headlines(self._watch)))
 
-    def finish(self) -> None:
+    def finish(self, vocabulary: pa.Array) -> None:
         """Settle the last windows on the posts that they have, as there will be no more."""
         self._watch = levels.with_room(self._watch, 0, 0)
         for index in range(len(self.sizes)):
-            self._record(open_window(self._watch, index, NEVER, 0))
+            self._record(open_window(self._watch, index, NEVER, 0), vocabulary)
 
-    def renumber(self, numbers: Int32s) -> None:
-        """Follow an eviction: `numbers` has each old word's new number, or -1."""
-        self._watch = levels.renumbered(self._watch, numbers)
-
-    def _record(self, count: int) -> None:
-        if not count:
-            return
-        vocabulary = self._vocabulary.words()
+    def _record(self, count: int, vocabulary: pa.Array) -> None:
         for level, window, end, row, volume, score, numbers in self._watch.events[:count].tolist():
             size, (text, post_id) = self.sizes[level], self._recent.find(row)
             words = [vocabulary[number].as_py() for number in numbers.tolist() if number >= 0]
@@ -135,9 +129,9 @@ class EventLog:
         }
 
     @classmethod
-    def from_state(cls, vocabulary: Vocabulary, state: State) -> Self:
-        self = cls(vocabulary, tuple(state["level_size"].tolist()), int(state["most"][0]))
-        self._watch = levels.restored_watch(state, len(vocabulary))
+    def from_state(cls, state: State, words: int) -> Self:
+        self = cls(tuple(state["level_size"].tolist()), int(state["most"][0]))
+        self._watch = levels.restored_watch(state, words)
         self.volumes.restore(state)
         self._recent = RecentPosts(state["posts"])
         self._openings[:], self._witnesses[:] = state["openings"], state["witnesses"]

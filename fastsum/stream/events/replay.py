@@ -7,9 +7,10 @@ import pyarrow as pa
 
 from fastsum.arrays import Int64s
 from fastsum.io import Source
+from fastsum.parallel import pipeline
 from fastsum.stages import report_progress
 from fastsum.stream.events.log import EventLog
-from fastsum.stream.vocabulary import UNDATED, Vocabulary
+from fastsum.stream.vocabulary import LONGEST_BATCH, UNDATED, Batch, Vocabulary
 
 _COLUMNS = ("id", "text", "created_at")
 _BLOCK = 1 << 19
@@ -40,13 +41,14 @@ def replay(source: Source, column: pa.ChunkedArray, sizes: tuple[int, ...]) -> t
     """
     times = column.cast(pa.int64()).fill_null(UNDATED).to_numpy()
     order = None if np.all(times[1:] >= times[:-1]) else np.argsort(times, kind="stable")
-    vocabulary = Vocabulary()
-    log = EventLog(vocabulary, sizes, _ALL)
-    for posts in source.batches(_COLUMNS) if order is None else _sorted_blocks(source, order):
-        for batch in vocabulary.batches(posts):
-            if batch.renumbered is not None:
-                log.renumber(batch.renumbered)
-            log.update(batch)
-            report_progress("Finding events", vocabulary.posts, len(times))
-    log.finish()
+    vocabulary, log = Vocabulary(), EventLog(sizes, _ALL)
+
+    def batches() -> Iterator[Batch]:
+        for posts in source.batches(_COLUMNS) if order is None else _sorted_blocks(source, order):
+            for batch in vocabulary.batches(posts):
+                yield batch
+                report_progress("Finding events", vocabulary.posts, len(times))
+
+    pipeline(batches(), log.update, threaded=len(times) > LONGEST_BATCH)
+    log.finish(vocabulary.words())
     return log, order
