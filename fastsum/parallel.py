@@ -4,15 +4,17 @@ Numba's own thread layers abort on concurrent calls or kill a forked child, so n
 """
 
 import os
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache, reduce
 from typing import Any, TypeVar
 
 from fastsum.errors import InputError
+from fastsum.stages import progress, report_progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -50,6 +52,29 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
     if count == 1 or len(items) == 1:
         return map(function, items)
     return _pool(count, os.getpid()).map(function, items)
+
+
+def map_jobs(function: Callable[[Item], Result], items: Sequence[Item], stage: str) -> list[Result]:
+    """Run whole jobs side by side, each on one thread. After an error or Ctrl-C they end as they next report."""
+
+    def check(*_: object) -> None:
+        if abandoned.is_set():
+            raise CancelledError
+
+    def run(item: Item) -> Result:
+        with threads(1), progress(check):
+            return function(item)
+
+    if len(items) == 1:
+        return [function(items[0])]
+    abandoned, results = threading.Event(), list[Result]()
+    try:
+        for result in thread_map(run, items):
+            results.append(result)
+            report_progress(stage, len(results), len(items))
+    finally:
+        abandoned.set()
+    return results
 
 
 def map_ranges(function: Callable[[int, int], Result], total: int, size: int = 1 << 16) -> list[Result]:

@@ -50,9 +50,18 @@ def run(arguments: Sequence[str] | None = None) -> int:
         return 130
 
 
+class _NoPandas:
+    """Arrow imports pandas wherever it is installed, which takes as long as summarizing a million posts."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("the fastsum command does not use pandas", name=name)
+
+
 def main() -> NoReturn:
     # Importing Numba and Arrow makes a great many objects and no garbage, so looking for some only costs time.
     gc.set_threshold(1_000_000)
+    sys.meta_path.insert(0, _NoPandas())
     status = run()
     gc.freeze()
     sys.exit(status)

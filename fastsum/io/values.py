@@ -25,8 +25,7 @@ _SCALARS = (
 )
 
 
-def as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=lambda other: getattr(other, "isoformat", other.__str__)())
+as_json = json.JSONEncoder(ensure_ascii=False, default=lambda item: getattr(item, "isoformat", item.__str__)()).encode
 
 
 def _short_chunks(chunk: pa.Array) -> Iterator[pa.Array]:

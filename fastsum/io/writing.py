@@ -98,7 +98,23 @@ def _json_records(shares: Shares) -> Iterator[bytes]:
             yield from (part.format.trimmed(record, places) for record, places in part.chosen(rows))
         else:
             for batch in part.records(rows).to_batches(1 << 12):
-                yield from (as_json(_finite(record)).encode() for record in batch.to_pylist())
+                yield from _json_objects(batch)
+
+
+def _json_objects(batch: pa.RecordBatch) -> Iterator[bytes]:
+    """Spelled a column at a time, which is several times faster than a record at a time."""
+    template = "{" + ", ".join(as_json(name).replace("%", "%%") + ": %s" for name in batch.schema.names) + "}"
+    return ((template % values).encode() for values in zip(*map(_json_values, batch.columns), strict=True))
+
+
+def _json_values(column: pa.Array) -> Iterable[str]:
+    if pa.types.is_timestamp(column.type):
+        spelled = pc.replace_substring(as_text(column), " ", "T")
+        column = pc.replace_substring_regex(spelled, r"^(.{19})(?:\.0+|(\.\d+))?(Z|[+-]\d{4}|)$", r"\1\2\3")
+    if pa.types.is_integer(column.type):
+        return list(column.cast(pa.string()).fill_null("null").to_pylist())
+    values = column.to_pylist()
+    return map(as_json, values if is_text(column.type) else map(_finite, values))
 
 
 def _finite(value: Any) -> Any:

@@ -2,19 +2,21 @@
 
 import numpy as np
 
-from fastsum.arrays import Floats, Int32s
+from fastsum.arrays import Floats, Int32s, Int64s
 from fastsum.kernels.jit import kernel
 from fastsum.kernels.sparse import Csr, entry
 
+LEAST_COSINE = 0.05
+
 
 @kernel
-def nearest_picks(posts: Csr, idf: Floats, picks: Csr, least: float, scores: Floats, nearest: Int32s) -> None:
-    """Write to `nearest[t]` the pick of highest cosine with post t, the lowest on a tie, or -1 if none reaches `least`.
+def nearest_picks(posts: Csr, rows: Int64s, idf: Floats, picks: Csr, scores: Floats, nearest: Int32s) -> None:
+    """For t in `rows`, write to `nearest[t]` the first pick of highest cosine, or -1 if all are below `LEAST_COSINE`.
 
     Row w of `picks` holds the picks that have word w, and its weight in their unit vectors. `scores` is zeros, one a
-    pick. Linear in the postings that the posts' words have. Any number of threads, each with its own outputs.
+    pick. Linear in the postings that the posts' words have. Threads need their own `rows` and `scores`.
     """
-    for post in range(len(nearest)):
+    for post in rows:
         start, stop = np.uint64(posts.indptr[post]), np.uint64(posts.indptr[post + 1])
         square, best, best_score = 0.0, -1, 0.0
         for at in range(start, stop):
@@ -26,7 +28,7 @@ def nearest_picks(posts: Csr, idf: Floats, picks: Csr, least: float, scores: Flo
                 score = scores[np.uint32(pick)] = scores[np.uint32(pick)] + weight * picks.data[posting]
                 if score > best_score or (score == best_score and pick < best):
                     best, best_score = pick, score
-        nearest[post] = best if best_score >= least * np.sqrt(square) else -1
+        nearest[post] = best if best_score >= LEAST_COSINE * np.sqrt(square) else -1
         if len(scores) <= 1024:
             scores.fill(0.0)
         else:

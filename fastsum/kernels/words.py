@@ -38,16 +38,17 @@ def new_word_table() -> WordTable:
 
 
 def with_room(table: WordTable, size: int) -> WordTable:
-    """Return a table of the same words with room for another, of `size` bytes. The old one stays good for reading."""
-    count, (offsets, pool), slots = int(table.size[0]), table.words, table.slots
-    if count == len(offsets) - 1:
-        slots = np.zeros((len(slots) * (4 if len(slots) < 1 << 16 else 2), 2), np.int64)
-        _rehash(table.words, count, slots)
-        offsets = np.zeros(len(slots) // 2 + 1, np.int64)
-        offsets[: count + 1] = table.words.offsets
-    if (used := offsets[count]) + size + SLACK > len(pool):
-        pool = np.empty(4 * used + size + SLACK, np.uint8)
-        pool[:used] = table.words.pool[:used]
+    """Return a table of the same words with room for another, of `size` bytes.
+
+    The two share no array, so threads may go on reading the old one.
+    """
+    count, (old_offsets, old_pool) = int(table.size[0]), table.words
+    growth = 1 if count < len(old_offsets) - 1 else 4 if len(table.slots) < 1 << 16 else 2
+    slots, used = np.zeros((growth * len(table.slots), 2), np.int64), old_offsets[count]
+    offsets = np.zeros(len(slots) // 2 + 1, np.int64)
+    pool = np.empty(max(len(old_pool), 5 * used + size + SLACK), np.uint8)
+    offsets[: count + 1], pool[:used] = old_offsets[: count + 1], old_pool[:used]
+    _rehash(table.words, count, slots)
     return WordTable(table.size.copy(), Words(offsets, pool), slots)
 
 

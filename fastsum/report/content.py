@@ -1,6 +1,8 @@
 """The summaries and topics that fill a report's views, from a source of posts or from a stream."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -9,11 +11,13 @@ import pyarrow as pa
 import fastsum
 from fastsum.arrays import Int64s
 from fastsum.io import Source
+from fastsum.parallel import map_jobs
 from fastsum.report.views import View
 from fastsum.stages import report_progress
 
 _PICKS, _DEEPER_PICKS = 10, 5
-_LEAST_SAMPLE, _SAMPLES_TOGETHER = 500, 150_000
+_SAMPLES, _LEAST_SAMPLE = (1200, 500, 200), 50  # at each depth
+_USUAL_BYTES = 250
 _TOPIC_SAMPLE, _CLUSTERS, _TOPICS = 20_000, 40, 12
 
 
@@ -27,24 +31,44 @@ def _spread(rows: Int64s, most: int) -> Int64s:
     return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
 
 
-def summarize_source(views: Sequence[View], source: Source) -> list[str]:
-    """Summarize all posts for the first view, and an even sample of its own for each other. Return the notes."""
-    whole, *others = views
-    _fill(whole, summary := fastsum.summarize(source, _PICKS))
-    whole.total = summary.total
-    if others:
-        times = source.times().cast(pa.int64()).fill_null(np.iinfo(np.int64).max).to_numpy()
-        order = np.argsort(times, kind="stable")
-        ends = pa.array([end for view in others for end in (view.since, view.until)]).cast(pa.int64())
-        most = max(_LEAST_SAMPLE, _SAMPLES_TOGETHER // len(others))
-        samples = [_spread(order[a:b], most) for a, b in np.searchsorted(times, ends, sorter=order).reshape(-1, 2)]
-        posts, start = source.take(np.concatenate(samples), ["text", "created_at", "user"]), 0
-        for done, (view, rows) in enumerate(zip(others, samples, strict=True)):
-            report_progress("Summaries", done, len(others))
-            with fastsum.progress(None):
-                _fill(view, fastsum.summarize(posts.slice(start, len(rows)), _DEEPER_PICKS))
-            start += len(rows)
-    return summary.notes
+def _thinning(source: Source) -> float:
+    """How many times longer than tweets the posts are, if they are. Samples have as many times fewer."""
+    texts = source.take(_spread(np.arange(len(source)), 500), ["text"])
+    return max(1.0, float(texts.nbytes / max(1, len(texts)) / _USUAL_BYTES))
+
+
+def _samples(views: Sequence[View], source: Source, thinning: float) -> list[pa.Table]:
+    """An even sample of each view's posts."""
+    times = source.times().cast(pa.int64()).fill_null(np.iinfo(np.int64).max).to_numpy()
+    order = np.argsort(times, kind="stable")
+    ends = pa.array([end for view in views for end in (view.since, view.until)]).cast(pa.int64())
+    samples = [
+        _spread(order[start:stop], max(_LEAST_SAMPLE, int(_SAMPLES[min(len(view.ancestors), 3) - 1] / thinning)))
+        for view, (start, stop) in zip(views, np.searchsorted(times, ends, sorter=order).reshape(-1, 2), strict=True)
+    ]
+    posts = source.take(np.concatenate(samples), ["text", "created_at", "user"])
+    return [posts[start:stop] for start, stop in pairwise(accumulate(map(len, samples), initial=0))]
+
+
+def summarize_source(views: Sequence[View], source: Source) -> tuple[list[str], fastsum.Stream]:
+    """Summarize all posts for the first view, and a sample of its own for each other.
+
+    Return the notes, and a stream of a sample for the topics, shuffled so that early ones have no head start.
+    """
+
+    def summarize(view: View, posts: Source | pa.Table) -> None:
+        summary = fastsum.summarize(posts, _PICKS if view is whole else _DEEPER_PICKS)
+        _fill(view, summary)
+        notes.extend(summary.notes if view is whole else ())
+
+    (whole, *others), thinning, notes = views, _thinning(source), list[str]()
+    whole.total, stream = len(source), fastsum.Stream(_CLUSTERS, horizon=None)
+    rows = np.random.default_rng(0).permutation(_spread(np.arange(len(source)), int(_TOPIC_SAMPLE / thinning) + 1))
+    parts = zip(others, _samples(others, source, thinning), strict=True) if others else ()
+    jobs: list[Callable[[], object]] = [partial(summarize, whole, source)]
+    jobs += [partial(stream.update, source.take(rows, ["text"])), *(partial(summarize, *part) for part in parts)]
+    map_jobs(lambda at: jobs[at](), range(len(jobs)), "Summaries")
+    return notes, stream
 
 
 def summarize_stream(views: Sequence[View], stream: fastsum.Stream) -> None:
@@ -52,14 +76,6 @@ def summarize_stream(views: Sequence[View], stream: fastsum.Stream) -> None:
         report_progress("Summaries", done, len(views))
         _fill(view, stream.summary(_DEEPER_PICKS if done else _PICKS, since=view.since, until=view.until))
     views[0].total = len(stream)
-
-
-def sample_stream(source: Source) -> fastsum.Stream:
-    """A stream of an even sample of the posts, shuffled, so that early topics have no head start."""
-    stream, rows = fastsum.Stream(_CLUSTERS, horizon=None), _spread(np.arange(len(source)), _TOPIC_SAMPLE)
-    with fastsum.progress(None):
-        stream.update(source.take(np.random.default_rng(0).permutation(rows), ["text"]))
-    return stream
 
 
 def topics(stream: fastsum.Stream) -> list[dict[str, Any]]:

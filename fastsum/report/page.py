@@ -43,10 +43,10 @@ def render(tweets: Tweets | fastsum.Stream, *, title: str = "Posts", **options: 
     views = plan_views(_timeline(posts, notes))
     if isinstance(posts, fastsum.Stream):
         content.summarize_stream(views, posts)
-        topics = content.topics(posts)
+        stream = posts
     else:
-        notes += content.summarize_source(views, posts)
-        topics = content.topics(content.sample_stream(posts))
+        more, stream = content.summarize_source(views, posts)
+        notes += more
 
     assets = files("fastsum.report")
     template, style, script = (assets.joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
@@ -60,7 +60,7 @@ def render(tweets: Tweets | fastsum.Stream, *, title: str = "Posts", **options: 
     return environment.from_string(template).render(
         title=readable(title),
         views=views,
-        topics=topics,
+        topics=content.topics(stream),
         notes=dict.fromkeys(notes),
         is_stream=isinstance(posts, fastsum.Stream),
         range_name=range_name,

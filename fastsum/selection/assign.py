@@ -9,7 +9,6 @@ from fastsum.parallel import map_ranges
 from fastsum.text.corpus import Corpus
 from fastsum.text.rows import row_of_entries, take_rows
 
-LEAST_COSINE = 0.05
 PICKS_A_WORD = 32
 
 
@@ -30,15 +29,15 @@ def assign_posts(corpus: Corpus, rows: Int64s) -> Int32s:
     """For each post, the position in `rows` of its nearest pick, or -1. A pick stands for itself and its copies."""
 
     def find(start: int, stop: int) -> None:
-        posts = frozen(matrix._replace(indptr=matrix.indptr[start : stop + 1]))
-        nearest_picks(posts, idf, picks, LEAST_COSINE, np.zeros(len(rows)), nearest[start:stop])
+        originals = start + np.flatnonzero(first[start:stop] == np.arange(start, stop, dtype=np.int32))
+        nearest_picks(frozen(matrix), originals, idf, picks, np.zeros(len(rows)), nearest)
 
     matrix, idf, picks = corpus.matrix, corpus.idf, _picks_by_word(corpus, rows)
-    nearest = np.empty(len(corpus), np.int32)
+    first, nearest = corpus.first_copies, np.empty(len(corpus), np.int32)
     map_ranges(find, len(corpus))
-    originals, first_turns = np.unique(corpus.first_copies[rows], return_index=True)
+    originals, first_turns = np.unique(first[rows], return_index=True)
     worded = corpus.lengths[originals] > 0
     nearest[originals[worded]] = first_turns[worded]
-    nearest = nearest[corpus.first_copies]
+    nearest = nearest.take(first)
     nearest[rows] = np.arange(len(rows))
     return nearest

@@ -1,10 +1,10 @@
-"""The default summary: posts that say what many posts say, each on a different point. See docs/digest.md."""
+"""The default summary: posts that say what many posts say, each on a different point. See docs/methods.md."""
 
 import numpy as np
 
 from fastsum.arrays import Floats, Int64s
 from fastsum.kernels.overlap import NEAR_COPY, new_overlaps, raise_overlaps
-from fastsum.selection.digest_pool import SAMPLE, Column, Pool, Posts, gather_pool
+from fastsum.selection.digest_pool import Column, Pool, Posts, gather_pool, sample_size
 from fastsum.selection.digest_terms import Terms, weigh_terms
 from fastsum.selection.engine import Greedy, Selection, geometric_curve
 from fastsum.selection.job import Job
@@ -54,7 +54,7 @@ def digest_posts(
     candidates = np.flatnonzero(corpus.lengths) if candidates is None else candidates
     if not len(candidates):
         return Selection(np.empty(0, np.int64), np.empty(0))
-    posts, size = Posts(corpus, texts, users, counts, candidates, weights), max(SAMPLE // 4, 3 * k)
+    posts, size = Posts(corpus, texts, users, counts, candidates, weights), max(sample_size(corpus) // 4, 3 * k)
     while True:
         pool = gather_pool(posts, size)
         picks = _pick(pool, weigh_terms(corpus, pool, per_word), k)

@@ -15,6 +15,7 @@ from fastsum.text.versions import longest_versions
 Column: TypeAlias = Callable[[Int64s], pa.Array | pa.ChunkedArray]
 
 SAMPLE = 1 << 14
+USUAL_LENGTH = 40  # words
 
 
 class Posts(NamedTuple):
@@ -39,10 +40,15 @@ class Pool(NamedTuple):
     form: Form
 
 
+def sample_size(corpus: Corpus) -> int:
+    """Of posts longer than usual, as many fewer are read, down to a sixteenth."""
+    return int(SAMPLE / np.clip(len(corpus.tokens.ids) / len(corpus) / USUAL_LENGTH, 1, 16))
+
+
 def _sample(corpus: Corpus) -> Int64s:
-    rows = even_rows(len(corpus), SAMPLE)
+    rows = even_rows(len(corpus), sample_size(corpus))
     mostly_copies = len(rows) < len(corpus) and 4 * len(np.unique(corpus.first_copies[rows])) < len(rows)
-    return even_rows(len(corpus), 8 * SAMPLE) if mostly_copies else rows
+    return even_rows(len(corpus), 8 * len(rows)) if mostly_copies else rows
 
 
 def _shortlist(posts: Posts, sample: Int64s, size: int) -> Int64s:

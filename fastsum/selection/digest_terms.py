@@ -14,7 +14,7 @@ from fastsum.text.corpus import Corpus
 from fastsum.text.rows import row_of_entries, take_tokens
 from fastsum.text.stems import stem_numbers
 
-# docs/digest.md gives the reason for each of these.
+# docs/methods.md gives the reason for each of these.
 PAIR_WORTH, LEAST_WORTH, MOST_VOTES, ECHO = 10.0, 0.01, 200.0, 0.85
 RETWEET, CUT, LOUD, POPULARITY = 1.4, 0.5, 0.8, 0.15
 FREE_MARKS, LONGEST_RUN, LONGEST_BARE_RUN = 2, 8, 4

@@ -1,10 +1,10 @@
-"""The subset on which a topic model learns what it would from the whole. docs/topics.md explains the constants."""
+"""The subset on which a topic model learns what it would from the whole. docs/methods.md explains the constants."""
 
 import numpy as np
 
 from fastsum.arrays import Floats, Int32s, Int64s
 from fastsum.kernels.sparse import Csr, Tokens
-from fastsum.parallel import map_ranges, threads
+from fastsum.parallel import map_jobs, map_ranges, threads
 from fastsum.selection.engine import Greedy, Selection
 from fastsum.selection.job import Job
 from fastsum.selection.themes import fit_themes, tag_with_themes
@@ -12,12 +12,13 @@ from fastsum.stages import report_progress
 from fastsum.text.copies import first_copies
 from fastsum.text.corpus import Corpus
 from fastsum.text.counting import count_matrix
-from fastsum.text.rows import column_sums, even_rows, take_tokens
+from fastsum.text.rows import column_sums, even_rows, take_rows, take_tokens
 
 WORDS, WORD_SAMPLE = 10_000, 50_000
 LEAST_POOL, POOL_A_PICK = 250_000, 20
 HALF_LIFT, LENGTH_POWER, COPY_ROOM = 3, 0.25, 2
 OFFSET, FEW_PICKS = 2, 500
+PICKS_A_HAND, LEAST_HAND = 5000, 100_000
 _CHUNK = 1 << 12
 
 
@@ -83,6 +84,22 @@ def _without_spare_copies(posts: Csr, weights: Floats, k: int) -> Int64s:
     return np.flatnonzero(kept)
 
 
+def _pick(posts: Csr, worth: Floats, factors: Floats, candidates: Int64s, k: int) -> Selection:
+    """Deal the candidates into hands that take turns, so that time is linear however many picks there are."""
+
+    def pick(hand: int) -> None:
+        rows, turns = candidates[hand::hands], len(range(hand, k, hands))
+        curve = np.log1p(1 / (np.arange(turns + 1) + offset))
+        found = Greedy(take_rows(posts, rows), worth, factors[rows], curve).take(turns)
+        picks.rows[hand::hands], picks.gains[hand::hands] = rows[found.rows], found.gains
+
+    offset, k = OFFSET * min(1, k / FEW_PICKS), min(k, len(candidates))
+    most = max(PICKS_A_HAND, k * LEAST_HAND // max(1, len(candidates)))
+    picks, hands = Selection(np.empty(k, np.int64), np.empty(k)), -(-k // most)
+    map_jobs(pick, range(hands), "Picking")
+    return picks
+
+
 def topics(job: Job, k: int) -> Selection:
     """Maximize Σ worth(z, w) · ln(offset + the picks of theme z that have word w), over themes z and common words w."""
     corpus, size = job.corpus, max(LEAST_POOL, POOL_A_PICK * k)
@@ -103,6 +120,6 @@ def topics(job: Job, k: int) -> Selection:
 
     cost = np.sqrt(corpus.lengths[pool]) if job.per_word else np.diff(posts.indptr).clip(1) ** LENGTH_POWER
     factors = (1 if job.weights is None else job.weights[pool]) / cost
-    curve = np.log1p(1 / (np.arange(k + 1) + OFFSET * min(1, k / FEW_PICKS)))
-    picks = Greedy(posts, worth, factors, curve, candidates=_without_spare_copies(posts, factors, k)).take(k)
+    candidates = _without_spare_copies(posts, factors, k)
+    picks = _pick(posts, worth, factors, candidates, k)
     return Selection(pool[picks.rows], picks.gains)

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import fastsum
 from fastsum.api import scope
+from fastsum.kernels.nearest import LEAST_COSINE
 from fastsum.reference import greedy, scores, text
-from fastsum.selection.assign import LEAST_COSINE
 
 METHODS = ["digest", "topics", "e-model"]
 WORDS = ["fire", "rain", "wind", "snow", "smoke", "flood", "storm", "hail"]

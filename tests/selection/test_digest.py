@@ -144,7 +144,6 @@ def test_near_copies_give_one_pick():
 @pytest.mark.parametrize("sample", [64, 1 << 14])
 def test_a_whole_post_replaces_its_cut_off_retweets(monkeypatch, sample):
     monkeypatch.setattr(digest_pool, "SAMPLE", sample)
-    monkeypatch.setattr(digest_module, "SAMPLE", sample)
     texts = [*chatter(50), *[f"RT @news: {WHOLE[:70]}…"] * 100, WHOLE, *chatter(10, seed=1)]
     picks = fastsum.summarize(texts, k=5).texts
     assert WHOLE in picks
@@ -200,7 +199,6 @@ class TestSampled:
     @pytest.fixture(autouse=True)
     def small_sample(self, monkeypatch):
         monkeypatch.setattr(digest_pool, "SAMPLE", 32)
-        monkeypatch.setattr(digest_module, "SAMPLE", 32)
 
     def test_the_few_posts_with_weight_are_found(self):
         texts = chatter(100)

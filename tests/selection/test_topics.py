@@ -144,6 +144,18 @@ def test_samples_give_the_same_picks_on_any_threads(small_samples):
     assert set(subjects[alone]) == {0, 1, 2}
 
 
+def test_hands_share_out_many_picks(monkeypatch):
+    monkeypatch.setattr(topics, "PICKS_A_HAND", 7)
+    monkeypatch.setattr(topics, "LEAST_HAND", 10)
+    texts, subjects = planted([100, 100, 100])
+    with fastsum.threads(1):
+        alone = fastsum.subset(texts, k=31).rows
+    with fastsum.threads(3):
+        assert fastsum.subset(texts, k=31).rows.tolist() == alone.tolist()
+    assert len(set(alone)) == 31
+    assert np.bincount(subjects[alone]).min() > 5
+
+
 @pytest.mark.parametrize("others", [0, 0.001])
 def test_the_shortlist_keeps_heavy_posts(small_samples, others):
     weights = np.full(300, others, float)

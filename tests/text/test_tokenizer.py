@@ -92,6 +92,14 @@ def test_table_grows_and_keeps_similar_words_apart():
     assert words_of([" ".join(words)] * 2) == [words] * 2
 
 
+def test_a_table_that_was_outgrown_stays_as_its_readers_know_it():
+    encoder = Tokenizer()
+    old = encoder._table
+    words_of([" ".join(f"{number}{'x' * 100}" for number in range(200))], encoder)
+    assert np.count_nonzero(old.slots[:, 1]) == old.size[0] < 200
+    assert old.words.offsets.max() < len(old.words.pool)
+
+
 def test_reads_every_arrow_layout():
     texts = ["one two", None, "three", "four five"]
     expected = [reference.tokenize(text) for text in texts]

@@ -9,7 +9,7 @@ from scipy import sparse
 from fastsum.arrays import Floats, Int64s
 from fastsum.kernels.groups import add_group_dots
 from fastsum.kernels.sparse import Csr, frozen
-from fastsum.parallel import thread_map
+from fastsum.parallel import map_jobs
 from fastsum.selection.assign import assign_posts
 from fastsum.selection.baselines.common import (
     completed,
@@ -22,7 +22,6 @@ from fastsum.selection.baselines.common import (
 )
 from fastsum.selection.engine import Selection
 from fastsum.selection.job import Job
-from fastsum.stages import report_progress
 
 MOST_PICKS, MOST_POSTS = 64, 50_000  # of one shard
 _LEAST_CHOICE = 5_000  # eligible posts that a sample keeps, however rare they are
@@ -76,11 +75,9 @@ def pick_in_shards(job: Job, k: int, pick: Callable[[Shard], Selection]) -> Sele
         return completed(job, k, Selection(eligible, np.empty(0)))
     size, weights = min(k, len(eligible)), np.zeros(len(job.corpus))
     weights[eligible] = weights_of(job, eligible)
-    parts, results = _split(job, eligible, -(-size // MOST_PICKS)), []
+    parts = _split(job, eligible, -(-size // MOST_PICKS))
     with serial_blas():
-        for result in thread_map(run, range(len(parts))):
-            results.append(result)
-            report_progress("Picking", len(results), len(parts))
+        results = map_jobs(run, range(len(parts)), "Picking")
     rows, gains = map(np.concatenate, zip(*results, strict=True))
     order = np.lexsort((-gains, np.concatenate([np.arange(len(result.rows)) for result in results])))
     return completed(job, k, Selection(rows[order], gains[order]))
