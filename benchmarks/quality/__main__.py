@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 import fastsum
-from benchmarks.quality import subsets, summaries
+from benchmarks.quality import ranges, streams, subsets, summaries
 from benchmarks.quality.results import Results, write_tables
 
 _HERE = Path(__file__).parent
@@ -40,9 +40,11 @@ def main(data, only, corpora, sample, saved, page):
         summaries.measure(results, collection)
     for path in paths:
         subsets.measure(results, path, sample)
-    write_tables(
-        page, summaries.tables(results, [path.name for path in collections]) | subsets.tables(results, corpora)
-    )
+        ranges.measure(results, path)
+    labelled = sorted(data.glob("labelled/*.parquet"))
+    streams.measure(results, labelled, sorted(path.parent for path in data.glob("timelines/*/events.csv")))
+    tables = summaries.tables(results, [path.name for path in collections]) | subsets.tables(results, corpora)
+    write_tables(page, tables | ranges.tables(results, corpora) | streams.tables(results, [p.stem for p in labelled]))
 
 
 if __name__ == "__main__":

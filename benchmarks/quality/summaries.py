@@ -12,6 +12,7 @@ from fastsum.evaluate import rouge
 SEEDS, LEAST_POSTS = 5, 5
 METHODS = [method for method in fastsum.METHODS if method != "s-model"]  # the collections have no social counts
 _BUDGETS = {"posts": "k", "words": "words"}
+_STREAMED = ("digest", "tcv-rank")
 
 
 def _mean_words(texts):
@@ -40,7 +41,11 @@ def _rouge(texts, references):
 def _run(collection, method, budget):
     def scores(seed):
         for posts, references, size in _topics(collection):
-            summary = fastsum.summarize(posts, method=method, seed=seed, **{budget: size[budget]})
+            if budget in _STREAMED:
+                (stream := fastsum.Stream()).update(posts)
+                summary = stream.summary(size["k"], method=budget)
+            else:
+                summary = fastsum.summarize(posts, method=method, seed=seed, **{budget: size[budget]})
             yield _rouge(tuple(summary.texts), references)
 
     runs = [list(scores(seed)) for seed in range(SEEDS)]
@@ -51,6 +56,8 @@ def measure(results, collection):
     for method in reversed(METHODS):
         for variant, budget in _BUDGETS.items():
             results.measure("summaries", collection.name, method, variant, _run, collection, method, budget)
+    for method in _STREAMED:
+        results.measure("summaries", collection.name, "stream", method, _run, collection, "stream", method)
 
 
 def tables(results, collections):
@@ -63,4 +70,11 @@ def tables(results, collections):
     def row(method, kind):
         return [f"`{method}`", *(spread(results.values("summaries", name, method, v, kind)) for name, v in columns)]
 
-    return {kind: table(header, [row(method, kind) for method in METHODS]) for kind in ("rouge1", "rouge2")}
+    def streamed(method):
+        scores = (results.values("summaries", name, "stream", method, "rouge2") for name in collections)
+        return [f"`{method}`", *map(spread, scores)]
+
+    return {
+        "rouge2": table(header, [row(method, "rouge2") for method in METHODS]),
+        "streamed": table(["Method", *(f"`{name}`" for name in collections)], map(streamed, _STREAMED)),
+    }

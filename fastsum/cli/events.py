@@ -115,7 +115,7 @@ def report(tweets: str | list[Path], output: Path, title: str | None, threads: i
       fastsum report news.state --title 'Floods, this winter'
     """
     options = shared.given(options)
-    name = Path(tweets).name if isinstance(tweets, str) and tweets != "-" else "Posts"
+    name = Path(tweets).name.lstrip(".").partition(".")[0] if isinstance(tweets, str) and tweets != "-" else "Posts"
     with working(threads):
         fastsum.report.write(shared.saved_stream(tweets, options) or tweets, output, title=title or name, **options)
     say(f"Wrote {output}.")

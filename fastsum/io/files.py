@@ -29,13 +29,6 @@ _READABLE = re.compile(
     r"|tweets?(-part\d+)?\.js|.*(?=\.(gz|bz2|zst|xz)$))(\.(gz|bz2|zst|xz))?",
     re.IGNORECASE,
 )
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
 
 def _open_zstd(file: IO[bytes], mode: Any) -> Any:
@@ -141,7 +134,7 @@ def printable(text: str) -> str:
 
 
 class Decoder:
-    """Turns a file's chunks into UTF-8 whose lines end in a line feed. A byte-order mark overrides `encoding`."""
+    """Turns a file's chunks into UTF-8 whose lines end in a line feed."""
 
     def __init__(self, name: str, encoding: str | None) -> None:
         try:
@@ -150,16 +143,13 @@ class Decoder:
         except LookupError:
             raise InputError(f"unknown encoding {encoding!r}: give one such as 'latin-1' or 'utf-16'") from None
         self._name = name
-        self._decoder: codecs.IncrementalDecoder | None = None
+        self._decoder = None if self.encoding.startswith("utf-8") else codecs.getincrementaldecoder(self.encoding)()
         self._started = self._returns = False
 
     def decode(self, chunk: bytes) -> bytes:
         first, self._started = not self._started, self._started or bool(chunk)
-        if first:
-            marked = (encoding for mark, encoding in _BYTE_ORDER_MARKS.items() if chunk.startswith(mark))
-            self.encoding, chunk = next(marked, self.encoding), chunk.removeprefix(codecs.BOM_UTF8)
-            if not self.encoding.startswith("utf-8"):
-                self._decoder = codecs.getincrementaldecoder(self.encoding)()
+        if first and self._decoder is None and chunk.startswith(codecs.BOM_UTF8):
+            self.encoding, chunk = "utf-8-sig", chunk.removeprefix(codecs.BOM_UTF8)  # copied records keep the mark
         if self._decoder is not None:
             try:
                 chunk = self._decoder.decode(chunk).encode()
@@ -168,7 +158,7 @@ class Decoder:
         if first:
             head = chunk[: 1 << 16]
             if head.count(0) > max(1, len(head) // 500) and head.count(0) > 2 * head.count(b"\n"):
-                raise InputError(f"{self._name} is not text: if it is UTF-16, give --encoding utf-16-le (encoding=)")
+                raise InputError(f"{self._name} is not UTF-8 text: give its --encoding (encoding=), such as utf-16")
             self._returns = bool(re.match(rb"[^\r\n]*\r[^\r\n]", head)) and head.count(b"\r") > 2 * head.count(b"\r\n")
         return chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if self._returns else chunk
 

@@ -4,10 +4,12 @@ import base64
 import hashlib
 import logging
 import os
+import re
 from importlib.resources import files
 from typing import Unpack
 
 import jinja2
+from markupsafe import Markup
 
 import fastsum
 from fastsum import phrasing
@@ -17,11 +19,18 @@ from fastsum.report import content
 from fastsum.report.views import plan_views, range_name
 
 _POST_BYTES = 700
+_LINK = re.compile(r"https?://([!-~]+)")
 
 
 def _post(text: str | None) -> str:
     """Cut by bytes, because the page's size is."""
     return readable(text or "", len((text or "").encode()[:_POST_BYTES].decode(errors="ignore")))
+
+
+def _prose(text: str | None) -> Markup:
+    """A post with its links, which are never live, set back."""
+    pieces = enumerate(_LINK.split(_post(text)))
+    return Markup().join(Markup("<i>{}</i>").format(piece) if at % 2 else piece for at, piece in pieces)
 
 
 def _timeline(posts: Source | fastsum.Stream, notes: list[str]) -> fastsum.Timeline | None:
@@ -53,6 +62,7 @@ def render(tweets: Tweets | fastsum.Stream, *, title: str = "Posts", **options: 
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {
         "post": _post,
+        "prose": _prose,
         "clock": phrasing.clock,
         "share": phrasing.share,
         "counted": phrasing.counted,

@@ -35,6 +35,13 @@ class View:
         return [*self.parent.ancestors, self.parent] if self.parent else []
 
     @property
+    def day(self) -> str:
+        """How all its times begin, if they are of one day."""
+        ends = (self.timeline.since, self.timeline.until) if self.timeline is not None else ()
+        days = {f"{end:%Y-%m-%d} " for end in ends if end}
+        return days.pop() if len(days) == 1 else ""
+
+    @property
     def links(self) -> list[str | None]:
         return [f"#{view.anchor}" if view else None for view in [*self.stretches, *(e["view"] for e in self.events)]]
 

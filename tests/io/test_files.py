@@ -44,11 +44,11 @@ def test_cut_off_and_damaged_compression(save, caplog):
 
 @pytest.mark.parametrize("content", [LINES, CSV, "\n".join(TEXTS)], ids=["json", "csv", "text"])
 def test_encodings_and_line_ends(save, small_chunks, content):
-    for encoding in ("utf-8-sig", "utf-16", "utf-32"):
+    for encoding in ("utf-8", "utf-8-sig"):
         assert texts(save("posts", content.encode(encoding))) == TEXTS
     for ending in ("\r\n", "\r"):
         assert texts(save("posts", content.replace("\n", ending))) == TEXTS
-    for encoding in ("latin-1", "utf-16-le"):
+    for encoding in ("latin-1", "utf-16", "utf-16-le", "utf-32"):
         path = save("posts", content.encode(encoding))
         assert texts(path, encoding=encoding) == TEXTS
         with pytest.raises(InputError, match="--encoding"):
