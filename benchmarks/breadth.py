@@ -32,7 +32,7 @@ def run(*arguments):
 def best(call):
     """The best of up to five runs, or of two if it is slow. The first may compile."""
     times = [seconds(call)]
-    while len(times) < 5 and sum(times) < (4 if len(times) == 1 else 1):
+    while len(times) < 5 and sum(times) < (15 if len(times) == 1 else 1):
         times.append(seconds(call))
     return min(times)
 
@@ -79,13 +79,15 @@ def other_cases(path, posts):
     yield "api", "save", lambda: stream().save(state), 1
     yield "api", "load", lambda: (state.exists() or stream().save(state), fastsum.Stream.load(state)), 1
 
-    @cache
-    def saved_as(format):
+    def write(format):
         open_source(posts).write(np.arange(len(posts)), copy := path.with_name(f"copy.{format}"))
         return copy
 
+    saved_as = cache(write)
+
     for format in FORMATS:
         small = path.with_name(f"small.{format}")
+        yield "api", f"write all as {format}", partial(write, format), 1
         yield "api", f"read {format}", lambda f=format: fastsum.read(saved_as(f)), 1
         yield "api", f"subset {format} in and out", lambda f=format, o=small: fastsum.subset(saved_as(f)).write(o), 1
         yield (

@@ -49,14 +49,19 @@ def to_datetime(microseconds: int) -> datetime:
     return _EPOCH + int(microseconds) * _MICROSECOND
 
 
+def aware(moment: object) -> datetime:
+    """A datetime or its ISO spelling, in UTC unless it has a zone. Anything else raises `ValueError`."""
+    when = moment if isinstance(moment, datetime) else datetime.fromisoformat(str(moment).strip())
+    return when.replace(tzinfo=when.tzinfo or UTC)
+
+
 def _microseconds(name: str, moment: Moment, newest: int) -> int | None:
     if moment is None:
         return None
     if (before := duration(moment)) is not None:
         return newest - before
     try:
-        when = moment if isinstance(moment, datetime) else datetime.fromisoformat(str(moment).strip())
-        return int((when.replace(tzinfo=when.tzinfo or UTC) - _EPOCH) // _MICROSECOND)
+        return (aware(moment) - _EPOCH) // _MICROSECOND
     except ValueError:
         raise InputError(
             f"{name} {moment!r} is not a time: write 2020-03-23, 2020-03-23T20:30 (UTC, or add an offset), "

@@ -18,3 +18,9 @@ def read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def distinct(numbers: Array) -> Array:
+    """The different whole numbers, rising. `np.unique` hashes them, which takes many times as long as sorting."""
+    rising = np.sort(numbers, axis=None)
+    return np.compress(np.diff(rising, prepend=rising[:1] - 1) != 0, rising)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from fastsum.api.request import Request
 from fastsum.api.summary import Summary
 from fastsum.arguments import Moment
-from fastsum.io import ReadOptions, Tweets, open_source
+from fastsum.io import ReadOptions, Tweets, open_source, pop_read_options
 from fastsum.text.stop_words import StopWords
 
 DEFAULT_K, DEFAULT_RATIO = 10, 0.02
@@ -78,7 +78,7 @@ def subset(
 
 
 def _run(tweets: Tweets, by: str | None, options: dict[str, Any], **size: Any) -> Summary | dict[Any, Summary]:
-    reading = {name: options.pop(name) for name in ReadOptions.__annotations__ if name in options}
+    reading = pop_read_options(options)
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     request = Request(**size, **options)

@@ -12,6 +12,7 @@ from fastsum.arguments import Moment, time_range
 from fastsum.arrays import Int64s
 from fastsum.errors import InputError
 from fastsum.io import Source
+from fastsum.io.schema import no_times
 from fastsum.text.hashtags import find_hashtags
 
 MOST_GROUPS = 100_000
@@ -39,10 +40,10 @@ class Scope:
         return (source.take(rows, ["text"])["text"] for rows in parts)
 
 
-def _times(source: Source, purpose: str) -> pa.ChunkedArray:
+def needed_times(source: Source, purpose: str) -> pa.ChunkedArray:
     times = source.times()
     if len(times) and times.null_count == len(times):
-        raise InputError(f"{purpose} needs times, and these posts have none: name their column with time= (--time)")
+        raise no_times(purpose)
     return times
 
 
@@ -50,7 +51,7 @@ def scope_of(source: Source, since: Moment, until: Moment) -> Scope:
     """The posts with since <= time < until. A post without a time is in no range."""
     if since is None and until is None:
         return Scope()
-    times = _times(source, "a range").cast(pa.int64())
+    times = needed_times(source, "a range").cast(pa.int64())
     start, stop = time_range(since, until, pc.max(times).as_py() or 0)
     inside = times.is_valid()
     for end, compare in ((start, pc.greater_equal), (stop, pc.less)):
@@ -67,7 +68,7 @@ def _keys(source: Source, scope: Scope, by: str) -> tuple[pa.ChunkedArray | pa.A
         return scope.column(source, by), None
     if by == "hashtag":
         return find_hashtags(scope.column(source, "text"))
-    times = _times(source, f"by={by!r}")
+    times = needed_times(source, f"by={by!r}")
     starts = pc.floor_temporal(
         (times if scope.rows is None else times.take(scope.rows)).cast(pa.timestamp("us")), unit=by
     )

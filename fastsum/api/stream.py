@@ -14,16 +14,16 @@ from numpy.typing import ArrayLike
 from fastsum.api.batch import DEFAULT_K
 from fastsum.api.stream_summary import STREAM_METHODS, summarize_pool
 from fastsum.api.summary import Summary
-from fastsum.api.timeline import Every, Timeline, stream_timeline
+from fastsum.api.timeline import Every, Timeline, log_range, stream_timeline
 from fastsum.api.user_rank import weights_by_user
-from fastsum.arguments import Moment, duration, time_range, weight_array, whole_number
+from fastsum.arguments import Moment, duration, weight_array, whole_number
 from fastsum.arrays import Floats, Int64s
 from fastsum.errors import InputError
 from fastsum.io import ReadOptions, Source, Tweets, open_source
+from fastsum.io.schema import no_times
 from fastsum.selection.live_clusters import HEAVIEST, MOST_CLUSTERS
 from fastsum.stream import storage
 from fastsum.stream.engine import SECOND, Engine, Settings
-from fastsum.stream.events.choice import newest_time
 from fastsum.stream.queries import FocusPool, cluster_table, volume_table
 from fastsum.stream.vocabulary import UNDATED
 from fastsum.text.stop_words import StopWords
@@ -158,11 +158,8 @@ class Stream:
             raise InputError(f"a stream has no method {method!r}: choose from {', '.join(STREAM_METHODS)}")
         with self._lock:
             if (since is not None or until is not None) and len(self) and self._engine.origin == UNDATED:
-                raise InputError(
-                    "a range needs times, and these posts have none: name their column with time= (--time)"
-                )
-            counts_back = duration(since) is not None or duration(until) is not None
-            start, stop = time_range(since, until, newest_time(self._engine.events) if counts_back else 0)
+                raise no_times("a range")
+            start, stop = log_range(self._engine.events, since, until)
             pool = FocusPool(self._engine, min(k, len(self)), start, stop, _WHOLE if method == "digest" else 0)
         return summarize_pool(pool, k, method, start, stop)
 

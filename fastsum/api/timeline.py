@@ -12,11 +12,13 @@ import pyarrow as pa
 from fastsum.api import batch
 from fastsum.api.chart import STYLE, round_cuts, text_chart, volume_chart
 from fastsum.api.display import Row, Shown, View
+from fastsum.api.scope import needed_times
 from fastsum.api.summary import Summary
 from fastsum.arguments import Moment, duration, time_range, to_datetime, whole_number
 from fastsum.arrays import Int64s
 from fastsum.errors import InputError
 from fastsum.io import ReadOptions, Tweets, open_source
+from fastsum.io.schema import no_times
 from fastsum.phrasing import clock, counted, span, spell_span
 from fastsum.stream.events import choice, paper
 from fastsum.stream.events.log import DELAY, EVENT_SCHEMA, SIZES, Event, EventLog, event_table
@@ -32,7 +34,6 @@ _LONGEST = 366 * 86_400 * _SECOND
 _MOST_WINDOWS = 500
 _STRETCHES, _SHOWN_WORDS = 7, 6
 _MOST_PAPER_WINDOWS, _PAPER_LIMIT = 130, 5000  # each costs a summary
-_NO_TIMES = "a timeline needs times, and these posts have none: name their column with time= (--time)"
 _UNITS = {"w": 7 * 86_400, "d": 86_400, "h": 3600, "m": 60, "s": 1}
 
 
@@ -127,7 +128,7 @@ class Timeline(Shown):
         return self.chart() + super()._repr_html_()
 
     def _within(self, since: Moment, until: Moment) -> tuple[datetime | None, datetime | None]:
-        start, stop = (None if end is None else to_datetime(end) for end in _range(self._history.log, since, until))
+        start, stop = (None if end is None else to_datetime(end) for end in log_range(self._history.log, since, until))
         if start is None and self.since is not None:
             start = min(self.since, stop or self.since)
         if stop is None and self.until is not None:
@@ -153,7 +154,7 @@ def _detector(name: str | None) -> str:
     return name or DETECTORS[0]
 
 
-def _range(log: EventLog, since: Moment, until: Moment) -> tuple[int | None, int | None]:
+def log_range(log: EventLog, since: Moment, until: Moment) -> tuple[int | None, int | None]:
     counts_back = duration(since) is not None or duration(until) is not None
     return time_range(since, until, choice.newest_time(log) if counts_back else 0)
 
@@ -176,7 +177,7 @@ def _paper_events(history: _History, detector: str, windows: Windows, size: int)
 
 def _draw(history: _History, since: Moment, until: Moment, size: int | None, detector: str) -> Timeline:
     log, is_paper, notes = history.log, detector in paper.THRESHOLDS, []
-    start, stop = _range(log, since, until)
+    start, stop = log_range(log, since, until)
     if size is None:
         size = choice.choose_size(log, start, stop, _MOST_PAPER_WINDOWS if is_paper else _MOST_WINDOWS)
     elif size not in log.sizes:
@@ -236,9 +237,7 @@ def timeline(
     time_range(since, None, 0)  # these refuse a misspelt time before the work
     time_range(None, until, 0)
     source = open_source(tweets, **options)
-    times = source.times()
-    if len(times) and times.null_count == len(times):
-        raise InputError(_NO_TIMES)
+    times = needed_times(source, "a timeline")
     log, rows = replay(source, times, tuple(sorted({_SHORTEST, *SIZES, size or _SHORTEST})))
     return _draw(_History(log, partial(batch.summarize, source), False, rows), since, until, size, detector)
 
@@ -253,5 +252,5 @@ def stream_timeline(
 ) -> Timeline:
     """The settled events of a stream. `summarize(k=, since=, until=)` summarizes a range of it."""
     if log.volumes.undated and log.volumes.newest is None:
-        raise InputError(_NO_TIMES)
+        raise no_times("a timeline")
     return _draw(_History(log, summarize, True), since, until, _size(every), _detector(detector))

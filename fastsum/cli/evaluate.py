@@ -141,10 +141,10 @@ def evaluate(tweets: str | list[Path], format: str, threads: int | None, **optio
       fastsum evaluate tweets.csv --reference editor.txt --language en
       fastsum evaluate match.jsonl --events goals.csv
     """
-    from fastsum.io import ReadOptions
+    from fastsum.io import pop_read_options
 
     options = {name: value for name, value in shared.given(options).items() if value != ()}
-    reading = {name: options.pop(name) for name in ReadOptions.__annotations__ if name in options}
+    reading = pop_read_options(options)
     run: Any
     if "events" in options:
         run, task, allowed = _timelines, "with --events", "events within"

@@ -102,20 +102,19 @@ def subset(tweets: str | list[Path], output: Path | None, format: str, threads: 
     """
     import numpy as np
 
-    from fastsum.io import ReadOptions, open_source
+    from fastsum.arrays import distinct
+    from fastsum.io import open_source, pop_read_options
 
     options = shared.given(options)
     with working(threads):
-        source = open_source(
-            tweets, **{name: options.pop(name) for name in ReadOptions.__annotations__ if name in options}
-        )
+        source = open_source(tweets, **pop_read_options(options))
         if output:
             if format != "text" and format not in output.name.lower():
                 raise fastsum.InputError(f"--format {format} does not suit {output}: -o goes by the file's extension")
             source.check_output(output)
         groups = _groups(fastsum.subset(source, **options))
         if output:
-            rows = np.unique(np.concatenate([np.empty(0, np.int64), *(summary.rows for summary in groups.values())]))
+            rows = distinct(np.concatenate([np.empty(0, np.int64), *(summary.rows for summary in groups.values())]))
             source.write(rows, output, "csv" if format == "csv" else None)
             say(f"Wrote {len(rows):,} of {len(source):,} posts to {output}.")
             return

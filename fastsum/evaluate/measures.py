@@ -1,13 +1,14 @@
 """Measures that need no model of their own: topic divergence, hashtag accuracy, and a timeline's F-score."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, sparse, special
 
+from fastsum.arguments import aware
 from fastsum.arrays import Floats
 from fastsum.errors import InputError
 
@@ -62,10 +63,9 @@ def hashtag_accuracy(hashtags: ArrayLike, topics: ArrayLike) -> Floats:
 
 def _sorted_times(times: Iterable[datetime | str]) -> list[datetime]:
     try:
-        moments = [time if isinstance(time, datetime) else datetime.fromisoformat(str(time).strip()) for time in times]
+        return sorted(map(aware, times))
     except ValueError as error:
         raise InputError(f"an event's time must be a datetime or a text such as 2020-03-23T20:30: {error}") from None
-    return sorted(moment.replace(tzinfo=moment.tzinfo or UTC) for moment in moments)
 
 
 def timeline_score(

@@ -152,6 +152,8 @@ class Mapping:
             text = as_text(raw)
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
             raise InputError(f"{self.name}: the {name} column holds {raw.type}, not UTF-8 text: {error}") from None
+        if name == "id" and pc.any(pc.ends_with(text, ".0")).as_py():  # it has been through a float
+            text = pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")
         return self.layout.edits[name](text) if name in self.layout.edits else text
 
     def _count_times(self, times: Column, unread: Column | None) -> None:

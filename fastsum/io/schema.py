@@ -1,7 +1,7 @@
 """The six columns that every source is read into, the options for reading, and the limits."""
 
 import logging
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, TypeAlias, TypedDict, cast
 
 import pyarrow as pa
 
@@ -51,3 +51,12 @@ def check_options(options: ReadOptions) -> None:
             raise TypeError(f"unexpected keyword argument {name!r}")
         if value is not None and not (isinstance(value, str) and value):
             raise InputError(f"{name} must be a name, as a string, not {value!r}")
+
+
+def pop_read_options(options: dict[str, Any]) -> ReadOptions:
+    """Take the keywords of `read` out of a call's."""
+    return cast(ReadOptions, {name: options.pop(name) for name in ReadOptions.__annotations__ if name in options})
+
+
+def no_times(purpose: str) -> InputError:
+    return InputError(f"{purpose} needs times, and these posts have none: name their column with time= (--time)")

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from fastsum.arrays import Array, Int64s
+from fastsum.arrays import Array, Int64s, distinct
 from fastsum.errors import InputError
 from fastsum.io.columns import integers, rows_by_piece, take_rising
 from fastsum.io.files import File
@@ -125,7 +125,7 @@ class Source:
         The extension gives the format, and values are copied exactly. `format="csv"` writes for a spreadsheet instead.
         """
         self.check_output(path, format)
-        rows = np.unique(np.asarray(rows, np.int64))
+        rows = distinct(np.asarray(rows, np.int64))
         write_records(self._shares(rows) or [(self._parts[0], rows)], path, format)
 
     def _shares(self, rows: Int64s) -> list[tuple[Part, Int64s]]:

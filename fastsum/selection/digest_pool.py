@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from fastsum.arrays import Floats, Int32s, Int64s
+from fastsum.arrays import Floats, Int32s, Int64s, distinct
 from fastsum.selection.digest_form import Form, number_names, read_form
 from fastsum.text.corpus import Corpus
 from fastsum.text.rows import even_rows
@@ -47,7 +47,7 @@ def sample_size(corpus: Corpus) -> int:
 
 def _sample(corpus: Corpus) -> Int64s:
     rows = even_rows(len(corpus), sample_size(corpus))
-    mostly_copies = len(rows) < len(corpus) and 4 * len(np.unique(corpus.first_copies[rows])) < len(rows)
+    mostly_copies = len(rows) < len(corpus) and 4 * len(distinct(corpus.first_copies[rows])) < len(rows)
     return even_rows(len(corpus), 8 * len(rows)) if mostly_copies else rows
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum.arrays import Array, Bools, Floats, Int64s
+from fastsum.arrays import Array, Bools, Floats, Int64s, distinct
 from fastsum.kernels.sparse import Csr, frozen
 from fastsum.selection.digest_form import Form
 from fastsum.selection.digest_pool import Pool
@@ -56,8 +56,7 @@ def _number(values: Array) -> tuple[Int64s, Array]:
 
 def _sets(posts: Int64s, terms: Int64s) -> tuple[Int64s, Int64s]:
     """The different (post, term) pairs, in rising order."""
-    keys = np.sort(posts << 32 | terms)
-    keys = keys[np.diff(keys, prepend=-1) > 0]
+    keys = distinct(posts << 32 | terms)
     return keys >> 32, keys & _LOW
 
 

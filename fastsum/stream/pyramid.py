@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from fastsum.arrays import Array, Int32s, Int64s
+from fastsum.arrays import Array, Int32s, Int64s, distinct
 from fastsum.io import SCHEMA
 from fastsum.kernels.sparse import Csr
 from fastsum.selection.focus_sets import ALWAYS, Cells, PartList, condense_cells, find_cells, limit_cells, share_places
@@ -90,7 +90,7 @@ class Pyramid:
         self._now, rows = self.now(), self._rows()
         spans = np.searchsorted(self.edges(), self.parts.records["oldest"], side="right")
         cells = self.cells(np.arange(len(spans)), lineage, spans)
-        quotas = share_places(cells, max(PLACES_A_SPAN, PLACES // len(np.unique(cells.spans))))
+        quotas = share_places(cells, max(PLACES_A_SPAN, PLACES // len(distinct(cells.spans))))
         self.parts, self._spare = condense_cells(self.parts, cells, quotas, words, self._spare), self.parts
         self._folded = self.parts.size
         self._kept_rows = self._focus_rows()

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum.arrays import Int64s
+from fastsum.arrays import Int64s, distinct
 from fastsum.text.tokenizer import fold
 
 _NAME = r"^(?P<name>[\p{L}\p{M}\p{N}_]*\p{L}[\p{L}\p{M}\p{N}_]*)"
@@ -21,6 +21,6 @@ def find_hashtags(texts: pa.ChunkedArray) -> tuple[pa.Array, Int64s]:
     rows = rows[pc.list_parent_indices(pieces).filter(found.is_valid()).to_numpy()]
     spellings = found.drop_null().field("name").dictionary_encode()
     tags = pa.array(map(fold, spellings.dictionary.to_pylist()), pa.large_string()).dictionary_encode()
-    pairs = np.sort(rows * len(tags.dictionary) + tags.indices.take(spellings.indices).to_numpy())
-    rows, numbers = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], max(1, len(tags.dictionary)))
+    pairs = distinct(rows * len(tags.dictionary) + tags.indices.take(spellings.indices).to_numpy())
+    rows, numbers = np.divmod(pairs, max(1, len(tags.dictionary)))
     return tags.dictionary.take(numbers), rows

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import stopwordsiso
 
-from fastsum.arrays import Bools, Bytes, Int32s, Int64s
+from fastsum.arrays import Bools, Bytes, Int32s, Int64s, distinct
 from fastsum.errors import InputError
 from fastsum.kernels.sparse import Tokens
 from fastsum.text.function_words import FUNCTION_WORDS
@@ -66,8 +66,7 @@ def _vote(sample: Tokens, entries: Int32s, listed: Bools) -> tuple[Bools, int]:
     """
     entry = entries[sample.ids]
     post = row_of_entries(sample.indptr)
-    pairs = np.sort((post * len(listed) + entry)[entry >= 0])
-    post, entry = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], max(1, len(listed)))
+    post, entry = np.divmod(distinct((post * len(listed) + entry)[entry >= 0]), max(1, len(listed)))
     if not len(post):
         return np.zeros(len(listed), np.bool_), 0
     is_first = np.diff(post, prepend=-1) > 0

@@ -140,3 +140,8 @@ def test_long_columns_are_cut_before_their_offsets_overflow(monkeypatch):
     cut = values.as_text(pa.array(texts, pa.large_string()))
     assert cut.to_pylist() == texts
     assert max(chunk.nbytes for chunk in cut.chunks) < 200
+
+
+def test_ids_that_were_floats_lose_their_point():
+    posts = fastsum.read({"id": ["353.0", "5.70E+17", "v1.0"], "text": ["a", "b", "c"]})
+    assert posts["id"].to_pylist() == ["353", "5.70E+17", "v1.0"]

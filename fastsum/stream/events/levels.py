@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastsum.arrays import Array, Int32s, Int64s
+from fastsum.arrays import Array, Int32s, Int64s, distinct
 from fastsum.kernels.watch import NEVER, Watch
 from fastsum.kernels.windows import COMMON, EVENT, LEVEL, RING, SEASON, Record, word_count
 from fastsum.stream.vocabulary import State
@@ -61,9 +61,7 @@ def possible_headlines(watch: Watch) -> Int64s:
         for level in watch.levels
         for slot in _slots(level, "front", "open", 1)
     ]
-    rising = np.sort(np.concatenate([*rows, watch.drafts["row"][watch.levels["drafted"] > 0]]))
-    different: Int64s = rising[np.diff(rising, prepend=-1) > 0]
-    return different
+    return distinct(np.concatenate([*rows, watch.drafts["row"][watch.levels["drafted"] > 0]]))
 
 
 def _counted(watch: Watch, vocabulary: int) -> Watch:
