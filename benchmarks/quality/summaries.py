@@ -9,7 +9,7 @@ import fastsum
 from benchmarks.quality.results import spread, table
 from fastsum.evaluate import rouge
 
-SEEDS, LEAST_POSTS = 5, 5
+SEEDS, LEAST_POSTS = 5, 3
 METHODS = [method for method in fastsum.METHODS if method != "s-model"]  # the collections have no social counts
 _BUDGETS = {"posts": "k", "words": "words"}
 _STREAMED = ("digest", "tcv-rank")
@@ -21,13 +21,13 @@ def _mean_words(texts):
 
 @cache
 def _topics(collection):
-    """Each topic's posts, its references and their size. A one-line reference counts as the posts it could hold."""
+    """Each topic's posts, its references and their size. That is their lines, or the posts that they could hold."""
     topics = []
     for folder in sorted(path.parent for path in collection.glob("*/tweets.parquet")):
         posts = fastsum.read(folder / "tweets.parquet")
         references = tuple(path.read_text("utf-8").strip() for path in sorted(folder.glob("reference_*.txt")))
         words, lines = _mean_words(references), fmean(len(reference.splitlines()) for reference in references)
-        size = {"k": round(lines if lines > 1 else words / _mean_words(posts["text"])), "words": round(words)}
+        size = {"k": round(max(lines, words / _mean_words(posts["text"]))), "words": round(words)}
         if size["k"] >= LEAST_POSTS:
             topics.append((posts, references, size))
     return topics

@@ -16,7 +16,7 @@ from fastsum.io.tables import Frame, Posts
 
 
 def _filled_rows(book: fastexcel.ExcelReader, sheet: str) -> pa.Table:
-    table = pa.table(book.load_sheet(sheet, header_row=None, dtypes="string"))
+    table = pa.table(book.load_sheet(sheet, header_row=None, dtypes="string").to_arrow())
     filled = [blank_to_null(column).is_valid() for column in table.columns]
     return table.filter(reduce(pc.or_, filled)) if filled else table
 

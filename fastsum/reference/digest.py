@@ -69,7 +69,7 @@ def _quality(post: _Post, stems: Mapping[str, str], usual_run: float) -> float:
 
 def _length_factor(post: _Post, per_word: bool) -> float:
     size, density = sum(map(_part, post.stems)), min((len(post.stems) + 1) / (len(post.tokens) + 1), 0.7)
-    return min(1, size / 8) / (len(post.tokens) + 10 if per_word else math.pow(size + 10, 0.6) / math.sqrt(density))
+    return min(1, size / 8) / (len(post.tokens) + 3 if per_word else math.pow(size + 10, 0.6) / math.sqrt(density))
 
 
 def _worth(pool: list[_Post], qualities: list[float]) -> dict[Term, float]:

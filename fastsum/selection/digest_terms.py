@@ -18,7 +18,7 @@ from fastsum.text.stems import stem_numbers
 PAIR_WORTH, LEAST_WORTH, MOST_VOTES, ECHO = 10.0, 0.01, 200.0, 0.85
 RETWEET, CUT, LOUD, POPULARITY = 1.4, 0.5, 0.8, 0.15
 FREE_MARKS, LONGEST_RUN, LONGEST_BARE_RUN = 2, 8, 4
-SHORTEST, PIVOT, STEEPNESS, DENSEST = 8.0, 10.0, 0.6, 0.7
+SHORTEST, PIVOT, WORD_PIVOT, STEEPNESS, DENSEST = 8.0, 10.0, 3.0, 0.6, 0.7
 _LOW = (1 << 32) - 1  # two numbers share an int64 key, so that one sort orders by both
 # In unspaced scripts a token is a pair of characters, and so only a part of a word: from each code point on, this part.
 _SCRIPTS, _PARTS = np.array(
@@ -113,7 +113,7 @@ def _length_factors(text: _Stems, lengths: Int64s, per_word: bool) -> Floats:
     """A gain is a sum over terms, so without these the longest posts would win."""
     size = np.bincount(text.posts, text.parts[text.stems], len(lengths))
     density = np.minimum((np.bincount(text.posts, minlength=len(lengths)) + 1) / (lengths + 1), DENSEST)
-    cost = lengths + PIVOT if per_word else (size + PIVOT) ** STEEPNESS / np.sqrt(density)
+    cost = lengths + WORD_PIVOT if per_word else (size + PIVOT) ** STEEPNESS / np.sqrt(density)
     factors: Floats = np.minimum(1, size / SHORTEST) / cost
     return factors
 

@@ -25,11 +25,6 @@ class Job:
     seed: int = 0
     notes: list[str] = field(default_factory=list)  # what the user should know about the result
 
-    def column(self, name: str) -> pa.ChunkedArray:
-        """One of the six standard columns, or one of the source's own."""
-        values = self.source.column(name)
-        return values if self.scope is None else values.take(self.scope)
-
     def source_rows(self, rows: Array) -> Array:
         return rows if self.scope is None else self.scope[rows]
 

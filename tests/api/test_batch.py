@@ -186,3 +186,9 @@ def test_refusals_of_times_threads_and_keywords(posts):
         pass
     with pytest.raises(TypeError, match="ratio"):
         fastsum.summarize(posts, ratio=0.1)
+
+
+def test_a_post_finds_its_pick_among_very_many():
+    texts = [f"alpha{number} beta{number}{more}" for more in ("", " gamma") for number in range(1100)]
+    picks = fastsum.subset(texts, k=1100, method="random", weights=[1] * 1100 + [0] * 1100)
+    assert picks.rows[picks.assign()].tolist() == [*range(1100)] * 2

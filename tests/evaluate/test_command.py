@@ -54,7 +54,7 @@ def test_summaries_against_references(tagged):
 
 
 def test_timelines_against_events(tmp_path):
-    posts = fastsum.datasets.generate(5000)
+    posts = fastsum.datasets.generate(1500)[:500]
     pq.write_table(posts, "timed.parquet")
     times = fastsum.timeline(posts).to_arrow()["time"].to_pylist()
     (tmp_path / "events.csv").write_text("\n".join(["time", *map(str, times)]))

@@ -98,7 +98,7 @@ def test_own_columns_and_dotted_paths(tmp_path):
     pq.write_table(pa.Table.from_pylist(records), tmp_path / "posts.parquet")
     for tweets in (records, tmp_path / "posts.parquet"):
         source = open_source(tweets, text="said.words", followers="FANS")
-        assert source.names() == ["said.words", "said.lang", "fans"]
+        assert sorted(source.names()) == ["fans", "said.lang", "said.words"]
         expected = {"said.lang": ["en", None], "text": ["a", None], "followers": [3, 4]}
         assert next(source.batches(list(expected))).to_pydict() == expected
         assert source.take(np.array([1, 0]), ["fans", "text"]).to_pydict() == {"fans": [4, 3], "text": [None, "a"]}

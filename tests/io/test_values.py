@@ -143,5 +143,5 @@ def test_long_columns_are_cut_before_their_offsets_overflow(monkeypatch):
 
 
 def test_ids_that_were_floats_lose_their_point():
-    posts = fastsum.read({"id": ["353.0", "5.70E+17", "v1.0"], "text": ["a", "b", "c"]})
+    posts = fastsum.read({"tweet_id": ["353.0", "5.70E+17", "v1.0"], "text": ["a", "b", "c"]})
     assert posts["id"].to_pylist() == ["353", "5.70E+17", "v1.0"]

@@ -7,6 +7,7 @@ from scipy import sparse
 import fastsum
 from fastsum.reference import text as reference
 from fastsum.text import counting
+from fastsum.text.corpus import Corpus
 
 WORDS = ["a", "北", "北京", "the", *(f"w{number}" for number in range(60))]
 SPANISH = ["el perro de la casa que come con los niños", "hay trabajo para todos en la ciudad pero no en el campo"]
@@ -80,3 +81,9 @@ def test_a_given_vocabulary_fixes_the_columns():
 def test_refusals(options, cause):
     with pytest.raises(fastsum.InputError, match=cause):
         fastsum.vectorize(["fire"], **options)
+
+
+def test_batches_give_the_matrix_of_the_whole():
+    texts = fastsum.datasets.generate(60)["text"]
+    whole, parts = Corpus([texts]), Corpus([texts[:7], texts[7:7], texts[7:]])
+    assert [array.tolist() for array in parts.matrix] == [array.tolist() for array in whole.matrix]

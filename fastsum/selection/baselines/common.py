@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+from threadpoolctl import threadpool_limits
 
 from fastsum.arrays import Array, Floats, Int64s
 from fastsum.selection.engine import Selection
