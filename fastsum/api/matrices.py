@@ -14,6 +14,7 @@ from fastsum.arguments import weight_array, whole_number
 from fastsum.arrays import Floats, Int64s
 from fastsum.errors import InputError
 from fastsum.io import ReadOptions, Tweets, open_source
+from fastsum.io.schema import log
 from fastsum.kernels.sparse import Csr, frozen, survey_rows
 from fastsum.parallel import map_ranges
 from fastsum.selection.engine import Greedy, Selection, geometric_curve
@@ -46,11 +47,21 @@ def vectorize(
         matrix = count_matrix(corpus.tokens, corpus.columns, in_place=True)
         return to_scipy(matrix, corpus.width), corpus.vocabulary.to_numpy(zero_copy_only=False).tolist()
     words = _own_vocabulary(vocabulary)
-    tokenizer = Tokenizer(pa.array(words, pa.large_string()))
+    tokenizer = Tokenizer(entries := pa.array(words, pa.large_string()))
+    _warn_of_phrases(entries)
     tokens = encode_all(tokenizer, batches, source.known_length())
     columns = np.arange(len(tokenizer), dtype=np.int32)
     columns[len(words) :] = -1
     return to_scipy(count_matrix(tokens, columns, in_place=True), len(words)), words
+
+
+def _warn_of_phrases(entries: pa.Array) -> None:
+    tokenizer = Tokenizer()
+    tokenizer.encode(entries)
+    if len(lost := entries.filter(tokenizer.find(entries) < 0)):
+        log.warning(
+            f"Entries of vocabulary that are not one word, and so match nothing: {len(lost):,}, such as {lost[0]}."
+        )
 
 
 def _own_vocabulary(vocabulary: Iterable[str]) -> list[str]:

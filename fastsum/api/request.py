@@ -98,12 +98,19 @@ class Request:
         scope, notes = scope_of(source, self.since, self.until), list[str]()
         weights = self._weights(source, scope, notes)
         groups, results = group_rows(source, scope, by), dict[Any, Summary]()
-        for key, places in groups.items():
+        for (key, places), k in zip(groups.items(), self._shares(list(map(len, groups.values()))), strict=True):
             report_progress("Groups", len(results), len(groups))
             group = replace(scope, rows=places if scope.rows is None else scope.rows[places])
             with progress(None):
-                results[key] = self._pick(source, group, None if weights is None else weights[places], notes.copy())
+                results[key] = self._pick(source, group, None if weights is None else weights[places], notes.copy(), k)
         return results
+
+    def _shares(self, sizes: list[int]) -> list[int | None]:
+        """A ratio's posts, shared among groups of these sizes so that rounding does not add up."""
+        if self.ratio is None:
+            return [self.k] * len(sizes)
+        total = max(1, round(self.ratio * sum(sizes)))
+        return list(np.diff(np.round(np.cumsum([0, *sizes]) * total / max(1, sum(sizes))).astype(int)).tolist())
 
     def _weights(self, source: Source, scope: Scope, notes: list[str]) -> Floats | None:
         weights = post_weights(self.weights, source, scope, notes.append)
@@ -112,22 +119,24 @@ class Request:
         social = post_weights("social", source, scope, notes.append)
         return social if weights is None or social is None else social * weights
 
-    def _pick(self, source: Source, scope: Scope, weights: Floats | None, notes: list[str]) -> Summary:
+    def _pick(
+        self, source: Source, scope: Scope, weights: Floats | None, notes: list[str], k: int | None = None
+    ) -> Summary:
         corpus = Corpus(scope.text_batches(source), self.stop_words, scope.expected_posts(source))
         job = Job(corpus, source, scope.rows, None, weights, self.words is not None, self.seed, notes)
-        k = self.k if self.ratio is None else max(1, round(self.ratio * len(corpus)))
+        k = self._shares([len(corpus)])[0] if k is None else k
         picks = Selection(np.empty(0, np.int64), np.empty(0))
         if not len(corpus):
             job.note("There are no posts." if scope.rows is None else "There are no posts in this range.")
         elif not corpus.width:
             job.note("No post has a word to go by: they are empty, or only stop words, links, mentions and emoji.")
-        else:
+        elif k != 0:
             if self.distinct:
                 job.candidates = _one_of_each_text(corpus, weights)
             method = find_method(self.method)
             picks = pick_within_words(method, job, self.words or 0) if k is None else method(job, min(k, len(corpus)))
             if not len(picks.rows) and self.words:
-                job.note(f"None of the best posts fits in {self.words} words.")
+                job.note(f"No post fits in {self.words} words.")
         if k is not None and not self.distinct:
             picks = fill_up(picks, k, len(corpus))
         since, until = (None if end is None else to_datetime(end) for end in (scope.since, scope.until))

@@ -12,7 +12,9 @@ from fastsum.arguments import Moment, time_range
 from fastsum.arrays import Int64s
 from fastsum.errors import InputError
 from fastsum.io import Source
+from fastsum.io.columns import is_text
 from fastsum.io.schema import no_times
+from fastsum.io.values import as_text
 from fastsum.text.hashtags import find_hashtags
 
 MOST_GROUPS = 100_000
@@ -79,7 +81,7 @@ def group_rows(source: Source, scope: Scope, by: str) -> dict[Any, Int64s]:
     """Positions in the scope for each key, in the order of the keys. Posts without one come last, under None."""
     keys, places = _keys(source, scope, by)
     if pa.types.is_dictionary(keys.type):
-        keys = keys.cast(keys.type.value_type)
+        keys = as_text(keys) if is_text(keys.type.value_type) else keys.cast(keys.type.value_type)
     if pa.types.is_nested(keys.type):
         raise InputError(f"cannot group by {by!r}, which holds {keys.type}: choose a column of plain values")
     values = pc.unique(keys.cast(pa.large_string()) if keys.type == pa.string_view() else keys)

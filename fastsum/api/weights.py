@@ -13,18 +13,23 @@ from fastsum.arguments import weight_array
 from fastsum.arrays import Floats
 from fastsum.errors import InputError
 from fastsum.io import ReadOptions, Source, Tweets, open_source
+from fastsum.io.columns import is_text
+from fastsum.io.values import as_counts, stated
 from fastsum.selection.social import ETA, GAMMA, PHI, fill_with_median, social_weights
 
 
 def _numbers(source: Source, scope: Scope, name: str) -> Floats:
     """A column as floats, with NaN for null."""
+    column = scope.column(source, name)
     try:
-        values: Floats = scope.column(source, name).cast(pa.float64(), safe=False).to_numpy()
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
-        raise InputError(
-            f"the column {name!r} cannot give weights, because it does not hold numbers: {error}"
-        ) from None
-    return values
+        column = (stated(column) if is_text(column.type) else column).cast(pa.float64(), safe=False)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        column, unread = as_counts(column)
+        if unread is not None:
+            raise InputError(
+                f"the column {name!r} cannot give weights: it needs numbers, and has {unread[:60]!r}"
+            ) from None
+    return np.asarray(column.cast(pa.float64(), safe=False), np.float64)
 
 
 def social_scores(

@@ -20,7 +20,11 @@ if TYPE_CHECKING:
 def _stop_words(context: click.Context, parameter: click.Parameter, value: str | None) -> str | list[str] | None:
     if value == "none":
         return []
-    return [word.strip() for word in value.split(",")] if value and "," in value else value
+    return (
+        [word.strip() for word in value.split(",")]
+        if value and value != "auto" and (len(value) > 2 or "," in value)
+        else value
+    )
 
 
 _picking = shared.together(

@@ -1,16 +1,24 @@
 """Parquet and Arrow files."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
 
-from fastsum.io.columns import RETWEETED
+from fastsum.io.columns import RETWEETED, strings
 from fastsum.io.files import File
 from fastsum.io.schema import BATCH_POSTS, ReadOptions
 from fastsum.io.tables import SMALLEST_PIECE, Budget, Frame, Pieces, piece_edges
 from fastsum.parallel import thread_count
+
+
+def _folder_values(file: File) -> dict[str, str | None]:
+    """The columns that a partitioned data set keeps in its folders' names, such as lang=en."""
+    folders = (name.split("=", 1) for name in takewhile(lambda name: "=" in name, reversed(file.path.parent.parts)))
+    return {key: None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for key, value in folders}
 
 
 class Parquet(Pieces):
@@ -21,6 +29,9 @@ class Parquet(Pieces):
         with file.reading(self.kind):
             opened = self._open()
             metadata, self._metadata, self._schema = opened.metadata, opened.metadata, opened.schema_arrow
+        self._folders = {key: value for key, value in _folder_values(file).items() if key not in self._schema.names}
+        for key in self._folders:
+            self._schema = self._schema.append(pa.field(key, pa.string()))
         lengths = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
         self._groups = np.cumsum([0, *lengths])
         self._threaded = max(lengths, default=0) <= BATCH_POSTS
@@ -37,6 +48,12 @@ class Parquet(Pieces):
         return pa.Table.from_batches([], self._schema)
 
     def _load(self, piece: int, paths: list[str] | None) -> pa.Table:
+        table, length = self._read(piece, paths), self._edges[piece + 1] - self._edges[piece]
+        for key, value in self._folders.items():
+            table = table.append_column(key, pa.repeat(strings([value])[0], length))
+        return table
+
+    def _read(self, piece: int, paths: list[str] | None) -> pa.Table:
         start, stop = self._edges[piece : piece + 2]
         first, last = np.searchsorted(self._groups, start, "right") - 1, np.searchsorted(self._groups, stop)
         columns = paths and [path if path in self._names else "".join(path.partition(RETWEETED)[:2]) for path in paths]

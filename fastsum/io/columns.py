@@ -89,7 +89,20 @@ def leaf_names(fields: pa.Schema | pa.StructType, prefix: str = "") -> Iterator[
             yield prefix + child.name
 
 
+def without_views(column: pa.Field) -> pa.Field:
+    """Arrow cannot take rows from the view types that Polars uses."""
+    kind = column.type
+    if pa.types.is_struct(kind):
+        return column.with_type(pa.struct(map(without_views, kind)))
+    if pa.types.is_large_list(kind):
+        return column.with_type(pa.large_list(without_views(kind.value_field)))
+    if pa.types.is_dictionary(kind) and kind.value_type == pa.string_view():
+        return column.with_type(pa.dictionary(kind.index_type, pa.large_string()))
+    return column.with_type({pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind))
+
+
 def _retweeted(references: pa.Array) -> pa.Array:
+    references = references.cast(without_views(pa.field("", references.type)).type)
     entries, place = pc.list_flatten(references), np.full(len(references), -1)
     kinds = field(entries, "type").cast(pa.string())
     hits = np.flatnonzero(numbers(pc.equal(kinds, literal("retweeted"))))

@@ -27,7 +27,11 @@ def _column(values: Any) -> pa.Array | pa.ChunkedArray:
         if _is_pandas(values, "Series") or not hasattr(values, "__arrow_c_stream__"):
             return values if isinstance(values, pa.Array) else pa.array(values, from_pandas=True)
         return pa.chunked_array(values)
-    except (pa.ArrowException, OverflowError, UnicodeError):
+    except (pa.ArrowException, OverflowError, UnicodeError) as error:
+        if hasattr(values, "columns") or not isinstance(values, Iterable):
+            raise InputError(
+                f"Arrow cannot take this table, so leave out or cast the column at fault: {error}"
+            ) from None
         return from_python(list(values))
 
 

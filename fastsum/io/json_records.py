@@ -140,9 +140,15 @@ class JsonLines(Format):
                 return True
         return False
 
+    def holds_other_posts(self, record: bytes) -> bool:
+        """Whether a record has posts in another place than this file's records do."""
+        other, values = JsonLines(self._text), record.rstrip() + b"\n"
+        found = other.learn(Block(values, np.array([len(values)]), 1))
+        return found and (other.page, other.wrapper) != (self.page, self.wrapper)
+
     def _learn_from(self, sample: list[dict[str, Any]], page: str | None) -> bool:
         pages = [sample] if page is None else [value_at(record, page) for record in sample]
-        posts = islice((post for posts in pages if isinstance(posts, list) for post in posts), _SAMPLE_RECORDS)
+        posts = islice((post for posts in pages if isinstance(posts, list) for post in posts), MOST_NOTICES)
         leaves = dict.fromkeys((keys, type(value)) for post in posts for keys, value in _leaves(post))
         parents = {keys[:depth] for keys, _ in leaves for depth in range(len(keys))}
         keys = {".".join(keys): keys for keys, kind in leaves if kind is not NoneType or keys not in parents}

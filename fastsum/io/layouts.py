@@ -84,7 +84,7 @@ LAYOUTS = (
         "twint",
         "retweets_count, nretweets, user_rt_id",
         text="tweet",
-        created_at="created_at, {date} {time} {timezone}",
+        created_at="{date} {time} {timezone}, created_at",
         user="username",
     ),
     Layout(
@@ -135,8 +135,8 @@ LAYOUTS = (
     ),
     Layout(
         "Reddit",
-        "subreddit, selftext, created_utc",
-        text="body, {title}\n\n{selftext}, title, selftext",
+        "subreddit, selftext, created_utc, comms_num, upvote_ratio",
+        text="{title}\n\n{selftext}, {title}\n\n{body}, {title}\n\n{text}, body, text, title, selftext",
         created_at="created_utc",
         user="author",
         edits={"text": _without(r"\n\n(\[removed\]|\[deleted\])?$")},

@@ -1,5 +1,6 @@
 """From a source's own fields to the six columns."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -8,13 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum.errors import InputError
-from fastsum.io.columns import RETWEETED, Column, blank_to_null, longest
+from fastsum.io.columns import RETWEETED, Column, blank_to_null, keep_where, longest
 from fastsum.io.layouts import USUAL, Layout, Names, find_layout, split_choice
 from fastsum.io.schema import COLUMNS, LONGEST_POST, TYPES, ReadOptions, log
 from fastsum.io.times import Clock
 from fastsum.io.values import as_counts, as_text, joined, stated
 
 _OPTIONS = {"text": "text", "created_at": "time", "followers": "followers", "retweets": "retweets"}
+_TIME_OF_DAY = r"[1-9]\d?:\d\d|:[1-9]\d|:\d[1-9]|^\d{9}"
 _MOST_LISTED = 100
 _LATE_NAMES = 4
 _UNREAD_SHARE = 0.05
@@ -28,7 +30,16 @@ def listing(names: Sequence[str]) -> str:
 
 def no_text(name: str, names: Sequence[str], text: str | None) -> InputError:
     cause = "cannot tell which column holds the text" if text is None else f"there is no column {text!r}"
+    if names and all(re.search(r"\.\d+$", name) for name in names):
+        return InputError(f"{name} holds a table by columns: save it from pandas with to_json(orient='records')")
     return InputError(f"{name}: {cause}: name one with --text (text=). The columns are {listing(names)}")
+
+
+def _unless_cut_short(times: Column, lone: Column | None, failed: Column) -> Column:
+    """Where a date with its time or zone `failed`, fewer fields would give a wrong time, unless a `lone` one has it."""
+    if lone is not None:
+        failed = pc.and_not(failed, pc.match_substring_regex(as_text(lone), _TIME_OF_DAY))
+    return keep_where(pc.invert(failed), times)
 
 
 class _Plan(NamedTuple):
@@ -48,6 +59,7 @@ def _plan(names: tuple[str, ...], text: str | None, sampled: bool) -> _Plan | No
         present = [choice for choice in known if own.has(choice.split(".")[0] if RETWEETED in choice else choice)]
         usual = [] if present else [choice for choice in USUAL.cell(column) if own.has(choice)]
         usual = usual[: next((at + 1 for at, choice in enumerate(usual) if "{" not in choice), None)]
+        usual += ["text"] * (usual == ["full_text"] and own.has("text"))  # some tools fill it only for long posts
         late = USUAL.cell(column)[:_LATE_NAMES] if layout is USUAL else []
         cell = map(split_choice, [*known, *usual, *late] if sampled else [*present, *usual])
         spelled = (tuple(own.spell(part) if at % 2 else part for at, part in enumerate(choice)) for choice in cell)
@@ -103,7 +115,7 @@ class Mapping:
 
     def column(self, name: str, get: Callable[[str], Column], length: int) -> Column:
         """One of the six columns, for `length` records whose fields `get` gives."""
-        result, unread = None, None
+        result, unread, failures = None, None, list[tuple[set[str], Column]]()
         for choice in self.choices[name]:
             raw = (
                 get(choice[1]) if len(choice) == 3 else joined([get(p) if at % 2 else p for at, p in enumerate(choice)])
@@ -112,7 +124,9 @@ class Mapping:
             if raw.null_count == length:
                 continue
             used[" ".join(choice[1::2])] = None
-            values = self._convert(name, raw)
+            values, fields = self._convert(name, raw), set(choice[1::2])
+            for failed in (failed for more, failed in failures if fields < more):
+                values = _unless_cut_short(values, raw if len(fields) == 1 else None, failed)
             if result is None:
                 result = values
             else:
@@ -122,7 +136,8 @@ class Mapping:
                     else pc.coalesce(result, values)
                 )
             if name == "created_at" and values.null_count > raw.null_count:
-                unread = stated(raw) if unread is None else pc.coalesce(stated(raw), unread)
+                failures.append((fields, pc.and_(values.is_null(), raw.is_valid())))
+                unread = stated(raw) if unread is None else pc.coalesce(unread, stated(raw))
             if not result.null_count and (name != "text" or self.layout is USUAL):
                 break
         if result is None:
@@ -163,7 +178,7 @@ class Mapping:
             self._unread_times += len(unread)
             value, column = unread[0].as_py()[:60], list(self._used["created_at"])[-1]
             self._time_fault = f"{self.name}: " + (
-                f"cannot tell the day from the month in {value!r} of the column {column!r}: "
+                f"cannot tell the day from the month or the year in {value!r} of the column {column!r}: "
                 "give --time-format (time_format=), such as '%d/%m/%Y %H:%M' or '%m/%d/%Y %H:%M'"
                 if self._clock.ambiguous
                 else f"cannot read times such as {value!r} in the column {column!r}: give their --time-format "

@@ -1,6 +1,8 @@
 """Open whatever a caller passes as posts."""
 
+import json
 import os
+import re
 from collections.abc import Iterator
 from typing import Unpack
 
@@ -17,6 +19,14 @@ from fastsum.io.source import Source
 from fastsum.io.tables import Budget, Frame, Posts
 
 
+def _array_of_strings(file: File, options: ReadOptions) -> Part:
+    try:
+        posts = json.loads(b"".join(file.chunks()).decode(options.get("encoding") or "utf-8"))
+    except (ValueError, LookupError, RecursionError) as error:
+        raise InputError(f"cannot read {file.name} as a JSON array of strings: {error}") from None
+    return Frame(file.name, "JSON", to_table(posts), options)
+
+
 def _open_file(file: File, options: ReadOptions, budget: Budget) -> Part:
     if file.magic.startswith(b"PAR1\x15"):
         return Parquet(file, options, budget)
@@ -28,6 +38,8 @@ def _open_file(file: File, options: ReadOptions, budget: Budget) -> Part:
         return worksheet(file, options)
     if extension(file.name) in (".parquet", ".pq", ".arrow", ".feather", ".xlsx", ".tar", ".tgz"):
         raise InputError(f"{file.name} is damaged, packed, or not what its extension says: unpack or rename it")
+    if extension(file.name) == ".json" and re.match(rb'\s*\[\s*"', file.magic):
+        return _array_of_strings(file, options)
     return RowFile(file, options)
 
 

@@ -1,7 +1,7 @@
 """One pass over a file of rows: recognize its format, turn blocks into posts, and account for every other record."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ from fastsum.io.mapping import Mapping, no_text
 from fastsum.io.schema import COLUMNS, LONGEST_RECORD, SCHEMA, ReadOptions, log, no_posts
 from fastsum.io.values import as_text
 
-_REPORTED = 5
+_REPORTED, _OPENING = 5, 10
 _ENOUGH_TO_JUDGE = 1000
 
 
@@ -68,7 +68,7 @@ class Scan:
         self.rest = b""
         """The start of a record that has not ended."""
         self.lines = self._records = self._bytes = self._broken_bytes = 0
-        self._first_fault = ""
+        self._first_fault, self._openings = "", set[bytes]()
 
     def cut(self, chunk: bytes, final: bool = False) -> Placed | None:
         """The whole records that the next bytes complete."""
@@ -128,6 +128,8 @@ class Scan:
         self.posts += len(rows)
         self.others += parsed.others + len(parsed.records) - len(rows)
         self._account(placed, parsed.broken)
+        if self.mapping is not None and isinstance(self.format, JsonLines) and not self._quiet:
+            self._check_others(placed.block, self.format, parsed.broken, parsed.records[rows])
         if self.mapping is None or not len(rows):
             return Converted(no_posts(), rows)
         fields, mapping = parsed.fields, self.mapping
@@ -138,6 +140,20 @@ class Scan:
             fields = {path: column.take(integers(rows)) for path, column in fields.items()}
         columns = [mapping.column(name, fields.__getitem__, len(rows)) for name in COLUMNS]
         return Converted(pa.Table.from_arrays(columns, schema=SCHEMA), rows)
+
+    def _check_others(self, block: Block, shape: JsonLines, broken: Iterable[int], posts: Int64s) -> None:
+        """Look into one record without a post for each way that they open, in case it has some in another shape."""
+        others = np.ones(len(block.ends), np.bool_)
+        others[posts] = others[list(broken)] = False
+        for at in np.flatnonzero(others)[:_ENOUGH_TO_JUDGE].tolist():
+            opening = (record := block.record(at)).lstrip()[:_OPENING]
+            if opening not in self._openings and len(self._openings) < _ENOUGH_TO_JUDGE // 10:
+                self._openings.add(opening)
+                if shape.holds_other_posts(record):
+                    self._warn(
+                        f"{self.name}: records that open with {opening.decode(errors='replace')!r} hold posts in "
+                        "another shape than the first, and are skipped: put them in a file of their own"
+                    )
 
     def finish(self) -> None:
         self._judge()

@@ -11,6 +11,7 @@ from fastsum.arrays import Array, Int64s, distinct
 from fastsum.errors import InputError
 from fastsum.io.columns import integers, rows_by_piece, take_rising
 from fastsum.io.files import File
+from fastsum.io.layouts import WRAPPERS, Names
 from fastsum.io.mapping import listing
 from fastsum.io.part import Part
 from fastsum.io.schema import BATCH_POSTS, COLUMNS, log, no_posts
@@ -48,6 +49,7 @@ class Source:
         """A standard column (null where the source does not say), or one of the source's own, for every post."""
         if name in COLUMNS:
             return pa.concat_tables(self.batches([name]))[name]
+        name = next(filter(None, (Names(self.names(), wrapper).find(name) for wrapper in WRAPPERS)), name)
         if name not in self._own:
             length, found = len(self), [part.own_column(name) for part in self._parts]
             if length and all(column is None for column in found):

@@ -10,11 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from fastsum.arrays import Int64s
-from fastsum.io.columns import Column, field, leaf_names, longest, rows_by_piece, take_rising
+from fastsum.io.columns import Column, field, leaf_names, longest, rows_by_piece, take_rising, without_views
 from fastsum.io.mapping import Mapping
 from fastsum.io.part import Part
 from fastsum.io.schema import BATCH_POSTS, LONGEST_POST, SCHEMA, TYPES, ReadOptions, no_posts
-from fastsum.io.values import typed
 from fastsum.parallel import thread_count, thread_map
 
 SMALLEST_PIECE = 1 << 16
@@ -86,7 +85,7 @@ class Pieces(Part):
         taken = []
         for piece, own in rows_by_piece(np.array(self._edges[:-1]), rows):
             table = self._load(piece, None)
-            table = table.cast(pa.schema(map(_without_views, table.schema), table.schema.metadata))
+            table = table.cast(pa.schema(map(without_views, table.schema), table.schema.metadata))
             taken.append(pa.Table.from_arrays([take_rising(col, own) for col in table.columns], schema=table.schema))
         return pa.concat_tables(taken) if taken else self._empty()
 
@@ -119,23 +118,11 @@ class Pieces(Part):
         return column
 
 
-def _without_views(column: pa.Field) -> pa.Field:
-    """Arrow cannot take rows from the view types that Polars uses."""
-    kind = column.type
-    if pa.types.is_struct(kind):
-        return column.with_type(pa.struct(map(_without_views, kind)))
-    if pa.types.is_large_list(kind):
-        return column.with_type(pa.large_list(_without_views(kind.value_field)))
-    if pa.types.is_dictionary(kind) and kind.value_type == pa.string_view():
-        return column.with_type(pa.dictionary(kind.index_type, pa.large_string()))
-    return column.with_type({pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind))
-
-
 class Frame(Pieces):
-    """A table in memory, or mapped from a file. With `untyped`, all its columns are text, as a worksheet's are."""
+    """A table in memory, or mapped from a file."""
 
-    def __init__(self, name: str, kind: str, table: pa.Table, options: ReadOptions, *, untyped: bool = False) -> None:
-        self.kind, self._table, self._untyped = kind, table, untyped
+    def __init__(self, name: str, kind: str, table: pa.Table, options: ReadOptions) -> None:
+        self.kind, self._table = kind, table
         if len(table) > SMALLEST_PIECE:
             edges = piece_edges(map(len, max(table.columns, key=lambda column: column.num_chunks).chunks))
         else:
@@ -147,14 +134,6 @@ class Frame(Pieces):
 
     def _empty(self) -> pa.Table:
         return self._table.slice(0, 0)
-
-    def own_column(self, name: str) -> Column | None:
-        column = super().own_column(name)
-        return typed(column) if self._untyped and column is not None else column
-
-    def records(self, rows: Int64s) -> pa.Table:
-        table = super().records(rows)
-        return pa.table(list(map(typed, table.columns)), table.column_names) if self._untyped else table
 
 
 class Posts(Part):

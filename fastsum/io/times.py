@@ -20,7 +20,7 @@ _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 _ZONE_HOURS = {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8}
 _ZONE_HOURS |= {"pdt": -7, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "kst": 9, "aest": 10, "aedt": 11}
 
-_ZONE = r"(?:(?:utc|gmt)? ?(?P<sign>[+-])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?|(?P<zone>[a-z][a-z ]*))"
+_ZONE = r"(?:(?:utc|gmt)? ?(?P<sign>[+-])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?|(?P<zone>[a-z][a-z /_]*))"
 _CODES = {
     "Y": r"(?P<year>\d{4})",
     "y": r"(?P<year>\d\d)",
@@ -50,7 +50,7 @@ _SPELLINGS = (
 )
 _NUMBER = r"^\d+(\.\d+)?(e\+?\d\d?)?$"
 _EPOCH = re.compile(r"(\d{9,13}|\d{16,19})(\.\d+)?")
-_ORDERS = (rf"%d[-/.]%m[-/.]{_YEAR}{_THEN_CLOCK}", rf"%m[-/.]%d[-/.]{_YEAR}{_THEN_CLOCK}")
+_ORDERS = tuple(date + _THEN_CLOCK for date in (f"%d[-/.]%m[-/.]{_YEAR}", f"%m[-/.]%d[-/.]{_YEAR}", "%y[-/]%m[-/]%d"))
 
 
 def _from_format(time_format: str) -> str:
@@ -85,7 +85,7 @@ def _from_numbers(text: pa.Array) -> pa.Array:
 
 
 class Clock:
-    """Reads one source's times. It remembers whether the day or the month comes first, once a date has shown it."""
+    """Reads one source's times. It remembers the order of day, month and year, once the dates have shown it."""
 
     def __init__(self, timezone: str | None, time_format: str | None) -> None:
         self._timezone = timezone
@@ -93,7 +93,7 @@ class Clock:
         self._guided = time_format is not None
         self._order: str | None = None
         self.ambiguous = False
-        """Whether there were dates that can be read with either the day or the month first."""
+        """Whether there were dates that can be read in more than one order."""
         if timezone is not None:
             try:
                 self._localized(integers(np.zeros(1)).cast(_LOCAL))
@@ -138,12 +138,12 @@ class Clock:
             return times
         times = pc.coalesce(times, _from_numbers(keep_where(pc.match_substring_regex(text, _NUMBER), text)))
         readings = {order: self._read_spelling(keep_where(times.is_null(), text), order) for order in _ORDERS}
-        day_first, month_first = (numbers(reading.is_valid()) for reading in readings.values())
-        shown = [bool((day_first > month_first).any()), bool((month_first > day_first).any())]
+        fits = np.array([numbers(reading.is_valid()) for reading in readings.values()])
+        shown = (fits == fits.max(axis=0)).all(axis=1).tolist()
         if self._order is None and sum(shown) == 1 and not self.ambiguous:
             self._order = _ORDERS[shown.index(True)]
         if self._order is None:
-            self.ambiguous |= bool(day_first.any() or month_first.any())
+            self.ambiguous |= bool(fits.any())
             return times
         return pc.coalesce(times, readings[self._order])
 

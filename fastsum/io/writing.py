@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from fastsum.arrays import Int64s
 from fastsum.errors import InputError
 from fastsum.io.atomic import atomic_path, check_writable
-from fastsum.io.columns import Column, is_text, strings
+from fastsum.io.columns import RETWEETED, Column, field, is_text, strings
 from fastsum.io.files import COMPRESSIONS, File, extension
 from fastsum.io.json_records import JsonDocument, JsonLines
 from fastsum.io.part import Part
@@ -42,6 +42,8 @@ def check_output(path: str | os.PathLike[str], format: str | None, inputs: Seque
 
 def _flat(table: pa.Table) -> pa.Table:
     """A table that CSV can hold: nested fields under dotted names, and lists as JSON."""
+    if RETWEETED in table.column_names and (texts := field(table, f"{RETWEETED}.text")).null_count < len(table):
+        table = table.append_column(f"{RETWEETED}.text", texts)  # so that a retweet's full text is found again
     while any(map(pa.types.is_struct, table.schema.types)):
         table = table.flatten()
     plain = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean, pa.types.is_decimal, pa.types.is_null)

@@ -6,7 +6,7 @@ from fastsum.arrays import Bools, Bytes, Int64s
 from fastsum.kernels.jit import kernel, step
 from fastsum.kernels.machine import WINDOW, bytes_between, lowest_bit
 
-_QUOTE, _FEED, _RETURN, _SPACE = 34, 10, 13, 32
+_TAB, _FEED, _RETURN, _SPACE, _QUOTE = 9, 10, 13, 32, 34
 _BAD_QUOTE = -1
 
 
@@ -51,6 +51,28 @@ def _ends_line(data: Bytes, at: int) -> bool:
 
 
 @step
+def _ends_quote(byte: int) -> bool:
+    return bool((byte == _FEED) | (byte == _RETURN))
+
+
+@step
+def _is_unquoted(data: Bytes, start: int, end: int, width: int) -> bool:
+    """Whether a record's first two lines each have the tabs of a whole one."""
+    at, lines, tabs = start, 0, 0
+    if _skip(data, start, _FEED, _FEED, _FEED, -1) >= end:
+        return False
+    while at <= end and lines < 2:
+        if at == end or data[at] == _FEED:
+            if tabs != width - 1:
+                return False
+            lines, tabs = lines + 1, 0
+        else:
+            tabs += int(data[at] == _TAB)
+        at += 1
+    return lines == 2
+
+
+@step
 def _scan(data: Bytes, at: int, dialect: Dialect) -> tuple[int, int]:
     """The line feed that ends the record at `at`, and its fields: none if one has a bare return, or `_BAD_QUOTE`."""
     fields, plain = 1, True
@@ -59,7 +81,7 @@ def _scan(data: Bytes, at: int, dialect: Dialect) -> tuple[int, int]:
             at += 1
         if at < len(data) and data[at] == _QUOTE:
             at = _after_quoted(data, at + 1, dialect.escape)
-            if at > len(data) or (at < len(data) and data[at] != dialect.delimiter and not _ends_line(data, at)):
+            if at > len(data) or (at < len(data) and data[at] != dialect.delimiter and not _ends_quote(data[at])):
                 return at, _BAD_QUOTE
         while at < len(data):
             at = _skip(data, at, _FEED, _RETURN, dialect.delimiter, dialect.escape)
@@ -82,13 +104,16 @@ def cut_records(data: Bytes, dialect: Dialect, final: bool, ends: Int64s, regula
 
     A regular record has `width` fields, no carriage return outside quotes but at its end, and only a delimiter or the
     line's end after a closing quote. A record with a quote that breaks this rule, or never closes, ends with its first
-    line, so that it cannot swallow its neighbours. With `final`, the bytes after the last line feed are a record.
+    line, so that it cannot swallow its neighbours. So does one whose lines are whole rows of tabs, as many writers of
+    those never quote. With `final`, the bytes after the last line feed are a record.
 
     `ends` and `regular` need room for one more than the line feeds. Linear time; safe on any number of threads.
     """
     count = start = 0
     while start < len(data):
         end, fields = _scan(data, start, dialect)
+        if dialect.delimiter == _TAB and dialect.width > 1 and end < len(data) + int(final) and fields != _BAD_QUOTE:
+            fields = _BAD_QUOTE if _is_unquoted(data, start, end, dialect.width) else fields
         if fields == _BAD_QUOTE and (final or end < len(data)):
             end = start
             while end < len(data) and data[end] != _FEED:

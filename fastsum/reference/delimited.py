@@ -7,7 +7,7 @@ def cut_records(data: bytes, delimiter: bytes, escapes: bool, padded: bool, widt
     """The end of each record of a whole file, and whether it is regular. With `escapes`, a backslash escapes."""
     pair, slash = (rb"\\.?|", rb"\\") if escapes else (b"", b"")
     mark = re.escape(delimiter)
-    quoted = rb'"(?:%s""|[^"%s])*+"(?=%s|\r?\n|\r?\Z)' % (pair, slash, mark)
+    quoted = rb'"(?:%s""|[^"%s])*+"(?=%s|\r|\n|\Z)' % (pair, slash, mark)
     field = re.compile(rb'%s(?:%s|(?!"))((?:%s[^%s\n])*+)' % (b" *+" * padded, quoted, pair, mark), re.DOTALL)
     records, start = [], 0
     while start < len(data):
@@ -19,6 +19,9 @@ def cut_records(data: bytes, delimiter: bytes, escapes: bool, padded: bool, widt
             plain &= b"\r" not in (bare.removesuffix(b"\r") if last else bare)
             if last:
                 break
+        tabs = [line.count(b"\t") for line in data[start : at - 1].split(b"\n")[:2]]
+        if delimiter == b"\t" and width > 1 and at <= len(data) + 1 and tabs == [width - 1] * 2:
+            match = None
         start = min(at, len(data)) if match else data.find(b"\n", start) + 1 or len(data)
         records.append((start, bool(match) and plain and fields == width))
     return records

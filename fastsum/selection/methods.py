@@ -1,5 +1,6 @@
 """The table of methods, and how any of them meets a budget."""
 
+from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
@@ -45,6 +46,9 @@ def fill_up(picks: Selection, k: int, total: int) -> Selection:
 def pick_within_words(method: Method, job: Job, words: int) -> Selection:
     """Take the method's picks in order, passing over any that would break the budget."""
     lengths = job.corpus.lengths
+    if lengths.max() > words:
+        rows = np.arange(len(lengths)) if job.candidates is None else job.candidates
+        job = replace(job, candidates=rows[lengths[rows] <= words])
     k = int(1.5 * words / max(1.0, lengths.mean())) + 10
     while True:
         picks = method(job, min(k, len(lengths)))

@@ -61,12 +61,12 @@ def social_weights(
         )
     weights = np.ones(len(followers))
     scorers: list[tuple[str, Floats, Callable[[], Floats]]] = [
-        ("followers", followers, lambda: crowd_expert_scores(followers, eta, phi)),
-        ("retweets", retweets, lambda: retweet_scores(retweets, gamma)),
+        ("followers", followers, lambda: crowd_expert_scores(followers.clip(0), eta, phi)),
+        ("retweets", retweets, lambda: retweet_scores(retweets.clip(0), gamma)),
     ]
     for name, counts, score in scorers:
         if (counts < 0).any():
-            raise InputError(f"{name} cannot be negative, as in row {np.argmax(counts < 0)}: use null for unknown")
+            note(f"Posts whose {name} are below 0, and count as 0: {np.count_nonzero(counts < 0):,}.")
         if (counts > 0).any():
             weights *= score()
         else:

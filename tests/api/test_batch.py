@@ -192,3 +192,13 @@ def test_a_post_finds_its_pick_among_very_many():
     texts = [f"alpha{number} beta{number}{more}" for more in ("", " gamma") for number in range(1100)]
     picks = fastsum.subset(texts, k=1100, method="random", weights=[1] * 1100 + [0] * 1100)
     assert picks.rows[picks.assign()].tolist() == [*range(1100)] * 2
+
+
+def test_a_ratio_is_shared_out_among_small_groups(posts):
+    groups = fastsum.subset({"text": posts, "pair": [row // 2 for row in range(len(posts))]}, 0.05, by="pair")
+    assert (len(groups), sum(map(len, groups.values()))) == (100, 10)
+
+
+def test_a_small_budget_finds_a_short_post():
+    texts = [" ".join(f"word{row + at}" for at in range(30)) for row in range(40)]
+    assert fastsum.summarize([*texts, "brief note"], words=5).texts == ["brief note"]

@@ -166,3 +166,28 @@ for tweets in ({str(tmp_path / "posts.parquet")!r}, ["a", None], [{{"text": "a",
 print(*sys.modules.keys() & {{"pandas", "duckdb", "numba"}})
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""
+
+
+def test_polars_types_of_its_own():
+    retweet = {"text": "RT fire", "author_id": "1", "referenced_tweets": [{"type": "retweeted", "text": "fire here"}]}
+    frame = pl.DataFrame([retweet] * 2).with_columns(Kind=pl.Series(["a", "b"], dtype=pl.Categorical))
+    assert {key: s.texts for key, s in fastsum.summarize(frame, by="kind").items()} == dict.fromkeys(
+        "ab", ["fire here"]
+    )
+    with pytest.raises(fastsum.InputError, match="cast the column"):
+        fastsum.read(frame.with_columns(wide=pl.Series([1, 2], dtype=pl.Int128)))
+
+
+def test_partitions_are_columns(tmp_path):
+    pq.write_to_dataset(pa.table({"text": ["fire", "feu"], "lang": ["en", "fr"]}), tmp_path / "set", ["lang"])
+    assert {key: s.texts for key, s in fastsum.summarize(tmp_path / "set", by="lang").items()} == {
+        "en": ["fire"],
+        "fr": ["feu"],
+    }
+    fastsum.subset(tmp_path / "set", 1).write(tmp_path / "out.parquet")
+    assert pq.read_table(tmp_path / "out.parquet")["lang"].to_pylist() == ["en", "fr"]
+
+
+def test_weights_may_be_spelled_as_counts_are():
+    posts = {"text": ["fire here", "rain there", "snow later"], "Likes": ["NA", "1,200", "3"]}
+    assert fastsum.subset(posts, k=1, method="e-model", weights="likes").texts == ["rain there"]

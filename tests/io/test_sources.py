@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import openpyxl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import fastsum
@@ -165,3 +166,24 @@ def test_arrow_files(tmp_path):
         with writer(tmp_path / name, SCHEMA) as sink:
             sink.write(table)
         assert fastsum.read(tmp_path / name) == table
+
+
+def test_a_worksheet_s_records_keep_their_types(tmp_path):
+    book, row = openpyxl.Workbook(), [TEXT, 0.123456789012345, True, WHEN.replace(tzinfo=None), "007"]
+    for cells in ([], ["A title"], [], ["text", "share", "seen", "when", "code"], [], row):
+        book.active.append(cells)
+    book.save(tmp_path / "posts.xlsx")
+    open_source(tmp_path / "posts.xlsx").write([0], tmp_path / "out.parquet")
+    assert list(pq.read_table(tmp_path / "out.parquet").to_pylist()[0].values()) == row
+
+
+def test_json_in_other_shapes(save, tmp_path, caplog):
+    assert fastsum.read(save("list.json", '["fire", "rain"]'))["text"].to_pylist() == ["fire", "rain"]
+    for content, cause in (('["fire", ', "array of strings"), ('{"text": {"0": "fire"}}', "orient='records'")):
+        with pytest.raises(fastsum.InputError, match=cause):
+            fastsum.read(save("odd.json", content))
+    retweet = {"text": "RT fire", "author_id": "1", "referenced_tweets": [{"type": "retweeted", "text": "fire here"}]}
+    mixed = open_source(save("mixed.jsonl", [retweet, {"data": [retweet]}, {"limit": 3}]))
+    mixed.write([0], tmp_path / "out.csv")
+    assert caplog.text.count("another shape") == 1
+    assert fastsum.read(tmp_path / "out.csv")["text"].to_pylist() == ["fire here"]

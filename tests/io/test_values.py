@@ -145,3 +145,30 @@ def test_long_columns_are_cut_before_their_offsets_overflow(monkeypatch):
 def test_ids_that_were_floats_lose_their_point():
     posts = fastsum.read({"tweet_id": ["353.0", "5.70E+17", "v1.0"], "text": ["a", "b", "c"]})
     assert posts["id"].to_pylist() == ["353", "5.70E+17", "v1.0"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "hour"),
+    [
+        ({"date": "2020-01-01", "time": "21.05.10"}, None),
+        ({"date": "2020-01-01", "time": "21:05:10 IST"}, None),
+        ({"date": "2020-01-01", "time": "21:05", "timezone": "Asia/Kolkata"}, None),
+        ({"date": "2020-01-01", "time": None}, 0),
+        ({"date": "2020-01-01 21:05:10", "time": "21:05:10"}, 21),
+        ({"date": "20-03-23 10:00"}, None),
+        ({"date": "3/23/20 10:00"}, 10),
+        (
+            {
+                "created_at": "2020-03-23 21:46:40 PST",
+                "date": "2020-03-23",
+                "time": "21:46:40",
+                "timezone": "+0800",
+                "nretweets": 0,
+            },
+            13,
+        ),
+    ],
+)
+def test_a_time_is_right_or_missing_with_a_warning(columns, hour, caplog):
+    time = fastsum.read([{"tweet": "a", **columns}])["created_at"][0].as_py()
+    assert (time and time.hour, "no time" in caplog.text) == (hour, hour is None)

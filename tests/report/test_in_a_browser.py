@@ -56,7 +56,7 @@ def shows(page, anchor):
 def test_drill_down_three_levels_and_roll_up(visit, scripts):
     page = visit(java_script_enabled=scripts)
     for anchor in ("all-3", "all-3-3", "all-3-3-2"):
-        page.locator(f"figure a[href='#{anchor}']").click(position={"x": 30, "y": 185})
+        page.locator(f"figure a[href='#{anchor}']").click(position={"x": 30, "y": 150})
         assert shows(page, anchor)
         assert page.locator(".picks li:visible").count() == 5
     page.locator(".view:visible nav a").first.click()

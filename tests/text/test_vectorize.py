@@ -87,3 +87,8 @@ def test_batches_give_the_matrix_of_the_whole():
     texts = fastsum.datasets.generate(60)["text"]
     whole, parts = Corpus([texts]), Corpus([texts[:7], texts[7:7], texts[7:]])
     assert [array.tolist() for array in parts.matrix] == [array.tolist() for array in whole.matrix]
+
+
+def test_entries_that_are_not_words_are_pointed_out(caplog):
+    assert fastsum.vectorize(["#Flood in New York"], vocabulary=["#flood", "new york", "York"])[0].sum() == 1
+    assert "match nothing: 2, such as #flood" in caplog.text
