@@ -36,7 +36,7 @@ test-oldest:
 	.venv-oldest/bin/uv pip install --quiet --python .venv-oldest --resolution lowest-direct --editable '.[test]'
 	.venv-oldest/bin/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
-# Saves JSON under .benchmarks/, and fails where a best time is SLOWDOWN worse than in the run before.
+# Saves JSON under .benchmarks/, and fails where a best time is SLOWDOWN worse than in the first run there.
 bench: .venv-bench/ready
 	$(<D)/bin/pytest benchmarks -q --benchmark-autosave --benchmark-columns min,median,rounds --benchmark-sort name \
-		$(if $(wildcard .benchmarks/*/*.json),--benchmark-compare --benchmark-compare-fail min:$(SLOWDOWN)) $(BENCH_ARGS)
+		$(if $(wildcard .benchmarks/*/*.json),--benchmark-compare=0001 --benchmark-compare-fail min:$(SLOWDOWN)) $(BENCH_ARGS)

@@ -12,8 +12,9 @@ import fastsum
 from benchmarks.conftest import seconds
 from fastsum.kernels import Rules
 from fastsum.reference import events, pyramid, tcv, tcv_rank, text
-from fastsum.selection.focus_sets import FOCUS, REMAINDER_WORDS, PartList, condense_cells, find_cells
+from fastsum.selection.focus_sets import FOCUS, REMAINDER_WORDS, condense_cells, find_cells
 from fastsum.selection.live_clusters import LiveClusters, tf_idf
+from fastsum.selection.part_list import PartList
 from fastsum.selection.tcv_rank import rank_focus_posts
 from fastsum.stream.events import EventLog
 from fastsum.stream.events.volumes import ORIGIN

@@ -1,6 +1,7 @@
 """Checks of the numbers and times that callers pass."""
 
 import re
+from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -9,17 +10,21 @@ import numpy as np
 
 from fastsum.arrays import Floats
 from fastsum.errors import InputError
+from fastsum.phrasing import UNITS
 
 Moment: TypeAlias = datetime | date | timedelta | np.datetime64 | str | None
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
-_UNITS = {"s": "seconds", "m": "minutes", "min": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_DURATION = re.compile(rf"(\d{{1,6}}(?:\.\d+)?) ?({'|'.join(_UNITS)})")
+_DURATION = re.compile(r"(\d{1,6}(?:\.\d+)?) ?(min|[smhdw])")
+_FIRST, _LAST = ((end.replace(tzinfo=UTC) - _EPOCH) // _MICROSECOND for end in (datetime.min, datetime.max))
+SECOND = 1_000_000
+# The years 100 to 9900: other times count as these, so that the windows around them are still dates.
+EARLIEST, LATEST = ((datetime(year, 1, 1, tzinfo=UTC) - _EPOCH) // _MICROSECOND for year in (100, 9900))
 
 
 def whole_number(name: str, value: object, least: int = 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+    if isinstance(value, bool) or not isinstance(value, int | Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
     return int(value)
 
@@ -41,12 +46,12 @@ def weight_array(name: str, values: Any, length: int, each: str) -> Floats:
 def duration(value: object) -> int | None:
     """A `timedelta` or a text such as 90s, 15m, 6h, 2d or 1w, in microseconds. None for anything else."""
     if isinstance(value, str) and (match := _DURATION.fullmatch(value.strip())):
-        value = timedelta(**{_UNITS[match[2]]: float(match[1])})
+        value = float(match[1]) * next(length for unit, length in UNITS.items() if unit.startswith(match[2]))
     return value // _MICROSECOND if isinstance(value, timedelta) else None
 
 
 def to_datetime(microseconds: int) -> datetime:
-    return _EPOCH + int(microseconds) * _MICROSECOND
+    return _EPOCH + min(max(int(microseconds), _FIRST), _LAST) * _MICROSECOND
 
 
 def aware(moment: object) -> datetime:
@@ -55,11 +60,11 @@ def aware(moment: object) -> datetime:
     return when.replace(tzinfo=when.tzinfo or UTC)
 
 
-def _microseconds(name: str, moment: Moment, newest: int) -> int | None:
+def _microseconds(name: str, moment: Moment, newest: Callable[[], int]) -> int | None:
     if moment is None:
         return None
     if (before := duration(moment)) is not None:
-        return newest - before
+        return max(newest() - before, EARLIEST)
     try:
         return (aware(moment) - _EPOCH) // _MICROSECOND
     except ValueError:
@@ -69,8 +74,8 @@ def _microseconds(name: str, moment: Moment, newest: int) -> int | None:
         ) from None
 
 
-def time_range(since: Moment, until: Moment, newest: int) -> tuple[int | None, int | None]:
-    """Both ends in microseconds since 1970. A time without a zone is UTC, and a duration counts back from `newest`."""
+def time_range(since: Moment, until: Moment, newest: Callable[[], int]) -> tuple[int | None, int | None]:
+    """Both ends in microseconds since 1970. A time with no zone is UTC, and a span counts back from `newest()`."""
     start, stop = _microseconds("since", since, newest), _microseconds("until", until, newest)
     if start is not None and stop is not None and start > stop:
         raise InputError(f"since ({since}) is after until ({until})")

@@ -13,7 +13,7 @@ from contextvars import ContextVar
 from functools import cache, reduce
 from typing import Any, TypeVar
 
-from fastsum.errors import InputError
+from fastsum.arguments import whole_number
 from fastsum.stages import progress, report_progress
 
 Item = TypeVar("Item")
@@ -26,9 +26,7 @@ _limit: ContextVar[int | None] = ContextVar("fastsum_threads", default=None)
 @contextmanager
 def threads(count: int | None) -> Iterator[None]:
     """Use `count` threads inside the `with` block, or all cores for None. Results do not depend on it."""
-    if count is not None and (not isinstance(count, int) or count < 1):
-        raise InputError(f"threads must be a whole number of at least 1, not {count!r}")
-    token = _limit.set(count)
+    token = _limit.set(None if count is None else whole_number("threads", count))
     try:
         yield
     finally:

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-_UNITS = {"week": 604_800, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
+UNITS = {unit: timedelta(**{f"{unit}s": 1}) for unit in ("week", "day", "hour", "minute", "second")}
 
 
 def counted(count: int, noun: str) -> str:
@@ -27,7 +27,8 @@ def span(since: datetime | None, until: datetime | None) -> str:
     return ends and f"{ends} UTC"
 
 
-def spell_span(span: timedelta) -> str:
-    seconds = max(1, round(span.total_seconds()))
-    unit = next(unit for unit, length in _UNITS.items() if seconds % length == 0)
-    return counted(seconds // _UNITS[unit], unit)
+def spell_span(span: timedelta, *, short: bool = False) -> str:
+    """As "6 hours", or in short as an option takes it: "6h"."""
+    span = timedelta(seconds=max(1, round(span.total_seconds())))
+    unit = next(unit for unit, length in UNITS.items() if not span % length)
+    return f"{span // UNITS[unit]}{unit[0]}" if short else counted(span // UNITS[unit], unit)

@@ -1,6 +1,10 @@
 """Imports point only down the layers of docs/architecture.md."""
 
 import ast
+import re
+import sys
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -13,6 +17,11 @@ LAYERS = ["kernels", "io", "text", "selection", "stream", "api"]
 FACES = {"cli", "evaluate", "report"}
 
 
+def is_module(name):
+    path = ROOT.parent.joinpath(*name.split("."))
+    return name.startswith("fastsum.") and (path.is_dir() or path.with_suffix(".py").exists())
+
+
 def imports(path):
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
@@ -20,6 +29,8 @@ def imports(path):
         elif isinstance(node, ast.ImportFrom):
             assert node.level == 0
             yield node.module
+            parts = (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (part for part in parts if is_module(part))
 
 
 def may_import(part, module):
@@ -39,3 +50,14 @@ def may_import(part, module):
 def test_imports_point_down(part):
     paths = [*ROOT.glob(f"{part}.py"), *ROOT.glob(f"{part}/**/*.py")]
     assert [(path.name, module) for path in paths for module in imports(path) if not may_import(part, module)] == []
+
+
+def test_every_import_is_a_declared_dependency():
+    project = tomllib.loads((ROOT.parent / "pyproject.toml").read_text("utf-8"))["project"]
+    declared = {re.match(r"[\w.-]+", line)[0] for line in project["dependencies"]} | {"llvmlite"}  # Numba pins it
+    packages = {module.partition(".")[0] for path in ROOT.rglob("*.py") for module in imports(path)}
+    others, makers = (
+        packages - sys.stdlib_module_names - {"backports", "compression", "fastsum"},
+        packages_distributions(),
+    )
+    assert [package for package in others if declared.isdisjoint(map(str.lower, makers[package]))] == []

@@ -6,21 +6,25 @@ import threading
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
-from datetime import datetime
+from datetime import timedelta
 from typing import Any, Unpack
 
 from filelock import FileLock, Timeout
 
+from fastsum.api.history import Every, delay_of, detector_name, most_windows, window_size
 from fastsum.api.stream import Stream
-from fastsum.api.timeline import Every
 from fastsum.errors import InputError
 from fastsum.io import ReadOptions
 from fastsum.io.atomic import check_writable
 from fastsum.io.tailing import Mark, Tail
-from fastsum.phrasing import counted
+from fastsum.phrasing import counted, spell_span
+from fastsum.stream.events.log import Event, event_table
+from fastsum.stream.events.news import News
+from fastsum.stream.events.volumes import floor_time
 
 _POLL_SECONDS = 0.2
 _MOST_MARKS = 1000
+_PAPER_MEMORY = 30  # windows
 _log = logging.getLogger("fastsum")
 
 
@@ -37,26 +41,43 @@ def _only_writer(state: str | os.PathLike[str]) -> Iterator[None]:
 class _Follower:
     def __init__(self, state: str | os.PathLike[str], every: Every, detector: str | None) -> None:
         self.stream = Stream.load(state) if os.path.exists(state) else Stream()
-        self.notes: dict[str, Any] = self.stream.metadata.setdefault("follow", {"marks": [], "told": None})
-        self._state, self._every, self._detector = state, every, detector
-        self._has_times = False
-        self._asked_at = -1
+        self.marks = [Mark(*mark) for mark in self.stream.metadata.get("follow", [])]
+        self._state, self._history, self._detector = state, self.stream._history(), detector_name(detector)
+        self._news = News(self._history.log, window_size(every), most_windows(self._detector))
+        self._asked_at, self._said = len(self.stream), ""
 
-    def new_events(self) -> Iterator[dict[str, Any]]:
-        """The settled events later than any given before, also by an earlier run."""
+    def new_events(self) -> list[dict[str, Any]]:
+        """The events that have settled since the last call."""
         if self._asked_at == len(self.stream):
-            return
-        self._asked_at, self._has_times = len(self.stream), self._has_times or len(self.stream.volume()) > 0
-        if not self._has_times:
-            return
-        for event in self.stream.timeline(every=self._every, detector=self._detector).to_arrow().to_pylist():
-            if self.notes["told"] is None or event["time"] > datetime.fromisoformat(self.notes["told"]):
-                self.notes["told"] = event["time"].isoformat()
-                yield event
+            return []
+        self._asked_at = len(self.stream)
+        if self._history.log.volumes.newest is None:
+            self._say("These posts have no times, so there will be no events: name their field with --time.")
+            return []
+        events, every = self._news.advance(), timedelta(microseconds=self._news.size)
+        delay = spell_span(delay_of(self._detector) * every)
+        self._say(f"Watching windows of {spell_span(every)}, with a delay of {delay}.")
+        return list(event_table(events if self._detector == "burst" else self._paper_events()).to_pylist())
+
+    def _paper_events(self) -> list[Event]:
+        """Sumblr's detectors keep no state, so the newly closed windows are judged against the latest before them."""
+        size, before, now = self._news.size, self._news.before, self._news.now
+        first = None if before is None else floor_time(before, size)
+        if first is not None and now is not None and now < first + size:
+            return []
+        earlier = self._history.log.volumes.between(size, None, first).starts[-_PAPER_MEMORY:]
+        since = None if first is None else int(earlier.min(initial=first))
+        events = self._history.events(since, None, size, self._detector, [])
+        return [event for event in events if first is None or event.time >= first]
+
+    def _say(self, message: str) -> None:
+        if message != self._said:
+            _log.info(message)
+        self._said = message
 
     def save(self, tail: Tail) -> None:
         """The place in the file goes into the state itself, so the two cannot disagree after a crash."""
-        self.notes["marks"] = tail.marks[-_MOST_MARKS:]
+        self.stream.metadata["follow"] = tail.marks[-_MOST_MARKS:]
         self.stream.save(self._state)
 
 
@@ -90,7 +111,7 @@ def follow(
     stop = stop or threading.Event()
     with _only_writer(state):
         follower = _Follower(state, every, detector)
-        stream, marks = follower.stream, [Mark(*mark) for mark in follower.notes["marks"]]
+        stream, marks = follower.stream, follower.marks
         with closing(Tail(os.fspath(path), marks, **options)) as tail:
             first = saved = len(stream)
             due, is_sound = time.monotonic() + checkpoint, True
@@ -114,6 +135,7 @@ def follow(
                         break
                     if tail.at_end:
                         stop.wait(_POLL_SECONDS)
+                yield from follower.new_events()
             finally:
                 if is_sound:
                     follower.save(tail)

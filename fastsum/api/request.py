@@ -19,9 +19,9 @@ from fastsum.arrays import Floats, Int32s, Int64s
 from fastsum.errors import InputError
 from fastsum.io import Source
 from fastsum.selection.assign import assign_posts
-from fastsum.selection.engine import Selection
+from fastsum.selection.engine import Selection, fill_up
 from fastsum.selection.job import Job
-from fastsum.selection.methods import fill_up, find_method, pick_within_words
+from fastsum.selection.methods import find_method, pick_within_words
 from fastsum.stages import progress, report_progress
 from fastsum.text.corpus import Corpus
 from fastsum.text.stop_words import StopWords
@@ -53,19 +53,7 @@ class _Picked:
         self.job.source.write(self.job.source_rows(self.rows), path, format)
 
 
-def _one_of_each_text(corpus: Corpus, weights: Floats | None) -> Int64s:
-    """Of each text with a word in it, the first copy of highest weight."""
-    first = corpus.first_copies
-    if weights is None:
-        return np.flatnonzero((first == np.arange(len(first), dtype=np.int32)) & (corpus.lengths > 0))
-    highest, best = np.zeros(len(first)), np.full(len(first), len(first))
-    np.maximum.at(highest, first, weights)
-    rows = np.flatnonzero((weights == highest[first]) & (corpus.lengths > 0))
-    np.minimum.at(best, first[rows], rows)
-    return np.compress(best[first[rows]] == rows, rows)
-
-
-@dataclass(frozen=True)
+@dataclass
 class Request:
     method: str
     distinct: bool
@@ -80,12 +68,12 @@ class Request:
 
     def __post_init__(self) -> None:
         find_method(self.method)
-        whole_number("seed", self.seed, 0)
+        self.seed = whole_number("seed", self.seed, 0)
         sizes = [name for name in ("k", "ratio", "words") if getattr(self, name) is not None]
         if len(sizes) > 1:
             raise InputError(f"give one size, not both {sizes[0]} and {sizes[1]}")
         if self.ratio is None:
-            whole_number(sizes[0], getattr(self, sizes[0]))
+            setattr(self, sizes[0], whole_number(sizes[0], getattr(self, sizes[0])))
         elif not isinstance(self.ratio, Real) or not 0 < self.ratio <= 1:
             raise InputError(f"ratio must be above 0 and at most 1, not {self.ratio!r}: 2% is 0.02, and a count is k")
 
@@ -132,13 +120,13 @@ class Request:
             job.note("No post has a word to go by: they are empty, or only stop words, links, mentions and emoji.")
         elif k != 0:
             if self.distinct:
-                job.candidates = _one_of_each_text(corpus, weights)
+                job.candidates = corpus.one_of_each_text(weights)
             method = find_method(self.method)
             picks = pick_within_words(method, job, self.words or 0) if k is None else method(job, min(k, len(corpus)))
             if not len(picks.rows) and self.words:
                 job.note(f"No post fits in {self.words} words.")
         if k is not None and not self.distinct:
-            picks = fill_up(picks, k, len(corpus))
+            picks = fill_up(picks, k, np.arange(min(k, len(corpus))))
         since, until = (None if end is None else to_datetime(end) for end in (scope.since, scope.until))
         origin = _Picked(job, picks.rows)
         return Summary(job.source_rows(picks.rows), picks.gains, self.method, len(corpus), origin, since, until, notes)

@@ -12,9 +12,10 @@ from fastsum.arguments import Moment, time_range
 from fastsum.arrays import Int64s
 from fastsum.errors import InputError
 from fastsum.io import Source
-from fastsum.io.columns import is_text
+from fastsum.io.columns import is_text, take_rising
 from fastsum.io.schema import no_times
 from fastsum.io.values import as_text
+from fastsum.stream.events.choice import newest_of
 from fastsum.text.hashtags import find_hashtags
 
 MOST_GROUPS = 100_000
@@ -30,7 +31,7 @@ class Scope:
 
     def column(self, source: Source, name: str) -> pa.ChunkedArray:
         values = source.column(name)
-        return values if self.rows is None else values.take(self.rows)
+        return values if self.rows is None else take_rising(values, self.rows)
 
     def expected_posts(self, source: Source) -> int | None:
         return source.known_length() if self.rows is None else len(self.rows)
@@ -54,7 +55,7 @@ def scope_of(source: Source, since: Moment, until: Moment) -> Scope:
     if since is None and until is None:
         return Scope()
     times = needed_times(source, "a range").cast(pa.int64())
-    start, stop = time_range(since, until, pc.max(times).as_py() or 0)
+    start, stop = time_range(since, until, lambda: newest_of(times.drop_null().to_numpy()))
     inside = times.is_valid()
     for end, compare in ((start, pc.greater_equal), (stop, pc.less)):
         if end is not None:

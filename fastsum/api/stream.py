@@ -12,18 +12,21 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from fastsum.api.batch import DEFAULT_K
+from fastsum.api.history import Every, History
+from fastsum.api.scope import Scope
 from fastsum.api.stream_summary import STREAM_METHODS, summarize_pool
 from fastsum.api.summary import Summary
-from fastsum.api.timeline import Every, Timeline, log_range, stream_timeline
+from fastsum.api.timeline import Timeline, draw
 from fastsum.api.user_rank import weights_by_user
-from fastsum.arguments import Moment, duration, weight_array, whole_number
+from fastsum.api.weights import column_numbers
+from fastsum.arguments import SECOND, Moment, duration, weight_array, whole_number
 from fastsum.arrays import Floats, Int64s
 from fastsum.errors import InputError
 from fastsum.io import ReadOptions, Source, Tweets, open_source
 from fastsum.io.schema import no_times
 from fastsum.selection.live_clusters import HEAVIEST, MOST_CLUSTERS
 from fastsum.stream import storage
-from fastsum.stream.engine import SECOND, Engine, Settings
+from fastsum.stream.engine import Engine, Settings
 from fastsum.stream.queries import FocusPool, cluster_table, volume_table
 from fastsum.stream.vocabulary import UNDATED
 from fastsum.text.stop_words import StopWords
@@ -56,7 +59,7 @@ def _weights(weights: Weights, source: Source) -> Floats | None:
     elif isinstance(weights, str):
         if weights == "social":
             raise InputError("social scores would differ from batch to batch: pass fastsum.social_scores of all posts")
-        weights = source.column(weights).to_numpy()
+        weights = column_numbers(source, Scope(), weights)
     values = weight_array("weights", weights, len(source), "post")
     if values.max(initial=0) > HEAVIEST:
         raise InputError(f"a stream's weights can be at most {HEAVIEST:g}, and one is {values.max():g}: scale them")
@@ -159,7 +162,7 @@ class Stream:
         with self._lock:
             if (since is not None or until is not None) and len(self) and self._engine.origin == UNDATED:
                 raise no_times("a range")
-            start, stop = log_range(self._engine.events, since, until)
+            start, stop = self._history().range(since, until)
             pool = FocusPool(self._engine, min(k, len(self)), start, stop, _WHOLE if method == "digest" else 0)
         return summarize_pool(pool, k, method, start, stop)
 
@@ -168,7 +171,10 @@ class Stream:
     ) -> Timeline:
         """The events that are settled so far. The keywords are those of `fastsum.timeline`."""
         with self._lock:
-            return stream_timeline(self._engine.events, self.summary, since, until, every, detector)
+            return draw(self._history(), since, until, every, detector)
+
+    def _history(self) -> History:
+        return History(self._engine.events, self.summary, is_live=True)
 
     def volume(self) -> pa.Table:
         """The `start`, `end` and `posts` of each window that has posts, as finely as the stream still knows."""

@@ -14,6 +14,7 @@ from fastsum.errors import InputError
 from fastsum.io import open_source
 from fastsum.selection.assign import assign_posts
 from fastsum.selection.digest import digest_posts
+from fastsum.selection.digest_pool import Posts
 from fastsum.selection.engine import Selection
 from fastsum.selection.tcv_rank import rank_focus_posts
 from fastsum.stream.queries import FocusPool
@@ -21,8 +22,7 @@ from fastsum.stream.queries import FocusPool
 
 def _digest(pool: FocusPool, k: int) -> Selection:
     texts, users, counts = pool.posts["text"].take, pool.posts["user"].take, pool.counts.astype(np.float64)
-    candidates = pool.different()[0]
-    return digest_posts(pool.corpus, k, texts, counts=counts, users=users, candidates=candidates, weights=pool.weights)
+    return digest_posts(Posts(pool.corpus, pool.different()[0], texts, users, pool.weights, counts), k)
 
 
 def _tcv_rank(pool: FocusPool, k: int) -> Selection:
@@ -61,7 +61,7 @@ def summarize_pool(pool: FocusPool, k: int, method: str, since: int | None, unti
     if not pool.total:
         notes.append("There are no posts." if since is None and until is None else "There are no posts in this range.")
     elif not len(pool.rows) or not pool.corpus.width:
-        notes.append("The stream has no post with a word to go by from this range.")
+        notes.append("The stream has kept no post with a word to go by from this range: try a wider one.")
     else:
         picks = STREAM_METHODS[method](pool, min(k, len(pool.rows)))
     first = None if since is None else to_datetime(pool.covered.since)

@@ -18,7 +18,7 @@ from fastsum.io.values import as_counts, stated
 from fastsum.selection.social import ETA, GAMMA, PHI, fill_with_median, social_weights
 
 
-def _numbers(source: Source, scope: Scope, name: str) -> Floats:
+def column_numbers(source: Source, scope: Scope, name: str) -> Floats:
     """A column as floats, with NaN for null."""
     column = scope.column(source, name)
     try:
@@ -37,7 +37,7 @@ def social_scores(
 ) -> Floats:
     """Each post's CrowdExp score times its retweet score: `weights="social"`, with the paper's parameters open."""
     source = open_source(tweets, **options)
-    followers, retweets = (_numbers(source, Scope(), name) for name in ("followers", "retweets"))
+    followers, retweets = (column_numbers(source, Scope(), name) for name in ("followers", "retweets"))
     return social_weights(followers, retweets, logging.getLogger("fastsum").warning, eta, phi, gamma)
 
 
@@ -51,8 +51,10 @@ def post_weights(
         values = weight_array("weights", weights, len(source), "post")
         return values if scope.rows is None else values[scope.rows]
     if weights == "social":
-        return social_weights(_numbers(source, scope, "followers"), _numbers(source, scope, "retweets"), note)
-    values = _numbers(source, scope, weights)
+        return social_weights(
+            column_numbers(source, scope, "followers"), column_numbers(source, scope, "retweets"), note
+        )
+    values = column_numbers(source, scope, weights)
     if len(values) and np.isnan(values).all():
         raise InputError(f"the column {weights!r} cannot give weights, because it is empty")
     return weight_array(f"the column {weights!r}", fill_with_median(values), len(values), "post")

@@ -35,9 +35,12 @@ class LineReader:
         return table
 
     def check_times(self, needed: bool = True) -> None:
-        """Warn of times so far that could not be read, or refuse them as `Source.times` does."""
-        if self._scan.mapping:
-            self._scan.mapping.check_times(needed)
+        """Warn of times so far that could not be read, or refuse them as `Source.times` does.
+
+        Dates that could be read in two ways are refused in any case.
+        """
+        if mapping := self._scan.mapping:
+            mapping.check_times(needed or mapping.has_ambiguous_times)
 
     def resume(self, head: bytes, line: int) -> None:
         """Learn the format from a file's first lines, and take the next lines to come after `line` others."""

@@ -148,9 +148,17 @@ class Mapping:
             self._check_lengths(result)
         return result
 
+    @property
+    def has_ambiguous_times(self) -> bool:
+        return self._clock.ambiguous
+
     def check_times(self, needed: bool) -> None:
         """Warn of times that could not be read, or if they are `needed` and more than a rare one, refuse them."""
-        if needed and self._time_fault and (self._clock.ambiguous or self._unread_times > _UNREAD_SHARE * self._times):
+        if (
+            needed
+            and self._time_fault
+            and (self.has_ambiguous_times or self._unread_times > _UNREAD_SHARE * self._times)
+        ):
             raise InputError(self._time_fault)
         if self._time_fault:
             self._warn("created_at", f"{self._time_fault}. Those posts have no time")

@@ -22,6 +22,7 @@ from fastsum.io.values import as_text
 
 _REPORTED, _OPENING = 5, 10
 _ENOUGH_TO_JUDGE = 1000
+_BANNER_LINES, _OBJECT = 20, re.compile(rb'(.*\n){0,20}?\s*\{\s*".*\}\s*\n')
 
 
 def sniff(name: str, head: bytes, text: str | None, *, lines_only: bool = False) -> Format:
@@ -73,6 +74,13 @@ class Scan:
     def cut(self, chunk: bytes, final: bool = False) -> Placed | None:
         """The whole records that the next bytes complete."""
         data = self.rest + self.decoder.decode(chunk)
+        if (
+            self._endless
+            and isinstance(self.format, PlainText)
+            and self._records < _BANNER_LINES
+            and _OBJECT.match(data)
+        ):
+            self.format = self.mapping = None  # what came before was a collector's greeting
         if self.format is None:
             if not data.strip():
                 self.rest, self.lines = b"", self.lines + data.count(b"\n")

@@ -9,13 +9,13 @@ import pyarrow as pa
 
 from fastsum.arrays import Array, Int64s, distinct
 from fastsum.errors import InputError
-from fastsum.io.columns import integers, rows_by_piece, take_rising
+from fastsum.io.columns import rows_by_piece, take_rising
 from fastsum.io.files import File
 from fastsum.io.layouts import WRAPPERS, Names
 from fastsum.io.mapping import listing
 from fastsum.io.part import Part
 from fastsum.io.schema import BATCH_POSTS, COLUMNS, log, no_posts
-from fastsum.io.values import common_type
+from fastsum.io.values import common_type, reordered
 from fastsum.io.writing import check_output, write_records
 from fastsum.stages import report_progress
 
@@ -70,9 +70,6 @@ class Source:
 
         `need_times` refuses as `times` does. Without `keep`, nothing is stored to speed up later calls.
         """
-        if own := [name for name in columns if name not in COLUMNS]:
-            yield from self._batches_with(own, columns, need_times)
-            return
         gathered: list[pa.Table] = []
         done = count = size = blank = 0
         total = self.known_length() if self._files else None
@@ -96,12 +93,6 @@ class Source:
         else:
             yield pa.concat_tables(gathered) if gathered else no_posts().select(columns)
 
-    def _batches_with(self, own: list[str], columns: Sequence[str], need_times: bool) -> Iterator[pa.Table]:
-        extra, start = {name: self.column(name) for name in own}, 0
-        for table in self.batches([name for name in columns if name not in extra] or ["text"], need_times=need_times):
-            yield pa.table({n: extra[n].slice(start, len(table)) if n in extra else table[n] for n in columns})
-            start += len(table)
-
     def take(self, rows: Array, columns: Sequence[str] = COLUMNS) -> pa.Table:
         """These posts, in this order."""
         rows, order = np.asarray(rows, np.int64), None
@@ -115,7 +106,7 @@ class Source:
                 part.mapping.check_times(needed=False)
         posts = pa.concat_tables(tables) if tables else no_posts()
         table = pa.table({n: posts[n] if n in COLUMNS else take_rising(self.column(n), rows) for n in columns})
-        return table if order is None else table.take(integers(order))
+        return table if order is None else reordered(table, order)
 
     def check_output(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Refuse what `write` would, before any work is done: an unknown extension, a missing folder, an input."""

@@ -1,5 +1,6 @@
 """Read posts from a file or a pipe as its lines arrive, and go on later from where that stopped."""
 
+import glob
 import hashlib
 import json
 import os
@@ -18,6 +19,8 @@ from fastsum.io.schema import LONGEST_RECORD, ReadOptions, log
 
 _MARK_BYTES = 4096
 _HEAD_BYTES = 1 << 20
+_ENOUGH_TIMES = 20  # to refuse a new file by; later, a time that cannot be read must not stop the stream
+_ONE_DOCUMENT = rb"\s*(\[\s*\{|\{\s*\n\s*\"|window\.YTD)"
 _NOT_LINES = b"|".join([rb"PAR1\x15|ARROW1\0|PK\x03\x04", *(magic for magic, _ in COMPRESSIONS.values())])
 
 
@@ -31,6 +34,10 @@ class Mark(NamedTuple):
 
 def _digest(before: bytes) -> str:
     return hashlib.sha256(before[-_MARK_BYTES:]).hexdigest()[:32]
+
+
+def _ending_at(handle: int, offset: int) -> bytes:
+    return os.pread(handle, min(offset, _MARK_BYTES), max(0, offset - _MARK_BYTES))
 
 
 def _is_whole_json(line: bytes) -> bool:
@@ -52,7 +59,9 @@ class Tail:
 
     def _open(self) -> None:
         try:
-            self._handle = os.dup(sys.stdin.fileno()) if self._path == "-" else os.open(self._path, os.O_RDONLY)
+            # Without O_NONBLOCK, opening a named pipe would wait for its writer, deaf to signals.
+            path, flags = self._rotated() or self._path, os.O_RDONLY | os.O_NONBLOCK
+            self._handle = os.dup(sys.stdin.fileno()) if self._path == "-" else os.open(path, flags)
         except OSError as error:
             raise InputError(f"cannot follow {self.name}: {error.strerror}") from None
         mode = os.fstat(self._handle).st_mode
@@ -66,20 +75,29 @@ class Tail:
         if self.is_file:
             self._resume()
 
+    def _rotated(self) -> str | None:
+        """The file last read, if it now has a name such as FILE.1 and goes on past its mark."""
+        if not self._marks or self._path == "-" or not os.path.isfile(self._path):
+            return None
+        last = self._marks[-1]
+        for name in [self._path, *glob.glob(f"{glob.escape(self._path)}?*")]:
+            if os.path.isfile(name) and os.access(name, os.R_OK):
+                with open(name, "rb") as file:
+                    if _digest(_ending_at(file.fileno(), last.offset)) == last.digest:
+                        return name if os.path.getsize(name) > last.offset and os.path.getsize(self._path) else None
+        return None
+
     def _resume(self) -> None:
-        mark = max((mark for mark in self._marks if _digest(self._ending_at(mark.offset)) == mark.digest), default=None)
-        if mark:
+        fitting = (mark for mark in self._marks if _digest(_ending_at(self._handle, mark.offset)) == mark.digest)
+        if mark := max(fitting, default=None):
             self._marks.remove(mark)
-            self._offset, self._line, self._before = mark.offset, mark.line, self._ending_at(mark.offset)
+            self._offset, self._line, self._before = mark.offset, mark.line, _ending_at(self._handle, mark.offset)
             head = os.pread(self._handle, min(mark.offset, _HEAD_BYTES), 0)
             self._reader.resume(head[: head.rfind(b"\n") + 1] or head, mark.line)
             log.info(f"Going on from line {mark.line + 1:,} of {self.name}.")
         elif self._marks:
             log.warning(f"{self.name} does not continue what was read before, so it is read from its start.")
         os.lseek(self._handle, self._offset, os.SEEK_SET)
-
-    def _ending_at(self, offset: int) -> bytes:
-        return os.pread(self._handle, min(offset, _MARK_BYTES), max(0, offset - _MARK_BYTES))
 
     @property
     def marks(self) -> list[Mark]:
@@ -94,7 +112,7 @@ class Tail:
 
     def read(self, wait: float) -> pa.Table:
         """The posts of the whole lines that have come, after waiting up to `wait` seconds for a pipe's first."""
-        if self.is_file and self._ending_at(self._offset) != self._before:
+        if self.is_file and _ending_at(self._handle, self._offset) != self._before:
             self._reopen()
         data, ended = self._next_bytes(wait)
         replaced = ended and self._is_replaced()
@@ -105,6 +123,11 @@ class Tail:
         data = self._partial + data
         if not self._offset and re.match(_NOT_LINES, data):
             raise InputError(f"cannot follow {self.name}, which is not lines of text: unpack it into `follow -`")
+        if not self._offset and re.match(_ONE_DOCUMENT, data):
+            raise InputError(
+                f"cannot follow {self.name}, which is one JSON document and not a record a line: "
+                "convert it with `fastsum subset FILE --ratio 1 --method random -o lines.jsonl`"
+            )
         cut = data.rfind(b"\n") + 1
         if ended and (replaced or not self.is_file or _is_whole_json(data[cut:])):
             cut = len(data)
@@ -126,7 +149,7 @@ class Tail:
 
     def _parse(self, lines: bytes) -> pa.Table:
         posts = self._reader.parse(lines)
-        self._reader.check_times()
+        self._reader.check_times(needed=not self._offset and not self._marks and len(posts) >= _ENOUGH_TIMES)
         lines, done = self._held + lines, len(self._held) + len(lines)
         for _ in range(self._reader.waiting_lines):
             done = lines.rfind(b"\n", 0, done - 1) + 1

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fastsum.arrays import Int64s
 from fastsum.io.columns import Column, blank_to_null, integers, is_text, keep_where, literal, numbers, strings, whole
 
 _MISSING = r"(?i)^(|na|n/a|nan|nat|null|none|<na>|\\N|-)$"
@@ -152,3 +153,16 @@ def common_type(columns: Sequence[Column]) -> list[Column]:
         return [column.cast(kind) for column in columns]
     except pa.ArrowException:
         return [as_text(column) for column in columns]
+
+
+def reordered(posts: pa.Table, order: Int64s) -> pa.Table:
+    """`take`, for any amount of text. Arrow's own joins all chunks first, and overflows at 2 GiB."""
+    if posts.nbytes < _MOST_BYTES:
+        return posts.take(integers(order))
+    columns = (
+        as_text(column.cast(pa.large_string()).take(integers(order)))
+        if column.type == pa.string()
+        else column.take(integers(order))
+        for column in posts.columns
+    )
+    return pa.table(list(columns), posts.column_names)

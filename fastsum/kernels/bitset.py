@@ -14,11 +14,11 @@ def new_bitset(size: int) -> Int64s:
 
 @kernel
 def is_covered(bits: Int64s, number: int) -> bool:
-    """Whether `number` is in the set. O(1)."""
+    """Whether `number` is in the set. O(1). Any number of threads, while none writes."""
     return bool(bits[number >> 6] >> (number & 63) & 1)
 
 
 @kernel
 def cover(bits: Int64s, number: int) -> None:
-    """Add `number` to the set. O(1)."""
+    """Add `number` to the set. O(1). One thread."""
     bits[number >> 6] |= np.int64(1) << (number & 63)

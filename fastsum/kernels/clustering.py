@@ -24,7 +24,7 @@ def _score(clusters: Clusters, vectors: Csr, post: int) -> float:
     for slot in range(len(dots)):
         dots[slot] = 0
     for at in range(vectors.indptr[post], vectors.indptr[post + 1]):
-        prefetch_sums(clusters.sums, vectors.indices, at)
+        prefetch_sums(clusters.sums, vectors, at)
         value = np.float32(vectors.data[np.uint64(at)])
         add_dots(clusters.sums, vectors.indices[np.uint64(at)], value, dots)
         square += np.float64(value) * np.float64(value)
@@ -61,7 +61,7 @@ def _open(clusters: Clusters, time: float) -> int:
 
 
 @step
-def _absorb(clusters: Clusters, slot: int, vectors: Csr, post: int, norm: float, weight: float, time: float) -> None:
+def _absorb(clusters: Clusters, slot: int, vectors: Csr, post: int, norm: float, weight: float) -> None:
     tcv, dots, row = clusters.tcvs[slot], clusters.scratch[0], clusters.gram[slot]
     start, stop, with_units = np.uint64(vectors.indptr[post]), np.uint64(vectors.indptr[post + 1]), 0.0
     for at in range(start, stop):
@@ -75,6 +75,11 @@ def _absorb(clusters: Clusters, slot: int, vectors: Csr, post: int, norm: float,
     rescale(clusters, slot)
     tcv["dot"] += dots[slot] / norm + weight * (with_units + norm)
     tcv["n"] += 1
+
+
+@step
+def _stamp(clusters: Clusters, slot: int, time: float) -> None:
+    tcv = clusters.tcvs[slot]
     tcv["time_sum"] += time
     tcv["time_squares"] += time * time
     tcv["oldest"], tcv["newest"] = min(tcv["oldest"], time), max(tcv["newest"], time)
@@ -109,7 +114,8 @@ def add_posts(clusters: Clusters, vectors: Csr, times: Floats, weights: Floats, 
                     merge_down(clusters, max(1, min(int(rules.kept_share * counts[LIVE]), counts[LIVE] - 1)))
                     continue
                 slot = _open(clusters, times[post])
-            _absorb(clusters, slot, vectors, post, norm, weights[post], times[post])
+            _absorb(clusters, slot, vectors, post, norm, weights[post])
+            _stamp(clusters, slot, times[post])
             ids[post] = clusters.tcvs[slot]["id"]
             break
     return len(ids)

@@ -34,6 +34,15 @@ def hash_rows(matrix: Csr, start: int, stop: int, hashes: Int64s) -> None:
         hashes[row] = state
 
 
+@step
+def find_slot(hashes: Int64s, slots: Int32s, wanted: int) -> int:
+    """The slot that has the position of a hash, or else the empty one (-1) where that belongs."""
+    slot = wanted & len(slots) - 1
+    while slots[slot] >= 0 and hashes[slots[slot]] != wanted:
+        slot = slot + 1 & len(slots) - 1
+    return slot
+
+
 @kernel
 def first_with_hash(hashes: Int64s, slots: Int32s, start: int, stop: int, first: Int32s) -> None:
     """For i from `start` to `stop`, write to `first[i]` the lowest position that has `hashes[i]`.
@@ -44,9 +53,7 @@ def first_with_hash(hashes: Int64s, slots: Int32s, start: int, stop: int, first:
     for i in range(start, stop):
         prefetch(slots, hashes[min(i + _AHEAD, stop - 1)] & mask)
         prefetch(hashes, slots[hashes[min(i + _AHEAD // 2, stop - 1)] & mask])
-        slot = hashes[i] & mask
-        while slots[slot] >= 0 and hashes[slots[slot]] != hashes[i]:
-            slot = (slot + 1) & mask
+        slot = find_slot(hashes, slots, hashes[i])
         if slots[slot] < 0:
             slots[slot] = i
         first[i] = slots[slot]

@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsum.arrays import Array, Floats, Int32s, Int64s
+from fastsum.kernels.copies import find_slot
 from fastsum.kernels.jit import kernel, step
-from fastsum.kernels.machine import mix, prefetch
+from fastsum.kernels.machine import SEED, mix, prefetch
 from fastsum.kernels.sparse import Csr, prefetch_row
-
-_SEED = 0x3C6EF372FE94F82B
 
 PART = np.dtype(
     [
@@ -20,6 +19,7 @@ PART = np.dtype(
         ("weight", np.float64),  # the part's wsum_v is this times its vector
         ("row", np.int64),  # the post that stands for the part, or -1 for a remainder
         ("time", np.int64),  # that post's
+        ("text", np.int64),  # a hash of all its words in order, which tells "safe" from "not safe"
     ]
 )
 
@@ -79,7 +79,8 @@ def _add_up(parts: Parts, members: Int64s, scratch: Scratch) -> int:
         prefetch(vectors.indptr, ahead)
         prefetch(parts.records, ahead)
         prefetch_row(vectors, members[min(i + 4, len(members) - 1)])
-        part, state = members[i], _SEED
+        part = members[i]
+        state = mix(SEED, parts.records[part]["text"])
         weight = parts.records[part]["weight"]
         for at in range(np.uint64(vectors.indptr[part]), np.uint64(vectors.indptr[part + 1])):
             word = scratch.touched[touched] = vectors.indices[at]
@@ -98,13 +99,12 @@ def _choose(parts: Parts, members: Int64s, groups: Groups, quota: int, scratch: 
         mask += mask + 1
     scratch.slots[: mask + 1].fill(-1)
     for i in range(len(members)):
-        part, slot = members[i], scratch.hashes[i] & mask
+        part = members[i]
         scratch.originals[i], scratch.copies[i] = -1, 0
         in_range = groups.since <= parts.records[part]["time"] < groups.until
         if parts.records[part]["row"] < 0 or not in_range or vectors.indptr[part] == vectors.indptr[part + 1]:
             continue
-        while scratch.slots[slot] >= 0 and scratch.hashes[scratch.slots[slot]] != scratch.hashes[i]:
-            slot = slot + 1 & mask
+        slot = find_slot(scratch.hashes, scratch.slots[: mask + 1], scratch.hashes[i])
         if scratch.slots[slot] < 0:
             scratch.slots[slot] = i
         original = scratch.originals[i] = scratch.slots[slot]
@@ -122,7 +122,7 @@ def _choose(parts: Parts, members: Int64s, groups: Groups, quota: int, scratch: 
 @step
 def _start_part(out: Parts, at: int, cluster: int, row: int, time: int) -> None:
     record = out.records[at]
-    record["cluster"], record["row"], record["time"] = cluster, row, time
+    record["cluster"], record["row"], record["time"], record["text"] = cluster, row, time, 0
     record["n"], record["weight"], record["oldest"], record["newest"] = 0, 0.0, 1 << 62, -(1 << 62)
     out.vectors.indptr[at + 1] = out.vectors.indptr[at]
 
@@ -138,9 +138,9 @@ def _append_word(out: Parts, at: int, word: int, value: float) -> None:
 def condense(parts: Parts, groups: Groups, scratch: Scratch, out: Parts) -> int:
     """Write each group to `out` as its focus posts, best first, then a remainder if any post is left.
 
-    Posts with the same words are copies, and the first stands for them all. A post scores its copies · √‖tv‖ · its
-    cosine to the centroid: the cosine alone would drop a viral post, and favour posts of one word. Counts and spans of
-    time stay exact, and a remainder keeps its heaviest words.
+    Posts with the same `text` and words are copies, and the first stands for them all. A post scores its copies · √‖tv‖
+    · its cosine to the centroid: the cosine alone would drop a viral post, and favour posts of one word. Counts and
+    spans of time stay exact, and a remainder keeps its heaviest words.
 
     `out` needs as much room as `parts` and one more record. Return how many parts it has. About linear in the members'
     words. Any number of threads, each with its own `scratch` and `out`.
@@ -156,6 +156,7 @@ def condense(parts: Parts, groups: Groups, scratch: Scratch, out: Parts) -> int:
             part = members[scratch.best[rank]]
             places[scratch.best[rank]] = done + rank
             _start_part(out, done + rank, cluster, parts.records[part]["row"], parts.records[part]["time"])
+            out.records[done + rank]["text"] = parts.records[part]["text"]
             for at in range(np.uint64(vectors.indptr[part]), np.uint64(vectors.indptr[part + 1])):
                 _append_word(out, done + rank, vectors.indices[at], vectors.data[at])
         _start_part(out, rest, cluster, -1, 0)

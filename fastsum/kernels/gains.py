@@ -33,10 +33,15 @@ def new_objective(matrix: Csr, word_weights: Floats, row_weights: Floats, curve:
 
 
 @step
-def marginal_gain(objective: Objective, row: int) -> float:
-    """The row's gain now. Linear in its entries. Any number of threads, while none records a pick."""
+def gain_of(objective: Objective, row: int) -> float:
     gain = row_dot(objective.matrix, row, objective.worth)
     return float(gain * objective.row_weights[row]) if len(objective.row_weights) else gain
+
+
+@kernel
+def marginal_gain(objective: Objective, row: int) -> float:
+    """The row's gain now. Linear in its entries. Any number of threads, while none records a pick."""
+    return gain_of(objective, row)
 
 
 @kernel

@@ -11,7 +11,7 @@ import numpy as np
 
 from fastsum.arrays import Floats, Int32s, Int64s
 from fastsum.kernels.copies import same_row
-from fastsum.kernels.gains import Objective, clear_coverage, marginal_gain, record_pick
+from fastsum.kernels.gains import Objective, clear_coverage, gain_of, record_pick
 from fastsum.kernels.heap import Heap, heap_pop, heap_push, heap_replace, new_heap
 from fastsum.kernels.jit import allocating_kernel, either_side, kernel, step
 from fastsum.kernels.machine import LANES, count_bits, lanes_reaching, lowest_bit, mix, prefetch
@@ -117,7 +117,7 @@ def refresh_bounds(objective: Objective, pool: Pool, threshold: float, start: in
             prefetch(objective.matrix.indptr, rows[np.uint32(leaders[i + 2 * _AHEAD])])
             prefetch_row(objective.matrix, int(np.uint32(rows[np.uint32(leaders[i + _AHEAD])])))
         slot = np.uint32(leaders[i])
-        bounds[slot] = gain = marginal_gain(objective, int(np.uint32(rows[slot])))
+        bounds[slot] = gain = gain_of(objective, int(np.uint32(rows[slot])))
         leaders[np.uint64(fresh)] = start + slot
         fresh += int(gain >= threshold)
     return fresh
@@ -150,7 +150,7 @@ def _pick_leaders(objective: Objective, pool: Pool, picks: Picks, threshold: flo
         if heap.size[0] > 2:
             prefetch_row(objective.matrix, heap.items[1] >> 32)
             prefetch_row(objective.matrix, heap.items[2] >> 32)
-        gain = marginal_gain(objective, row)
+        gain = gain_of(objective, row)
         work += 1
         if gain == heap.keys[0]:
             picks.rows[picks.size[0]], picks.gains[picks.size[0]] = row, gain

@@ -43,7 +43,7 @@ def _sift_down(heap: Heap, at: int, key: float, item: int) -> None:
 
 @kernel
 def heap_push(heap: Heap, key: float, item: int) -> None:
-    """Add an item, for which there must be room. O(log size), and O(1) on average for keys in random order."""
+    """Add an item, for which there must be room. O(log size), and O(1) on average for random keys. One thread."""
     at = heap.size[0]
     heap.size[0] += 1
     while at > 0 and _outranks(key, item, heap.keys[(at - 1) // 2], heap.items[(at - 1) // 2]):
@@ -54,13 +54,13 @@ def heap_push(heap: Heap, key: float, item: int) -> None:
 
 @kernel
 def heap_replace(heap: Heap, key: float, item: int) -> None:
-    """Replace the top of a heap that is not empty. O(log size)."""
+    """Replace the top of a heap that is not empty. O(log size). One thread."""
     _sift_down(heap, 0, key, item)
 
 
 @kernel
 def heap_pop(heap: Heap) -> int:
-    """Remove the top of a heap that is not empty, and return its item. O(log size)."""
+    """Remove the top of a heap that is not empty, and return its item. O(log size). One thread."""
     item, last = heap.items[0], heap.size[0] - 1
     heap.size[0] = last
     heap_replace(heap, heap.keys[last], heap.items[last])

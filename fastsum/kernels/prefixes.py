@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsum.arrays import Int32s, Int64s
-from fastsum.kernels.jit import kernel, step
+from fastsum.kernels.copies import find_slot
+from fastsum.kernels.jit import kernel
 from fastsum.kernels.machine import SEED, mix
 from fastsum.kernels.sparse import Csr
 
@@ -20,15 +21,6 @@ class Prefixes(NamedTuple):
     longest: Int64s  # per first prefix with its hash: length · 2³² - row of the best post so far, or 0
 
 
-@step
-def _find(prefixes: Prefixes, state: int) -> int:
-    mask = len(prefixes.slots) - 1
-    slot = state & mask
-    while prefixes.slots[slot] >= 0 and prefixes.hashes[prefixes.slots[slot]] != state:
-        slot = (slot + 1) & mask
-    return int(prefixes.slots[slot])
-
-
 @kernel
 def extend_prefixes(posts: Csr, rows: Int64s, prefixes: Prefixes) -> None:
     """Raise `longest` for each prefix that one of `rows` begins with and goes beyond. The lowest row wins a tie.
@@ -41,7 +33,7 @@ def extend_prefixes(posts: Csr, rows: Int64s, prefixes: Prefixes) -> None:
         for taken in range(1, length):
             state = mix(state, posts.indices[np.uint64(start + taken - 1)])
             if taken >= HEAD:
-                prefix = _find(prefixes, state)
+                prefix = prefixes.slots[find_slot(prefixes.hashes, prefixes.slots, state)]
                 if prefix >= 0:
                     prefixes.longest[prefix] = max(prefixes.longest[prefix], (length << 32) - row)
                 elif taken == HEAD:

@@ -80,7 +80,10 @@ def new_clusters(rules: Rules, words: int, entries: int = 1024) -> Clusters:
 
 @either_side
 def grow_clusters(clusters: Clusters, words: int, length: int) -> Clusters:
-    """Return the same clusters with room for a post of `length` words numbered below `words`. Use only the result."""
+    """Return the same clusters with room for a post of `length` words numbered below `words`. Use only the result.
+
+    Amortized O(length). One thread.
+    """
     rules, counts, tcvs, sums, gram, scales, merged_into, recent, scratch, partners = clusters
     if counts[OPENED] == len(merged_into):
         merged_into = np.concatenate((merged_into, np.zeros(len(merged_into) + 1, np.int64)))
@@ -116,7 +119,7 @@ def _free(clusters: Clusters, slot: int) -> None:
 def expire(clusters: Clusters) -> None:
     """Close each cluster whose newest post is over the horizon older than most of the recent posts.
 
-    Asking most of them keeps a stray time from closing anything. O(slots), and the closed clusters' words.
+    Asking most of them keeps a stray time from closing anything. O(slots), and the closed clusters' words. One thread.
     """
     latest = -np.inf
     for time in clusters.recent:

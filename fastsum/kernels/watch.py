@@ -8,7 +8,7 @@ import numpy as np
 from fastsum.arrays import Array, Int64s
 from fastsum.kernels.bursts import describe_front, score_front
 from fastsum.kernels.jit import kernel, step
-from fastsum.kernels.machine import mix, prefetch
+from fastsum.kernels.machine import SEED, mix, prefetch
 from fastsum.kernels.windows import FRONT, KEY_WORDS, RING, Arrivals, Record, enter_front, leave_front, take_posts
 
 THRESHOLD = 1.3
@@ -35,9 +35,9 @@ def mark_fresh(openings: Array, posts: Arrivals) -> None:
     """
     indptr, count = posts.tokens.indptr, len(posts.fresh)
     for post in range(count):
-        key = 0
+        key = SEED
         for at in range(np.uint64(indptr[post]), np.uint64(min(indptr[post] + OPENING, indptr[post + 1]))):
-            key = mix(key + 1, posts.tokens.ids[at])
+            key = mix(key, posts.tokens.ids[at])
         posts.fresh_before[post] = key
         prefetch(openings, 2 * (key % OPENINGS))
     found = 0
@@ -152,5 +152,7 @@ def watch_posts(watch: Watch, posts: Arrivals) -> int:
             if last > post:
                 level["timely"], level["overdue"] = level["timely"] + last - post, 0
                 take_posts(level, posts, post, last)
+            else:
+                level["passed"] += int(times[post] != NEVER)
             post = max(last, post + 1)
     return found

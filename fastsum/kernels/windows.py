@@ -42,6 +42,7 @@ LEVEL = np.dtype(
         ("open", "i8"),
         ("timely", "i8"),  # posts taken since the clock last leapt
         ("overdue", "i8"),  # posts in a row from far behind the clock
+        ("passed", "i8"),  # posts in all that were too far from the clock to take
         ("judged", "i8"),
         ("typical", "f8"),  # the running mean of log2 novelty
         ("last_judged", "i8"),

@@ -65,9 +65,9 @@ def grow_word_sums(sums: WordSums, words: int, entries: int) -> WordSums:
 
 
 @step
-def prefetch_sums(sums: WordSums, words: Int32s, at: int) -> None:
-    """Fetch what the words some way after `words[at]` will need."""
-    last = len(words) - 1
+def prefetch_sums(sums: WordSums, vectors: Csr, at: int) -> None:
+    """Fetch what the words some way after entry `at` will need."""
+    words, last = vectors.indices, vectors.indptr[len(vectors.indptr) - 1] - 1
     prefetch(sums.homes, words[np.uint64(min(at + 32, last))])
     home = sums.homes[np.uint32(words[np.uint64(min(at + 16, last))])]
     prefetch(sums.pool, abs(home))

@@ -1,4 +1,4 @@
-"""The digest, without sampling. docs/digest.md gives the reasons for its constants."""
+"""The digest, without sampling. docs/methods.md gives the reasons for its constants."""
 
 import math
 import re
@@ -9,6 +9,7 @@ from itertools import pairwise
 from statistics import median, median_low
 
 from fastsum.reference.greedy import plain_greedy
+from fastsum.reference.text import kind_of
 
 Term = tuple[str, ...]
 
@@ -49,9 +50,7 @@ def _is_cut(text: str) -> bool:
 
 
 def _part(stem: str) -> float:
-    if re.match("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]", stem):
-        return 0.25
-    return 0.5 if "\u3000" <= stem[0] <= "\u9fff" else 1.0
+    return 1.0 if kind_of(stem[0]) != "unspaced" else 0.25 if stem[0] < "\u3000" else 0.5
 
 
 def _quality(post: _Post, stems: Mapping[str, str], usual_run: float) -> float:

@@ -48,6 +48,7 @@ class Part:
     vector: Vector
     n: int = 1
     weight: float = 1.0
+    text: int = 0  # equal for copies
 
 
 def condense(parts: list[Part], quota: int, words: int) -> list[Part]:
@@ -57,7 +58,7 @@ def condense(parts: list[Part], quota: int, words: int) -> list[Part]:
     for part in parts:
         add_to(centroid, part.vector, part.weight)
         if part.row >= 0 and part.vector:
-            first = posts.setdefault(tuple(part.vector), replace(part, n=0, weight=0.0))
+            first = posts.setdefault((part.text, *part.vector), replace(part, n=0, weight=0.0))
             first.n += part.n
             first.weight += part.weight
 

@@ -18,7 +18,7 @@ _ASCII_NAME = re.compile(r"(?:\w+(?:\.[a-z]\w*)*)?", re.ASCII)
 _ENTITY = re.compile(r"&(?:#([0-9]{1,8})|#[xX]([0-9a-fA-F]{1,7})|([0-9a-zA-Z]{1,8}));")
 
 
-def _kind(character: str) -> str:
+def kind_of(character: str) -> str:
     if "\ufe00" <= character <= "\ufe0f":
         return "separator"
     if unicodedata.category(character) in ("Mn", "Mc") or character in "\u00ad\u200c\u200d\uff9e\uff9f":
@@ -42,16 +42,16 @@ def _message(text: str) -> str:
     text = text[3:]
     if text.endswith(("…", "...")):
         text = text[: -1 if text.endswith("…") else -3]
-        while text and text[-1] > " " and _kind(text[-1]) != "unspaced":
+        while text and text[-1] > " " and kind_of(text[-1]) != "unspaced":
             text = text[:-1]
     return text
 
 
 def _mention_end(text: str, start: int) -> int:
     end = start
-    while end < len(text) and (_kind(text[end]) != "separator" or text[end] in "_-"):
+    while end < len(text) and (kind_of(text[end]) != "separator" or text[end] in "_-"):
         end += 1
-    if text[end : end + 1] == ":" or (end > start and _kind(text[start]) == "unspaced"):
+    if text[end : end + 1] == ":" or (end > start and kind_of(text[start]) == "unspaced"):
         return end
     name = _ASCII_NAME.match(text, start)
     return name.end() if name else start
@@ -85,7 +85,7 @@ def tokenize(text: str | None) -> list[str]:
     """Every word of a post in order, stop words too. A run in an unspaced script gives its pairs of characters."""
     runs: list[tuple[str, list[str]]] = [("separator", [""])]
     for character in _plain_characters(_message(text or "")):
-        kind = _kind(character)
+        kind = kind_of(character)
         if kind == "mark":
             runs[-1][1][-1] += character
         elif kind == runs[-1][0]:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 import fastsum
-from fastsum.arrays import Int64s
+from fastsum.arrays import spread
 from fastsum.io import Source
 from fastsum.parallel import map_jobs
 from fastsum.report.views import View
@@ -26,14 +26,9 @@ def _fill(view: View, summary: fastsum.Summary) -> None:
     view.sample = summary.total
 
 
-def _spread(rows: Int64s, most: int) -> Int64s:
-    """At most `most` of the rows, evenly spaced."""
-    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
-
-
 def _thinning(source: Source) -> float:
     """How many times longer than tweets the posts are, if they are. Samples have as many times fewer."""
-    texts = source.take(_spread(np.arange(len(source)), 500), ["text"])
+    texts = source.take(spread(np.arange(len(source)), 500), ["text"])
     return max(1.0, float(texts.nbytes / max(1, len(texts)) / _USUAL_BYTES))
 
 
@@ -43,7 +38,7 @@ def _samples(views: Sequence[View], source: Source, thinning: float) -> list[pa.
     order = np.argsort(times, kind="stable")
     ends = pa.array([end for view in views for end in (view.since, view.until)]).cast(pa.int64())
     samples = [
-        _spread(order[start:stop], max(_LEAST_SAMPLE, int(_SAMPLES[min(len(view.ancestors), 3) - 1] / thinning)))
+        spread(order[start:stop], max(_LEAST_SAMPLE, int(_SAMPLES[min(len(view.ancestors), 3) - 1] / thinning)))
         for view, (start, stop) in zip(views, np.searchsorted(times, ends, sorter=order).reshape(-1, 2), strict=True)
     ]
     posts = source.take(np.concatenate(samples), ["text", "created_at", "user"])
@@ -56,19 +51,18 @@ def summarize_source(views: Sequence[View], source: Source) -> tuple[list[str], 
     Return the notes, and a stream of a sample for the topics, shuffled so that early ones have no head start.
     """
 
-    def summarize(view: View, posts: Source | pa.Table) -> None:
-        summary = fastsum.summarize(posts, _PICKS if view is whole else _DEEPER_PICKS)
-        _fill(view, summary)
-        notes.extend(summary.notes if view is whole else ())
+    def summarize(view: View, posts: pa.Table) -> None:
+        _fill(view, fastsum.summarize(posts, _DEEPER_PICKS))
 
-    (whole, *others), thinning, notes = views, _thinning(source), list[str]()
+    (whole, *others), thinning = views, _thinning(source)
+    _fill(whole, summary := fastsum.summarize(source, _PICKS))
     whole.total, stream = len(source), fastsum.Stream(_CLUSTERS, horizon=None)
-    rows = np.random.default_rng(0).permutation(_spread(np.arange(len(source)), int(_TOPIC_SAMPLE / thinning) + 1))
+    rows = np.random.default_rng(0).permutation(spread(np.arange(len(source)), int(_TOPIC_SAMPLE / thinning) + 1))
     parts = zip(others, _samples(others, source, thinning), strict=True) if others else ()
-    jobs: list[Callable[[], object]] = [partial(summarize, whole, source)]
-    jobs += [partial(stream.update, source.take(rows, ["text"])), *(partial(summarize, *part) for part in parts)]
+    jobs: list[Callable[[], object]] = [partial(stream.update, source.take(rows, ["text"]))]
+    jobs += [partial(summarize, *part) for part in parts]
     map_jobs(lambda at: jobs[at](), range(len(jobs)), "Summaries")
-    return notes, stream
+    return summary.notes, stream
 
 
 def summarize_stream(views: Sequence[View], stream: fastsum.Stream) -> None:

@@ -7,17 +7,15 @@ from fastsum.kernels.nearest import nearest_picks
 from fastsum.kernels.sparse import Csr, frozen
 from fastsum.parallel import map_ranges
 from fastsum.text.corpus import Corpus
-from fastsum.text.rows import row_of_entries, take_rows
+from fastsum.text.rows import row_of_entries
 
 PICKS_A_WORD = 32
 
 
 def _picks_by_word(corpus: Corpus, rows: Int64s) -> Csr:
     """The picks' unit TF-IDF vectors, transposed. A word lists only the picks in which it weighs most."""
-    vectors = take_rows(corpus.matrix, rows)
-    pick = row_of_entries(vectors.indptr)
-    weights = vectors.data * corpus.idf[vectors.indices]
-    weights /= np.sqrt(np.bincount(pick, weights * weights))[pick]
+    vectors = corpus.vectors(rows)
+    pick, weights = row_of_entries(vectors.indptr), vectors.data
     order = np.lexsort((-weights, vectors.indices))
     postings = np.bincount(vectors.indices, minlength=corpus.width)
     order = order[np.arange(len(order)) - np.repeat(np.cumsum(postings) - postings, postings) < PICKS_A_WORD]

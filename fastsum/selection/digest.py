@@ -1,15 +1,15 @@
 """The default summary: posts that say what many posts say, each on a different point. See docs/methods.md."""
 
 import numpy as np
+import pyarrow as pa
 
-from fastsum.arrays import Floats, Int64s
+from fastsum.arrays import Int64s
 from fastsum.kernels.overlap import NEAR_COPY, new_overlaps, raise_overlaps
-from fastsum.selection.digest_pool import Column, Pool, Posts, gather_pool, sample_size
+from fastsum.selection.digest_pool import Pool, Posts, gather_pool, sample_size
 from fastsum.selection.digest_terms import Terms, weigh_terms
 from fastsum.selection.engine import Greedy, Selection, geometric_curve
 from fastsum.selection.job import Job
 from fastsum.stages import progress, report_progress
-from fastsum.text.corpus import Corpus
 from fastsum.text.rows import take_rows
 
 SATURATION = 0.5
@@ -20,41 +20,22 @@ _ROWS_A_CALL = 1 << 16
 
 
 def digest(job: Job, k: int) -> Selection:
-    picks = digest_posts(
-        job.corpus,
-        k,
-        job.texts,
-        users=lambda rows: job.source.take(job.source_rows(rows), ["user"])["user"],
-        candidates=job.candidates,
-        weights=job.weights,
-        per_word=job.per_word,
-    )
-    different = len(job.corpus if job.candidates is None else job.candidates)
-    if len(picks.rows) < k and different > max(LONGEST_SHORTLIST, 3 * k):
+    def users(rows: Int64s) -> pa.ChunkedArray:
+        return job.source.take(job.source_rows(rows), ["user"])["user"]
+
+    candidates = np.flatnonzero(job.corpus.lengths) if job.candidates is None else job.candidates
+    picks = digest_posts(Posts(job.corpus, candidates, job.texts, users, job.weights), k, per_word=job.per_word)
+    if len(picks.rows) < k and len(candidates) > max(LONGEST_SHORTLIST, 3 * k):
         job.note("Nearly all posts are near-copies. Only a sample of them was searched for the few that are not.")
     return picks
 
 
-def digest_posts(
-    corpus: Corpus,
-    k: int,
-    texts: Column,
-    *,
-    counts: Floats | None = None,
-    users: Column | None = None,
-    candidates: Int64s | None = None,
-    weights: Floats | None = None,
-    per_word: bool = False,
-) -> Selection:
-    """Pick `k` rows of the corpus, or fewer where more would be near-copies.
-
-    `texts` and `users` fetch those columns for some rows, as an Arrow array's `take` does. Row i stands for
-    `counts[i]` posts like it; only the ratios matter. The other arguments are as in `Job`.
-    """
-    candidates = np.flatnonzero(corpus.lengths) if candidates is None else candidates
+def digest_posts(posts: Posts, k: int, *, per_word: bool = False) -> Selection:
+    """Pick `k` of the candidates, or fewer where more would be near-copies."""
+    corpus, candidates = posts.corpus, posts.candidates
     if not len(candidates):
         return Selection(np.empty(0, np.int64), np.empty(0))
-    posts, size = Posts(corpus, texts, users, counts, candidates, weights), max(sample_size(corpus) // 4, 3 * k)
+    size = max(sample_size(corpus) // 4, 3 * k)
     while True:
         pool = gather_pool(posts, size)
         picks = _pick(pool, weigh_terms(corpus, pool, per_word), k)

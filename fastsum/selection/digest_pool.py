@@ -6,10 +6,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from fastsum.arrays import Floats, Int32s, Int64s, distinct
+from fastsum.arrays import Floats, Int32s, Int64s, distinct, even_rows
 from fastsum.selection.digest_form import Form, number_names, read_form
 from fastsum.text.corpus import Corpus
-from fastsum.text.rows import even_rows
 from fastsum.text.versions import longest_versions
 
 Column: TypeAlias = Callable[[Int64s], pa.Array | pa.ChunkedArray]
@@ -19,14 +18,14 @@ USUAL_LENGTH = 40  # words
 
 
 class Posts(NamedTuple):
-    """What a digest is made from. See `digest_posts`."""
+    """What a digest is made from. `candidates` and `weights` are as in `Job`."""
 
     corpus: Corpus
-    texts: Column
-    users: Column | None
-    counts: Floats | None
     candidates: Int64s
-    weights: Floats | None
+    texts: Column  # these fetch a column for some rows, as an Arrow array's `take` does
+    users: Column | None = None
+    weights: Floats | None = None
+    counts: Floats | None = None  # how many posts like it each row stands for; only the ratios matter
 
 
 class Pool(NamedTuple):

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum.arrays import Array, Bools, Floats, Int64s, distinct
+from fastsum.kernels.characters import UNSPACED, character_classes
 from fastsum.kernels.sparse import Csr, frozen
 from fastsum.selection.digest_form import Form
 from fastsum.selection.digest_pool import Pool
@@ -20,13 +21,7 @@ RETWEET, CUT, LOUD, POPULARITY = 1.4, 0.5, 0.8, 0.15
 FREE_MARKS, LONGEST_RUN, LONGEST_BARE_RUN = 2, 8, 4
 SHORTEST, PIVOT, WORD_PIVOT, STEEPNESS, DENSEST = 8.0, 10.0, 3.0, 0.6, 0.7
 _LOW = (1 << 32) - 1  # two numbers share an int64 key, so that one sort orders by both
-# In unspaced scripts a token is a pair of characters, and so only a part of a word: from each code point on, this part.
-_SCRIPTS, _PARTS = np.array(
-    [
-        *((0, 1), (0x0E00, 0.25), (0x0F00, 1), (0x1000, 0.25), (0x10A0, 1)),  # Thai and Lao; Myanmar
-        *((0x1780, 0.25), (0x1800, 1), (0x3000, 0.5), (0xA000, 1)),  # Khmer; kana and Han
-    ]
-).T
+_FIRST_KANA = 0x3000
 
 
 class Terms(NamedTuple):
@@ -72,7 +67,10 @@ def _read_stems(corpus: Corpus, rows: Int64s) -> _Stems:
     stem_of, initials = stem_numbers(words, corpus.language), np.array(words, "U1")
     numeric, parts = np.zeros(len(words), np.bool_), np.ones(len(words))
     numeric[stem_of] = np.strings.isdigit(initials)
-    parts[stem_of] = _PARTS[np.searchsorted(_SCRIPTS, initials.view(np.uint32), side="right") - 1]
+    # In unspaced scripts a token is a pair of characters: about half a word in kana and Han, and a quarter in others.
+    codes = initials.view(np.uint32)
+    is_pair = character_classes().take(codes, mode="clip") == UNSPACED
+    parts[stem_of] = np.where(is_pair, np.where(codes < _FIRST_KANA, 0.25, 0.5), 1)
     posts, stems = row_of_entries(tokens.indptr)[places], stem_of[spellings]
     starts_run = (np.diff(places + posts, prepend=-2) > 1) | (parts[stems] < 1)
     runs = places - np.maximum.accumulate(places * starts_run) + 1

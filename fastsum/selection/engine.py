@@ -11,7 +11,7 @@ from fastsum.kernels.gains import new_objective, record_pick
 from fastsum.kernels.greedy import new_picks, new_pool, pick_rows, refresh_bounds, start_slots
 from fastsum.kernels.postings import BLOCK
 from fastsum.kernels.sparse import Csr, frozen
-from fastsum.parallel import Result, map_ranges, thread_count
+from fastsum.parallel import Result, map_jobs, map_ranges, thread_count
 from fastsum.selection.word_index import WordIndex
 from fastsum.stages import report_progress
 
@@ -26,6 +26,30 @@ class Selection(NamedTuple):
 
     rows: Int64s
     gains: Floats
+
+
+def fill_up(picks: Selection, k: int, rows: Int64s) -> Selection:
+    """Add the first of `rows` that are not picked, with no gain, until there are `k`."""
+    if len(picks.rows) >= k:
+        return picks
+    rest = np.setdiff1d(rows[:k], picks.rows, assume_unique=True)[: k - len(picks.rows)]
+    return Selection(np.concatenate([picks.rows, rest]), np.concatenate([picks.gains, np.zeros(len(rest))]))
+
+
+def pick_in_hands(pick: Callable[[Int64s, int], Selection], rows: Int64s, k: int, most: int) -> Selection:
+    """Deal `rows` into hands of at most `most` picks, which take turns, so that time is linear in `k`.
+
+    `pick(hand, turns)` returns that many positions in `hand`.
+    """
+
+    def play(number: int) -> None:
+        found = pick(hand := rows[number::hands], len(range(number, k, hands)))
+        picks.rows[number::hands], picks.gains[number::hands] = hand[found.rows], found.gains
+
+    k = min(k, len(rows))
+    picks, hands = Selection(np.empty(k, np.int64), np.empty(k)), -(-k // most)
+    map_jobs(play, range(hands), "Picking")
+    return picks
 
 
 def geometric_curve(saturation: float, picks: int) -> Floats:

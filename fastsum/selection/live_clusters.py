@@ -8,7 +8,7 @@ import pyarrow as pa
 from fastsum.arrays import Array, Floats, Int32s, Int64s
 from fastsum.kernels.clustering import add_posts, weigh_words
 from fastsum.kernels.sparse import Csr, frozen
-from fastsum.kernels.tcv import OPENED, Rules, grow_clusters, new_clusters
+from fastsum.kernels.tcv import LIVE, OPENED, Rules, grow_clusters, new_clusters
 from fastsum.kernels.word_sums import ENTRIES, grow_word_sums, new_word_sums, read_sums, write_sums
 from fastsum.text.rows import row_of_entries
 
@@ -103,7 +103,7 @@ class LiveClusters:
         self._replace_sums(sums.only(sums.wsum.indices >= 0))
 
     def _replace_sums(self, sums: Sums) -> None:
-        """Take up sums that have lost words. The products of pairs of clusters keep their cosines."""
+        """Take up sums that have lost words. Pairs of clusters keep their cosines, and one with none expires."""
         clusters, slot, values = self._clusters, row_of_entries(sums.wsum.indptr), sums.wsum.data.astype(np.float64)
         norms = np.sqrt(np.bincount(slot, values * values, len(self.tcvs)))
         shrink = norms * clusters.scales
@@ -111,6 +111,7 @@ class LiveClusters:
         np.fill_diagonal(clusters.gram, norms * norms / 2)
         clusters.scales[:] = np.divide(1, norms, out=np.zeros(len(norms)), where=norms > 0)
         clusters.tcvs["dot"] = np.bincount(slot, values * sums.unit, len(norms))
+        clusters.tcvs["n"][norms == 0], clusters.counts[LIVE] = 0, np.count_nonzero(norms)
         self._write(sums)
 
     def _write(self, sums: Sums) -> None:

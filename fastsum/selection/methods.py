@@ -34,15 +34,6 @@ def find_method(name: str) -> Method:
     return method
 
 
-def fill_up(picks: Selection, k: int, total: int) -> Selection:
-    """Add the first rows not picked, with no gain, until there are `k`."""
-    missing = min(k, total) - len(picks.rows)
-    if missing <= 0:
-        return picks
-    rows = np.setdiff1d(np.arange(min(k, total)), picks.rows, assume_unique=True)[:missing]
-    return Selection(np.concatenate([picks.rows, rows]), np.concatenate([picks.gains, np.zeros(missing)]))
-
-
 def pick_within_words(method: Method, job: Job, words: int) -> Selection:
     """Take the method's picks in order, passing over any that would break the budget."""
     lengths = job.corpus.lengths

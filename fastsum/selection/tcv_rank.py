@@ -7,10 +7,11 @@ from fastsum.kernels.graphs import add_products
 from fastsum.kernels.sparse import Csr
 from fastsum.kernels.tcv import Rules
 from fastsum.selection.centrality import page_rank
-from fastsum.selection.engine import Selection
-from fastsum.selection.focus_sets import PartList, condense_cells, find_cells, pool_places, stand_ins
+from fastsum.selection.engine import Selection, pick_in_hands
+from fastsum.selection.focus_sets import condense_cells, find_cells, pool_places, stand_ins
 from fastsum.selection.job import Job
 from fastsum.selection.live_clusters import HEAVIEST, LIGHTEST, LiveClusters, tf_idf
+from fastsum.selection.part_list import PartList
 from fastsum.stages import report_progress
 from fastsum.text.rows import row_of_entries, take_rows
 
@@ -62,18 +63,15 @@ def rank_focus_posts(vectors: Csr, rows: Int64s, clusters: Int64s, counts: Array
     """Pick `k` of the posts whose vectors are `rows`, given each one's cluster and how many posts it stands for.
 
     Each pick has the highest λ · (its cluster's size / the largest) · LexRank − (1 − λ) · mean cosine to the picks,
-    first among each cluster's best post. For over `PICKS_A_HAND` picks the posts are dealt into hands that take
-    turns, so time is linear in `k`. The result has positions in `rows`.
+    first among each cluster's best post. The result has positions in `rows`.
     """
+
+    def pick(dealt: Int64s, turns: int) -> Selection:
+        return _rank(take_rows(vectors, rows[dealt]), cluster[dealt], sizes[cluster[dealt]] / sizes.max(), turns)
+
     cluster = np.unique(clusters, return_inverse=True)[1]
-    sizes, k = np.bincount(cluster, counts), min(k, len(rows))
-    picks, hands = Selection(np.empty(k, np.int64), np.empty(k)), -(-k // PICKS_A_HAND)
-    for hand in range(hands):
-        report_progress("Ranking", hand, hands)
-        dealt, turns = np.arange(hand, len(rows), hands), len(range(hand, k, hands))
-        found = _rank(take_rows(vectors, rows[dealt]), cluster[dealt], sizes[cluster[dealt]] / sizes.max(), turns)
-        picks.rows[hand::hands], picks.gains[hand::hands] = dealt[found.rows], found.gains
-    return picks
+    sizes = np.bincount(cluster, counts)
+    return pick_in_hands(pick, np.arange(len(rows)), k, PICKS_A_HAND)
 
 
 def _cluster(vectors: Csr, words: int, weights: Floats) -> Int64s:
@@ -96,7 +94,7 @@ def tcv_rank(job: Job, k: int) -> Selection:
     posts, everything = PartList(vectors), np.arange(len(corpus))
     candidates = everything if job.candidates is None else job.candidates
     posts.records["n"], posts.records["weight"], posts.records["row"] = 1, weights, -1
-    posts.records["row"][candidates] = candidates
+    posts.records["row"][candidates], posts.records["text"] = candidates, corpus.first_copies
     cells = find_cells(posts, everything, np.zeros(len(corpus), np.int64), _cluster(vectors, corpus.width, weights))
     pool = condense_cells(posts, cells, pool_places(cells, k), corpus.width, PartList())
     focus, counts = stand_ins(pool)

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from fastsum.arrays import Floats, Int32s, Int64s
+from fastsum.arrays import Floats, Int32s, Int64s, even_rows, spread
 from fastsum.kernels.sparse import Csr, Tokens
-from fastsum.parallel import map_jobs, map_ranges, threads
-from fastsum.selection.engine import Greedy, Selection
+from fastsum.parallel import map_ranges, threads
+from fastsum.selection.engine import Greedy, Selection, pick_in_hands
 from fastsum.selection.job import Job
 from fastsum.selection.themes import fit_themes, tag_with_themes
 from fastsum.stages import report_progress
 from fastsum.text.copies import first_copies
 from fastsum.text.corpus import Corpus
 from fastsum.text.counting import count_matrix
-from fastsum.text.rows import column_sums, even_rows, take_rows, take_tokens
+from fastsum.text.rows import column_sums, take_rows, take_tokens
 
 WORDS, WORD_SAMPLE = 10_000, 50_000
 LEAST_POOL, POOL_A_PICK = 250_000, 20
@@ -20,10 +20,6 @@ HALF_LIFT, LENGTH_POWER, COPY_ROOM = 3, 0.25, 2
 OFFSET, FEW_PICKS = 2, 500
 PICKS_A_HAND, LEAST_HAND = 5000, 100_000
 _CHUNK = 1 << 12
-
-
-def _spread(rows: Int64s, most: int) -> Int64s:
-    return rows if len(rows) <= most else rows[even_rows(len(rows), most)]
 
 
 def _common_columns(corpus: Corpus, sample: Int64s) -> Int32s:
@@ -61,7 +57,7 @@ def _shortlist(job: Job, worded: Int64s, size: int) -> Int64s:
     """Up to `size` evenly spread posts that could have a gain, and up to half as many of the heaviest."""
     rows = worded if job.candidates is None else job.candidates[job.corpus.lengths[job.candidates] > 0]
     if job.weights is None:
-        return _spread(rows, size)
+        return spread(rows, size)
     rows = rows[job.weights[rows] > 0]
     if len(rows) <= size:
         return rows
@@ -85,27 +81,19 @@ def _without_spare_copies(posts: Csr, weights: Floats, k: int) -> Int64s:
 
 
 def _pick(posts: Csr, worth: Floats, factors: Floats, candidates: Int64s, k: int) -> Selection:
-    """Deal the candidates into hands that take turns, so that time is linear however many picks there are."""
+    def pick(rows: Int64s, turns: int) -> Selection:
+        curve = np.log1p(1 / (np.arange(turns + 1) + OFFSET * min(1, k / FEW_PICKS)))
+        return Greedy(take_rows(posts, rows), worth, factors[rows], curve).take(turns)
 
-    def pick(hand: int) -> None:
-        rows, turns = candidates[hand::hands], len(range(hand, k, hands))
-        curve = np.log1p(1 / (np.arange(turns + 1) + offset))
-        found = Greedy(take_rows(posts, rows), worth, factors[rows], curve).take(turns)
-        picks.rows[hand::hands], picks.gains[hand::hands] = rows[found.rows], found.gains
-
-    offset, k = OFFSET * min(1, k / FEW_PICKS), min(k, len(candidates))
-    most = max(PICKS_A_HAND, k * LEAST_HAND // max(1, len(candidates)))
-    picks, hands = Selection(np.empty(k, np.int64), np.empty(k)), -(-k // most)
-    map_jobs(pick, range(hands), "Picking")
-    return picks
+    return pick_in_hands(pick, candidates, k, max(PICKS_A_HAND, k * LEAST_HAND // max(1, len(candidates))))
 
 
 def topics(job: Job, k: int) -> Selection:
     """Maximize Σ worth(z, w) · ln(offset + the picks of theme z that have word w), over themes z and common words w."""
     corpus, size = job.corpus, max(LEAST_POOL, POOL_A_PICK * k)
     worded = np.flatnonzero(corpus.lengths)
-    counted, pool = _spread(worded, size), _shortlist(job, worded, size)
-    columns = _common_columns(corpus, _spread(counted, WORD_SAMPLE))
+    counted, pool = spread(worded, size), _shortlist(job, worded, size)
+    columns = _common_columns(corpus, spread(counted, WORD_SAMPLE))
     words = int(columns.max(initial=-1)) + 1
     if not words:
         return Selection(pool[:k], np.zeros(len(pool[:k])))

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
+from fastsum.arguments import SECOND
 from fastsum.arrays import Floats, Int64s
 from fastsum.kernels.sparse import Csr
 from fastsum.kernels.tcv import Rules
@@ -21,7 +22,6 @@ from fastsum.stream.pyramid import Pyramid
 from fastsum.stream.vocabulary import LONGEST_BATCH, LONGEST_EPOCH, UNDATED, Batch, State, Vocabulary
 from fastsum.text.stop_words import StopWords
 
-SECOND = 1_000_000
 FOLD_EVERY = LONGEST_EPOCH  # a count at which a batch always ends
 
 
@@ -71,9 +71,11 @@ class Engine:
         self.clusters = LiveClusters(settings.rules())
         self.pyramid = Pyramid(settings.tick, settings.detail, settings.max_clusters)
         self.origin = UNDATED  # the first time seen; the clusters count seconds from it
+        self._finished = 0  # posts that have been through every part
 
     def update(self, posts: pa.Table, weights: Floats | None, total: int | None = None) -> list[Int64s]:
         """Take in posts, and return their clusters' ids in pieces. `total` is for reports of progress."""
+        self._check_sound()
         with _held_interrupt() as interrupted:
             batches = self._read(posts, weights, interrupted, total)
             return pipeline(batches, self._cluster, self._watch, self._remember, threaded=len(posts) > LONGEST_BATCH)
@@ -107,9 +109,17 @@ class Engine:
         self.pyramid.add(work.batch, work.vectors, work.ids)
         if work.lineage is not None:
             self.pyramid.fold(work.lineage, len(work.batch.idf))
+        self._finished += len(work.ids)
         return work.ids
 
+    def _check_sound(self) -> None:
+        if self._finished != self.vocabulary.posts:
+            raise RuntimeError(
+                "an update of this stream failed midway, so its parts disagree: load its last saved state"
+            )
+
     def state(self) -> dict[str, State]:
+        self._check_sound()
         return {
             "vocabulary": self.vocabulary.state(),
             "clusters": {**self.clusters.state(), "origin": np.array([self.origin])},
@@ -125,4 +135,5 @@ class Engine:
         self.clusters = LiveClusters.from_state(settings.rules(), state["clusters"])
         self.origin = int(state["clusters"]["origin"][0])
         self.pyramid.restore(state["pyramid"])
+        self._finished = self.vocabulary.posts
         return self

@@ -8,8 +8,9 @@ import pyarrow as pa
 from fastsum.arrays import Array, Int32s, Int64s, distinct
 from fastsum.io import SCHEMA
 from fastsum.kernels.sparse import Csr
-from fastsum.selection.focus_sets import ALWAYS, Cells, PartList, condense_cells, find_cells, limit_cells, share_places
+from fastsum.selection.focus_sets import ALWAYS, Cells, condense_cells, find_cells, limit_cells, share_places
 from fastsum.selection.live_clusters import Lineage
+from fastsum.selection.part_list import PartList
 from fastsum.stream.vocabulary import UNDATED, Batch, State
 
 PLACES = 1 << 15  # focus posts in all, if that gives each span `PLACES_A_SPAN`
@@ -60,6 +61,7 @@ class Pyramid:
         records = self.parts.extend(vectors)
         records["cluster"], records["n"], records["weight"] = ids, 1, batch.weights
         records["oldest"] = records["newest"] = records["time"] = batch.times
+        records["text"] = batch.hashes
         records["row"] = np.arange(batch.first, batch.first + len(ids))
         self._tables.append(batch.posts)
         self._loose = self._loose + 1 if len(ids) < _MOST_CHUNKS else 0

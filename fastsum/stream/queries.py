@@ -6,11 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fastsum.arguments import SECOND
 from fastsum.arrays import Array, Floats, Int64s
 from fastsum.io import SCHEMA
-from fastsum.selection.focus_sets import ALWAYS, PartList, condense_cells, pool_places, stand_ins
+from fastsum.selection.focus_sets import ALWAYS, condense_cells, pool_places, stand_ins
 from fastsum.selection.live_clusters import heaviest
-from fastsum.stream.engine import SECOND, Engine
+from fastsum.selection.part_list import PartList
+from fastsum.stream.engine import Engine
 from fastsum.stream.events import EventLog
 from fastsum.stream.events.volumes import floor_time
 from fastsum.stream.vocabulary import UNDATED

@@ -7,7 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fastsum.arguments import EARLIEST, LATEST
 from fastsum.arrays import Floats, Int32s, Int64s
+from fastsum.kernels.copies import hash_rows
 from fastsum.kernels.sparse import Csr, Tokens, add_column_sums, frozen
 from fastsum.parallel import threads
 from fastsum.text.counting import count_matrix
@@ -39,6 +41,13 @@ class Batch(NamedTuple):
     words: pa.Array  # by number
     idf: Floats
     renumbered: Int32s | None  # if words were evicted just before this batch: each old number's new one, or -1
+
+    @property
+    def hashes(self) -> Int64s:
+        """Equal for posts with the same words in the same order."""
+        hashes = np.empty(len(self.times), np.int64)
+        hash_rows(frozen(Csr(*self.tokens, _NO_TOKENS.ids)), 0, len(hashes), hashes)
+        return hashes
 
 
 def _next_revision(posts: int) -> int:
@@ -108,11 +117,10 @@ class Vocabulary:
             yield Batch(tokens, matrix, times, part, self.posts - size, shares, self.words(), self.idf, renumbered)
 
     def _times(self, column: pa.ChunkedArray) -> Int64s:
+        times: Int64s = (column.drop_null() if column.null_count else column).to_numpy().view(np.int64)
+        times = np.minimum(np.maximum(times, EARLIEST), LATEST)
         if column.null_count:
-            known = np.concatenate([[self._time], column.drop_null().to_numpy().view(np.int64)])
-            times: Int64s = known[np.cumsum(column.is_valid().to_numpy())]
-        else:
-            times = column.to_numpy().view(np.int64).copy()
+            times = np.concatenate([[self._time], times])[np.cumsum(column.is_valid().to_numpy())]
         self._time = int(times[-1])
         return times
 
@@ -174,6 +182,7 @@ class Vocabulary:
         keep[np.argsort(np.where(is_stop, np.inf, self._counts[:size]), kind="stable")[-kept:]] = True
         numbers = np.where(keep, np.cumsum(keep) - 1, -1).astype(np.int32)
         self._tokenizer = Tokenizer(self.words().filter(keep))
+        self._sample = [self._sample[0][0][:0]], [self._sample[1][0][:0]]  # its words have lost their numbers
         self._counts = np.append(self._counts[:size][keep] * _FADING, 0)
         self._columns = np.append(np.where(is_stop, -1, numbers)[keep], 0).astype(np.int32)
         self._faded = self.posts - (self.posts - self._faded) * _FADING

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from fastsum.arrays import Floats, Int32s, Int64s
+from fastsum.arrays import Array, Floats, Int32s, Int64s
 from fastsum.kernels.sparse import Csr, Tokens
 from fastsum.stages import report_progress
 from fastsum.text.copies import first_copies
 from fastsum.text.counting import count_matrix
-from fastsum.text.rows import column_sums
+from fastsum.text.rows import column_sums, join_rows, take_rows
 from fastsum.text.stop_words import StopWords, find_stop_words
 from fastsum.text.tokenizer import Tokenizer
 
@@ -25,14 +25,8 @@ def encode_all(tokenizer: Tokenizer, batches: Iterable[pa.ChunkedArray], total: 
         report_progress("Reading", done, total)
     if len(parts) == 1:
         return parts[0]
-    indptr, ids = np.zeros(done + 1, np.int64), np.empty(sum(len(part.ids) for part in parts), np.int32)
-    row = 0
-    while parts:
-        part, start = parts.pop(0), indptr[row]
-        indptr[row : row + len(part.indptr)] = part.indptr + start
-        ids[start : start + len(part.ids)] = part.ids
-        row += len(part.indptr) - 1
-    return Tokens(indptr, ids)
+    ids = np.empty(sum(len(part.ids) for part in parts), np.int32)
+    return Tokens(join_rows((parts.pop(0) for _ in range(len(parts))), done, ids), ids)
 
 
 class Corpus:
@@ -81,3 +75,26 @@ class Corpus:
     def first_copies(self) -> Int32s:
         """For each post, the first with the same words in the same order."""
         return first_copies(self.tokens)
+
+    def one_of_each_text(self, weights: Floats | None = None) -> Int64s:
+        """Of each text with a word in it, the first copy of highest weight."""
+        first = self.first_copies
+        if weights is None:
+            return np.flatnonzero((first == np.arange(len(first), dtype=np.int32)) & (self.lengths > 0))
+        highest, best = np.zeros(len(first)), np.full(len(first), len(first))
+        np.maximum.at(highest, first, weights)
+        rows = np.flatnonzero((weights == highest[first]) & (self.lengths > 0))
+        np.minimum.at(best, first[rows], rows)
+        return np.compress(best[first[rows]] == rows, rows)
+
+    def vectors(self, rows: Array | None = None, *, unit: bool = True) -> Csr:
+        """The TF-IDF vectors of these rows, or of all."""
+        counts = self.matrix if rows is None else take_rows(self.matrix, rows)
+        values = self.idf[counts.indices]
+        values *= counts.data
+        if unit:
+            sizes = np.diff(counts.indptr)
+            values /= np.repeat(
+                np.sqrt(np.add.reduceat(values * values, counts.indptr[:-1][sizes > 0])), sizes[sizes > 0]
+            )
+        return counts._replace(data=values)

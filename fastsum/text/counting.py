@@ -9,12 +9,9 @@ from fastsum.kernels.bags import count_words
 from fastsum.kernels.machine import LANES
 from fastsum.kernels.sparse import Csr, Tokens
 from fastsum.parallel import thread_map
+from fastsum.text.rows import join_rows
 
 _CHUNK_WORDS = 1 << 18
-
-
-def _empty(rows: int, entries: int) -> Csr:
-    return Csr(np.zeros(rows + 1, np.int64), np.empty(entries, np.int32), np.empty(entries, np.int32))
 
 
 def count_matrix(tokens: Tokens, columns: Int32s, *, in_place: bool = False) -> Csr:
@@ -25,7 +22,8 @@ def count_matrix(tokens: Tokens, columns: Int32s, *, in_place: bool = False) -> 
 
     def count(span: tuple[int, int]) -> Csr:
         indptr = tokens.indptr[span[0] : span[1] + 1]
-        part = _empty(len(indptr) - 1, indptr[-1] - indptr[0] + LANES + 1)
+        room = indptr[-1] - indptr[0] + LANES + 1
+        part = Csr(np.empty(len(indptr), np.int64), np.empty(room, np.int32), np.empty(room, np.int32))
         count_words(Tokens(indptr, tokens.ids), read_only(columns), part, np.empty_like(part.data))
         return part
 
@@ -34,13 +32,6 @@ def count_matrix(tokens: Tokens, columns: Int32s, *, in_place: bool = False) -> 
         indptr, indices, data = count((0, rows))
         return Csr(indptr, indices[: indptr[-1]], data[: indptr[-1]])
     spans = list(pairwise([0, *np.searchsorted(tokens.indptr, np.arange(_CHUNK_WORDS, words, _CHUNK_WORDS)), rows]))
-    matrix = _empty(rows, words)  # the pages that stop words leave untouched cost no memory
-    matrix = matrix._replace(indices=tokens.ids) if in_place else matrix
-    for (first, last), part in zip(spans, thread_map(count, spans), strict=True):
-        start, size = matrix.indptr[first], part.indptr[-1]
-        matrix.indptr[first : last + 1] = part.indptr + start
-        matrix.indices[start : start + size] = part.indices[:size]
-        matrix.data[start : start + size] = part.data[:size]
-    matrix.indices.resize(matrix.indptr[-1], refcheck=False)
-    matrix.data.resize(matrix.indptr[-1], refcheck=False)
-    return matrix
+    # The pages that stop words leave untouched cost no memory.
+    entries = tokens.ids if in_place else np.empty(words, np.int32), np.empty(words, np.int32)
+    return Csr(join_rows(thread_map(count, spans), rows, *entries), *entries)

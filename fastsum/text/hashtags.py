@@ -14,8 +14,8 @@ _NOT_TAGS = r"https?:[!-~]+|&#\w+;"
 
 def find_hashtags(texts: pa.ChunkedArray) -> tuple[pa.Array, Int64s]:
     """Return hashtags, folded and without their sign, and the rising rows that they are in. None repeats in a row."""
-    rows = np.flatnonzero(pc.match_substring(texts, "#").fill_null(False).to_numpy())
-    tagged = texts.take(rows).cast(pa.large_string()).combine_chunks()
+    has_sign = pc.match_substring(texts, "#").fill_null(False)
+    rows, tagged = np.flatnonzero(has_sign.to_numpy()), texts.filter(has_sign).cast(pa.large_string()).combine_chunks()
     pieces = pc.list_slice(pc.split_pattern(pc.replace_substring_regex(tagged, _NOT_TAGS, " "), "#"), 1)
     found = pc.extract_regex(pieces.flatten(), _NAME)
     rows = rows[pc.list_parent_indices(pieces).filter(found.is_valid()).to_numpy()]

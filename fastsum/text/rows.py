@@ -1,21 +1,12 @@
 """Take, sample and sum the rows of tokenized posts and of their matrices."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from fastsum.arrays import Array, Floats, Int64s
 from fastsum.kernels.sparse import Csr, Tokens, add_column_sums, frozen
 from fastsum.parallel import map_ranges, thread_count
-
-_GOLDEN = (5**0.5 - 1) / 2
-
-
-def even_rows(total: int, most: int) -> Int64s:
-    """All rows, or one from each of `most` even stretches, at a place that no period in the rows lines up with."""
-    if total <= most:
-        return np.arange(total)
-    edges = np.arange(most + 1) * total // most
-    rows: Int64s = edges[:-1] + (np.arange(most) * _GOLDEN % 1 * np.diff(edges)).astype(np.int64)
-    return rows
 
 
 def _positions(indptr: Int64s, rows: Array) -> tuple[Int64s, Int64s]:
@@ -33,6 +24,19 @@ def take_tokens(tokens: Tokens, rows: Array) -> Tokens:
 def take_rows(matrix: Csr, rows: Array) -> Csr:
     indptr, positions = _positions(matrix.indptr, rows)
     return Csr(indptr, matrix.indices[positions], matrix.data[positions] if len(matrix.data) else matrix.data)
+
+
+def join_rows(parts: Iterable[Tokens | Csr], rows: int, *entries: Array) -> Int64s:
+    """Copy parts of `rows` rows in all into `entries`, which are then cut to size in place. Return their `indptr`."""
+    indptr, row = np.zeros(rows + 1, np.int64), 0
+    for own, *arrays in parts:
+        start = indptr[row]
+        indptr[row : row + len(own)], row = own + start, row + len(own) - 1
+        for whole, array in zip(entries, arrays, strict=False):
+            whole[start : indptr[row]] = array[: own[-1]]
+    for whole in entries:
+        whole.resize(indptr[-1], refcheck=False)
+    return indptr
 
 
 def row_of_entries(indptr: Int64s) -> Int64s:

@@ -15,6 +15,7 @@ from fastsum.kernels.spellings import list_spellings, take_words
 from fastsum.kernels.split import split_posts
 from fastsum.kernels.words import SLACK, Words, new_word_table, number_words, with_room
 from fastsum.parallel import thread_map
+from fastsum.text.rows import join_rows
 
 _CHUNK_BYTES = 1 << 19
 # Joiners and soft hyphens do not change a word, nor does the dot that folding a Turkish İ leaves behind.
@@ -106,16 +107,8 @@ class Tokenizer:
         chunks = list(_chunks(texts))
         if len(chunks) == 1:
             return self._complete(*self._look_up(chunks[0]))
-        indptr = np.zeros(len(texts) + 1, np.int64)
         ids = np.empty(sum(_most_words(offsets) for offsets, _ in chunks), np.int32)
-        row = 0
-        for tokens in starmap(self._complete, thread_map(self._look_up, chunks)):
-            start, rows = indptr[row], len(tokens.indptr) - 1
-            ids[start : start + len(tokens.ids)] = tokens.ids
-            indptr[row : row + rows + 1] = tokens.indptr + start
-            row += rows
-        ids.resize(indptr[-1], refcheck=False)
-        return Tokens(indptr, ids)
+        return Tokens(join_rows(starmap(self._complete, thread_map(self._look_up, chunks)), len(texts), ids), ids)
 
     def _look_up(self, chunk: tuple[Int64s, Bytes]) -> tuple[Tokens, Int64s, Words | None]:
         offsets, data = chunk

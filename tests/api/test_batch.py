@@ -161,7 +161,7 @@ def test_progress_is_reported_and_threads_change_nothing(posts):
         ({"k": 2, "words": 9}, "one size"),
         ({"method": "best"}, "choose from digest"),
         ({"weights": [1]}, "each post"),
-        ({"weights": "text"}, "does not hold numbers"),
+        ({"weights": "text"}, "needs numbers"),
         ({"weights": "followers"}, "empty"),
         ({"weights": "nothing"}, "tags"),
         ({"since": "2020-01-01"}, "needs times"),
@@ -195,10 +195,15 @@ def test_a_post_finds_its_pick_among_very_many():
 
 
 def test_a_ratio_is_shared_out_among_small_groups(posts):
-    groups = fastsum.subset({"text": posts, "pair": [row // 2 for row in range(len(posts))]}, 0.05, by="pair")
+    groups = fastsum.subset({"text": posts["text"], "pair": [row // 2 for row in range(len(posts))]}, 0.05, by="pair")
     assert (len(groups), sum(map(len, groups.values()))) == (100, 10)
 
 
 def test_a_small_budget_finds_a_short_post():
     texts = [" ".join(f"word{row + at}" for at in range(30)) for row in range(40)]
     assert fastsum.summarize([*texts, "brief note"], words=5).texts == ["brief note"]
+
+
+def test_sizes_may_be_numpy_s_integers(posts):
+    with fastsum.threads(np.int64(2)):
+        assert fastsum.subset(posts, k=np.int8(10)).rows.tolist() == fastsum.subset(posts, k=10).rows.tolist()

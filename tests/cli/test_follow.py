@@ -47,7 +47,7 @@ def test_stopping_and_going_on_equals_one_run(cli):
     append("log.jsonl", lines[1200][30:], *lines[1201:])
     os.rename("log.jsonl", "moved.jsonl")
     second = cli("follow moved.jsonl --state s --once --every 1h --format json")
-    assert second.notes == ["Going on from line 1,201 of moved.jsonl.", "Saved 2,500 posts, 1,300 new, to s."]
+    assert second.notes[::2] == ["Going on from line 1,201 of moved.jsonl.", "Saved 2,500 posts, 1,300 new, to s."]
     whole = fastsum.Stream()
     whole.update("moved.jsonl")
     assert fastsum.Stream.load("s").clusters() == whole.clusters()
@@ -87,7 +87,8 @@ def test_a_pipe_of_posts_without_times(cli, monkeypatch):
     os.close(writer)
     with open(reader) as pipe:
         monkeypatch.setattr(sys, "stdin", pipe)
-        assert cli("follow --state s").notes == ["Saved 2 posts, 2 new, to s."]
+        warning, done = cli("follow --state s").notes
+    assert ("no times" in warning, done) == (True, "Saved 2 posts, 2 new, to s.")
 
 
 def test_a_second_writer_is_refused_and_stop_saves(cli):
@@ -110,6 +111,7 @@ def test_a_second_writer_is_refused_and_stop_saves(cli):
         ("follow . --state s", "folder"),
         ("follow missing --state s", "No such file"),
         ("follow long.txt --state s", "limit"),
+        ("follow whole.json --state s", "one JSON document"),
         ("follow long.txt --state s --checkpoint -1", "not negative"),
         ("follow long.txt --state s --every 7m", "every"),
         ("follow long.txt --state tweets.parquet", "tweets.parquet"),
@@ -118,6 +120,7 @@ def test_a_second_writer_is_refused_and_stop_saves(cli):
 def test_refusals_leave_no_state(cli, monkeypatch, line, cause):
     monkeypatch.setattr(tailing, "LONGEST_RECORD", 10)
     append("long.txt", "x" * 20)
+    append("whole.json", "[\n {\n")
     assert cause in cli(line).notes[-1]
     assert not os.path.exists("s")
 
@@ -137,3 +140,69 @@ def test_signals_save_and_a_kill_loses_nothing(cli):
             assert (b"Saved" in process.stderr.read()) == (ending != signal.SIGKILL)
     cli("follow log.jsonl --state s --once")
     assert saved() == 300
+
+
+def talk(start, seconds, posts, about=""):
+    times = (1_700_000_000 + start + seconds * turn // posts for turn in range(posts))
+    words = (f"chat{turn * 7 % 53} chat{turn * 11 % 47} chat{turn % 43} {about}" for turn in range(posts))
+    return [{"text": text, "created_at": time} for text, time in zip(words, times, strict=True)]
+
+
+def add(path, *groups):
+    posts = sorted((post for group in groups for post in group), key=lambda post: post["created_at"])
+    append(path, *(json.dumps(post) + "\n" for post in posts))
+
+
+def test_an_old_stream_tells_events_as_promptly_as_a_new_one(cli):
+    add("log.jsonl", talk(-30 * 86_400, 30 * 86_400, 600))
+    assert "windows of 30 seconds" not in " ".join(cli("follow log.jsonl --state s --once").notes)
+    add("log.jsonl", talk(0, 1500, 750), talk(1200, 60, 80, "the quake was in Lisbon"))
+    done = cli("follow log.jsonl --state s --once")
+    assert "quake" in done.out
+    assert "windows of 30 seconds" in " ".join(done.notes)
+
+
+def test_sumblr_s_detectors_tell_each_window_once(cli):
+    told = []
+    for start in (0, 600, 1200, 1210):
+        add(
+            "log.jsonl",
+            talk(start, 10 if start > 1000 else 600, 2 if start > 1000 else 20),
+            talk(start + 400, 20, 30 * (start < 1000)),
+        )
+        told += cli("follow log.jsonl --state s --once --detector volume --every 30s --format json").out.splitlines()
+    times = [json.loads(line)["time"] for line in told]
+    assert len(set(times)) == len(times) >= 2
+
+
+def test_a_time_that_cannot_be_read_does_not_stop_a_stream(cli):
+    add("log.jsonl", talk(0, 60, 5))
+    cli("follow log.jsonl --state s --once")
+    append("log.jsonl", '{"text": "hello", "created_at": "yesterday"}\n')
+    assert "yesterday" in " ".join(cli("follow log.jsonl --state s --once").notes)
+    assert saved() == 6
+
+
+def test_a_greeting_does_not_make_json_plain_text(cli):
+    append("log", "Connected to the stream...\n")
+    with closing(Tail("log", [])) as tail:
+        texts(tail)
+        append("log", '{"text": "fire"}\n')
+        assert texts(tail) == ["fire"]
+
+
+def test_a_file_rotated_between_runs_is_read_to_its_end(cli):
+    append("log.txt", "one fire\n")
+    cli("follow log.txt --state s --once")
+    append("log.txt", "two fires\n")
+    os.rename("log.txt", "log.txt.1")
+    append("log.txt", "three fires\n")
+    for _ in range(2):
+        cli("follow log.txt --state s --once")
+        assert saved() == 3
+
+
+def test_a_named_pipe_without_a_writer_can_be_stopped(cli):
+    os.mkfifo("pipe")
+    with closing(Tail("pipe", [])) as tail:
+        assert texts(tail) == []

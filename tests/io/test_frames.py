@@ -100,7 +100,7 @@ def test_own_columns_and_dotted_paths(tmp_path):
         source = open_source(tweets, text="said.words", followers="FANS")
         assert sorted(source.names()) == ["fans", "said.lang", "said.words"]
         expected = {"said.lang": ["en", None], "text": ["a", None], "followers": [3, 4]}
-        assert next(source.batches(list(expected))).to_pydict() == expected
+        assert {name: source.column(name).to_pylist() for name in expected} == expected
         assert source.take(np.array([1, 0]), ["fans", "text"]).to_pydict() == {"fans": [4, 3], "text": [None, "a"]}
         with pytest.raises(InputError, match=r"no column 'likes'.*'said\.lang'"):
             source.column("likes")
@@ -171,9 +171,10 @@ print(*sys.modules.keys() & {{"pandas", "duckdb", "numba"}})
 def test_polars_types_of_its_own():
     retweet = {"text": "RT fire", "author_id": "1", "referenced_tweets": [{"type": "retweeted", "text": "fire here"}]}
     frame = pl.DataFrame([retweet] * 2).with_columns(Kind=pl.Series(["a", "b"], dtype=pl.Categorical))
-    assert {key: s.texts for key, s in fastsum.summarize(frame, by="kind").items()} == dict.fromkeys(
-        "ab", ["fire here"]
-    )
+    assert {key: s.texts for key, s in fastsum.summarize(frame, by="kind").items()} == {
+        "a": ["fire here"],
+        "b": ["fire here"],
+    }
     with pytest.raises(fastsum.InputError, match="cast the column"):
         fastsum.read(frame.with_columns(wide=pl.Series([1, 2], dtype=pl.Int128)))
 

@@ -1,15 +1,24 @@
 import heapq
+from itertools import pairwise
 
 import numba
 import numpy as np
+import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fastsum import kernels
+from fastsum.io import open_source, values
 from fastsum.kernels import machine
 from fastsum.kernels.sparse import survey_rows
 from fastsum.reference.greedy import plain_greedy
+from fastsum.reference.text import tokenize
+from fastsum.text.copies import first_copies
+from fastsum.text.hashtags import find_hashtags
+from fastsum.text.rows import take_rows
+from fastsum.text.tokenizer import Tokenizer
 
+FAR = 2**31 + 5
 steps = st.lists(
     st.tuples(st.sampled_from(["push", "pop", "replace"]), st.integers(0, 4).map(float), st.integers(0, 9))
 )
@@ -83,12 +92,59 @@ def test_machine_instructions_match_their_python_bodies(data, low, high, state):
     assert instructions(*arguments) == getattr(instructions, "py_func", instructions)(*arguments)
 
 
-def test_offsets_past_two_to_the_31(tmp_path):
-    # A sparse file gives arrays of billions of elements that take no memory.
-    far = 2**31 + 5
-    ids = np.memmap(tmp_path / "ids", np.int32, "w+", shape=far + 4).view(np.ndarray)
-    ids[far:] = [0, 1, 1, 2]
-    matrix = kernels.Csr(np.array([far, far + 2, far + 4]), ids, ids)
-    assert survey_rows(matrix, 3, 0, 2) == (0, 0, 0, 2)
-    found, gains = select_in_user_code(matrix._replace(data=np.empty(0)), np.array([1.0, 2.0, 4.0]), 2)
+@given(st.lists(st.text("ab é\u0301中@", max_size=90), max_size=6))
+def test_the_public_kernels_chain_at_their_stated_sizes(texts):
+    posts = [text.encode() for text in texts]
+    data, offsets = np.frombuffer(b"".join(posts), np.uint8), np.cumsum([0, *map(len, posts)])
+    words = kernels.Words(np.empty((len(data) + len(posts)) // 2 + 1, np.int64), np.empty(2 * len(data) + 16, np.uint8))
+    indptr = np.empty(len(offsets), np.int64)
+    kernels.split_posts(kernels.character_classes(), offsets, data, words, indptr)
+    table, ids = kernels.new_word_table(), np.empty(indptr[-1], np.int32)
+    table = kernels.with_room(table, len(words.pool))
+    assert kernels.number_words(table, words, ids, True, np.empty((3, 4), np.int64)) == len(ids)
+    bags = kernels.Csr(indptr.copy(), np.full(len(ids) + 33, 2**31 - 1, np.int32), np.empty(len(ids) + 33, np.int32))
+    kernels.count_words(kernels.Tokens(indptr, ids), np.arange(table.size[0], dtype=np.int32), bags, bags.data.copy())
+    counts = [sorted(bags.data[start:stop]) for start, stop in pairwise(bags.indptr)]
+    assert [sum(row) for row in counts] == [len(tokenize(text)) for text in texts]
+    clusters = kernels.grow_clusters(kernels.new_clusters(kernels.Rules(), 1), table.size[0], len(ids))
+    found, ones = np.empty(len(posts), np.int64), np.ones(len(posts))
+    assert kernels.add_posts(clusters, bags._replace(data=bags.data.astype(np.float32)), ones, ones, found, 0) == len(
+        posts
+    )
+    assert (found >= 0).tolist() == list(map(bool, counts))
+
+
+def far_array(tmp_path, last):
+    """An array with these values from `FAR` on. It is a sparse file, so it takes no memory."""
+    array = np.memmap(tmp_path / "far", last.dtype, "w+", shape=FAR + len(last)).view(np.ndarray)
+    array[FAR:] = last
+    return array
+
+
+def test_entries_past_two_to_the_31(tmp_path):
+    ids, indptr = far_array(tmp_path, np.int32([0, 1, 1, 2, 0, 1])), FAR + np.arange(0, 7, 2)
+    matrix = kernels.Csr(indptr, ids, np.empty(0))
+    assert survey_rows(matrix._replace(data=ids), 3, 0, 3) == (0, 0, 0, 3)
+    found, gains = select_in_user_code(matrix, np.array([1.0, 2.0, 4.0]), 2)
     assert (found.tolist(), gains.tolist()) == ([1, 0], [6, 1])
+    assert first_copies(kernels.Tokens(indptr, ids)).tolist() == [0, 1, 0]
+    assert take_rows(matrix, np.array([1])).indices.tolist() == [1, 2]
+    bags = kernels.Csr(indptr.copy(), np.empty(39, np.int32), np.empty(39, np.int32))
+    kernels.count_words(kernels.Tokens(indptr, ids), np.int32([2, 1, -1]), bags, bags.data.copy())
+    assert (bags.indptr.tolist(), bags.indices[:5].tolist()) == ([0, 2, 3, 5], [1, 2, 1, 1, 2])
+
+
+def test_text_past_two_to_the_31(tmp_path):
+    data = far_array(tmp_path, np.frombuffer(b"Fire here" * 20, np.uint8))
+    buffers = [None, pa.py_buffer(np.array([FAR, FAR + 9])), pa.py_buffer(data)]
+    tokenizer = Tokenizer()
+    tokenizer.encode(pa.Array.from_buffers(pa.large_string(), 1, buffers))
+    assert tokenizer.words().to_pylist() == ["fire", "here"]
+
+
+def test_rows_are_taken_from_more_text_than_arrow_can_join(monkeypatch):
+    many = pa.chunked_array([pa.array(["x" * 1000] * 1000)] * 2200 + [pa.array(["#fire"])])
+    assert [found.tolist() for found in find_hashtags(many[-1001:])] == [["fire"], [1000]]
+    assert open_source(pa.table({"text": many})).take(np.array([len(many) - 1, 0]))["text"][0].as_py() == "#fire"
+    monkeypatch.setattr(values, "_MOST_BYTES", 8)
+    assert values.reordered(pa.table({"a": ["one", "two"], "b": [1, 2]}), np.array([1, 0]))["a"][0].as_py() == "two"

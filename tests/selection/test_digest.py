@@ -16,6 +16,7 @@ from fastsum.reference.text import tokenize
 from fastsum.selection import digest as digest_module
 from fastsum.selection import digest_pool
 from fastsum.selection.digest import digest_posts
+from fastsum.selection.digest_pool import Posts
 from fastsum.text.corpus import Corpus
 from fastsum.text.stems import stem_numbers
 from fastsum.text.versions import longest_versions
@@ -72,13 +73,9 @@ def compare_with_reference(texts, users, weights, k, per_word):
     corpus, stemmer = Corpus([column], "en"), Stemmer.Stemmer("en")
     stems = {word: stemmer.stemWord(word) for word in corpus.vocabulary.to_pylist()}
     rows, gains = reference.digest(list(map(tokenize, texts)), texts, stems, k, users, weights, per_word)
+    names, shares = users and pa.array(users, pa.string()).take, weights and np.array(weights)
     picks = digest_posts(
-        corpus,
-        k,
-        column.take,
-        users=users and pa.array(users, pa.string()).take,
-        weights=weights and np.array(weights),
-        per_word=per_word,
+        Posts(corpus, np.flatnonzero(corpus.lengths), column.take, names, shares), k, per_word=per_word
     )
     assert picks.rows.tolist() == rows
     assert picks.gains == pytest.approx(gains)
@@ -190,9 +187,10 @@ def test_counts_and_candidates():
     texts = pa.chunked_array([chatter()])
     corpus, story = Corpus([texts]), np.arange(len(texts)) % 3
     for heavy in range(3):
-        assert story[digest_posts(corpus, 1, texts.take, counts=1 + 50.0 * (story == heavy)).rows] == [heavy]
-    assert sorted(digest_posts(corpus, 10, texts.take, candidates=np.array([4, 9, 20])).rows) == [4, 9, 20]
-    assert not len(digest_posts(corpus, 10, texts.take, candidates=np.empty(0, np.int64)).rows)
+        posts = Posts(corpus, np.arange(len(texts)), texts.take, counts=1 + 50.0 * (story == heavy))
+        assert story[digest_posts(posts, 1).rows] == [heavy]
+    assert sorted(digest_posts(Posts(corpus, np.array([4, 9, 20]), texts.take), 10).rows) == [4, 9, 20]
+    assert not len(digest_posts(Posts(corpus, np.empty(0, np.int64), texts.take), 10).rows)
 
 
 class TestSampled:
@@ -212,7 +210,7 @@ class TestSampled:
     def test_a_sample_of_mostly_copies_is_drawn_again(self):
         texts = ["Follow us and win a new phone"] * 900 + chatter(34)
         column = pa.chunked_array([texts])
-        posts = digest_pool.Posts(Corpus([column]), column.take, None, None, np.arange(899, len(texts)), None)
+        posts = Posts(Corpus([column]), np.arange(899, len(texts)), column.take)
         assert digest_pool.gather_pool(posts, 8).copies.sum() == 8 * 32
 
     def test_the_search_among_near_copies_is_bounded_and_says_so(self, monkeypatch):

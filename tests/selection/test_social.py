@@ -48,5 +48,9 @@ def test_refusals():
         fastsum.subset(["fire"], method="s-model")
     with pytest.raises(fastsum.InputError, match="eta"):
         fastsum.social_scores(table(["a"], [1], [1]), eta=2)
-    with pytest.raises(fastsum.InputError, match="negative"):
-        fastsum.social_scores(table(["a"], [-1], [1]))
+
+
+def test_counts_below_zero_count_as_zero(caplog):
+    below, zero = (fastsum.social_scores(table(["a", "b"], [1, 9], [least, 5])) for least in (-3, 0))
+    assert below.tolist() == zero.tolist()
+    assert "below 0" in caplog.text

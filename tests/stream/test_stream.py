@@ -243,3 +243,44 @@ def test_tcv_rank_on_a_file(monkeypatch):
     monkeypatch.setattr(tcv_rank, "PICKS_A_HAND", 7)
     subset = fastsum.subset(texts, k=30, method="tcv-rank")
     assert (len(set(subset.rows)), set(subset.rows % 4)) == (30, {0, 1, 2, 3})
+
+
+def test_a_post_is_no_copy_of_its_denial():
+    summary = fed(["the bridge is safe", *["the bridge is not safe"] * 50]).summary(method="tcv-rank")
+    assert dict(zip(summary.texts, summary.counts, strict=True)) == {
+        "the bridge is not safe": 50,
+        "the bridge is safe": 1,
+    }
+
+
+def test_clusters_that_lose_all_their_words_expire(small_limits):
+    stream = fed([" ".join(f"w{row}x{at}" for at in range(40)) for row in range(330)], max_clusters=4)
+    state = stream._engine.clusters.state()
+    assert np.isfinite(state["gram"]).all()
+    assert len(stream.clusters()) == state["counts"][2] <= 4
+    assert stream.summary().total == 330
+
+
+def test_a_failed_update_cannot_be_saved(monkeypatch, tmp_path):
+    stream = Stream()
+    monkeypatch.setattr(stream._engine.events, "update", lambda batch: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        stream.update(["fire"])
+    with pytest.raises(RuntimeError, match="failed midway"):
+        stream.save(tmp_path / "state")
+
+
+@pytest.mark.parametrize("year", [1, 2099, 9999])
+def test_extreme_dates_are_strays(year):
+    times = [*map(at, range(5)), datetime(year, 12 if year > 1 else 1, 31 if year > 1 else 1, tzinfo=UTC)]
+    posts = pa.table({"text": topic_texts(6), "created_at": times})
+    assert len(fed(posts).volume().to_pylist()) == 2
+    assert "in 5 posts" in repr(fastsum.timeline(posts))
+    assert fed(posts).summary(since="200000w").total == 6
+    assert set(fastsum.summarize(posts, since="1h", method="e-model").rows) >= set(range(5))
+
+
+def test_a_timeline_says_what_it_leaves_out():
+    notes = " ".join(fed(dated(topic_texts(300), range(30_000, 0, -100))).timeline(every="30s").notes)
+    assert "out of time order" in notes
+    assert "not settled" in notes

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import fastsum
 from fastsum.io import SCHEMA
+from fastsum.kernels import Tokens
 from fastsum.kernels.sparse import Csr
 from fastsum.kernels.tcv import Rules, new_clusters
 from fastsum.reference import pyramid as paper
@@ -17,7 +18,8 @@ from fastsum.reference import tcv as reference
 from fastsum.reference import tcv_rank as ranking
 from fastsum.selection import live_clusters as live
 from fastsum.selection.centrality import page_rank
-from fastsum.selection.focus_sets import REMAINDER_WORDS, PartList, condense_cells, find_cells, stand_ins
+from fastsum.selection.focus_sets import REMAINDER_WORDS, condense_cells, find_cells, stand_ins
+from fastsum.selection.part_list import PartList
 from fastsum.selection.tcv_rank import rank_focus_posts
 from fastsum.stream import pyramid as frame
 from fastsum.stream.vocabulary import Batch
@@ -87,13 +89,14 @@ def test_focus_sets_match_the_reference(seed, count, words, quota):
     records["row"] = np.where(rng.random(count) < 0.8, np.arange(count), -1)
     records["n"], records["weight"] = rng.integers(1, 4, count), rng.uniform(0.1, 3, count)
     records["oldest"] = records["newest"] = rng.integers(100, size=count)
+    records["text"] = rng.integers(2, size=count)
     cells = find_cells(parts, np.arange(count), np.zeros(count, np.int64), cluster)
     out = condense_cells(parts, cells, np.full(len(cells.sizes), quota), words, PartList())
 
     for number in set(cluster):
         members, found = np.flatnonzero(cluster == number), np.flatnonzero(out.records["cluster"] == number)
         given_parts = [
-            paper.Part(records["row"][i], vectors[i], records["n"][i], records["weight"][i]) for i in members
+            paper.Part(records["row"][i], vectors[i], *records[i][["n", "weight", "text"]].tolist()) for i in members
         ]
         for at, part in zip(found, paper.condense(given_parts, quota, REMAINDER_WORDS), strict=True):
             assert out.records[at][["row", "n", "weight"]].tolist() == pytest.approx((part.row, part.n, part.weight))
@@ -138,7 +141,9 @@ def test_added_spans_equal_subtracted_snapshots(seed, monkeypatch):
         ids = clusters.add(to_csr(vectors), words, np.zeros(4), np.ones(4))
         posts = pa.table([pa.nulls(4, kind) for kind in SCHEMA.types], SCHEMA)
         ours.add(
-            Batch(None, None, np.full(4, tick), posts, 4 * tick, np.ones(4), None, None, None), to_csr(vectors), ids
+            Batch(Tokens(*to_csr(vectors)[:2]), None, np.full(4, tick), posts, 4 * tick, np.ones(4), None, None, None),
+            to_csr(vectors),
+            ids,
         )
         if tick % 8 == 0:
             ours.fold(clusters.lineage(), words)

@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import fastsum
-from fastsum.api import timeline as timeline_module
-from fastsum.api.timeline import stream_timeline
+from fastsum.api import history
+from fastsum.api.timeline import draw
 from fastsum.stream.events import replay
 from fastsum.stream.events.log import SIZES
 
@@ -17,6 +17,10 @@ YEAR = 365 * 86_400
 
 
 TALK = [" ".join(f"talk{topic}{word}" for word in "abcde") for topic in range(8)]
+
+
+def stream_timeline(log, summarize, since=None, every=None, detector=None):
+    return draw(history.History(log, summarize, True), since, None, every, detector)
 
 
 def at(minutes):
@@ -159,7 +163,7 @@ def test_degenerate_input_has_no_events(streams, texts, detector):
     ],
 )
 def test_bad_options_are_refused_by_cause(hour, options, cause, monkeypatch):
-    monkeypatch.setattr(timeline_module, "_PAPER_LIMIT", 10)
+    monkeypatch.setattr(history, "_PAPER_LIMIT", 10)
     with pytest.raises(fastsum.InputError, match=cause):
         fastsum.timeline(hour[:100], **options)
 

@@ -9,10 +9,9 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from fastsum.arrays import Array, Floats, Int64s
-from fastsum.selection.engine import Selection
+from fastsum.selection.engine import Selection, fill_up
 from fastsum.selection.job import Job
 from fastsum.text.corpus import Corpus
-from fastsum.text.rows import take_rows
 from fastsum.text.scipy_matrix import to_scipy
 
 _BLAS_LOCK = threading.Lock()
@@ -53,14 +52,7 @@ def sample(rows: Int64s, most: int, rng: np.random.Generator) -> Int64s:
 
 def tf_idf(corpus: Corpus, rows: Array | None = None, *, unit: bool = True) -> sparse.csr_array:
     """The vectors of these rows, or of all."""
-    counts = corpus.matrix if rows is None else take_rows(corpus.matrix, rows)
-    values = corpus.idf[counts.indices]
-    values *= counts.data
-    if unit:
-        sizes = np.diff(counts.indptr)
-        norms = np.sqrt(np.add.reduceat(values * values, counts.indptr[:-1][sizes > 0]))
-        values /= np.repeat(norms, sizes[sizes > 0])
-    return to_scipy(counts._replace(data=values), corpus.width)
+    return to_scipy(corpus.vectors(rows, unit=unit), corpus.width)
 
 
 def without_unused_words(vectors: sparse.csr_array) -> tuple[sparse.csr_array, Array]:
@@ -77,8 +69,7 @@ def without_unused_words(vectors: sparse.csr_array) -> tuple[sparse.csr_array, A
 
 def completed(job: Job, k: int, picks: Selection) -> Selection:
     """Add the first candidates not picked, with no gain, until there are `k`."""
-    rest = np.setdiff1d(candidate_rows(job)[:k], picks.rows, assume_unique=True)[: k - len(picks.rows)]
-    return Selection(np.concatenate([picks.rows, rest]), np.concatenate([picks.gains, np.zeros(len(rest))]))
+    return fill_up(picks, k, candidate_rows(job))
 
 
 def best_rows(job: Job, k: int, scores: Floats, rows: Int64s | None = None) -> Selection:

@@ -1,11 +1,14 @@
 """Which window size suits a range, and which part of a range is worth a chart."""
 
+from itertools import compress
+
 import numpy as np
 
+from fastsum.arrays import Int64s
 from fastsum.stream.events.log import EventLog
 from fastsum.stream.events.volumes import Windows, coarsen
 
-_FEWEST_WINDOWS = 40
+_FEWEST_WINDOWS, _LATEST_WINDOWS = 40, 200
 _FEWEST_POSTS = 8  # in the window of the median post
 _REACTION = 30_000_000  # people take about this long to write a post, so shorter windows cut one event into several
 _STRAY_SHARE = 0.01
@@ -43,13 +46,22 @@ def choose_size(log: EventLog, since: int | None, until: int | None, most: int) 
     return size
 
 
+def live_size(log: EventLog) -> int:
+    """The shortest size whose latest windows have enough posts to judge, or that it is too early to tell of."""
+    latest = (
+        Windows(*(part[-_LATEST_WINDOWS:] for part in log.volumes.between(size, None, None))) for size in log.sizes
+    )
+    fits = (not _is_thin(windows) or len(windows.posts) < _FEWEST_WINDOWS for windows in latest)
+    return next(compress(log.sizes, fits), log.sizes[-1])
+
+
 def without_strays(windows: Windows, size: int) -> Windows:
     """Leave out the few posts at either end that a gap longer than the span of all the rest cuts off."""
     starts, posts = windows
     if len(starts) < 2:
         return windows
     passed = np.cumsum(posts)
-    strays = max(1, _STRAY_SHARE * passed[-1]) if passed[-1] >= 10 else 0
+    strays = max(1, _STRAY_SHARE * passed[-1]) if passed[-1] >= 5 else 0
     first, last = np.searchsorted(passed, strays, "right"), np.searchsorted(passed, passed[-1] - strays)
     gaps = np.flatnonzero(np.diff(starts) > starts[last] - starts[first] + _FEWEST_WINDOWS * size) + 1
     kept = slice(gaps[gaps <= first].max(initial=0), gaps[gaps > last].min(initial=len(starts)))
@@ -65,6 +77,14 @@ def newest_time(log: EventLog) -> int:
     finest = log.volumes.between(log.sizes[0], int(starts[-1]), int(starts[-1]) + size).starts
     end = finest[-1] + log.sizes[0] if len(finest) else starts[-1] + size
     return min(int(end), log.volumes.newest or 0)
+
+
+def newest_of(times: Int64s) -> int:
+    """The latest of some times that is not a stray."""
+    if not len(times):
+        return 0
+    windows = coarsen(Windows(np.sort(times, kind="stable"), np.broadcast_to(np.int64(1), len(times))), _REACTION)
+    return int(times[times < without_strays(windows, _REACTION).starts[-1] + _REACTION].max())
 
 
 def chart(windows: Windows, size: int, sizes: tuple[int, ...]) -> tuple[Windows, int]:

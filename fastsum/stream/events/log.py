@@ -65,6 +65,8 @@ class EventLog:
         self._witnesses = np.full(WITNESSES - 1, NEVER)
         self._recent = RecentPosts()
         self._events: dict[int, list[Event]] = {size: [] for size in sizes}
+        self.settled: list[tuple[int, Event]] | None = None
+        """Make this a list to have each new event added to it, with its window size."""
 
     def update(self, batch: Batch) -> None:
         """Take in a vocabulary's next batch."""
@@ -101,6 +103,8 @@ class EventLog:
         at = bisect_left(events, event.time, key=_TIME)
         if at == len(events) or events[at].time != event.time:  # posts that come twice leave the first event as it was
             events.insert(at, event)
+            if self.settled is not None:
+                self.settled.append((size, event))
             del events[: -(self._most // _WINDOWS_AN_EVENT)]
 
     def events(self, size: int, since: int | None = None, until: int | None = None) -> list[Event]:
@@ -108,6 +112,10 @@ class EventLog:
         events = self._events[size]
         first, last = (None if end is None else bisect_left(events, end, key=_TIME) for end in (since, until))
         return events[first:last]
+
+    def passed(self, size: int) -> int:
+        """How many posts were too far out of time order to count toward events of this size."""
+        return int(self._watch.levels["passed"][self.sizes.index(size)])
 
     def kept_since(self, size: int) -> int | None:
         """The time before which volumes or events at this size may have been let go of."""

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from fastsum.arrays import Int64s
 from fastsum.io import Source
+from fastsum.io.values import reordered
 from fastsum.parallel import pipeline
 from fastsum.stages import report_progress
 from fastsum.stream.events.log import EventLog
@@ -31,7 +32,7 @@ def _sorted_blocks(source: Source, order: Int64s) -> Iterator[pa.Table]:
     for first in range(0, len(order), _BLOCK):
         edges = (np.searchsorted(run["rank"].to_numpy(), [first, first + _BLOCK]) for run in runs)
         block = pa.concat_tables(run[start:stop] for run, (start, stop) in zip(runs, edges, strict=True))
-        yield block.take(np.argsort(block["rank"].to_numpy(), kind="stable")).select(_COLUMNS)
+        yield reordered(block, np.argsort(block["rank"].to_numpy(), kind="stable")).select(_COLUMNS)
 
 
 def replay(source: Source, column: pa.ChunkedArray, sizes: tuple[int, ...]) -> tuple[EventLog, Int64s | None]:

@@ -86,6 +86,10 @@ class Volumes:
         self._count()
         return None if self._newest == UNDATED else self._newest
 
+    def total(self) -> int:
+        """The dated posts that the longest windows still count."""
+        return int(self.between(max(self._windows), None, None).posts.sum())
+
     def kept_since(self, size: int) -> int | None:
         """The time before which windows of this size may have been let go of."""
         self._count()
