@@ -30,19 +30,19 @@ class Watch(NamedTuple):
 def mark_fresh(openings: Array, posts: Arrivals) -> None:
     """Fill in `fresh` and `fresh_before` with the 1st, 2nd, 4th, 8th... post to open with the same words.
 
-    `openings` is int32 [OPENINGS, (hash, posts)], where a newer opening replaces an older. Linear in the posts. One
-    thread for each `openings`.
+    `openings` is int32 [a power of two, (hash, posts)], where a newer opening replaces an older. Linear in the
+    posts. One thread for each `openings`.
     """
-    indptr, count = posts.tokens.indptr, len(posts.fresh)
+    indptr, count, mask = posts.tokens.indptr, len(posts.fresh), len(openings) - 1
     for post in range(count):
         key = SEED
         for at in range(np.uint64(indptr[post]), np.uint64(min(indptr[post] + OPENING, indptr[post + 1]))):
             key = mix(key, posts.tokens.ids[at])
         posts.fresh_before[post] = key
-        prefetch(openings, 2 * (key % OPENINGS))
+        prefetch(openings, 2 * (key & mask))
     found = 0
     for post in range(count):
-        slot, check = posts.fresh_before[post] % OPENINGS, posts.fresh_before[post] >> 32
+        slot, check = posts.fresh_before[post] & mask, posts.fresh_before[post] >> 32
         before = int(openings[slot, 1]) * int(openings[slot, 0] == check) % (1 << 30)
         openings[slot, 0], openings[slot, 1] = check, before + 1
         posts.fresh[found], posts.fresh_before[post] = post, found

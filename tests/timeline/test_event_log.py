@@ -44,6 +44,7 @@ def same_state(first, second):
 def check_against_reference(streams, posts, size):
     vocabulary, plain = Vocabulary(), []
     log = EventLog((size,))
+    log._openings = np.zeros((1 << 24, 2), np.int32)  # room for all, as the reference forgets none
     for batch in vocabulary.batches(streams.table(posts)):
         log.update(batch)
         tokens, words = (
