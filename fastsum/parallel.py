@@ -11,6 +11,7 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache, reduce
+from itertools import islice
 from typing import Any, TypeVar
 
 from fastsum.arguments import whole_number
@@ -19,7 +20,7 @@ from fastsum.stages import progress, report_progress
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MOST_WAITING = 16
+_AHEAD, _MOST_WAITING = 4, 16
 _limit: ContextVar[int | None] = ContextVar("fastsum_threads", default=None)
 
 
@@ -45,11 +46,26 @@ def _pool(count: int, process: int) -> ThreadPoolExecutor:
 
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`, in order, on all threads. `function` must not call `thread_map` itself."""
+    """Like `map`, in order, on all threads. `function` must not call `thread_map` itself.
+
+    The work starts at once, and stays only a little ahead of the caller, so that results do not pile up in memory.
+    """
     items, count = list(items), thread_count()
     if count == 1 or len(items) == 1:
         return map(function, items)
-    return _pool(count, os.getpid()).map(function, items)
+    pool, left = _pool(count, os.getpid()), iter(items)
+    started = deque(pool.submit(function, item) for item in islice(left, _AHEAD * count))
+
+    def results() -> Iterator[Result]:
+        try:
+            while started:
+                started.extend(pool.submit(function, item) for item in islice(left, 1))
+                yield started.popleft().result()
+        finally:
+            for future in started:
+                future.cancel()
+
+    return results()
 
 
 def map_jobs(function: Callable[[Item], Result], items: Sequence[Item], stage: str) -> list[Result]:

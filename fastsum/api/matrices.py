@@ -19,7 +19,7 @@ from fastsum.kernels.sparse import Csr, frozen, survey_rows
 from fastsum.parallel import map_ranges
 from fastsum.selection.engine import Greedy, Selection, geometric_curve
 from fastsum.selection.entropy import entropy_weights
-from fastsum.text.corpus import Corpus, encode_all
+from fastsum.text.corpus import Corpus
 from fastsum.text.counting import count_matrix
 from fastsum.text.scipy_matrix import to_scipy
 from fastsum.text.stop_words import StopWords
@@ -49,7 +49,7 @@ def vectorize(
     words = _own_vocabulary(vocabulary)
     tokenizer = Tokenizer(entries := pa.array(words, pa.large_string()))
     _warn_of_phrases(entries)
-    tokens = encode_all(tokenizer, batches, source.known_length())
+    tokens = tokenizer.encode_all(batches, source.known_length())
     columns = np.arange(len(tokenizer), dtype=np.int32)
     columns[len(words) :] = -1
     return to_scipy(count_matrix(tokens, columns, in_place=True), len(words)), words

@@ -83,3 +83,15 @@ def survey_rows(matrix: Csr, columns: int, start: int, stop: int) -> tuple[int, 
         if first < at < matrix.indptr[row + 1]:
             falls -= int(matrix.indices[at] <= matrix.indices[at - 1])
     return outside, falls, unfit, not_one
+
+
+@kernel
+def copy_rows(indptr: Int64s, values: Array, rows: Int64s, out: Array) -> None:
+    """Copy the entries of these rows to `out`, one row after another. Linear in them. Threads need their own `out`."""
+    done = np.uint64(0)
+    for i in range(len(rows)):
+        prefetch(values, indptr[np.uint64(rows[min(i + 8, len(rows) - 1)])])
+        start, stop = np.uint64(indptr[np.uint64(rows[i])]), np.uint64(indptr[np.uint64(rows[i] + 1)])
+        for at in range(stop - start):
+            out[done + at] = values[start + at]
+        done += stop - start

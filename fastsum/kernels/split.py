@@ -105,15 +105,15 @@ def _split_plain(data: Bytes, at: int, end: int, out: Words, n: int) -> tuple[in
 
 
 @kernel
-def split_posts(classes: Bytes, offsets: Int64s, data: Bytes, out: Words, indptr: Int64s) -> None:
-    """Write the words of post i, `data[offsets[i]:offsets[i + 1]]`, to `out` as words `indptr[i]` to `indptr[i + 1]`.
+def split_posts(classes: Bytes, spans: Int64s, data: Bytes, out: Words, indptr: Int64s) -> None:
+    """Write the words of post i, `data[spans[i, 0]:spans[i, 1]]`, to `out` as words `indptr[i]` to `indptr[i + 1]`.
 
     `classes` is `character_classes()`. `out` needs (bytes + posts) / 2 + 1 offsets and a pool of 2 · bytes + 16.
     Linear in the bytes. Any number of threads, each with its own `out` and `indptr`.
     """
     n = indptr[0] = out.offsets[0] = 0
-    for row in range(len(offsets) - 1):
-        at, end = message_span(classes, data, offsets[row], offsets[row + 1])
+    for row in range(len(spans)):
+        at, end = message_span(classes, data, spans[row, 0], spans[row, 1])
         while True:
             at, n = _split_plain(data, at, end, out, n)
             if at >= end:

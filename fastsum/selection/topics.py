@@ -33,7 +33,7 @@ def _common_columns(corpus: Corpus, sample: Int64s) -> Int32s:
 
 
 def _word_sets(tokens: Tokens, rows: Int64s, columns: Int32s) -> Csr:
-    """Which columns each of these posts has. Works in chunks, because taking rows needs 24 bytes a word."""
+    """Which columns each of these posts has."""
 
     def read(start: int, stop: int) -> tuple[Int64s, Int32s]:
         report_progress("Counting words", start, len(rows))  # heard from the caller's thread only

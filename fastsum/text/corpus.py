@@ -7,26 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from fastsum.arrays import Array, Floats, Int32s, Int64s
-from fastsum.kernels.sparse import Csr, Tokens
-from fastsum.stages import report_progress
+from fastsum.kernels.sparse import Csr
 from fastsum.text.copies import first_copies
 from fastsum.text.counting import count_matrix
-from fastsum.text.rows import column_sums, join_rows, take_rows
+from fastsum.text.rows import column_sums, take_rows
 from fastsum.text.stop_words import StopWords, find_stop_words
 from fastsum.text.tokenizer import Tokenizer
-
-
-def encode_all(tokenizer: Tokenizer, batches: Iterable[pa.ChunkedArray], total: int | None = None) -> Tokens:
-    """Tokenize batches of texts as one, holding no batch's text for longer than that takes."""
-    parts, done = [], 0
-    for texts in batches:
-        parts.append(tokenizer.encode(texts))
-        done += len(texts)
-        report_progress("Reading", done, total)
-    if len(parts) == 1:
-        return parts[0]
-    ids = np.empty(sum(len(part.ids) for part in parts), np.int32)
-    return Tokens(join_rows((parts.pop(0) for _ in range(len(parts))), done, ids), ids)
 
 
 class Corpus:
@@ -36,7 +22,7 @@ class Corpus:
         self, batches: Iterable[pa.ChunkedArray], stop_words: StopWords = "auto", total: int | None = None
     ) -> None:
         tokenizer = Tokenizer()
-        self.tokens = encode_all(tokenizer, batches, total)
+        self.tokens = tokenizer.encode_all(batches, total)
         self.words: pa.Array = tokenizer.words()
         stop, self.language = find_stop_words(self.tokens, self.words, stop_words)
         self.width = len(stop) - int(np.count_nonzero(stop))

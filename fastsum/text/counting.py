@@ -34,4 +34,7 @@ def count_matrix(tokens: Tokens, columns: Int32s, *, in_place: bool = False) -> 
     spans = list(pairwise([0, *np.searchsorted(tokens.indptr, np.arange(_CHUNK_WORDS, words, _CHUNK_WORDS)), rows]))
     # The pages that stop words leave untouched cost no memory.
     entries = tokens.ids if in_place else np.empty(words, np.int32), np.empty(words, np.int32)
-    return Csr(join_rows(thread_map(count, spans), rows, *entries), *entries)
+    indptr = join_rows(thread_map(count, spans), rows, *entries)
+    for array in entries:
+        array.resize(indptr[-1], refcheck=False)
+    return Csr(indptr, *entries)

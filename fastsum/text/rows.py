@@ -4,38 +4,38 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from fastsum.arrays import Array, Floats, Int64s
-from fastsum.kernels.sparse import Csr, Tokens, add_column_sums, frozen
+from fastsum.arrays import Array, Floats, Int64s, read_only
+from fastsum.kernels.sparse import Csr, Tokens, add_column_sums, copy_rows, frozen
 from fastsum.parallel import map_ranges, thread_count
 
 
-def _positions(indptr: Int64s, rows: Array) -> tuple[Int64s, Int64s]:
-    starts = indptr[rows]
-    lengths = indptr[rows + 1] - starts
-    taken = np.concatenate([[0], np.cumsum(lengths)])
-    return taken, np.repeat(starts - taken[:-1], lengths) + np.arange(taken[-1])
+def _take(indptr: Int64s, rows: Array, *arrays: Array) -> tuple[Array, ...]:
+    """The `indptr` of these rows, and their entries in each array that is not empty."""
+    taken, rows = np.zeros(len(rows) + 1, np.int64), read_only(np.ascontiguousarray(rows, np.int64))
+    np.cumsum(indptr[rows + 1] - indptr[rows], out=taken[1:])
+    entries = [np.empty(taken[-1] if len(values) else 0, values.dtype) for values in arrays]
+    for values, out in zip(arrays, entries, strict=True):
+        if len(out):
+            copy_rows(read_only(indptr), read_only(values), rows, out)
+    return taken, *entries
 
 
 def take_tokens(tokens: Tokens, rows: Array) -> Tokens:
-    indptr, positions = _positions(tokens.indptr, rows)
-    return Tokens(indptr, tokens.ids[positions])
+    return Tokens(*_take(tokens.indptr, rows, tokens.ids))
 
 
 def take_rows(matrix: Csr, rows: Array) -> Csr:
-    indptr, positions = _positions(matrix.indptr, rows)
-    return Csr(indptr, matrix.indices[positions], matrix.data[positions] if len(matrix.data) else matrix.data)
+    return Csr(*_take(matrix.indptr, rows, matrix.indices, matrix.data))
 
 
 def join_rows(parts: Iterable[Tokens | Csr], rows: int, *entries: Array) -> Int64s:
-    """Copy parts of `rows` rows in all into `entries`, which are then cut to size in place. Return their `indptr`."""
+    """Copy parts of `rows` rows in all into `entries`, and return their `indptr`."""
     indptr, row = np.zeros(rows + 1, np.int64), 0
     for own, *arrays in parts:
         start = indptr[row]
         indptr[row : row + len(own)], row = own + start, row + len(own) - 1
         for whole, array in zip(entries, arrays, strict=False):
             whole[start : indptr[row]] = array[: own[-1]]
-    for whole in entries:
-        whole.resize(indptr[-1], refcheck=False)
     return indptr
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise, starmap
 
 import numpy as np
@@ -10,17 +10,20 @@ import pyarrow as pa
 
 from fastsum.arrays import Bytes, Int32s, Int64s, read_only
 from fastsum.kernels.characters import character_classes
+from fastsum.kernels.repeats import list_originals
 from fastsum.kernels.sparse import Tokens
 from fastsum.kernels.spellings import list_spellings, take_words
 from fastsum.kernels.split import split_posts
 from fastsum.kernels.words import SLACK, Words, new_word_table, number_words, with_room
 from fastsum.parallel import thread_map
-from fastsum.text.rows import join_rows
+from fastsum.stages import progress, report_progress
+from fastsum.text.rows import join_rows, take_tokens
 
-_CHUNK_BYTES = 1 << 19
+_CHUNK_BYTES = 1 << 20
 # Joiners and soft hyphens do not change a word, nor does the dot that folding a Turkish İ leaves behind.
 _INVISIBLE = re.compile("[\u00ad\u200c\u200d]")
 _DOTTED_I = re.compile("i\u0307+")
+_MOST_SPARE = 1 << 30  # words; a system may refuse more than it has, even if it is never used
 _KEYS = 128, 4
 
 
@@ -107,21 +110,51 @@ class Tokenizer:
         chunks = list(_chunks(texts))
         if len(chunks) == 1:
             return self._complete(*self._look_up(chunks[0]))
-        ids = np.empty(sum(_most_words(offsets) for offsets, _ in chunks), np.int32)
-        return Tokens(join_rows(starmap(self._complete, thread_map(self._look_up, chunks)), len(texts), ids), ids)
+        with progress(None):
+            return self.encode_all([texts])
+
+    def encode_all(self, batches: Iterable[pa.Array | pa.ChunkedArray], total: int | None = None) -> Tokens:
+        """Encode batches as one, holding no batch's text for longer than that takes. `total` posts are expected.
+
+        Room that is never written costs no memory, so enough is set aside that the words seldom have to move.
+        """
+        ids, indptrs, posts, used = np.empty(0, np.int32), [np.zeros(1, np.int64)], 0, 0
+        for texts in batches:
+            chunks, posts = list(_chunks(texts)), posts + len(texts)
+            most = sum(_most_words(offsets) for offsets, _ in chunks)
+            if used + most > len(ids):
+                later = used if total is None else most * max(0, total - posts) // (2 * len(texts))
+                ids, earlier = np.empty(used + most + min(later, _MOST_SPARE) + used // 2, np.int32), ids
+                ids[:used] = earlier[:used]
+                del earlier
+            indptr = join_rows(starmap(self._complete, thread_map(self._look_up, chunks)), len(texts), ids[used:])
+            indptr += used
+            indptrs.append(indptr[1:])
+            used = int(indptr[-1])
+            report_progress("Reading", posts, total)
+        ids.resize(used, refcheck=False)
+        return Tokens(np.concatenate(indptrs), ids)
 
     def _look_up(self, chunk: tuple[Int64s, Bytes]) -> tuple[Tokens, Int64s, Words | None]:
-        offsets, data = chunk
-        pool = np.empty(2 * (offsets[-1] - offsets[0]) + SLACK, np.uint8)
-        words, indptr = Words(np.empty(_most_words(offsets) + 1, np.int64), pool), np.empty(len(offsets), np.int64)
-        split_posts(character_classes(), offsets, data, words, indptr)
-        ids = self._find(words, indptr[-1])
-        places = np.flatnonzero(ids < 0)
-        return Tokens(indptr, ids), places, _folded(words, places) if len(places) else None
+        """The chunk's tokens, where the words that the table lacks are, and those words. The ith is numbered ~i."""
+        (offsets, data), posts = chunk, len(chunk[0]) - 1
+        spans, places = np.empty((posts, 2), np.int64), np.empty(posts, np.int64)
+        spans = spans[: list_originals(offsets, data, np.full(4 << posts.bit_length(), -1, np.int32), spans, places)]
+        pool, indptr = np.empty(2 * (offsets[-1] - offsets[0]) + SLACK, np.uint8), np.empty(len(spans) + 1, np.int64)
+        words = Words(np.empty(_most_words(offsets) + 1, np.int64), pool)
+        split_posts(character_classes(), spans, data, words, indptr)
+        tokens = Tokens(indptr, self._find(words, indptr[-1]))
+        gaps, missed = np.flatnonzero(tokens.ids < 0), None
+        if len(gaps):
+            tokens.ids[gaps], missed = ~np.arange(len(gaps)), _folded(words, gaps)
+        if len(spans) < posts:
+            tokens = take_tokens(tokens, places)
+            gaps = np.flatnonzero(tokens.ids < 0)
+        return tokens, gaps, missed
 
-    def _complete(self, tokens: Tokens, places: Int64s, missed: Words | None) -> Tokens:
+    def _complete(self, tokens: Tokens, gaps: Int64s, missed: Words | None) -> Tokens:
         if missed is not None:
-            tokens.ids[places] = self._add(missed)
+            tokens.ids[gaps] = self._add(missed)[~tokens.ids[gaps]]
         return tokens
 
     def _add(self, words: Words) -> Int32s:

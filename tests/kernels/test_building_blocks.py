@@ -98,7 +98,7 @@ def test_the_public_kernels_chain_at_their_stated_sizes(texts):
     data, offsets = np.frombuffer(b"".join(posts), np.uint8), np.cumsum([0, *map(len, posts)])
     words = kernels.Words(np.empty((len(data) + len(posts)) // 2 + 1, np.int64), np.empty(2 * len(data) + 16, np.uint8))
     indptr = np.empty(len(offsets), np.int64)
-    kernels.split_posts(kernels.character_classes(), offsets, data, words, indptr)
+    kernels.split_posts(kernels.character_classes(), np.column_stack([offsets[:-1], offsets[1:]]), data, words, indptr)
     table, ids = kernels.new_word_table(), np.empty(indptr[-1], np.int32)
     table = kernels.with_room(table, len(words.pool))
     assert kernels.number_words(table, words, ids, True, np.empty((3, 4), np.int64)) == len(ids)

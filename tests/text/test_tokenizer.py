@@ -40,6 +40,12 @@ def test_matches_the_reference(texts):
     assert words_of(texts) == [reference.tokenize(text) for text in texts]
 
 
+@given(st.lists(posts, min_size=1, max_size=4), st.lists(st.tuples(st.integers(0, 3), st.sampled_from(["", "a", "b"]))))
+def test_repeats_and_near_repeats_match_the_reference(originals, turns):
+    texts = [start + originals[turn % len(originals)] for turn, start in turns]
+    assert words_of(texts) == [reference.tokenize(text) for text in texts]
+
+
 @given(st.lists(st.text(), max_size=8))
 def test_matches_the_reference_on_any_text(texts):
     assert words_of(texts) == [reference.tokenize(text) for text in texts]
