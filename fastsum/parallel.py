@@ -114,20 +114,24 @@ def map_ranges(function: Callable[[int, int], Result], total: int, size: int = 1
     return [results[start] for start in sorted(results)]
 
 
-def pipeline(items: Iterable[Any], *stages: Callable[[Any], Any], threaded: bool = True) -> list[Any]:
+def pipeline(
+    items: Iterable[Any], *stages: Callable[[Any], Any], backlog: Callable[[], object] = object, threaded: bool = True
+) -> list[Any]:
     """Pass each item through the stages, and return the results. A stage sees the items in order, on its own thread.
 
-    The caller's thread draws the items, and stays only a few ahead.
+    The caller's thread draws the items, and stays only a few ahead. The last stage does `backlog()` first.
     """
 
     def run(stage: Callable[[Any], Any], earlier: Future[Any]) -> Any:
         return stage(earlier.result())
 
     if not threaded or thread_count() == 1:
+        backlog()
         return [reduce(lambda item, stage: stage(item), stages, item) for item in items]
     results, waiting = [], deque[Future[Any]]()
     with ExitStack() as stack:
         workers = [stack.enter_context(ThreadPoolExecutor(1, "fastsum")) for _ in stages]
+        waiting.append(workers[-1].submit(backlog))
         for item in items:
             future = workers[0].submit(stages[0], item)
             for worker, stage in zip(workers[1:], stages[1:], strict=True):
@@ -135,4 +139,4 @@ def pipeline(items: Iterable[Any], *stages: Callable[[Any], Any], threaded: bool
             waiting.append(future)
             if len(waiting) > _MOST_WAITING:
                 results.append(waiting.popleft().result())
-    return results + [future.result() for future in waiting]
+    return [*results, *(future.result() for future in waiting)][1:]

@@ -8,13 +8,16 @@ from fastsum.kernels.sparse import Csr
 from fastsum.kernels.tcv import LIVE, OPENED, POSTS, RECENT, Clusters, expire, first_highest, merge_down, rescale
 from fastsum.kernels.word_sums import add_dots, add_entry, has_room, prefetch_entry, prefetch_sums
 
+_TF = 1 + np.log10(np.arange(64).clip(1))
+
 
 @kernel
 def weigh_words(counts: Csr, idf: Floats, values: Array) -> None:
     """Write (1 + log10 count) · idf for each entry of `counts` to `values`. Any number of threads."""
     for at in range(len(values)):
-        value = idf[np.uint32(counts.indices[at])]
-        values[at] = value * (1 + np.log10(np.float64(counts.data[at]))) if counts.data[at] > 1 else value
+        count = np.uint32(counts.data[at])
+        tf = _TF[count] if count < len(_TF) else 1 + np.log10(np.float64(count))
+        values[at] = idf[np.uint32(counts.indices[at])] * tf
 
 
 @step

@@ -69,16 +69,18 @@ class Engine:
         self.settings = settings._replace(stop_words=self.vocabulary.stop_words)
         self.events = EventLog()
         self.clusters = LiveClusters(settings.rules())
-        self.pyramid = Pyramid(settings.tick, settings.detail, settings.max_clusters)
+        self._pyramid = Pyramid(settings.tick, settings.detail, settings.max_clusters)
         self.origin = UNDATED  # the first time seen; the clusters count seconds from it
         self._finished = 0  # posts that have been through every part
+        self._waiting: list[_Work] = []  # for the pyramid
 
     def update(self, posts: pa.Table, weights: Floats | None, total: int | None = None) -> list[Int64s]:
         """Take in posts, and return their clusters' ids in pieces. `total` is for reports of progress."""
         self._check_sound()
         with _held_interrupt() as interrupted:
             batches = self._read(posts, weights, interrupted, total)
-            return pipeline(batches, self._cluster, self._watch, self._remember, threaded=len(posts) > LONGEST_BATCH)
+            stages = self._cluster, self._watch, self._remember
+            return pipeline(batches, *stages, backlog=self._catch_up, threaded=len(posts) > LONGEST_BATCH)
 
     def _read(self, posts: pa.Table, weights: Floats | None, stop: list[int], total: int | None) -> Iterator[_Work]:
         for batch in self.vocabulary.batches(posts, weights):
@@ -106,14 +108,29 @@ class Engine:
         return work
 
     def _remember(self, work: _Work) -> Int64s:
-        self.pyramid.add(work.batch, work.vectors, work.ids)
+        """A fold and the batches after it wait for the next call or fold, as at a call's end it would run alone."""
         if work.lineage is not None:
-            self.pyramid.fold(work.lineage, len(work.batch.idf))
-        self._finished += len(work.ids)
+            self._catch_up()
+        self._waiting.append(work)
+        if self._waiting[0].lineage is None:
+            self._catch_up()
         return work.ids
 
+    def _catch_up(self) -> None:
+        while self._waiting:
+            work = self._waiting.pop(0)
+            self._pyramid.add(work.batch, work.vectors, work.ids)
+            if work.lineage is not None:
+                self._pyramid.fold(work.lineage, len(work.batch.idf))
+            self._finished += len(work.ids)
+
+    @property
+    def pyramid(self) -> Pyramid:
+        self._catch_up()
+        return self._pyramid
+
     def _check_sound(self) -> None:
-        if self._finished != self.vocabulary.posts:
+        if self._finished + sum(len(work.ids) for work in self._waiting) != self.vocabulary.posts:
             raise RuntimeError(
                 "an update of this stream failed midway, so its parts disagree: load its last saved state"
             )
