@@ -41,13 +41,20 @@ def _only_writer(state: str | os.PathLike[str]) -> Iterator[None]:
 class _Follower:
     def __init__(self, state: str | os.PathLike[str], every: Every, detector: str | None) -> None:
         self.stream = Stream.load(state) if os.path.exists(state) else Stream()
-        self.marks = [Mark(*mark) for mark in self.stream.metadata.get("follow", [])]
+        saved = self.stream.metadata.get("follow", {})
+        self.marks = [Mark(*mark) for mark in saved.get("marks", [])]
+        self._untold = [Event(*event) for event in saved.get("untold", [])]
         self._state, self._history, self._detector = state, self.stream._history(), detector_name(detector)
         self._news = News(self._history.log, window_size(every), most_windows(self._detector))
         self._asked_at, self._said = len(self.stream), ""
 
-    def new_events(self) -> list[dict[str, Any]]:
-        """The events that have settled since the last call."""
+    def new_events(self) -> Iterator[dict[str, Any]]:
+        """The events that have settled and were not yet drawn from here, also by an earlier run."""
+        self._untold += self._settled()
+        while self._untold:
+            yield event_table([self._untold.pop(0)]).to_pylist()[0]
+
+    def _settled(self) -> list[Event]:
         if self._asked_at == len(self.stream):
             return []
         self._asked_at = len(self.stream)
@@ -57,7 +64,7 @@ class _Follower:
         events, every = self._news.advance(), timedelta(microseconds=self._news.size)
         delay = spell_span(delay_of(self._detector) * every)
         self._say(f"Watching windows of {spell_span(every)}, with a delay of {delay}.")
-        return list(event_table(events if self._detector == "burst" else self._paper_events()).to_pylist())
+        return events if self._detector == "burst" else self._paper_events()
 
     def _paper_events(self) -> list[Event]:
         """Sumblr's detectors keep no state, so the newly closed windows are judged against the latest before them."""
@@ -77,7 +84,8 @@ class _Follower:
 
     def save(self, tail: Tail) -> None:
         """The place in the file goes into the state itself, so the two cannot disagree after a crash."""
-        self.stream.metadata["follow"] = tail.marks[-_MOST_MARKS:]
+        self._untold += self._settled()
+        self.stream.metadata["follow"] = {"marks": tail.marks[-_MOST_MARKS:], "untold": self._untold}
         self.stream.save(self._state)
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from fastsum.io.columns import RETWEETED, strings
 from fastsum.io.files import File
+from fastsum.io.mapping import Mapping
 from fastsum.io.schema import BATCH_POSTS, ReadOptions
 from fastsum.io.tables import SMALLEST_PIECE, Budget, Frame, Pieces, piece_edges
 from fastsum.parallel import thread_count
@@ -37,6 +38,9 @@ class Parquet(Pieces):
         self._threaded = max(lengths, default=0) <= BATCH_POSTS
         self._cursors: dict[object, tuple[int, Iterator[pa.RecordBatch]]] = {}
         super().__init__(file.name, self._schema, piece_edges(lengths), options, budget)
+        if self._folders:  # a folder such as date=2020-03-15 must not stand in for the posts' own times, unless named
+            own = [name for name in self._names if name not in self._folders or name in options.values()]
+            self.mapping = Mapping(file.name, own, options)
 
     def _open(self) -> Any:
         """A reader of its own for each call, so that threads share none."""

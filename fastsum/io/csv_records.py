@@ -27,6 +27,15 @@ def _split(line: str, delimiter: str) -> list[str]:
         return []
 
 
+def _never_quotes(sample: bytes, width: int) -> bool:
+    """Whether nearly every line is a whole row of tabs, and no field doubles a quote."""
+    lines = [line for line in sample.split(b"\n")[:-1] if line.strip()]
+    whole = sum(line.count(b"\t") == width - 1 for line in lines)
+    return whole >= 0.98 * len(lines) and not re.search(
+        rb'(?m)(^|\t)"(""[^"\t\n]|[^"\t\n]+""[^\t\n]*"(\t|\r?$))', sample
+    )
+
+
 class Csv(Format):
     kind = "CSV"
 
@@ -35,8 +44,9 @@ class Csv(Format):
         self.extension = ".tsv" if delimiter == "\t" else ".csv"
         padded = 0 < header.count(delimiter.encode()) == header.count(f"{delimiter} ".encode())
         sample, irregular = head[len(preamble) :][:_SAMPLE_BYTES], {}
+        bare = delimiter == "\t" and _never_quotes(sample, len(names))
         for escape in (-1, ord("\\")) if b'\\"' in sample else (-1,):
-            self.dialect = Dialect(ord(delimiter), escape, padded, len(names))
+            self.dialect = Dialect(ord(delimiter), escape, padded, len(names), bare)
             block = self.cut(sample, False)
             irregular[self.dialect] = [block.record(at) for at in block.irregular]
         self.dialect = min(irregular, key=lambda dialect: len(irregular[dialect]))

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
+from typing import Any
 
 import pyarrow.compute as pc
 
@@ -49,6 +50,11 @@ def _original_first(original: str, paths: str) -> str:
     return ", ".join([*(f"{original}.{path}" for path in paths.split(", ")), paths])
 
 
+_REDDIT: dict[str, Any] = {
+    "created_at": "created_utc",
+    "user": "author",
+    "edits": {"text": _without(r"\n\n(\[removed\]|\[deleted\])?$")},
+}
 LAYOUTS = (
     Layout(
         "Twitter API v1.1",
@@ -84,7 +90,7 @@ LAYOUTS = (
         "twint",
         "retweets_count, nretweets, user_rt_id",
         text="tweet",
-        created_at="{date} {time} {timezone}, created_at",
+        created_at="created_at, {date} {time} {timezone}",
         user="username",
     ),
     Layout(
@@ -134,12 +140,16 @@ LAYOUTS = (
         edits={"text": _without_html},
     ),
     Layout(
-        "Reddit",
-        "subreddit, selftext, created_utc, comms_num, upvote_ratio",
+        "Reddit submissions",
+        "comms_num, upvote_ratio, {subreddit} {num_comments}",
         text="{title}\n\n{selftext}, {title}\n\n{body}, {title}\n\n{text}, body, text, title, selftext",
-        created_at="created_utc",
-        user="author",
-        edits={"text": _without(r"\n\n(\[removed\]|\[deleted\])?$")},
+        **_REDDIT,
+    ),
+    Layout(
+        "Reddit",
+        "subreddit, selftext, created_utc",
+        text="body, {title}\n\n{selftext}, text, title, selftext",
+        **_REDDIT,
     ),
 )
 

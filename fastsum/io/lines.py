@@ -35,12 +35,14 @@ class LineReader:
         return table
 
     def check_times(self, needed: bool = True) -> None:
-        """Warn of times so far that could not be read, or refuse them as `Source.times` does.
+        """Warn of times so far that could not be read, or refuse them as `Source.times` does."""
+        if self._scan.mapping:
+            self._scan.mapping.check_times(needed)
 
-        Dates that could be read in two ways are refused in any case.
-        """
-        if mapping := self._scan.mapping:
-            mapping.check_times(needed or mapping.has_ambiguous_times)
+    @property
+    def is_ambiguous(self) -> bool:
+        """Whether some dates could be read in more than one order."""
+        return self._scan.mapping is not None and self._scan.mapping.has_ambiguous_times
 
     def resume(self, head: bytes, line: int) -> None:
         """Learn the format from a file's first lines, and take the next lines to come after `line` others."""

@@ -92,7 +92,8 @@ class Mapping:
         self._used: dict[str, dict[str, None]] = {}
         self._warned: set[str] = set()
         self._times = self._unread_times = 0
-        self._time_fault = ""
+        self._time_fault = self._failed = ""
+        self._is_zoned = options.get("timezone") is not None
 
     def check_options(self, names: Sequence[str]) -> None:
         for option, path in self.unseen.items():
@@ -136,7 +137,9 @@ class Mapping:
                     else pc.coalesce(result, values)
                 )
             if name == "created_at" and values.null_count > raw.null_count:
-                failures.append((fields, pc.and_(values.is_null(), raw.is_valid())))
+                if len(fields) < 3 or not self._is_zoned:  # a zone that was given stands in for one that is unknown
+                    failures.append((fields, pc.and_(values.is_null(), raw.is_valid())))
+                self._failed = " ".join(choice[1::2]) if unread is None else self._failed
                 unread = stated(raw) if unread is None else pc.coalesce(unread, stated(raw))
             if not result.null_count and (name != "text" or self.layout is USUAL):
                 break
@@ -184,7 +187,7 @@ class Mapping:
         if unread is not None and len(unread := unread.filter(times.is_null()).drop_null()):
             self._times += len(unread)
             self._unread_times += len(unread)
-            value, column = unread[0].as_py()[:60], list(self._used["created_at"])[-1]
+            value, column = unread[0].as_py()[:60], self._failed
             self._time_fault = f"{self.name}: " + (
                 f"cannot tell the day from the month or the year in {value!r} of the column {column!r}: "
                 "give --time-format (time_format=), such as '%d/%m/%Y %H:%M' or '%m/%d/%Y %H:%M'"

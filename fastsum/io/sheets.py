@@ -8,15 +8,18 @@ from typing import Any
 import fastexcel
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fastsum.arrays import Int64s
 from fastsum.errors import InputError
-from fastsum.io.columns import Column, blank_to_null, integers, is_text, numbers
+from fastsum.io.columns import Column, blank_to_null, integers, is_text, numbers, strings
 from fastsum.io.files import File
 from fastsum.io.layouts import HEADER_ROWS, column_names, find_header
 from fastsum.io.mapping import listing, no_text
 from fastsum.io.schema import ReadOptions, log
 from fastsum.io.tables import Frame, Posts
+
+_FLAGS = strings(["true", "false"])
 
 
 def _load(book: fastexcel.ExcelReader, sheet: str, skipped: int, **options: Any) -> pa.Table:
@@ -38,14 +41,17 @@ class _Worksheet(Frame):
 
     def _typed(self, at: int) -> Column:
         column = self._values()[at] if len(self._table) else self._table[at]
+        if pa.types.is_primitive(column.type) and len(pc.unique(pc.is_in(self._table[at].drop_null(), _FLAGS))) > 1:
+            return self._table[at]
         if pa.types.is_floating(column.type):
             with suppress(pa.ArrowInvalid):
                 return column.cast(pa.int64())
         return self._table[at] if is_text(column.type) or column.null_count > self._table[at].null_count else column
 
 
-def _values(book: fastexcel.ExcelReader, sheet: str, header: int, rows: Int64s) -> pa.Table:
-    return _load(book, sheet, header + 1, schema_sample_rows=None).take(integers(rows - header - 1))
+def _values(book: fastexcel.ExcelReader, sheet: str, header: int, rows: Int64s, cells: pa.Table) -> pa.Table:
+    empty = {at: "string" for at, column in enumerate(cells.columns) if column.null_count == len(column)}
+    return _load(book, sheet, header + 1, schema_sample_rows=None, dtypes=empty).take(integers(rows - header - 1))
 
 
 def worksheet(file: File, options: ReadOptions) -> Frame | Posts:
@@ -65,7 +71,7 @@ def worksheet(file: File, options: ReadOptions) -> Frame | Posts:
                 log.warning(f"{file.name}: read the sheet {sheet!r} and not {listing(others)}")
             posts = table.slice(header + 1).rename_columns(column_names(top[header]))
             return _Worksheet(
-                file.name, posts, partial(_values, book, sheet, int(rows[header]), rows[header + 1 :]), options
+                file.name, posts, partial(_values, book, sheet, int(rows[header]), rows[header + 1 :], posts), options
             )
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]

@@ -20,7 +20,7 @@ from fastsum.io.schema import LONGEST_RECORD, ReadOptions, log
 _MARK_BYTES = 4096
 _HEAD_BYTES = 1 << 20
 _ENOUGH_TIMES = 20  # to refuse a new file by; later, a time that cannot be read must not stop the stream
-_ONE_DOCUMENT = rb"\s*(\[\s*\{|\{\s*\n\s*\"|window\.YTD)"
+_ONE_DOCUMENT = rb"\s*(\[\s*\{\s*\"|\{\s*\n\s*\"|window\.YTD)"
 _NOT_LINES = b"|".join([rb"PAR1\x15|ARROW1\0|PK\x03\x04", *(magic for magic, _ in COMPRESSIONS.values())])
 
 
@@ -53,6 +53,7 @@ class Tail:
     def __init__(self, path: str, marks: list[Mark], **options: Unpack[ReadOptions]) -> None:
         self._path, self._marks, self._options = path, list(marks), options
         self.name = "standard input" if path == "-" else printable(path)
+        self._is_new = not marks
         self.at_end = False
         """Whether the last read took all that there is for now."""
         self._open()
@@ -84,7 +85,7 @@ class Tail:
             if os.path.isfile(name) and os.access(name, os.R_OK):
                 with open(name, "rb") as file:
                     if _digest(_ending_at(file.fileno(), last.offset)) == last.digest:
-                        return name if os.path.getsize(name) > last.offset and os.path.getsize(self._path) else None
+                        return name if os.path.getsize(name) > last.offset else None
         return None
 
     def _resume(self) -> None:
@@ -149,7 +150,8 @@ class Tail:
 
     def _parse(self, lines: bytes) -> pa.Table:
         posts = self._reader.parse(lines)
-        self._reader.check_times(needed=not self._offset and not self._marks and len(posts) >= _ENOUGH_TIMES)
+        self._reader.check_times(needed=self._is_new and (len(posts) >= _ENOUGH_TIMES or self._reader.is_ambiguous))
+        self._is_new &= posts["created_at"].null_count == len(posts) < _ENOUGH_TIMES
         lines, done = self._held + lines, len(self._held) + len(lines)
         for _ in range(self._reader.waiting_lines):
             done = lines.rfind(b"\n", 0, done - 1) + 1

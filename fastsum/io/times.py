@@ -50,6 +50,7 @@ _SPELLINGS = (
 )
 _NUMBER = r"^\d+(\.\d+)?(e\+?\d\d?)?$"
 _EPOCH = re.compile(r"(\d{9,13}|\d{16,19})(\.\d+)?")
+# The last is never chosen, as one mistyped date could seem to show it. It only makes the others ambiguous.
 _ORDERS = tuple(date + _THEN_CLOCK for date in (f"%d[-/.]%m[-/.]{_YEAR}", f"%m[-/.]%d[-/.]{_YEAR}", "%y[-/]%m[-/]%d"))
 
 
@@ -140,7 +141,7 @@ class Clock:
         readings = {order: self._read_spelling(keep_where(times.is_null(), text), order) for order in _ORDERS}
         fits = np.array([numbers(reading.is_valid()) for reading in readings.values()])
         shown = (fits == fits.max(axis=0)).all(axis=1).tolist()
-        if self._order is None and sum(shown) == 1 and not self.ambiguous:
+        if self._order is None and sum(shown) == 1 and not shown[-1] and not self.ambiguous:
             self._order = _ORDERS[shown.index(True)]
         if self._order is None:
             self.ambiguous |= bool(fits.any())

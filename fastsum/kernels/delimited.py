@@ -6,7 +6,7 @@ from fastsum.arrays import Bools, Bytes, Int64s
 from fastsum.kernels.jit import kernel, step
 from fastsum.kernels.machine import WINDOW, bytes_between, lowest_bit
 
-_TAB, _FEED, _RETURN, _SPACE, _QUOTE = 9, 10, 13, 32, 34
+_FEED, _RETURN, _SPACE, _QUOTE = 10, 13, 32, 34
 _BAD_QUOTE = -1
 
 
@@ -15,6 +15,7 @@ class Dialect(NamedTuple):
     escape: int  # the byte that makes the next one plain, or -1
     padded: bool  # whether spaces may stand before an opening quote
     width: int  # fields in a record
+    bare: bool = False  # whether the writer seems never to quote, as many of those of tabs do
 
 
 @step
@@ -56,18 +57,18 @@ def _ends_quote(byte: int) -> bool:
 
 
 @step
-def _is_unquoted(data: Bytes, start: int, end: int, width: int) -> bool:
-    """Whether a record's first two lines each have the tabs of a whole one."""
-    at, lines, tabs = start, 0, 0
+def _is_unquoted(data: Bytes, start: int, end: int, dialect: Dialect) -> bool:
+    """Whether a record's first two lines each have the fields of a whole one."""
+    at, lines, fields = start, 0, 1
     if _skip(data, start, _FEED, _FEED, _FEED, -1) >= end:
         return False
     while at <= end and lines < 2:
         if at == end or data[at] == _FEED:
-            if tabs != width - 1:
+            if fields != dialect.width:
                 return False
-            lines, tabs = lines + 1, 0
+            lines, fields = lines + 1, 1
         else:
-            tabs += int(data[at] == _TAB)
+            fields += int(data[at] == dialect.delimiter)
         at += 1
     return lines == 2
 
@@ -104,16 +105,16 @@ def cut_records(data: Bytes, dialect: Dialect, final: bool, ends: Int64s, regula
 
     A regular record has `width` fields, no carriage return outside quotes but at its end, and only a delimiter or the
     line's end after a closing quote. A record with a quote that breaks this rule, or never closes, ends with its first
-    line, so that it cannot swallow its neighbours. So does one whose lines are whole rows of tabs, as many writers of
-    those never quote. With `final`, the bytes after the last line feed are a record.
+    line, so that it cannot swallow its neighbours. With `bare`, so does one whose first two lines are whole rows.
+    With `final`, the bytes after the last line feed are a record.
 
     `ends` and `regular` need room for one more than the line feeds. Linear time; safe on any number of threads.
     """
     count = start = 0
     while start < len(data):
         end, fields = _scan(data, start, dialect)
-        if dialect.delimiter == _TAB and dialect.width > 1 and end < len(data) + int(final) and fields != _BAD_QUOTE:
-            fields = _BAD_QUOTE if _is_unquoted(data, start, end, dialect.width) else fields
+        if dialect.bare and end < len(data) + int(final) and fields != _BAD_QUOTE:
+            fields = _BAD_QUOTE if _is_unquoted(data, start, end, dialect) else fields
         if fields == _BAD_QUOTE and (final or end < len(data)):
             end = start
             while end < len(data) and data[end] != _FEED:

@@ -126,7 +126,9 @@ class Engine:
 
     @property
     def pyramid(self) -> Pyramid:
-        self._catch_up()
+        if self._waiting:
+            with _held_interrupt():
+                self._catch_up()
         return self._pyramid
 
     def _check_sound(self) -> None:

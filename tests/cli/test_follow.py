@@ -120,8 +120,8 @@ def test_a_second_writer_is_refused_and_stop_saves(cli):
 def test_refusals_leave_no_state(cli, monkeypatch, line, cause):
     monkeypatch.setattr(tailing, "LONGEST_RECORD", 10)
     append("long.txt", "x" * 20)
-    append("whole.json", "[\n {\n")
-    assert cause in cli(line).notes[-1]
+    append("whole.json", '[\n {\n "a')
+    assert cause in cli(f"{line} --once").notes[-1]
     assert not os.path.exists("s")
 
 
@@ -196,6 +196,8 @@ def test_a_file_rotated_between_runs_is_read_to_its_end(cli):
     cli("follow log.txt --state s --once")
     append("log.txt", "two fires\n")
     os.rename("log.txt", "log.txt.1")
+    append("log.txt")
+    cli("follow log.txt --state s --once")
     append("log.txt", "three fires\n")
     for _ in range(2):
         cli("follow log.txt --state s --once")
@@ -206,3 +208,20 @@ def test_a_named_pipe_without_a_writer_can_be_stopped(cli):
     os.mkfifo("pipe")
     with closing(Tail("pipe", [])) as tail:
         assert texts(tail) == []
+
+
+def test_events_that_were_not_taken_wait_for_the_next_run(cli):
+    add("log.jsonl", talk(0, 2400, 1200), talk(900, 60, 80, "a quake in Lisbon"), talk(1800, 60, 80, "an eclipse now"))
+    with closing(fastsum.follow("log.jsonl", "s", once=True)) as events:
+        assert "quake" in next(events)["text"]
+    assert "eclipse" in cli("follow log.jsonl --state s --once").out
+
+
+def test_ambiguous_dates_stop_only_a_new_stream(cli):
+    odd = '{"text": "hello", "created_at": "01/02/2020 10:00"}\n'
+    append("new.jsonl", odd)
+    assert "--time-format" in cli("follow new.jsonl --state s --once").notes[-1]
+    add("log.jsonl", talk(0, 60, 5))
+    cli("follow log.jsonl --state s --once")
+    append("log.jsonl", odd)
+    assert (cli("follow log.jsonl --state s --once").status, saved()) == (0, 6)

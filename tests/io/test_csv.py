@@ -23,17 +23,16 @@ def cut(data, dialect, final):
 
 @given(
     st.lists(PIECES, max_size=40).map(b"".join),
-    st.sampled_from([b",", b"\t"]),
+    st.booleans(),
     st.booleans(),
     st.booleans(),
     st.integers(1, 3),
     st.integers(0, 200),
 )
-def test_kernel_matches_reference(data, mark, escapes, padded, width, known):
-    data = data.replace(b",", mark)
-    dialect = Dialect(ord(mark), ord("\\") if escapes else -1, padded, width)
+def test_kernel_matches_reference(data, bare, escapes, padded, width, known):
+    dialect = Dialect(ord(","), ord("\\") if escapes else -1, padded, width, bare)
     records = cut(data, dialect, True)
-    assert records == reference.cut_records(data, mark, escapes, padded, width)
+    assert records == reference.cut_records(data, b",", escapes, padded, width, bare)
     early = cut(data[:known], dialect, False)
     assert early == records[: len(early)]
 
@@ -64,7 +63,9 @@ def test_reads_what_the_csv_module_writes(save, small_chunks, texts, delimiter, 
         ("id,text,x,x\n1,a,\n2,b,\n3,c,\n4,d,,y\n", ["a", "b", "c", "d"]),
         ("id,text\n1,\n2,NA\n", [None, "NA"]),
         ("id,text\n", []),
-        ('id\ttext\n1\t"We win\n2\tflood\n3\ta 55"\n4\t"x\ny"\n', ['"We win', "flood", 'a 55"', "x\ny"]),
+        ('id\ttext\n1\t"We win\n2\tflood\n3\ta 55"\n', ['"We win', "flood", 'a 55"']),
+        ('id\ttext\n1\t"a ""b"" c"\n2\t"Scores:\nSpain\t2"\n', ['a "b" c', "Scores:\nSpain\t2"]),
+        ("subreddit,title,body\nx,A thread,A comment\n", ["A comment"]),
         ('id,text\r\r\n1,"a, b"\r\r\n2,"c\r\nd"\r\r\n3,e\r\r\n', ["a, b", "c\nd", "e"]),
         ("id,text,full_text\n1,short,\n2,cut…,whole\n", ["short", "whole"]),
         ("title,comms_num,body\nA link,1,\nA title,2,Its body\n", ["A link", "A title\n\nIts body"]),

@@ -192,3 +192,9 @@ def test_partitions_are_columns(tmp_path):
 def test_weights_may_be_spelled_as_counts_are():
     posts = {"text": ["fire here", "rain there", "snow later"], "Likes": ["NA", "1,200", "3"]}
     assert fastsum.subset(posts, k=1, method="e-model", weights="likes").texts == ["rain there"]
+
+
+def test_a_partition_is_not_taken_for_the_posts_time(tmp_path):
+    posts = pa.table({"text": ["fire"], "published_at": ["2020-03-15 10:00"], "date": ["2020-03-15"]})
+    pq.write_to_dataset(posts, tmp_path, ["date"])
+    assert [fastsum.read(tmp_path, time=time)["created_at"][0].as_py().hour for time in (None, "date")] == [10, 0]

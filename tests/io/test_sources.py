@@ -187,3 +187,12 @@ def test_json_in_other_shapes(save, tmp_path, caplog):
     mixed.write([0], tmp_path / "out.csv")
     assert caplog.text.count("another shape") == 1
     assert fastsum.read(tmp_path / "out.csv")["text"].to_pylist() == ["fire here"]
+
+
+def test_a_worksheet_s_mixed_and_empty_columns(tmp_path, caplog):
+    book = openpyxl.Workbook()
+    for cells in (["text", "empty", "mixed"], ["a", None, 5], ["b", None, True]):
+        book.active.append(cells)
+    book.save(tmp_path / "posts.xlsx")
+    assert open_source(tmp_path / "posts.xlsx").column("mixed").to_pylist() == ["5", "true"]
+    assert "dtype" not in caplog.text

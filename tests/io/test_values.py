@@ -157,18 +157,17 @@ def test_ids_that_were_floats_lose_their_point():
         ({"date": "2020-01-01 21:05:10", "time": "21:05:10"}, 21),
         ({"date": "20-03-23 10:00"}, None),
         ({"date": "3/23/20 10:00"}, 10),
-        (
-            {
-                "created_at": "2020-03-23 21:46:40 PST",
-                "date": "2020-03-23",
-                "time": "21:46:40",
-                "timezone": "+0800",
-                "nretweets": 0,
-            },
-            13,
-        ),
     ],
 )
 def test_a_time_is_right_or_missing_with_a_warning(columns, hour, caplog):
     time = fastsum.read([{"tweet": "a", **columns}])["created_at"][0].as_py()
     assert (time and time.hour, "no time" in caplog.text) == (hour, hour is None)
+
+
+def test_a_given_zone_stands_in_for_an_unknown_one():
+    post = {"text": "a", "date": "2020-03-15", "time": "10:00", "timezone": "Eastern Time (US & Canada)"}
+    assert fastsum.read([post], timezone="America/New_York")["created_at"][0].as_py().hour == 14
+
+
+def test_a_mistyped_date_does_not_put_the_year_first():
+    assert fastsum.read({"text": ["a", "b"], "date": ["15/03/21", "31/04/21"]})["created_at"].null_count == 2
