@@ -19,7 +19,7 @@ def polars_counts(posts: pl.LazyFrame):
     words = posts.select(word=cleaned.str.extract_all(r"\w{2,}")).with_row_index("post").explode("word").drop_nulls()
     kept = words.filter(~pl.col("word").is_in(list(ENGLISH_STOP_WORDS)))
     cells = kept.select("post", column=pl.col("word").cast(pl.Categorical).to_physical()).collect(engine="streaming")
-    return sparse.csr_array((np.ones(cells.height, np.float32), (cells["post"], cells["column"])))
+    return sparse.csr_array((np.ones(cells.height, np.float32), tuple(column.to_numpy() for column in cells)))
 
 
 def entropy(matrix):

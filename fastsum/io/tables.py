@@ -24,7 +24,7 @@ _READS_BEFORE_KEEPING = 3
 class Budget:
     """How many more bytes of columns a source may keep, to spare reading them again."""
 
-    left: int = 1 << 30
+    left: int = 1 << 28
 
 
 def piece_edges(lengths: Iterable[int]) -> list[int]:

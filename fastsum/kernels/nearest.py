@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastsum.arrays import Floats, Int32s, Int64s
+from fastsum.arrays import Floats, Int32s
 from fastsum.kernels.jit import kernel
 from fastsum.kernels.sparse import Csr, entry
 
@@ -10,13 +10,13 @@ LEAST_COSINE = 0.05
 
 
 @kernel
-def nearest_picks(posts: Csr, rows: Int64s, idf: Floats, picks: Csr, scores: Floats, nearest: Int32s) -> None:
-    """For t in `rows`, write to `nearest[t]` the first pick of highest cosine, or -1 if all are below `LEAST_COSINE`.
+def nearest_picks(posts: Csr, idf: Floats, picks: Csr, scores: Floats, nearest: Int32s) -> None:
+    """Write to `nearest[t]` the first pick of highest cosine with post t, or -1 if all are below `LEAST_COSINE`.
 
     Row w of `picks` holds the picks that have word w, and its weight in their unit vectors. `scores` is zeros, one a
-    pick. Linear in the postings that the posts' words have. Threads need their own `rows` and `scores`.
+    pick. Linear in the postings that the posts' words have. Threads need their own outputs.
     """
-    for post in rows:
+    for post in range(len(nearest)):
         start, stop = np.uint64(posts.indptr[post]), np.uint64(posts.indptr[post + 1])
         square, best, best_score = 0.0, -1, 0.0
         for at in range(start, stop):

@@ -6,7 +6,7 @@ from fastsum.arrays import Int32s, Int64s
 from fastsum.kernels.nearest import nearest_picks
 from fastsum.kernels.sparse import Csr, frozen
 from fastsum.parallel import map_ranges
-from fastsum.text.corpus import Corpus
+from fastsum.text.corpus import CHUNK_POSTS, Corpus
 from fastsum.text.rows import row_of_entries
 
 PICKS_A_WORD = 32
@@ -28,11 +28,13 @@ def assign_posts(corpus: Corpus, rows: Int64s) -> Int32s:
 
     def find(start: int, stop: int) -> None:
         originals = start + np.flatnonzero(first[start:stop] == np.arange(start, stop, dtype=np.int32))
-        nearest_picks(frozen(matrix), originals, idf, picks, np.zeros(len(rows)), nearest)
+        found = np.empty(len(originals), np.int32)
+        nearest_picks(frozen(corpus.counts(originals)), idf, picks, np.zeros(len(rows)), found)
+        nearest[originals] = found
 
-    matrix, idf, picks = corpus.matrix, corpus.idf, _picks_by_word(corpus, rows)
+    idf, picks = corpus.idf, _picks_by_word(corpus, rows)
     first, nearest = corpus.first_copies, np.empty(len(corpus), np.int32)
-    map_ranges(find, len(corpus))
+    map_ranges(find, len(corpus), CHUNK_POSTS)
     originals, first_turns = np.unique(first[rows], return_index=True)
     worded = corpus.lengths[originals] > 0
     nearest[originals[worded]] = first_turns[worded]

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 
 from fastsum.arrays import Array, Floats, Int32s, Int64s
-from fastsum.kernels.sparse import Csr
+from fastsum.kernels.sparse import Csr, add_column_sums, frozen
+from fastsum.parallel import thread_map, threads
 from fastsum.text.copies import first_copies
 from fastsum.text.counting import count_matrix
-from fastsum.text.rows import column_sums, take_rows
+from fastsum.text.rows import column_sums, take_rows, take_tokens
 from fastsum.text.stop_words import StopWords, find_stop_words
 from fastsum.text.tokenizer import Tokenizer
+
+CHUNK_POSTS = 1 << 13
 
 
 class Corpus:
@@ -50,7 +54,17 @@ class Corpus:
     @cached_property
     def idf(self) -> Floats:
         """ln((1 + posts) / posts that have the word), by column."""
-        return np.log((1 + len(self)) / column_sums(self.matrix._replace(data=self.matrix.data[:0]), self.width))
+        having, edges = np.zeros(self.width), [*range(0, len(self), CHUNK_POSTS), len(self)]
+        for part in thread_map(lambda span: self.counts(np.arange(*span)), pairwise(edges)):
+            add_column_sums(frozen(part._replace(data=part.data[:0])), 0, len(part.indptr) - 1, having)
+        return np.log((1 + len(self)) / having)
+
+    def counts(self, rows: Array) -> Csr:
+        """Some rows of `matrix`, on this thread. A job that needs no more is spared the memory for all of it."""
+        if "matrix" in vars(self) or len(self) <= CHUNK_POSTS:
+            return take_rows(self.matrix, rows)
+        with threads(1):
+            return count_matrix(take_tokens(self.tokens, rows), self.columns)
 
     @cached_property
     def lengths(self) -> Int64s:
@@ -75,7 +89,7 @@ class Corpus:
 
     def vectors(self, rows: Array | None = None, *, unit: bool = True) -> Csr:
         """The TF-IDF vectors of these rows, or of all."""
-        counts = self.matrix if rows is None else take_rows(self.matrix, rows)
+        counts = self.matrix if rows is None else self.counts(rows)
         values = self.idf[counts.indices]
         values *= counts.data
         if unit:

@@ -207,3 +207,10 @@ def test_a_small_budget_finds_a_short_post():
 def test_sizes_may_be_numpy_s_integers(posts):
     with fastsum.threads(np.int64(2)):
         assert fastsum.subset(posts, k=np.int8(10)).rows.tolist() == fastsum.subset(posts, k=10).rows.tolist()
+
+
+def test_assigning_in_chunks_equals_assigning_at_once(posts, monkeypatch):
+    expected = fastsum.summarize(posts).assign().tolist()
+    for module in ("text.corpus", "selection.assign"):
+        monkeypatch.setattr(f"fastsum.{module}.CHUNK_POSTS", 32)
+    assert fastsum.summarize(posts).assign().tolist() == expected
