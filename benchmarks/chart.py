@@ -28,7 +28,9 @@ def main(run, picture):
         ratios = [r["extra_info"]["speed_ups"][peer] for r in results if r["name"].partition("[")[0] == test]
         low, high = min(ratios), max(ratios)
         axes.barh([row, row], [high - 1, low - 1], 0.6, left=1, color=["#b7d3ec", "#3b82c4"])
-        axes.text(1.06 * high, row, " to ".join(dict.fromkeys(f"{x:.{int(x < 10)}f}×" for x in (low, high))), va="center")
+        axes.text(
+            1.06 * high, row, " to ".join(dict.fromkeys(f"{x:.{int(x < 10)}f}×" for x in (low, high))), va="center"
+        )
     axes.set_xscale("log")
     axes.set_xticks([1, 10, 100, 1000], ["1×", "10×", "100×", "1,000×"])
     axes.set_yticks(range(len(BARS)), [label for *_, label in BARS])
