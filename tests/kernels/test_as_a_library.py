@@ -37,8 +37,9 @@ def python(code, folder=None, **environment):
 
 
 @pytest.fixture
-def plugin(tmp_path):
+def plugin(tmp_path, monkeypatch):
     """A folder with a kernel and its callee, which `USE` adds to the package."""
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     (tmp_path / "jit.py").touch()
     (tmp_path / "callee.py").write_text(CALLEE.format(1))
     (tmp_path / "caller.py").write_text(CALLER)

@@ -16,10 +16,9 @@ from fastsum.text.tokenizer import Tokenizer
 PIECES = [
     *"aZh pP09 \n\t_-.:/@#&;'’…!", "é", "e\u0301", "ß", "İ", "Σς", "Привет", "हिन्दी", "ที่", "น้ำ", "中", "文字",
     "か\u3099", "ｶﾞ", "한글", "\u1112\u1161", "\u200d", "\u00ad", "\ufe0f", "😀", "𝐁", "Ａ", "½", "𠀀", "\0",
-    "RT ", "rt ", "...", "http:", "\\", "\\n", "n",
-    "HTTPS://", "www.", "t.co/", "pic.twitter.com/", "&amp;", "&eacute;", "&#233;", "&#x4E2D;", "&#64;", "&apos;",
-    "&nope;", "&#99999999;", "&#;",
-    "&#x;", "&#1f;", "word ", "twelve_bytes", "abcdefghijkl", "abcdefghijklm", "x" * 17, "y" * 70,
+    "RT ", "rt ", "...", "http:", "\\", "\\n", "n", "HTTPS://", "www.", "t.co/", "pic.twitter.com/", "&amp;",
+    "&eacute;", "&#233;", "&#x4E2D;", "&#64;", "&apos;", "&nope;", "&#99999999;", "&#;", "&#x;", "&#1f;", "word ",
+    "twelve_bytes", "abcdefghijkl", "abcdefghijklm", "x" * 17, "y" * 70,
     "the quick brown fox jumps over the lazy dog, ",
 ]  # fmt: skip
 posts = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
