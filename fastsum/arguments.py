@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
+from functools import cache
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -76,6 +77,7 @@ def _microseconds(name: str, moment: Moment, newest: Callable[[], int]) -> int |
 
 def time_range(since: Moment, until: Moment, newest: Callable[[], int]) -> tuple[int | None, int | None]:
     """Both ends in microseconds since 1970. A time with no zone is UTC, and a span counts back from `newest()`."""
+    newest = cache(newest)
     start, stop = _microseconds("since", since, newest), _microseconds("until", until, newest)
     if start is not None and stop is not None and start > stop:
         raise InputError(f"since ({since}) is after until ({until})")

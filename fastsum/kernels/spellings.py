@@ -5,8 +5,8 @@ import numpy as np
 from fastsum.arrays import Bytes, Int64s
 from fastsum.kernels.characters import read_utf8
 from fastsum.kernels.jit import kernel, step
-from fastsum.kernels.machine import load8, store8
-from fastsum.kernels.words import Words
+from fastsum.kernels.machine import load8
+from fastsum.kernels.words import Words, copy_bytes
 
 _LINE_END = 10
 _HIGH_BITS = ~0x7F7F7F7F7F7F7F7F
@@ -24,13 +24,6 @@ def _may_fold(pool: Bytes, at: int, stop: int) -> bool:
     return False
 
 
-@step
-def _copy(source: Bytes, start: int, stop: int, target: Bytes, at: int) -> int:
-    for done in range(0, stop - start, 8):
-        store8(target, at + done, load8(source, start + done))
-    return at + stop - start
-
-
 @kernel
 def list_spellings(words: Words, places: Int64s, lines: Bytes) -> int:
     """Write those of the words at `places` that folding may change to `lines`, one a line, and return the bytes.
@@ -41,7 +34,7 @@ def list_spellings(words: Words, places: Int64s, lines: Bytes) -> int:
     for place in places:
         start, stop = words.offsets[np.uint64(place)], words.offsets[np.uint64(place + 1)]
         if _may_fold(words.pool, start, stop):
-            size = _copy(words.pool, start, stop, lines, size) + 1
+            size = copy_bytes(words.pool, start, stop, lines, size) + 1
             lines[size - 1] = _LINE_END
     return size
 
@@ -56,6 +49,6 @@ def take_words(words: Words, places: Int64s, lines: Bytes, out: Words) -> None:
             start = line
             while lines[line] != _LINE_END:
                 line += 1
-            out.offsets[i + 1], line = _copy(lines, start, line, out.pool, out.offsets[i]), line + 1
+            out.offsets[i + 1], line = copy_bytes(lines, start, line, out.pool, out.offsets[i]), line + 1
         else:
-            out.offsets[i + 1] = _copy(words.pool, start, stop, out.pool, out.offsets[i])
+            out.offsets[i + 1] = copy_bytes(words.pool, start, stop, out.pool, out.offsets[i])

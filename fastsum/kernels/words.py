@@ -126,15 +126,21 @@ def _same_word(words: Words, i: int, others: Words, j: int) -> bool:
 
 
 @step
+def copy_bytes(source: Bytes, start: int, stop: int, target: Bytes, at: int) -> int:
+    """Return where the copy ends. Both arrays need `SLACK`, as it moves eight bytes at a time."""
+    for done in range(0, stop - start, 8):
+        store8(target, at + done, load8(source, start + done))
+    return at + stop - start
+
+
+@step
 def _add(table: WordTable, words: Words, i: int) -> int:
     """Append word i and return its number, or -1 if there is no room."""
     number, start, length = table.size[0], words.offsets[i], words.offsets[i + 1] - words.offsets[i]
     offsets, pool = table.words
     if number == len(offsets) - 1 or offsets[number] + length + SLACK > len(pool):
         return -1
-    for at in range(0, length, 8):
-        store8(pool, offsets[number] + at, load8(words.pool, start + at))
-    offsets[number + 1] = offsets[number] + length
+    offsets[number + 1] = copy_bytes(words.pool, start, start + length, pool, offsets[number])
     table.size[0] = number + 1
     return int(number)
 

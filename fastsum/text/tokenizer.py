@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from itertools import pairwise, starmap
+from itertools import islice, pairwise, starmap
 
 import numpy as np
 import pyarrow as pa
@@ -107,7 +107,7 @@ class Tokenizer:
 
     def encode(self, texts: pa.Array | pa.ChunkedArray) -> Tokens:
         """Return every word of each post, stop words too."""
-        chunks = list(_chunks(texts))
+        chunks = list(islice(_chunks(texts), 2))
         if len(chunks) == 1:
             return self._complete(*self._look_up(chunks[0]))
         with progress(None):
