@@ -8,10 +8,10 @@ import pytest
 
 import fastsum
 from fastsum import kernels
+from fastsum.corpus.copies import first_copies
+from fastsum.corpus.documents import Documents
+from fastsum.methods.assign import assign_posts
 from fastsum.reference import greedy, scores, text
-from fastsum.selection.assign import assign_posts
-from fastsum.text.copies import first_copies
-from fastsum.text.corpus import Corpus
 from fastsum.text.tokenizer import Tokenizer
 
 
@@ -49,7 +49,7 @@ def test_lazy_greedy(race, rows, saturation):
 
 
 def test_assign(race, texts, rows):
-    corpus, picks = Corpus([texts]), np.arange(10)
+    corpus, picks = Documents([texts]), np.arange(10)
     assert len(race(lambda: assign_posts(corpus, picks), reference=lambda: scores.cosines(rows[1], picks)))
 
 

@@ -10,16 +10,16 @@ from sklearn.feature_extraction.text import TfidfTransformer
 
 import fastsum
 from benchmarks.conftest import seconds
+from fastsum.clusters.focus_sets import FOCUS, REMAINDER_WORDS, condense_cells, find_cells
+from fastsum.clusters.live import LiveClusters, tf_idf
+from fastsum.clusters.part_list import PartList
+from fastsum.corpus.documents import Documents
+from fastsum.corpus.live_vocabulary import Vocabulary
+from fastsum.events.log import EventLog
+from fastsum.events.volumes import ORIGIN
 from fastsum.kernels import Rules
+from fastsum.methods.tcv_rank import rank_focus_posts
 from fastsum.reference import events, pyramid, tcv, tcv_rank, text
-from fastsum.selection.focus_sets import FOCUS, REMAINDER_WORDS, condense_cells, find_cells
-from fastsum.selection.live_clusters import LiveClusters, tf_idf
-from fastsum.selection.part_list import PartList
-from fastsum.selection.tcv_rank import rank_focus_posts
-from fastsum.stream.events import EventLog
-from fastsum.stream.events.volumes import ORIGIN
-from fastsum.stream.vocabulary import Vocabulary
-from fastsum.text.corpus import Corpus
 
 BATCH, RIVER_POSTS, KMEANS_POSTS, KMEANS_BATCH, REFERENCE_POSTS = 50_000, 10_000, 200_000, 4096, 1000
 
@@ -63,7 +63,7 @@ def test_range_summary(race, posts):
 @pytest.fixture(scope="session")
 def vectors(posts):
     """The first posts' TF-IDF vectors, as a matrix and as dicts, and how many words there are."""
-    corpus = Corpus([posts["text"][:REFERENCE_POSTS]])
+    corpus = Documents([posts["text"][:REFERENCE_POSTS]])
     matrix = tf_idf(corpus.matrix, 1 + corpus.idf)
     rows = (np.split(array, matrix.indptr[1:-1]) for array in matrix[1:])
     return matrix, [dict(zip(a.tolist(), b.tolist(), strict=True)) for a, b in zip(*rows, strict=True)], corpus.width

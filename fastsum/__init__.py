@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from fastsum.errors import InputError as InputError
-from fastsum.lazy import lazy_names
+from fastsum._util.errors import InputError as InputError
+from fastsum._util.lazy import lazy_names
 
 if TYPE_CHECKING:
     from fastsum import datasets as datasets
@@ -11,23 +11,23 @@ if TYPE_CHECKING:
     from fastsum import kernels as kernels
     from fastsum import reference as reference
     from fastsum import report as report
+    from fastsum._util.parallel import threads as threads
+    from fastsum._util.progress import progress as progress
     from fastsum.api.batch import subset as subset
     from fastsum.api.batch import summarize as summarize
     from fastsum.api.follow import follow as follow
     from fastsum.api.matrices import select as select
     from fastsum.api.matrices import vectorize as vectorize
     from fastsum.api.stream import Stream as Stream
-    from fastsum.api.summary import Summary as Summary
     from fastsum.api.timeline import Timeline as Timeline
     from fastsum.api.timeline import timeline as timeline
     from fastsum.api.user_rank import user_rank as user_rank
     from fastsum.api.weights import social_scores as social_scores
+    from fastsum.greedy.engine import Selection as Selection
     from fastsum.io import read as read
     from fastsum.io import read_batches as read_batches
-    from fastsum.parallel import threads as threads
-    from fastsum.selection.engine import Selection as Selection
-    from fastsum.selection.methods import METHODS as METHODS
-    from fastsum.stages import progress as progress
+    from fastsum.methods.registry import METHODS as METHODS
+    from fastsum.results.summary import Summary as Summary
 else:
     __getattr__, __dir__ = lazy_names(
         __name__,
@@ -36,16 +36,16 @@ else:
             "api.follow": "follow",
             "api.matrices": "select vectorize",
             "api.stream": "Stream",
-            "api.summary": "Summary",
+            "results.summary": "Summary",
             "api.timeline": "Timeline timeline",
             "api.user_rank": "user_rank",
             "api.weights": "social_scores",
-            "errors": "InputError",
+            "_util.errors": "InputError",
             "io": "read read_batches",
-            "parallel": "threads",
-            "selection.engine": "Selection",
-            "selection.methods": "METHODS",
-            "stages": "progress",
+            "_util.parallel": "threads",
+            "greedy.engine": "Selection",
+            "methods.registry": "METHODS",
+            "_util.progress": "progress",
             **dict.fromkeys(["datasets", "evaluate", "kernels", "reference", "report"], ""),
         },
     )

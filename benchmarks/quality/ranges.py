@@ -19,7 +19,7 @@ BASELINES = ("cluster", "lexrank", "dsdr")
 HOUR, DAY, WINDOW = timedelta(hours=1), timedelta(days=1), timedelta(days=5)
 
 
-class Corpus:
+class Documents:
     def __init__(self, path):
         self.posts = fastsum.read(path)
         self.first, self.last = pc.min_max(self.posts["created_at"]).as_py().values()
@@ -62,7 +62,7 @@ class Corpus:
 
 
 def measure(results, path):
-    corpus = cache(partial(Corpus, path))
+    corpus = cache(partial(Documents, path))
 
     def of_stream(method, detail):
         with tempfile.TemporaryDirectory() as folder:

@@ -4,10 +4,10 @@ from typing import Any, Unpack, overload
 
 from numpy.typing import ArrayLike
 
+from fastsum._util.arguments import Moment
 from fastsum.api.request import Request
-from fastsum.api.summary import Summary
-from fastsum.arguments import Moment
 from fastsum.io import ReadOptions, Tweets, open_source, pop_read_options
+from fastsum.results.summary import Summary
 from fastsum.text.stop_words import StopWords
 
 DEFAULT_K, DEFAULT_RATIO = 10, 0.02

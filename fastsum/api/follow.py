@@ -11,16 +11,16 @@ from typing import Any, Unpack
 
 from filelock import FileLock, Timeout
 
+from fastsum._util.errors import InputError
+from fastsum._util.wording import counted, spell_span
 from fastsum.api.history import Every, delay_of, detector_name, most_windows, window_size
 from fastsum.api.stream import Stream
-from fastsum.errors import InputError
+from fastsum.events.log import Event, event_table
+from fastsum.events.news import News
+from fastsum.events.volumes import floor_time
 from fastsum.io import ReadOptions
 from fastsum.io.atomic import check_writable
-from fastsum.io.tailing import Mark, Tail
-from fastsum.phrasing import counted, spell_span
-from fastsum.stream.events.log import Event, event_table
-from fastsum.stream.events.news import News
-from fastsum.stream.events.volumes import floor_time
+from fastsum.stream.tailing import Mark, Tail
 
 _POLL_SECONDS = 0.2
 _MOST_MARKS = 1000

@@ -8,15 +8,15 @@ from typing import TypeAlias
 
 import pyarrow as pa
 
+from fastsum._util.arguments import SECOND, Moment, duration, time_range, to_datetime
+from fastsum._util.arrays import Int64s
+from fastsum._util.errors import InputError
+from fastsum._util.wording import clock, spell_span
 from fastsum.api.batch import DEFAULT_K
-from fastsum.api.summary import Summary
-from fastsum.arguments import SECOND, Moment, duration, time_range, to_datetime
-from fastsum.arrays import Int64s
-from fastsum.errors import InputError
-from fastsum.phrasing import clock, spell_span
-from fastsum.stream.events import choice, paper
-from fastsum.stream.events.log import DELAY, Event, EventLog
-from fastsum.stream.events.volumes import Windows, floor_time
+from fastsum.events import choice, paper
+from fastsum.events.log import DELAY, Event, EventLog
+from fastsum.events.volumes import Windows, floor_time
+from fastsum.results.summary import Summary
 
 Every: TypeAlias = timedelta | str | None
 

@@ -9,19 +9,19 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from fastsum._util.arguments import weight_array, whole_number
+from fastsum._util.arrays import Floats, Int64s
+from fastsum._util.errors import InputError
+from fastsum._util.parallel import map_ranges
 from fastsum.api.scope import Scope
-from fastsum.arguments import weight_array, whole_number
-from fastsum.arrays import Floats, Int64s
-from fastsum.errors import InputError
+from fastsum.corpus.counts import count_matrix
+from fastsum.corpus.documents import Documents
+from fastsum.corpus.scipy_matrix import to_scipy
+from fastsum.greedy.engine import Greedy, Selection, geometric_curve
 from fastsum.io import ReadOptions, Tweets, open_source
 from fastsum.io.schema import log
 from fastsum.kernels.sparse import Csr, frozen, survey_rows
-from fastsum.parallel import map_ranges
-from fastsum.selection.engine import Greedy, Selection, geometric_curve
-from fastsum.selection.entropy import entropy_weights
-from fastsum.text.corpus import Corpus
-from fastsum.text.counting import count_matrix
-from fastsum.text.scipy_matrix import to_scipy
+from fastsum.methods.entropy import entropy_weights
 from fastsum.text.stop_words import StopWords
 from fastsum.text.tokenizer import Tokenizer, fold
 
@@ -43,7 +43,7 @@ def vectorize(
     source = open_source(tweets, **options)
     batches = Scope().text_batches(source)
     if vocabulary is None:
-        corpus = Corpus(batches, stop_words, source.known_length())
+        corpus = Documents(batches, stop_words, source.known_length())
         matrix = count_matrix(corpus.tokens, corpus.columns, in_place=True)
         return to_scipy(matrix, corpus.width), corpus.vocabulary.to_numpy(zero_copy_only=False).tolist()
     words = _own_vocabulary(vocabulary)

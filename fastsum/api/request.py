@@ -11,19 +11,19 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
+from fastsum._util.arguments import Moment, to_datetime, whole_number
+from fastsum._util.arrays import Floats, Int32s, Int64s
+from fastsum._util.errors import InputError
+from fastsum._util.progress import progress, report_progress
 from fastsum.api.scope import Scope, group_rows, scope_of
-from fastsum.api.summary import Summary
 from fastsum.api.weights import post_weights
-from fastsum.arguments import Moment, to_datetime, whole_number
-from fastsum.arrays import Floats, Int32s, Int64s
-from fastsum.errors import InputError
+from fastsum.corpus.documents import Documents
+from fastsum.greedy.engine import Selection, fill_up
 from fastsum.io import Source
-from fastsum.selection.assign import assign_posts
-from fastsum.selection.engine import Selection, fill_up
-from fastsum.selection.job import Job
-from fastsum.selection.methods import find_method, pick_within_words
-from fastsum.stages import progress, report_progress
-from fastsum.text.corpus import Corpus
+from fastsum.methods.assign import assign_posts
+from fastsum.methods.job import Job
+from fastsum.methods.registry import find_method, pick_within_words
+from fastsum.results.summary import Summary
 from fastsum.text.stop_words import StopWords
 
 
@@ -110,7 +110,7 @@ class Request:
     def _pick(
         self, source: Source, scope: Scope, weights: Floats | None, notes: list[str], k: int | None = None
     ) -> Summary:
-        corpus = Corpus(scope.text_batches(source), self.stop_words, scope.expected_posts(source))
+        corpus = Documents(scope.text_batches(source), self.stop_words, scope.expected_posts(source))
         job = Job(corpus, source, scope.rows, None, weights, self.words is not None, self.seed, notes)
         k = self._shares([len(corpus)])[0] if k is None else k
         picks = Selection(np.empty(0, np.int64), np.empty(0))

@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum.arguments import Moment, time_range
-from fastsum.arrays import Int64s
-from fastsum.errors import InputError
+from fastsum._util.arguments import Moment, time_range
+from fastsum._util.arrays import Int64s
+from fastsum._util.errors import InputError
+from fastsum.events.choice import newest_of
 from fastsum.io import Source
 from fastsum.io.columns import is_text, take_rising
 from fastsum.io.schema import no_times
 from fastsum.io.values import as_text
-from fastsum.stream.events.choice import newest_of
 from fastsum.text.hashtags import find_hashtags
 
 MOST_GROUPS = 100_000

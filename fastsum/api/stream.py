@@ -11,24 +11,24 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
+from fastsum._util.arguments import SECOND, Moment, duration, weight_array, whole_number
+from fastsum._util.arrays import Floats, Int64s
+from fastsum._util.errors import InputError
 from fastsum.api.batch import DEFAULT_K
 from fastsum.api.history import Every, History
 from fastsum.api.scope import Scope
 from fastsum.api.stream_summary import STREAM_METHODS, summarize_pool
-from fastsum.api.summary import Summary
 from fastsum.api.timeline import Timeline, draw
 from fastsum.api.user_rank import weights_by_user
 from fastsum.api.weights import column_numbers
-from fastsum.arguments import SECOND, Moment, duration, weight_array, whole_number
-from fastsum.arrays import Floats, Int64s
-from fastsum.errors import InputError
+from fastsum.clusters.live import HEAVIEST, MOST_CLUSTERS
+from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.io import ReadOptions, Source, Tweets, open_source
 from fastsum.io.schema import no_times
-from fastsum.selection.live_clusters import HEAVIEST, MOST_CLUSTERS
+from fastsum.results.summary import Summary
 from fastsum.stream import storage
 from fastsum.stream.engine import Engine, Settings
 from fastsum.stream.queries import FocusPool, cluster_table, volume_table
-from fastsum.stream.vocabulary import UNDATED
 from fastsum.text.stop_words import StopWords
 
 Weights: TypeAlias = str | Mapping[Any, float] | ArrayLike | None

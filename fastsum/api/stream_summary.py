@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from fastsum.api.summary import Summary
-from fastsum.arguments import to_datetime
-from fastsum.arrays import Int32s, Int64s
-from fastsum.errors import InputError
+from fastsum._util.arguments import to_datetime
+from fastsum._util.arrays import Int32s, Int64s
+from fastsum._util.errors import InputError
+from fastsum.greedy.engine import Selection
 from fastsum.io import open_source
-from fastsum.selection.assign import assign_posts
-from fastsum.selection.digest import digest_posts
-from fastsum.selection.digest_pool import Posts
-from fastsum.selection.engine import Selection
-from fastsum.selection.tcv_rank import rank_focus_posts
+from fastsum.methods.assign import assign_posts
+from fastsum.methods.digest.picking import digest_posts
+from fastsum.methods.digest.pool import Posts
+from fastsum.methods.tcv_rank import rank_focus_posts
+from fastsum.results.summary import Summary
 from fastsum.stream.queries import FocusPool
 
 

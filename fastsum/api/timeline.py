@@ -9,21 +9,21 @@ from typing import Unpack
 
 import pyarrow as pa
 
+from fastsum._util.arguments import SECOND, Moment, time_range, to_datetime, whole_number
+from fastsum._util.errors import InputError
+from fastsum._util.wording import clock, counted, span, spell_span
 from fastsum.api import batch
-from fastsum.api.chart import STYLE, round_cuts, text_chart, volume_chart
-from fastsum.api.display import Row, Shown, View
 from fastsum.api.history import Every, History, delay_of, detector_name, window_size
 from fastsum.api.scope import needed_times
-from fastsum.api.summary import Summary
-from fastsum.arguments import SECOND, Moment, time_range, to_datetime, whole_number
-from fastsum.errors import InputError
+from fastsum.events import choice
+from fastsum.events.log import EVENT_SCHEMA, SIZES, Event, event_table
+from fastsum.events.replay import replay
+from fastsum.events.volumes import Windows
 from fastsum.io import ReadOptions, Tweets, open_source
 from fastsum.io.schema import no_times
-from fastsum.phrasing import clock, counted, span, spell_span
-from fastsum.stream.events import choice
-from fastsum.stream.events.log import EVENT_SCHEMA, SIZES, Event, event_table
-from fastsum.stream.events.replay import replay
-from fastsum.stream.events.volumes import Windows
+from fastsum.results.chart import STYLE, round_cuts, text_chart, volume_chart
+from fastsum.results.display import Row, Shown, View
+from fastsum.results.summary import Summary
 
 _STRETCHES, _SHOWN_WORDS = 7, 6
 _SHORTEST = 5 * SECOND  # for a file, which has time for one more size than a stream

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fastsum.arguments import weight_array
-from fastsum.arrays import Floats
-from fastsum.errors import InputError
+from fastsum._util.arguments import weight_array
+from fastsum._util.arrays import Floats
+from fastsum._util.errors import InputError
 from fastsum.kernels.sparse import Csr
-from fastsum.selection.centrality import page_rank
+from fastsum.methods.graphs import page_rank
 
 _SHAPE = "edges must be (follower, followed) pairs or a table of those two columns, with weights as an optional third"
 

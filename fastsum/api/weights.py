@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
+from fastsum._util.arguments import weight_array
+from fastsum._util.arrays import Floats
+from fastsum._util.errors import InputError
 from fastsum.api.scope import Scope
-from fastsum.arguments import weight_array
-from fastsum.arrays import Floats
-from fastsum.errors import InputError
 from fastsum.io import ReadOptions, Source, Tweets, open_source
 from fastsum.io.columns import is_text
 from fastsum.io.values import as_counts, stated
-from fastsum.selection.social import ETA, GAMMA, PHI, fill_with_median, social_weights
+from fastsum.methods.social import ETA, GAMMA, PHI, fill_with_median, social_weights
 
 
 def column_numbers(source: Source, scope: Scope, name: str) -> Floats:

@@ -10,10 +10,10 @@ from typing import Any
 import click
 
 import fastsum
+from fastsum._util.wording import readable
 from fastsum.cli import options as shared
 from fastsum.cli.output import json_line, print_data, print_text, say_notes
 from fastsum.cli.status import say, working
-from fastsum.plain import readable
 
 _detecting = shared.together(
     click.option("--every", metavar="SPAN", help="The window size, such as 30s, 10m or 1d.  [default: what suits]"),

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from fastsum._util.wording import escape_controls, without_controls
 from fastsum.cli.status import say
-from fastsum.plain import escape_controls, without_controls
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import fastsum
+from fastsum._util.wording import readable
 from fastsum.cli import options as shared
 from fastsum.cli.output import print_data, print_text, say_notes
 from fastsum.cli.status import say, working
-from fastsum.plain import readable
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -106,7 +106,7 @@ def subset(tweets: str | list[Path], output: Path | None, format: str, threads: 
     """
     import numpy as np
 
-    from fastsum.arrays import distinct
+    from fastsum._util.arrays import distinct
     from fastsum.io import open_source, pop_read_options
 
     options = shared.given(options)

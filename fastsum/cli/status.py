@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
 import fastsum
-from fastsum.plain import without_controls
+from fastsum._util.wording import without_controls
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum.arrays import Array, Floats, Int64s
+from fastsum._util.arrays import Array, Floats, Int64s
+from fastsum._util.errors import InputError
 from fastsum.datasets import phrases
 from fastsum.datasets.phrases import THEMES
-from fastsum.errors import InputError
 
 START = datetime(2024, 3, 4, tzinfo=UTC)
 _MINUTES = 7 * 24 * 60

@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 import fastsum
-from fastsum.arguments import whole_number
-from fastsum.errors import InputError
+from fastsum._util.arguments import whole_number
+from fastsum._util.errors import InputError
+from fastsum._util.progress import report_progress
 from fastsum.evaluate.judge import TopicJudge, TopicScores
-from fastsum.stages import report_progress
 
 METHODS = ("topics", "e-model", "kl", "random")
 RATIOS = (0.01, 0.02, 0.04)

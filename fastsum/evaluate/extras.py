@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from fastsum.errors import InputError
+from fastsum._util.errors import InputError
 
 
 def load(module: str) -> Any:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 import fastsum
-from fastsum.arrays import Bools
+from fastsum._util.arrays import Bools
 
 MOST_HASHTAGS = 100
 LEAST_POSTS, MOST_POSTS = 20, 500  # of one hashtag

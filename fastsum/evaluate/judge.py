@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 import fastsum
-from fastsum.arguments import whole_number
-from fastsum.arrays import Array, Floats
-from fastsum.errors import InputError
+from fastsum._util.arguments import whole_number
+from fastsum._util.arrays import Array, Floats
+from fastsum._util.errors import InputError
+from fastsum._util.progress import report_progress
 from fastsum.evaluate.extras import load
 from fastsum.evaluate.holdout import hold_out
 from fastsum.evaluate.measures import TOP_TOPICS, hashtag_accuracy, topic_divergence
 from fastsum.io import open_source
-from fastsum.stages import report_progress
 
 ALPHA, BETA = 0.5, 0.01  # the paper's priors
 MOST_TOPICS = 1000

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, sparse, special
 
-from fastsum.arguments import aware
-from fastsum.arrays import Floats
-from fastsum.errors import InputError
+from fastsum._util.arguments import aware
+from fastsum._util.arrays import Floats
+from fastsum._util.errors import InputError
 
 TOP_WORDS, TOP_TOPICS = 20, 5
 

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import Stemmer
 
 import fastsum
-from fastsum.errors import InputError
+from fastsum._util.errors import InputError
 from fastsum.evaluate.extras import load
 from fastsum.evaluate.measures import Score
 

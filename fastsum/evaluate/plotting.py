@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum.errors import InputError
+from fastsum._util.errors import InputError
 from fastsum.evaluate.comparison import WHOLE, average
 from fastsum.evaluate.extras import load
 

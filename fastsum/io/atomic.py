@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from fastsum.errors import InputError
+from fastsum._util.errors import InputError
 
 
 def check_writable(path: str | os.PathLike[str]) -> Path:

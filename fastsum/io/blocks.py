@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum.arrays import Int64s
+from fastsum._util.arrays import Int64s
 from fastsum.io.columns import Column, integers, numbers, spans
 from fastsum.io.values import as_text
 

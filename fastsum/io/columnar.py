@@ -8,12 +8,12 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 
+from fastsum._util.parallel import thread_count
 from fastsum.io.columns import RETWEETED, strings
 from fastsum.io.files import File
 from fastsum.io.mapping import Mapping
 from fastsum.io.schema import BATCH_POSTS, ReadOptions
 from fastsum.io.tables import SMALLEST_PIECE, Budget, Frame, Pieces, piece_edges
-from fastsum.parallel import thread_count
 
 
 def _folder_values(file: File) -> dict[str, str | None]:

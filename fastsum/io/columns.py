@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum.arrays import Array, Int64s
+from fastsum._util.arrays import Array, Int64s
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 

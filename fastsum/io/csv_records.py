@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from fastsum.io.blocks import CUT_OFF, Block, Format, Parsed
+from fastsum.io.delimited import Dialect, cut_records
 from fastsum.io.layouts import HEADER_ROWS, SENTIMENT140, SENTIMENT140_ROW, column_names, find_header
-from fastsum.kernels.delimited import Dialect, cut_records
 
 _DELIMITERS = ",\t;|"
 _NO_DELIMITER = "\x1f"

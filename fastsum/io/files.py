@@ -19,7 +19,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from fastsum.errors import InputError
+from fastsum._util.errors import InputError
 from fastsum.io.schema import log
 
 CHUNK = 1 << 24

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from fastsum.errors import InputError
+from fastsum._util.errors import InputError
 from fastsum.io.columns import strings
 from fastsum.io.schema import Tweets
 from fastsum.io.values import as_text, from_python, from_records, is_null

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum.arrays import Int64s
+from fastsum._util.arrays import Int64s
 from fastsum.io.blocks import CUT_OFF, NOT_UTF8, Block, Format, Parsed, count_lines, decoding_fault, with_rest
 from fastsum.io.columns import RETWEETED, field, integers, numbers, strings, whole
 from fastsum.io.layouts import PAGES, TEXT_NAMES, find_layout, plain_name

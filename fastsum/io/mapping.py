@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum.errors import InputError
+from fastsum._util.errors import InputError
 from fastsum.io.columns import RETWEETED, Column, blank_to_null, keep_where, longest
 from fastsum.io.layouts import USUAL, Layout, Names, find_layout, split_choice
 from fastsum.io.schema import COLUMNS, LONGEST_POST, TYPES, ReadOptions, log

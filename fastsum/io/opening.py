@@ -8,7 +8,7 @@ from typing import Unpack
 
 import pyarrow as pa
 
-from fastsum.errors import InputError
+from fastsum._util.errors import InputError
 from fastsum.io.columnar import Parquet, arrow_file
 from fastsum.io.files import File, extension, find_files
 from fastsum.io.frames import to_table

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 
-from fastsum.arrays import Int64s
+from fastsum._util.arrays import Int64s
 from fastsum.io.columns import Column
 from fastsum.io.mapping import Mapping
 

@@ -6,7 +6,8 @@ from itertools import chain, islice
 import numpy as np
 import pyarrow as pa
 
-from fastsum.arrays import Int64s
+from fastsum._util.arrays import Int64s
+from fastsum._util.parallel import thread_count, thread_map
 from fastsum.io.blocks import Format, Parsed
 from fastsum.io.columns import Column, integers
 from fastsum.io.files import File
@@ -16,7 +17,6 @@ from fastsum.io.scanning import Placed, Scan
 from fastsum.io.schema import ReadOptions
 from fastsum.io.tables import Posts
 from fastsum.io.values import as_text, from_records, typed
-from fastsum.parallel import thread_count, thread_map
 
 _RECORDS_AT_ONCE = 1 << 14
 

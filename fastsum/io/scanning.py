@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum.arrays import Int64s
-from fastsum.errors import InputError
+from fastsum._util.arrays import Int64s
+from fastsum._util.errors import InputError
 from fastsum.io.blocks import NOT_UTF8, Block, Format, Parsed, PlainText
 from fastsum.io.columns import integers, literal, numbers
 from fastsum.io.files import Decoder, extension

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias, TypedDict, cast
 
 import pyarrow as pa
 
-from fastsum.errors import InputError
+from fastsum._util.errors import InputError
 
 SCHEMA = pa.schema(
     {

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum.arrays import Int64s
-from fastsum.errors import InputError
+from fastsum._util.arrays import Int64s
+from fastsum._util.errors import InputError
 from fastsum.io.columns import Column, blank_to_null, integers, is_text, numbers, strings
 from fastsum.io.files import File
 from fastsum.io.layouts import HEADER_ROWS, column_names, find_header

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from fastsum.arrays import Array, Int64s, distinct
-from fastsum.errors import InputError
+from fastsum._util.arrays import Array, Int64s, distinct
+from fastsum._util.errors import InputError
+from fastsum._util.progress import report_progress
 from fastsum.io.columns import rows_by_piece, take_rising
 from fastsum.io.files import File
 from fastsum.io.layouts import WRAPPERS, Names
@@ -17,7 +18,6 @@ from fastsum.io.part import Part
 from fastsum.io.schema import BATCH_POSTS, COLUMNS, log, no_posts
 from fastsum.io.values import common_type, reordered
 from fastsum.io.writing import check_output, write_records
-from fastsum.stages import report_progress
 
 _BATCH_BYTES = 1 << 28
 

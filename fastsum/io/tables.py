@@ -9,12 +9,12 @@ from functools import cached_property, lru_cache, partial
 import numpy as np
 import pyarrow as pa
 
-from fastsum.arrays import Int64s
+from fastsum._util.arrays import Int64s
+from fastsum._util.parallel import thread_count, thread_map
 from fastsum.io.columns import Column, field, leaf_names, longest, rows_by_piece, take_rising, without_views
 from fastsum.io.mapping import Mapping
 from fastsum.io.part import Part
 from fastsum.io.schema import BATCH_POSTS, LONGEST_POST, SCHEMA, TYPES, ReadOptions, no_posts
-from fastsum.parallel import thread_count, thread_map
 
 SMALLEST_PIECE = 1 << 16
 _READS_BEFORE_KEEPING = 3

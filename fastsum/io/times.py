@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum.arrays import Bools, Int64s
-from fastsum.errors import InputError
+from fastsum._util.arrays import Bools, Int64s
+from fastsum._util.errors import InputError
 from fastsum.io.columns import Column, blank_to_null, integers, keep_where, numbers, strings, whole
 from fastsum.io.schema import SCHEMA
 from fastsum.io.values import as_text, stated

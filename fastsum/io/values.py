@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum.arrays import Int64s
+from fastsum._util.arrays import Int64s
 from fastsum.io.columns import Column, blank_to_null, integers, is_text, keep_where, literal, numbers, strings, whole
 
 _MISSING = r"(?i)^(|na|n/a|nan|nat|null|none|<na>|\\N|-)$"

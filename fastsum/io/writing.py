@@ -12,8 +12,8 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum.arrays import Int64s
-from fastsum.errors import InputError
+from fastsum._util.arrays import Int64s
+from fastsum._util.errors import InputError
 from fastsum.io.atomic import atomic_path, check_writable
 from fastsum.io.columns import RETWEETED, Column, field, is_text, strings
 from fastsum.io.files import COMPRESSIONS, File, extension

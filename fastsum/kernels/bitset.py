@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fastsum.arrays import Int64s
-from fastsum.kernels.jit import either_side, kernel
+from fastsum._jit.decorators import either_side, kernel
+from fastsum._util.arrays import Int64s
 
 
 @either_side

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsum.arrays import Floats, Int64s
-from fastsum.kernels.jit import either_side, kernel, step
+from fastsum._jit.decorators import either_side, kernel, step
+from fastsum._util.arrays import Floats, Int64s
 
 
 class Heap(NamedTuple):

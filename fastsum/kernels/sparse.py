@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsum.arrays import Array, Floats, Int32s, Int64s, read_only
-from fastsum.kernels.jit import kernel, step
-from fastsum.kernels.machine import prefetch
+from fastsum._jit.decorators import kernel, step
+from fastsum._jit.intrinsics import prefetch
+from fastsum._util.arrays import Array, Floats, Int32s, Int64s, read_only
 
 
 class Csr(NamedTuple):

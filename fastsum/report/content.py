@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 import fastsum
-from fastsum.arrays import spread
+from fastsum._util.arrays import spread
+from fastsum._util.parallel import map_jobs
+from fastsum._util.progress import report_progress
 from fastsum.io import Source
-from fastsum.parallel import map_jobs
 from fastsum.report.views import View
-from fastsum.stages import report_progress
 
 _PICKS, _DEEPER_PICKS = 10, 5
 _SAMPLES, _LEAST_SAMPLE = (1200, 500, 200), 50  # at each depth

@@ -12,9 +12,9 @@ import jinja2
 from markupsafe import Markup
 
 import fastsum
-from fastsum import phrasing
+from fastsum._util import wording
+from fastsum._util.wording import readable
 from fastsum.io import ReadOptions, Source, Tweets, atomic_path, open_source
-from fastsum.plain import readable
 from fastsum.report import content
 from fastsum.report.views import plan_views, range_name
 
@@ -63,9 +63,9 @@ def render(tweets: Tweets | fastsum.Stream, *, title: str = "Posts", **options: 
     environment.filters |= {
         "post": _post,
         "prose": _prose,
-        "clock": phrasing.clock,
-        "share": phrasing.share,
-        "counted": phrasing.counted,
+        "clock": wording.clock,
+        "share": wording.share,
+        "counted": wording.counted,
     }
     return environment.from_string(template).render(
         title=readable(title),

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from fastsum import Timeline
-from fastsum.phrasing import clock
+from fastsum._util.wording import clock
 
 PARTS = (7, 6, 4)  # the most stretches that a view splits into, at each depth
 _FEWEST_POSTS = 50  # to split

@@ -10,16 +10,16 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from fastsum.arguments import SECOND
-from fastsum.arrays import Floats, Int64s
+from fastsum._util.arguments import SECOND
+from fastsum._util.arrays import Floats, Int64s
+from fastsum._util.parallel import pipeline
+from fastsum._util.progress import report_progress
+from fastsum.clusters.live import LIGHTEST, Lineage, LiveClusters, tf_idf
+from fastsum.clusters.tcv import Rules
+from fastsum.corpus.live_vocabulary import LONGEST_BATCH, LONGEST_EPOCH, UNDATED, Batch, State, Vocabulary
+from fastsum.events.log import EventLog
 from fastsum.kernels.sparse import Csr
-from fastsum.kernels.tcv import Rules
-from fastsum.parallel import pipeline
-from fastsum.selection.live_clusters import LIGHTEST, Lineage, LiveClusters, tf_idf
-from fastsum.stages import report_progress
-from fastsum.stream.events import EventLog
 from fastsum.stream.pyramid import Pyramid
-from fastsum.stream.vocabulary import LONGEST_BATCH, LONGEST_EPOCH, UNDATED, Batch, State, Vocabulary
 from fastsum.text.stop_words import StopWords
 
 FOLD_EVERY = LONGEST_EPOCH  # a count at which a batch always ends

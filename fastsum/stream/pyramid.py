@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from fastsum.arrays import Array, Int32s, Int64s, distinct
+from fastsum._util.arrays import Array, Int32s, Int64s, distinct
+from fastsum.clusters.focus_sets import ALWAYS, Cells, condense_cells, find_cells, limit_cells, share_places
+from fastsum.clusters.live import Lineage
+from fastsum.clusters.part_list import PartList
+from fastsum.corpus.live_vocabulary import UNDATED, Batch, State
 from fastsum.io import SCHEMA
 from fastsum.kernels.sparse import Csr
-from fastsum.selection.focus_sets import ALWAYS, Cells, condense_cells, find_cells, limit_cells, share_places
-from fastsum.selection.live_clusters import Lineage
-from fastsum.selection.part_list import PartList
-from fastsum.stream.vocabulary import UNDATED, Batch, State
 
 PLACES = 1 << 15  # focus posts in all, if that gives each span `PLACES_A_SPAN`
 PLACES_A_SPAN = 64

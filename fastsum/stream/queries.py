@@ -6,17 +6,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum.arguments import SECOND
-from fastsum.arrays import Array, Floats, Int64s
+from fastsum._util.arguments import SECOND
+from fastsum._util.arrays import Array, Floats, Int64s
+from fastsum.clusters.focus_sets import ALWAYS, condense_cells, pool_places, stand_ins
+from fastsum.clusters.live import heaviest
+from fastsum.clusters.part_list import PartList
+from fastsum.corpus.documents import Documents
+from fastsum.corpus.live_vocabulary import UNDATED
+from fastsum.events.log import EventLog
+from fastsum.events.volumes import floor_time
 from fastsum.io import SCHEMA
-from fastsum.selection.focus_sets import ALWAYS, condense_cells, pool_places, stand_ins
-from fastsum.selection.live_clusters import heaviest
-from fastsum.selection.part_list import PartList
 from fastsum.stream.engine import Engine
-from fastsum.stream.events import EventLog
-from fastsum.stream.events.volumes import floor_time
-from fastsum.stream.vocabulary import UNDATED
-from fastsum.text.corpus import Corpus
 
 TOP_WORDS = 8
 _TIME = SCHEMA.field("created_at").type
@@ -44,8 +44,8 @@ class FocusPool:
         self.posts = pyramid.posts(self.rows)
 
     @cached_property
-    def corpus(self) -> Corpus:
-        return Corpus([self.posts["text"]], self._stop_words)
+    def corpus(self) -> Documents:
+        return Documents([self.posts["text"]], self._stop_words)
 
     def different(self) -> tuple[Int64s, Array]:
         """The first post of each text, as two clusters may have the same, and how many posts that text stands for."""

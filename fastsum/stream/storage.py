@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fastsum.errors import InputError
+from fastsum._util.errors import InputError
+from fastsum.corpus.live_vocabulary import State
 from fastsum.io import atomic_path
-from fastsum.stream.vocabulary import State
 
 MAGIC = b"\x89fastsum"
 VERSION = 1

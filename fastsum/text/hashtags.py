@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum.arrays import Int64s, distinct
+from fastsum._util.arrays import Int64s, distinct
 from fastsum.text.tokenizer import fold
 
 _NAME = r"^(?P<name>[\p{L}\p{M}\p{N}_]*\p{L}[\p{L}\p{M}\p{N}_]*)"

@@ -3,7 +3,7 @@
 import numpy as np
 import Stemmer
 
-from fastsum.arrays import Int64s
+from fastsum._util.arrays import Int64s
 
 
 def stem_numbers(words: list[str], language: str) -> Int64s:

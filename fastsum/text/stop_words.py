@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import stopwordsiso
 
-from fastsum.arrays import Bools, Bytes, Int32s, Int64s, distinct, even_rows
-from fastsum.errors import InputError
+from fastsum._util.arrays import Bools, Bytes, Int32s, Int64s, distinct, even_rows
+from fastsum._util.errors import InputError
+from fastsum.kernels.rows import row_of_entries, take_tokens
 from fastsum.kernels.sparse import Tokens
 from fastsum.text.function_words import FUNCTION_WORDS
-from fastsum.text.rows import row_of_entries, take_tokens
 from fastsum.text.tokenizer import Tokenizer, fold, string_buffers
 
 StopWords: TypeAlias = Literal["auto"] | str | Iterable[str] | None

@@ -8,16 +8,16 @@ from itertools import islice, pairwise, starmap
 import numpy as np
 import pyarrow as pa
 
-from fastsum.arrays import Bytes, Int32s, Int64s, read_only
-from fastsum.kernels.characters import character_classes
-from fastsum.kernels.repeats import list_originals
+from fastsum._util.arrays import Bytes, Int32s, Int64s, read_only
+from fastsum._util.parallel import thread_map
+from fastsum._util.progress import progress, report_progress
+from fastsum.kernels.rows import join_rows, take_tokens
 from fastsum.kernels.sparse import Tokens
-from fastsum.kernels.spellings import list_spellings, take_words
-from fastsum.kernels.split import split_posts
-from fastsum.kernels.words import SLACK, Words, new_word_table, number_words, with_room
-from fastsum.parallel import thread_map
-from fastsum.stages import progress, report_progress
-from fastsum.text.rows import join_rows, take_tokens
+from fastsum.text.characters import character_classes
+from fastsum.text.repeats import list_originals
+from fastsum.text.spellings import list_spellings, take_words
+from fastsum.text.split import split_posts
+from fastsum.text.word_table import SLACK, Words, new_word_table, number_words, with_room
 
 _CHUNK_BYTES = 1 << 20
 # Joiners and soft hyphens do not change a word, nor does the dot that folding a Turkish İ leaves behind.

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import fastsum
 from fastsum.api import scope
-from fastsum.kernels.nearest import LEAST_COSINE
+from fastsum.methods.assign import LEAST_COSINE
 from fastsum.reference import greedy, scores, text
 
 METHODS = ["digest", "topics", "e-model"]
@@ -211,6 +211,6 @@ def test_sizes_may_be_numpy_s_integers(posts):
 
 def test_assigning_in_chunks_equals_assigning_at_once(posts, monkeypatch):
     expected = fastsum.summarize(posts).assign().tolist()
-    for module in ("text.corpus", "selection.assign"):
+    for module in ("corpus.documents", "methods.assign"):
         monkeypatch.setattr(f"fastsum.{module}.CHUNK_POSTS", 32)
     assert fastsum.summarize(posts).assign().tolist() == expected

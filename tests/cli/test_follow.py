@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import fastsum
-from fastsum.io import tailing
-from fastsum.io.tailing import Tail
+from fastsum.stream import tailing
+from fastsum.stream.tailing import Tail
 
 
 def lines_of(posts):

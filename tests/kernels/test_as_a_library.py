@@ -11,9 +11,9 @@ import fastsum
 
 pytestmark = pytest.mark.compiled
 
-CALLEE = "from fastsum.kernels.jit import step\n@step\ndef offset():\n    return {}\n"
+CALLEE = "from fastsum._jit.decorators import step\n@step\ndef offset():\n    return {}\n"
 CALLER = """
-from fastsum.kernels.jit import kernel
+from fastsum._jit.decorators import kernel
 from fastsum.kernels.callee import offset
 @kernel
 def shifted(x):

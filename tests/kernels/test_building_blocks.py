@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fastsum import kernels
+from fastsum._jit import intrinsics as machine
+from fastsum.corpus.copies import first_copies
 from fastsum.io import open_source, values
-from fastsum.kernels import machine
+from fastsum.kernels.rows import take_rows
 from fastsum.kernels.sparse import survey_rows
 from fastsum.reference.greedy import plain_greedy
 from fastsum.reference.text import tokenize
-from fastsum.text.copies import first_copies
 from fastsum.text.hashtags import find_hashtags
-from fastsum.text.rows import take_rows
 from fastsum.text.tokenizer import Tokenizer
 
 FAR = 2**31 + 5

@@ -1,7 +1,8 @@
 import pytest
 
-from fastsum.selection import live_clusters
-from fastsum.stream import engine, pyramid, vocabulary
+from fastsum.clusters import live as live_clusters
+from fastsum.corpus import live_vocabulary as vocabulary
+from fastsum.stream import engine, pyramid
 
 
 @pytest.fixture

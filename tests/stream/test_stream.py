@@ -13,8 +13,8 @@ import pytest
 
 import fastsum
 from fastsum import InputError, Stream
-from fastsum.selection import tcv_rank
-from fastsum.stream.events import EventLog
+from fastsum.events.log import EventLog
+from fastsum.methods import tcv_rank
 from fastsum.stream.queries import volume_table
 from tests.stream.samples import START, TOPICS, dated, same_state, topic_texts
 

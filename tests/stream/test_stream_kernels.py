@@ -9,20 +9,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastsum
+from fastsum.clusters import live
+from fastsum.clusters.focus_sets import REMAINDER_WORDS, condense_cells, find_cells, stand_ins
+from fastsum.clusters.part_list import PartList
+from fastsum.clusters.tcv import Rules, new_clusters
+from fastsum.corpus.live_vocabulary import Batch
 from fastsum.io import SCHEMA
 from fastsum.kernels import Tokens
 from fastsum.kernels.sparse import Csr
-from fastsum.kernels.tcv import Rules, new_clusters
+from fastsum.methods.graphs import page_rank
+from fastsum.methods.tcv_rank import rank_focus_posts
 from fastsum.reference import pyramid as paper
 from fastsum.reference import tcv as reference
 from fastsum.reference import tcv_rank as ranking
-from fastsum.selection import live_clusters as live
-from fastsum.selection.centrality import page_rank
-from fastsum.selection.focus_sets import REMAINDER_WORDS, condense_cells, find_cells, stand_ins
-from fastsum.selection.part_list import PartList
-from fastsum.selection.tcv_rank import rank_focus_posts
 from fastsum.stream import pyramid as frame
-from fastsum.stream.vocabulary import Batch
 from tests.stream.samples import random_vectors, row_of, to_csr
 
 seeds = st.integers(0, 2**32)

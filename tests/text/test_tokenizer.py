@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastsum
+from fastsum.corpus.copies import first_copies
 from fastsum.reference import text as reference
 from fastsum.text import tokenizer
-from fastsum.text.copies import first_copies
 from fastsum.text.tokenizer import Tokenizer
 
 PIECES = [

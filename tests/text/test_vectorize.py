@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import fastsum
+from fastsum.corpus import counts as counting
+from fastsum.corpus.documents import Documents
 from fastsum.reference import text as reference
-from fastsum.text import counting
-from fastsum.text.corpus import Corpus
 
 WORDS = ["a", "北", "北京", "the", *(f"w{number}" for number in range(60))]
 SPANISH = ["el perro de la casa que come con los niños", "hay trabajo para todos en la ciudad pero no en el campo"]
@@ -85,7 +85,7 @@ def test_refusals(options, cause):
 
 def test_batches_give_the_matrix_of_the_whole():
     texts = fastsum.datasets.generate(60)["text"]
-    whole, parts = Corpus([texts]), Corpus([texts[:7], texts[7:7], texts[7:]])
+    whole, parts = Documents([texts]), Documents([texts[:7], texts[7:7], texts[7:]])
     assert [array.tolist() for array in parts.matrix] == [array.tolist() for array in whole.matrix]
 
 

@@ -3,8 +3,8 @@ import random
 import pyarrow as pa
 import pytest
 
-from fastsum.stream.events import EventLog
-from fastsum.stream.vocabulary import Vocabulary
+from fastsum.corpus.live_vocabulary import Vocabulary
+from fastsum.events.log import EventLog
 
 SECOND = 10**6
 MONDAY = 1_709_510_400 * SECOND

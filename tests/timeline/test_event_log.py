@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fastsum.kernels.windows import SAMPLE
+from fastsum.corpus import live_vocabulary as vocabulary_module
+from fastsum.corpus.live_vocabulary import UNDATED, Vocabulary
+from fastsum.events import levels, paper, recent
+from fastsum.events.log import DELAY, EventLog
+from fastsum.events.volumes import ORIGIN, Volumes
+from fastsum.events.windows import SAMPLE
 from fastsum.reference import events as reference
-from fastsum.stream import vocabulary as vocabulary_module
-from fastsum.stream.events import EventLog, levels, paper, recent
-from fastsum.stream.events.log import DELAY
-from fastsum.stream.events.volumes import ORIGIN, Volumes
-from fastsum.stream.vocabulary import UNDATED, Vocabulary
 
 SECOND = 10**6
 HALF_MINUTE, SIX_HOURS, DAY = 30 * SECOND, 21_600 * SECOND, 86_400 * SECOND

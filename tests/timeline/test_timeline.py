@@ -10,8 +10,8 @@ import pytest
 import fastsum
 from fastsum.api import history
 from fastsum.api.timeline import draw
-from fastsum.stream.events import replay
-from fastsum.stream.events.log import SIZES
+from fastsum.events import replay
+from fastsum.events.log import SIZES
 
 YEAR = 365 * 86_400
 

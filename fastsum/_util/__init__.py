@@ -1,0 +1,1 @@
+"""Arguments, arrays, threads, progress and wording, for every layer."""

@@ -1,0 +1,142 @@
+"""Run kernels, which release the GIL, on a pool of Python threads.
+
+Numba's own thread layers abort on concurrent calls or kill a forked child, so no kernel uses them.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from functools import cache, reduce
+from itertools import islice
+from typing import Any, TypeVar
+
+from fastsum._util.arguments import whole_number
+from fastsum._util.progress import progress, report_progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_AHEAD, _MOST_WAITING = 4, 16
+_limit: ContextVar[int | None] = ContextVar("fastsum_threads", default=None)
+
+
+@contextmanager
+def threads(count: int | None) -> Iterator[None]:
+    """Use `count` threads inside the `with` block, or all cores for None. Results do not depend on it."""
+    token = _limit.set(None if count is None else whole_number("threads", count))
+    try:
+        yield
+    finally:
+        _limit.reset(token)
+
+
+def thread_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return _limit.get() or cores or 1
+
+
+@cache
+def _pool(count: int, process: int) -> ThreadPoolExecutor:
+    """Keyed by process id, because a forked child inherits the pool but not its threads."""
+    return ThreadPoolExecutor(count, thread_name_prefix="fastsum")
+
+
+def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`, in order, on all threads. `function` must not call `thread_map` itself.
+
+    The work starts at once, and stays only a little ahead of the caller, so that results do not pile up in memory.
+    """
+    items, count = list(items), thread_count()
+    if count == 1 or len(items) == 1:
+        return map(function, items)
+    pool, left = _pool(count, os.getpid()), iter(items)
+    started = deque(pool.submit(function, item) for item in islice(left, _AHEAD * count))
+
+    def results() -> Iterator[Result]:
+        try:
+            while started:
+                started.extend(pool.submit(function, item) for item in islice(left, 1))
+                yield started.popleft().result()
+        finally:
+            for future in started:
+                future.cancel()
+
+    return results()
+
+
+def map_jobs(function: Callable[[Item], Result], items: Sequence[Item], stage: str) -> list[Result]:
+    """Run whole jobs side by side, each on one thread. After an error or Ctrl-C they end as they next report."""
+
+    def check(*_: object) -> None:
+        if abandoned.is_set():
+            raise CancelledError
+
+    def run(item: Item) -> Result:
+        with threads(1), progress(check):
+            return function(item)
+
+    if len(items) == 1:
+        return [function(items[0])]
+    abandoned, results = threading.Event(), list[Result]()
+    try:
+        for result in thread_map(run, items):
+            results.append(result)
+            report_progress(stage, len(results), len(items))
+    finally:
+        abandoned.set()
+    return results
+
+
+def map_ranges(function: Callable[[int, int], Result], total: int, size: int = 1 << 16) -> list[Result]:
+    """Return `function(start, stop)` for each range of `size` items below `total`, or for one empty range.
+
+    The caller's thread takes ranges too, so that a job of under a millisecond does not wait for sleeping threads.
+    """
+
+    def work() -> None:
+        try:
+            for start in starts:
+                results[start] = function(start, min(start + size, total))
+        finally:
+            deque(starts, maxlen=0)  # after an error or Ctrl-C the other threads stop too
+
+    results: dict[int, Result] = {}
+    starts, count = iter(range(0, max(total, 1), size)), thread_count()
+    helpers = [_pool(count, os.getpid()).submit(work) for _ in range(min(count - 1, (total - 1) // size))]
+    work()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return [results[start] for start in sorted(results)]
+
+
+def pipeline(
+    items: Iterable[Any], *stages: Callable[[Any], Any], backlog: Callable[[], object] = object, threaded: bool = True
+) -> list[Any]:
+    """Pass each item through the stages, and return the results. A stage sees the items in order, on its own thread.
+
+    The caller's thread draws the items, and stays only a few ahead. The last stage does `backlog()` first.
+    """
+
+    def run(stage: Callable[[Any], Any], earlier: Future[Any]) -> Any:
+        return stage(earlier.result())
+
+    if not threaded or thread_count() == 1:
+        backlog()
+        return [reduce(lambda item, stage: stage(item), stages, item) for item in items]
+    results, waiting = [], deque[Future[Any]]()
+    with ExitStack() as stack:
+        workers = [stack.enter_context(ThreadPoolExecutor(1, "fastsum")) for _ in stages]
+        waiting.append(workers[-1].submit(backlog))
+        for item in items:
+            future = workers[0].submit(stages[0], item)
+            for worker, stage in zip(workers[1:], stages[1:], strict=True):
+                future = worker.submit(run, stage, future)
+            waiting.append(future)
+            if len(waiting) > _MOST_WAITING:
+                results.append(waiting.popleft().result())
+    return [*results, *(future.result() for future in waiting)][1:]

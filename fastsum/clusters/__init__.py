@@ -1,0 +1,1 @@
+"""Sumblr's incremental clusters and their focus sets."""

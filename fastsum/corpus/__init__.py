@@ -1,0 +1,1 @@
+"""Tokenized posts, and what is known about them."""

@@ -1,0 +1,104 @@
+"""Sequences of words to a CSR matrix of counts.
+
+A loop over one post's words mispredicts its end, which costs more than its work. So all steps but the sorting run over
+many posts' words as one array, and the sorting has no branches.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from fastsum._jit.decorators import kernel, step
+from fastsum._jit.intrinsics import LANES, sort_lanes
+from fastsum._util.arrays import Int32s, read_only
+from fastsum._util.parallel import thread_map
+from fastsum.kernels.rows import join_rows
+from fastsum.kernels.sparse import Csr, Tokens
+
+_OPENS_POST = -(1 << 31)
+_CHUNK_WORDS = 1 << 18
+
+
+@step
+def _keep_columns(tokens: Tokens, columns: Int32s, out: Csr) -> None:
+    """Make `out` the posts' columns in reading order. Its data is scratch."""
+    ids, kept = tokens.ids[tokens.indptr[0] : tokens.indptr[-1]], np.uint64(0)
+    out.data[0] = 0
+    for at in range(len(ids)):
+        column = out.indices[kept] = columns[np.uint32(ids[at])]
+        kept += np.uint64(column >= 0)
+        out.data[at + 1] = kept
+    for row in range(len(tokens.indptr)):
+        out.indptr[row] = out.data[np.uint64(tokens.indptr[row] - tokens.indptr[0])]
+
+
+@step
+def _merge(runs: Int32s, start: int, middle: int, stop: int, merged: Int32s) -> None:
+    left, right = np.uint64(start), np.uint64(middle)
+    for at in range(np.uint64(start), np.uint64(stop)):
+        takes_left = (right == stop) | ((left < middle) & (runs[left] <= runs[right]))
+        merged[at] = runs[left if takes_left else right]
+        left, right = left + np.uint64(takes_left), right + np.uint64(not takes_left)
+
+
+@step
+def _sort(words: Int32s, start: int, stop: int, ordered: Int32s) -> None:
+    """Sort a stretch of `words` into the same stretch of `ordered`, spoiling it and the `LANES` after the result."""
+    for at in range(start, stop, LANES):
+        sort_lanes(words, at, stop - at, ordered)
+    width = LANES
+    while width < stop - start:
+        for at in range(np.uint64(start), np.uint64(stop)):
+            words[at] = ordered[at]
+        for at in range(start, stop, 2 * width):
+            _merge(words, at, min(at + width, stop), min(at + 2 * width, stop), ordered)
+        width *= 2
+
+
+@kernel
+def count_words(tokens: Tokens, columns: Int32s, out: Csr, scratch: Int32s) -> None:
+    """Write each post's int32 counts of `columns[word]` to `out`, in rising order. Negative columns are left out.
+
+    `out.indices`, `out.data` and `scratch` need room for the posts' words, under 2³¹, and 33 more. About linear in the
+    words. Any number of threads, each with its own `out` and `scratch`.
+    """
+    _keep_columns(tokens, columns, out)
+    ordered, rows = scratch[1:], len(tokens.indptr) - 1
+    for row in range(rows):
+        _sort(out.indices, out.indptr[row], out.indptr[row + 1], ordered)
+    for row in range(rows):
+        ordered[np.uint64(out.indptr[row])] |= _OPENS_POST
+    scratch[0] = entries = count = previous = 0
+    for at in range(out.indptr[rows]):
+        is_new = ordered[at] != previous
+        previous, count = ordered[at] & ~_OPENS_POST, 1 if is_new else count + 1
+        ordered[at] = entries = entries + int(is_new)
+        out.indices[np.uint64(entries - 1)], out.data[np.uint64(entries - 1)] = previous, count
+    for row in range(rows + 1):
+        out.indptr[row] = scratch[np.uint64(out.indptr[row])]
+
+
+def count_matrix(tokens: Tokens, columns: Int32s, *, in_place: bool = False) -> Csr:
+    """Count `columns[word]` in each post, leaving out negative columns. Each row's columns come out sorted.
+
+    `in_place` takes over the memory of `tokens`, as fresh memory can cost more than the counting.
+    """
+
+    def count(span: tuple[int, int]) -> Csr:
+        indptr = tokens.indptr[span[0] : span[1] + 1]
+        room = indptr[-1] - indptr[0] + LANES + 1
+        part = Csr(np.empty(len(indptr), np.int64), np.empty(room, np.int32), np.empty(room, np.int32))
+        count_words(Tokens(indptr, tokens.ids), read_only(columns), part, np.empty_like(part.data))
+        return part
+
+    rows, words = len(tokens.indptr) - 1, tokens.indptr[-1]
+    if words <= _CHUNK_WORDS:
+        indptr, indices, data = count((0, rows))
+        return Csr(indptr, indices[: indptr[-1]], data[: indptr[-1]])
+    spans = list(pairwise([0, *np.searchsorted(tokens.indptr, np.arange(_CHUNK_WORDS, words, _CHUNK_WORDS)), rows]))
+    # The pages that stop words leave untouched cost no memory.
+    entries = tokens.ids if in_place else np.empty(words, np.int32), np.empty(words, np.int32)
+    indptr = join_rows(thread_map(count, spans), rows, *entries)
+    for array in entries:
+        array.resize(indptr[-1], refcheck=False)
+    return Csr(indptr, *entries)

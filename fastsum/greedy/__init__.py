@@ -1,0 +1,1 @@
+"""Lazy greedy selection."""

@@ -1,0 +1,140 @@
+"""The selection engine: drives the lazy greedy kernels over all threads."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsum._util.arrays import Array, Floats, Int32s, Int64s, read_only
+from fastsum._util.parallel import Result, map_jobs, map_ranges, thread_count
+from fastsum._util.progress import report_progress
+from fastsum.greedy.lazy import new_picks, new_pool, pick_rows, refresh_bounds, start_slots
+from fastsum.greedy.objective import new_objective, record_pick
+from fastsum.greedy.postings import BLOCK
+from fastsum.greedy.word_index import WordIndex
+from fastsum.kernels.sparse import Csr, frozen
+
+COVERAGE = np.array([1.0, 0.0])
+_INDEXED_PICKS = 20  # fewer do not repay an index
+_MOST_BLOCKS = 64
+_SLOTS_A_CALL = 1 << 20
+
+
+class Selection(NamedTuple):
+    """Row numbers in the order picked, and each one's gain at its turn."""
+
+    rows: Int64s
+    gains: Floats
+
+
+def fill_up(picks: Selection, k: int, rows: Int64s) -> Selection:
+    """Add the first of `rows` that are not picked, with no gain, until there are `k`."""
+    if len(picks.rows) >= k:
+        return picks
+    rest = np.setdiff1d(rows[:k], picks.rows, assume_unique=True)[: k - len(picks.rows)]
+    return Selection(np.concatenate([picks.rows, rest]), np.concatenate([picks.gains, np.zeros(len(rest))]))
+
+
+def pick_in_hands(pick: Callable[[Int64s, int], Selection], rows: Int64s, k: int, most: int) -> Selection:
+    """Deal `rows` into hands of at most `most` picks, which take turns, so that time is linear in `k`.
+
+    `pick(hand, turns)` returns that many positions in `hand`.
+    """
+
+    def play(number: int) -> None:
+        found = pick(hand := rows[number::hands], len(range(number, k, hands)))
+        picks.rows[number::hands], picks.gains[number::hands] = hand[found.rows], found.gains
+
+    k = min(k, len(rows))
+    picks, hands = Selection(np.empty(k, np.int64), np.empty(k)), -(-k // most)
+    map_jobs(play, range(hands), "Picking")
+    return picks
+
+
+def geometric_curve(saturation: float, picks: int) -> Floats:
+    """A word keeps the share `saturation` of its worth each time that one of `picks` picks has it."""
+    return np.cumprod(np.concatenate([[1.0], np.full(picks, saturation)])) if saturation else COVERAGE
+
+
+class Greedy:
+    """Plain greedy's picks under `fastsum.kernels.Objective`, some at a time. The lowest row wins a tie."""
+
+    def __init__(
+        self,
+        matrix: Csr,
+        word_weights: Floats,
+        row_weights: Floats | None = None,
+        curve: Floats = COVERAGE,
+        *,
+        candidates: Array | None = None,
+        given: Array | None = None,
+    ) -> None:
+        """`candidates` are the rows that may be picked: all by default. The rows `given` count as picked already."""
+        row_weights = np.empty(0) if row_weights is None else row_weights
+        weights = (read_only(np.ascontiguousarray(array, np.float64)) for array in (word_weights, row_weights, curve))
+        self._objective = new_objective(frozen(matrix), *weights)
+        self._left = np.full(len(matrix.indptr) - 1, candidates is None)
+        if candidates is not None:
+            self._left[candidates] = True
+        for row in [] if given is None else given.tolist():
+            record_pick(self._objective, row)
+            self._left[row] = False
+        rows = np.arange(len(self._left), dtype=np.int32)
+        rows = rows if self._left.all() else rows[self._left]
+        self._pool = new_pool(rows, len(self._left))
+        self._map_slots(partial(start_slots, self._objective, self._pool))
+        self._covers = np.array_equal(curve, COVERAGE)
+        self._index: WordIndex | None = None
+
+    def take(self, k: int) -> Selection:
+        """Pick `k` more rows, or all that are left. Rows with no gain even on cleared coverage come last, in order."""
+        k = min(k, int(np.count_nonzero(self._left)))
+        picks = new_picks(k)
+        threshold, leaders, passes = np.inf, 0, 0
+        self._drop_spent_slots()
+        while True:
+            slots = len(self._pool.rows)
+            alone = _SLOTS_A_CALL // max(slots, 16) if slots <= BLOCK else 0
+            threshold = pick_rows(self._objective, self._pool, picks, threshold, leaders, alone)
+            report_progress("Picking", int(picks.size[0]), k)
+            if not threshold:
+                break
+            passes += 1
+            if passes % 64 == 0:
+                self._drop_spent_slots()
+            if self._covers and k >= _INDEXED_PICKS and not self._index and len(self._pool.rows) > BLOCK:
+                self._index, self._pool = WordIndex(self._objective, self._pool), self._pool._replace(indexed=True)
+            leaders = self._refresh(threshold)
+        count = picks.size[0]
+        self._left[picks.rows[:count]] = False
+        if count < k:
+            picks.rows[count:] = np.flatnonzero(self._left)[: k - count]
+            self._left[picks.rows[count:]] = False
+        return Selection(picks.rows, picks.gains)
+
+    def _map_slots(self, function: Callable[[int, int], Result]) -> list[Result]:
+        slots = len(self._pool.rows)
+        return map_ranges(function, slots, min(slots // (thread_count() * BLOCK) + 1, _MOST_BLOCKS) * BLOCK)
+
+    def _refresh(self, threshold: float) -> int:
+        def refresh(start: int, stop: int) -> Int32s:
+            if self._index:
+                self._index.lower(start, stop)
+            return self._pool.leaders[start:][: refresh_bounds(self._objective, self._pool, threshold, start, stop)]
+
+        if self._index:
+            self._index.note_picks()
+        leaders = np.concatenate(self._map_slots(refresh))
+        self._pool.leaders[: len(leaders)] = leaders
+        return len(leaders)
+
+    def _drop_spent_slots(self) -> None:
+        pool = self._pool
+        live = pool.rows >= 0
+        if np.count_nonzero(live) < 0.7 * len(live):
+            slots = np.flatnonzero(live)
+            self._index, self._pool = (
+                None,
+                pool._replace(rows=pool.rows[slots], bounds=pool.bounds[slots], indexed=False),
+            )

@@ -1,0 +1,59 @@
+"""Take, sample and sum the rows of tokenized posts and of their matrices."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from fastsum._util.arrays import Array, Floats, Int64s, read_only
+from fastsum._util.parallel import map_ranges, thread_count
+from fastsum.kernels.sparse import Csr, Tokens, add_column_sums, copy_rows, frozen
+
+
+def _take(indptr: Int64s, rows: Array, *arrays: Array) -> tuple[Array, ...]:
+    """The `indptr` of these rows, and their entries in each array that is not empty."""
+    taken, rows = np.zeros(len(rows) + 1, np.int64), read_only(np.ascontiguousarray(rows, np.int64))
+    np.cumsum(indptr[rows + 1] - indptr[rows], out=taken[1:])
+    entries = [np.empty(taken[-1] if len(values) else 0, values.dtype) for values in arrays]
+    for values, out in zip(arrays, entries, strict=True):
+        if len(out):
+            copy_rows(read_only(indptr), read_only(values), rows, out)
+    return taken, *entries
+
+
+def take_tokens(tokens: Tokens, rows: Array) -> Tokens:
+    return Tokens(*_take(tokens.indptr, rows, tokens.ids))
+
+
+def take_rows(matrix: Csr, rows: Array) -> Csr:
+    return Csr(*_take(matrix.indptr, rows, matrix.indices, matrix.data))
+
+
+def join_rows(parts: Iterable[Tokens | Csr], rows: int, *entries: Array) -> Int64s:
+    """Copy parts of `rows` rows in all into `entries`, and return their `indptr`."""
+    indptr, row = np.zeros(rows + 1, np.int64), 0
+    for own, *arrays in parts:
+        start = indptr[row]
+        indptr[row : row + len(own)], row = own + start, row + len(own) - 1
+        for whole, array in zip(entries, arrays, strict=False):
+            whole[start : indptr[row]] = array[: own[-1]]
+    return indptr
+
+
+def row_of_entries(indptr: Int64s) -> Int64s:
+    """The row that each stored entry is in."""
+    return np.repeat(np.arange(len(indptr) - 1), np.diff(indptr))
+
+
+def column_sums(matrix: Csr, columns: int) -> Floats:
+    """The sums of a matrix of whole numbers, which do not depend on how threads share the rows."""
+
+    def add(start: int, stop: int) -> Floats:
+        sums = np.zeros(columns)
+        add_column_sums(frozen(matrix), start, stop, sums)
+        return sums
+
+    rows = len(matrix.indptr) - 1
+    total, *others = map_ranges(add, rows, max(1 << 16, rows // min(thread_count(), 4) + 1))
+    for sums in others:
+        total += sums
+    return total

@@ -1,0 +1,73 @@
+"""Which pick stands for each post."""
+
+import numpy as np
+
+from fastsum._jit.decorators import kernel
+from fastsum._util.arrays import Floats, Int32s, Int64s
+from fastsum._util.parallel import map_ranges
+from fastsum.corpus.documents import CHUNK_POSTS, Documents
+from fastsum.kernels.rows import row_of_entries
+from fastsum.kernels.sparse import Csr, entry, frozen
+
+LEAST_COSINE = 0.05
+PICKS_A_WORD = 32
+
+
+@kernel
+def nearest_picks(posts: Csr, idf: Floats, picks: Csr, scores: Floats, nearest: Int32s) -> None:
+    """Write to `nearest[t]` the first pick of highest cosine with post t, or -1 if all are below `LEAST_COSINE`.
+
+    Row w of `picks` holds the picks that have word w, and its weight in their unit vectors. `scores` is zeros, one a
+    pick. Linear in the postings that the posts' words have. Threads need their own outputs.
+    """
+    for post in range(len(nearest)):
+        start, stop = np.uint64(posts.indptr[post]), np.uint64(posts.indptr[post + 1])
+        square, best, best_score = 0.0, -1, 0.0
+        for at in range(start, stop):
+            word = np.uint32(posts.indices[at])
+            weight = entry(posts, at) * idf[word]
+            square += weight * weight
+            for posting in range(np.uint64(picks.indptr[word]), np.uint64(picks.indptr[word + 1])):
+                pick = picks.indices[posting]
+                score = scores[np.uint32(pick)] = scores[np.uint32(pick)] + weight * picks.data[posting]
+                if score > best_score or (score == best_score and pick < best):
+                    best, best_score = pick, score
+        nearest[post] = best if best_score >= LEAST_COSINE * np.sqrt(square) else -1
+        if len(scores) <= 1024:
+            scores.fill(0.0)
+        else:
+            for at in range(start, stop):
+                word = np.uint32(posts.indices[at])
+                for posting in range(np.uint64(picks.indptr[word]), np.uint64(picks.indptr[word + 1])):
+                    scores[np.uint32(picks.indices[posting])] = 0.0
+
+
+def _picks_by_word(corpus: Documents, rows: Int64s) -> Csr:
+    """The picks' unit TF-IDF vectors, transposed. A word lists only the picks in which it weighs most."""
+    vectors = corpus.vectors(rows)
+    pick, weights = row_of_entries(vectors.indptr), vectors.data
+    order = np.lexsort((-weights, vectors.indices))
+    postings = np.bincount(vectors.indices, minlength=corpus.width)
+    order = order[np.arange(len(order)) - np.repeat(np.cumsum(postings) - postings, postings) < PICKS_A_WORD]
+    indptr = np.concatenate([[0], np.cumsum(postings.clip(max=PICKS_A_WORD))])
+    return Csr(indptr, pick[order].astype(np.int32), weights[order])
+
+
+def assign_posts(corpus: Documents, rows: Int64s) -> Int32s:
+    """For each post, the position in `rows` of its nearest pick, or -1. A pick stands for itself and its copies."""
+
+    def find(start: int, stop: int) -> None:
+        originals = start + np.flatnonzero(first[start:stop] == np.arange(start, stop, dtype=np.int32))
+        found = np.empty(len(originals), np.int32)
+        nearest_picks(frozen(corpus.counts(originals)), idf, picks, np.zeros(len(rows)), found)
+        nearest[originals] = found
+
+    idf, picks = corpus.idf, _picks_by_word(corpus, rows)
+    first, nearest = corpus.first_copies, np.empty(len(corpus), np.int32)
+    map_ranges(find, len(corpus), CHUNK_POSTS)
+    originals, first_turns = np.unique(first[rows], return_index=True)
+    worded = corpus.lengths[originals] > 0
+    nearest[originals[worded]] = first_turns[worded]
+    nearest = nearest.take(first)
+    nearest[rows] = np.arange(len(rows))
+    return nearest

@@ -1,0 +1,83 @@
+"""Runs a method whose cost is posts × picks on shards of similar posts, so that the whole cost is linear."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from fastsum._util.arrays import Floats, Int64s
+from fastsum._util.parallel import map_jobs
+from fastsum.greedy.engine import Selection
+from fastsum.kernels.sparse import Csr, frozen
+from fastsum.methods.assign import assign_posts
+from fastsum.methods.baselines.common import (
+    completed,
+    eligible_rows,
+    sample,
+    serial_blas,
+    tf_idf,
+    weights_of,
+    without_unused_words,
+)
+from fastsum.methods.baselines.groups import add_group_dots
+from fastsum.methods.job import Job
+
+MOST_PICKS, MOST_POSTS = 64, 50_000  # of one shard
+_LEAST_CHOICE = 5_000  # eligible posts that a sample keeps, however rare they are
+
+
+class Shard(NamedTuple):
+    vectors: sparse.csr_array  # unit TF-IDF
+    weights: Floats  # 0 for a post that may not be picked
+    k: int
+    rng: np.random.Generator
+
+    def vector(self, row: int) -> Floats:
+        """One post's vector, dense. SciPy's own indexing takes longer than the product that follows."""
+        entries, dense = slice(*self.vectors.indptr[row : row + 2]), np.zeros(self.vectors.shape[1])
+        dense[self.vectors.indices[entries]] = self.vectors.data[entries]
+        return dense
+
+
+def group_dots(groups: sparse.csr_array, vectors: sparse.csr_array) -> Floats:
+    """The diagonal of GᵀG · VVᵀ, without either product."""
+    pair = (frozen(Csr(m.indptr.astype(np.int64), m.indices.astype(np.int32), m.data)) for m in (groups, vectors))
+    dots = np.zeros(vectors.shape[0])
+    add_group_dots(next(pair), next(pair), np.zeros(vectors.shape[1]), dots)
+    return dots
+
+
+def _split(job: Job, eligible: Int64s, count: int) -> list[Int64s]:
+    """Order the posts by the nearest of `count` random ones, and cut where each part has as many eligible posts."""
+    rows = np.flatnonzero(np.diff(job.corpus.matrix.indptr))
+    if count == 1:
+        return [rows]
+    nearest = assign_posts(job.corpus, sample(eligible, count, np.random.default_rng(job.seed)))
+    rows = rows[np.lexsort((job.corpus.first_copies[rows], nearest[rows]))]
+    places = np.flatnonzero(np.isin(rows, eligible, kind="table"))
+    return [np.sort(part) for part in np.split(rows, [part[0] for part in np.array_split(places, count)[1:]])]
+
+
+def pick_in_shards(job: Job, k: int, pick: Callable[[Shard], Selection]) -> Selection:
+    """Give each shard an equal share of `k`. All first picks come first, then all second picks, and so on."""
+
+    def run(number: int) -> Selection:
+        rows, rng = parts[number], np.random.default_rng([job.seed, number])
+        if len(rows) > MOST_POSTS:
+            rows = np.union1d(sample(rows, MOST_POSTS, rng), sample(rows[weights[rows] > 0], _LEAST_CHOICE, rng))
+        share = size // len(parts) + (number < size % len(parts))
+        picks = pick(Shard(without_unused_words(tf_idf(job.corpus, rows))[0], weights[rows], share, rng))
+        return Selection(rows[picks.rows], picks.gains)
+
+    eligible = eligible_rows(job)
+    if not len(eligible):
+        return completed(job, k, Selection(eligible, np.empty(0)))
+    size, weights = min(k, len(eligible)), np.zeros(len(job.corpus))
+    weights[eligible] = weights_of(job, eligible)
+    parts = _split(job, eligible, -(-size // MOST_PICKS))
+    with serial_blas():
+        results = map_jobs(run, range(len(parts)), "Picking")
+    rows, gains = map(np.concatenate, zip(*results, strict=True))
+    order = np.lexsort((-gains, np.concatenate([np.arange(len(result.rows)) for result in results])))
+    return completed(job, k, Selection(rows[order], gains[order]))

@@ -1,0 +1,1 @@
+"""Posts for people to read."""

@@ -1,0 +1,1 @@
+"""What the verbs return: plain data that prints, pickles and outlives its input."""

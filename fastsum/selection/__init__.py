@@ -1,1 +1,0 @@
-"""Methods that pick posts, and the greedy engine under them."""

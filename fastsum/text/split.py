@@ -1,0 +1,122 @@
+"""Split UTF-8 posts into words, with the case of the common alphabets folded."""
+
+import numpy as np
+
+from fastsum._jit.decorators import kernel, step
+from fastsum._jit.intrinsics import WINDOW, bytes_between, load8, lowest_bit, store8
+from fastsum._util.arrays import Bytes, Int64s
+from fastsum.text.characters import (
+    LETTER,
+    MARK,
+    UNSPACED,
+    alphanumerics,
+    class_of,
+    common_symbols,
+    is_alphanumeric,
+    read_entity,
+    read_utf8,
+    small_letter,
+    write_utf8,
+)
+from fastsum.text.markup import link_end, mention_end, message_span
+from fastsum.text.word_table import SLACK, Words
+
+_AT, _AMPERSAND, _BACKSLASH, _COLON, _DOT, _H, _N, _P = b"@&\\:.hnp"
+_LOWER_CASE = 0x2020202020202020  # digits have this bit already
+
+
+@step
+def _split_next(classes: Bytes, data: Bytes, at: int, end: int, out: Words, n: int) -> tuple[int, int]:
+    """Take the next word, run of unspaced characters, link, mention or separator. Return the new `at` and `n`."""
+    if data[at] == _AT:
+        return mention_end(classes, data, at + 1, end), n
+    if data[at] == _BACKSLASH:  # some tools save a line break as \n
+        return at + 1 + int(at + 1 < end and data[at + 1] == _N), n
+    script, stop = 0, out.offsets[n]
+    units, unit_start, in_ascii_run = 0, stop, False
+    while at < end:
+        byte = data[at]
+        starts_run = is_alphanumeric(byte) and not in_ascii_run
+        if starts_run or byte | 0x20 == _H or byte | 0x20 == _P:
+            after = link_end(data, at, end, starts_run)
+            if after > at:
+                at = after
+                break
+        in_ascii_run = is_alphanumeric(byte)
+        code, after = read_entity(data, at, end) if byte == _AMPERSAND else read_utf8(data, at, end)
+        kind = class_of(classes, code)
+        if not script:
+            if kind != LETTER and kind != UNSPACED:
+                return after, n
+            script = kind
+        elif kind != script and kind != MARK:
+            break
+        if kind == UNSPACED:
+            if units == 2:
+                # A pair is complete. Its second character, with any marks, starts the next pair.
+                n += 1
+                out.offsets[n] = stop
+                for i in range(0, stop - unit_start, 8):
+                    store8(out.pool, stop + i, load8(out.pool, unit_start + i))
+                stop, units = 2 * stop - unit_start, 1
+            units, unit_start = units + 1, stop
+        stop = write_utf8(out.pool, stop, small_letter(code))
+        at = after
+    if script:
+        n += 1
+        out.offsets[n] = stop
+    return at, n
+
+
+@step
+def _split_plain(data: Bytes, at: int, end: int, out: Words, n: int) -> tuple[int, int]:
+    """Take ASCII words, a window at a time, up to the first thing that needs `_split_next`."""
+    stop = out.offsets[n]
+    while at < end and at + WINDOW + SLACK <= len(data):
+        word = alphanumerics(data, at)
+        hard = bytes_between(data, at, 0x80, 0xFF) & ~common_symbols(data, at) | bytes_between(data, at, _AT, _AT)
+        hard |= bytes_between(data, at, _AMPERSAND, _AMPERSAND) | bytes_between(data, at, _BACKSLASH, _BACKSLASH)
+        hard |= bytes_between(data, at, _COLON, _COLON) & bytes_between(data, at, 0x21, 0x7E) >> 1
+        hard |= bytes_between(data, at, _DOT, _DOT) & word >> 1
+        span = min(end - at, WINDOW - 2)
+        limit = lowest_bit(hard | 1 << span)
+        word &= (1 << limit) - 1
+        starts, stops = word & ~(word << 1), ~word & word << 1
+        if at + limit < end:
+            stops &= (1 << limit) - 1  # the word that touches the limit may go on
+        while stops:
+            first, length = at + lowest_bit(starts), lowest_bit(stops) - lowest_bit(starts)
+            store8(out.pool, stop, load8(data, first) | _LOWER_CASE)
+            store8(out.pool, stop + 8, load8(data, first + 8) | _LOWER_CASE)
+            done = 16
+            while done < length:
+                store8(out.pool, stop + done, load8(data, first + done) | _LOWER_CASE)
+                done += 8
+            stop += length
+            n += 1
+            out.offsets[np.uint64(n)] = stop
+            starts &= starts - 1
+            stops &= stops - 1
+        taken = lowest_bit(starts | 1 << limit)
+        at += taken
+        if limit < span or taken == 0:
+            break
+    return at, n
+
+
+@kernel
+def split_posts(classes: Bytes, spans: Int64s, data: Bytes, out: Words, indptr: Int64s) -> None:
+    """Write the words of post i, `data[spans[i, 0]:spans[i, 1]]`, to `out` as words `indptr[i]` to `indptr[i + 1]`.
+
+    `classes` is `character_classes()`. `out` needs (bytes + posts) / 2 + 1 offsets and a pool of 2 · bytes + 16.
+    Linear in the bytes. Any number of threads, each with its own `out` and `indptr`.
+    """
+    n = indptr[0] = out.offsets[0] = 0
+    for row in range(len(spans)):
+        at, end = message_span(classes, data, spans[row, 0], spans[row, 1])
+        while True:
+            at, n = _split_plain(data, at, end, out, n)
+            if at >= end:
+                break
+            at, n = _split_next(classes, data, at, end, out, n)
+        indptr[row + 1] = n
