@@ -16,6 +16,7 @@ from fastsum._util.arrays import Floats, Int64s
 from fastsum._util.errors import InputError
 from fastsum.api.batch import DEFAULT_K
 from fastsum.api.history import Every, History
+from fastsum.api.news import News
 from fastsum.api.scope import Scope
 from fastsum.api.stream_summary import STREAM_METHODS, summarize_pool
 from fastsum.api.timeline import Timeline, draw
@@ -173,6 +174,11 @@ class Stream:
         with self._lock:
             return draw(self._history(), since, until, every, detector)
 
+    def news(self, *, every: Every = None, detector: str | None = None) -> News:
+        """Iterate over the result, after any update, for the events that have settled since. `follow` prints these."""
+        with self._lock:
+            return News(self, self._history(), self.metadata.get("follow", {}), every, detector)
+
     def _history(self) -> History:
         return History(self._engine.events, self.summary, is_live=True)
 
@@ -194,9 +200,9 @@ class Stream:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Open what `save` wrote. A file that is damaged, or from a newer release, raises `InputError`."""
-        header, state = storage.read_state(path)
+        version, header, state = storage.read_state(path)
         self = cls.__new__(cls)
-        self._start(Engine.from_state(Settings(**header["settings"]), state), header["metadata"])
+        self._start(Engine.from_state(Settings(**header["settings"]), state, version), header["metadata"])
         return self
 
     @staticmethod

@@ -137,7 +137,7 @@ class EventLog:
         }
 
     @classmethod
-    def from_state(cls, state: State, words: int) -> Self:
+    def from_state(cls, state: State, words: int, version: int = 2) -> Self:
         self = cls(tuple(state["level_size"].tolist()), int(state["most"][0]))
         self._watch = levels.restored_watch(state, words)
         self.volumes.restore(state)

@@ -147,10 +147,10 @@ class Engine:
         }
 
     @classmethod
-    def from_state(cls, settings: Settings, state: dict[str, State]) -> Self:
+    def from_state(cls, settings: Settings, state: dict[str, State], version: int) -> Self:
         self = cls(settings)
         self.vocabulary = Vocabulary.from_state(state["vocabulary"], settings.stop_words)
-        self.events = EventLog.from_state(state["events"], len(self.vocabulary))
+        self.events = EventLog.from_state(state["events"], len(self.vocabulary), version)
         self.clusters = LiveClusters.from_state(settings.rules(), state["clusters"])
         self.origin = int(state["clusters"]["origin"][0])
         self.pyramid.restore(state["pyramid"])

@@ -15,7 +15,7 @@ from fastsum.corpus.live_vocabulary import State
 from fastsum.io import atomic_path
 
 MAGIC = b"\x89fastsum"
-VERSION = 1
+VERSION = 2
 _HEAD = struct.Struct("<8sIIQ")  # the magic, the version, and the CRC-32 and length of the rest
 
 
@@ -53,7 +53,7 @@ def write_state(path: str | os.PathLike[str], header: dict[str, Any], state: dic
         file.writelines([_HEAD.pack(MAGIC, VERSION, check, sum(map(len, blocks))), *blocks])
 
 
-def _checked_body(path: str | os.PathLike[str]) -> bytes:
+def _checked_body(path: str | os.PathLike[str]) -> tuple[int, bytes]:
     name, cure = os.fspath(path), "restore it from a copy, or start a new stream"
     try:
         with open(os.path.expanduser(path), "rb") as file:
@@ -72,11 +72,12 @@ def _checked_body(path: str | os.PathLike[str]) -> bytes:
         raise InputError(f"{name} is damaged, as it is cut off after {len(body):,} of {size:,} bytes: {cure}")
     if not version or len(body) > size or zlib.crc32(body) != check:
         raise InputError(f"{name} is damaged, as its checksum does not match: {cure}")
-    return body
+    return version, body
 
 
-def read_state(path: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[str, State]]:
-    body = _checked_body(path)
+def read_state(path: str | os.PathLike[str]) -> tuple[int, dict[str, Any], dict[str, State]]:
+    """The format's version, the header and the parts."""
+    version, body = _checked_body(path)
     at = body.index(b"\n") + 1
     header, state = json.loads(body[:at]), dict[str, State]()
     for section in header.pop("sections"):
@@ -87,4 +88,4 @@ def read_state(path: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[str, 
             value = np.load(io.BytesIO(data), allow_pickle=False)
         state.setdefault(section["part"], {})[section["name"]] = value
         at += section["stored"]
-    return header, state
+    return version, header, state
