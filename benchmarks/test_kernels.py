@@ -49,7 +49,7 @@ def test_lazy_greedy(race, rows, saturation):
 
 
 def test_assign(race, texts, rows):
-    corpus, picks = Documents([texts]), np.arange(10)
+    corpus, picks = Documents.of([texts]), np.arange(10)
     assert len(race(lambda: assign_posts(corpus, picks), reference=lambda: scores.cosines(rows[1], picks)))
 
 

@@ -63,7 +63,7 @@ def test_range_summary(race, posts):
 @pytest.fixture(scope="session")
 def vectors(posts):
     """The first posts' TF-IDF vectors, as a matrix and as dicts, and how many words there are."""
-    corpus = Documents([posts["text"][:REFERENCE_POSTS]])
+    corpus = Documents.of([posts["text"][:REFERENCE_POSTS]])
     matrix = tf_idf(corpus.matrix, 1 + corpus.idf)
     rows = (np.split(array, matrix.indptr[1:-1]) for array in matrix[1:])
     return matrix, [dict(zip(a.tolist(), b.tolist(), strict=True)) for a, b in zip(*rows, strict=True)], corpus.width

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from fastsum.api.timeline import timeline as timeline
     from fastsum.api.user_rank import user_rank as user_rank
     from fastsum.api.weights import social_scores as social_scores
+    from fastsum.corpus.corpus import Corpus as Corpus
     from fastsum.greedy.engine import Selection as Selection
     from fastsum.io import read as read
     from fastsum.io import read_batches as read_batches
@@ -41,6 +42,7 @@ else:
             "api.user_rank": "user_rank",
             "api.weights": "social_scores",
             "_util.errors": "InputError",
+            "corpus.corpus": "Corpus",
             "io": "read read_batches",
             "_util.parallel": "threads",
             "greedy.engine": "Selection",

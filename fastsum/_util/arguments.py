@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import cache
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -55,30 +55,32 @@ def to_datetime(microseconds: int) -> datetime:
     return _EPOCH + min(max(int(microseconds), _FIRST), _LAST) * _MICROSECOND
 
 
-def aware(moment: object) -> datetime:
-    """A datetime or its ISO spelling, in UTC unless it has a zone. Anything else raises `ValueError`."""
+def aware(moment: object, zone: tzinfo = UTC) -> datetime:
+    """A datetime or its ISO spelling, in `zone` unless it has its own. Anything else raises `ValueError`."""
     when = moment if isinstance(moment, datetime) else datetime.fromisoformat(str(moment).strip())
-    return when.replace(tzinfo=when.tzinfo or UTC)
+    return when.replace(tzinfo=when.tzinfo or zone)
 
 
-def _microseconds(name: str, moment: Moment, newest: Callable[[], int]) -> int | None:
+def _microseconds(name: str, moment: Moment, newest: Callable[[], int], zone: tzinfo) -> int | None:
     if moment is None:
         return None
     if (before := duration(moment)) is not None:
         return max(newest() - before, EARLIEST)
     try:
-        return (aware(moment) - _EPOCH) // _MICROSECOND
+        return (aware(moment, zone) - _EPOCH) // _MICROSECOND
     except ValueError:
         raise InputError(
-            f"{name} {moment!r} is not a time: write 2020-03-23, 2020-03-23T20:30 (UTC, or add an offset), "
+            f"{name} {moment!r} is not a time: write 2020-03-23, 2020-03-23T20:30 ({zone}, or add an offset), "
             "or a span before the newest post such as 6h or 2d"
         ) from None
 
 
-def time_range(since: Moment, until: Moment, newest: Callable[[], int]) -> tuple[int | None, int | None]:
-    """Both ends in microseconds since 1970. A time with no zone is UTC, and a span counts back from `newest()`."""
+def time_range(
+    since: Moment, until: Moment, newest: Callable[[], int], zone: tzinfo = UTC
+) -> tuple[int | None, int | None]:
+    """Both ends in microseconds since 1970. A time with no zone is in `zone`. A span counts back from `newest()`."""
     newest = cache(newest)
-    start, stop = _microseconds("since", since, newest), _microseconds("until", until, newest)
+    start, stop = _microseconds("since", since, newest, zone), _microseconds("until", until, newest, zone)
     if start is not None and stop is not None and start > stop:
         raise InputError(f"since ({since}) is after until ({until})")
     return start, stop

@@ -27,9 +27,9 @@ def clock(time: datetime, step: timedelta = timedelta(minutes=1)) -> str:
 
 
 def span(since: datetime | None, until: datetime | None) -> str:
-    """A range of time as the end of a sentence, or nothing."""
+    """A range of time as the end of a sentence, in the zone that its ends have, or nothing."""
     ends = "".join(f" {word} {clock(end)}" for word, end in (("from", since), ("until", until)) if end)
-    return ends and f"{ends} UTC"
+    return f"{ends} {end.tzinfo}" if (end := until or since) else ""
 
 
 def spell_span(span: timedelta, *, short: bool = False) -> str:

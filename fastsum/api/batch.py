@@ -4,23 +4,21 @@ from typing import Any, Unpack, overload
 
 from numpy.typing import ArrayLike
 
-from fastsum._util.arguments import Moment
+from fastsum.api.narrowing import Narrowing, narrow, pop_narrowing
 from fastsum.api.request import Request
-from fastsum.io import ReadOptions, Tweets, open_source, pop_read_options
+from fastsum.io import Tweets
 from fastsum.results.summary import Summary
 from fastsum.text.stop_words import StopWords
 
 DEFAULT_K, DEFAULT_RATIO = 10, 0.02
 
 
-class Options(ReadOptions, total=False):
-    """The keywords that `summarize` and `subset` share, beside those of `read`."""
+class Options(Narrowing, total=False):
+    """The keywords that `summarize` and `subset` share, beside those of every verb."""
 
     words: int | None
     method: str
     weights: str | ArrayLike | None
-    since: Moment
-    until: Moment
     stop_words: StopWords
     seed: int
 
@@ -78,9 +76,9 @@ def subset(
 
 
 def _run(tweets: Tweets, by: str | None, options: dict[str, Any], **size: Any) -> Summary | dict[Any, Summary]:
-    reading = pop_read_options(options)
+    narrowing = pop_narrowing(options)
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     request = Request(**size, **options)
-    source = open_source(tweets, **reading)
-    return request.answer(source) if by is None else request.answer_groups(source, by)
+    scope = narrow(tweets, **narrowing)
+    return request.answer(scope) if by is None else request.answer_groups(scope, by)

@@ -13,7 +13,6 @@ from fastsum._util.arguments import weight_array, whole_number
 from fastsum._util.arrays import Floats, Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.parallel import map_ranges
-from fastsum.api.scope import Scope
 from fastsum.corpus.counts import count_matrix
 from fastsum.corpus.documents import Documents
 from fastsum.corpus.scipy_matrix import to_scipy
@@ -41,9 +40,9 @@ def vectorize(
     `stop_words` is "auto", a language's code, a list of words, or None. Other keywords are those of `read`.
     """
     source = open_source(tweets, **options)
-    batches = Scope().text_batches(source)
+    batches = (batch["text"] for batch in source.batches(["text"]))
     if vocabulary is None:
-        corpus = Documents(batches, stop_words, source.known_length())
+        corpus = Documents.of(batches, stop_words, source.known_length())
         matrix = count_matrix(corpus.tokens, corpus.columns, in_place=True)
         return to_scipy(matrix, corpus.width), corpus.vocabulary.to_numpy(zero_copy_only=False).tolist()
     words = _own_vocabulary(vocabulary)

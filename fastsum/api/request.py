@@ -1,56 +1,42 @@
-"""One call of `summarize` or `subset`, from a source to a result."""
+"""One call of `summarize` or `subset`, from its posts to a result."""
 
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate
 from numbers import Real
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from fastsum._util.arguments import Moment, to_datetime, whole_number
-from fastsum._util.arrays import Floats, Int32s, Int64s
+from fastsum._util.arguments import whole_number
+from fastsum._util.arrays import Floats, Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.progress import progress, report_progress
-from fastsum.api.scope import Scope, group_rows, scope_of
+from fastsum.api.groups import group_places
 from fastsum.api.weights import post_weights
 from fastsum.corpus.documents import Documents
+from fastsum.corpus.scope import Scope
 from fastsum.greedy.engine import Selection, fill_up
-from fastsum.io import Source
+from fastsum.io.schema import no_posts
 from fastsum.methods.assign import assign_posts
 from fastsum.methods.job import Job
 from fastsum.methods.registry import find_method, pick_within_words
-from fastsum.results.summary import Summary
+from fastsum.results.labels import Labels
+from fastsum.results.summary import Summary, Tally
 from fastsum.text.stop_words import StopWords
 
 
-@dataclass(frozen=True)
-class _Picked:
-    """A summary's origin in a source that can be read again."""
+def _tally(documents: Documents, picks: Int64s, rows: Int64s | None, length: int) -> Tally:
+    labels = Labels(assign_posts(documents, picks), rows, length)
+    return Tally(labels.counts(len(picks)), labels, [[] for _ in picks])
 
-    job: Job
-    rows: Int64s
 
-    def posts(self, columns: Sequence[str]) -> pa.Table:
-        return self.job.source.take(self.job.source_rows(self.rows), columns)
-
-    @cached_property
-    def _nearest(self) -> Int32s:
-        return assign_posts(self.job.corpus, self.rows)
-
-    def counts(self) -> Int64s:
-        return np.bincount(self._nearest + 1, minlength=len(self.rows) + 1)[1:]
-
-    def assign(self) -> Int32s:
-        nearest = np.full(len(self.job.source), -1, np.int32)
-        nearest[slice(None) if self.job.scope is None else self.job.scope] = self._nearest
-        return nearest
-
-    def write(self, path: str | os.PathLike[str], format: str | None) -> None:
-        self.job.source.write(self.job.source_rows(self.rows), path, format)
+def _with_posts(scope: Scope, summaries: list[Summary]) -> None:
+    """Fetch all the picks in one pass over the input."""
+    posts = scope.corpus.take(np.concatenate([np.empty(0, np.int64), *(summary.rows for summary in summaries)]))
+    for summary, stop in zip(summaries, accumulate(map(len, summaries)), strict=True):
+        summary._posts = posts[stop - len(summary) : stop]
 
 
 @dataclass
@@ -61,8 +47,6 @@ class Request:
     ratio: float | None = None
     words: int | None = None
     weights: str | ArrayLike | None = None
-    since: Moment = None
-    until: Moment = None
     stop_words: StopWords = "auto"
     seed: int = 0
 
@@ -77,20 +61,19 @@ class Request:
         elif not isinstance(self.ratio, Real) or not 0 < self.ratio <= 1:
             raise InputError(f"ratio must be above 0 and at most 1, not {self.ratio!r}: 2% is 0.02, and a count is k")
 
-    def answer(self, source: Source) -> Summary:
-        scope, notes = scope_of(source, self.since, self.until), list[str]()
-        weights = self._weights(source, scope, notes)
-        return self._pick(source, scope, weights, notes)
+    def answer(self, scope: Scope) -> Summary:
+        notes = list(scope.notes)
+        _with_posts(scope, [summary := self._pick(scope, self._weights(scope, notes), notes)])
+        return summary
 
-    def answer_groups(self, source: Source, by: str) -> dict[Any, Summary]:
-        scope, notes = scope_of(source, self.since, self.until), list[str]()
-        weights = self._weights(source, scope, notes)
-        groups, results = group_rows(source, scope, by), dict[Any, Summary]()
+    def answer_groups(self, scope: Scope, by: str) -> dict[Any, Summary]:
+        notes = list(scope.notes)
+        weights, groups, results = self._weights(scope, notes), group_places(scope, by), dict[Any, Summary]()
         for (key, places), k in zip(groups.items(), self._shares(list(map(len, groups.values()))), strict=True):
             report_progress("Groups", len(results), len(groups))
-            group = replace(scope, rows=places if scope.rows is None else scope.rows[places])
             with progress(None):
-                results[key] = self._pick(source, group, None if weights is None else weights[places], notes.copy(), k)
+                results[key] = self._pick(scope.only(places), None if weights is None else weights[places], [*notes], k)
+        _with_posts(scope, list(results.values()))
         return results
 
     def _shares(self, sizes: list[int]) -> list[int | None]:
@@ -100,22 +83,20 @@ class Request:
         total = max(1, round(self.ratio * sum(sizes)))
         return list(np.diff(np.round(np.cumsum([0, *sizes]) * total / max(1, sum(sizes))).astype(int)).tolist())
 
-    def _weights(self, source: Source, scope: Scope, notes: list[str]) -> Floats | None:
-        weights = post_weights(self.weights, source, scope, notes.append)
+    def _weights(self, scope: Scope, notes: list[str]) -> Floats | None:
+        weights = post_weights(self.weights, scope, notes.append)
         if self.method != "s-model" or (isinstance(self.weights, str) and self.weights == "social"):
             return weights
-        social = post_weights("social", source, scope, notes.append)
+        social = post_weights("social", scope, notes.append)
         return social if weights is None or social is None else social * weights
 
-    def _pick(
-        self, source: Source, scope: Scope, weights: Floats | None, notes: list[str], k: int | None = None
-    ) -> Summary:
-        corpus = Documents(scope.text_batches(source), self.stop_words, scope.expected_posts(source))
-        job = Job(corpus, source, scope.rows, None, weights, self.words is not None, self.seed, notes)
+    def _pick(self, scope: Scope, weights: Floats | None, notes: list[str], k: int | None = None) -> Summary:
+        corpus = scope.documents(self.stop_words)
+        job = Job(corpus, scope, None, weights, self.words is not None, self.seed, notes)
         k = self._shares([len(corpus)])[0] if k is None else k
         picks = Selection(np.empty(0, np.int64), np.empty(0))
         if not len(corpus):
-            job.note("There are no posts." if scope.rows is None else "There are no posts in this range.")
+            job.note(scope.none_found())
         elif not corpus.width:
             job.note("No post has a word to go by: they are empty, or only stop words, links, mentions and emoji.")
         elif k != 0:
@@ -127,6 +108,6 @@ class Request:
                 job.note(f"No post fits in {self.words} words.")
         if k is not None and not self.distinct:
             picks = fill_up(picks, k, np.arange(min(k, len(corpus))))
-        since, until = (None if end is None else to_datetime(end) for end in (scope.since, scope.until))
-        origin = _Picked(job, picks.rows)
-        return Summary(job.source_rows(picks.rows), picks.gains, self.method, len(corpus), origin, since, until, notes)
+        tally, rows = partial(_tally, corpus, picks.rows, scope.rows, len(scope.corpus)), scope.rows_at(picks.rows)
+        ends = scope.since, scope.until
+        return Summary(rows, picks.gains, self.method, len(scope), no_posts(), tally, scope.corpus.origin, *ends, notes)

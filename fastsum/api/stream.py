@@ -17,7 +17,6 @@ from fastsum._util.errors import InputError
 from fastsum.api.batch import DEFAULT_K
 from fastsum.api.history import Every, History
 from fastsum.api.news import News
-from fastsum.api.scope import Scope
 from fastsum.api.stream_summary import STREAM_METHODS, summarize_pool
 from fastsum.api.timeline import Timeline, draw
 from fastsum.api.user_rank import weights_by_user
@@ -60,7 +59,7 @@ def _weights(weights: Weights, source: Source) -> Floats | None:
     elif isinstance(weights, str):
         if weights == "social":
             raise InputError("social scores would differ from batch to batch: pass fastsum.social_scores of all posts")
-        weights = column_numbers(source, Scope(), weights)
+        weights = column_numbers(source, weights)
     values = weight_array("weights", weights, len(source), "post")
     if values.max(initial=0) > HEAVIEST:
         raise InputError(f"a stream's weights can be at most {HEAVIEST:g}, and one is {values.max():g}: scale them")

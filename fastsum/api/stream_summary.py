@@ -1,22 +1,17 @@
 """A summary of a range of a stream, picked from its focus posts."""
 
-import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
-import pyarrow as pa
 
 from fastsum._util.arguments import to_datetime
-from fastsum._util.arrays import Int32s, Int64s
-from fastsum._util.errors import InputError
+from fastsum._util.arrays import Int64s
 from fastsum.greedy.engine import Selection
-from fastsum.io import open_source
 from fastsum.methods.assign import assign_posts
 from fastsum.methods.digest.picking import digest_posts
 from fastsum.methods.digest.pool import Posts
 from fastsum.methods.tcv_rank import rank_focus_posts
-from fastsum.results.summary import Summary
+from fastsum.results.summary import Summary, Tally
 from fastsum.stream.queries import FocusPool
 
 
@@ -34,26 +29,10 @@ def _tcv_rank(pool: FocusPool, k: int) -> Selection:
 STREAM_METHODS: dict[str, Callable[[FocusPool, int], Selection]] = {"digest": _digest, "tcv-rank": _tcv_rank}
 
 
-@dataclass(frozen=True)
-class _Picked:
-    pool: FocusPool
-    picks: Int64s
-
-    def posts(self, columns: Sequence[str]) -> pa.Table:
-        return self.pool.posts.select(columns).take(self.picks)
-
-    def counts(self) -> Int64s:
-        if not len(self.picks):
-            return np.empty(0, np.int64)
-        nearest = assign_posts(self.pool.corpus, self.picks)
-        return np.bincount(nearest + 1, self.pool.counts, len(self.picks) + 1)[1:].astype(np.int64)
-
-    def assign(self) -> Int32s:
-        raise InputError("a stream does not keep its posts, so it cannot assign them: use the ids that update returns")
-
-    def write(self, path: str | os.PathLike[str], format: str | None) -> None:
-        posts = self.pool.posts.take(self.picks[np.argsort(self.pool.rows[self.picks])])
-        open_source(posts).write(np.arange(len(posts)), path, format)
+def _tally(pool: FocusPool, picks: Int64s) -> Tally:
+    nearest = assign_posts(pool.corpus, picks) if len(picks) else np.full(len(pool.counts), -1)
+    counts = np.bincount(nearest + 1, pool.counts, len(picks) + 1)[1:].astype(np.int64)
+    return Tally(counts, None, [[] for _ in picks])
 
 
 def summarize_pool(pool: FocusPool, k: int, method: str, since: int | None, until: int | None) -> Summary:
@@ -70,5 +49,5 @@ def summarize_pool(pool: FocusPool, k: int, method: str, since: int | None, unti
         notes.append(
             "The picks are from the range asked for. The counts cover a wider one, as history is coarser here."
         )
-    origin = _Picked(pool, picks.rows)
-    return Summary(pool.rows[picks.rows], picks.gains, method, pool.total, origin, first, last, notes)
+    posts, tally = pool.posts.take(picks.rows), _tally(pool, picks.rows)
+    return Summary(pool.rows[picks.rows], picks.gains, method, pool.total, posts, tally, None, first, last, notes)

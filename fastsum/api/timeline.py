@@ -14,7 +14,7 @@ from fastsum._util.errors import InputError
 from fastsum._util.wording import clock, counted, span, spell_span
 from fastsum.api import batch
 from fastsum.api.history import Every, History, delay_of, detector_name, window_size
-from fastsum.api.scope import needed_times
+from fastsum.api.narrowing import needed_times
 from fastsum.events import choice
 from fastsum.events.log import EVENT_SCHEMA, SIZES, Event, event_table
 from fastsum.events.replay import replay

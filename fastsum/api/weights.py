@@ -11,16 +11,16 @@ from numpy.typing import ArrayLike
 from fastsum._util.arguments import weight_array
 from fastsum._util.arrays import Floats
 from fastsum._util.errors import InputError
-from fastsum.api.scope import Scope
+from fastsum.corpus.scope import Scope
 from fastsum.io import ReadOptions, Source, Tweets, open_source
 from fastsum.io.columns import is_text
 from fastsum.io.values import as_counts, stated
 from fastsum.methods.social import ETA, GAMMA, PHI, fill_with_median, social_weights
 
 
-def column_numbers(source: Source, scope: Scope, name: str) -> Floats:
+def column_numbers(posts: Source | Scope, name: str) -> Floats:
     """A column as floats, with NaN for null."""
-    column = scope.column(source, name)
+    column = posts.column(name)
     try:
         column = (stated(column) if is_text(column.type) else column).cast(pa.float64(), safe=False)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
@@ -37,24 +37,20 @@ def social_scores(
 ) -> Floats:
     """Each post's CrowdExp score times its retweet score: `weights="social"`, with the paper's parameters open."""
     source = open_source(tweets, **options)
-    followers, retweets = (column_numbers(source, Scope(), name) for name in ("followers", "retweets"))
+    followers, retweets = (column_numbers(source, name) for name in ("followers", "retweets"))
     return social_weights(followers, retweets, logging.getLogger("fastsum").warning, eta, phi, gamma)
 
 
-def post_weights(
-    weights: str | ArrayLike | None, source: Source, scope: Scope, note: Callable[[str], object]
-) -> Floats | None:
+def post_weights(weights: str | ArrayLike | None, scope: Scope, note: Callable[[str], object]) -> Floats | None:
     """One weight for each post in the scope. A null in a column takes the column's median."""
     if weights is None:
         return None
     if not isinstance(weights, str):
-        values = weight_array("weights", weights, len(source), "post")
+        values = weight_array("weights", weights, len(scope.corpus), "post")
         return values if scope.rows is None else values[scope.rows]
     if weights == "social":
-        return social_weights(
-            column_numbers(source, scope, "followers"), column_numbers(source, scope, "retweets"), note
-        )
-    values = column_numbers(source, scope, weights)
+        return social_weights(column_numbers(scope, "followers"), column_numbers(scope, "retweets"), note)
+    values = column_numbers(scope, weights)
     if len(values) and np.isnan(values).all():
         raise InputError(f"the column {weights!r} cannot give weights, because it is empty")
     return weight_array(f"the column {weights!r}", fill_with_median(values), len(values), "post")

@@ -1,4 +1,4 @@
-"""Tokenized posts, and the figures about them that methods share."""
+"""Tokenized posts in memory, and the figures about them that methods share."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -7,31 +7,58 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
+from fastsum._jit.decorators import kernel
 from fastsum._util.arrays import Array, Floats, Int32s, Int64s
 from fastsum._util.parallel import thread_map, threads
 from fastsum.corpus.copies import first_copies
 from fastsum.corpus.counts import count_matrix
 from fastsum.kernels.rows import column_sums, take_rows, take_tokens
-from fastsum.kernels.sparse import Csr, add_column_sums, frozen
+from fastsum.kernels.sparse import Csr, Tokens, add_column_sums, frozen
 from fastsum.text.stop_words import StopWords, find_stop_words
 from fastsum.text.tokenizer import Tokenizer
 
 CHUNK_POSTS = 1 << 13
 
 
+@kernel
+def renumber_words(ids: Int32s, numbers: Int32s, old: Int32s) -> int:
+    """Number words anew, in place and in order of first appearance. Return how many, with their `old` numbers.
+
+    `numbers` is zeros, one for each old number. Linear in `ids`. Threads need their own arrays.
+    """
+    count = 0
+    for at in range(len(ids)):
+        word = np.uint32(ids[at])
+        if not numbers[word]:
+            old[count] = word
+            numbers[word] = count = count + 1
+        ids[at] = numbers[word] - 1
+    return count
+
+
+def renumbered(tokens: Tokens, words: int) -> Int32s:
+    """Change `tokens` in place so that they use all numbers from 0 up, and return each new number's old one."""
+    old = np.empty(min(words, len(tokens.ids)), np.int32)
+    return old[: renumber_words(tokens.ids, np.zeros(words, np.int32), old)]
+
+
 class Documents:
     """`tokens` has every word, numbered as in `words`. `columns` gives each word's column, or -1 for a stop word."""
 
-    def __init__(
-        self, batches: Iterable[pa.ChunkedArray], stop_words: StopWords = "auto", total: int | None = None
-    ) -> None:
-        tokenizer = Tokenizer()
-        self.tokens = tokenizer.encode_all(batches, total)
-        self.words: pa.Array = tokenizer.words()
+    def __init__(self, tokens: Tokens, words: pa.Array, stop_words: StopWords = "auto") -> None:
+        self.tokens, self.words = tokens, words
         stop, self.language = find_stop_words(self.tokens, self.words, stop_words)
         self.width = len(stop) - int(np.count_nonzero(stop))
         self.columns: Int32s = np.cumsum(~stop, dtype=np.int32) - np.int32(1)
         self.columns[stop] = -1
+
+    @classmethod
+    def of(
+        cls, batches: Iterable[pa.ChunkedArray], stop_words: StopWords = "auto", total: int | None = None
+    ) -> "Documents":
+        """Tokenize some texts."""
+        tokenizer = Tokenizer()
+        return cls(tokenizer.encode_all(batches, total), tokenizer.words(), stop_words)
 
     def __len__(self) -> int:
         return len(self.tokens.indptr) - 1

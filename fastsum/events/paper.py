@@ -62,7 +62,7 @@ def detect(
 
 
 def _digest(posts: pa.Table) -> _Digest:
-    corpus = Documents([posts["text"]])
+    corpus = Documents.of([posts["text"]])
     words, (indptr, columns, counts) = corpus.vocabulary.to_pylist(), (array.tolist() for array in corpus.matrix)
     bags = [Counter({words[columns[at]]: counts[at] for at in range(*indptr[i : i + 2])}) for i in range(len(posts))]
     return _Digest(posts, bags, sum(bags, Counter()))

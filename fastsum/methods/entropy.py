@@ -15,5 +15,5 @@ def entropy_weights(counts: Floats) -> Floats:
 
 
 def e_model(job: Job, k: int) -> Selection:
-    weights = entropy_weights(job.corpus.word_counts)
-    return Greedy(job.corpus.matrix, weights, job.row_weights(), candidates=job.candidates).take(k)
+    weights = entropy_weights(job.documents.word_counts)
+    return Greedy(job.documents.matrix, weights, job.row_weights(), candidates=job.candidates).take(k)

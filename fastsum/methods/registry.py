@@ -36,7 +36,7 @@ def find_method(name: str) -> Method:
 
 def pick_within_words(method: Method, job: Job, words: int) -> Selection:
     """Take the method's picks in order, passing over any that would break the budget."""
-    lengths = job.corpus.lengths
+    lengths = job.documents.lengths
     if lengths.max() > words:
         rows = np.arange(len(lengths)) if job.candidates is None else job.candidates
         job = replace(job, candidates=rows[lengths[rows] <= words])

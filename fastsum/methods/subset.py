@@ -55,7 +55,7 @@ def _worth(counts: Floats) -> Floats:
 
 def _shortlist(job: Job, worded: Int64s, size: int) -> Int64s:
     """Up to `size` evenly spread posts that could have a gain, and up to half as many of the heaviest."""
-    rows = worded if job.candidates is None else job.candidates[job.corpus.lengths[job.candidates] > 0]
+    rows = worded if job.candidates is None else job.candidates[job.documents.lengths[job.candidates] > 0]
     if job.weights is None:
         return spread(rows, size)
     rows = rows[job.weights[rows] > 0]
@@ -90,7 +90,7 @@ def _pick(posts: Csr, worth: Floats, factors: Floats, candidates: Int64s, k: int
 
 def topics(job: Job, k: int) -> Selection:
     """Maximize Σ worth(z, w) · ln(offset + the picks of theme z that have word w), over themes z and common words w."""
-    corpus, size = job.corpus, max(LEAST_POOL, POOL_A_PICK * k)
+    corpus, size = job.documents, max(LEAST_POOL, POOL_A_PICK * k)
     worded = np.flatnonzero(corpus.lengths)
     counted, pool = spread(worded, size), _shortlist(job, worded, size)
     columns = _common_columns(corpus, spread(counted, WORD_SAMPLE))

@@ -86,7 +86,7 @@ def _cluster(vectors: Csr, words: int, weights: Floats) -> Int64s:
 
 def tcv_rank(job: Job, k: int) -> Selection:
     """Cluster the posts in order, as a stream with the whole file's IDF and no expiry, and rank the focus sets."""
-    corpus, weights = job.corpus, np.ones(len(job.corpus))
+    corpus, weights = job.documents, np.ones(len(job.documents))
     if job.weights is not None and job.weights.any():
         weights = (job.weights / job.weights.max()).clip(LIGHTEST, HEAVIEST)
     vectors = tf_idf(corpus.matrix, 1 + corpus.idf)

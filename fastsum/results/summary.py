@@ -1,35 +1,35 @@
 """The result of `summarize`, `subset` and `Stream.summary`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
-from typing import Protocol
+from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from fastsum._util.arrays import Floats, Int32s, Int64s
+from fastsum._util.errors import InputError
 from fastsum._util.wording import counted, share, span
-from fastsum.io import COLUMNS
+from fastsum.corpus.origin import Origin
+from fastsum.io import open_source
+from fastsum.io.columns import integers
 from fastsum.results.display import Row, Shown, View
+from fastsum.results.labels import Labels
 
 
-class Origin(Protocol):
-    """Where a summary's picks came from. All is in the order picked."""
+class Tally(NamedTuple):
+    """The posts under each pick."""
 
-    def posts(self, columns: Sequence[str]) -> pa.Table: ...
-
-    def counts(self) -> Int64s: ...
-
-    def assign(self) -> Int32s: ...
-
-    def write(self, path: str | os.PathLike[str], format: str | None) -> None: ...
+    counts: Int64s
+    labels: Labels | None  # None for a stream, which does not keep its posts
+    words: list[list[str]]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Summary(Shown):
-    """Picked posts, best first."""
+    """Picked posts, best first. It holds them and nothing else of the input, so it can be pickled and kept."""
 
     rows: Int64s
     """Row numbers into the input; for a stream, counts of arrivals."""
@@ -38,40 +38,71 @@ class Summary(Shown):
     method: str
     total: int
     """How many posts were summarized."""
-    _origin: Origin
+    _posts: pa.Table
+    _tally: Tally | Callable[[], Tally]  # counting takes longer than picking a subset, so it may wait for a question
+    _origin: Origin | None = None  # None where the six columns are the whole records
     since: datetime | None = None
     until: datetime | None = None
     """The range that `total` and `counts` cover, where there is one."""
     notes: list[str] = field(default_factory=list)
     """What a reader should know about this result."""
+    estimated: bool = False
+    """Whether `counts` are estimates, as a stream's are."""
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    @cached_property
+    def __getstate__(self) -> dict[str, Any]:
+        # A slice of a table would take all the table's bytes along.
+        return {**vars(self), "_tally": self._tallied, "_posts": self._posts.take(integers(np.arange(len(self))))}
+
+    @property
+    def _tallied(self) -> Tally:
+        if callable(self._tally):
+            self._tally = self._tally()
+        return self._tally
+
+    @property
     def texts(self) -> list[str]:
         """The picks' texts, as the source has them."""
-        return [text or "" for text in self._origin.posts(["text"])["text"].to_pylist()]
+        return [text or "" for text in self._posts["text"].to_pylist()]
 
-    @cached_property
+    @property
     def counts(self) -> Int64s:
-        """How many posts each pick stands for, itself included."""
-        return self._origin.counts()
+        """How many posts are under each pick, itself included."""
+        return self._tallied.counts
+
+    @property
+    def unassigned(self) -> int:
+        """How many posts are under no pick."""
+        return max(0, self.total - int(self.counts.sum()))
+
+    @property
+    def words(self) -> list[list[str]]:
+        """A few key words or phrases for each pick."""
+        return self._tallied.words
 
     def assign(self) -> Int32s:
-        """For every input row, the position in `rows` of the pick that stands for it, or -1."""
-        return self._origin.assign()
+        """For every input row, the position in `rows` of the pick that it is counted under, or -1."""
+        if (labels := self._tallied.labels) is None:
+            raise InputError(
+                "a stream does not keep its posts, so it cannot assign them: use the ids that update returns"
+            )
+        return labels.by_row()
 
     def to_arrow(self) -> pa.Table:
         """The picks with their columns, and their `row`, `score` and `count`."""
-        table = self._origin.posts(COLUMNS)
+        table = self._posts
         for name, values in (("row", self.rows), ("score", self.scores), ("count", self.counts)):
             table = table.append_column(name, pa.array(values))
         return table
 
-    def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+    def write(self, path: str | os.PathLike[str], format: str | None = None, **options: Any) -> None:
         """Write the picked records whole, in input order, as Parquet, CSV or JSON Lines by the extension."""
-        self._origin.write(path, format)
+        if self._origin is None:
+            open_source(self._posts.take(np.argsort(self.rows))).write(np.arange(len(self)), path, format, **options)
+        else:
+            self._origin.write(self.rows, path, format, **options)
 
     def _view(self, most: int) -> View:
         picks = zip(self.texts[:most], self.counts.tolist(), strict=False)

@@ -45,7 +45,7 @@ class FocusPool:
 
     @cached_property
     def corpus(self) -> Documents:
-        return Documents([self.posts["text"]], self._stop_words)
+        return Documents.of([self.posts["text"]], self._stop_words)
 
     def different(self) -> tuple[Int64s, Array]:
         """The first post of each text, as two clusters may have the same, and how many posts that text stands for."""

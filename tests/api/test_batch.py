@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastsum
-from fastsum.api import scope
+from fastsum.api import groups
 from fastsum.methods.assign import LEAST_COSINE
 from fastsum.reference import greedy, scores, text
 
@@ -172,7 +172,7 @@ def test_progress_is_reported_and_threads_change_nothing(posts):
     ],
 )
 def test_refusals(monkeypatch, options, cause):
-    monkeypatch.setattr(scope, "MOST_GROUPS", 1)
+    monkeypatch.setattr(groups, "MOST_GROUPS", 1)
     with pytest.raises(fastsum.InputError, match=cause):
         fastsum.subset(pa.table({"text": ["fire", "rain"], "tags": [["a"], []]}), **options)
 

@@ -11,7 +11,6 @@ from threadpoolctl import threadpool_limits
 
 import fastsum
 from fastsum.corpus.documents import Documents
-from fastsum.io import open_source
 from fastsum.methods.baselines import dsdr, kl, shards, svd
 from fastsum.methods.job import Job
 from fastsum.methods.registry import find_method
@@ -29,7 +28,7 @@ def random_posts(seed, count=30, words=25):
 
 
 def job_of(texts, **fields):
-    return Job(Documents([pa.chunked_array([texts], pa.string())], None), open_source(texts), **fields)
+    return Job(Documents.of([pa.chunked_array([texts], pa.string())], None), None, **fields)
 
 
 def random_case(seed):

@@ -70,7 +70,7 @@ def inputs(draw):
 
 def compare_with_reference(texts, users, weights, k, per_word):
     column = pa.chunked_array([texts], pa.string())
-    corpus, stemmer = Documents([column], "en"), Stemmer.Stemmer("en")
+    corpus, stemmer = Documents.of([column], "en"), Stemmer.Stemmer("en")
     stems = {word: stemmer.stemWord(word) for word in corpus.vocabulary.to_pylist()}
     rows, gains = reference.digest(list(map(tokenize, texts)), texts, stems, k, users, weights, per_word)
     names, shares = users and pa.array(users, pa.string()).take, weights and np.array(weights)
@@ -185,7 +185,7 @@ def test_one_account_is_held_back_but_can_fill_a_summary_alone():
 
 def test_counts_and_candidates():
     texts = pa.chunked_array([chatter()])
-    corpus, story = Documents([texts]), np.arange(len(texts)) % 3
+    corpus, story = Documents.of([texts]), np.arange(len(texts)) % 3
     for heavy in range(3):
         posts = Posts(corpus, np.arange(len(texts)), texts.take, counts=1 + 50.0 * (story == heavy))
         assert story[digest_posts(posts, 1).rows] == [heavy]
@@ -210,7 +210,7 @@ class TestSampled:
     def test_a_sample_of_mostly_copies_is_drawn_again(self):
         texts = ["Follow us and win a new phone"] * 900 + chatter(34)
         column = pa.chunked_array([texts])
-        posts = Posts(Documents([column]), np.arange(899, len(texts)), column.take)
+        posts = Posts(Documents.of([column]), np.arange(899, len(texts)), column.take)
         assert digest_pool.gather_pool(posts, 8).copies.sum() == 8 * 32
 
     def test_the_search_among_near_copies_is_bounded_and_says_so(self, monkeypatch):

@@ -83,7 +83,7 @@ def test_picks_match_the_reference(words, k, per_word, most, data):
     labels = [reference.best_theme(post, table) for post in posts]
     rows, gains = reference.topics(posts, labels, k, factors, range(n) if candidates is None else candidates)
 
-    corpus = Documents([pa.chunked_array([list(map(" ".join, words))], pa.large_string())], ["the"])
+    corpus = Documents.of([pa.chunked_array([list(map(" ".join, words))], pa.large_string())], ["the"])
     job = Job(corpus, None, weights=weights and np.array(weights), per_word=per_word)
     job.candidates = None if candidates is None else np.array(candidates, np.int64)
     with mock.patch.multiple(topics, WORDS=most, fit_themes=lambda *_: np.array(table, np.float32)):

@@ -85,7 +85,7 @@ def test_refusals(options, cause):
 
 def test_batches_give_the_matrix_of_the_whole():
     texts = fastsum.datasets.generate(60)["text"]
-    whole, parts = Documents([texts]), Documents([texts[:7], texts[7:7], texts[7:]])
+    whole, parts = Documents.of([texts]), Documents.of([texts[:7], texts[7:7], texts[7:]])
     assert [array.tolist() for array in parts.matrix] == [array.tolist() for array in whole.matrix]
 
 

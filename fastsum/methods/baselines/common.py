@@ -25,7 +25,7 @@ def serial_blas() -> Iterator[None]:
 
 
 def candidate_rows(job: Job) -> Int64s:
-    return np.arange(len(job.corpus)) if job.candidates is None else job.candidates
+    return np.arange(len(job.documents)) if job.candidates is None else job.candidates
 
 
 def weights_of(job: Job, rows: Array) -> Floats:
@@ -35,7 +35,7 @@ def weights_of(job: Job, rows: Array) -> Floats:
 
 def eligible_rows(job: Job) -> Int64s:
     """The candidates that have a word and a weight."""
-    rows, indptr = candidate_rows(job), job.corpus.matrix.indptr
+    rows, indptr = candidate_rows(job), job.documents.matrix.indptr
     return rows[(indptr[rows + 1] > indptr[rows]) & (weights_of(job, rows) > 0)]
 
 

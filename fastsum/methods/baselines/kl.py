@@ -25,14 +25,14 @@ def kl(job: Job, k: int) -> Selection:
     size, windows = min(k, len(rows)), max(1, -(-len(rows) // window))
     if windows > 1:
         rows = np.random.default_rng(job.seed).permutation(rows)
-    shares = job.corpus.word_counts / job.corpus.word_counts.sum()
+    shares = job.documents.word_counts / job.documents.word_counts.sum()
     counts, total = np.full(len(shares), SMOOTHING), SMOOTHING * len(shares)
     weights, free = weights_of(job, rows), np.ones(len(rows), bool)
     picks = Selection(np.empty(size, np.int64), np.empty(size))
     for turn in range(size):
         places = np.arange(turn % windows, len(rows), windows)
         places = places[free[places]]
-        indptr, words, repeats = take_rows(job.corpus.matrix, rows[places])
+        indptr, words, repeats = take_rows(job.documents.matrix, rows[places])
         lengths = np.add.reduceat(repeats, indptr[:-1])
         rises = np.add.reduceat(shares[words] * np.log1p(repeats / counts[words]), indptr[:-1])
         gains = weigh(rises - np.log1p(lengths / total), weights[places])

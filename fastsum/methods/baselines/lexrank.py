@@ -14,8 +14,8 @@ _MOST_ROUNDS = 100
 
 def lexrank(job: Job, k: int) -> Selection:
     """The graph is VVᵀ for unit TF-IDF vectors V, so a step of the walk is two products and no pair is stored."""
-    vectors = tf_idf(job.corpus)
-    ranks = np.ones(len(job.corpus))
+    vectors = tf_idf(job.documents)
+    ranks = np.ones(len(job.documents))
     degrees = (vectors @ (vectors.T @ ranks)).clip(1)  # a post's cosine with itself is 1, unless it has no words
     for done in range(_MOST_ROUNDS):
         report_progress("Ranking", done, None)

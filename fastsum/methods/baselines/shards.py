@@ -50,11 +50,11 @@ def group_dots(groups: sparse.csr_array, vectors: sparse.csr_array) -> Floats:
 
 def _split(job: Job, eligible: Int64s, count: int) -> list[Int64s]:
     """Order the posts by the nearest of `count` random ones, and cut where each part has as many eligible posts."""
-    rows = np.flatnonzero(np.diff(job.corpus.matrix.indptr))
+    rows = np.flatnonzero(np.diff(job.documents.matrix.indptr))
     if count == 1:
         return [rows]
-    nearest = assign_posts(job.corpus, sample(eligible, count, np.random.default_rng(job.seed)))
-    rows = rows[np.lexsort((job.corpus.first_copies[rows], nearest[rows]))]
+    nearest = assign_posts(job.documents, sample(eligible, count, np.random.default_rng(job.seed)))
+    rows = rows[np.lexsort((job.documents.first_copies[rows], nearest[rows]))]
     places = np.flatnonzero(np.isin(rows, eligible, kind="table"))
     return [np.sort(part) for part in np.split(rows, [part[0] for part in np.array_split(places, count)[1:]])]
 
@@ -67,13 +67,13 @@ def pick_in_shards(job: Job, k: int, pick: Callable[[Shard], Selection]) -> Sele
         if len(rows) > MOST_POSTS:
             rows = np.union1d(sample(rows, MOST_POSTS, rng), sample(rows[weights[rows] > 0], _LEAST_CHOICE, rng))
         share = size // len(parts) + (number < size % len(parts))
-        picks = pick(Shard(without_unused_words(tf_idf(job.corpus, rows))[0], weights[rows], share, rng))
+        picks = pick(Shard(without_unused_words(tf_idf(job.documents, rows))[0], weights[rows], share, rng))
         return Selection(rows[picks.rows], picks.gains)
 
     eligible = eligible_rows(job)
     if not len(eligible):
         return completed(job, k, Selection(eligible, np.empty(0)))
-    size, weights = min(k, len(eligible)), np.zeros(len(job.corpus))
+    size, weights = min(k, len(eligible)), np.zeros(len(job.documents))
     weights[eligible] = weights_of(job, eligible)
     parts = _split(job, eligible, -(-size // MOST_PICKS))
     with serial_blas():

@@ -11,11 +11,11 @@ from fastsum.methods.job import Job
 def random(job: Job, k: int) -> Selection:
     """Draw without replacement, in proportion to weight: the posts whose exponential clocks ring first."""
     rows = candidate_rows(job)
-    clocks = np.random.default_rng(job.seed).standard_exponential(len(job.corpus))
+    clocks = np.random.default_rng(job.seed).standard_exponential(len(job.documents))
     return best_rows(job, k, -clocks, rows[weights_of(job, rows) > 0])
 
 
 def unigram(job: Job, k: int) -> Selection:
     """The posts of highest Σ n(w, t) · ln p(w), which is Eq. 8 as written. It is negative, so short posts win."""
-    counts = job.corpus.word_counts
-    return best_rows(job, k, to_scipy(job.corpus.matrix, job.corpus.width) @ np.log(counts / counts.sum()))
+    counts = job.documents.word_counts
+    return best_rows(job, k, to_scipy(job.documents.matrix, job.documents.width) @ np.log(counts / counts.sum()))

@@ -33,7 +33,7 @@ def _main_axes(vectors: sparse.csr_array, rng: np.random.Generator) -> Floats:
 
 def svd(job: Job, k: int) -> Selection:
     """Score each post by √Σ (σᵢ · uᵢ[t])², the length of its TF-IDF vector along the main axes of a sample."""
-    corpus, rng = job.corpus, np.random.default_rng(job.seed)
+    corpus, rng = job.documents, np.random.default_rng(job.seed)
     worded = np.flatnonzero(np.diff(corpus.matrix.indptr))
     vectors, words = without_unused_words(tf_idf(corpus, sample(worded, MOST_POSTS, rng), unit=False))
     with serial_blas():

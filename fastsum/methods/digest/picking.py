@@ -21,10 +21,13 @@ _ROWS_A_CALL = 1 << 16
 
 def digest(job: Job, k: int) -> Selection:
     def users(rows: Int64s) -> pa.ChunkedArray:
-        return job.source.take(job.source_rows(rows), ["user"])["user"]
+        return job.scope.take(rows, ["user"])["user"]
 
-    candidates = np.flatnonzero(job.corpus.lengths) if job.candidates is None else job.candidates
-    picks = digest_posts(Posts(job.corpus, candidates, job.texts, users, job.weights), k, per_word=job.per_word)
+    def texts(rows: Int64s) -> pa.ChunkedArray:
+        return job.scope.take(rows, ["text"])["text"]
+
+    candidates = np.flatnonzero(job.documents.lengths) if job.candidates is None else job.candidates
+    picks = digest_posts(Posts(job.documents, candidates, texts, users, job.weights), k, per_word=job.per_word)
     if len(picks.rows) < k and len(candidates) > max(LONGEST_SHORTLIST, 3 * k):
         job.note("Nearly all posts are near-copies. Only a sample of them was searched for the few that are not.")
     return picks

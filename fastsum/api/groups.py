@@ -1,0 +1,53 @@
+"""The groups of `by=`."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fastsum._util.arrays import Int64s
+from fastsum._util.errors import InputError
+from fastsum.api.narrowing import needed_times
+from fastsum.corpus.scope import Scope
+from fastsum.io.columns import is_text
+from fastsum.io.values import as_text
+from fastsum.text.hashtags import find_hashtags
+
+MOST_GROUPS = 100_000
+PERIODS = ("hour", "day", "week", "month")
+
+
+def period_starts(scope: Scope, period: str, purpose: str) -> pa.ChunkedArray:
+    """When each post's hour began, or the date on which its day, week or month did, in the corpus's time zone."""
+    times = scope.narrowed(needed_times(scope.corpus, purpose))
+    times = times.cast(pa.timestamp("us", str(scope.corpus.timezone)))
+    local = pc.local_timestamp(times)
+    starts = pc.floor_temporal(local, unit=period)
+    return pc.subtract(times, pc.subtract(local, starts)) if period == "hour" else starts.cast(pa.date32())
+
+
+def _keys(scope: Scope, by: str) -> tuple[pa.ChunkedArray | pa.Array, Int64s | None]:
+    """Each group key, and the place of its post if a post may have several."""
+    if not isinstance(by, str):
+        raise InputError(f"by must be a column's name, 'hashtag' or one of {', '.join(PERIODS)}, not {by!r}")
+    if by not in (*PERIODS, "hashtag") or by in scope.corpus.names():
+        return scope.column(by), None
+    return find_hashtags(scope.column("text")) if by == "hashtag" else (period_starts(scope, by, f"by={by!r}"), None)
+
+
+def group_places(scope: Scope, by: str) -> dict[Any, Int64s]:
+    """The places of the posts for each key, in the order of the keys. Posts without one come last, under None."""
+    keys, places = _keys(scope, by)
+    if pa.types.is_dictionary(keys.type):
+        keys = as_text(keys) if is_text(keys.type.value_type) else keys.cast(keys.type.value_type)
+    if pa.types.is_nested(keys.type):
+        raise InputError(f"cannot group by {by!r}, which holds {keys.type}: choose a column of plain values")
+    values = pc.unique(keys.cast(pa.large_string()) if keys.type == pa.string_view() else keys)
+    if len(values) > MOST_GROUPS:
+        raise InputError(f"by={by!r} makes {len(values):,} groups, and the limit is {MOST_GROUPS:,}: filter the posts")
+    values = values.sort()
+    groups = np.asarray(pc.index_in(keys.cast(values.type), values))
+    order = np.argsort(groups, kind="stable")
+    members = np.split(order if places is None else places[order], np.cumsum(np.bincount(groups)))
+    return dict(zip(values.to_pylist(), members, strict=False))

@@ -1,0 +1,77 @@
+"""The posts of a corpus that a call is about."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import numpy as np
+import pyarrow as pa
+
+from fastsum._util.arrays import Array, Int64s
+from fastsum._util.parallel import Result, thread_map
+from fastsum._util.wording import counted
+from fastsum.corpus.corpus import Corpus, Shard
+from fastsum.corpus.documents import Documents, renumbered
+from fastsum.io import COLUMNS
+from fastsum.io.columns import take_rising
+from fastsum.text.stop_words import StopWords
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """Some rows of a corpus. A *place* is a position among them."""
+
+    corpus: Corpus
+    rows: Int64s | None = None  # rising; None is all
+    since: datetime | None = None  # the range that was asked for, in the corpus's time zone
+    until: datetime | None = None
+    notes: tuple[str, ...] = ()  # what a reader should know about which posts these are
+
+    @classmethod
+    def whole(cls, corpus: Corpus) -> "Scope":
+        """Each post once."""
+        if not len(corpus.repeats):
+            return cls(corpus)
+        note = f"{counted(len(corpus.repeats), 'row')} with the id and text of an earlier one: each post counts once."
+        return cls(corpus, np.delete(np.arange(len(corpus)), corpus.repeats), notes=(note,))
+
+    def __len__(self) -> int:
+        return len(self.corpus if self.rows is None else self.rows)
+
+    def none_found(self) -> str:
+        """The note for a result without posts."""
+        return "There are no posts in this range." if self.since or self.until else "There are no posts."
+
+    def rows_at(self, places: Array) -> Int64s:
+        return places if self.rows is None else self.rows[places]
+
+    def only(self, places: Int64s) -> "Scope":
+        """The posts at these rising places."""
+        return self if len(places) == len(self) else replace(self, rows=self.rows_at(places))
+
+    def narrowed(self, column: pa.ChunkedArray) -> pa.ChunkedArray:
+        """These posts' values in a column of the whole corpus."""
+        return column if self.rows is None else take_rising(column, self.rows)
+
+    def column(self, name: str) -> pa.ChunkedArray:
+        return self.narrowed(self.corpus.column(name))
+
+    def take(self, places: Array, columns: Sequence[str] = COLUMNS) -> pa.Table:
+        return self.corpus.take(self.rows_at(places), columns)
+
+    def map(self, function: Callable[[Shard, Int64s], Result]) -> Iterator[Result]:
+        """Call `function(shard, rows within it)` for each shard with some of the posts, on all threads, in order."""
+        if self.rows is None:
+            return thread_map(lambda shard: function(shard, np.arange(len(shard))), self.corpus.shards)
+        return thread_map(lambda part: function(*part), self.corpus.split(self.rows))
+
+    def hashes(self) -> Int64s:
+        """By place: equal for posts with the same words in the same order, and 0 for a post without words."""
+        return np.concatenate([np.empty(0, np.int64), *self.map(lambda shard, rows: shard.hashes[rows])])
+
+    def documents(self, stop_words: StopWords = "auto") -> Documents:
+        """All these posts in memory, by place, as if they were the whole input."""
+        tokens, words = self.corpus.tokens(self.rows), self.corpus.words
+        if self.rows is not None:
+            words = words.take(renumbered(tokens, len(words)))
+        return Documents(tokens, words, stop_words)

@@ -1,0 +1,33 @@
+"""A label for each row of an input, kept small."""
+
+import numpy as np
+
+from fastsum._util.arrays import Array, Int32s, Int64s
+
+
+class Labels:
+    """`values` are the labels of `rows`, or of all `length` rows. Any other row has -1, which is no label."""
+
+    def __init__(self, values: Array, rows: Int64s | None, length: int) -> None:
+        self._values = values.astype(np.min_scalar_type(-1 - int(values.max(initial=0))), copy=False)
+        self._rows, self._length = rows, length
+        if rows is not None and 8 * len(rows) > length:
+            self._values, self._rows = self._by_row(self._values.dtype), None
+
+    def _by_row(self, kind: np.dtype[np.generic]) -> Array:
+        labels = np.full(self._length, -1, kind)
+        labels[slice(None) if self._rows is None else self._rows] = self._values
+        return labels
+
+    def by_row(self) -> Int32s:
+        return self._by_row(np.dtype(np.int32))
+
+    def rows(self, label: int) -> Int64s:
+        places = np.flatnonzero(self._values == label)
+        return places if self._rows is None else self._rows[places]
+
+    def counts(self, labels: int) -> Int64s:
+        counts = np.zeros(labels + 1, np.int64)
+        for start in range(0, len(self._values), 1 << 20):  # bincount widens what it is given
+            counts += np.bincount(self._values[start : start + (1 << 20)] + np.int64(1), minlength=labels + 1)
+        return counts[1:]
