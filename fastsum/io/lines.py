@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from fastsum.io.mapping import no_text
 from fastsum.io.scanning import Scan
-from fastsum.io.schema import ReadOptions, check_options, log, no_posts
+from fastsum.io.schema import WITHDRAWN, ReadOptions, check_options, log, no_posts
 
 _NOTICES_BEFORE_WARNING = 50
 
@@ -21,6 +21,8 @@ class LineReader:
         check_options(options)
         self._scan, self._text = Scan(name, options, endless=True), options.get("text")
         self._warned = False
+        self.withdrawn = pa.Table.from_batches([], WITHDRAWN)
+        """The last lines' deletions and edits: an `id`, and how many of the posts came before, as `position`."""
 
     def parse(self, lines: bytes) -> pa.Table:
         """The posts in the next lines, as the six columns. A CSV record that goes on in later lines waits for them."""

@@ -15,7 +15,14 @@ from fastsum.io.schema import COLUMNS, LONGEST_POST, TYPES, ReadOptions, log
 from fastsum.io.times import Clock
 from fastsum.io.values import as_counts, as_text, joined, stated
 
-_OPTIONS = {"text": "text", "created_at": "time", "followers": "followers", "retweets": "retweets"}
+_OPTIONS = {
+    "text": "text",
+    "created_at": "time",
+    "user": "user",
+    "id": "id",
+    "followers": "followers",
+    "retweets": "retweets",
+}
 _TIME_OF_DAY = r"[1-9]\d?:\d\d|:[1-9]\d|:\d[1-9]|^\d{9}"
 _MOST_LISTED = 100
 _LATE_NAMES = 4

@@ -18,7 +18,9 @@ SCHEMA = pa.schema(
     }
 )
 COLUMNS: tuple[str, ...] = tuple(SCHEMA.names)
-TYPES = dict(zip(COLUMNS, SCHEMA.types, strict=True))
+TYPES = dict(zip(COLUMNS, SCHEMA.types, strict=True)) | {"retweeted": pa.string()}
+"""A source gives a seventh column on request: the retweeted account, "" if unknown, and null for other posts."""
+WITHDRAWN = pa.schema({"id": pa.string(), "position": pa.int64()})
 
 BATCH_POSTS = 1 << 20
 LONGEST_POST = 1 << 20  # bytes
@@ -34,11 +36,15 @@ class ReadOptions(TypedDict, total=False):
 
     text: str | None
     time: str | None
+    user: str | None
+    id: str | None
     followers: str | None
     retweets: str | None
     encoding: str | None
+    encoding_errors: str | None
     timezone: str | None
     time_format: str | None
+    private: bool | None
 
 
 def no_posts() -> pa.Table:
@@ -49,7 +55,10 @@ def check_options(options: ReadOptions) -> None:
     for name, value in options.items():
         if name not in ReadOptions.__annotations__:
             raise TypeError(f"unexpected keyword argument {name!r}")
-        if value is not None and not (isinstance(value, str) and value):
+        if name == "private":
+            if value not in (None, True, False):
+                raise InputError(f"private must be True or False, not {value!r}")
+        elif value is not None and not (isinstance(value, str) and value):
             raise InputError(f"{name} must be a name, as a string, not {value!r}")
 
 

@@ -15,11 +15,21 @@ from fastsum.io.files import File
 from fastsum.io.layouts import WRAPPERS, Names
 from fastsum.io.mapping import listing
 from fastsum.io.part import Part
-from fastsum.io.schema import BATCH_POSTS, COLUMNS, log, no_posts
-from fastsum.io.values import common_type, reordered
+from fastsum.io.schema import BATCH_POSTS, COLUMNS, TYPES, log, no_posts
+from fastsum.io.values import common_type, reordered, retweeted_in
 from fastsum.io.writing import check_output, write_records
 
 _BATCH_BYTES = 1 << 28
+
+
+def _stored(columns: Sequence[str]) -> Sequence[str]:
+    return list(dict.fromkeys("text" if name == "retweeted" else name for name in columns))
+
+
+def _completed(posts: pa.Table, columns: Sequence[str]) -> pa.Table:
+    if "retweeted" in columns:
+        posts = posts.append_column("retweeted", retweeted_in(posts["text"]))
+    return posts.select(columns)
 
 
 class Source:
@@ -47,7 +57,7 @@ class Source:
 
     def column(self, name: str) -> pa.ChunkedArray:
         """A standard column (null where the source does not say), or one of the source's own, for every post."""
-        if name in COLUMNS:
+        if name in TYPES:
             return pa.concat_tables(self.batches([name]))[name]
         name = next(filter(None, (Names(self.names(), wrapper).find(name) for wrapper in WRAPPERS)), name)
         if name not in self._own:
@@ -58,6 +68,10 @@ class Source:
             columns = common_type([pa.nulls(n) if own is None else own for own, n in zip(found, lengths, strict=True)])
             self._own[name] = pa.concat_tables(pa.table({name: column}) for column in columns)[name]
         return self._own[name]
+
+    def withdrawn(self) -> pa.Array:
+        """The ids that the input deletes or replaces, whether or not it holds those posts."""
+        return pa.nulls(0, pa.string())
 
     def times(self) -> pa.ChunkedArray:
         """`created_at`, for jobs that need times: refuses a time column that is there and cannot be read."""
@@ -74,7 +88,8 @@ class Source:
         done = count = size = blank = 0
         total = self.known_length() if self._files else None
         for part in self._parts:
-            for table in part.batches(columns, keep):
+            for stored in part.batches(_stored(columns), keep):
+                table = _completed(stored, columns)
                 if part.mapping:
                     part.mapping.check_times(need_times)
                 if gathered and (count + len(table) > BATCH_POSTS or size > _BATCH_BYTES):
@@ -91,28 +106,30 @@ class Source:
         if len(gathered) == 1:
             yield gathered[0]
         else:
-            yield pa.concat_tables(gathered) if gathered else no_posts().select(columns)
+            yield pa.concat_tables(gathered) if gathered else _completed(no_posts(), columns)
 
     def take(self, rows: Array, columns: Sequence[str] = COLUMNS) -> pa.Table:
         """These posts, in this order."""
         rows, order = np.asarray(rows, np.int64), None
         if (rows[1:] < rows[:-1]).any():
             rows, order = np.unique(rows, return_inverse=True)
-        standard = [name for name in columns if name in COLUMNS]
+        standard = [name for name in columns if name in TYPES]
         tables = []
         for part, own in self._shares(rows):
-            tables.append(part.take(own, standard))
+            tables.append(part.take(own, _stored(standard)))
             if part.mapping:
                 part.mapping.check_times(needed=False)
-        posts = pa.concat_tables(tables) if tables else no_posts()
-        table = pa.table({n: posts[n] if n in COLUMNS else take_rising(self.column(n), rows) for n in columns})
+        posts = _completed(pa.concat_tables(tables) if tables else no_posts(), standard)
+        table = pa.table({n: posts[n] if n in TYPES else take_rising(self.column(n), rows) for n in columns})
         return table if order is None else reordered(table, order)
 
     def check_output(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Refuse what `write` would, before any work is done: an unknown extension, a missing folder, an input."""
         check_output(path, format, self._files)
 
-    def write(self, rows: Array, path: str | os.PathLike[str], format: str | None = None) -> None:
+    def write(
+        self, rows: Array, path: str | os.PathLike[str], format: str | None = None, *, exact: bool = False
+    ) -> None:
         """Write these posts' records whole, in input order, atomically, and never over an input.
 
         The extension gives the format, and values are copied exactly. `format="csv"` writes for a spreadsheet instead.

@@ -12,7 +12,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum._util.arrays import Int64s
-from fastsum.io.columns import Column, blank_to_null, integers, is_text, keep_where, literal, numbers, strings, whole
+from fastsum.io.columns import (
+    Column,
+    blank_to_null,
+    integers,
+    is_text,
+    keep_where,
+    literal,
+    numbers,
+    strings,
+    take_rising,
+    whole,
+)
 
 _MISSING = r"(?i)^(|na|n/a|nan|nat|null|none|<na>|\\N|-)$"
 _MOST_BYTES = 1 << 30
@@ -110,6 +121,13 @@ def typed(values: Column) -> Column:
 
 def joined(parts: Sequence[Column | str]) -> Column:
     return pc.binary_join_element_wise(*(literal(p) if isinstance(p, str) else as_text(p) for p in parts), literal(""))
+
+
+def retweeted_in(texts: Column) -> pa.Array:
+    """The account that each text names as "RT @name", or null."""
+    marked = numbers(pc.starts_with(texts, "RT @")) > 0
+    found = pc.extract_regex(take_rising(texts, np.flatnonzero(marked)), r"^RT @(?P<name>\w*(?:[.@-]\w+)*)")
+    return whole(pc.struct_field(found, [0])).take(integers(np.cumsum(marked) - 1, marked))
 
 
 def is_null(value: Any) -> bool:
