@@ -1,6 +1,19 @@
 """fastsum's algorithms in plain Python, for tests and for other people's benchmarks."""
 
-from fastsum.reference import delimited, digest, events, greedy, groups, pyramid, scores, tcv, tcv_rank, text, topics
+from fastsum.reference import (
+    delimited,
+    digest,
+    events,
+    greedy,
+    groups,
+    near_copies,
+    pyramid,
+    scores,
+    tcv,
+    tcv_rank,
+    text,
+    topics,
+)
 
 __all__ = [
     "delimited",
@@ -8,6 +21,7 @@ __all__ = [
     "events",
     "greedy",
     "groups",
+    "near_copies",
     "pyramid",
     "scores",
     "tcv",

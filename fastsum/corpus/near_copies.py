@@ -1,0 +1,204 @@
+"""What a near-copy is, and how posts are grouped by it.
+
+Two posts are near-copies if the Jaccard similarity of their word sets reaches a threshold. Every word counts, stop
+words and numbers too, so the answer depends on the two posts alone. A post without words resembles nothing.
+
+The search is a prefix filter (Bayardo et al., 2007): with each set's words ordered from rare to common, near-copies
+must share one of their first few. So only those are indexed, and their lists are short.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsum._jit.decorators import kernel, step
+from fastsum._jit.intrinsics import count_bits, prefetch
+from fastsum._util.arrays import Int32s, Int64s
+from fastsum._util.progress import report_progress
+from fastsum.corpus.copies import first_copies
+from fastsum.corpus.counts import count_matrix
+from fastsum.corpus.documents import renumbered
+from fastsum.kernels.rows import column_sums
+from fastsum.kernels.sparse import Csr, Tokens, frozen
+
+THRESHOLD = 0.8
+_SLACK = 1e-9  # so that rounding never tightens a bound
+_ROWS_A_CALL = 1 << 16
+
+
+class Effort(NamedTuple):
+    """How far back a word's list is searched, in steps. The limit keeps the time linear whatever the posts are."""
+
+    least: int = 512  # steps for one word of one post
+    total: int = 1 << 28  # steps for all posts: a small set gets more for each word, and so is searched in full
+    comparison: int = 16  # passing over a post is one step, and comparing its words is this many
+
+
+EFFORT = Effort()
+
+
+class LeaderIndex(NamedTuple):
+    """For each word, the leaders so far that have it in their prefix, oldest first."""
+
+    lists: Int64s  # per word: where its entries start, and where they stop so far
+    leaders: Int32s  # per entry
+    sketches: Int64s  # per entry: the leader's `_sketch`
+    compared: Int32s  # per row: the last row that was compared with it, or -1
+
+
+@step
+def _shared_words(words: Int32s, others: Int32s, least: int) -> int:
+    """How many words two rising lists share, or some number under `least` as soon as that is out of reach."""
+    at = other_at = shared = 0
+    while min(len(words) - at, len(others) - other_at) >= max(1, least - shared):
+        word, other = words[np.uint64(at)], others[np.uint64(other_at)]
+        shared += int(word == other)
+        at += int(word <= other)
+        other_at += int(word >= other)
+    return shared
+
+
+@step
+def jaccard(words: Int32s, others: Int32s) -> float:
+    """The words that both rising lists have, over the words that either has. It is 0 if they have none."""
+    shared = _shared_words(words, others, 0)
+    return shared / max(1, len(words) + len(others) - shared)
+
+
+@step
+def are_near_copies(words: Int32s, others: Int32s, threshold: float) -> bool:
+    """Whether `jaccard(words, others) >= threshold`. It is quicker, as it gives up early."""
+    both = len(words) + len(others)
+    shared = _shared_words(words, others, int(both * threshold / (1 + threshold) + 1 - _SLACK))
+    return shared / max(1, both - shared) >= threshold
+
+
+@step
+def _span(sets: Csr, row: int) -> slice:
+    return slice(sets.indptr[row], sets.indptr[row + 1])
+
+
+@step
+def _prefix(size: int, threshold: float) -> int:
+    """A near-copy has at least threshold · size of a set's words, and so one of any this many."""
+    return min(size, int(size * (1 - threshold) + _SLACK) + 1)
+
+
+@step
+def _sketch(words: Int32s) -> int:
+    """Each word flips one bit, so two sketches differ in no more bits than their sets do in words."""
+    sketch = 0
+    for word in words:
+        sketch ^= 1 << int(np.uint32(word) % np.uint32(63))
+    return sketch
+
+
+@kernel
+def survey_sets(sets: Csr, threshold: float, sketches: Int64s, uses: Int64s) -> None:
+    """Write each row's sketch, and add 1 to `uses` for each word of its prefix. Linear. One thread per `uses`."""
+    for row in range(len(sketches)):
+        words = sets.indices[_span(sets, row)]
+        sketches[row] = _sketch(words)
+        for word in words[: _prefix(len(words), threshold)]:
+            uses[np.uint32(word)] += 1
+
+
+@step
+def _first_match(
+    sets: Csr, row: int, sketch: int, threshold: float, index: LeaderIndex, reach: int, comparison: int
+) -> int:
+    """The earliest listed leader of which `row` is a near-copy, or `row`."""
+    words, best = sets.indices[_span(sets, row)], row
+    for place in range(_prefix(len(words), threshold)):
+        # If this is the first word that two near-copies share, they differ in at most so many words.
+        apart = int((len(words) - place) * (1 - threshold) / threshold + _SLACK)
+        start, at = index.lists[np.uint32(words[place]), 0], index.lists[np.uint32(words[place]), 1]
+        end = at - reach
+        while at > max(start, end):
+            at -= 1
+            if count_bits(index.sketches[np.uint64(at)] ^ sketch) <= apart:
+                leader = int(index.leaders[at])
+                if leader < best and index.compared[leader] != row:
+                    index.compared[leader], end = row, end + comparison
+                    if are_near_copies(words, sets.indices[_span(sets, leader)], threshold):
+                        best = leader
+    return best
+
+
+@kernel
+def follow_leaders(
+    sets: Csr,
+    sketches: Int64s,
+    rows: Int64s,
+    threshold: float,
+    index: LeaderIndex,
+    reach: int,
+    comparison: int,
+    leaders: Int64s,
+) -> None:
+    """For each of the rising `rows`, write the earliest leader of which it is a near-copy, or else list it as a leader.
+
+    At most `reach` steps for each word of a prefix, so that with a `reach` of 0 all rows lead. One thread.
+    """
+    for i, row in enumerate(rows):
+        soon = sets.indices[_span(sets, rows[min(i + 2, len(rows) - 1)])]
+        later = sets.indices[_span(sets, rows[min(i + 4, len(rows) - 1)])]
+        for word in later[: _prefix(len(later), threshold)]:
+            prefetch(index.lists, 2 * word)
+        for word in soon[: _prefix(len(soon), threshold)]:
+            at = index.lists[np.uint32(word), 1]
+            prefetch(index.leaders, at)
+            for back in range(0, 32, 8):
+                prefetch(index.sketches, at - back)
+        leaders[row] = _first_match(sets, row, sketches[row], threshold, index, reach, comparison)
+        if leaders[row] == row:
+            words = sets.indices[_span(sets, row)]
+            for word in words[: _prefix(len(words), threshold)]:
+                at = index.lists[np.uint32(word), 1]
+                index.leaders[at], index.sketches[at], index.lists[np.uint32(word), 1] = row, sketches[row], at + 1
+
+
+def word_sets(tokens: Tokens, word_hashes: Int64s) -> Csr:
+    """Each post's different words, rising, numbered anew from the rarest among these posts to the commonest."""
+    tokens = Tokens(tokens.indptr - tokens.indptr[0], tokens.ids[tokens.indptr[0] : tokens.indptr[-1]])
+    if len(tokens.ids) < len(word_hashes):  # a few posts should not pay for a large vocabulary
+        tokens = Tokens(tokens.indptr, tokens.ids.copy())
+        word_hashes = word_hashes[renumbered(tokens, len(word_hashes))]
+    uses = column_sums(Csr(*tokens, np.empty(0, np.int32)), len(word_hashes))
+    used, ranks = np.flatnonzero(uses), np.full(len(uses), -1, np.int32)
+    keys = uses[used].clip(max=(1 << 23) - 1).astype(np.int64) << 40 | word_hashes[used] >> 23
+    ranks[used[np.argsort(keys)]] = np.arange(len(used))
+    return count_matrix(tokens, ranks)._replace(data=np.empty(0, np.int32))
+
+
+def group_near_copies(
+    tokens: Tokens, word_hashes: Int64s, threshold: float = THRESHOLD, *, fixed: int = 0, effort: Effort = EFFORT
+) -> Int64s:
+    """For each post, the position of its group's leader. `word_hashes` are `hash_strings` of the vocabulary.
+
+    Posts are taken in order. Each joins the earliest leader of which it is a near-copy, or else becomes a leader, so
+    groups do not chain. The first `fixed` posts join only a post with the very same words. Beyond `effort` a near-copy
+    may be missed, but equal sets never are, and no member is ever unlike its leader.
+    """
+    sets = frozen(word_sets(tokens, word_hashes))
+    total = len(sets.indptr) - 1
+    leaders, equal = np.arange(total), first_copies(Tokens(sets.indptr, sets.indices))
+    worded = np.diff(sets.indptr) > 0
+    rows = np.flatnonzero((equal == leaders) & worded)
+    sketches, uses = np.empty(total, np.int64), np.zeros(sets.indices.max(initial=0) + 1, np.int64)
+    survey_sets(sets, float(threshold), sketches, uses)
+    entries = int(uses.sum())
+    index = LeaderIndex(
+        np.repeat(np.cumsum(uses) - uses, 2).reshape(-1, 2),
+        np.empty(entries, np.int32),
+        np.empty(entries, np.int64),
+        np.full(total, -1, np.int32),
+    )
+    reach, given = max(effort.least, effort.total // max(1, entries)), int(np.searchsorted(rows, fixed))
+    follow_leaders(sets, sketches, rows[:given], float(threshold), index, 0, 0, leaders)
+    for start in range(given, len(rows), _ROWS_A_CALL):
+        if len(rows) > _ROWS_A_CALL:
+            report_progress("Comparing", start, len(rows))
+        some = rows[start : start + _ROWS_A_CALL]
+        follow_leaders(sets, sketches, some, float(threshold), index, reach, effort.comparison, leaders)
+    return np.where(worded, leaders[equal], leaders)
