@@ -69,6 +69,7 @@ class File:
 
     def __init__(self, path: str) -> None:
         self.name, self.path = "standard input" if path == "-" else printable(path), Path(path).absolute()
+        self.origin: Path | None = self.path
         with self.reading("a file"):
             if path == "-" or not self.path.is_file():
                 handle, spool = tempfile.mkstemp(prefix="fastsum-")
@@ -78,7 +79,7 @@ class File:
                     nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as pipe,
                 ):
                     shutil.copyfileobj(pipe, copy)
-                self.path = Path(spool)
+                self.path, self.origin = Path(spool), None
             with self.path.open("rb") as file:
                 self.magic = file.read(16)
             self._status = self.path.stat()

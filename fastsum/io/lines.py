@@ -7,6 +7,7 @@ import pyarrow as pa
 from fastsum.io.mapping import no_text
 from fastsum.io.scanning import Scan
 from fastsum.io.schema import WITHDRAWN, ReadOptions, check_options, log, no_posts
+from fastsum.io.values import retweeted_in
 
 _NOTICES_BEFORE_WARNING = 50
 
@@ -17,15 +18,19 @@ class LineReader:
     The first lines that are not blank decide the format. `name` is for messages, and its extension is a hint.
     """
 
-    def __init__(self, name: str, **options: Unpack[ReadOptions]) -> None:
+    def __init__(self, name: str, retweeted: bool = False, **options: Unpack[ReadOptions]) -> None:
         check_options(options)
         self._scan, self._text = Scan(name, options, endless=True), options.get("text")
-        self._warned = False
+        self._warned, self._retweeted = False, retweeted
         self.withdrawn = pa.Table.from_batches([], WITHDRAWN)
         """The last lines' deletions and edits: an `id`, and how many of the posts came before, as `position`."""
 
     def parse(self, lines: bytes) -> pa.Table:
         """The posts in the next lines, as the six columns. A CSV record that goes on in later lines waits for them."""
+        posts = self._parse(lines)
+        return posts.append_column("retweeted", retweeted_in(posts["text"])) if self._retweeted else posts
+
+    def _parse(self, lines: bytes) -> pa.Table:
         scan = self._scan
         placed = scan.cut(lines + b"\n" if lines and not lines.endswith((b"\n", b"\0")) else lines)
         if placed is None:

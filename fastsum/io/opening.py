@@ -58,9 +58,11 @@ def open_source(tweets: Tweets, **options: Unpack[ReadOptions]) -> Source:
         table = to_table(tweets)
         if not any(options.values()) and Posts.fits(table):
             return Source([Posts(table)])
-        return Source([Frame("the table", "", table, options) if table.num_columns else Posts.of([])])
+        return Source([Frame("the table", "", table, options) if table.num_columns else Posts.of([])], (), options)
     files, budget = [File(path) for pattern in patterns for path in find_files(pattern)], Budget()
-    return Source([_open_file(file, options, budget) for file in files], files)
+    source = Source([_open_file(file, options, budget) for file in files], files, options)
+    source.paths = None if any(file.origin is None for file in files) else [str(file.origin) for file in files]
+    return source
 
 
 def read(tweets: Tweets, **options: Unpack[ReadOptions]) -> pa.Table:

@@ -15,7 +15,7 @@ from fastsum.io.files import File
 from fastsum.io.layouts import WRAPPERS, Names
 from fastsum.io.mapping import listing
 from fastsum.io.part import Part
-from fastsum.io.schema import BATCH_POSTS, COLUMNS, TYPES, log, no_posts
+from fastsum.io.schema import BATCH_POSTS, COLUMNS, TYPES, ReadOptions, log, no_posts
 from fastsum.io.values import common_type, reordered, retweeted_in
 from fastsum.io.writing import check_output, write_records
 
@@ -35,8 +35,10 @@ def _completed(posts: pa.Table, columns: Sequence[str]) -> pa.Table:
 class Source:
     """Posts that can be read more than once. Row numbers count posts, not records."""
 
-    def __init__(self, parts: Sequence[Part], files: Sequence[File] = ()) -> None:
-        self._parts, self._files = parts, files
+    def __init__(self, parts: Sequence[Part], files: Sequence[File] = (), options: ReadOptions | None = None) -> None:
+        self._parts, self._files, self.options = parts, files, options or {}
+        self.paths: list[str] | None = None
+        """The files that give the same rows again, with `options`. None for a frame or a pipe."""
         self._own: dict[str, pa.ChunkedArray] = {}
         self._announced = not files
 
@@ -72,6 +74,16 @@ class Source:
     def withdrawn(self) -> pa.Array:
         """The ids that the input deletes or replaces, whether or not it holds those posts."""
         return pa.nulls(0, pa.string())
+
+    def blanked(self) -> Int64s:
+        """Rows of a frame or list that are not posts, but stay as nulls so that rows count by position."""
+        return np.empty(0, np.int64)
+
+    def check_times(self) -> None:
+        """Refuse what `times` would, of the times read so far."""
+        for part in self._parts:
+            if part.mapping:
+                part.mapping.check_times(needed=True)
 
     def times(self) -> pa.ChunkedArray:
         """`created_at`, for jobs that need times: refuses a time column that is there and cannot be read."""
