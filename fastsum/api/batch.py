@@ -23,6 +23,11 @@ class Options(Narrowing, total=False):
     seed: int
 
 
+class SubsetOptions(Options, total=False):
+    unique: bool
+    given: ArrayLike | Tweets | None
+
+
 @overload
 def summarize(tweets: Tweets, k: int | None = ..., *, by: None = ..., **options: Unpack[Options]) -> Summary: ...
 @overload
@@ -52,11 +57,11 @@ def summarize(
 
 @overload
 def subset(
-    tweets: Tweets, ratio: float | None = ..., *, k: int | None = ..., by: None = ..., **options: Unpack[Options]
+    tweets: Tweets, ratio: float | None = ..., *, k: int | None = ..., by: None = ..., **options: Unpack[SubsetOptions]
 ) -> Summary: ...
 @overload
 def subset(
-    tweets: Tweets, ratio: float | None = ..., *, k: int | None = ..., by: str, **options: Unpack[Options]
+    tweets: Tweets, ratio: float | None = ..., *, k: int | None = ..., by: str, **options: Unpack[SubsetOptions]
 ) -> dict[Any, Summary]: ...
 def subset(
     tweets: Tweets,
@@ -64,15 +69,21 @@ def subset(
     *,
     k: int | None = None,
     by: str | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[SubsetOptions],
 ) -> Summary | dict[Any, Summary]:
     """Pick the share `ratio` of the posts (0.02 by default), or `k` of them, that best keeps the topics of the whole.
 
     The result has exactly that size, or all posts. `method` is "topics" by default; the rest is as for `summarize`.
+
+    Args:
+        unique: Pick no post that is a near-copy of another pick or of a given post, even if that leaves too few.
+        given: Earlier batches, as row numbers or as posts in any form. They count as picked already.
     """
     if ratio is None and k is None and options.get("words") is None:
         ratio = DEFAULT_RATIO
-    return _run(tweets, by, {"method": "topics", **options}, k=k, ratio=ratio, distinct=False)
+    rest: dict[str, Any] = {"method": "topics", **options}
+    own = {name: rest.pop(name) for name in ("unique", "given") if name in rest}
+    return _run(tweets, by, rest, k=k, ratio=ratio, distinct=False, text=options.get("text"), **own)
 
 
 def _run(tweets: Tweets, by: str | None, options: dict[str, Any], **size: Any) -> Summary | dict[Any, Summary]:

@@ -12,23 +12,24 @@ from numpy.typing import ArrayLike
 from fastsum._util.arguments import whole_number
 from fastsum._util.arrays import Floats, Int64s
 from fastsum._util.errors import InputError
-from fastsum._util.progress import progress, report_progress
+from fastsum._util.wording import counted
+from fastsum.api.given import find_given
 from fastsum.api.groups import group_places
 from fastsum.api.weights import post_weights
-from fastsum.corpus.documents import Documents
 from fastsum.corpus.scope import Scope
-from fastsum.greedy.engine import Selection, fill_up
 from fastsum.io.schema import no_posts
 from fastsum.methods.assign import assign_posts
+from fastsum.methods.batches import Batch, map_batches
 from fastsum.methods.job import Job
-from fastsum.methods.registry import find_method, pick_within_words
+from fastsum.methods.registry import find_method
+from fastsum.methods.unique import UniquePicks
 from fastsum.results.labels import Labels
 from fastsum.results.summary import Summary, Tally
 from fastsum.text.stop_words import StopWords
 
 
-def _tally(documents: Documents, picks: Int64s, rows: Int64s | None, length: int) -> Tally:
-    labels = Labels(assign_posts(documents, picks), rows, length)
+def _tally(job: Job, picks: Int64s) -> Tally:
+    labels = Labels(assign_posts(job.documents, picks), job.scope.rows, len(job.scope.corpus))
     return Tally(labels.counts(len(picks)), labels, [[] for _ in picks])
 
 
@@ -49,9 +50,14 @@ class Request:
     weights: str | ArrayLike | None = None
     stop_words: StopWords = "auto"
     seed: int = 0
+    unique: bool = False
+    given: Any = None
+    text: str | None = None  # the input's text column, where the caller named it
 
     def __post_init__(self) -> None:
         find_method(self.method)
+        if not isinstance(self.unique, bool | np.bool_):
+            raise InputError(f"unique must be True or False, not {self.unique!r}")
         self.seed = whole_number("seed", self.seed, 0)
         sizes = [name for name in ("k", "ratio", "words") if getattr(self, name) is not None]
         if len(sizes) > 1:
@@ -62,19 +68,11 @@ class Request:
             raise InputError(f"ratio must be above 0 and at most 1, not {self.ratio!r}: 2% is 0.02, and a count is k")
 
     def answer(self, scope: Scope) -> Summary:
-        notes = list(scope.notes)
-        _with_posts(scope, [summary := self._pick(scope, self._weights(scope, notes), notes)])
-        return summary
+        return self._summaries(scope, [None])[0]
 
     def answer_groups(self, scope: Scope, by: str) -> dict[Any, Summary]:
-        notes = list(scope.notes)
-        weights, groups, results = self._weights(scope, notes), group_places(scope, by), dict[Any, Summary]()
-        for (key, places), k in zip(groups.items(), self._shares(list(map(len, groups.values()))), strict=True):
-            report_progress("Groups", len(results), len(groups))
-            with progress(None):
-                results[key] = self._pick(scope.only(places), None if weights is None else weights[places], [*notes], k)
-        _with_posts(scope, list(results.values()))
-        return results
+        groups = group_places(scope, by)
+        return dict(zip(groups, self._summaries(scope, list(groups.values())), strict=True))
 
     def _shares(self, sizes: list[int]) -> list[int | None]:
         """A ratio's posts, shared among groups of these sizes so that rounding does not add up."""
@@ -90,24 +88,30 @@ class Request:
         social = post_weights("social", scope, notes.append)
         return social if weights is None or social is None else social * weights
 
-    def _pick(self, scope: Scope, weights: Floats | None, notes: list[str], k: int | None = None) -> Summary:
-        corpus = scope.documents(self.stop_words)
-        job = Job(corpus, scope, None, weights, self.words is not None, self.seed, notes)
-        k = self._shares([len(corpus)])[0] if k is None else k
-        picks = Selection(np.empty(0, np.int64), np.empty(0))
-        if not len(corpus):
+    def _summaries(self, scope: Scope, groups: list[Int64s] | list[None]) -> list[Summary]:
+        """A result for each group of places. None is the whole scope."""
+        notes, given = list(scope.notes), find_given(self.given, scope, self.text)
+        job = Job(scope, self.stop_words, None, self._weights(scope, notes), self.words is not None, self.seed, notes)
+        job.given, sizes = given.places, self._shares([len(scope if places is None else places) for places in groups])
+        batches = [Batch(job, places, k, self.words) for places, k in zip(groups, sizes, strict=True)]
+        if self.unique:
+            UniquePicks(scope, given.known, given.places).fill(batches, self.method)
+        else:
+            map_batches(self._fill, batches)
+        summaries = [self._summary(batch) for batch in batches]
+        _with_posts(scope, summaries)
+        return summaries
+
+    def _fill(self, batch: Batch) -> None:
+        candidates = batch.job.documents.one_of_each_text(batch.job.weights) if self.distinct else None
+        batch.extend(self.method, candidates, fill=not self.distinct)
+
+    def _summary(self, batch: Batch) -> Summary:
+        job, (places, gains), scope = batch.job, batch.picks, batch.job.scope
+        if not len(scope):
             job.note(scope.none_found())
-        elif not corpus.width:
-            job.note("No post has a word to go by: they are empty, or only stop words, links, mentions and emoji.")
-        elif k != 0:
-            if self.distinct:
-                job.candidates = corpus.one_of_each_text(weights)
-            method = find_method(self.method)
-            picks = pick_within_words(method, job, self.words or 0) if k is None else method(job, min(k, len(corpus)))
-            if not len(picks.rows) and self.words:
-                job.note(f"No post fits in {self.words} words.")
-        if k is not None and not self.distinct:
-            picks = fill_up(picks, k, np.arange(min(k, len(corpus))))
-        tally, rows = partial(_tally, corpus, picks.rows, scope.rows, len(scope.corpus)), scope.rows_at(picks.rows)
-        ends = scope.since, scope.until
-        return Summary(rows, picks.gains, self.method, len(scope), no_posts(), tally, scope.corpus.origin, *ends, notes)
+        elif len(places) < (batch.k or 0) and (self.unique or len(job.given)):
+            cause = "there are too few different ones" if self.unique else "the others are given"
+            job.note(f"Found only {len(places):,} of the {counted(batch.k or 0, 'post')} wanted: {cause}.")
+        tally, rows, ends = partial(_tally, job, places), scope.rows_at(places), (scope.since, scope.until)
+        return Summary(rows, gains, self.method, len(scope), no_posts(), tally, scope.corpus.origin, *ends, job.notes)

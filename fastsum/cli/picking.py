@@ -92,6 +92,8 @@ def summarize(tweets: str | list[Path], format: str, threads: int | None, **opti
 @click.option("-o", "--output", type=Path, help="Write the records whole to this .parquet, .csv or .jsonl file.")
 @click.option("--ratio", type=float, help="The share of the posts to keep.  [default: 0.02]")
 @click.option("-k", type=int, help="How many posts to keep, instead.")
+@click.option("--unique", is_flag=True, default=None, help="Keep no near-copy of another kept post, or of a given one.")
+@click.option("--given", metavar="FILE", multiple=True, help="An earlier batch, to add to. Repeat it for several.")
 @_picking
 def subset(tweets: str | list[Path], output: Path | None, format: str, threads: int | None, **options: Any) -> None:
     """Keep a small data set with the topics of the whole.
@@ -103,6 +105,7 @@ def subset(tweets: str | list[Path], output: Path | None, format: str, threads: 
       fastsum subset tweets.parquet -o small.parquet
       fastsum subset 'dump/*.jsonl.gz' --ratio 0.05 --by month -o small.jsonl
       fastsum subset tweets.csv -k 500 --format csv -o for-excel.csv
+      fastsum subset tweets.csv -k 500 --unique --given batch-1.csv -o batch-2.csv
     """
     import numpy as np
 
@@ -111,11 +114,15 @@ def subset(tweets: str | list[Path], output: Path | None, format: str, threads: 
 
     options = shared.given(options)
     with working(threads):
+        if earlier := [Path(name) for name in options.pop("given")]:
+            options["given"] = open_source(earlier, text=options.get("text"))
         source = open_source(tweets, **pop_read_options(options))
         if output:
             if format != "text" and format not in output.name.lower():
                 raise fastsum.InputError(f"--format {format} does not suit {output}: -o goes by the file's extension")
             source.check_output(output)
+            if earlier:
+                options["given"].check_output(output)
         groups = _groups(fastsum.subset(source, **options))
         if output:
             rows = distinct(np.concatenate([np.empty(0, np.int64), *(summary.rows for summary in groups.values())]))

@@ -71,13 +71,19 @@ def confirm_copies(matrix: Csr, start: int, stop: int, first: Int32s) -> None:
             first[row] = row
 
 
+def first_equal(hashes: Int64s) -> Int32s:
+    """For each hash, the lowest position that has it."""
+    first, slots = np.empty(len(hashes), np.int32), np.full(1 << (len(hashes) * 3 // 2).bit_length(), -1, np.int32)
+    for start in range(0, len(hashes), _ROWS_A_CALL):
+        first_with_hash(hashes, slots, start, min(start + _ROWS_A_CALL, len(hashes)), first)
+    return first
+
+
 def first_copies(tokens: Tokens) -> Int32s:
     """For each post, the first post with the same words in the same order."""
     matrix, total = frozen(Csr(*tokens, np.empty(0, np.int32))), len(tokens.indptr) - 1
-    hashes, first = np.empty(total, np.int64), np.empty(total, np.int32)
+    hashes = np.empty(total, np.int64)
     map_ranges(lambda start, stop: hash_rows(matrix, start, stop, hashes), total)
-    slots = np.full(1 << (total * 3 // 2).bit_length(), -1, np.int32)
-    for start in range(0, total, _ROWS_A_CALL):
-        first_with_hash(hashes, slots, start, min(start + _ROWS_A_CALL, total), first)
+    first = first_equal(hashes)
     map_ranges(lambda start, stop: confirm_copies(matrix, start, stop, first), total)
     return first

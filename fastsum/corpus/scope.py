@@ -69,6 +69,11 @@ class Scope:
         """By place: equal for posts with the same words in the same order, and 0 for a post without words."""
         return np.concatenate([np.empty(0, np.int64), *self.map(lambda shard, rows: shard.hashes[rows])])
 
+    def lengths(self) -> Int64s:
+        """By place: each post's number of words."""
+        parts = self.map(lambda shard, rows: np.diff(shard.tokens.indptr)[rows])
+        return np.concatenate([np.empty(0, np.int64), *parts])
+
     def documents(self, stop_words: StopWords = "auto") -> Documents:
         """All these posts in memory, by place, as if they were the whole input."""
         tokens, words = self.corpus.tokens(self.rows), self.corpus.words

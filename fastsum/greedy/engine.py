@@ -1,6 +1,6 @@
 """The selection engine: drives the lazy greedy kernels over all threads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -28,6 +28,14 @@ class Selection(NamedTuple):
     gains: Floats
 
 
+def no_picks() -> Selection:
+    return Selection(np.empty(0, np.int64), np.empty(0))
+
+
+def joined(parts: Iterable[Selection]) -> Selection:
+    return Selection(*map(np.concatenate, zip(*parts, strict=True)))
+
+
 def fill_up(picks: Selection, k: int, rows: Int64s) -> Selection:
     """Add the first of `rows` that are not picked, with no gain, until there are `k`."""
     if len(picks.rows) >= k:
@@ -36,19 +44,17 @@ def fill_up(picks: Selection, k: int, rows: Int64s) -> Selection:
     return Selection(np.concatenate([picks.rows, rest]), np.concatenate([picks.gains, np.zeros(len(rest))]))
 
 
-def pick_in_hands(pick: Callable[[Int64s, int], Selection], rows: Int64s, k: int, most: int) -> Selection:
-    """Deal `rows` into hands of at most `most` picks, which take turns, so that time is linear in `k`.
+def pick_in_partitions(pick: Callable[[int, int], Selection], k: int, count: int) -> Selection:
+    """Let `count` partitions of the posts take turns at `k` picks, side by side, so that time is linear in `k`.
 
-    `pick(hand, turns)` returns that many positions in `hand`.
+    `pick(number, turns)` returns that many picks from that partition. The lower numbers get any odd turns.
     """
 
-    def play(number: int) -> None:
-        found = pick(hand := rows[number::hands], len(range(number, k, hands)))
-        picks.rows[number::hands], picks.gains[number::hands] = hand[found.rows], found.gains
+    def run(number: int) -> None:
+        picks.rows[number::count], picks.gains[number::count] = pick(number, len(range(number, k, count)))
 
-    k = min(k, len(rows))
-    picks, hands = Selection(np.empty(k, np.int64), np.empty(k)), -(-k // most)
-    map_jobs(play, range(hands), "Picking")
+    picks = Selection(np.empty(k, np.int64), np.empty(k))
+    map_jobs(run, range(count), "Picking")
     return picks
 
 

@@ -16,4 +16,4 @@ def entropy_weights(counts: Floats) -> Floats:
 
 def e_model(job: Job, k: int) -> Selection:
     weights = entropy_weights(job.documents.word_counts)
-    return Greedy(job.documents.matrix, weights, job.row_weights(), candidates=job.candidates).take(k)
+    return Greedy(job.documents.matrix, weights, job.row_weights(), candidates=job.candidates, given=job.given).take(k)

@@ -2,25 +2,60 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeAlias
 
-from fastsum._util.arrays import Floats, Int64s
+import numpy as np
+
+from fastsum._util.arrays import Floats, Int64s, even_rows
 from fastsum.corpus.documents import Documents
 from fastsum.corpus.scope import Scope
 from fastsum.greedy.engine import Selection
+from fastsum.text.stop_words import StopWords
+
+_GLANCE = 5000  # posts that are looked at for a word, before all are
 
 
 @dataclass
 class Job:
-    """Posts to pick from. Rows here count the posts of `documents`, which are the places of `scope`."""
+    """Posts to pick from. Rows here are the places of `scope`, which count the posts of `documents` too."""
 
-    documents: Documents
     scope: Scope
+    stop_words: StopWords = "auto"
     candidates: Int64s | None = None  # the rows that may be picked, rising (None: all); the others still count
     weights: Floats | None = None  # one a row, finite and not negative
-    per_word: bool = False  # the budget is in words, so a post should repay its `documents.lengths`
+    per_word: bool = False  # the budget is in words, so a post should repay its length
     seed: int = 0
     notes: list[str] = field(default_factory=list)  # what the user should know about the result
+    given: Int64s = field(default_factory=lambda: np.empty(0, np.int64))  # picked already, and so no candidates
+    _read: list[Documents] = field(default_factory=list)  # shared by the jobs that `replace` makes of this one
+
+    @property
+    def documents(self) -> Documents:
+        """Every post's words, in memory. A method that never asks for them needs no such memory."""
+        if not self._read:
+            self._read.append(self.scope.documents(self.stop_words))
+        return self._read[0]
+
+    @cached_property
+    def lengths(self) -> Int64s:
+        """Each post's number of words, stop words too."""
+        return self.scope.lengths()
+
+    def only(self, places: Int64s) -> "Job":
+        """The job for the posts at these rising places alone, all of which are candidates."""
+        weights = None if self.weights is None else self.weights[places]
+        given = np.flatnonzero(np.isin(places, self.given)) if len(self.given) else self.given
+        scope, notes = self.scope.only(places), [*self.notes]
+        return Job(scope, self.stop_words, None, weights, self.per_word, self.seed, notes, given)
+
+    def candidate_rows(self) -> Int64s:
+        return np.arange(len(self.scope)) if self.candidates is None else self.candidates
+
+    def has_words(self) -> bool:
+        """Whether any post has a word that is no stop word."""
+        some = self.scope.only(even_rows(len(self.scope), _GLANCE))
+        return bool((some is not self.scope and some.documents(self.stop_words).width) or self.documents.width)
 
     def note(self, note: str) -> None:
         if note not in self.notes:
@@ -30,7 +65,7 @@ class Job:
         """The factor on each row's gain: its weight, over its length under a budget in words."""
         if not self.per_word:
             return self.weights
-        weights: Floats = (1.0 if self.weights is None else self.weights) / self.documents.lengths.clip(1)
+        weights: Floats = (1.0 if self.weights is None else self.weights) / self.lengths.clip(1)
         return weights
 
 

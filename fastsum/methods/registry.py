@@ -1,4 +1,4 @@
-"""The table of methods, and how any of them meets a budget."""
+"""The table of methods, and how any of them goes on from given picks, treats weights of 0 and meets a budget."""
 
 from dataclasses import replace
 from importlib import import_module
@@ -6,7 +6,8 @@ from importlib import import_module
 import numpy as np
 
 from fastsum._util.errors import InputError
-from fastsum.greedy.engine import Selection
+from fastsum.greedy.engine import Selection, fill_up, joined, no_picks
+from fastsum.methods.assign import assign_posts
 from fastsum.methods.job import Job, Method
 
 # Name: (module, function). Modules load on use, because some need SciPy, which is slow to import.
@@ -24,6 +25,7 @@ METHODS = {
     "lexrank": ("baselines.lexrank", "lexrank"),
     "dsdr": ("baselines.dsdr", "dsdr"),
 }
+_HEED_GIVEN = {"topics", "e-model", "s-model", "random"}  # a random sample stays one by leaving them out
 
 
 def find_method(name: str) -> Method:
@@ -34,11 +36,42 @@ def find_method(name: str) -> Method:
     return method
 
 
+def _pick_after_given(name: str, job: Job, k: int) -> Selection:
+    """A method that knows nothing of given posts picks that many more, and each given post strikes out its nearest."""
+    method, given = find_method(name), job.given
+    if name in _HEED_GIVEN or not len(given):
+        return method(job, k)
+    rows = np.union1d(job.candidate_rows(), given)
+    picks = method(replace(job, candidates=rows, given=given[:0]), min(k + len(given), len(rows)))
+    if not len(picks.rows):
+        return picks
+    kept = np.setdiff1d(np.arange(len(picks.rows)), assign_posts(job.documents, picks.rows)[given])[:k]
+    return Selection(picks.rows[kept], picks.gains[kept])
+
+
+def pick(name: str, job: Job, k: int, *, fill: bool) -> Selection:
+    """Up to `k` candidates by the named method. With `fill`, those that it has no use for make up the number.
+
+    Posts of positive weight come first. Then the method chooses among the rest, as if there were no weights.
+    """
+    if job.weights is not None and not job.weights.all():
+        rows = job.candidate_rows()
+        heavy, rest = rows[job.weights[rows] > 0], rows[job.weights[rows] == 0]
+        if len(rest):
+            first = pick(name, replace(job, candidates=heavy), k, fill=fill)
+            job = replace(job, candidates=rest, weights=None, given=np.union1d(job.given, first.rows))
+            then = pick(name, job, k - len(first.rows), fill=fill)
+            return joined([first, Selection(then.rows, np.zeros(len(then.rows)))])
+    k = min(k, len(job.scope if job.candidates is None else job.candidates))
+    picks = _pick_after_given(name, job, k) if k else no_picks()
+    return fill_up(picks, k, np.arange(k) if job.candidates is None else job.candidates) if fill else picks
+
+
 def pick_within_words(method: Method, job: Job, words: int) -> Selection:
     """Take the method's picks in order, passing over any that would break the budget."""
-    lengths = job.documents.lengths
+    lengths = job.lengths
     if lengths.max() > words:
-        rows = np.arange(len(lengths)) if job.candidates is None else job.candidates
+        rows = job.candidate_rows()
         job = replace(job, candidates=rows[lengths[rows] <= words])
     k = int(1.5 * words / max(1.0, lengths.mean())) + 10
     while True:

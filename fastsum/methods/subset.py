@@ -3,13 +3,15 @@
 import numpy as np
 
 from fastsum._util.arrays import Floats, Int32s, Int64s, even_rows, spread
-from fastsum._util.parallel import map_ranges, threads
+from fastsum._util.parallel import threads
 from fastsum._util.progress import report_progress
 from fastsum.corpus.copies import first_copies
+from fastsum.corpus.corpus import Shard
 from fastsum.corpus.counts import count_matrix
-from fastsum.corpus.documents import Documents
-from fastsum.greedy.engine import Greedy, Selection, pick_in_hands
-from fastsum.kernels.rows import column_sums, take_rows, take_tokens
+from fastsum.corpus.documents import Documents, renumbered
+from fastsum.corpus.scope import Scope
+from fastsum.greedy.engine import Greedy, Selection, pick_in_partitions
+from fastsum.kernels.rows import column_sums, join_rows, take_rows, take_tokens
 from fastsum.kernels.sparse import Csr, Tokens
 from fastsum.methods.job import Job
 from fastsum.methods.themes import fit_themes, tag_with_themes
@@ -18,31 +20,46 @@ WORDS, WORD_SAMPLE = 10_000, 50_000
 LEAST_POOL, POOL_A_PICK = 250_000, 20
 HALF_LIFT, LENGTH_POWER, COPY_ROOM = 3, 0.25, 2
 OFFSET, FEW_PICKS = 2, 500
-PICKS_A_HAND, LEAST_HAND = 5000, 100_000
-_CHUNK = 1 << 12
+PARTITION_PICKS, LEAST_PARTITION = 5000, 100_000
+BLOCK = 2_000_000  # the most posts whose words a thread holds at once
 
 
-def _common_columns(corpus: Documents, sample: Int64s) -> Int32s:
-    """For each word, its rank among the sample's `WORDS` commonest that are not stop words, or -1."""
-    uses = np.bincount(take_tokens(corpus.tokens, sample).ids, minlength=len(corpus.columns))
-    used = np.flatnonzero((uses > 0) & (corpus.columns >= 0))
-    common = used[np.argsort(-uses[used], kind="stable")[:WORDS]]
-    columns = np.full(len(uses), -1, np.int32)
-    columns[common] = np.arange(len(common))
+def _worded_sample(scope: Scope, most: int) -> Int64s:
+    """The places of up to `most` evenly spread posts with a word. Only a shard at a time is looked at."""
+
+    def worded(shard: Shard, rows: Int64s) -> Int64s:
+        return np.flatnonzero(np.diff(shard.tokens.indptr)[rows])
+
+    sizes, counts = np.array([(0, 0), *scope.map(lambda shard, rows: (len(rows), len(worded(shard, rows))))]).T
+    ranks, starts, before = even_rows(int(counts.sum()), most), np.cumsum(sizes), np.cumsum(counts)
+    parts = zip(scope.map(worded), np.split(ranks, np.searchsorted(ranks, before[1:-1])), starts, before, strict=False)
+    return np.concatenate([start + places[own - earlier] for places, own, start, earlier in parts])
+
+
+def _common_columns(job: Job, sample: Int64s) -> Int32s:
+    """For each word of the corpus, its rank among the sample's `WORDS` commonest that are not stop words, or -1."""
+    corpus = job.scope.corpus
+    tokens = corpus.tokens(job.scope.rows_at(sample))
+    words = renumbered(tokens, len(corpus.words))
+    used = np.flatnonzero(Documents(tokens, corpus.words.take(words), job.stop_words).columns >= 0)
+    common = used[np.argsort(-np.bincount(tokens.ids)[used], kind="stable")[:WORDS]]
+    columns = np.full(len(corpus.words), -1, np.int32)
+    columns[words[common]] = np.arange(len(common))
     return columns
 
 
-def _word_sets(tokens: Tokens, rows: Int64s, columns: Int32s) -> Csr:
-    """Which columns each of these posts has."""
+def _word_sets(scope: Scope, places: Int64s, columns: Int32s) -> tuple[Csr, Int64s]:
+    """Which columns each of these posts has, and how many words of any kind. The places rise."""
 
-    def read(start: int, stop: int) -> tuple[Int64s, Int32s]:
-        report_progress("Counting words", start, len(rows))  # heard from the caller's thread only
+    def read(shard: Shard, rows: Int64s) -> Csr:
         with threads(1):
-            part = count_matrix(take_tokens(tokens, rows[start:stop]), columns)
-        return np.diff(part.indptr), part.indices
+            return count_matrix(take_tokens(shard.tokens, rows), columns)
 
-    lengths, indices = zip(*map_ranges(read, len(rows), _CHUNK), strict=True)
-    return Csr(np.cumsum(np.concatenate([[0], *lengths])), np.concatenate(indices), np.empty(0, np.int32))
+    report_progress("Counting words", 0, None)
+    lengths = (scope := scope.only(places)).lengths()
+    indices = np.empty(lengths.sum(), np.int32)  # the room that other words leave unwritten costs no memory
+    indptr = join_rows(scope.map(read), len(places), indices)
+    return Csr(indptr, indices[: indptr[-1]], np.empty(0, np.int32)), lengths
 
 
 def _worth(counts: Floats) -> Floats:
@@ -53,9 +70,12 @@ def _worth(counts: Floats) -> Floats:
     return worth.ravel()
 
 
-def _shortlist(job: Job, worded: Int64s, size: int) -> Int64s:
+def _shortlist(job: Job, size: int) -> Int64s:
     """Up to `size` evenly spread posts that could have a gain, and up to half as many of the heaviest."""
-    rows = worded if job.candidates is None else job.candidates[job.documents.lengths[job.candidates] > 0]
+    if job.candidates is None and job.weights is None:
+        return _worded_sample(job.scope, size)
+    rows = job.candidate_rows()
+    rows = rows[job.lengths[rows] > 0]
     if job.weights is None:
         return spread(rows, size)
     rows = rows[job.weights[rows] > 0]
@@ -80,34 +100,54 @@ def _without_spare_copies(posts: Csr, weights: Floats, k: int) -> Int64s:
     return np.flatnonzero(kept)
 
 
-def _pick(posts: Csr, worth: Floats, factors: Floats, candidates: Int64s, k: int) -> Selection:
-    def pick(rows: Int64s, turns: int) -> Selection:
-        curve = np.log1p(1 / (np.arange(turns + 1) + OFFSET * min(1, k / FEW_PICKS)))
-        return Greedy(take_rows(posts, rows), worth, factors[rows], curve).take(turns)
+def _pick(posts: Csr, given: Csr, worth: Floats, factors: Floats, k: int) -> Selection:
+    """Each partition of the posts goes on from its own share of the `given` ones."""
 
-    return pick_in_hands(pick, candidates, k, max(PICKS_A_HAND, k * LEAST_HAND // max(1, len(candidates))))
+    def pick(number: int, turns: int) -> Selection:
+        rows, earlier = candidates[number::count], np.arange(number, done, count)
+        parts = [take_rows(posts, rows), take_rows(given, earlier)]
+        indices = np.empty(sum(len(part.indices) for part in parts), np.int32)
+        matrix = Csr(join_rows(parts, len(rows) + len(earlier), indices), indices, posts.data)
+        curve = np.log1p(1 / (np.arange(len(earlier) + turns + 1) + OFFSET * min(1, (done + k) / FEW_PICKS)))
+        weights = np.concatenate([factors[rows], np.zeros(len(earlier))])
+        found = Greedy(matrix, worth, weights, curve, given=len(rows) + np.arange(len(earlier))).take(turns)
+        return Selection(rows[found.rows], found.gains)
+
+    candidates, done = _without_spare_copies(posts, factors, k), len(given.indptr) - 1
+    count = -(-k // max(PARTITION_PICKS, k * LEAST_PARTITION // len(candidates)))
+    return pick_in_partitions(pick, k, count)
 
 
 def topics(job: Job, k: int) -> Selection:
-    """Maximize Σ worth(z, w) · ln(offset + the picks of theme z that have word w), over themes z and common words w."""
-    corpus, size = job.documents, max(LEAST_POOL, POOL_A_PICK * k)
-    worded = np.flatnonzero(corpus.lengths)
-    counted, pool = spread(worded, size), _shortlist(job, worded, size)
-    columns = _common_columns(corpus, spread(counted, WORD_SAMPLE))
-    words = int(columns.max(initial=-1)) + 1
-    if not words:
-        return Selection(pool[:k], np.zeros(len(pool[:k])))
+    """Maximize Σ worth(z, w) · ln(offset + the picks of theme z that have word w), over themes z and common words w.
 
-    posts = _word_sets(corpus.tokens, counted, columns)
-    affinity = fit_themes(posts, words, job.seed)
-    tag_with_themes(posts, affinity)
-    worth = _worth(column_sums(posts, affinity.size).reshape(-1, words))
-    if not np.array_equal(pool, counted):
-        posts = _word_sets(corpus.tokens, pool, columns)
+    It reads a sample to fit on and a pool to pick from, the pool a block at a time, and no other post's words.
+    """
+
+    def tagged(places: Int64s) -> tuple[Csr, Int64s]:
+        if np.array_equal(places, counted):
+            return sample
+        posts, lengths = _word_sets(job.scope, places, columns)
         tag_with_themes(posts, affinity)
+        return posts, lengths
 
-    cost = np.sqrt(corpus.lengths[pool]) if job.per_word else np.diff(posts.indptr).clip(1) ** LENGTH_POWER
-    factors = (1 if job.weights is None else job.weights[pool]) / cost
-    candidates = _without_spare_copies(posts, factors, k)
-    picks = _pick(posts, worth, factors, candidates, k)
-    return Selection(pool[picks.rows], picks.gains)
+    def pick(number: int, turns: int) -> Selection:
+        posts, lengths = tagged(places := pool[number::blocks])
+        cost = np.sqrt(lengths) if job.per_word else np.diff(posts.indptr).clip(1) ** LENGTH_POWER
+        factors = (1 if job.weights is None else job.weights[places]) / cost
+        found = _pick(posts, tagged(job.given[number::blocks])[0], worth, factors, turns)
+        return Selection(places[found.rows], found.gains)
+
+    size = max(LEAST_POOL, POOL_A_PICK * k)
+    counted, pool = _worded_sample(job.scope, min(size, BLOCK)), _shortlist(job, size)
+    columns = _common_columns(job, spread(counted, WORD_SAMPLE))
+    words, k = int(columns.max(initial=-1)) + 1, min(k, len(pool))
+    if not words or not k:
+        return Selection(pool[:k], np.zeros(k))
+
+    sample = _word_sets(job.scope, counted, columns)
+    affinity = fit_themes(sample[0], words, job.seed)
+    tag_with_themes(sample[0], affinity)
+    worth = _worth(column_sums(sample[0], affinity.size).reshape(-1, words))
+    blocks = min(k, -(-len(pool) // BLOCK))
+    return pick_in_partitions(pick, k, blocks)

@@ -8,7 +8,7 @@ from fastsum.clusters.focus_sets import condense_cells, find_cells, pool_places,
 from fastsum.clusters.live import HEAVIEST, LIGHTEST, LiveClusters, tf_idf
 from fastsum.clusters.part_list import PartList
 from fastsum.clusters.tcv import Rules
-from fastsum.greedy.engine import Selection, pick_in_hands
+from fastsum.greedy.engine import Selection, pick_in_partitions
 from fastsum.kernels.rows import row_of_entries, take_rows
 from fastsum.kernels.sparse import Csr
 from fastsum.methods.graphs import add_products, page_rank
@@ -16,7 +16,7 @@ from fastsum.methods.job import Job
 
 LINKED = 0.1
 LAMBDA = 0.4
-PICKS_A_HAND = 300
+PARTITION_PICKS = 300
 _POSTS_A_CALL = 1 << 16
 
 
@@ -65,12 +65,15 @@ def rank_focus_posts(vectors: Csr, rows: Int64s, clusters: Int64s, counts: Array
     first among each cluster's best post. The result has positions in `rows`.
     """
 
-    def pick(dealt: Int64s, turns: int) -> Selection:
-        return _rank(take_rows(vectors, rows[dealt]), cluster[dealt], sizes[cluster[dealt]] / sizes.max(), turns)
+    def pick(number: int, turns: int) -> Selection:
+        own = np.arange(number, len(rows), count)
+        found = _rank(take_rows(vectors, rows[own]), cluster[own], sizes[cluster[own]] / sizes.max(), turns)
+        return Selection(own[found.rows], found.gains)
 
     cluster = np.unique(clusters, return_inverse=True)[1]
-    sizes = np.bincount(cluster, counts)
-    return pick_in_hands(pick, np.arange(len(rows)), k, PICKS_A_HAND)
+    sizes, k = np.bincount(cluster, counts), min(k, len(rows))
+    count = -(-k // PARTITION_PICKS)
+    return pick_in_partitions(pick, k, count)
 
 
 def _cluster(vectors: Csr, words: int, weights: Floats) -> Int64s:

@@ -68,6 +68,7 @@ def topics(
         worth.append(count / math.sqrt(sizes[theme]) * lift / (lift + 3))
 
     eligible = [row for row in candidates if factors[row] > 0]
+    k = min(k, max(1, len(eligible)))
     offered, kept = [row for row in eligible if posts[row]], [row for row in eligible if not posts[row]]
     copies: dict[Post, list[int]] = {}
     for row in sorted(offered, key=lambda row: -factors[row]):

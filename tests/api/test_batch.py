@@ -1,4 +1,5 @@
 from datetime import UTC, date, datetime, timedelta
+from unittest import mock
 
 import numpy as np
 import pyarrow as pa
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastsum
+from fastsum._util import parallel
 from fastsum.api import groups
 from fastsum.methods.assign import LEAST_COSINE
 from fastsum.reference import greedy, scores, text
@@ -142,13 +144,23 @@ def test_groups_by_day_hashtag_and_missing_key(posts):
     assert fastsum.summarize([], by="user") == fastsum.summarize(["fire"], by="hashtag") == {}
 
 
-def test_progress_is_reported_and_threads_change_nothing(posts):
+def test_progress_is_reported(posts):
     stages = []
-    with fastsum.threads(3), fastsum.progress(lambda stage, done, total: stages.append((stage, done, total))):
-        rows = fastsum.subset(posts, k=20, method="e-model").rows
+    with fastsum.progress(lambda stage, done, total: stages.append((stage, done, total))):
+        fastsum.subset(posts, k=20, method="e-model")
     assert {("Reading", 200, 200), ("Picking", 20, 20)} <= set(stages)
-    with fastsum.threads(1):
-        assert fastsum.subset(posts, k=20, method="e-model").rows.tolist() == rows.tolist()
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("options", [{"method": "e-model"}, {"method": "topics"}, {"unique": True, "given": [5, 7]}])
+def test_threads_change_nothing(options):
+    corpus, results = fastsum.Corpus(fastsum.datasets.generate(150_000)), []
+    for count in (1, 3):
+        with fastsum.threads(count), mock.patch.object(parallel, "_pool", wraps=parallel._pool) as pool:
+            picks = fastsum.subset(corpus, k=200, **options)
+        assert pool.called == (count > 1)
+        results.append((picks.rows.tolist(), picks.scores.tolist()))
+    assert results[0] == results[1]
 
 
 @pytest.mark.parametrize(

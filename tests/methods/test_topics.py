@@ -2,13 +2,12 @@ from collections import Counter
 from unittest import mock
 
 import numpy as np
-import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import fastsum
-from fastsum.corpus.documents import Documents
+from fastsum.corpus.scope import Scope
 from fastsum.kernels.sparse import Csr, frozen
 from fastsum.methods import subset as topics
 from fastsum.methods import themes
@@ -43,9 +42,10 @@ def planted(sizes, length=6, seed=0):
 
 @pytest.fixture
 def small_samples(monkeypatch):
-    for name, value in {"WORD_SAMPLE": 40, "LEAST_POOL": 60, "_CHUNK": 16}.items():
+    for name, value in {"WORD_SAMPLE": 40, "LEAST_POOL": 60}.items():
         monkeypatch.setattr(topics, name, value)
     monkeypatch.setattr(themes, "_CHUNK", 16)
+    monkeypatch.setattr("fastsum.corpus.corpus.SHARD_POSTS", 32)
 
 
 @given(word_sets, st.integers(1, 9).flatmap(lambda width: tables(6, width)))
@@ -83,8 +83,12 @@ def test_picks_match_the_reference(words, k, per_word, most, data):
     labels = [reference.best_theme(post, table) for post in posts]
     rows, gains = reference.topics(posts, labels, k, factors, range(n) if candidates is None else candidates)
 
-    corpus = Documents.of([pa.chunked_array([list(map(" ".join, words))], pa.large_string())], ["the"])
-    job = Job(corpus, None, weights=weights and np.array(weights), per_word=per_word)
+    job = Job(
+        Scope(fastsum.Corpus(list(map(" ".join, words)))),
+        ["the"],
+        weights=weights and np.array(weights),
+        per_word=per_word,
+    )
     job.candidates = None if candidates is None else np.array(candidates, np.int64)
     with mock.patch.multiple(topics, WORDS=most, fit_themes=lambda *_: np.array(table, np.float32)):
         picks = topics.topics(job, k)
@@ -145,9 +149,11 @@ def test_samples_give_the_same_picks_on_any_threads(small_samples):
     assert set(subjects[alone]) == {0, 1, 2}
 
 
-def test_hands_share_out_many_picks(monkeypatch):
-    monkeypatch.setattr(topics, "PICKS_A_HAND", 7)
-    monkeypatch.setattr(topics, "LEAST_HAND", 10)
+@pytest.mark.parametrize("block", [120, 300])
+def test_partitions_share_out_many_picks(monkeypatch, block):
+    monkeypatch.setattr(topics, "BLOCK", block)
+    monkeypatch.setattr(topics, "PARTITION_PICKS", 7)
+    monkeypatch.setattr(topics, "LEAST_PARTITION", 10)
     texts, subjects = planted([100, 100, 100])
     with fastsum.threads(1):
         alone = fastsum.subset(texts, k=31).rows

@@ -240,7 +240,7 @@ def test_tcv_rank_on_a_file(monkeypatch):
     texts = topic_texts(120)
     summary = fastsum.summarize(texts + texts, 8, method="tcv-rank", weights=np.ones(240))
     assert (sorted(summary.rows[:4] % 4), len(set(summary.texts))) == ([0, 1, 2, 3], 8)
-    monkeypatch.setattr(tcv_rank, "PICKS_A_HAND", 7)
+    monkeypatch.setattr(tcv_rank, "PARTITION_PICKS", 7)
     subset = fastsum.subset(texts, k=30, method="tcv-rank")
     assert (len(set(subset.rows)), set(subset.rows % 4)) == (30, {0, 1, 2, 3})
 

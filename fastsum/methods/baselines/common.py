@@ -24,10 +24,6 @@ def serial_blas() -> Iterator[None]:
         yield
 
 
-def candidate_rows(job: Job) -> Int64s:
-    return np.arange(len(job.documents)) if job.candidates is None else job.candidates
-
-
 def weights_of(job: Job, rows: Array) -> Floats:
     """Weights over the largest of all, so that no product with them overflows."""
     return np.ones(len(rows)) if job.weights is None else job.weights[rows] / (job.weights.max() or 1)
@@ -35,7 +31,7 @@ def weights_of(job: Job, rows: Array) -> Floats:
 
 def eligible_rows(job: Job) -> Int64s:
     """The candidates that have a word and a weight."""
-    rows, indptr = candidate_rows(job), job.documents.matrix.indptr
+    rows, indptr = job.candidate_rows(), job.documents.matrix.indptr
     return rows[(indptr[rows + 1] > indptr[rows]) & (weights_of(job, rows) > 0)]
 
 
@@ -69,7 +65,7 @@ def without_unused_words(vectors: sparse.csr_array) -> tuple[sparse.csr_array, A
 
 def completed(job: Job, k: int, picks: Selection) -> Selection:
     """Add the first candidates not picked, with no gain, until there are `k`."""
-    return fill_up(picks, k, candidate_rows(job))
+    return fill_up(picks, k, job.candidate_rows())
 
 
 def best_rows(job: Job, k: int, scores: Floats, rows: Int64s | None = None) -> Selection:

@@ -7,8 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from fastsum._util.arrays import Floats, Int64s
-from fastsum._util.parallel import map_jobs
-from fastsum.greedy.engine import Selection
+from fastsum.greedy.engine import Selection, pick_in_partitions
 from fastsum.kernels.sparse import Csr, frozen
 from fastsum.methods.assign import assign_posts
 from fastsum.methods.baselines.common import (
@@ -62,12 +61,11 @@ def _split(job: Job, eligible: Int64s, count: int) -> list[Int64s]:
 def pick_in_shards(job: Job, k: int, pick: Callable[[Shard], Selection]) -> Selection:
     """Give each shard an equal share of `k`. All first picks come first, then all second picks, and so on."""
 
-    def run(number: int) -> Selection:
+    def run(number: int, turns: int) -> Selection:
         rows, rng = parts[number], np.random.default_rng([job.seed, number])
         if len(rows) > MOST_POSTS:
             rows = np.union1d(sample(rows, MOST_POSTS, rng), sample(rows[weights[rows] > 0], _LEAST_CHOICE, rng))
-        share = size // len(parts) + (number < size % len(parts))
-        picks = pick(Shard(without_unused_words(tf_idf(job.documents, rows))[0], weights[rows], share, rng))
+        picks = pick(Shard(without_unused_words(tf_idf(job.documents, rows))[0], weights[rows], turns, rng))
         return Selection(rows[picks.rows], picks.gains)
 
     eligible = eligible_rows(job)
@@ -77,7 +75,6 @@ def pick_in_shards(job: Job, k: int, pick: Callable[[Shard], Selection]) -> Sele
     weights[eligible] = weights_of(job, eligible)
     parts = _split(job, eligible, -(-size // MOST_PICKS))
     with serial_blas():
-        results = map_jobs(run, range(len(parts)), "Picking")
-    rows, gains = map(np.concatenate, zip(*results, strict=True))
-    order = np.lexsort((-gains, np.concatenate([np.arange(len(result.rows)) for result in results])))
+        rows, gains = pick_in_partitions(run, size, len(parts))
+    order = np.lexsort((-gains, np.arange(size) // len(parts)))
     return completed(job, k, Selection(rows[order], gains[order]))

@@ -4,14 +4,14 @@ import numpy as np
 
 from fastsum.corpus.scipy_matrix import to_scipy
 from fastsum.greedy.engine import Selection
-from fastsum.methods.baselines.common import best_rows, candidate_rows, weights_of
+from fastsum.methods.baselines.common import best_rows, weights_of
 from fastsum.methods.job import Job
 
 
 def random(job: Job, k: int) -> Selection:
     """Draw without replacement, in proportion to weight: the posts whose exponential clocks ring first."""
-    rows = candidate_rows(job)
-    clocks = np.random.default_rng(job.seed).standard_exponential(len(job.documents))
+    rows = job.candidate_rows()
+    clocks = np.random.default_rng(job.seed).standard_exponential(len(job.scope))
     return best_rows(job, k, -clocks, rows[weights_of(job, rows) > 0])
 
 

@@ -1,0 +1,61 @@
+"""The picks of one group of posts, which a method may be asked to add to more than once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from fastsum._util.arrays import Int64s
+from fastsum._util.parallel import Result
+from fastsum._util.progress import progress, report_progress
+from fastsum.greedy.engine import Selection, fill_up, joined, no_picks
+from fastsum.methods.job import Job
+from fastsum.methods.registry import pick, pick_within_words
+
+
+class Batch:
+    """Wants `k` picks, or else `words` words, from the posts at some rising places of a job. None is all of them."""
+
+    def __init__(self, job: Job, places: Int64s | None, k: int | None, words: int | None) -> None:
+        self.job = job if places is None else job.only(places)
+        self.k, self.picks, self._places, self._words = k, no_picks(), places, words or 0
+
+    def places(self) -> Int64s:
+        """The place in the whole job of each of `job`'s rows."""
+        return np.arange(len(self.job.scope)) if self._places is None else self._places
+
+    def extend(self, method: str, candidates: Int64s | None, *, fill: bool) -> None:
+        """Add what is lacking, from these rows or from all. Its own picks so far count as given."""
+        job = replace(self.job, candidates=candidates, given=np.union1d(self.job.given, self.picks.rows))
+        if len(job.given):
+            job.candidates = np.setdiff1d(job.candidate_rows(), job.given, assume_unique=True)
+        k = None if self.k is None else self.k - len(self.picks.rows)
+        if not len(job.scope) or k == 0:
+            return
+        if not job.has_words():
+            job.note("No post has a word to go by: they are empty, or only stop words, links, mentions and emoji.")
+            more = fill_up(no_picks(), k if k and fill else 0, job.candidate_rows())
+        elif k is None:
+            words = self._words - int(job.lengths[self.picks.rows].sum())
+            more = pick_within_words(partial(pick, method, fill=False), job, words)
+            if not len(more.rows) and not len(self.picks.rows):
+                job.note(f"No post fits in {words} words.")
+        else:
+            more = pick(method, job, k, fill=fill)
+        self.picks = joined([self.picks, more])
+
+    def drop(self, turns: Int64s) -> None:
+        self.picks = Selection(np.delete(self.picks.rows, turns), np.delete(self.picks.gains, turns))
+
+
+def map_batches(function: Callable[[Batch], Result], batches: Sequence[Batch]) -> list[Result]:
+    """Where there are several, progress counts them, and not the stages of each."""
+    if len(batches) == 1:
+        return [function(batches[0])]
+    results = list[Result]()
+    for batch in batches:
+        report_progress("Groups", len(results), len(batches))
+        with progress(None):
+            results.append(function(batch))
+    return results
