@@ -5,8 +5,9 @@ import re
 from datetime import datetime, timedelta
 
 UNITS = {unit: timedelta(**{f"{unit}s": 1}) for unit in ("week", "day", "hour", "minute", "second")}
-# Control characters, and those that reverse or isolate the direction of the text around them.
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# These are invisible, and would reorder the text that is printed after them.
+_DIRECTIONS = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _ENTITY = re.compile(r"&#?\w{1,32};")
 
 
@@ -40,15 +41,17 @@ def spell_span(span: timedelta, *, short: bool = False) -> str:
 
 
 def without_controls(text: str) -> str:
-    return _CONTROLS.sub("\ufffd", text)
+    """Control characters become the replacement character, and marks of direction are dropped."""
+    return _CONTROLS.sub("\ufffd", _DIRECTIONS.sub("", text))
 
 
 def escape_controls(json: str) -> str:
     """The same JSON, with escapes for the control characters that JSON allows raw."""
-    return _CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", json)
+    return re.sub(f"{_CONTROLS.pattern}|{_DIRECTIONS.pattern}", lambda match: f"\\u{ord(match[0]):04x}", json)
 
 
 def readable(text: str, most: int | None = None) -> str:
     """A post as its readers saw it, on one line, and cut short after `most` characters."""
-    line = without_controls(" ".join(_ENTITY.sub(lambda match: html.unescape(match[0]), text).split()))
+    line = _DIRECTIONS.sub("", _ENTITY.sub(lambda match: html.unescape(match[0]), text))
+    line = without_controls(" ".join(line.split()))
     return line if most is None or len(line) <= most else line[:most] + "…"

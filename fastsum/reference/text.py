@@ -6,22 +6,28 @@ from collections import Counter
 from collections.abc import Container, Iterable
 from html.entities import name2codepoint
 
+from fastsum.reference.markup import HAN, first_markup
+
 _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u31f0-\u31ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9d"
     "\U00020000-\U0003ffff]"
 )
-_LINK = re.compile(
-    r"https?:[!-~]+|pic\.twitter\.com/[!-~]*|(?<![a-z0-9])(?:www\.[a-z0-9]|[a-z0-9]+\.[a-z]{2,}/)[!-~]*",
-    re.IGNORECASE | re.ASCII,
+_INVISIBLE = "\u00ad\u034f\u061c\u0640\u180e\u200c-\u200f\u2060-\u2064\ufeff"
+_ALSO_MARK = re.compile(f"[{_INVISIBLE}\uff9e\uff9f\ufc5e-\ufc63\ufcf2-\ufcf4\ufe70-\ufe7f]")
+_POINTS = "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06dc\u06df-\u06e4"
+_VARIANTS = str.maketrans("آأإٱیک٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹", "اااايك" + "0123456789" * 2)
+_ESCAPE = re.compile(
+    r"&#(?P<decimal>[0-9]{1,10});|&(?P<name>[0-9a-zA-Z]{1,8});"
+    r"|&#[xX]([0-9a-fA-F]{1,9});|<U\+([0-9a-fA-F]{1,9})>|\\u([0-9a-fA-F]{4})|\\U([0-9a-fA-F]{8})"
 )
-_ASCII_NAME = re.compile(r"(?:\w+(?:\.[a-z]\w*)*)?", re.ASCII)
-_ENTITY = re.compile(r"&(?:#([0-9]{1,8})|#[xX]([0-9a-fA-F]{1,7})|([0-9a-zA-Z]{1,8}));")
+_CASHTAG = re.compile(r"(?<![a-zA-Z0-9])\$([a-zA-Z]+)(?:[._][a-zA-Z]{1,2}(?![a-zA-Z0-9]))?")
+_HASHTAG_JOINERS = "_·\u05be\u05f3\u05f4\u0f0b\u0f0c〃〜゛゜゠・\ua67e～"
 
 
 def kind_of(character: str) -> str:
-    if "\ufe00" <= character <= "\ufe0f":
+    if "\ufe00" <= character <= "\ufe0f" or character in "\u115f\u1160\u3164\uffa0":
         return "separator"
-    if unicodedata.category(character) in ("Mn", "Mc") or character in "\u00ad\u200c\u200d\uff9e\uff9f":
+    if unicodedata.category(character) in ("Mn", "Mc") or _ALSO_MARK.match(character):
         return "mark" if character < "\U0001f000" else "separator"
     if character.isalnum():
         return "unspaced" if _UNSPACED.match(character) else "letter"
@@ -30,9 +36,10 @@ def kind_of(character: str) -> str:
 
 def fold(word: str) -> str:
     """The one form of all of a word's spellings."""
-    visible = re.sub("[\u00ad\u200c\u200d]", "", word)
+    visible = re.sub(f"[{_INVISIBLE}]", "", word).translate(_VARIANTS)
     small = unicodedata.normalize("NFKC", visible).casefold()
-    return unicodedata.normalize("NFKC", re.sub("i\u0307+", "i", small))
+    unpointed = re.sub(f"[{_POINTS}\u0640]", "", small).translate(_VARIANTS)
+    return unicodedata.normalize("NFKC", re.sub("i\u0307+", "i", unpointed))
 
 
 def _message(text: str) -> str:
@@ -47,44 +54,40 @@ def _message(text: str) -> str:
     return text
 
 
-def _mention_end(text: str, start: int) -> int:
-    end = start
-    while end < len(text) and (kind_of(text[end]) != "separator" or text[end] in "_-"):
-        end += 1
-    if text[end : end + 1] == ":" or (end > start and kind_of(text[start]) == "unspaced"):
-        return end
-    name = _ASCII_NAME.match(text, start)
-    return name.end() if name else start
+def _character(text: str, at: int) -> tuple[str, int]:
+    """The character at `at`, which may be written as an escape, and where the next one is."""
+    match = _ESCAPE.match(text, at)
+    if not match or (match["name"] and match["name"] not in {*name2codepoint, "apos"}):
+        return text[at], at + 1
+    if match["name"]:
+        return chr(name2codepoint.get(match["name"], 39)), match.end()
+    code = int(match[match.lastindex or 0], 10 if match["decimal"] else 16)
+    return chr(code) if code < 0x110000 else " ", match.end()
 
 
-def _entity(text: str, at: int) -> tuple[str, int]:
-    if match := _ENTITY.match(text, at):
-        decimal, hexadecimal, name = match.groups()
-        code = int(decimal) if decimal else int(hexadecimal, 16) if hexadecimal else name2codepoint.get(name)
-        if code is not None or name == "apos":
-            return chr(code) if code and code < 0x110000 else " ", match.end()
-    return text[at], at + 1
+def _cashtag(text: str, at: int) -> re.Match[str] | None:
+    match = _CASHTAG.match(text, at)
+    return match if match and len(match[1]) <= 6 and kind_of((text + " ")[match.end()]) != "letter" else None
 
 
-def _plain_characters(text: str) -> Iterable[str]:
-    """The text with entities decoded, and a space for each link, mention and escaped line break."""
+def _stretches(text: str | None) -> Iterable[tuple[str, str]]:
+    """Each stretch of a post's message up to some markup, and the name if that is a mention."""
+    rest = _message(text or "")
+    while rest:
+        start, end, name = first_markup(rest, kind_of)
+        yield rest[:start], name
+        rest = rest[end:]
+
+
+def _words(text: str) -> Iterable[str]:
+    runs: list[tuple[str, list[str]]] = [("separator", [""])]
     at = 0
     while at < len(text):
-        if link := _LINK.match(text, at):
-            character, at = " ", link.end()
-        elif text.startswith("\\n", at):
-            character, at = " ", at + 2
-        elif text[at] == "@":
-            character, at = " ", _mention_end(text, at + 1)
-        else:
-            character, at = _entity(text, at)
-        yield character
-
-
-def tokenize(text: str | None) -> list[str]:
-    """Every word of a post in order, stop words too. A run in an unspaced script gives its pairs of characters."""
-    runs: list[tuple[str, list[str]]] = [("separator", [""])]
-    for character in _plain_characters(_message(text or "")):
+        if (cashtag := _cashtag(text, at)) and len(cashtag[1]) == 1:
+            runs += [("letter", ["$", cashtag[1]]), ("separator", [""])]
+            at += 2
+            continue
+        character, at = _character(text, at)
         kind = kind_of(character)
         if kind == "mark":
             runs[-1][1][-1] += character
@@ -92,13 +95,49 @@ def tokenize(text: str | None) -> list[str]:
             runs[-1][1].append(character)
         else:
             runs.append((kind, [character]))
-    words = []
     for kind, units in runs:
         if kind == "unspaced" and len(units) > 1:
-            words += [units[i] + units[i + 1] for i in range(len(units) - 1)]
+            yield from (units[i] + units[i + 1] for i in range(len(units) - 1))
         elif kind != "separator":
-            words.append("".join(units))
-    return [fold(word) for word in words]
+            yield "".join(units)
+
+
+def tokenize(text: str | None) -> list[str]:
+    """Every word of a post in order, stop words too. A run in an unspaced script gives its pairs of characters."""
+    return [fold(word) for stretch, _ in _stretches(text) for word in _words(stretch)]
+
+
+def _hashtag(text: str, sign: int) -> tuple[str, int]:
+    """The name after the hash sign, or nothing if it starts no hashtag, and where to go on."""
+
+    def belongs(character: str) -> bool:
+        return kind_of(character) != "separator" or character in _HASHTAG_JOINERS
+
+    name, at = "", sign + 1
+    while at < len(text) and belongs((read := _character(text, at))[0]):
+        name, at = name + read[0], read[1]
+    if at < len(text) and _character(text, at)[0] in "#＃":
+        return (name, at + (text[at] == "#")) if re.search(HAN, name) else ("", sign + 1)
+    before = [" ", *(character for character in text[:sign] if kind_of(character) != "mark")][-1]
+    return ("", sign + 1) if before == "&" or belongs(before) else (name, at)
+
+
+def tags(text: str | None) -> list[str]:
+    """A post's #hashtags, $cashtags and @mentions in order."""
+    found = []
+    for stretch, mentioned in _stretches(text):
+        at = 0
+        while at < len(stretch):
+            if cashtag := _cashtag(stretch, at):
+                found.append(cashtag[0])
+                at = cashtag.end()
+            elif stretch[at] in "#＃":
+                name, at = _hashtag(stretch, at)
+                found += ["#" + name] * any(map(str.isalpha, fold(name)))
+            else:
+                at += 1
+        found += ["@" + mentioned] * bool(mentioned)
+    return [fold(tag) for tag in found]
 
 
 def vectorize(texts: Iterable[str | None], stop_words: Container[str] = ()) -> tuple[list[dict[int, int]], list[str]]:

@@ -1,14 +1,16 @@
-"""Read and classify the characters of UTF-8 text that may hold HTML entities."""
+"""Read and classify the characters of UTF-8 text that may hold HTML entities and other escapes."""
 
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
 from html.entities import name2codepoint
 
 import numpy as np
 
-from fastsum._jit.decorators import step
+from fastsum._jit.decorators import kernel, step
 from fastsum._jit.intrinsics import bytes_between
-from fastsum._util.arrays import Bytes
+from fastsum._util.arrays import Bytes, Int64s
+from fastsum.text.folding import INVISIBLE, VARIANTS
 
 SEPARATOR, LETTER, MARK, UNSPACED = range(4)
 
@@ -18,15 +20,27 @@ _UNSPACED_BLOCKS = (
     (0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3005, 0x30FF), (0x31F0, 0x31FF), (0x3400, 0x9FFF),
     (0xF900, 0xFAFF), (0xFF66, 0xFF9D), (0x20000, 0x3FFFF),
 )  # fmt: skip
-# The soft hyphen, the zero-width joiners, and half-width voicing marks continue a word as a combining mark does.
-_ALSO_MARKS = [0x00AD, 0x200C, 0x200D, 0xFF9E, 0xFF9F]
+# Invisible characters, half-width voicing marks and Arabic's free-standing points continue a word as a mark does.
+_ALSO_MARKS = [*map(ord, INVISIBLE), 0xFF9E, 0xFF9F, *range(0xFC5E, 0xFC64), *range(0xFCF2, 0xFCF5)]
+_ALSO_MARKS += range(0xFE70, 0xFE80)
+# Variation selectors belong to emoji, and Hangul's fillers are letters that serve as blanks.
+_ALSO_SEPARATORS = [*range(0xFE00, 0xFE10), 0x115F, 0x1160, 0x3164, 0xFFA0]
 
-# Latin, Greek, Cyrillic and Armenian, where a letter's folded case is one character.
-_SMALL_LETTERS = np.array([ord(small) if len(small := chr(code).casefold()) == 1 else code for code in range(0x590)])
+# The alphabets up to Arabic, where a letter's folded form is one character.
+_FOLDED = (VARIANTS.get(letter, letter.casefold()) for letter in map(chr, range(0x700)))
+_SMALL_LETTERS = np.array([ord(small) if len(small) == 1 else code for code, small in enumerate(_FOLDED)], np.int16)
 
-_ENTITIES = sorted((int.from_bytes(name.encode()), code) for name, code in {**name2codepoint, "apos": 39}.items())
-_ENTITY_NAMES, _ENTITY_CODES = (np.array(column, np.int64) for column in zip(*_ENTITIES, strict=True))
-_AMPERSAND, _HASH, _SEMICOLON, _X = b"&#;x"
+
+def pack_names(names: Iterable[str]) -> Int64s:
+    """ASCII names of up to 8 letters as rising numbers, for `look_up`."""
+    return np.array(sorted(int.from_bytes(name.encode()) for name in names), np.int64)
+
+
+_ENTITIES = {**name2codepoint, "apos": 39}
+_ENTITY_NAMES = pack_names(_ENTITIES)
+_ENTITY_CODES = np.array([_ENTITIES[int(name).to_bytes(8).lstrip(b"\0").decode()] for name in _ENTITY_NAMES])
+_AMPERSAND, _HASH, _SEMICOLON, _X, _BACKSLASH, _LESS, _GREATER, _PLUS, _CAPITAL_U, _SMALL_U = b"&#;x\\<>+Uu"
+_OPENS_ESCAPE = np.isin(np.arange(256), [_AMPERSAND, _LESS, _BACKSLASH])
 _REPLACEMENT = 0xFFFD
 
 
@@ -39,9 +53,15 @@ def character_classes() -> Bytes:
         classes[first : last + 1] *= UNSPACED
     others = np.flatnonzero(classes[:0x1F000] == SEPARATOR).tolist()
     classes[[code for code in others if unicodedata.category(chr(code)) in ("Mn", "Mc")] + _ALSO_MARKS] = MARK
-    classes[0xFE00:0xFE10] = SEPARATOR  # variation selectors belong to emoji
+    classes[_ALSO_SEPARATORS] = SEPARATOR
     classes.flags.writeable = False
     return classes
+
+
+@step
+def byte_at(data: Bytes, at: int, end: int) -> int:
+    """The byte at `at`, or 0 from `end` on."""
+    return int(np.int64(data[np.uint64(at)])) if at < end else 0
 
 
 @step
@@ -55,25 +75,8 @@ def small_letter(code: int) -> int:
 
 
 @step
-def is_digit(byte: int) -> bool:
-    return 0x30 <= byte <= 0x39
-
-
-@step
-def is_ascii_letter(byte: int) -> bool:
-    return 0x61 <= byte | 0x20 <= 0x7A
-
-
-@step
-def is_alphanumeric(byte: int) -> bool:
-    return is_digit(byte) or is_ascii_letter(byte)
-
-
-@step
-def alphanumerics(data: Bytes, at: int) -> int:
-    """A bit for each ASCII letter or digit in the window from `at`."""
-    letters = bytes_between(data, at, 0x61, 0x7A) | bytes_between(data, at, 0x41, 0x5A)
-    return letters | bytes_between(data, at, 0x30, 0x39)
+def is_han(code: int) -> bool:
+    return 0x3400 <= code <= 0x9FFF
 
 
 @step
@@ -118,40 +121,65 @@ def write_utf8(data: Bytes, at: int, code: int) -> int:
 
 
 @step
-def _numeric_entity(data: Bytes, start: int, stop: int) -> int:
-    base = 16 if start < stop and data[start] | 0x20 == _X else 10
-    start += base == 16
-    code = 0
+def read_number(data: Bytes, start: int, stop: int, base: int) -> int:
+    """The number that these digits spell in base 10 or 16, or -1."""
+    number = 0 if start < stop else -1
     for at in range(start, stop):
-        byte = int(np.int64(data[at]))
-        digit = byte - 0x30 if is_digit(byte) else (byte | 0x20) - 0x57
-        if digit >= base:
+        byte = byte_at(data, at, stop)
+        digit = byte - 0x30 if 0x30 <= byte <= 0x39 else (byte | 0x20) - 0x57 if byte > 0x40 else base
+        if not (0x30 <= byte <= 0x39 or 10 <= digit < base):
             return -1
-        code = code * base + digit
-    return code if start < stop else -1
+        number = number * base + digit
+    return number
 
 
 @step
-def _named_entity(data: Bytes, start: int, stop: int) -> int:
+def look_up(names: Int64s, data: Bytes, start: int, stop: int, case: int) -> int:
+    """The place among `pack_names` of these ASCII letters, or -1. `case` is 0x20 to take them as small ones, or 0."""
+    if stop - start > 8:
+        return -1
     name = np.int64(0)
     for at in range(start, stop):
-        name = name << 8 | np.int64(data[at])
-    low, high = 0, len(_ENTITY_NAMES) - 1
+        name = name << 8 | np.int64(data[at]) | case
+    low, high = 0, len(names) - 1
     while low < high:
         middle = (low + high) // 2
-        low, high = (middle + 1, high) if _ENTITY_NAMES[middle] < name else (low, middle)
-    return int(_ENTITY_CODES[low]) if _ENTITY_NAMES[low] == name else -1
+        low, high = (middle + 1, high) if names[middle] < name else (low, middle)
+    return low if names[low] == name else -1
+
+
+@kernel
+def _read_escape(data: Bytes, at: int, end: int) -> tuple[int, int]:
+    r"""What `&eacute;`, `&#233;`, `\u00e9` or R's `<U+00E9>` stands for, or else the first byte, and what follows."""
+    sign, second = byte_at(data, at, end), byte_at(data, at + 1, end - 1)
+    start, code = at + 2, -1
+    if sign == _BACKSLASH:
+        after = start + (4 if second == _SMALL_U else 8)
+        if second | 0x20 == _SMALL_U and after <= end:
+            code = read_number(data, start, after, 16)
+    else:
+        closer, stop = _SEMICOLON if sign == _AMPERSAND else _GREATER, at + 1
+        while stop < min(end, at + 12) and 0x20 < data[stop] < 0x7F and data[stop] != closer:
+            stop += 1
+        after = stop + 1
+        if stop < end and data[stop] == closer:
+            if sign == _LESS:
+                if second == _CAPITAL_U and data[start] == _PLUS:
+                    code = read_number(data, start + 1, stop, 16)
+            elif second == _HASH:
+                is_hex = data[start] | 0x20 == _X
+                code = read_number(data, start + int(is_hex), stop, 16 if is_hex else 10)
+            else:
+                place = look_up(_ENTITY_NAMES, data, at + 1, stop, 0)
+                code = int(_ENTITY_CODES[place]) if place >= 0 else -1
+    if code < 0:
+        return sign, at + 1
+    return code, after
 
 
 @step
-def read_entity(data: Bytes, at: int, end: int) -> tuple[int, int]:
-    """The character that the `&...;` at `at` stands for, or else the ampersand, and the position after it."""
-    numeric = at + 1 < end and data[at + 1] == _HASH
-    start = stop = at + 2 if numeric else at + 1
-    while stop < min(end, start + 8) and is_alphanumeric(data[stop]):
-        stop += 1
-    if stop < end and data[stop] == _SEMICOLON:
-        code = _numeric_entity(data, start, stop) if numeric else _named_entity(data, start, stop)
-        if code >= 0:
-            return code, stop + 1
-    return _AMPERSAND, at + 1
+def read_character(data: Bytes, at: int, end: int) -> tuple[int, int]:
+    """The character at `at`, which may be written as an escape, and the position after it."""
+    if _OPENS_ESCAPE[data[at]]:
+        return _read_escape(data, at, end)
+    return read_utf8(data, at, end)

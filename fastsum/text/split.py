@@ -9,41 +9,33 @@ from fastsum.text.characters import (
     LETTER,
     MARK,
     UNSPACED,
-    alphanumerics,
     class_of,
     common_symbols,
-    is_alphanumeric,
-    read_entity,
-    read_utf8,
+    read_character,
     small_letter,
     write_utf8,
 )
-from fastsum.text.markup import link_end, mention_end, message_span
+from fastsum.text.links import LETTERS, skip
+from fastsum.text.markup import cashtag_end, message_span, next_markup
 from fastsum.text.word_table import SLACK, Words
 
-_AT, _AMPERSAND, _BACKSLASH, _COLON, _DOT, _H, _N, _P = b"@&\\:.hnp"
+_AMPERSAND, _BACKSLASH, _LESS, _DOLLAR = b"&\\<$"
 _LOWER_CASE = 0x2020202020202020  # digits have this bit already
 
 
 @step
-def _split_next(classes: Bytes, data: Bytes, at: int, end: int, out: Words, n: int) -> tuple[int, int]:
-    """Take the next word, run of unspaced characters, link, mention or separator. Return the new `at` and `n`."""
-    if data[at] == _AT:
-        return mention_end(classes, data, at + 1, end), n
-    if data[at] == _BACKSLASH:  # some tools save a line break as \n
-        return at + 1 + int(at + 1 < end and data[at + 1] == _N), n
+def _split_next(classes: Bytes, data: Bytes, start: int, at: int, end: int, out: Words, n: int) -> tuple[int, int]:
+    """Take the next word, run of unspaced characters or separator. Return the new `at` and `n`."""
     script, stop = 0, out.offsets[n]
-    units, unit_start, in_ascii_run = 0, stop, False
+    if data[at] == _DOLLAR:
+        if skip(data, at + 1, end, LETTERS) != at + 2 or cashtag_end(classes, data, start, at, end) == at:
+            return at + 1, n
+        # A single letter is no word, so this cashtag keeps its sign.
+        out.pool[stop], out.pool[stop + 1], out.offsets[n + 1] = _DOLLAR, data[at + 1] | 0x20, stop + 2
+        return at + 2, n + 1
+    units, unit_start = 0, stop
     while at < end:
-        byte = data[at]
-        starts_run = is_alphanumeric(byte) and not in_ascii_run
-        if starts_run or byte | 0x20 == _H or byte | 0x20 == _P:
-            after = link_end(data, at, end, starts_run)
-            if after > at:
-                at = after
-                break
-        in_ascii_run = is_alphanumeric(byte)
-        code, after = read_entity(data, at, end) if byte == _AMPERSAND else read_utf8(data, at, end)
+        code, after = read_character(data, at, end)
         kind = class_of(classes, code)
         if not script:
             if kind != LETTER and kind != UNSPACED:
@@ -73,11 +65,11 @@ def _split_plain(data: Bytes, at: int, end: int, out: Words, n: int) -> tuple[in
     """Take ASCII words, a window at a time, up to the first thing that needs `_split_next`."""
     stop = out.offsets[n]
     while at < end and at + WINDOW + SLACK <= len(data):
-        word = alphanumerics(data, at)
-        hard = bytes_between(data, at, 0x80, 0xFF) & ~common_symbols(data, at) | bytes_between(data, at, _AT, _AT)
+        letters = bytes_between(data, at, 0x61, 0x7A) | bytes_between(data, at, 0x41, 0x5A)
+        word = letters | bytes_between(data, at, 0x30, 0x39)
+        hard = bytes_between(data, at, 0x80, 0xFF) & ~common_symbols(data, at) | bytes_between(data, at, _LESS, _LESS)
         hard |= bytes_between(data, at, _AMPERSAND, _AMPERSAND) | bytes_between(data, at, _BACKSLASH, _BACKSLASH)
-        hard |= bytes_between(data, at, _COLON, _COLON) & bytes_between(data, at, 0x21, 0x7E) >> 1
-        hard |= bytes_between(data, at, _DOT, _DOT) & word >> 1
+        hard |= bytes_between(data, at, _DOLLAR, _DOLLAR) & letters >> 1
         span = min(end - at, WINDOW - 2)
         limit = lowest_bit(hard | 1 << span)
         word &= (1 << limit) - 1
@@ -114,9 +106,12 @@ def split_posts(classes: Bytes, spans: Int64s, data: Bytes, out: Words, indptr: 
     n = indptr[0] = out.offsets[0] = 0
     for row in range(len(spans)):
         at, end = message_span(classes, data, spans[row, 0], spans[row, 1])
-        while True:
-            at, n = _split_plain(data, at, end, out, n)
-            if at >= end:
-                break
-            at, n = _split_next(classes, data, at, end, out, n)
+        while at < end:
+            start = at
+            markup, after, _ = next_markup(classes, data, start, end)
+            while at < markup:
+                at, n = _split_plain(data, at, markup, out, n)
+                if at < markup:
+                    at, n = _split_next(classes, data, start, at, markup, out, n)
+            at = after
         indptr[row + 1] = n

@@ -9,18 +9,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import stopwordsiso
 
-from fastsum._util.arrays import Bools, Bytes, Int32s, Int64s, distinct, even_rows
+from fastsum._util.arrays import Array, Bools, Bytes, Int32s, Int64s, distinct
 from fastsum._util.errors import InputError
 from fastsum.kernels.rows import row_of_entries, take_tokens
 from fastsum.kernels.sparse import Tokens
+from fastsum.text.folding import fold
 from fastsum.text.function_words import FUNCTION_WORDS
-from fastsum.text.tokenizer import Tokenizer, fold, string_buffers
+from fastsum.text.languages import EVERYDAY_CODES, LANGUAGE_CODES
+from fastsum.text.tokenizer import Tokenizer, string_buffers
 
 StopWords: TypeAlias = Literal["auto"] | str | Iterable[str] | None
 
 # English turns up in every corpus, and the lists in unspaced scripts cannot collide with another language's words.
 _ALWAYS = ("en", "zh", "ja", "th")
 _SAMPLE = 5000
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 _WIDTHS = np.repeat(np.arange(1, 5, dtype=np.uint8), [0xC0, 0x20, 0x10, 0x10])  # by a character's first byte
 _GRAMMAR_PAIRS = r"[的吗嗎呢吧啊呀]|^\p{Hiragana}+$|转发|发微|轉發|發微"  # the last are Weibo's "RT"
 
@@ -58,6 +61,36 @@ def _matches(words: pa.Array, among: Bools, pattern: str) -> Bools:
     return found
 
 
+def _scrambled(numbers: Array) -> Array:
+    product = numbers.astype(np.uint64, copy=False) * _ODD
+    product ^= product >> np.uint64(32)
+    return product * _ODD
+
+
+def _sample(tokens: Tokens, words: pa.Array, entries: Int32s) -> Tokens:
+    """All posts, or `_SAMPLE` different ones that their spellings choose, whatever the order of the rows.
+
+    Hashing every word would take long, so a post's length and two of its words narrow the choice first.
+    """
+    if len(tokens.indptr) - 1 <= _SAMPLE or not len(tokens.ids):
+        return tokens if len(tokens.ids) else Tokens(tokens.indptr[:1], tokens.ids)
+    offsets, data = string_buffers(words)
+    # Posts whose hashes are equal have the same listed words, so it does not matter which of them votes.
+    spellings = np.where(entries >= 0, ~entries, data.take(offsets[:-1]) + (data.take(offsets[1:] - 1) * np.int32(256)))
+    lengths, last = np.diff(tokens.indptr), tokens.indptr[1:] - 1
+    keys = spellings.take(tokens.ids.take(last)).astype(np.int64) << 24
+    keys += spellings.take(tokens.ids.take(last - (lengths >> 1))) + (lengths << 48)
+    keys, share = _scrambled(keys.view(np.uint64)), 2 * _SAMPLE / len(lengths)
+    while True:
+        rows = np.flatnonzero(keys <= np.uint64(min(int(share * 2**64), 2**64 - 1)))
+        posts = take_tokens(tokens, rows[lengths[rows] > 0])
+        hashes = np.add.reduceat(_scrambled(spellings.take(posts.ids)), posts.indptr[:-1])
+        different = np.unique(hashes, return_index=True)[1]
+        if 2 * len(different) >= _SAMPLE or share >= 1:
+            return take_tokens(posts, different[:_SAMPLE])
+        share *= 8
+
+
 def _vote(sample: Tokens, entries: Int32s, listed: Bools) -> tuple[Bools, int]:
     """Return which of the listed words to drop, and the main language. `entries` gives each word's row in `listed`.
 
@@ -83,13 +116,47 @@ def _vote(sample: Tokens, entries: Int32s, listed: Bools) -> tuple[Bools, int]:
     return listed[:, main] | (usual & listed[:, present].any(axis=1)), main
 
 
+class StopChoice(NamedTuple):
+    """What a `stop_words` argument asks for."""
+
+    is_auto: bool
+    languages: list[str]  # their codes
+    words: list[str]  # folded
+
+
+def read_stop_words(stop_words: StopWords) -> StopChoice:
+    """Tell "auto", languages and the user's own words apart.
+
+    A list that holds a code which is also an everyday word, such as "it" or "no", is a list of words, so there only
+    "en" and languages' full names add a language. A leading # makes any entry a word.
+    """
+    if isinstance(stop_words, str):
+        name = stop_words.lower()
+        if name != "auto" and name not in LANGUAGE_CODES:
+            codes = ", ".join(sorted(set(LANGUAGE_CODES.values())))
+            raise InputError(
+                f"stop_words {stop_words!r} is not 'auto', a list of words or one of the languages {codes}"
+            )
+        return StopChoice(name == "auto", [] if name == "auto" else [LANGUAGE_CODES[name]], [])
+    entries = [] if stop_words is None else list(stop_words) if isinstance(stop_words, Iterable) else [stop_words]
+    if not all(isinstance(entry, str) for entry in entries):
+        raise InputError("stop_words must be 'auto', a language, a list of strings, or None")
+    entries = [fold(entry) for entry in entries]
+    has_codes = EVERYDAY_CODES.isdisjoint(entries)
+    names = [entry for entry in entries if entry in LANGUAGE_CODES and (has_codes or entry == "en" or len(entry) > 2)]
+    words = [
+        entry.removeprefix("#") for entry in entries if entry != "auto" and (len(entry) <= 2 or entry not in names)
+    ]
+    return StopChoice("auto" in entries, sorted({LANGUAGE_CODES[name] for name in names}), words)
+
+
 def find_stop_words(tokens: Tokens, words: pa.Array, stop_words: StopWords = "auto") -> tuple[Bools, str]:
     """Return a mask of the words to leave out, and the code of the posts' main language.
 
-    `stop_words` is "auto", a language's code, the words themselves, or None for none. Single characters are always
-    left out, but for Han ones.
+    `stop_words` is "auto", a language, a list of these and of words, or None for none. Single characters are always
+    left out, but for Han ones. `tokens` may be a sample of the posts that `words` came from.
     """
-    lists = _lists()
+    lists, choice = _lists(), read_stop_words(stop_words)
     size, first = _sizes(words)
     single = (size == first) & ~_matches(words, (size == first) & (first >= 3), r"\p{Han}")
     entries = lists.words.find(words)
@@ -97,25 +164,14 @@ def find_stop_words(tokens: Tokens, words: pa.Array, stop_words: StopWords = "au
     listed = lists.listed[entries[known]]
     rows = np.full(len(words), -1, np.int32)
     rows[known] = np.arange(len(known))
-    dropped, main = _vote(take_tokens(tokens, even_rows(len(tokens.indptr) - 1, _SAMPLE)), rows, listed)
+    dropped, main = _vote(_sample(tokens, words, entries), rows, listed)
 
-    stop = np.zeros(len(words), np.bool_)
-    if not isinstance(stop_words, str):
-        stop = pc.is_in(words, _own_words(stop_words)).to_numpy(zero_copy_only=False)
-    elif stop_words == "auto":
-        stop = _matches(words, (first == 3) & ((size == 3) | (size == 6)), _GRAMMAR_PAIRS)
-        stop[known] |= dropped | listed[:, [lists.languages.index(code) for code in _ALWAYS]].any(axis=1)
-    elif stop_words in lists.languages:
-        main = lists.languages.index(stop_words)
-        stop[known] = listed[:, main]
-    else:
-        codes = ", ".join(sorted(lists.languages))
-        raise InputError(f"stop_words {stop_words!r} is not 'auto', a list of words or one of the languages {codes}")
-    return stop | single, lists.languages[main]
-
-
-def _own_words(stop_words: Iterable[str] | None) -> pa.Array:
-    try:
-        return pa.array([fold(word) for word in ([] if stop_words is None else stop_words)], pa.large_string())
-    except TypeError:
-        raise InputError("stop_words must be 'auto', a language's code, a list of strings, or None") from None
+    stop, codes = single, [*choice.languages, *(_ALWAYS if choice.is_auto else ())]
+    stop[known] |= listed[:, [lists.languages.index(code) for code in codes]].any(axis=1)
+    if choice.is_auto:
+        stop |= _matches(words, (first == 3) & ((size == 3) | (size == 6)), _GRAMMAR_PAIRS)
+        stop[known] |= dropped
+    if choice.words:
+        stop |= pc.is_in(words, pa.array(choice.words, pa.large_string())).to_numpy(zero_copy_only=False)
+    # In a list, "uk" may well be a word, which must not change how English posts are stemmed.
+    return stop, choice.languages[0] if choice.languages and isinstance(stop_words, str) else lists.languages[main]

@@ -1,8 +1,6 @@
 """Posts to sequences of word numbers: the one tokenizer for files and streams."""
 
-import re
-import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, pairwise, starmap
 
 import numpy as np
@@ -14,23 +12,26 @@ from fastsum._util.progress import progress, report_progress
 from fastsum.kernels.rows import join_rows, take_tokens
 from fastsum.kernels.sparse import Tokens
 from fastsum.text.characters import character_classes
+from fastsum.text.folding import fold as fold
 from fastsum.text.repeats import list_originals
 from fastsum.text.spellings import list_spellings, take_words
 from fastsum.text.split import split_posts
 from fastsum.text.word_table import SLACK, Words, new_word_table, number_words, with_room
 
 _CHUNK_BYTES = 1 << 20
-# Joiners and soft hyphens do not change a word, nor does the dot that folding a Turkish İ leaves behind.
-_INVISIBLE = re.compile("[\u00ad\u200c\u200d]")
-_DOTTED_I = re.compile("i\u0307+")
 _MOST_SPARE = 1 << 30  # words; a system may refuse more than it has, even if it is never used
 _KEYS = 128, 4
 
 
-def fold(text: str) -> str:
-    """The one form of all of a word's spellings: case-folded, in Unicode's NFKC."""
-    small = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold()
-    return unicodedata.normalize("NFKC", _DOTTED_I.sub("i", small))
+def respelled(words: pa.Array) -> pa.Array:
+    """Different words that an earlier version folded, as this one does. A word stays if its new spelling is taken."""
+    spellings = words.to_pylist()
+    taken = set(spellings)
+    for number, word in enumerate(spellings):
+        if (folded := fold(word)) and folded not in taken:
+            spellings[number] = folded
+            taken.add(folded)
+    return pa.array(spellings, pa.large_string())
 
 
 def string_buffers(strings: pa.Array) -> tuple[Int64s, Bytes]:
@@ -83,9 +84,9 @@ class Tokenizer:
     Workers split posts and look their words up. The caller's thread adds the missed ones, chunk by chunk, in order.
     """
 
-    def __init__(self, words: pa.Array | None = None) -> None:
-        """Start empty, or with different, folded `words` numbered from 0."""
-        self._table = new_word_table()
+    def __init__(self, words: pa.Array | None = None, *, split: Callable[..., None] = split_posts) -> None:
+        """Start empty, or with different, folded `words` numbered from 0. `split` is the kernel that finds words."""
+        self._table, self._split = new_word_table(), split
         if words is not None:
             self._add(_from_arrow(words))
 
@@ -142,7 +143,7 @@ class Tokenizer:
         spans = spans[: list_originals(offsets, data, np.full(4 << posts.bit_length(), -1, np.int32), spans, places)]
         pool, indptr = np.empty(2 * (offsets[-1] - offsets[0]) + SLACK, np.uint8), np.empty(len(spans) + 1, np.int64)
         words = Words(np.empty(_most_words(offsets) + 1, np.int64), pool)
-        split_posts(character_classes(), spans, data, words, indptr)
+        self._split(character_classes(), spans, data, words, indptr)
         tokens = Tokens(indptr, self._find(words, indptr[-1]))
         gaps, missed = np.flatnonzero(tokens.ids < 0), None
         if len(gaps):

@@ -5,9 +5,14 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import fastsum
+from fastsum._util.wording import escape_controls, readable, without_controls
 from fastsum.corpus import counts as counting
 from fastsum.corpus.documents import Documents
+from fastsum.corpus.tf_idf import tf_idf
+from fastsum.kernels.sparse import Csr
 from fastsum.reference import text as reference
+from fastsum.text import stop_words
+from fastsum.text.languages import LANGUAGE_CODES
 
 WORDS = ["a", "北", "北京", "the", *(f"w{number}" for number in range(60))]
 SPANISH = ["el perro de la casa que come con los niños", "hay trabajo para todos en la ciudad pero no en el campo"]
@@ -60,6 +65,50 @@ def test_stop_words_can_be_set():
     assert vocabulary(["the fire la"], stop_words=None) == {"the", "fire", "la"}
     assert vocabulary(["the fire la"], stop_words="es") == {"the", "fire"}
     assert vocabulary(["the fire la"], stop_words=["FIRE"]) == {"the", "la"}
+
+
+@pytest.mark.parametrize(
+    ("stop_words", "dropped"),
+    [
+        (["en", "ferry"], "the it no ferry"),
+        (("Ferry", "English"), "the it no ferry"),
+        (["auto", "ferry"], "the it no ferry"),
+        ("english", "the it no"),
+        (["en", "es"], "the it no de para"),
+        (["it", "de", "no"], "it de no"),
+        (["it", "german"], "it und"),
+        (["en", "it", "ferry"], "the it no ferry"),
+        (["#english", "#auto", "#ferry"], "english auto ferry"),
+    ],
+)
+def test_a_list_of_stop_words_adds_to_languages(stop_words, dropped):
+    words = {"the", "it", "no", "ferry", "de", "para", "und", "english", "auto", "della"}
+    assert words - vocabulary(sorted(words), stop_words=stop_words) == set(dropped.split())
+
+
+def test_every_language_has_a_name_and_a_list():
+    assert set(LANGUAGE_CODES.values()) == set(stop_words._lists().languages)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_vote_ignores_the_order_of_the_rows(seed, monkeypatch):
+    monkeypatch.setattr(stop_words, "_SAMPLE", 6)
+    rng = np.random.default_rng(seed)
+    texts = [f"{rng.choice(ENGLISH + GERMAN + SPANISH)} {rng.choice(WORDS)}" for _ in range(60)] + ["", None]
+    assert len({frozenset(vocabulary(rng.permutation(texts).tolist())) for _ in range(6)}) == 1
+
+
+def test_tf_idf():
+    counts, idf = Csr(np.array([0, 2, 2, 3]), np.int32([0, 1, 2]), np.int32([1, 100, 10])), np.array([3.0, 0.04, 0])
+    assert tf_idf(counts, idf).data.tolist() == [3, 4, 0]
+    assert tf_idf(counts, idf, unit=True).data.tolist() == [0.6, 0.8, 0]
+    assert tf_idf(counts, idf + 1, logarithmic=True, dtype=np.float32).data == pytest.approx([4, 3.12, 2])
+
+
+def test_marks_of_direction_are_not_printed():
+    assert readable("\u2067שלום\u2069 \u200f \u202efog&#8238;\x1b") == "שלום fog\ufffd"
+    assert without_controls("a\u202b\u061cb") == "ab"
+    assert escape_controls('"\u202e"') == '"\\u202e"'
 
 
 def test_a_given_vocabulary_fixes_the_columns():
