@@ -10,9 +10,8 @@ from sklearn.feature_extraction.text import TfidfTransformer
 
 import fastsum
 from benchmarks.conftest import seconds
-from fastsum.clusters.focus_sets import FOCUS, REMAINDER_WORDS, condense_cells, find_cells
+from fastsum.clusters.focus_sets import FOCUS, REMAINDER_WORDS, PartList, condense_cells, find_cells
 from fastsum.clusters.live import LiveClusters, tf_idf
-from fastsum.clusters.part_list import PartList
 from fastsum.corpus.documents import Documents
 from fastsum.corpus.live_vocabulary import Vocabulary
 from fastsum.events.log import EventLog

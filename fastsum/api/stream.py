@@ -2,36 +2,37 @@
 
 import json
 import os
-from collections.abc import Mapping
-from datetime import timedelta
+from datetime import UTC, timedelta, tzinfo
+from numbers import Real
 from threading import RLock
-from typing import Any, Self, TypeAlias, Unpack
+from typing import Any, Self, Unpack
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from fastsum._util.arguments import SECOND, Moment, duration, weight_array, whole_number
-from fastsum._util.arrays import Floats, Int64s
+from fastsum._util.arguments import SECOND, Moment, duration, whole_number
+from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
+from fastsum._util.saved import require
 from fastsum.api.batch import DEFAULT_K
 from fastsum.api.history import Every, History
 from fastsum.api.news import News
+from fastsum.api.stream_input import Weights, Withdrawn, feed, sources
 from fastsum.api.stream_summary import STREAM_METHODS, summarize_pool
 from fastsum.api.timeline import Timeline, draw
-from fastsum.api.user_rank import weights_by_user
-from fastsum.api.weights import column_numbers
-from fastsum.clusters.live import HEAVIEST, MOST_CLUSTERS
+from fastsum.clusters.live import MOST_CLUSTERS
+from fastsum.clusters.tcv import Rules
+from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.live_vocabulary import UNDATED
-from fastsum.io import ReadOptions, Source, Tweets, open_source
+from fastsum.io import ReadOptions, Tweets
 from fastsum.io.schema import no_times
 from fastsum.results.summary import Summary
 from fastsum.stream import storage
 from fastsum.stream.engine import Engine, Settings
 from fastsum.stream.queries import FocusPool, cluster_table, volume_table
 from fastsum.text.stop_words import StopWords
-
-Weights: TypeAlias = str | Mapping[Any, float] | ArrayLike | None
 
 _WHOLE = 4000  # digest reads this many posts in milliseconds, while TCV-Rank compares every pair
 _MOST_DETAIL = 10
@@ -51,19 +52,30 @@ def _span(name: str, value: object) -> int:
     return span
 
 
-def _weights(weights: Weights, source: Source) -> Floats | None:
-    if weights is None:
-        return None
-    if isinstance(weights, Mapping):
-        weights = weights_by_user(weights, source.column("user"))
-    elif isinstance(weights, str):
-        if weights == "social":
-            raise InputError("social scores would differ from batch to batch: pass fastsum.social_scores of all posts")
-        weights = column_numbers(source, weights)
-    values = weight_array("weights", weights, len(source), "post")
-    if values.max(initial=0) > HEAVIEST:
-        raise InputError(f"a stream's weights can be at most {HEAVIEST:g}, and one is {values.max():g}: scale them")
-    return values
+def _fraction(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise InputError(f"{name} must be a number from 0 to 1, not {value!r}")
+    return float(value)
+
+
+def _settings(
+    max_clusters: int,
+    horizon: object,
+    tick: object,
+    detail: int,
+    stop_words: StopWords,
+    beta: float,
+    least_cosine: float,
+) -> Settings:
+    return Settings(
+        _between("max_clusters", max_clusters, 2, MOST_CLUSTERS),
+        None if horizon is None else _span("horizon", horizon),
+        _span("tick", tick),
+        _between("detail", detail, 1, _MOST_DETAIL),
+        stop_words,
+        _fraction("beta", beta),
+        _fraction("least_cosine", least_cosine),
+    )
 
 
 class Stream:
@@ -77,6 +89,8 @@ class Stream:
         tick: The shortest span of the history.
         detail: The pyramid's l. History that is h old has spans of at most h / 2ˡ⁻¹. Memory grows as 2ˡ.
         stop_words: "auto", a language's code, a list of words, or None.
+        beta, least_cosine: A post opens a new cluster if its cosine to the nearest is below `least_cosine`, or below
+            `beta` times the members' mean cosine. Sumblr's own rule is `least_cosine=0`.
     """
 
     def __init__(
@@ -87,23 +101,18 @@ class Stream:
         tick: timedelta | str = "1m",
         detail: int = 5,
         stop_words: StopWords = "auto",
+        beta: float = Rules().beta,
+        least_cosine: float = Rules().least_cosine,
     ) -> None:
-        settings = Settings(
-            _between("max_clusters", max_clusters, 2, MOST_CLUSTERS),
-            None if horizon is None else _span("horizon", horizon),
-            _span("tick", tick),
-            _between("detail", detail, 1, _MOST_DETAIL),
-            stop_words,
-        )
-        self._start(Engine(settings), {})
+        self._start(Engine(_settings(max_clusters, horizon, tick, detail, stop_words, beta, least_cosine)), {}, None)
 
-    def _start(self, engine: Engine, metadata: dict[str, Any]) -> None:
-        self._engine, self._lock = engine, RLock()
+    def _start(self, engine: Engine, metadata: dict[str, Any], timezone: str | None) -> None:
+        self._engine, self._lock, self.timezone = engine, RLock(), timezone
         self.metadata = metadata
         """Yours to fill with what JSON can hold, such as how far a file was read. It is saved with the stream."""
 
     def __len__(self) -> int:
-        """How many posts have come."""
+        """How many posts have been counted."""
         return self._engine.vocabulary.posts
 
     def __bool__(self) -> bool:
@@ -112,20 +121,47 @@ class Stream:
     def __repr__(self) -> str:
         return f"<Stream: posts {len(self):,}, clusters {np.count_nonzero(self._engine.clusters.tcvs['n']):,}>"
 
-    def update(self, tweets: Tweets, *, weights: Weights = None, **options: Unpack[ReadOptions]) -> Int64s:
+    @property
+    def skipped(self) -> int:
+        """How many more have come and were passed over: repeats, and posts that were already deleted."""
+        return self._engine.arrivals - len(self)
+
+    @property
+    def timezone(self) -> tzinfo:
+        """The zone of a bare `since` and of printed times: the last that `update` was given. Set it by name."""
+        return self._zone
+
+    @timezone.setter
+    def timezone(self, name: str | tzinfo | None) -> None:
+        try:
+            self._zone: tzinfo = UTC if name is None else ZoneInfo(str(name))
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise InputError(f"unknown timezone {name!r}: give a name such as 'Europe/London'") from None
+
+    def update(
+        self, tweets: Tweets, *, weights: Weights = None, withdrawn: Withdrawn = None, **options: Unpack[ReadOptions]
+    ) -> Int64s:
         """Take in posts, and return the id of each one's cluster, or -1 for a post without a word to go by.
 
-        `weights` is a number for each post, a column's name, or a mapping from users such as `user_rank` returns.
-        A post without a time takes that of the post before it. Other keywords are those of `read`.
+        A post without a time takes that of the post before it. One with the id and text of a recent post counts once,
+        and gets that post's cluster.
+
+        Args:
+            tweets: What `read` takes, a `Corpus`, or an iterator of tables such as `read_batches` returns.
+            weights: A number for each post, a column's name, or a mapping from users such as `user_rank` returns.
+            withdrawn: The ids of deleted posts, which are never quoted again. A file's own notices need no mention.
+                A table of `id` and `position` says how many of these posts came before each deletion or edit.
+
+        Other keywords are those of `read`.
         """
-        source = open_source(tweets, **options)
-        values, pieces = _weights(weights, source), [np.empty(0, np.int64)]
-        with self._lock:
-            first, length = len(self), source.known_length()
-            for posts in source.batches(need_times=True, keep=False):
-                done = len(self) - first
-                shares = None if values is None else values[done : done + len(posts)]
-                pieces += self._engine.update(posts, shares, None if length is None else first + length)
+        pieces, zone = [np.empty(0, np.int64)], options.get("timezone")
+        if isinstance(tweets, Corpus) and tweets.timezone is not UTC:
+            zone = str(tweets.timezone)
+        for source in sources(tweets, weights, withdrawn, options):
+            with self._lock:
+                if zone is not None:
+                    self.timezone = zone
+                pieces += feed(self._engine, source, weights, withdrawn)
         return np.concatenate(pieces)
 
     def resolve(self, ids: ArrayLike) -> Int64s:
@@ -193,15 +229,35 @@ class Stream:
                 metadata = json.loads(json.dumps(self.metadata))
             except (TypeError, ValueError) as error:
                 raise InputError(f"a stream's metadata must be what JSON can hold: {error}") from None
-            header = {"settings": self._engine.settings._asdict(), "metadata": metadata}
-            storage.write_state(path, header, self._engine.state())
+            storage.write(path, self._pack(metadata))
+
+    def _pack(self, metadata: dict[str, Any]) -> bytes:
+        settings, zone = self._engine.settings._asdict(), getattr(self._zone, "key", None)
+        return storage.pack({"settings": settings, "timezone": zone, "metadata": metadata}, self._engine.state())
+
+    def _unpack(self, data: bytes, name: str) -> None:
+        version, header, state = storage.unpack(data, name)
+        with storage.refusing_damage(name):
+            saved = header["settings"]
+            spans = {key: timedelta(microseconds=saved[key]) for key in ("horizon", "tick") if saved[key] is not None}
+            require(isinstance(header["metadata"], dict), "metadata")
+            self._start(
+                Engine.from_state(_settings(**saved | spans), state, version), header["metadata"], header["timezone"]
+            )
+
+    def __getstate__(self) -> tuple[bytes, dict[str, Any]]:
+        with self._lock:
+            return self._pack({}), self.metadata
+
+    def __setstate__(self, state: tuple[bytes, dict[str, Any]]) -> None:
+        self._unpack(state[0], "this pickled stream")
+        self.metadata = state[1]
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Open what `save` wrote. A file that is damaged, or from a newer release, raises `InputError`."""
-        version, header, state = storage.read_state(path)
         self = cls.__new__(cls)
-        self._start(Engine.from_state(Settings(**header["settings"]), state, version), header["metadata"])
+        self._unpack(storage.read(path), os.fspath(path))
         return self
 
     @staticmethod

@@ -7,6 +7,7 @@ import numpy as np
 from fastsum._util.arguments import to_datetime
 from fastsum._util.arrays import Int64s
 from fastsum.greedy.engine import Selection
+from fastsum.io import COLUMNS
 from fastsum.methods.assign import assign_posts
 from fastsum.methods.digest.picking import digest_posts
 from fastsum.methods.digest.pool import Posts
@@ -49,5 +50,5 @@ def summarize_pool(pool: FocusPool, k: int, method: str, since: int | None, unti
         notes.append(
             "The picks are from the range asked for. The counts cover a wider one, as history is coarser here."
         )
-    posts, tally = pool.posts.take(picks.rows), _tally(pool, picks.rows)
+    posts, tally = pool.posts.select(COLUMNS).take(picks.rows), _tally(pool, picks.rows)
     return Summary(pool.rows[picks.rows], picks.gains, method, pool.total, posts, tally, None, first, last, notes)

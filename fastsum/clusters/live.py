@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from fastsum._util.arrays import Array, Floats, Int32s, Int64s
+from fastsum._util.saved import require, saved_array, saved_vectors, within
 from fastsum.clusters.assignment import add_posts, weigh_words
-from fastsum.clusters.tcv import LIVE, OPENED, Rules, grow_clusters, new_clusters
+from fastsum.clusters.tcv import LIVE, OPENED, POSTS, Rules, grow_clusters, new_clusters
 from fastsum.clusters.word_sums import ENTRIES, grow_word_sums, new_word_sums, read_sums, write_sums
 from fastsum.kernels.rows import row_of_entries
 from fastsum.kernels.sparse import Csr, frozen
@@ -15,6 +16,8 @@ from fastsum.kernels.sparse import Csr, frozen
 MOST_CLUSTERS = 2000
 MOST_ENTRIES = 1 << 21
 LIGHTEST, HEAVIEST = 1e-12, 1e12  # weights whose sums and norms fit float32
+_LONGEST_TIME = 4e11  # seconds: more than from the first date to the last
+_LONGEST_CHAIN = 63
 _SAVED = ("counts", "tcvs", "gram", "scales", "recent")
 
 
@@ -129,13 +132,47 @@ class LiveClusters:
         return {**arrays, **sums.wsum._asdict(), "unit": sums.unit, "merged_into": merged_into}
 
     @classmethod
-    def from_state(cls, rules: Rules, state: dict[str, Array]) -> Self:
+    def from_state(cls, rules: Rules, state: dict[str, Array], posts: int, words: int) -> Self:
+        """Arrays that disagree, or that do not fit a stream of so many posts and words, raise `ValueError`."""
         self = cls(rules)
         for name in _SAVED:
-            getattr(self._clusters, name)[:] = state[name]
-        self._clusters = self._clusters._replace(merged_into=np.append(state["merged_into"], 0))
-        self._write(Sums(Csr(*(state[name] for name in Csr._fields)), state["unit"]))
+            array = getattr(self._clusters, name)
+            array[:] = saved_array(state, name, array.dtype, *array.shape)
+        merged_into = saved_array(state, "merged_into", np.int64, self.opened)
+        wsum = Csr(*saved_vectors(state, len(self.tcvs), words))
+        unit = saved_array(state, "unit", np.float32, len(wsum.data))
+        within(unit, 1e-30, 1e30, "unit")
+        require((np.diff(wsum.indptr) > 0) == (self.tcvs["n"] > 0), "tcvs")
+        self._clusters = self._clusters._replace(merged_into=np.append(merged_into, 0))
+        self._check_tcvs(posts)
+        self._check_merges()
+        self._write(Sums(wsum, unit))
         return self
+
+    def _check_tcvs(self, posts: int) -> None:
+        clusters, is_live = self._clusters, self.tcvs["n"] > 0
+        live = self.tcvs[is_live]
+        within(self.tcvs["n"], 0, posts, "tcvs")
+        require(clusters.counts[POSTS] == posts >= live["n"].sum() and not is_live[0], "counts")
+        require(clusters.counts[LIVE] == len(live) <= clusters.rules.max_clusters, "counts")
+        within(clusters.gram, 0, 1e70, "gram")
+        squares = 2 * clusters.gram.diagonal() * clusters.scales.astype(np.float64) ** 2
+        require(np.where(is_live, (clusters.scales > 0) & (abs(squares - 1) < 1e-3), clusters.scales == 0), "scales")
+        within(live["dot"], 0, 1e70, "tcvs")
+        for times in (live["oldest"], live["newest"], live["time_sum"] / live["n"], clusters.recent):
+            within(times, -_LONGEST_TIME, _LONGEST_TIME, "tcvs")
+        within(live["time_squares"] / live["n"], 0, _LONGEST_TIME**2, "tcvs")
+
+    def _check_merges(self) -> None:
+        """Every chain of merges must end, and none may lead on from a live cluster."""
+        merged_into, live = self._clusters.merged_into[: self.opened], self.lineage().live
+        within(merged_into, 0, self.opened - 1, "merged_into")
+        within(live, 0, self.opened - 1, "tcvs")
+        require(len(set(live.tolist())) == len(live) and (merged_into[live] == live).all(), "tcvs")
+        ends = merged_into
+        for _ in range(_LONGEST_CHAIN.bit_length()):
+            ends = ends[ends]
+        require(merged_into[ends] == ends, "merged_into")
 
 
 def heaviest(matrix: Csr, row: int, most: int) -> Int64s:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from fastsum._util.arguments import EARLIEST, LATEST
 from fastsum._util.arrays import Floats, Int32s, Int64s
 from fastsum._util.parallel import threads
+from fastsum._util.saved import require, saved_array, saved_table, within
 from fastsum.corpus.copies import hash_rows
 from fastsum.corpus.counts import count_matrix
 from fastsum.kernels.sparse import Csr, Tokens, add_column_sums, frozen
@@ -41,6 +42,7 @@ class Batch(NamedTuple):
     words: pa.Array  # by number
     idf: Floats
     renumbered: Int32s | None  # if words were evicted just before this batch: each old number's new one, or -1
+    rows: Int64s  # each post's number among all arrivals, which include the repeats that a stream passes over
 
     @property
     def hashes(self) -> Int64s:
@@ -99,7 +101,7 @@ class Vocabulary:
         """Each word's own number, or -1 for a stop word."""
         return self._columns[: len(self)]
 
-    def batches(self, posts: pa.Table, weights: Floats | None = None) -> Iterator[Batch]:
+    def batches(self, posts: pa.Table, weights: Floats | None = None, rows: Int64s | None = None) -> Iterator[Batch]:
         """Take in posts with `text` and `created_at`."""
         done = 0
         while done < len(posts):
@@ -113,8 +115,9 @@ class Vocabulary:
             add_column_sums(frozen(matrix._replace(data=matrix.data[:0])), 0, size, self._counts)
             shares = np.ones(size) if weights is None else weights[done : done + size]
             times = self._times(part["created_at"])
+            own = np.arange(self.posts, self.posts + size) if rows is None else rows[done : done + size]
             self.posts, done = self.posts + size, done + size
-            yield Batch(tokens, matrix, times, part, self.posts - size, shares, self.words(), self.idf, renumbered)
+            yield Batch(tokens, matrix, times, part, self.posts - size, shares, self.words(), self.idf, renumbered, own)
 
     def _times(self, column: pa.ChunkedArray) -> Int64s:
         times: Int64s = (column.drop_null() if column.null_count else column).to_numpy().view(np.int64)
@@ -190,23 +193,38 @@ class Vocabulary:
 
     def state(self) -> State:
         """All that `from_state` needs, but for the choice of stop words. One more entry than words: a new word's."""
+        words, lengths = np.concatenate(self._sample[0]), np.concatenate(self._sample[1])
+        posts = np.repeat(np.arange(len(lengths)), lengths)
         return {
             "words": pa.table({"word": self.words()}),
             "counts": self._counts[: len(self) + 1],
             "idf": self._idf[: len(self) + 1],
             "columns": self._columns[: len(self) + 1],
-            "sample_words": np.concatenate(self._sample[0]),
-            "sample_lengths": np.concatenate(self._sample[1]),
-            "marks": np.array([self.posts, self._revised, self._checked, self._time]),
+            "sample_words": words[np.lexsort((words, posts))],  # a vote needs no order, and a post may yet be deleted
+            "sample_lengths": lengths,
+            "progress": np.array([self.posts, self._revised, self._checked, self._time]),
             "faded": np.array([self._faded]),
         }
 
     @classmethod
     def from_state(cls, state: State, stop_words: StopWords = "auto") -> Self:
         self = cls(stop_words)
-        self._tokenizer = Tokenizer(state["words"]["word"].combine_chunks())
-        self._counts, self._idf, self._columns = (state[name].copy() for name in ("counts", "idf", "columns"))
-        self._sample = [state["sample_words"]], [state["sample_lengths"]]
-        self.posts, self._revised, self._checked, self._time = state["marks"].tolist()
-        self._faded = float(state["faded"][0])
+        words = saved_table(state, "words", pa.schema({"word": pa.large_string()}))["word"].combine_chunks()
+        require(not words.null_count and not pc.any(pc.match_substring_regex(words, r"^$|\x00")).as_py(), "words")
+        self._tokenizer, size = Tokenizer(words), len(words)
+        require(len(self) == size, "words")
+        self.posts, self._revised, self._checked, self._time = saved_array(state, "progress", np.int64, 4).tolist()
+        require(0 <= self._revised <= self.posts <= _next_revision(self._revised) < 1 << 50, "progress")
+        require(0 <= self._checked <= size and (self._time == UNDATED or EARLIEST <= self._time <= LATEST), "progress")
+        self._faded = float(saved_array(state, "faded", np.float64, 1)[0])
+        require(0 <= self._faded <= self.posts, "faded")
+        self._counts, self._idf = (saved_array(state, name, np.float64, size + 1).copy() for name in ("counts", "idf"))
+        within(self._counts, 0, self.posts - self._faded + 1, "counts")
+        within(self._idf, 0.1, 100, "idf")
+        self._columns = saved_array(state, "columns", np.int32, size + 1).copy()
+        require((self.columns == -1) | (self.columns == np.arange(size)), "columns")
+        lengths = saved_array(state, "sample_lengths", np.int64)
+        within(lengths, 0, 1 << 31, "sample_lengths")
+        self._sample = [saved_array(state, "sample_words", np.int32, lengths.sum())], [lengths]
+        within(self._sample[0][0], 0, size - 1, "sample_words")
         return self

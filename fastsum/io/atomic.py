@@ -1,6 +1,8 @@
 """Write a file so that a reader sees all of it or none."""
 
+import glob
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +22,18 @@ def check_writable(path: str | os.PathLike[str]) -> Path:
     return target
 
 
+def _ending(target: Path) -> str:
+    """The end of a temporary file's name: the target's own, shortened if it is long."""
+    name = target.name
+    return name if len(name) <= 50 else f"{zlib.crc32(os.fsencode(name)):08x}{name[-42:]}"
+
+
+def remove_leftovers(target: Path) -> None:
+    """Remove the temporary files that killed writers of `target` left. No other writer may be at work."""
+    for path in target.parent.glob(f".{'[0-9a-f]' * 12}.{glob.escape(_ending(target))}"):
+        path.unlink(missing_ok=True)
+
+
 @contextmanager
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path beside `path`, with the same extension, that replaces it if the block succeeds.
@@ -27,7 +41,7 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     A file that is replaced keeps its permissions, and a new one gets the usual ones.
     """
     target = check_writable(path)
-    temporary = target.with_name(f".{os.urandom(6).hex()}.{target.name[-50:]}")
+    temporary = target.with_name(f".{os.urandom(6).hex()}.{_ending(target)}")
     try:
         mode = target.stat().st_mode & 0o777 if target.exists() else None
         temporary.touch(0o666 if mode is None else 0o600, exist_ok=False)

@@ -4,9 +4,8 @@ import numpy as np
 
 from fastsum._util.arrays import Array, Floats, Int64s
 from fastsum._util.progress import report_progress
-from fastsum.clusters.focus_sets import condense_cells, find_cells, pool_places, stand_ins
+from fastsum.clusters.focus_sets import PartList, condense_cells, find_cells, pool_places, stand_ins
 from fastsum.clusters.live import HEAVIEST, LIGHTEST, LiveClusters, tf_idf
-from fastsum.clusters.part_list import PartList
 from fastsum.clusters.tcv import Rules
 from fastsum.greedy.engine import Selection, pick_in_partitions
 from fastsum.kernels.rows import row_of_entries, take_rows

@@ -72,3 +72,20 @@ def condense(parts: list[Part], quota: int, words: int) -> list[Part]:
     heaviest = sorted((word for word in left if left[word] > 1e-9 * centroid[word]), key=lambda word: -left[word])
     rest = Part(-1, {word: left[word] for word in heaviest[:words]}, sum(p.n for p in parts) - sum(p.n for p in focus))
     return [*focus, rest] if rest.n else focus
+
+
+class RecentKeys:
+    """Numbers keys in order of arrival. Once it has twice `most`, it forgets the older half. 0 is no key."""
+
+    def __init__(self, most: int) -> None:
+        self._most, self._count = most, 0
+        self._numbers: dict[int, int] = {}
+
+    def look_up(self, key: int, add: bool) -> int:
+        """The key's number if it is there, and else -2 if it was added, or -1."""
+        if key in self._numbers or not (add and key):
+            return self._numbers.get(key, -1)
+        self._numbers[key], self._count = self._count, self._count + 1
+        if len(self._numbers) == 2 * self._most:
+            self._numbers = dict(list(self._numbers.items())[self._most :])
+        return -2

@@ -1,6 +1,7 @@
 """PageRank and TCV-Rank, by their definitions."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from fastsum.reference.tcv import Vector, cosine
 
@@ -20,20 +21,30 @@ def page_rank(links: list[dict[int, float]], tolerance: float = 1e-9) -> list[fl
             return ranks
 
 
-def tcv_rank(vectors: list[Vector], clusters: list[int], counts: list[int], k: int) -> list[tuple[int, float]]:
-    """The picks and their scores, from focus posts with their clusters and how many posts each stands for."""
+def tcv_rank(
+    vectors: list[Vector], clusters: list[int], counts: list[int], k: int, ties: Sequence[int] = ()
+) -> list[tuple[int, float]]:
+    """The picks and their scores, from focus posts with their clusters and how many posts each stands for.
+
+    Posts with the same links score the same up to rounding. Of those, the first in `ties` wins.
+    """
+
+    def highest(scores: dict[int, float]) -> int:
+        top = max(scores, key=scores.__getitem__)
+        return next((t for t in ties if scores.get(t, -2) > scores[top] - 1e-6), top)
+
     cosines = [[cosine(a, b) for b in vectors] for a in vectors]
     ranks = page_rank([{j: 1.0 for j, alike in enumerate(row) if alike > 0.1} for row in cosines], 1e-4)
     sizes = Counter[int]()
     for cluster, count in zip(clusters, counts, strict=True):
         sizes[cluster] += count
-    largest, highest, posts = max(sizes.values()), max(ranks), range(len(vectors))
-    worth = [0.4 * sizes[clusters[t]] / largest * ranks[t] / highest for t in posts]
-    leaders = {max((t for t in posts if clusters[t] == cluster), key=worth.__getitem__) for cluster in sizes}
+    largest, best_rank, posts = max(sizes.values()), max(ranks), range(len(vectors))
+    merits = [0.4 * sizes[clusters[t]] / largest * ranks[t] / best_rank for t in posts]
+    leaders = {highest({t: merits[t] for t in posts if clusters[t] == cluster}) for cluster in sizes}
     picks: dict[int, float] = {}
     while len(picks) < min(k, len(vectors)):
         left = sorted(leaders - picks.keys() or set(posts) - picks.keys())
-        scores = {t: worth[t] - 0.6 * sum(cosines[t][pick] for pick in picks) / max(1, len(picks)) for t in left}
-        best = max(scores, key=scores.__getitem__)
+        scores = {t: merits[t] - 0.6 * sum(cosines[t][pick] for pick in picks) / max(1, len(picks)) for t in left}
+        best = highest(scores)
         picks[best] = scores[best]
     return list(picks.items())

@@ -10,19 +10,22 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from fastsum._util.arguments import SECOND
-from fastsum._util.arrays import Floats, Int64s
+from fastsum._util.arguments import EARLIEST, LATEST, SECOND
+from fastsum._util.arrays import Bools, Floats, Int64s
 from fastsum._util.parallel import pipeline
 from fastsum._util.progress import report_progress
+from fastsum._util.saved import require, saved_array
 from fastsum.clusters.live import LIGHTEST, Lineage, LiveClusters, tf_idf
 from fastsum.clusters.tcv import Rules
 from fastsum.corpus.live_vocabulary import LONGEST_BATCH, LONGEST_EPOCH, UNDATED, Batch, State, Vocabulary
 from fastsum.events.log import EventLog
 from fastsum.kernels.sparse import Csr
 from fastsum.stream.pyramid import Pyramid
+from fastsum.stream.screening import Notices, Screen
 from fastsum.text.stop_words import StopWords
 
 FOLD_EVERY = LONGEST_EPOCH  # a count at which a batch always ends
+_MOST_NOTICES, _NOTICES_A_CALL = 1 << 18, 1 << 6  # that wait for the pyramid; a call costs as much as so many
 
 
 class Settings(NamedTuple):
@@ -31,9 +34,12 @@ class Settings(NamedTuple):
     tick: int
     detail: int
     stop_words: StopWords
+    beta: float
+    least_cosine: float
 
     def rules(self) -> Rules:
-        return Rules(self.max_clusters, np.inf if self.horizon is None else self.horizon / SECOND)
+        horizon = np.inf if self.horizon is None else self.horizon / SECOND
+        return Rules(self.max_clusters, horizon, self.beta, self.least_cosine)
 
 
 @dataclass
@@ -70,22 +76,59 @@ class Engine:
         self.events = EventLog()
         self.clusters = LiveClusters(settings.rules())
         self._pyramid = Pyramid(settings.tick, settings.detail, settings.max_clusters)
+        self._screen = Screen()
+        self.arrivals = 0  # the posts, and those that were passed over
+        self._unapplied = 0  # notices since the pyramid was last up to date
         self.origin = UNDATED  # the first time seen; the clusters count seconds from it
         self._finished = 0  # posts that have been through every part
         self._waiting: list[_Work] = []  # for the pyramid
 
-    def update(self, posts: pa.Table, weights: Floats | None, total: int | None = None) -> list[Int64s]:
-        """Take in posts, and return their clusters' ids in pieces. `total` is for reports of progress."""
+    def update(
+        self,
+        posts: pa.Table,
+        weights: Floats | None = None,
+        notices: Notices | None = None,
+        blank: Bools | None = None,
+        total: int | None = None,
+    ) -> Int64s:
+        """Take in posts and the notices among them, and return the posts' clusters.
+
+        `blank` rows hold no post. `total` arrivals are expected, for reports of progress.
+        """
         self._check_sound()
         with _held_interrupt() as interrupted:
-            batches = self._read(posts, weights, interrupted, total)
+            if notices is not None:
+                self._pyramid.note(notices.ids, notices.before)
+                getattr(self.events, "forget", lambda *_: None)(notices.ids, notices.before)
+                self._unapplied += len(notices.ids) + _NOTICES_A_CALL
+            wanted = np.ones(len(posts), np.bool_) if blank is None else ~blank
+            if (deleted := self._screen.deleted(posts.column("id"), self.arrivals, notices)) is not None:
+                wanted &= ~deleted
+            first, keys, found = self.arrivals, self._screen.posts.count, np.empty(len(posts), np.int64)
+            batches = self._read(posts, weights, wanted, found, interrupted, total)
             stages = self._cluster, self._watch, self._remember
-            return pipeline(batches, *stages, backlog=self._catch_up, threaded=len(posts) > LONGEST_BATCH)
+            ids = np.full(len(posts), -1)
+            for rows, own in pipeline(batches, *stages, backlog=self._catch_up, threaded=len(posts) > LONGEST_BATCH):
+                ids[rows - first] = own
+            if self._screen.posts.count:
+                self._screen.label(found[: self.arrivals - first], ids[: self.arrivals - first], keys)
+            if self._unapplied > _MOST_NOTICES:
+                self._bring_up_to_date()
+            return ids
 
-    def _read(self, posts: pa.Table, weights: Floats | None, stop: list[int], total: int | None) -> Iterator[_Work]:
-        for batch in self.vocabulary.batches(posts, weights):
-            yield _Work(batch._replace(weights=np.maximum(batch.weights, LIGHTEST)), tf_idf(batch.matrix, batch.idf))
-            report_progress("Clustering", self.vocabulary.posts, total)
+    def _read(
+        self, posts: pa.Table, weights: Floats | None, wanted: Bools, found: Int64s, stop: list[int], total: int | None
+    ) -> Iterator[_Work]:
+        """Pass on the `wanted` posts that are no repeats, and write to `found` what the screen says of each."""
+        for start in range(0, len(posts), LONGEST_BATCH):
+            piece, own = posts.slice(start, LONGEST_BATCH), slice(start, start + LONGEST_BATCH)
+            found[own] = self._screen.originals(piece, wanted[own])
+            new = np.flatnonzero(wanted[own] & (found[own] < 0))
+            rows, self.arrivals = self.arrivals + new, self.arrivals + len(piece)
+            shares = None if weights is None else np.maximum(weights[own][new], LIGHTEST)
+            for batch in self.vocabulary.batches(piece if len(new) == len(piece) else piece.take(new), shares, rows):
+                yield _Work(batch, tf_idf(batch.matrix, batch.idf))
+            report_progress("Clustering", self.arrivals, total)
             if stop:
                 return
 
@@ -107,14 +150,14 @@ class Engine:
         self.events.update(work.batch)
         return work
 
-    def _remember(self, work: _Work) -> Int64s:
+    def _remember(self, work: _Work) -> tuple[Int64s, Int64s]:
         """A fold and the batches after it wait for the next call or fold, as at a call's end it would run alone."""
         if work.lineage is not None:
             self._catch_up()
         self._waiting.append(work)
         if self._waiting[0].lineage is None:
             self._catch_up()
-        return work.ids
+        return work.batch.rows, work.ids
 
     def _catch_up(self) -> None:
         while self._waiting:
@@ -124,11 +167,16 @@ class Engine:
                 self._pyramid.fold(work.lineage, len(work.batch.idf))
             self._finished += len(work.ids)
 
+    def _bring_up_to_date(self) -> None:
+        self._catch_up()
+        self._pyramid.withdraw()
+        self._unapplied = 0
+
     @property
     def pyramid(self) -> Pyramid:
-        if self._waiting:
+        if self._waiting or self._unapplied:
             with _held_interrupt():
-                self._catch_up()
+                self._bring_up_to_date()
         return self._pyramid
 
     def _check_sound(self) -> None:
@@ -143,16 +191,23 @@ class Engine:
             "vocabulary": self.vocabulary.state(),
             "clusters": {**self.clusters.state(), "origin": np.array([self.origin])},
             "pyramid": self.pyramid.state(),
+            "screen": {**self._screen.state(), "arrivals": np.array([self.arrivals])},
             "events": self.events.state(),
         }
 
     @classmethod
     def from_state(cls, settings: Settings, state: dict[str, State], version: int) -> Self:
+        """Parts that disagree raise `ValueError` or `LookupError`."""
         self = cls(settings)
         self.vocabulary = Vocabulary.from_state(state["vocabulary"], settings.stop_words)
-        self.events = EventLog.from_state(state["events"], len(self.vocabulary), version)
-        self.clusters = LiveClusters.from_state(settings.rules(), state["clusters"])
-        self.origin = int(state["clusters"]["origin"][0])
-        self.pyramid.restore(state["pyramid"])
-        self._finished = self.vocabulary.posts
+        posts, words = self.vocabulary.posts, len(self.vocabulary)
+        self.events = EventLog.from_state(state["events"], words, version)
+        self.clusters = LiveClusters.from_state(settings.rules(), state["clusters"], posts, words)
+        self.origin = int(saved_array(state["clusters"], "origin", np.int64, 1)[0])
+        require(self.origin == UNDATED or EARLIEST <= self.origin <= LATEST, "origin")
+        self._screen = Screen.from_state(state["screen"], self.clusters.opened)
+        self.arrivals = int(saved_array(state["screen"], "arrivals", np.int64, 1)[0])
+        require(posts <= self.arrivals < 1 << 60, "arrivals")
+        self._pyramid.restore(state["pyramid"], posts, self.arrivals, words, self.clusters.opened)
+        self._finished = posts
         return self

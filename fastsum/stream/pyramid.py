@@ -4,19 +4,25 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from fastsum._util.arrays import Array, Int32s, Int64s, distinct
-from fastsum.clusters.focus_sets import ALWAYS, Cells, condense_cells, find_cells, limit_cells, share_places
-from fastsum.clusters.live import Lineage
-from fastsum.clusters.part_list import PartList
+from fastsum._util.arguments import EARLIEST, LATEST
+from fastsum._util.arrays import Array, Bools, Int32s, Int64s, distinct
+from fastsum._util.saved import require, saved_array, saved_table, saved_vectors, within
+from fastsum.clusters.condense import PART
+from fastsum.clusters.focus_sets import ALWAYS, Cells, PartList, condense_cells, find_cells, limit_cells, share_places
+from fastsum.clusters.live import LIGHTEST, Lineage
 from fastsum.corpus.live_vocabulary import UNDATED, Batch, State
-from fastsum.io import SCHEMA
+from fastsum.io.columns import numbers
+from fastsum.io.schema import TYPES
 from fastsum.kernels.sparse import Csr
 
 PLACES = 1 << 15  # focus posts in all, if that gives each span `PLACES_A_SPAN`
 PLACES_A_SPAN = 64
 _YEAR_ONE = -62_135_596_800_000_000  # ticks count from here, so that they are positive
 _MOST_CHUNKS = 64
+POSTS = pa.schema(TYPES)
+"""Where `retweeted` is null, the text may still say that the post is a retweet."""
 
 
 def kept_ticks(now: int, detail: int, alpha: int = 2) -> Int64s:
@@ -36,6 +42,10 @@ def newest_time(times: Int64s) -> int:
     return int(times[times <= 2 * ordered[high] - ordered[middle]].max())
 
 
+def _joined(tables: list[pa.Table]) -> pa.Table:
+    return pa.concat_tables(tables, promote_options="default")  # some may lack `retweeted`
+
+
 class Range(NamedTuple):
     """Some parts, which hold exactly the posts with since <= time < until."""
 
@@ -51,9 +61,10 @@ class Pyramid:
         self.parts, self._spare = PartList(), PartList()
         self._tick, self._detail, self._most_cells = tick, detail, most_cells
         self._folded, self._now = 0, UNDATED  # how many parts the last fold left, and its time
-        self._tables = [SCHEMA.empty_table()]  # the posts that parts have, in order of arrival
+        self._tables = [POSTS.empty_table()]  # the posts that parts have, in order of arrival
         self._loose = 0  # how many of the last tables are small and have not been joined
         self._kept_rows = np.empty(0, np.int64)  # those of the posts that the last fold left
+        self._notices: list[tuple[pa.Array, Int64s]] = []
 
     def add(self, batch: Batch, vectors: Csr, ids: Int64s) -> None:
         if batch.renumbered is not None:
@@ -62,12 +73,37 @@ class Pyramid:
         records["cluster"], records["n"], records["weight"] = ids, 1, batch.weights
         records["oldest"] = records["newest"] = records["time"] = batch.times
         records["text"] = batch.hashes
-        records["row"] = np.arange(batch.first, batch.first + len(ids))
+        records["row"] = batch.rows
         self._tables.append(batch.posts)
         self._loose = self._loose + 1 if len(ids) < _MOST_CHUNKS else 0
         if self._loose == _MOST_CHUNKS:
-            self._tables[-self._loose :] = [pa.concat_tables(self._tables[-self._loose :]).combine_chunks()]
+            self._tables[-self._loose :] = [_joined(self._tables[-self._loose :]).combine_chunks()]
             self._loose = 0
+
+    def note(self, ids: pa.Array, before: Int64s) -> None:
+        """Queue notices, each of which withdraws the posts with its id and a row below `before`, come or not."""
+        self._notices.append((ids, before))
+
+    def withdraw(self, last: int = ALWAYS[1]) -> None:
+        """Apply the notices that came before row `last`: their posts lose their text and words, and still count.
+
+        Only a fold depends on this, so it makes no difference how often it is done in between.
+        """
+        if not self._notices:
+            return
+        pieces, self._notices = self._notices, []
+        ids, before = pa.concat_arrays([ids for ids, _ in pieces]), np.concatenate([before for _, before in pieces])
+        if (before > last).any():
+            self.note(ids.filter(before > last), before[before > last])
+        order = np.argsort(-before)[np.count_nonzero(before > last) :]  # so that each id finds its latest notice
+        posts, rows = _joined(self._tables), self._rows()
+        notice = numbers(pc.index_in(posts["id"], ids.take(order), skip_nulls=True), -1)
+        if (gone := rows < np.append(before[order], 0)[notice]).any():
+            records = self.parts.records
+            parts = np.isin(records["row"], rows[gone])
+            records["row"][parts], records["time"][parts], records["text"][parts] = -1, records["oldest"][parts], 0
+            self._keep_entries(np.repeat(~parts, np.diff(self.parts.vectors.indptr)))
+            self._tables, self._loose, self._kept_rows = [posts.filter(~gone)], 0, self._focus_rows()
 
     def now(self) -> int:
         """How far the stream has come. A stray time far ahead does not move it."""
@@ -89,6 +125,7 @@ class Pyramid:
         return limit_cells(self.parts, cells, self._most_cells, lambda ids: np.isin(ids, lineage.live))
 
     def fold(self, lineage: Lineage, words: int) -> None:
+        self.withdraw(self.parts.records["row"][-1])
         self._now, rows = self.now(), self._rows()
         spans = np.searchsorted(self.edges(), self.parts.records["oldest"], side="right")
         cells = self.cells(np.arange(len(spans)), lineage, spans)
@@ -98,7 +135,7 @@ class Pyramid:
         self._kept_rows = self._focus_rows()
         keep = np.zeros(len(rows), np.bool_)
         keep[np.searchsorted(rows, self._kept_rows)] = True
-        posts = pa.concat_tables(self._tables).filter(keep)
+        posts = _joined(self._tables).filter(keep)
         self._tables, self._loose = [posts.combine_chunks() if posts["text"].num_chunks > _MOST_CHUNKS else posts], 0
 
     def _focus_rows(self) -> Int64s:
@@ -106,12 +143,13 @@ class Pyramid:
         return np.sort(rows[rows >= 0])
 
     def _rows(self) -> Int64s:
-        return np.concatenate([self._kept_rows, self.parts.records["row"][self._folded :]])
+        rows = self.parts.records["row"][self._folded :]
+        return np.concatenate([self._kept_rows, rows[rows >= 0]])
 
     def posts(self, rows: Array) -> pa.Table:
         """The posts of some parts, by their `row`."""
         places, order = np.unique(np.searchsorted(self._rows(), rows), return_inverse=True)
-        posts = pa.concat_tables(self._tables)
+        posts = _joined(self._tables)
         keep = np.zeros(len(posts), np.bool_)
         keep[places] = True
         return posts.filter(keep).take(order)  # `take` alone would first copy all chunks into one
@@ -129,21 +167,34 @@ class Pyramid:
                 return Range(inside, since, until)
             since, until = wider
 
-    def _renumber(self, numbers: Int32s) -> None:
-        """Follow an eviction: `numbers` has each old word's new number, or -1."""
+    def _renumber(self, new_numbers: Int32s) -> None:
+        """Follow an eviction: `new_numbers` has each old word's new number, or -1."""
+        words = self.parts.vectors.indices
+        words[:] = new_numbers[words]
+        self._keep_entries(words >= 0)
+
+    def _keep_entries(self, keep: Bools) -> None:
         indptr, indices, data = self.parts.vectors
-        words = numbers[indices]
-        keep = words >= 0
         indptr[:] = np.concatenate([[0], np.cumsum(keep)])[indptr]
-        indices[: indptr[-1]], data[: indptr[-1]] = words[keep], data[keep]
+        indices[: indptr[-1]], data[: indptr[-1]] = indices[keep], data[keep]
 
     def state(self) -> State:
-        arrays = {"records": self.parts.records, "marks": np.array([self._folded, self._now])}
-        return {**arrays, **self.parts.vectors._asdict(), "posts": pa.concat_tables(self._tables)}
+        arrays = {"records": self.parts.records, "last_fold": np.array([self._folded, self._now])}
+        return {**arrays, **self.parts.vectors._asdict(), "posts": _joined(self._tables)}
 
-    def restore(self, state: State) -> None:
-        """Make an empty pyramid the one that `state` came from."""
-        self.parts = PartList(Csr(*(state[name] for name in Csr._fields)))
-        self.parts.records[:] = state["records"]
-        self._folded, self._now = state["marks"].tolist()
-        self._tables, self._kept_rows = [state["posts"]], self._focus_rows()
+    def restore(self, state: State, posts: int, arrivals: int, words: int, clusters: int) -> None:
+        """Make an empty pyramid the one that `state` came from, if that fits a stream with so many of each."""
+        records = saved_array(state, "records", PART)
+        within(records["n"], 1, posts, "records")
+        within(records["cluster"], -1, clusters - 1, "records")
+        within(records["weight"], LIGHTEST, 1e30, "records")
+        within(records["row"], -1, arrivals - 1, "records")
+        require(records["n"].sum() == posts and (records["oldest"] <= records["newest"]).all(), "records")
+        self.parts = PartList(Csr(*saved_vectors(state, len(records), words)))
+        self.parts.records[:] = records
+        self._folded, self._now = saved_array(state, "last_fold", np.int64, 2).tolist()
+        require(0 <= self._folded <= len(records), "last_fold")
+        for times in (records["oldest"], records["newest"], records["time"], np.array([self._now])):
+            within(times[times != UNDATED], EARLIEST, LATEST, "records")
+        self._tables, self._kept_rows = [saved_table(state, "posts", POSTS)], self._focus_rows()
+        require(len(self._rows()) == len(self._tables[0]) and (np.diff(self._rows()) > 0).all(), "posts")

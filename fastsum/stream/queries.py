@@ -8,9 +8,8 @@ import pyarrow.compute as pc
 
 from fastsum._util.arguments import SECOND
 from fastsum._util.arrays import Array, Floats, Int64s
-from fastsum.clusters.focus_sets import ALWAYS, condense_cells, pool_places, stand_ins
+from fastsum.clusters.focus_sets import ALWAYS, PartList, condense_cells, pool_places, stand_ins
 from fastsum.clusters.live import heaviest
-from fastsum.clusters.part_list import PartList
 from fastsum.corpus.documents import Documents
 from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.events.log import EventLog
@@ -68,6 +67,9 @@ def cluster_table(engine: Engine) -> pa.Table:
 
     wsum, words = engine.clusters.sums().wsum, engine.vocabulary.words()
     wsum.data[engine.vocabulary.columns[wsum.indices] < 0] = 0  # found to be stop words after they came
+    quotable = np.repeat(pyramid.parts.records["row"] >= 0, np.diff(pyramid.parts.vectors.indptr))
+    in_a_post = np.bincount(pyramid.parts.vectors.indices[quotable], minlength=len(words)) > 0
+    wsum.data[~in_a_post[wsum.indices]] = 0  # or a small cluster's words would spell out a deleted post
     tops = (heaviest(wsum, slot, TOP_WORDS) for slot in slots)
     top_words = [words.take(wsum.indices[top[wsum.data[top] > 0]]).to_pylist() for top in tops]
 

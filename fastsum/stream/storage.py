@@ -5,6 +5,8 @@ import json
 import os
 import struct
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -13,10 +15,12 @@ import pyarrow as pa
 from fastsum._util.errors import InputError
 from fastsum.corpus.live_vocabulary import State
 from fastsum.io import atomic_path
+from fastsum.stream.screening import Screen
 
 MAGIC = b"\x89fastsum"
 VERSION = 2
 _HEAD = struct.Struct("<8sIIQ")  # the magic, the version, and the CRC-32 and length of the rest
+_CURE = "restore it from a copy, or start a new stream"
 
 
 def is_state(path: str | os.PathLike[str]) -> bool:
@@ -37,8 +41,8 @@ def _encode(value: Any) -> tuple[str, memoryview]:
     return "arrow", sink.getbuffer()
 
 
-def write_state(path: str | os.PathLike[str], header: dict[str, Any], state: dict[str, State]) -> None:
-    """Write `header` as JSON, and each part's arrays and tables after it, compressed."""
+def pack(header: dict[str, Any], state: dict[str, State]) -> bytes:
+    """`header` as JSON, and each part's arrays and tables after it, compressed."""
     sections, blocks = [], []
     for part, values in state.items():
         for name, value in values.items():
@@ -49,43 +53,84 @@ def write_state(path: str | os.PathLike[str], header: dict[str, Any], state: dic
     check = 0
     for block in blocks:
         check = zlib.crc32(block, check)
-    with atomic_path(path) as temporary, temporary.open("wb") as file:
-        file.writelines([_HEAD.pack(MAGIC, VERSION, check, sum(map(len, blocks))), *blocks])
+    return b"".join([_HEAD.pack(MAGIC, VERSION, check, sum(map(len, blocks))), *blocks])
 
 
-def _checked_body(path: str | os.PathLike[str]) -> tuple[int, bytes]:
-    name, cure = os.fspath(path), "restore it from a copy, or start a new stream"
+def write(path: str | os.PathLike[str], data: bytes) -> None:
+    with atomic_path(path) as temporary:
+        temporary.write_bytes(data)
+
+
+def read(path: str | os.PathLike[str]) -> bytes:
+    name = os.fspath(path)
     try:
         with open(os.path.expanduser(path), "rb") as file:
-            head = file.read(_HEAD.size)
-            if not head.startswith(MAGIC):
+            if file.read(len(MAGIC)) != MAGIC:
                 raise InputError(f"{name} is not a stream's state: that is written by Stream.save and fastsum follow")
-            body = file.read()
+            return MAGIC + file.read()
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from None
-    if len(head) < _HEAD.size:
-        raise InputError(f"{name} is damaged, as it is cut off: {cure}")
-    _, version, check, size = _HEAD.unpack(head)
+
+
+@contextmanager
+def refusing_damage(name: str) -> Iterator[None]:
+    """A right checksum says only that the bytes are those that were written, not that they make a stream."""
+    try:
+        yield
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        ArithmeticError,
+        MemoryError,
+        OSError,
+        EOFError,
+    ) as error:
+        raise InputError(f"{name} is damaged, as its contents disagree ({str(error)[:100]!r}): {_CURE}") from None
+
+
+def _checked_version(data: bytes, name: str) -> int:
+    if len(data) < _HEAD.size:
+        raise InputError(f"{name} is damaged, as it is cut off: {_CURE}")
+    (_, version, check, size), body = _HEAD.unpack_from(data), memoryview(data)[_HEAD.size :]
     if version > VERSION:
         raise InputError(f"{name} has format {version}, newer than this fastsum's {VERSION}: upgrade fastsum")
     if len(body) < size:
-        raise InputError(f"{name} is damaged, as it is cut off after {len(body):,} of {size:,} bytes: {cure}")
+        raise InputError(f"{name} is damaged, as it is cut off after {len(body):,} of {size:,} bytes: {_CURE}")
     if not version or len(body) > size or zlib.crc32(body) != check:
-        raise InputError(f"{name} is damaged, as its checksum does not match: {cure}")
-    return version, body
+        raise InputError(f"{name} is damaged, as its checksum does not match: {_CURE}")
+    return int(version)
 
 
-def read_state(path: str | os.PathLike[str]) -> tuple[int, dict[str, Any], dict[str, State]]:
-    """The format's version, the header and the parts."""
-    version, body = _checked_body(path)
-    at = body.index(b"\n") + 1
-    header, state = json.loads(body[:at]), dict[str, State]()
-    for section in header.pop("sections"):
-        data = pa.decompress(memoryview(body)[at : at + section["stored"]], section["size"], "zstd")
-        if section["kind"] == "arrow":
-            value = pa.ipc.open_stream(data).read_all()
-        else:
-            value = np.load(io.BytesIO(data), allow_pickle=False)
-        state.setdefault(section["part"], {})[section["name"]] = value
-        at += section["stored"]
+def _decode(kind: str, data: pa.Buffer) -> Any:
+    if kind != "arrow":
+        return np.load(io.BytesIO(data), allow_pickle=False)
+    table = pa.ipc.open_stream(data).read_all()
+    table.validate(full=True)
+    return table
+
+
+def unpack(data: bytes, name: str) -> tuple[int, dict[str, Any], dict[str, State]]:
+    """The format's version, the header and the parts. All but the events are brought up to the newest format."""
+    version, state = _checked_version(data, name), dict[str, State]()
+    with refusing_damage(name):
+        at = data.index(b"\n", _HEAD.size) + 1
+        header = json.loads(data[_HEAD.size : at])
+        for section in header.pop("sections"):
+            block = pa.decompress(memoryview(data)[at : at + section["stored"]], section["size"], "zstd")
+            state.setdefault(section["part"], {})[section["name"]] = _decode(section["kind"], block)
+            at += section["stored"]
+        if version == 1:
+            _from_version_1(header, state)
     return version, header, state
+
+
+def _from_version_1(header: dict[str, Any], state: dict[str, State]) -> None:
+    """It had two fixed rules where there are settings now, and knew no zone, repeats or retweets."""
+    vocabulary, pyramid = state["vocabulary"], state["pyramid"]
+    header["settings"] |= {"beta": 0.07, "least_cosine": 0.08}
+    header["timezone"] = None
+    vocabulary["progress"], pyramid["last_fold"] = vocabulary.pop("marks"), pyramid.pop("marks")
+    pyramid["posts"] = pyramid["posts"].append_column("retweeted", pa.nulls(len(pyramid["posts"]), pa.string()))
+    state["screen"] = {**Screen().state(), "arrivals": vocabulary["progress"][:1]}

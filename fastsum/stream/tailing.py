@@ -1,14 +1,12 @@
 """Read posts from a file or a pipe as its lines arrive, and go on later from where that stopped."""
 
-import glob
-import hashlib
 import json
 import os
 import re
 import select
 import stat
 import sys
-from typing import NamedTuple, Unpack
+from typing import BinaryIO, Unpack
 
 import pyarrow as pa
 
@@ -16,28 +14,14 @@ from fastsum._util.errors import InputError
 from fastsum.io.files import CHUNK, COMPRESSIONS, printable
 from fastsum.io.lines import LineReader
 from fastsum.io.schema import LONGEST_RECORD, ReadOptions, log
+from fastsum.stream import places
+from fastsum.stream.places import MARK_BYTES, MARK_LINES, Mark
 
-_MARK_BYTES = 4096
 _HEAD_BYTES = 1 << 20
 _ENOUGH_TIMES = 20  # to refuse a new file by; later, a time that cannot be read must not stop the stream
 _ONE_DOCUMENT = rb"\s*(\[\s*\{\s*\"|\{\s*\n\s*\"|window\.YTD)"
 _NOT_LINES = b"|".join([rb"PAR1\x15|ARROW1\0|PK\x03\x04", *(magic for magic, _ in COMPRESSIONS.values())])
-
-
-class Mark(NamedTuple):
-    """A place in a file. The bytes before it identify the file, so it may be renamed or copied but not replaced."""
-
-    offset: int
-    line: int
-    digest: str
-
-
-def _digest(before: bytes) -> str:
-    return hashlib.sha256(before[-_MARK_BYTES:]).hexdigest()[:32]
-
-
-def _ending_at(handle: int, offset: int) -> bytes:
-    return os.pread(handle, min(offset, _MARK_BYTES), max(0, offset - _MARK_BYTES))
+_HOLE = bytes(8)  # more NULs in a row than any encoding of text has
 
 
 def _is_whole_json(line: bytes) -> bool:
@@ -47,119 +31,179 @@ def _is_whole_json(line: bytes) -> bool:
         return False
 
 
+def _without_holes(lines: bytes) -> bytes:
+    """Leave out the runs of NULs that truncating a file under its writer makes. One inside a line ends that line."""
+    return re.sub(_HOLE + rb"\0*", b"\n", re.sub(b"(?m)^" + _HOLE + rb"\0*", b"", lines))
+
+
+def _open(path: str) -> BinaryIO:
+    """Without O_NONBLOCK, opening a named pipe would wait for its writer, deaf to signals."""
+    if path == "-":
+        return open(os.dup(sys.stdin.fileno()), "rb")
+    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK))
+
+
 class Tail:
     """Follows `path`, or standard input for "-". A file is taken up at the furthest of `marks` that fits it."""
 
     def __init__(self, path: str, marks: list[Mark], **options: Unpack[ReadOptions]) -> None:
-        self._path, self._marks, self._options = path, list(marks), options
         self.name = "standard input" if path == "-" else printable(path)
-        self._is_new = not marks
+        self._path = path if path == "-" else os.path.abspath(os.path.expanduser(path))
+        self._marks, self._options, self._is_new = list(marks), options, not marks
+        self._queue: list[tuple[BinaryIO, str]] = []  # opened at once, as another rotation would change their names
         self.at_end = False
         """Whether the last read took all that there is for now."""
-        self._open()
+        self._take_next(finished=False)
+        self.withdrawn = self._reader.withdrawn
+        """The deletions and edits among the last posts read, as `LineReader` gives them."""
 
-    def _open(self) -> None:
+    def _plan(self, finished: bool) -> list[str]:
+        """The files that continue the last place, in order. If `finished`, the file with that place has no more."""
+        path = self._path
+        mark = next((mark for mark in reversed(self._marks) if mark.path in (path, "")), None)
+        is_file = os.path.isfile(path)
+        if mark is None or path == "-" or (os.path.exists(path) and not is_file):
+            return [path]
+        if is_file and places.holder(mark, [path]):
+            return [path]
+        rotated, others = places.siblings(path)
+        first = places.holder(mark, reversed(rotated))
+        if first is None and is_file and (found := places.moved(mark, path)):
+            log.info(f"{self.name} has been edited. The last lines that were read now end at line {found.line:,}.")
+            self._marks[self._marks.index(mark)] = found
+            return [path]
+        first = first or places.holder(mark, others)
+        names = places.written_after(mark, first, rotated)
+        if first is None and not finished and (is_file or names):
+            log.warning(
+                f"Posts may be missing: reading stopped after line {mark.line:,}, and that place is no longer in "
+                f"{self.name} or in a rotated file beside it. What is there now is read from its start."
+            )
+        names = names if first is None or finished else [first, *names]
+        # While the new file is empty, the writer may still be adding to the last rotated one.
+        return [*names, path] if not names or (is_file and os.path.getsize(path)) else names
+
+    def _take_next(self, finished: bool) -> None:
         try:
-            # Without O_NONBLOCK, opening a named pipe would wait for its writer, deaf to signals.
-            path, flags = self._rotated() or self._path, os.O_RDONLY | os.O_NONBLOCK
-            self._handle = os.dup(sys.stdin.fileno()) if self._path == "-" else os.open(path, flags)
+            self._queue = self._queue or [(_open(name), name) for name in self._plan(finished)]
+        except IsADirectoryError:
+            raise InputError(f"cannot follow {self.name}: it is a folder, so name one file") from None
         except OSError as error:
             raise InputError(f"cannot follow {self.name}: {error.strerror}") from None
-        mode = os.fstat(self._handle).st_mode
-        if stat.S_ISDIR(mode):
-            self.close()
-            raise InputError(f"cannot follow {self.name}: it is a folder, so name one file")
-        self.is_file = stat.S_ISREG(mode)
-        self._reader = LineReader(self.name, **self._options)
+        file, path = self._queue.pop(0)
+        status = os.fstat(file.fileno())
+        self.is_file, self._modified = stat.S_ISREG(status.st_mode), status.st_mtime_ns
+        self._file = file if path == self._path else places.unpacked(file)
+        self._is_copy = self._file is not file
+        self._label = self.name if path == self._path else printable(os.path.basename(path))
+        self._reader = LineReader(self._label, **self._options)
         self._partial = self._held = self._before = b""
-        self._offset = self._line = 0
+        self._offset = self._line = self._dropped = 0  # `_dropped` bytes came before `_partial`, on its line
+        self._checksums: list[int] = []
+        self._is_overlong = False
         if self.is_file:
             self._resume()
 
-    def _rotated(self) -> str | None:
-        """The file last read, if it now has a name such as FILE.1 and goes on past its mark."""
-        if not self._marks or self._path == "-" or not os.path.isfile(self._path):
-            return None
-        last = self._marks[-1]
-        for name in [self._path, *glob.glob(f"{glob.escape(self._path)}?*")]:
-            if os.path.isfile(name) and os.access(name, os.R_OK):
-                with open(name, "rb") as file:
-                    if _digest(_ending_at(file.fileno(), last.offset)) == last.digest:
-                        return name if os.path.getsize(name) > last.offset else None
-        return None
-
     def _resume(self) -> None:
-        fitting = (mark for mark in self._marks if _digest(_ending_at(self._handle, mark.offset)) == mark.digest)
-        if mark := max(fitting, default=None):
+        handle = self._file.fileno()
+        if mark := max((mark for mark in self._marks if places.fits(mark, self._file)), default=None):
             self._marks.remove(mark)
-            self._offset, self._line, self._before = mark.offset, mark.line, _ending_at(self._handle, mark.offset)
-            head = os.pread(self._handle, min(mark.offset, _HEAD_BYTES), 0)
+            self._offset, self._line, self._checksums = mark.offset, mark.line, list(mark.checksums)
+            self._before = places.ending_at(self._file, mark.offset)
+            starts = range(0, mark.offset, _HEAD_BYTES)
+            start = next((at for at in starts if os.pread(handle, _HEAD_BYTES, at).strip(b"\0")), 0)
+            head = _without_holes(
+                _HOLE * bool(start) + os.pread(handle, min(mark.offset - start, 2 * _HEAD_BYTES), start)
+            )
             self._reader.resume(head[: head.rfind(b"\n") + 1] or head, mark.line)
-            log.info(f"Going on from line {mark.line + 1:,} of {self.name}.")
-        elif self._marks:
-            log.warning(f"{self.name} does not continue what was read before, so it is read from its start.")
-        os.lseek(self._handle, self._offset, os.SEEK_SET)
+            log.info(f"Going on from line {mark.line + 1:,} of {self._label}.")
+        os.lseek(handle, self._offset, os.SEEK_SET)
 
     @property
     def marks(self) -> list[Mark]:
         """The marks given, with this file's moved on to just after the last post returned."""
-        own = [Mark(self._offset, self._line, _digest(self._before))] if self.is_file and self._offset else []
-        return self._marks + own
+        own = Mark(self._offset, self._line, places.digest(self._before), self._checksums, self._path, self._modified)
+        return self._marks + [own] * bool(self.is_file and self._offset)
 
     @property
     def unread(self) -> int:
         """The bytes of an unfinished last record."""
-        return len((self._held + self._partial).strip())
+        return len((self._held + self._partial).strip(b" \t\r\n\0"))
 
     def read(self, wait: float) -> pa.Table:
         """The posts of the whole lines that have come, after waiting up to `wait` seconds for a pipe's first."""
-        if self.is_file and _ending_at(self._handle, self._offset) != self._before:
-            self._reopen()
+        if self.is_file and places.ending_at(self._file, self._offset) != self._before:
+            self._leave(finished=False)
         data, ended = self._next_bytes(wait)
-        replaced = ended and self._is_replaced()
+        replaced = ended and (bool(self._queue) or self._is_replaced())
         if replaced:
             more, ended = self._next_bytes(0)  # its writer may have added a line just before moving it
             data += more
+        if data and not self._is_copy:
+            self._modified = os.fstat(self._file.fileno()).st_mtime_ns
         self.at_end = ended and not replaced
         data = self._partial + data
-        if not self._offset and re.match(_NOT_LINES, data):
-            raise InputError(f"cannot follow {self.name}, which is not lines of text: unpack it into `follow -`")
-        if not self._offset and re.match(_ONE_DOCUMENT, data):
-            raise InputError(
-                f"cannot follow {self.name}, which is one JSON document and not a record a line: "
-                "convert it with `fastsum subset FILE --ratio 1 --method random -o lines.jsonl`"
-            )
+        self._check_start(data)
         cut = data.rfind(b"\n") + 1
         if ended and (replaced or not self.is_file or _is_whole_json(data[cut:])):
             cut = len(data)
-        self._partial = data[cut:]
-        if len(self._partial) > LONGEST_RECORD:
-            raise InputError(f"{self.name} has a line longer than the limit of {LONGEST_RECORD:,} bytes")
         posts = self._parse(data[:cut])
+        self._hold(data[cut:])
         if replaced and ended:
-            self._reopen()
+            self._leave(finished=True)
         return posts
 
+    def _check_start(self, data: bytes) -> None:
+        if not self._offset and re.match(_NOT_LINES, data):
+            raise InputError(f"cannot follow {self._label}, which is not lines of text: unpack it into `follow -`")
+        if not self._offset and re.match(_ONE_DOCUMENT, data):
+            raise InputError(
+                f"cannot follow {self._label}, which is one JSON document and not a record a line: "
+                "convert it with `fastsum subset FILE --ratio 1 --method random -o lines.jsonl`"
+            )
+
     def _next_bytes(self, wait: float) -> tuple[bytes, bool]:
-        data = bytearray()
-        while len(data) < CHUNK and select.select([self._handle], [], [], 0 if data else wait)[0]:
-            if not (piece := os.read(self._handle, CHUNK if self.is_file else 1 << 16)):
+        data, handle = bytearray(), self._file.fileno()
+        while len(data) < CHUNK and select.select([handle], [], [], 0 if data else wait)[0]:
+            if not (piece := os.read(handle, CHUNK if self.is_file else 1 << 16)):
                 return bytes(data), True
             data += piece
         return bytes(data), False
 
+    def _hold(self, partial: bytes) -> None:
+        """Keep the start of a line. Of NULs before it, or of a line past the limit, only a mark's worth is kept."""
+        length = len(partial.lstrip(b"\0"))
+        self._is_overlong |= length > LONGEST_RECORD
+        self._partial = partial[-MARK_BYTES - (0 if self._is_overlong else length) :]
+        self._dropped += len(partial) - len(self._partial)
+
+    def _readable(self, lines: bytes) -> bytes:
+        if _HOLE in lines:
+            log.warning(f"{self._label}: skipped a run of NUL bytes, such as logrotate's copytruncate leaves")
+            lines = _without_holes(lines)
+        end = lines.find(b"\n") % (len(lines) + 1)  # only the first line can be longer than one read
+        if lines and (self._is_overlong or end > LONGEST_RECORD):
+            log.warning(f"{self._label}, line {self._line + 1:,}: skipped, as it is over {LONGEST_RECORD:,} bytes long")
+            lines, self._is_overlong = lines[end:], False
+        return lines
+
     def _parse(self, lines: bytes) -> pa.Table:
-        posts = self._reader.parse(lines)
+        posts = self._reader.parse(self._readable(lines))
+        self.withdrawn = self._reader.withdrawn
         self._reader.check_times(needed=self._is_new and (len(posts) >= _ENOUGH_TIMES or self._reader.is_ambiguous))
         self._is_new &= posts["created_at"].null_count == len(posts) < _ENOUGH_TIMES
         lines, done = self._held + lines, len(self._held) + len(lines)
         for _ in range(self._reader.waiting_lines):
-            done = lines.rfind(b"\n", 0, done - 1) + 1
-        self._held, self._before = (
-            lines[done:],
-            (self._before + lines[max(0, done - _MARK_BYTES) : done])[-_MARK_BYTES:],
-        )
-        self._offset, self._line = self._offset + done, self._line + lines.count(b"\n", 0, done)
+            done = lines.rfind(b"\n", 0, max(0, done - 1)) + 1
+        lines, self._held = lines[:done], lines[done:]
+        if done:
+            self._offset, self._dropped = self._offset + self._dropped + done, 0
+            self._before, self._line = (
+                (self._before + lines[-MARK_BYTES:])[-MARK_BYTES:],
+                self._line + lines.count(b"\n"),
+            )
+            last = lines.rsplit(b"\n", MARK_LINES + 1)[-MARK_LINES - 1 :]
+            self._checksums = (self._checksums + places.checksums(last))[-MARK_LINES:]
         return posts
 
     def _is_replaced(self) -> bool:
@@ -169,12 +213,13 @@ class Tail:
         except OSError:
             return False
         is_named = self.is_file and self._path != "-"
-        return is_named and now.st_size > 0 and not os.path.samestat(now, os.fstat(self._handle))
+        return is_named and now.st_size > 0 and not os.path.samestat(now, os.fstat(self._file.fileno()))
 
-    def _reopen(self) -> None:
-        self._marks = self.marks
-        self.close()
-        self._open()
+    def _leave(self, finished: bool) -> None:
+        self._marks, self._offset = self.marks, 0
+        self._file.close()
+        self._take_next(finished)
 
     def close(self) -> None:
-        os.close(self._handle)
+        for file in (self._file, *(file for file, _ in self._queue)):
+            file.close()

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import fastsum
+from fastsum.io import atomic_path
 from fastsum.stream import tailing
 from fastsum.stream.tailing import Tail
 
@@ -110,15 +111,13 @@ def test_a_second_writer_is_refused_and_stop_saves(cli):
     [
         ("follow . --state s", "folder"),
         ("follow missing --state s", "No such file"),
-        ("follow long.txt --state s", "limit"),
         ("follow whole.json --state s", "one JSON document"),
         ("follow long.txt --state s --checkpoint -1", "not negative"),
         ("follow long.txt --state s --every 7m", "every"),
         ("follow long.txt --state tweets.parquet", "tweets.parquet"),
     ],
 )
-def test_refusals_leave_no_state(cli, monkeypatch, line, cause):
-    monkeypatch.setattr(tailing, "LONGEST_RECORD", 10)
+def test_refusals_leave_no_state(cli, line, cause):
     append("long.txt", "x" * 20)
     append("whole.json", '[\n {\n "a')
     assert cause in cli(f"{line} --once").notes[-1]
@@ -225,3 +224,53 @@ def test_ambiguous_dates_stop_only_a_new_stream(cli):
     cli("follow log.jsonl --state s --once")
     append("log.jsonl", odd)
     assert (cli("follow log.jsonl --state s --once").status, saved()) == (0, 6)
+
+
+def test_a_state_under_the_home_folder_is_kept(cli, monkeypatch):
+    monkeypatch.setenv("HOME", os.getcwd())
+    for count, name in enumerate(["one.txt", "two.txt"], 1):
+        append(name, f"fire in {name}\n")
+        cli(f"follow ~/{name} --state=~/s --once")
+        assert saved() == count
+
+
+@pytest.mark.parametrize("state", ["s[1]", "s" * 60])
+def test_the_temporary_file_of_a_killed_save_is_removed(cli, state):
+    saves = [atomic_path(name) for name in (state, f"x{state}")]
+    own, other = (save.__enter__() for save in saves)
+    append("log.txt", "fire\n")
+    cli(f"follow log.txt --state {state} --once")
+    assert (own.exists(), other.exists()) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "warns"),
+    [
+        (range(40, 0, -1), True),
+        ([*range(90_000, 90_020), *range(20)], True),
+        ([second + 7 * (second % 3) for second in range(40)], False),
+        ([*range(20), 10**9, *range(20, 40)], False),
+    ],
+)
+def test_follow_warns_as_soon_as_its_input_runs_backwards(cli, monkeypatch, seconds, warns):
+    monkeypatch.setattr(tailing, "CHUNK", 200)
+    append("log.jsonl", *(json.dumps({"text": "fire", "created_at": 1_700_000_000 + s}) + "\n" for s in seconds))
+    assert sum("backwards" in note for note in cli("follow log.jsonl --state s --once").notes) == warns
+
+
+def test_a_dump_that_overlaps_the_last_counts_once(cli):
+    lines = lines_of(fastsum.datasets.generate(30))
+    append("one.jsonl", *lines[:20])
+    append("two.jsonl", *lines[10:])
+    cli("follow one.jsonl --state s --once")
+    assert "Passed over 10 posts" in cli("follow two.jsonl --state s --once").notes[-2]
+    assert saved() == 30
+
+
+@pytest.mark.parametrize("saved", [[], {"marks": [[-1, 0, ""]]}, {"marks": [[1]]}, {"marks": [[1, 1, "", "ab"]]}])
+def test_a_saved_place_that_is_none_is_refused(cli, saved):
+    stream = fastsum.Stream()
+    stream.metadata["follow"] = saved
+    stream.save("s")
+    append("log.txt", "fire\n")
+    assert "damaged" in cli("follow log.txt --state s --once").notes[-1]

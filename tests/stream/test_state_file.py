@@ -3,10 +3,14 @@
 import struct
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
 import pytest
+from hypothesis import settings
 
 import fastsum
 from fastsum import InputError, Stream
+from fastsum.stream import storage
 from tests.stream.samples import TOPICS, dated, same_state, topic_texts
 
 # Written by the first release, and never to be written again: later releases must open it.
@@ -77,3 +81,61 @@ def test_a_failed_save_leaves_the_old_file(saved):
     with pytest.raises(InputError, match="JSON"):
         stream.save(saved)
     assert (saved.read_bytes(), list(saved.parent.iterdir())) == (before, [saved])
+
+
+def spoil(value, rng):
+    """The same array or table with one thing wrong."""
+    if isinstance(value, pa.Table):
+        ways = [value.slice(1), pa.concat_tables([value, value]), value.drop_columns(value.column_names[0]), np.ones(3)]
+        return ways[rng.integers(len(ways))]
+    if rng.random() < 0.25 or not value.size:
+        ways = [value[:-1], np.concatenate([value, value]), value[None], np.zeros(value.shape, np.uint8)]
+        return ways[rng.integers(len(ways))]
+    value = value.copy()
+    target = value[rng.choice(value.dtype.names)] if value.dtype.names else value
+    place = tuple(rng.choice(np.argwhere(target) if target.any() else np.argwhere(target == 0)))
+    odd = [0, 1, -1, -2, target[place] + 1, 2**31 - 1, *([np.nan, np.inf, 1e-38] if target.dtype.kind == "f" else [])]
+    target[place] = np.array(odd[rng.integers(len(odd))]).astype(target.dtype)
+    return value
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_arrays_that_disagree_are_refused_or_harmless(small_limits, tmp_path):
+    posts, stream, path = fastsum.datasets.generate(180), Stream(6), tmp_path / "state"
+    stream.update(posts.slice(0, 110), withdrawn=posts["id"][100:103].to_pylist())
+    _, header, state = storage.unpack(stream.__getstate__()[0], "")
+    names, refused = [(part, name) for part in state for name in state[part] if part != "events"], 0
+    for seed in range(turns := 2 * settings().max_examples):
+        part, name = names[seed % len(names)]
+        value = spoil(state[part][name], np.random.default_rng(seed))
+        path.write_bytes(storage.pack(header, {**state, part: {**state[part], name: value}}))
+        try:
+            stream = Stream.load(path)
+        except InputError as error:
+            refused += "contents disagree" in str(error)
+            continue
+        stream.summary(), stream.summary(since="1h", method="tcv-rank"), stream.clusters(), stream.timeline()
+        stream.resolve(stream.update(posts.slice(90)))
+    assert refused > turns / 2
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"max_clusters": 10**9},
+        {"max_clusters": 2},
+        {"max_clusters": "150"},
+        {"tick": 0},
+        {"tick": None},
+        {"detail": 60},
+        {"horizon": -1},
+        {"beta": None},
+        {"stop_words": 3},
+        {"unknown": 1},
+    ],
+)
+def test_settings_that_disagree_are_refused(saved, change):
+    _, header, state = storage.unpack(saved.read_bytes(), "")
+    saved.write_bytes(storage.pack({**header, "settings": header["settings"] | change}, state))
+    with pytest.raises(InputError, match="contents disagree"):
+        Stream.load(saved)

@@ -1,6 +1,7 @@
 """`Stream` as its users see it."""
 
 import os
+import pickle
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -195,6 +196,8 @@ def test_bad_weights_leave_the_stream_as_it_was(weights):
         {"tick": timedelta(0)},
         {"detail": 11},
         {"stop_words": 3},
+        {"beta": -0.1},
+        {"least_cosine": "0.2"},
     ],
 )
 def test_bad_settings_are_refused_by_name(settings):
@@ -209,11 +212,11 @@ def test_bad_queries_are_refused():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends itself a signal")
-def test_ctrl_c_stops_between_batches():
-    texts, stream = topic_texts(90), Stream()
+def test_ctrl_c_stops_between_batches(small_limits):
+    texts, stream = topic_texts(150), Stream()
     with pytest.raises(KeyboardInterrupt), fastsum.progress(lambda *_: signal.raise_signal(signal.SIGINT)):
         stream.update(texts)
-    assert 0 < len(stream) < 90
+    assert 0 < len(stream) < 150
     stream.update(texts[len(stream) :])
     assert same_state(stream, fed(texts))
 
@@ -284,3 +287,41 @@ def test_a_timeline_says_what_it_leaves_out():
     notes = " ".join(fed(dated(topic_texts(300), range(30_000, 0, -100))).timeline(every="30s").notes)
     assert "out of time order" in notes
     assert "not settled" in notes
+
+
+def test_sumblr_s_rule_opens_a_cluster_once_the_floor_is_off():
+    texts = ["river flood"] * 9 + [" ".join(["river", *(f"other{i}" for i in range(200))])]  # a cosine of 0.05
+
+    def opens(**settings):
+        return Stream(**settings).update(texts)[-1] == 1
+
+    assert opens(least_cosine=0)
+    assert not opens(least_cosine=0, beta=0.04)
+    assert opens(beta=0)
+
+
+def test_a_stream_pickles_with_its_settings_and_goes_on(small_limits):
+    posts = fastsum.datasets.generate(200)
+    stream = fed(posts.slice(0, 100), beta=0.5, least_cosine=0)
+    stream.metadata["any"], stream.timezone = {1, 2}, "Asia/Tokyo"
+    copy = pickle.loads(pickle.dumps(stream))
+    assert copy.update(posts.slice(100)).tolist() == stream.update(posts.slice(100)).tolist()
+    assert (copy.metadata, copy.timezone) == ({"any": {1, 2}}, stream.timezone)
+    assert same_state(copy, stream)
+
+
+def test_batches_are_taken_one_at_a_time():
+    posts, stream, seen = fastsum.datasets.generate(90), Stream(), []
+
+    def batches():
+        for start in (0, 30, 60):
+            seen.append(len(stream))
+            yield posts.slice(start, 30)
+
+    assert stream.update(batches()).tolist() == Stream().update(posts).tolist()
+    assert seen == [0, 30, 60]
+    for whole in (fastsum.read_batches(posts), fastsum.Corpus(posts), iter(posts.to_pylist())):
+        assert same_state(fed(whole), stream)
+    assert len(fed(iter([]))) == 0
+    with pytest.raises(InputError, match="for each batch"):
+        stream.update(batches(), weights=np.ones(90))

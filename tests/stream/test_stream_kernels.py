@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 import fastsum
 from fastsum.clusters import live
-from fastsum.clusters.focus_sets import REMAINDER_WORDS, condense_cells, find_cells, stand_ins
-from fastsum.clusters.part_list import PartList
+from fastsum.clusters.focus_sets import REMAINDER_WORDS, PartList, condense_cells, find_cells, stand_ins
 from fastsum.clusters.tcv import Rules, new_clusters
 from fastsum.corpus.live_vocabulary import Batch
 from fastsum.io import SCHEMA
@@ -140,11 +139,9 @@ def test_added_spans_equal_subtracted_snapshots(seed, monkeypatch):
             plain.add(vector)
         ids = clusters.add(to_csr(vectors), words, np.zeros(4), np.ones(4))
         posts = pa.table([pa.nulls(4, kind) for kind in SCHEMA.types], SCHEMA)
-        ours.add(
-            Batch(Tokens(*to_csr(vectors)[:2]), None, np.full(4, tick), posts, 4 * tick, np.ones(4), None, None, None),
-            to_csr(vectors),
-            ids,
-        )
+        batch = Batch._make([None] * len(Batch._fields))._replace(tokens=Tokens(*to_csr(vectors)[:2]), posts=posts)
+        batch = batch._replace(times=np.full(4, tick), weights=np.ones(4), rows=4 * tick + np.arange(4))
+        ours.add(batch, to_csr(vectors), ids)
         if tick % 8 == 0:
             ours.fold(clusters.lineage(), words)
 
@@ -166,13 +163,9 @@ def test_tcv_rank_matches_the_reference(seed, count, k):
     rng, vectors = np.random.default_rng(seed), random_vectors(seed, count, 30, 8, 4)
     clusters, counts = rng.integers(4, size=count), rng.integers(1, 1000, count)
     picks = rank_focus_posts(to_csr(vectors), np.arange(count), clusters, counts, k)
-    rows, scores = zip(*ranking.tcv_rank(vectors, clusters.tolist(), counts.tolist(), k), strict=True)
-    assert len(set(picks.rows)) == len(rows)
-    # Posts with the same links tie up to rounding, and the picks may part ways there.
-    agreed = next((turn + 1 for turn in range(len(rows)) if rows[turn] != picks.rows[turn]), len(rows))
-    if picks.rows[agreed - 1] == rows[agreed - 1] or agreed > len(set(clusters)):
-        assert picks.gains[:agreed] == pytest.approx(scores[:agreed], abs=1e-5)
-    assert picks.gains[0] == pytest.approx(scores[0], abs=1e-5)
+    expected = ranking.tcv_rank(vectors, clusters.tolist(), counts.tolist(), k, ties=picks.rows.tolist())
+    assert picks.rows.tolist() == [row for row, _ in expected]
+    assert picks.gains == pytest.approx([score for _, score in expected], abs=1e-5)
     assert len(set(clusters[picks.rows])) == min(k, len(set(clusters)))
 
 

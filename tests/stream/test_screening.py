@@ -1,0 +1,139 @@
+"""Posts that come twice, and posts that are deleted or edited."""
+
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fastsum import InputError, Stream
+from fastsum.reference import pyramid as reference
+from fastsum.stream import engine, screening, storage
+from tests.stream.samples import dated, same_state, topic_texts
+
+
+def named(texts, ids=None):
+    ids = range(len(texts)) if ids is None else ids
+    return dated(texts, range(len(texts))).append_column(
+        "id", pa.array([i and str(i) for i in ids] if None in ids else map(str, ids), pa.string())
+    )
+
+
+def notices(*pairs):
+    return pa.table({"id": [str(id) for id, _ in pairs], "position": [position for _, position in pairs]})
+
+
+def shown(stream):
+    """All that a stream prints or saves as text."""
+    summaries = [stream.summary(100, method=method) for method in ("digest", "tcv-rank")]
+    _, _, state = storage.unpack(stream.__getstate__()[0], "")
+    del state["vocabulary"], state["events"]
+    tables = [value for part in state.values() for value in part.values() if isinstance(value, pa.Table)]
+    tables += [stream.clusters(), *(summary.to_arrow() for summary in summaries)]
+    return str([[table.to_pylist() for table in tables], [summary.words for summary in summaries]])
+
+
+@given(st.lists(st.lists(st.tuples(st.integers(0, 40), st.booleans()), max_size=40), max_size=6))
+def test_recent_keys_match_the_reference(calls):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(screening, "REMEMBERED", 8)
+        patch.setattr(screening, "_FIRST_ROOM", 2)
+        patch.setattr(screening, "_GROWTH", 2)
+        ours, theirs = screening.RecentKeys(), reference.RecentKeys(8)
+        for call in calls:
+            keys, adding = np.array([3 * key for key, _ in call], np.int64), np.array([add for _, add in call], bool)
+            assert ours.look_up(keys, adding).tolist() == list(map(theirs.look_up, keys.tolist(), adding))
+            ours = screening.RecentKeys(ours.keys.copy(), ours.count)
+
+
+def test_overlapping_dumps_count_once_and_keep_their_ids_and_rows(small_limits, tmp_path):
+    texts = topic_texts(300)
+    posts, stream, plain = named(texts), Stream(), Stream()
+    expected = plain.update(posts)
+    stream.update(posts.slice(0, 200))
+    stream.save(tmp_path / "state")
+    stream = Stream.load(tmp_path / "state")
+    rows = [*range(150, 300), 299, 3]
+    assert stream.update(posts.take(rows)).tolist() == expected[rows].tolist()
+    assert (len(stream), stream.skipped, stream.summary().total) == (300, 52, 300)
+    assert (stream.volume(), stream.clusters()["size"]) == (plain.volume(), plain.clusters()["size"])
+    summary = stream.summary(since="20s")
+    assert summary.texts == [texts[rows[row - 200]] for row in summary.rows] != []
+
+
+@pytest.mark.parametrize(
+    ("ids", "texts", "count"),
+    [
+        ([7, 7], ["fire", "fire"], 1),
+        ([7, 7], ["fire", "flood"], 2),
+        ([7, 8], ["fire", "fire"], 2),
+        ([None, None, 7], ["fire"] * 3, 3),
+        (["5.70E+17"] * 2, ["fire", "fire"], 2),
+        ([570_000_000] * 2, ["fire", "fire"], 2),
+    ],
+)
+def test_only_the_same_id_and_text_make_a_repeat(ids, texts, count):
+    stream = Stream()
+    for _ in range(1 if None in ids else 2):
+        stream.update(named(texts, ids))
+    assert len(stream) == count
+
+
+def test_the_memory_for_repeats_is_bounded(monkeypatch):
+    monkeypatch.setattr(screening, "REMEMBERED", 16)
+    posts, stream = named(topic_texts(100)), Stream()
+    ids = stream.update(posts)
+    assert stream.update(posts.slice(84)).tolist() == ids[84:].tolist()
+    assert len(stream) == 100
+    stream.update(posts.slice(0, 1))
+    assert len(stream) == 101
+
+
+@pytest.mark.parametrize("later", [0, 100])
+def test_a_deleted_post_is_shown_nowhere(later, small_limits):
+    stream = Stream()
+    stream.update(named([*topic_texts(20), "secret telephone number", *topic_texts(later, first=20)]))
+    assert "secret telephone" in shown(stream)
+    stream.update([], withdrawn=[20, 9999])
+    assert "secret" not in shown(stream)
+    assert stream.summary().total == 21 + later
+
+
+def test_an_edit_replaces_its_post_and_a_deletion_may_come_first():
+    stream = Stream()
+    posts = named(["first wording", "second version", "deleted before it came"], [1, 1, 2])
+    assert stream.update(posts, withdrawn=notices((1, 1), (2, 0))).tolist() == [0, 1, -1]
+    assert stream.summary().texts == ["second version"]
+    assert "wording" not in shown(stream)
+    assert stream.update(posts).tolist() == [0, 1, -1]
+    assert stream.summary().texts == ["second version"]
+
+
+def test_notices_give_the_same_stream_however_they_are_batched(small_limits, monkeypatch):
+    monkeypatch.setattr(engine, "_MOST_NOTICES", 400)
+    rng = np.random.default_rng(0)
+    posts = named(topic_texts(300)).take([*range(200), *range(180, 300)])
+    positions = np.sort([*rng.integers(321, size=400), 64, 128, 128])
+    ids = np.where(rng.random(403) < 0.3, positions - rng.integers(-20, 80, 403), 10**6)
+    ids[ids == np.append(posts["id"].cast(pa.int64()), -1)[positions]] = 10**6
+    whole, pieces = Stream(), Stream()
+    expected = whole.update(posts, withdrawn=notices(*zip(ids, positions, strict=True)))
+    found, cuts = [], [0, *np.sort(rng.integers(403, size=25)), 403]
+    for start, stop in pairwise(cuts):
+        first, last = sum(map(len, found)), positions[stop] if stop < 403 else 320
+        own = notices(*zip(ids[start:stop], positions[start:stop] - first, strict=True)) if start < stop else None
+        found.append(pieces.update(posts.slice(first, last - first), withdrawn=own))
+        if start % 3 == 0:
+            pieces.clusters()
+    assert np.concatenate(found).tolist() == expected.tolist()
+    assert same_state(whole, pieces)
+
+
+@pytest.mark.parametrize("withdrawn", [[[1]], pa.table({"id": ["1"]}), notices((1, 2)), 1.5])
+def test_bad_notices_leave_the_stream_as_it_was(withdrawn):
+    stream = Stream()
+    with pytest.raises(InputError, match="withdrawn"):
+        stream.update(["fire"], withdrawn=withdrawn)
+    assert len(stream) == 0

@@ -1,0 +1,157 @@
+"""Reading a log on from a saved place, whatever has happened to it."""
+
+import gzip
+import json
+import lzma
+import os
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from fastsum.stream import tailing
+from fastsum.stream.places import Mark
+from fastsum.stream.tailing import Tail
+
+LOG = Path("log.jsonl")
+
+
+def lines(*numbers):
+    return "".join(json.dumps({"text": f"post {number}"}) + "\n" for number in numbers).encode()
+
+
+def append(data, path=LOG):
+    with open(path, "ab") as file:
+        file.write(data)
+
+
+def drain(tail):
+    numbers = []
+    while True:
+        numbers += [int(text.split()[-1]) for text in tail.read(0)["text"].to_pylist()]
+        if tail.at_end:
+            return numbers
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, caplog):
+    """Reads on from where the last call stopped. Returns the posts' numbers and the warnings."""
+    monkeypatch.chdir(tmp_path)
+    marks = []
+
+    def call(path=LOG):
+        caplog.clear()
+        with closing(Tail(str(path), marks)) as tail:
+            numbers = drain(tail)
+        marks[:] = map(Mark.saved, json.loads(json.dumps(tail.marks)))
+        return numbers, [record.message for record in caplog.records if record.levelname == "WARNING"]
+
+    return call
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["log.jsonl.11", "log.jsonl.10", "log.jsonl.9", "log.jsonl.1"],
+        ["log.jsonl.4.gz", "log.jsonl.3.gz", "log.jsonl.2.xz", "log.jsonl.1"],
+        ["log.jsonl-20231231", "log.jsonl-20240101.gz", "log.jsonl-20240102.gz", "log.jsonl-20240103.gz"],
+        ["log.2024-01-09.jsonl", "log.2024-01-10.jsonl.gz", "log.2024-01-11.jsonl", "log.2024-02-01.jsonl"],
+    ],
+)
+def test_every_rotated_file_from_the_saved_place_on_is_read_in_order(run, names):
+    def rotate(name):
+        pack = {".gz": gzip.compress, ".xz": lzma.compress}.get(Path(name).suffix, bytes)
+        Path(name).write_bytes(pack(LOG.read_bytes()))
+        LOG.unlink()
+
+    append(lines(0))
+    rotate(names[0])
+    append(lines(1))
+    assert run() == ([1], [])
+    for number, name in enumerate(names[1:], 2):
+        append(lines(number))
+        rotate(name)
+    append(lines(98), "log.jsonl.notes")
+    append(lines(99), "log_other.jsonl")
+    assert run() == ([2, 3, 4], [])
+    append(lines(5))
+    assert run() == ([5], [])
+    assert run() == ([], [])
+
+
+@pytest.mark.parametrize("name", ["log.jsonl.1", "log.jsonl.old"])
+def test_a_harmless_rotation_is_quiet(run, name):
+    append(lines(1))
+    run()
+    LOG.rename(name)
+    append(lines(2))
+    assert run() == ([2], [])
+
+
+def test_a_place_that_is_in_no_file_is_reported_and_the_rest_is_read(run):
+    append(lines(1))
+    run()
+    LOG.write_bytes(lines(4))
+    append(lines(3), "log.jsonl.1")
+    os.utime("log.jsonl.1", (4e9, 4e9))
+    numbers, (warning,) = run()
+    assert (numbers, warning.startswith("Posts may be missing")) == ([3, 4], True)
+    append(lines(5), "another.jsonl")
+    assert run("another.jsonl") == ([5], [])
+
+
+def test_a_compressed_file_that_is_cut_off_gives_what_it_has(run):
+    append(lines(1))
+    run()
+    append(gzip.compress(lines(1, 2))[:-6], "log.jsonl.1.gz")
+    LOG.write_bytes(lines(3))
+    numbers, warnings = run()
+    assert (numbers, "may be missing" in warnings[0]) == ([2, 3], True)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda data: data.replace(lines(2), b""),
+        lambda data: data.replace(b"post 97", b"the post 97"),
+        lambda data: data.replace(lines(99), b""),
+        lambda data: data.replace(b"\n", b"\r\n"),
+        lambda data: data[len(lines(*range(70))) :],
+    ],
+)
+def test_a_file_edited_in_place_goes_on_after_the_same_lines(run, edit):
+    append(lines(*range(100)))
+    run()
+    shutil.copy(LOG, "log.jsonl.bak")
+    LOG.write_bytes(edit(LOG.read_bytes()) + lines(100))
+    assert run() == ([100], [])
+
+
+def test_copytruncate_loses_nothing_and_its_nuls_stop_nothing(run, monkeypatch):
+    monkeypatch.setattr(tailing, "LONGEST_RECORD", 5000)
+    monkeypatch.setattr(tailing, "CHUNK", 3000)
+    monkeypatch.setattr(tailing, "_HEAD_BYTES", 1000)
+    append(lines(1))
+    with closing(Tail(str(LOG), [])) as tail:
+        assert (drain(tail), run()[0]) == ([1], [1])
+        append(lines(1, 2), "log.jsonl.1")
+        LOG.write_bytes(bytes(20_000) + lines(3))
+        assert drain(tail) == [2, 3]
+    numbers, (warning,) = run()
+    assert (numbers, "NUL" in warning) == ([2, 3], True)
+    append(lines(4))
+    assert run() == ([4], [])
+
+
+@pytest.mark.parametrize("length", [5500, 20_000])
+def test_a_line_over_the_limit_is_skipped_and_reported_once(run, monkeypatch, length):
+    monkeypatch.setattr(tailing, "LONGEST_RECORD", 5000)
+    monkeypatch.setattr(tailing, "CHUNK", 3000)
+    append(lines(1) + b'{"text": "' + b"x" * length)
+    assert run() == ([1], [])
+    append(b'"}\n' + lines(2))
+    numbers, (warning,) = run()
+    assert (numbers, "line 2: skipped" in warning) == ([2], True)
+    append(lines(3))
+    assert run() == ([3], [])
