@@ -27,23 +27,75 @@ def _tweets(context: click.Context, parameter: click.Parameter, names: tuple[str
     return names[0] if len(names) == 1 else [Path(name) for name in names]
 
 
+def _about(context: click.Context, parameter: click.Parameter, searches: tuple[str, ...]) -> str | None:
+    """A post must match each of several."""
+    return searches[0] if len(searches) == 1 else " ".join(f"({search})" for search in searches) or None
+
+
+def _where(context: click.Context, parameter: click.Parameter, tests: tuple[str, ...]) -> dict[str, list[str]] | None:
+    where: dict[str, list[str]] = {}
+    for test in tests:
+        name, sign, value = test.partition("=")
+        if not (name.strip() and sign) or name.endswith(("!", "<", ">")) or value.startswith("="):
+            raise click.BadParameter(f"{test!r} is not COLUMN=VALUE, such as lang=en. Only equal values can be tested.")
+        where.setdefault(name.strip(), []).append(value.strip())
+    return where or None
+
+
 files = click.argument("tweets", metavar="FILE...", nargs=-1, required=True, callback=_tweets)
 threads = click.option("--threads", type=int, help="How many threads to use.  [default: all cores]")
 output_format = click.option(
     "--format", type=click.Choice(["text", "json", "csv"]), default="text", help="csv is safe to open in a spreadsheet."
 )
 time_range = together(
-    click.option("--since", metavar="TIME", help="From 2020-03-23 or 2020-03-23T20:30 (UTC), or 6h before the newest."),
+    click.option("--since", metavar="TIME", help="From 2020-03-23 or 2020-03-23T20:30, or from 6h before the newest."),
     click.option("--until", metavar="TIME", help="Up to this time, not including it."),
+)
+narrowing = together(
+    click.option(
+        "--about",
+        metavar="SEARCH",
+        multiple=True,
+        callback=_about,
+        help="""Only posts that match, in X's syntax: 'masks OR #ppe', '"second wave" -is:retweet'.""",
+    ),
+    click.option(
+        "--where",
+        metavar="COLUMN=VALUE",
+        multiple=True,
+        callback=_where,
+        help="Only posts with this value, such as lang=en. Repeat it for other columns, or for either of two values.",
+    ),
+    time_range,
 )
 reading = together(
     click.option("--text", metavar="COLUMN", help="The posts' column or dotted path, where it cannot be told."),
     click.option("--time", metavar="COLUMN", help="Likewise for their times,"),
+    click.option("--id", metavar="COLUMN", help="their ids,"),
+    click.option("--user", metavar="COLUMN", help="their authors,"),
     click.option("--followers", metavar="COLUMN", help="their authors' follower counts,"),
     click.option("--retweets", metavar="COLUMN", help="and their retweet counts."),
-    click.option("--encoding", metavar="NAME", help="Of a file that is not UTF-8, such as latin-1."),
-    click.option("--timezone", metavar="ZONE", help="Of times that name none, such as Europe/London.  [default: UTC]"),
+    click.option("--encoding", metavar="NAME", help="Of a file that is not UTF-8: the one it was saved in."),
+    click.option(
+        "--encoding-errors",
+        type=click.Choice(["strict", "replace", "ignore", "backslashreplace"]),
+        help="What to do with bytes that are not in the encoding.  [default: strict]",
+    ),
+    click.option(
+        "--timezone",
+        metavar="ZONE",
+        help="Of printed times, and of times that name none, such as Europe/London.  [default: UTC]",
+    ),
     click.option("--time-format", metavar="FORMAT", help="Of times that are ambiguous, such as '%d/%m/%Y %H:%M'."),
+    click.option(
+        "--private",
+        is_flag=True,
+        default=None,
+        help="Include posts that the source marks as not public, such as direct messages.",
+    ),
+)
+exact = click.option(
+    "--exact", is_flag=True, help="Write CSV cells exactly, even those that a spreadsheet would run as formulas."
 )
 
 

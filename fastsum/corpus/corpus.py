@@ -1,110 +1,262 @@
 """`Corpus`: posts that are read and tokenized once, and then asked anything."""
 
-from collections.abc import Sequence
+import io
+import os
+import weakref
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, tzinfo
-from functools import cached_property
-from typing import Any, Self, Unpack
+from typing import IO, Any, TypeVar, Unpack
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
 
-from fastsum._util.arrays import Array, Int64s
+from fastsum._util.arrays import Array, Int64s, even_rows
+from fastsum._util.errors import InputError
 from fastsum._util.wording import counted
-from fastsum.corpus.hashing import frozen_tokens, hash_strings, text_hashes
+from fastsum.corpus.documents import Documents, renumbered
+from fastsum.corpus.hashing import hash_strings
+from fastsum.corpus.index import build_index, mapped_shards, mapped_words, write_index
 from fastsum.corpus.origin import Origin
 from fastsum.corpus.repeats import repeated_rows
-from fastsum.io import COLUMNS, ReadOptions, Source, Tweets, open_source
-from fastsum.io.columns import rows_by_piece
+from fastsum.corpus.shard import Shard as Shard
+from fastsum.corpus.shard import cut, gather_tokens, split
+from fastsum.io import COLUMNS, ReadOptions, Source, Tweets, atomic_path, open_source
+from fastsum.io.held import HELD, Held, Indexed, InMemory, blanked, open_held
+from fastsum.io.index import IndexFile
+from fastsum.io.inputs import Inputs
 from fastsum.kernels.rows import take_tokens
 from fastsum.kernels.sparse import Tokens
 from fastsum.text.tokenizer import Tokenizer
 
-SHARD_POSTS = 1 << 16
+Value = TypeVar("Value")
+
+_LANGUAGE_SAMPLE = 2000
 
 
-class Shard:
-    """Consecutive posts from row `start` on: the unit of work. Its read-only `indptr` may start above 0."""
+def _zone(name: str) -> tzinfo:
+    try:
+        return UTC if name == "UTC" else ZoneInfo(name)
+    except (KeyError, ValueError, TypeError, OSError):
+        raise InputError(f"unknown timezone {name!r}: give a name such as 'Europe/London'") from None
 
-    def __init__(self, start: int, tokens: Tokens, word_hashes: Int64s) -> None:
-        self.start, self.tokens, self._word_hashes = start, frozen_tokens(tokens), word_hashes
-        self._hashes: Int64s | None = None
 
-    def __len__(self) -> int:
-        return len(self.tokens.indptr) - 1
+def _open(tweets: Tweets, options: ReadOptions) -> tuple[Source, str]:
+    """The posts, and the name of their time zone."""
+    source: Any = open_held(tweets, options)
+    if source is None:
+        source = open_source(tweets, **options)
+    if not hasattr(source, "options"):
+        source.options = options
+    _zone(zone := options.get("timezone") or source.options.get("timezone") or "UTC")
+    return source, zone
 
-    @property
-    def hashes(self) -> Int64s:
-        """Equal for posts with the same words in the same order, and 0 for a post without words."""
-        if self._hashes is None:  # a cached_property would make all shards take turns, before Python 3.12
-            self._hashes = text_hashes(self.tokens, self._word_hashes)
-        return self._hashes
+
+def _inputs(source: Source) -> Inputs:
+    return source.inputs if isinstance(source, Held) else Inputs.of(source)
 
 
 class Corpus:
-    """Posts that are read and tokenized once. Every verb takes one in place of posts. The keywords are `read`'s."""
+    """Posts that are read and tokenized once. Every verb takes one in place of posts.
+
+    It holds the posts' words and the six columns of `read`, so a question needs no input file. Other columns, and
+    the whole records that `write` copies, come from the input for as long as that is unchanged.
+    """
+
+    timezone: tzinfo
+    shards: list[Shard]
+    origin: Origin
+    _posts: Source
+    _memos: dict[Hashable, Any]
 
     def __init__(self, tweets: Tweets, **options: Unpack[ReadOptions]) -> None:
-        self._read(open_source(tweets, **options), options.get("timezone"))
+        """The arguments are those of `read`."""
+        self._start(tweets, options, hold=True)
 
     @classmethod
-    def of(cls, tweets: Tweets, **options: Unpack[ReadOptions]) -> "Self | Corpus":
+    def of(cls, tweets: Tweets, **options: Unpack[ReadOptions]) -> "Corpus":
         """For one call of a verb: a corpus as it is, or a new one that reads only the columns that it is asked for."""
-        return tweets if isinstance(tweets, Corpus) else cls(tweets, **options)
+        if isinstance(tweets, Corpus) and _open(tweets, options)[1] == tweets.origin.timezone:
+            return tweets
+        corpus = cls.__new__(cls)
+        corpus._start(tweets, options, hold=False)
+        return corpus
 
-    def _read(self, source: Source, timezone: str | None) -> None:
-        tokenizer = Tokenizer()
-        self._posts, self.origin = source, Origin(source)
-        self.timezone: tzinfo = UTC if timezone is None else ZoneInfo(timezone)
-        self._tokens = tokenizer.encode_all((b["text"] for b in source.batches(["text"])), source.known_length())
-        self.words: pa.Array = tokenizer.words()
-        self.word_hashes = hash_strings(self.words)
-        indptr, ids = self._tokens
-        self.shards = [
-            Shard(start, Tokens(indptr[start : start + SHARD_POSTS + 1], ids), self.word_hashes)
-            for start in range(0, len(indptr) - 1, SHARD_POSTS)
-        ]
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Corpus":
+        """Open an index. It is memory-mapped, so only what a question needs is read."""
+        return cls(Indexed(IndexFile.open(path)))
+
+    @classmethod
+    def index(cls, tweets: Tweets, path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> "Corpus":
+        """Write the index of posts that need not fit in memory, and load it. The keywords are those of `read`."""
+        source, zone = _open(tweets, options)
+        if isinstance(tweets, Corpus) or isinstance(source, Indexed):
+            cls.of(tweets, **options).save(path)
+        else:
+            (inputs := _inputs(source)).check_output(path)
+            with atomic_path(path) as temporary, temporary.open("wb") as file:
+                build_index(file, source, inputs, zone)
+        return cls.load(path)
+
+    def _start(self, tweets: Tweets, options: ReadOptions, hold: bool) -> None:
+        source, zone = _open(tweets, options)
+        if isinstance(tweets, Corpus):
+            vars(self).update(vars(tweets), timezone=_zone(zone), origin=replace(tweets.origin, timezone=zone))
+            return
+        self._posts, self._memos, self.timezone, inputs, index = source, {}, _zone(zone), _inputs(source), None
+        if isinstance(source, Indexed):
+            self.shards = mapped_shards(source)
+            index = (source.index.path, source.index.identity) if source.index.path else None
+        else:
+            tables = self._read(source, HELD if hold else ["text"])
+            inputs = inputs.after_reading(source, may_grow=not hold and not isinstance(source, Held))
+            if hold:
+                self._posts = InMemory(source, inputs, tables)
+        self.origin = Origin(inputs, zone, index, weakref.ref(self))
+
+    def _read(self, source: Source, columns: Sequence[str]) -> list[pa.Table]:
+        """Tokenize the posts. Return their batches, unless only the text was asked for."""
+
+        def texts() -> Iterator[pa.ChunkedArray]:
+            for table in source.batches(columns):
+                tables.extend([table] if len(columns) > 1 else [])
+                yield table["text"]
+
+        tokenizer, tables = Tokenizer(), list[pa.Table]()
+        self._memos["tokens"] = tokenizer.encode_all(texts(), source.known_length())
+        self._memos["words"] = tokenizer.words()
+        self.shards = cut(self._memos["tokens"], self.word_hashes)
+        return tables
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write an index for `load`, atomically, and never over an input."""
+        self.origin.check_output(path)
+        with atomic_path(path) as temporary, temporary.open("wb") as file:
+            self._write(file)
+
+    def _write(self, file: IO[bytes]) -> None:
+        write_index(file, self._posts, self.origin.inputs, self.shards, self.words, self.repeats, self.origin.timezone)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A loaded index is pickled as its path, and any other corpus as the bytes of its index."""
+        if self.origin.index:
+            return reload, (*self.origin.index, self.origin.timezone)
+        self._write(file := io.BytesIO())
+        return _from_bytes, (file.getvalue(),)
+
+    def __deepcopy__(self, _: object) -> "Corpus":
+        return self  # nothing changes one, and a pickle would lose the way back to a frame
+
+    def __copy__(self) -> "Corpus":
+        return self
 
     def __len__(self) -> int:
-        return self.shards[-1].start + len(self.shards[-1]) if self.shards else 0
+        return self.shards[-1].stop if self.shards else 0
 
     def __repr__(self) -> str:
         return f"<Corpus: {counted(len(self), 'post')}, {counted(len(self.words), 'different word')}>"
 
+    def __fastsum_source__(self) -> Source:
+        if isinstance(self._posts, Indexed):
+            self._posts.index.check_unchanged()
+        return self._posts.in_zone(self.origin.timezone) if isinstance(self._posts, Held) else self._posts
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
         """The six columns, for whatever takes an Arrow table."""
         return pa.table({name: self.column(name) for name in COLUMNS}).__arrow_c_stream__(requested_schema)
+
+    def memo(self, key: Hashable, work: Callable[[], Value]) -> Value:
+        """What `work` returns, kept for later questions. It should not refer to the corpus, or depend on its zone."""
+        if key not in self._memos:
+            self._memos[key] = work()
+        value: Value = self._memos[key]
+        return value
+
+    @property
+    def words(self) -> pa.Array:
+        """The word of each number in `tokens`."""
+        posts = self._posts
+        return self.memo("words", lambda: mapped_words(posts.index) if isinstance(posts, Indexed) else None)
+
+    @property
+    def word_hashes(self) -> Int64s:
+        return self.memo("word hashes", lambda: hash_strings(self.words))
+
+    @property
+    def language(self) -> str:
+        """The code of the posts' main language."""
+
+        def guess() -> str:
+            tokens = self.tokens(even_rows(len(self), _LANGUAGE_SAMPLE))
+            return Documents(tokens, self.words.take(renumbered(tokens, len(self.words)))).language
+
+        return self.memo("language", guess)
 
     def names(self) -> list[str]:
         """The input's own column names."""
         return self._posts.names()
 
     def column(self, name: str) -> pa.ChunkedArray:
-        """One of the six columns, or of the input's own."""
+        """One of the six columns, "retweeted", or one of the input's own."""
         return self._posts.column(name)
 
     def times(self) -> pa.ChunkedArray:
         """`created_at`, for jobs that need times: refuses a time column that is there and cannot be read."""
         return self._posts.times()
 
+    def by_shard(self, name: str) -> Callable[[Shard], pa.ChunkedArray]:
+        """A function that any thread may call for a shard's part of a column. Of an index, no more is read."""
+        posts = self._posts
+        if isinstance(posts, Held) and name in HELD:
+            return lambda shard: posts.slice(name, shard.start, shard.stop)
+        column = self.column(name)
+        return lambda shard: column.slice(shard.start, len(shard))
+
+    def times_by_shard(self) -> Callable[[Shard], pa.ChunkedArray]:
+        """As `by_shard`, and refusing as `times` does."""
+        (self._posts.check_times if isinstance(self._posts, Held) else self.times)()
+        return self.by_shard("created_at")
+
     def take(self, rows: Array, columns: Sequence[str] = COLUMNS) -> pa.Table:
         """These posts, in this order."""
         return self._posts.take(rows, columns)
 
     def tokens(self, rows: Array | None = None) -> Tokens:
-        """The words of these posts in this order, or of all."""
-        return self._tokens if rows is None else take_tokens(self._tokens, rows)
+        """A copy of the words of these posts in this order. Or those of all posts, which must not be changed."""
+        if rows is None:
+            return self.memo("tokens", lambda: gather_tokens(self.shards, None))
+        rows = np.asarray(rows, np.int64)
+        if len(self) <= rows.max(initial=-1) or rows.min(initial=0) < 0:
+            raise InputError(f"rows must be at least 0 and below the number of posts, {len(self):,}")
+        return take_tokens(self.tokens(), rows) if "tokens" in self._memos else gather_tokens(self.shards, rows)
 
     def split(self, rows: Int64s) -> list[tuple[Shard, Int64s]]:
         """Each shard that has some of these rising rows, and their numbers within it."""
-        starts = np.array([shard.start for shard in self.shards])
-        return [(self.shards[at], own) for at, own in rows_by_piece(starts, rows)]
+        return split(self.shards, rows)
 
-    @cached_property
+    @property
     def repeats(self) -> Int64s:
         """The rows with the id and the words of an earlier one. They count in no result."""
+        posts = self._posts
+        if isinstance(posts, Indexed):
+            return self.memo("repeats", lambda: posts.rows("repeats"))
+        return self.memo("repeats", lambda: repeated_rows([self.column("id")], self.shards, self.take))
 
-        def texts(rows: Int64s) -> Int64s:
-            return np.concatenate([shard.hashes[own] for shard, own in self.split(rows)])
+    @property
+    def blanked(self) -> Int64s:
+        """The rows of a table in memory that hold a private or deleted post. They count in no result."""
+        return blanked(self._posts)
 
-        return repeated_rows(hash_strings(self.column("id")), texts, self.take)
+
+def reload(path: str, identity: tuple[int, int], timezone: str | None = None) -> Corpus:
+    """Load an index again, unless it has been replaced by another."""
+    index = IndexFile.open(path)
+    if index.identity != identity:
+        raise InputError(f"the index {path} has changed since it was loaded: load it, and ask again")
+    return Corpus(Indexed(index), timezone=timezone)
+
+
+def _from_bytes(data: bytes) -> Corpus:
+    return Corpus(Indexed(IndexFile(data, "this pickled Corpus")))

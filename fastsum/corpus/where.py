@@ -1,0 +1,144 @@
+"""Which posts have one of some values in a column: `where=`."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from datetime import date, time, tzinfo
+from decimal import Decimal
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fastsum._util.arguments import aware
+from fastsum._util.arrays import Bools
+from fastsum._util.errors import InputError
+from fastsum.corpus.corpus import Corpus
+from fastsum.corpus.shard import Shard
+from fastsum.io.columns import Column, is_text, literal, numbers, strings, whole, without_views
+from fastsum.io.held import HELD
+from fastsum.io.values import is_null
+
+Where: TypeAlias = Mapping[str, Any] | None
+Values: TypeAlias = list[str | None]
+
+_MOST_DIGITS = 40
+# Files spell these in several ways.
+_TRUTHS = {"true": ["true", "True", "TRUE", "1"], "false": ["false", "False", "FALSE", "0"]}
+
+
+def flags(column: Column) -> Bools:
+    """A column of booleans in NumPy. A null is false."""
+    ones = whole(column.cast(pa.uint8()))
+    if ones.null_count:
+        ones = ones.fill_null(literal("0").cast(pa.uint8()))
+    return np.frombuffer(ones.buffers()[1] or b"", np.bool_, len(ones), ones.offset)
+
+
+def _spelled(name: str, value: Any) -> str | None:
+    if isinstance(value, np.datetime64):
+        value = None if np.isnat(value) else str(value)
+    value = value.item() if isinstance(value, np.generic) else value.as_py() if isinstance(value, pa.Scalar) else value
+    if is_null(value) or (isinstance(value, str) and not value):
+        return None
+    if not isinstance(value, str | Real | Decimal | date | time):
+        raise InputError(f"where[{name!r}] must be a value or a list of values, not {value!r:.100}")
+    return str(value).lower() if isinstance(value, bool) else str(value).removesuffix(".0" * isinstance(value, float))
+
+
+def conditions(where: object) -> dict[str, Values]:
+    """Each column's values as text, which is how a command line and a CSV file have them. None is a missing value."""
+    if not isinstance(where, Mapping) or not all(isinstance(name, str) for name in where):
+        raise InputError(f"where must map columns to values, as in {{'lang': 'en'}}, not {where!r:.100}")
+    lists = {
+        name: values if isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping) else [values]
+        for name, values in where.items()
+    }
+    return {name: list(dict.fromkeys(_spelled(name, value) for value in values)) for name, values in lists.items()}
+
+
+def describe(name: str, values: Values) -> str:
+    shown = ["(none)" if value is None else value[:40] for value in values[:3]]
+    return f"{name}={' or '.join(shown) or '(nothing)'}" + f" or {len(values) - 3:,} more" * (len(values) > 3)
+
+
+def _typed(name: str, value: str, kind: pa.DataType, zone: tzinfo) -> list[pa.Array]:
+    """The value of this type that a text stands for, or none for a number that the type cannot hold."""
+    is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    with suppress(ValueError, ArithmeticError, pa.ArrowNotImplementedError):
+        if pa.types.is_timestamp(kind):
+            moment = aware(value, zone)
+            value = (moment if kind.tz else moment.replace(tzinfo=None)).isoformat()
+        elif is_number and not (number := Decimal(_TRUTHS.get(value.lower(), [value])[-1])).is_nan():
+            is_whole = number.is_finite() and number.adjusted() < _MOST_DIGITS and number == int(number)
+            with suppress(pa.ArrowInvalid):
+                return [strings([str(int(number) if is_whole else number)]).cast(kind)]
+            return []
+        return [strings([value]).cast(kind)]
+    raise InputError(f"where cannot compare {name!r}, which holds {kind}, with {value[:60]!r}: it tests for equal values")
+
+
+def _is_list(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
+
+
+def _test(name: str, values: Values, kind: pa.DataType, zone: tzinfo) -> Callable[[Column], Bools]:
+    if _is_list(kind):
+        return _any_item(_test(name, values, kind.value_type, zone), None in values)
+    if pa.types.is_nested(kind):
+        raise InputError(f"where cannot compare {name!r}, which holds {kind}: name one of its fields")
+    if pa.types.is_null(kind):
+        return lambda column: np.full(len(column), None in values)
+    if is_text(kind):
+        spellings = [text for value in values for text in _TRUTHS.get((value or "").lower(), [value or ""])]
+        wanted = strings(spellings).cast(kind)
+    else:
+        wanted = pa.concat_arrays([pa.nulls(0, kind), *(a for v in values if v for a in _typed(name, v, kind, zone))])
+
+    def test(column: Column) -> Bools:
+        found = flags(pc.equal(column, wanted[0]) if len(wanted) == 1 else pc.is_in(column, wanted))
+        return found | flags(column.is_null(nan_is_null=True)) if None in values else found
+
+    return test
+
+
+def _any_item(test: Callable[[Column], Bools], if_empty: bool) -> Callable[[Column], Bools]:
+    def has_one(column: Column) -> Bools:
+        lists = whole(column)
+        lengths = numbers(pc.list_value_length(lists))
+        found = (lengths == 0) & if_empty
+        found[np.repeat(np.arange(len(lists)), lengths)[test(lists.flatten())]] = True
+        return found
+
+    return has_one
+
+
+def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A column in a type that Arrow can compare. JSON and CSV files give lists as JSON texts, which become lists."""
+    column = column.cast(without_views(pa.field("", column.type)).type)
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if not is_text(column.type) or column.null_count == len(column):
+        return column
+    if not pc.all(pc.or_(pc.starts_with(column, "["), pc.equal(column, literal("").cast(column.type)))).as_py():
+        return column
+    coded = whole(column.cast(pa.large_string())).dictionary_encode()
+    try:
+        lists = [[_spelled("", item) for item in json.loads(text or "[]")] for text in coded.dictionary.to_pylist()]
+    except (ValueError, RecursionError):
+        return column
+    return pa.chunked_array([pa.array(lists, pa.large_list(pa.large_string())).take(coded.indices)])
+
+
+def having(corpus: Corpus, name: str, values: Values) -> Callable[[Shard], Bools]:
+    """A test of a shard's posts. A post whose value is a list passes if any of its items does."""
+    part = corpus.by_shard(name)  # refuses a column of an input that has changed, even if it is known
+    if not corpus.shards:
+        return lambda shard: np.zeros(0, np.bool_)
+    if name not in HELD:
+        column = corpus.memo(("where", name), lambda: _decoded(corpus.column(name)))
+        part = lambda shard: column.slice(shard.start, len(shard))  # noqa: E731
+    test = _test(name, values, part(corpus.shards[0]).type, corpus.timezone)
+    return lambda shard: test(part(shard))
