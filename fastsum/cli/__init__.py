@@ -11,12 +11,13 @@ from fastsum import InputError
 from fastsum.cli.demo import demo
 from fastsum.cli.evaluate import evaluate
 from fastsum.cli.events import follow, report, timeline
+from fastsum.cli.index import index
 from fastsum.cli.picking import subset, summarize
 from fastsum.cli.status import say
 
 
 @click.group(
-    commands=[summarize, subset, timeline, follow, report, evaluate, demo],
+    commands=[summarize, subset, timeline, follow, report, index, evaluate, demo],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="fastsum-tweets", message="fastsum %(version)s")
@@ -30,6 +31,7 @@ def fastsum() -> None:
       fastsum subset tweets.csv -o small.parquet    which 2% should I keep?
       fastsum timeline tweets.parquet               what happened, and when?
       fastsum report tweets.parquet -o report.html  a page to explore and mail
+      fastsum index dump/ -o dump.index             read once, then ask anything
     """
 
 

@@ -58,7 +58,9 @@ def repeated_rows(ids: Iterable[pa.ChunkedArray], shards: Sequence[Shard], take:
         if partitions == 1:
             rows = _shared(hashes)
         else:
-            rows = np.concatenate([at + np.flatnonzero((h & partitions - 1 == partition) & (h != 0)) for at, h in pieces])
+            rows = np.concatenate(
+                [at + np.flatnonzero((h & partitions - 1 == partition) & (h != 0)) for at, h in pieces]
+            )
             rows = rows[_shared(hashes[rows])]
         found.append(_repeats(rows, hashes, shards, take))
     return np.sort(np.concatenate(found))

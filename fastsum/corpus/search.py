@@ -21,7 +21,9 @@ from fastsum.text.hashtags import find_tags
 from fastsum.text.tokenizer import Tokenizer
 
 # A flag, or a pictograph with those that are joined to it. Skin tones and variation selectors are left open.
-_EMOJI = re.compile("[\U0001f1e6-\U0001f1ff]{2}|[\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\U0001f000-\U0001f3fa\U0001f400-\U0001faff]")
+_EMOJI = re.compile(
+    "[\U0001f1e6-\U0001f1ff]{2}|[\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\U0001f000-\U0001f3fa\U0001f400-\U0001faff]"
+)
 
 
 class _Found(NamedTuple):
@@ -84,14 +86,18 @@ class Search:
             test = self._compile(query.part)
             return lambda found: ~test(found)
         if isinstance(query, And | Or):
-            return _joined(np.logical_and if isinstance(query, And) else np.logical_or, [*map(self._compile, query.parts)])
+            return _joined(
+                np.logical_and if isinstance(query, And) else np.logical_or, [*map(self._compile, query.parts)]
+            )
         if query.kind == "retweet":
             accounts = self._corpus.by_shard("retweeted")
             return lambda found: flags(accounts(found.shard).is_valid())
         if query.kind == "from":
             users = self._corpus.by_shard("user")
             if self._corpus.shards and all(users(shard).null_count == len(shard) for shard in self._corpus.shards):
-                raise refusal(self._text, query.place, "these posts name no authors: name their column with user= (--user)")
+                raise refusal(
+                    self._text, query.place, "these posts name no authors: name their column with user= (--user)"
+                )
         if query.kind in ("from", "retweets_of"):
             return self._account("user" if query.kind == "from" else "retweeted", query.text)
         return self._text_term(query)

@@ -77,7 +77,9 @@ def _typed(name: str, value: str, kind: pa.DataType, zone: tzinfo) -> list[pa.Ar
                 return [strings([str(int(number) if is_whole else number)]).cast(kind)]
             return []
         return [strings([value]).cast(kind)]
-    raise InputError(f"where cannot compare {name!r}, which holds {kind}, with {value[:60]!r}: it tests for equal values")
+    raise InputError(
+        f"where cannot compare {name!r}, which holds {kind}, with {value[:60]!r}: it tests for equal values"
+    )
 
 
 def _is_list(kind: pa.DataType) -> bool:

@@ -51,7 +51,9 @@ class WordForms:
     def with_part(self, character: str, *, first: bool, last: bool) -> Int64s:
         """In an unspaced script, words are pairs of characters. These have this one `first` or `last`, or alone."""
         tests = [pc.starts_with] * first + [pc.ends_with] * last
-        return np.concatenate([self.exact(character), *(np.flatnonzero(numbers(t(self._words, character))) for t in tests)])
+        return np.concatenate(
+            [self.exact(character), *(np.flatnonzero(numbers(t(self._words, character))) for t in tests)]
+        )
 
     def same_stem(self, word: str, main_language: str) -> Int64s:
         """By the stemmer of the posts' main language if that is in the word's script, or else by the script's."""
@@ -64,7 +66,9 @@ class WordForms:
             key = language, _family(word[0], language)
             if key not in self._stems:
                 letters, initials = self._initials
-                alike = np.flatnonzero(np.array([_family(letter, language) == key[1] for letter in letters], bool)[initials])
+                alike = np.flatnonzero(
+                    np.array([_family(letter, language) == key[1] for letter in letters], bool)[initials]
+                )
                 stems = stemmer.stemWords(self._words.take(integers(alike)).to_pylist())
                 self._stems[key] = alike, np.fromiter(map(hash, stems), np.int64, len(stems))
             alike, hashes = self._stems[key]
