@@ -22,7 +22,7 @@ def _opens_run(*keys: Array) -> Bools:
 def _shared(ids: Int64s) -> Int64s:
     """The places of the hashes, other than 0, that occur more than once."""
     rising = np.sort(ids)
-    shared = rising[1:][(rising[1:] == rising[:-1]) & (rising[1:] != 0)]
+    shared: Int64s = rising[1:][(rising[1:] == rising[:-1]) & (rising[1:] != 0)]
     if not len(shared):
         return shared
     return np.flatnonzero(shared[np.searchsorted(shared, ids).clip(max=len(shared) - 1)] == ids)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum._util.arrays import Bools, Int64s
+from fastsum._util.arrays import Bools, Int32s, Int64s
 from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.phrases import LONGEST_PHRASE, Phrases
 from fastsum.corpus.query import And, Not, Or, Query, Term, refusal
@@ -37,7 +37,7 @@ class _Found(NamedTuple):
 _Test: TypeAlias = Callable[[_Found], Bools]
 
 
-def _spelled(tokens: Int64s, words: pa.Array) -> list[str]:
+def _spelled(tokens: Int32s, words: pa.Array) -> list[str]:
     names = words.to_pylist()
     return [names[token] for token in tokens]
 

@@ -110,7 +110,7 @@ def _any_item(test: Callable[[Column], Bools], if_empty: bool) -> Callable[[Colu
     def has_one(column: Column) -> Bools:
         lists = whole(column)
         lengths = numbers(pc.list_value_length(lists))
-        found = (lengths == 0) & if_empty
+        found: Bools = (lengths == 0) & if_empty
         found[np.repeat(np.arange(len(lists)), lengths)[test(lists.flatten())]] = True
         return found
 

@@ -72,5 +72,5 @@ class WordForms:
                 stems = stemmer.stemWords(self._words.take(integers(alike)).to_pylist())
                 self._stems[key] = alike, np.fromiter(map(hash, stems), np.int64, len(stems))
             alike, hashes = self._stems[key]
-            return alike[hashes == hash(stemmer.stemWord(word))]
+            return np.compress(hashes == hash(stemmer.stemWord(word)), alike)
         return self.exact(word)

@@ -68,6 +68,11 @@ class IndexWriter:
         self._end = end
 
 
+def _status(handle: int) -> tuple[int, int]:
+    status = os.fstat(handle)
+    return status.st_size, status.st_mtime_ns
+
+
 @lru_cache(maxsize=16)
 def _nulls(length: int, kind: pa.DataType) -> pa.ChunkedArray:
     return pa.chunked_array([pa.nulls(length, kind)])
@@ -79,8 +84,7 @@ class IndexFile:
     def __init__(self, data: bytes | mmap.mmap, name: str) -> None:
         self.name, self._data, self._buffer = name, data, pa.py_buffer(data)
         self.path: str | None = None
-        self._status: Callable[[], object] = tuple
-        self._first_status = self._status()
+        self._handle: tuple[int, tuple[int, int]] | None = None  # the open file, and its size and time when opened
         self._places: dict[str, Int64s] = {}
         self._checked: dict[tuple[str, int], pa.ChunkedArray] = {}
         self._touched, self._touched_bytes = set[tuple[str, int]](), 0
@@ -101,22 +105,18 @@ class IndexFile:
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
-        def status() -> object:
-            now = os.fstat(handle)
-            return now.st_size, now.st_mtime_ns
-
         name, path = os.fspath(path), os.path.abspath(os.path.expanduser(path))
         if not os.path.isfile(path):
             raise InputError(f"cannot read the index {name}: there is no such file")
         try:
             with open(path, "rb") as file:
-                empty = not os.fstat(file.fileno()).st_size
+                empty = not _status(file.fileno())[0]
                 index = cls(b"" if empty else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), name)
                 handle = os.dup(file.fileno())
         except OSError as error:
             raise InputError(f"cannot read the index {name}: {error.strerror}") from None
         weakref.finalize(index, os.close, handle)
-        index.path, index._status, index._first_status = path, status, status()
+        index.path, index._handle = path, (handle, _status(handle))
         return index
 
     def damaged(self, cause: str) -> InputError:
@@ -134,7 +134,7 @@ class IndexFile:
 
     def check_unchanged(self) -> None:
         """A file that is replaced stays readable. One that is overwritten in place no longer is what was checked."""
-        if self._status() != self._first_status:
+        if self._handle and _status(self._handle[0]) != self._handle[1]:
             raise InputError(f"{self.name} has been overwritten since it was loaded: load it again")
 
     def _bytes(self, start: int, size: int, check: int) -> pa.Buffer:
