@@ -23,7 +23,7 @@ from fastsum.corpus.repeats import repeated_rows
 from fastsum.corpus.shard import Shard as Shard
 from fastsum.corpus.shard import cut, gather_tokens, split
 from fastsum.io import COLUMNS, ReadOptions, Source, Tweets, atomic_path, open_source
-from fastsum.io.held import HELD, Held, Indexed, InMemory, blanked, open_held
+from fastsum.io.held import HELD, Held, Indexed, InMemory,
 from fastsum.io.index import IndexFile
 from fastsum.io.inputs import Inputs
 from fastsum.kernels.rows import take_tokens
@@ -44,11 +44,7 @@ def _zone(name: str) -> tzinfo:
 
 def _open(tweets: Tweets, options: ReadOptions) -> tuple[Source, str]:
     """The posts, and the name of their time zone."""
-    source: Any = open_held(tweets, options)
-    if source is None:
-        source = open_source(tweets, **options)
-    if not hasattr(source, "options"):
-        source.options = options
+    source = open_source(tweets, **options)
     _zone(zone := options.get("timezone") or source.options.get("timezone") or "UTC")
     return source, zone
 
@@ -247,7 +243,7 @@ class Corpus:
     @property
     def blanked(self) -> Int64s:
         """The rows of a table in memory that hold a private or deleted post. They count in no result."""
-        return blanked(self._posts)
+        return self._posts.blanked()
 
 
 def reload(path: str, identity: tuple[int, int], timezone: str | None = None) -> Corpus:

@@ -16,7 +16,7 @@ from fastsum.corpus.repeats import repeated_rows
 from fastsum.corpus.shard import MemoryShard, Shard
 from fastsum.io import Source
 from fastsum.io.columns import integers, numbers, whole
-from fastsum.io.held import HELD, Indexed, blanked, time_fault
+from fastsum.io.held import HELD, Indexed, time_fault
 from fastsum.io.index import IndexFile, IndexWriter
 from fastsum.io.inputs import Inputs
 from fastsum.kernels.sparse import Tokens
@@ -122,7 +122,7 @@ class _Writer(IndexWriter):
         """Add what is known once all posts are read, but for the repeats. Return the footer."""
         self.add("words", words)
         self.add("withdrawn", source.withdrawn())
-        self.add("blanked", integers(blanked(source)))
+        self.add("blanked", integers(source.blanked()))
         return {
             "words": len(words),
             "shard_posts": self.shard_posts,

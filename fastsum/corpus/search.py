@@ -16,7 +16,7 @@ from fastsum.corpus.query import And, Not, Or, Query, Term, refusal
 from fastsum.corpus.shard import Shard
 from fastsum.corpus.where import flags
 from fastsum.corpus.word_forms import WordForms
-from fastsum.io.columns import literal, strings
+from fastsum.io.columns import strings
 from fastsum.text.hashtags import find_tags
 from fastsum.text.tokenizer import Tokenizer
 
@@ -77,7 +77,7 @@ class Search:
         tagged = []
         if self._texts:
             tokens, names = shard.tags(self._texts)
-            numbers = (np.flatnonzero(flags(pc.equal(names, literal(tag).cast(names.type)))) for tag in self._tags)
+            numbers = (np.flatnonzero(flags(pc.equal(names, tag))) for tag in self._tags)
             tagged = Phrases(len(names), [[number] for number in numbers]).find(tokens)
         return self._test(_Found(shard, self._finder.find(shard.tokens) if self._phrases else [], tagged))
 
@@ -104,7 +104,7 @@ class Search:
 
     def _account(self, column: str, name: str) -> _Test:
         """A name matches in any letter case, and with or without its at sign."""
-        accounts, name = self._corpus.by_shard(column), pc.utf8_lower(literal(name)).as_py()
+        accounts, name = self._corpus.by_shard(column), pc.utf8_lower(name).as_py()
         spellings = strings([name, f"@{name}"])
         return lambda found: flags(pc.is_in(pc.utf8_lower(accounts(found.shard)), spellings))
 

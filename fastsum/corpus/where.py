@@ -17,7 +17,7 @@ from fastsum._util.arrays import Bools
 from fastsum._util.errors import InputError
 from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.shard import Shard
-from fastsum.io.columns import Column, is_text, literal, numbers, strings, whole, without_views
+from fastsum.io.columns import Column, is_text, numbers, strings, whole, without_views
 from fastsum.io.held import HELD
 from fastsum.io.values import is_null
 
@@ -33,7 +33,7 @@ def flags(column: Column) -> Bools:
     """A column of booleans in NumPy. A null is false."""
     ones = whole(column.cast(pa.uint8()))
     if ones.null_count:
-        ones = ones.fill_null(literal("0").cast(pa.uint8()))
+        ones = ones.fill_null(0)
     return np.frombuffer(ones.buffers()[1] or b"", np.bool_, len(ones), ones.offset)
 
 
@@ -124,7 +124,7 @@ def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
         column = column.cast(column.type.value_type)
     if not is_text(column.type) or column.null_count == len(column):
         return column
-    if not pc.all(pc.or_(pc.starts_with(column, "["), pc.equal(column, literal("").cast(column.type)))).as_py():
+    if not pc.all(pc.or_(pc.starts_with(column, "["), pc.equal(column, ""))).as_py():
         return column
     coded = whole(column.cast(pa.large_string())).dictionary_encode()
     try:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import Stemmer
 
 from fastsum._util.arrays import Int64s
-from fastsum.io.columns import integers, literal, numbers
+from fastsum.io.columns import integers, numbers
 
 # The languages with a stemmer, by their script. The first is used unless the posts are mainly in another of them.
 _LANGUAGES = {
@@ -46,7 +46,7 @@ class WordForms:
         return coded.dictionary.to_pylist(), numbers(coded.indices)
 
     def exact(self, word: str) -> Int64s:
-        return np.flatnonzero(numbers(pc.equal(self._words, literal(word).cast(self._words.type))))
+        return np.flatnonzero(numbers(pc.equal(self._words, word)))
 
     def with_part(self, character: str, *, first: bool, last: bool) -> Int64s:
         """In an unspaced script, words are pairs of characters. These have this one `first` or `last`, or alone."""

@@ -23,11 +23,7 @@ HELD = (*COLUMNS, "retweeted")
 def time_fault(source: Source) -> str | None:
     """Why the times of a source that has been read cannot be relied on."""
     try:
-        if isinstance(source, Held):
-            source.check_times()
-        for part in getattr(source, "_parts", ()):
-            if part.mapping:
-                part.mapping.check_times(True)
+        source.check_times()
     except InputError as error:
         return str(error)
     return None
@@ -104,7 +100,7 @@ class InMemory(Held):
         """`tables` are all the batches of `source`, with the `HELD` columns."""
         super().__init__(inputs, source.names(), time_fault(source))
         self._table, self._reopened[:] = pa.concat_tables(tables), [source]
-        self._withdrawn, self._blanked = source.withdrawn(), blanked(source)
+        self._withdrawn, self._blanked = source.withdrawn(), source.blanked()
 
     def slice(self, name: str, start: int, stop: int) -> pa.ChunkedArray:
         return self._table[name].slice(start, stop - start)
@@ -117,10 +113,6 @@ class InMemory(Held):
 
     def blanked(self) -> Int64s:
         return self._blanked
-
-
-def blanked(source: Any) -> Int64s:
-    return source.blanked() if hasattr(source, "blanked") else np.empty(0, np.int64)
 
 
 class Indexed(Held):

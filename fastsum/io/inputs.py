@@ -83,8 +83,8 @@ class Inputs:
     @classmethod
     def of(cls, source: Source) -> Self:
         """Call this before reading the source, and `after_reading` once it is read."""
-        files = tuple(map(Signature.of, _paths(source) or ()))
-        options: Any = {name: value for name, value in getattr(source, "options", {}).items() if value is not None}
+        files = tuple(map(Signature.of, source.paths or ()))
+        options: Any = {name: value for name, value in source.options.items() if value is not None}
         return cls(files, options, _kept=None if files else source, _open=weakref.ref(source))
 
     def after_reading(self, source: Source, *, may_grow: bool = False) -> Self:
@@ -145,8 +145,3 @@ class Inputs:
             name = printable(self.files[-1].path)
             raise InputError(f"{name} has changed since it was read, and gives other posts now: read it again")
         return source
-
-
-def _paths(source: Source) -> list[Path] | None:
-    files = source._files
-    return [file.path for file in files] if all(not f.path.name.startswith("fastsum-") for f in files) else None

@@ -12,6 +12,8 @@ from fastsum._util.errors import InputError
 from fastsum.io.columnar import Parquet, arrow_file
 from fastsum.io.files import File, extension, find_files
 from fastsum.io.frames import to_table
+from fastsum.io.held import open_held
+from fastsum.io.index import MAGIC
 from fastsum.io.part import Part
 from fastsum.io.rows import RowFile
 from fastsum.io.schema import ReadOptions, Tweets, check_options
@@ -28,6 +30,8 @@ def _array_of_strings(file: File, options: ReadOptions) -> Part:
 
 
 def _open_file(file: File, options: ReadOptions, budget: Budget) -> Part:
+    if file.magic.startswith(MAGIC):
+        raise InputError(f"{file.name} is an index, which is read alone: give its path, and no other files")
     if file.magic.startswith(b"PAR1\x15"):
         return Parquet(file, options, budget)
     if file.magic.startswith((b"ARROW1\0", b"\xff\xff\xff\xff")):
@@ -46,6 +50,8 @@ def _open_file(file: File, options: ReadOptions, budget: Budget) -> Part:
 def open_source(tweets: Tweets, **options: Unpack[ReadOptions]) -> Source:
     """Whatever a caller may pass as `tweets`, a `Source` included, as a `Source`."""
     check_options(options)
+    if (held := open_held(tweets, options)) is not None:
+        return held
     if isinstance(tweets, Source):
         return tweets
     if isinstance(tweets, Iterator) and not hasattr(tweets, "__arrow_c_stream__"):

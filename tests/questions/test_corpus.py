@@ -98,7 +98,7 @@ def test_times_that_could_not_be_read_are_still_refused_from_an_index(tmp_path):
     table = {"text": ["red bus", "blue tram"], "created_at": ["01/02/2020", "03/04/2020"]}
     for corpus in (fastsum.Corpus(table), fastsum.Corpus.index(table, tmp_path / "posts.index")):
         assert len(fastsum.summarize(corpus)) == 2
-        with pytest.raises(fastsum.InputError, match="time.format"):
+        with pytest.raises(fastsum.InputError, match=r"time.format"):
             fastsum.summarize(corpus, since="1d")
 
 
@@ -186,7 +186,7 @@ def test_a_loaded_index_pickles_as_its_path(posts, tmp_path):
         fastsum.read(pickle.loads(data)) == fastsum.read(pickle.loads(summary)._origin.corpus()) == fastsum.read(posts)
     )
     fastsum.Corpus(posts.slice(1)).save(index)
-    with pytest.raises(fastsum.InputError, match="index .* has changed"):
+    with pytest.raises(fastsum.InputError, match=r"index .* has changed"):
         pickle.loads(data)
     assert fastsum.read(corpus) == fastsum.read(posts)
 
