@@ -23,7 +23,7 @@ from fastsum.corpus.repeats import repeated_rows
 from fastsum.corpus.shard import Shard as Shard
 from fastsum.corpus.shard import cut, gather_tokens, split
 from fastsum.io import COLUMNS, ReadOptions, Source, Tweets, atomic_path, open_source
-from fastsum.io.held import HELD, Held, Indexed, InMemory,
+from fastsum.io.held import HELD, Held, Indexed, InMemory
 from fastsum.io.index import IndexFile
 from fastsum.io.inputs import Inputs
 from fastsum.kernels.rows import take_tokens

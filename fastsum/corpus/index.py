@@ -149,8 +149,9 @@ def write_index(
     for posts, shard in zip(_shard_tables(source, writer.shard_posts), shards, strict=True):
         writer.add_shard(shard, posts)
         report_progress("Writing", shard.stop, inputs.posts)
+    facts = writer.finish(source, inputs, words, zone, getattr(file, "name", ""))
     writer.add("repeats", integers(repeats))
-    writer.commit(writer.finish(source, inputs, words, zone, getattr(file, "name", "")))
+    writer.commit(facts)
 
 
 def _tokenized(tables: Iterable[pa.Table], tokenizer: Tokenizer) -> Iterator[tuple[Shard, pa.Table]]:

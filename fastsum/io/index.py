@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
-from fastsum.io.columns import Column
+from fastsum.io.columns import Column, take_rising
 
 MAGIC = b"\x89fsindex"
 VERSION = 1
@@ -51,8 +51,11 @@ class IndexWriter:
 
     def add(self, name: str, values: Column) -> None:
         """Append the column's next block."""
-        table = pa.table([pa.nulls(len(values)) if values.null_count == len(values) else values], [name])
-        sink = pa.BufferOutputStream()
+        if values.null_count == len(values):
+            values = pa.nulls(len(values))
+        elif values.null_count:  # a null may cover the bytes of what was left out, such as a private post
+            values = take_rising(values, np.arange(len(values)))
+        table, sink = pa.table([values], [name]), pa.BufferOutputStream()
         with pa.ipc.new_stream(sink, table.schema) as writer:
             writer.write_table(table.combine_chunks())
         self._places.setdefault(name, []).append(self._append(sink.getvalue()))

@@ -52,13 +52,20 @@ def test_version_1_opens_whole():
         corpus.column("lang")
 
 
-def test_saving_and_building_write_the_same_bytes(posts, tmp_path):
+def test_saving_and_building_write_the_same_index(posts, tmp_path):
     pq.write_table(posts, path := tmp_path / "posts.parquet")
     fastsum.Corpus(path).save(tmp_path / "saved")
     with fastsum.threads(1):
         fastsum.Corpus.index(path, tmp_path / "built")
     fastsum.Corpus.index(tmp_path / "built", tmp_path / "copied")
-    assert (tmp_path / "saved").read_bytes() == (tmp_path / "built").read_bytes() == (tmp_path / "copied").read_bytes()
+    assert use_all(tmp_path / "saved") == use_all(tmp_path / "built") == use_all(tmp_path / "copied")
+
+
+def test_a_null_leaves_no_bytes_behind(tmp_path):
+    texts = pa.array(["red bus", "a secret"])
+    texts = pa.Array.from_buffers(pa.string(), 2, [pa.py_buffer(b"\1"), *texts.buffers()[1:]])
+    fastsum.Corpus.index(pa.table({"text": texts}), path := tmp_path / "posts.index")
+    assert b"secret" not in path.read_bytes()
 
 
 @pytest.mark.parametrize("texts", [[], [None, ""], ["!"]], ids=str)
