@@ -30,6 +30,15 @@ def _read_text(path: Path) -> str:
         raise fastsum.InputError(f"{path} is not UTF-8 text: save it as that") from None
 
 
+def _posts(corpus: "fastsum.Corpus", narrowing: dict[str, Any]) -> "pa.Table":
+    """The posts that are asked about, each once, in the input's order."""
+    everything = fastsum.subset(corpus, 1.0, method="random", **narrowing)
+    if narrowing and not everything.total:
+        raise fastsum.InputError(f"there is nothing to evaluate. {everything.notes[-1]}")
+    everything.rows.sort()
+    return corpus.take(everything.rows)
+
+
 def _subsets(posts: "pa.Table", plot: Path | None = None, **options: Any) -> "pa.Table":
     from fastsum.evaluate import TopicJudge, average, check_plot, compare
     from fastsum.evaluate import plot as draw
@@ -122,6 +131,7 @@ def _print_table(results: "pa.Table") -> None:
 @click.option(
     "--within", type=click.IntRange(0, 10**9), metavar="SECONDS", help="With --events: the slack.  [default: 120]"
 )
+@shared.narrowing
 @shared.output_format
 @shared.reading
 @shared.threads
@@ -145,6 +155,7 @@ def evaluate(tweets: str | list[Path], format: str, threads: int | None, **optio
 
     options = {name: value for name, value in shared.given(options).items() if value != ()}
     reading = pop_read_options(options)
+    narrowing = {name: options.pop(name) for name in ("about", "where", "since", "until") if name in options}
     run: Any
     if "events" in options:
         run, task, allowed = _timelines, "with --events", "events within"
@@ -156,7 +167,7 @@ def evaluate(tweets: str | list[Path], format: str, threads: int | None, **optio
         if parameter.name in options.keys() - allowed.split():
             raise click.UsageError(f"{parameter.opts[0]} has no use {task}.")
     with working(threads):
-        results = run(fastsum.read(tweets, **reading), **options)
+        results = run(_posts(fastsum.Corpus(tweets, **reading), narrowing), **options)
     if format == "text":
         _print_table(results)
     else:
