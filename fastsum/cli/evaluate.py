@@ -155,7 +155,7 @@ def evaluate(tweets: str | list[Path], format: str, threads: int | None, **optio
 
     options = {name: value for name, value in shared.given(options).items() if value != ()}
     reading = pop_read_options(options)
-    narrowing = {name: options.pop(name) for name in ("about", "where", "since", "until") if name in options}
+    narrowing = {name: options.pop(name) for name in list(options) if name in ("about", "where", "since", "until")}
     run: Any
     if "events" in options:
         run, task, allowed = _timelines, "with --events", "events within"

@@ -153,7 +153,7 @@ def test_a_result_holds_only_the_way_back_and_takes_it_quietly(path, tmp_path, c
     corpus = fastsum.Corpus.of(path, timezone="Asia/Tokyo")
     summary, source = fastsum.summarize(corpus, 2), weakref.ref(corpus.origin.source())
     assert summary._origin.corpus() is corpus
-    expected = corpus.take(summary.rows)
+    expected = summary.to_arrow().select(fastsum.io.COLUMNS)
     del corpus
     gc.collect()
     assert source() is None
