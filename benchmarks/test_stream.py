@@ -11,9 +11,10 @@ from sklearn.feature_extraction.text import TfidfTransformer
 import fastsum
 from benchmarks.conftest import seconds
 from fastsum.clusters.focus_sets import FOCUS, REMAINDER_WORDS, PartList, condense_cells, find_cells
-from fastsum.clusters.live import LiveClusters, tf_idf
+from fastsum.clusters.live import LiveClusters
 from fastsum.corpus.documents import Documents
 from fastsum.corpus.live_vocabulary import Vocabulary
+from fastsum.corpus.tf_idf import tf_idf
 from fastsum.events.log import EventLog
 from fastsum.events.volumes import ORIGIN
 from fastsum.kernels import Rules
@@ -63,7 +64,7 @@ def test_range_summary(race, posts):
 def vectors(posts):
     """The first posts' TF-IDF vectors, as a matrix and as dicts, and how many words there are."""
     corpus = Documents.of([posts["text"][:REFERENCE_POSTS]])
-    matrix = tf_idf(corpus.matrix, 1 + corpus.idf)
+    matrix = tf_idf(corpus.matrix, 1 + corpus.idf, logarithmic=True, dtype=np.float32)
     rows = (np.split(array, matrix.indptr[1:-1]) for array in matrix[1:])
     return matrix, [dict(zip(a.tolist(), b.tolist(), strict=True)) for a, b in zip(*rows, strict=True)], corpus.width
 

@@ -87,7 +87,7 @@ def _withdraw_earlier(engine: Engine, ids: pa.Array, is_final: bool) -> None:
 def feed(engine: Engine, source: Source, weights: Weights, withdrawn: Withdrawn) -> Iterator[Int64s]:
     """Pass a source's posts to the engine, and yield their clusters a table at a time."""
     values, given = _weights(weights, source), None if withdrawn is None else _notices(withdrawn, source)
-    absent, blanked = source.withdrawn(), getattr(source, "blanked", lambda: ())()
+    absent, blanked = source.withdrawn(), source.blanked()
     _withdraw_earlier(engine, absent, is_final=False)
     length, done = source.known_length(), 0
     total = None if length is None else engine.arrivals + length

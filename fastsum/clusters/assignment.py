@@ -3,21 +3,10 @@
 import numpy as np
 
 from fastsum._jit.decorators import kernel, step
-from fastsum._util.arrays import Array, Floats, Int64s
+from fastsum._util.arrays import Floats, Int64s
 from fastsum.clusters.tcv import LIVE, OPENED, POSTS, RECENT, Clusters, expire, first_highest, merge_down, rescale
 from fastsum.clusters.word_sums import add_dots, add_entry, has_room, prefetch_entry, prefetch_sums
 from fastsum.kernels.sparse import Csr
-
-_TF = 1 + np.log10(np.arange(64).clip(1))
-
-
-@kernel
-def weigh_words(counts: Csr, idf: Floats, values: Array) -> None:
-    """Write (1 + log10 count) · idf for each entry of `counts` to `values`. Any number of threads."""
-    for at in range(len(values)):
-        count = np.uint32(counts.data[at])
-        tf = _TF[count] if count < len(_TF) else 1 + np.log10(np.float64(count))
-        values[at] = idf[np.uint32(counts.indices[at])] * tf
 
 
 @step

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from fastsum._util.arrays import Array, Floats, Int32s, Int64s
 from fastsum._util.saved import require, saved_array, saved_vectors, within
-from fastsum.clusters.assignment import add_posts, weigh_words
+from fastsum.clusters.assignment import add_posts
 from fastsum.clusters.tcv import LIVE, OPENED, POSTS, Rules, grow_clusters, new_clusters
 from fastsum.clusters.word_sums import ENTRIES, grow_word_sums, new_word_sums, read_sums, write_sums
 from fastsum.kernels.rows import row_of_entries
@@ -19,13 +19,6 @@ LIGHTEST, HEAVIEST = 1e-12, 1e12  # weights whose sums and norms fit float32
 _LONGEST_TIME = 4e11  # seconds: more than from the first date to the last
 _LONGEST_CHAIN = 63
 _SAVED = ("counts", "tcvs", "gram", "scales", "recent")
-
-
-def tf_idf(counts: Csr, idf: Floats) -> Csr:
-    """Posts' vectors: (1 + log10 count) · idf, in float32."""
-    values = np.empty(len(counts.indices), np.float32)
-    weigh_words(frozen(counts), idf, values)
-    return counts._replace(data=values)
 
 
 class Sums(NamedTuple):

@@ -15,7 +15,7 @@ from fastsum.corpus.copies import hash_rows
 from fastsum.corpus.counts import count_matrix
 from fastsum.kernels.sparse import Csr, Tokens, add_column_sums, frozen
 from fastsum.text.function_words import FUNCTION_WORDS
-from fastsum.text.stop_words import StopWords, find_stop_words
+from fastsum.text.stop_words import StopWords, find_stop_words, read_stop_words
 from fastsum.text.tokenizer import Tokenizer, fold
 
 State: TypeAlias = dict[str, Any]  # of NumPy arrays and Arrow tables
@@ -73,7 +73,8 @@ class Vocabulary:
     def __init__(self, stop_words: StopWords = "auto") -> None:
         if not (stop_words is None or isinstance(stop_words, str)):
             stop_words = list(stop_words) if hasattr(stop_words, "__iter__") else stop_words
-        self.stop_words = stop_words
+        self.stop_words, choice = stop_words, read_stop_words(stop_words)
+        self._votes, self._has_own_list = choice.is_auto, not choice.is_auto or bool(choice.words or choice.languages)
         self._tokenizer = Tokenizer(pa.array(sorted(set(fold(FUNCTION_WORDS["en"]).split()))))
         self.posts = 0
         self._revised = self._checked = 0  # the posts and the words at the last revision
@@ -131,9 +132,9 @@ class Vocabulary:
         known = len(self)
         tokens = self._tokenizer.encode(texts)
         if len(self) > known:
-            self._admit(known, look_up=self.stop_words != "auto")
+            self._admit(known, look_up=self._has_own_list)
         skipped = max(0, _next_vote(self.posts) - _SAMPLE - self.posts)
-        if self.stop_words == "auto" and skipped < len(texts):
+        if self._votes and skipped < len(texts):
             self._sample[0].append(tokens.ids[tokens.indptr[skipped] :].copy())
             self._sample[1].append(np.diff(tokens.indptr[skipped:]))
         return tokens
@@ -156,7 +157,7 @@ class Vocabulary:
         self._columns[numbers[stop]] = -1
 
     def _revise(self) -> Int32s | None:
-        if self.stop_words == "auto":
+        if self._votes:
             foreign = self._checked + np.flatnonzero(
                 ~np.asarray(pc.string_is_ascii(self._tokenizer.words(self._checked)))
             )
@@ -175,7 +176,7 @@ class Vocabulary:
         self._sample = [ids[:0].copy()], [lengths[:0].copy()]
         seen, places = np.unique(ids, return_inverse=True)
         sample = Tokens(np.concatenate([[0], np.cumsum(lengths)]), places.astype(np.int32))
-        stop, _ = find_stop_words(sample, self.words().take(seen))
+        stop, _ = find_stop_words(sample, self.words().take(seen), self.stop_words)
         self._columns[seen] = np.where(stop, -1, seen)
 
     def _evict(self) -> Int32s:

@@ -5,8 +5,9 @@ import numpy as np
 from fastsum._util.arrays import Array, Floats, Int64s
 from fastsum._util.progress import report_progress
 from fastsum.clusters.focus_sets import PartList, condense_cells, find_cells, pool_places, stand_ins
-from fastsum.clusters.live import HEAVIEST, LIGHTEST, LiveClusters, tf_idf
+from fastsum.clusters.live import HEAVIEST, LIGHTEST, LiveClusters
 from fastsum.clusters.tcv import Rules
+from fastsum.corpus.tf_idf import tf_idf
 from fastsum.greedy.engine import Selection, pick_in_partitions
 from fastsum.kernels.rows import row_of_entries, take_rows
 from fastsum.kernels.sparse import Csr
@@ -91,7 +92,7 @@ def tcv_rank(job: Job, k: int) -> Selection:
     corpus, weights = job.documents, np.ones(len(job.documents))
     if job.weights is not None and job.weights.any():
         weights = (job.weights / job.weights.max()).clip(LIGHTEST, HEAVIEST)
-    vectors = tf_idf(corpus.matrix, 1 + corpus.idf)
+    vectors = tf_idf(corpus.matrix, 1 + corpus.idf, logarithmic=True, dtype=np.float32)
     posts, everything = PartList(vectors), np.arange(len(corpus))
     candidates = everything if job.candidates is None else job.candidates
     posts.records["n"], posts.records["weight"], posts.records["row"] = 1, weights, -1

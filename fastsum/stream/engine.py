@@ -15,9 +15,10 @@ from fastsum._util.arrays import Bools, Floats, Int64s
 from fastsum._util.parallel import pipeline
 from fastsum._util.progress import report_progress
 from fastsum._util.saved import require, saved_array
-from fastsum.clusters.live import LIGHTEST, Lineage, LiveClusters, tf_idf
+from fastsum.clusters.live import LIGHTEST, Lineage, LiveClusters
 from fastsum.clusters.tcv import Rules
 from fastsum.corpus.live_vocabulary import LONGEST_BATCH, LONGEST_EPOCH, UNDATED, Batch, State, Vocabulary
+from fastsum.corpus.tf_idf import tf_idf
 from fastsum.events.log import EventLog
 from fastsum.kernels.sparse import Csr
 from fastsum.stream.pyramid import Pyramid
@@ -127,7 +128,7 @@ class Engine:
             rows, self.arrivals = self.arrivals + new, self.arrivals + len(piece)
             shares = None if weights is None else np.maximum(weights[own][new], LIGHTEST)
             for batch in self.vocabulary.batches(piece if len(new) == len(piece) else piece.take(new), shares, rows):
-                yield _Work(batch, tf_idf(batch.matrix, batch.idf))
+                yield _Work(batch, tf_idf(batch.matrix, batch.idf, logarithmic=True, dtype=np.float32))
             report_progress("Clustering", self.arrivals, total)
             if stop:
                 return

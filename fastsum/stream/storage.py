@@ -16,6 +16,7 @@ from fastsum._util.errors import InputError
 from fastsum.corpus.live_vocabulary import State
 from fastsum.io import atomic_path
 from fastsum.stream.screening import Screen
+from fastsum.text.tokenizer import respelled
 
 MAGIC = b"\x89fastsum"
 VERSION = 2
@@ -131,6 +132,9 @@ def _from_version_1(header: dict[str, Any], state: dict[str, State]) -> None:
     vocabulary, pyramid = state["vocabulary"], state["pyramid"]
     header["settings"] |= {"beta": 0.07, "least_cosine": 0.08}
     header["timezone"] = None
+    if isinstance(words := header["settings"]["stop_words"], list):  # none of them named a language
+        header["settings"]["stop_words"] = [f"#{word}" for word in words]
+    vocabulary["words"] = pa.table({"word": respelled(vocabulary["words"]["word"])})
     vocabulary["progress"], pyramid["last_fold"] = vocabulary.pop("marks"), pyramid.pop("marks")
     pyramid["posts"] = pyramid["posts"].append_column("retweeted", pa.nulls(len(pyramid["posts"]), pa.string()))
     state["screen"] = {**Screen().state(), "arrivals": vocabulary["progress"][:1]}

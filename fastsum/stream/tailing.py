@@ -96,7 +96,7 @@ class Tail:
         self._file = file if path == self._path else places.unpacked(file)
         self._is_copy = self._file is not file
         self._label = self.name if path == self._path else printable(os.path.basename(path))
-        self._reader = LineReader(self._label, **self._options)
+        self._reader = LineReader(self._label, retweeted=True, **self._options)
         self._partial = self._held = self._before = b""
         self._offset = self._line = self._dropped = 0  # `_dropped` bytes came before `_partial`, on its line
         self._checksums: list[int] = []

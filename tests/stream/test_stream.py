@@ -169,6 +169,8 @@ def test_stop_words_are_learnt_or_given():
     assert {"el", "que", "por"}.isdisjoint(fed(spanish).clusters()["words"][0].as_py())
     assert "的" not in "".join(fed([f"我的 河水 很深 编号{i}" for i in range(40)]).clusters()["words"][0].as_py())
     assert fed(["the river floods"], stop_words=iter(["river"])).clusters()["words"].to_pylist() == [["floods", "the"]]
+    added = fed(spanish, stop_words=["auto", "ciudad"]).clusters()["words"][0].as_py()
+    assert ("puentes" in added, {"el", "que", "ciudad"} & set(added)) == (True, set())
 
 
 def test_weights_move_the_centroid():

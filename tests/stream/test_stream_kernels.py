@@ -13,6 +13,7 @@ from fastsum.clusters import live
 from fastsum.clusters.focus_sets import REMAINDER_WORDS, PartList, condense_cells, find_cells, stand_ins
 from fastsum.clusters.tcv import Rules, new_clusters
 from fastsum.corpus.live_vocabulary import Batch
+from fastsum.corpus.tf_idf import tf_idf
 from fastsum.io import SCHEMA
 from fastsum.kernels import Tokens
 from fastsum.kernels.sparse import Csr
@@ -75,7 +76,7 @@ def test_pruning_keeps_the_heaviest_words_and_true_norms(monkeypatch):
 @given(st.lists(st.lists(st.integers(0, 5), max_size=12), max_size=5))
 def test_vectors_match_the_reference(posts):
     idf, counts = np.arange(1.0, 7.0), to_csr([dict(sorted(Counter(post).items())) for post in posts])
-    vectors = live.tf_idf(counts._replace(data=counts.data.astype(np.int32)), idf)
+    vectors = tf_idf(counts._replace(data=counts.data.astype(np.int32)), idf, logarithmic=True, dtype=np.float32)
     for row, post in enumerate(posts):
         assert row_of(vectors, row) == pytest.approx(reference.tf_idf(post, idf.tolist()))
 
