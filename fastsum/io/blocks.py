@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,9 +11,13 @@ import pyarrow.compute as pc
 
 from fastsum._util.arrays import Int64s
 from fastsum.io.columns import Column, integers, numbers, spans
+from fastsum.io.contents import SAMPLE_ROWS, first_texts
 from fastsum.io.values import as_text
 
-NOT_UTF8 = "it is not UTF-8: name the file's encoding with --encoding (encoding=), such as latin-1 or cp1252"
+NOT_UTF8 = (
+    "it is not UTF-8: if only a few bytes are damaged, give --encoding-errors replace (encoding_errors=), and else "
+    "the --encoding (encoding=) that the file was saved in, since a wrong one garbles the text without an error"
+)
 CUT_OFF = "it is cut off"
 
 
@@ -33,6 +37,9 @@ class Block:
 
     def start(self, at: int) -> int:
         return int(self.ends[at - 1]) if at else 0
+
+    def first(self, count: int) -> "Block":
+        return replace(self, ends=self.ends[:count], irregular=[at for at in self.irregular if at < count])
 
     @cached_property
     def records(self) -> pa.Array:
@@ -59,7 +66,7 @@ def decoding_fault(record: bytes) -> str | None:
 
 @dataclass(frozen=True)
 class Parsed:
-    """A row for each possible post in a block."""
+    """A row for each post in a block."""
 
     fields: dict[str, Column]
     records: Int64s
@@ -68,6 +75,8 @@ class Parsed:
     """What is wrong with each record that could not be parsed."""
     others: int = 0
     """How many records are sound and have no row."""
+    withdrawn: Sequence[tuple[int, str]] = ()
+    """The notices among those: each one's record, and an id that it withdraws."""
 
 
 class Format(ABC):
@@ -89,6 +98,10 @@ class Format(ABC):
         """The whole records at the start of `data`. With `final` nothing follows, so the rest is a record too."""
         ends = line_ends(data)
         return Block(data, with_rest(ends, data, final), len(ends))
+
+    def sample(self, block: Block, paths: list[str]) -> dict[str, list[str]]:
+        """The first values of these fields, from the block in which they were learned."""
+        return first_texts(self.parse(block.first(SAMPLE_ROWS), paths).fields)
 
     @abstractmethod
     def parse(self, block: Block, paths: Sequence[str]) -> Parsed:

@@ -9,11 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from fastsum._util.parallel import thread_count
-from fastsum.io.columns import RETWEETED, strings
+from fastsum.io.columns import uncrossed
+from fastsum.io.contents import SAMPLE_ROWS
 from fastsum.io.files import File
-from fastsum.io.mapping import Mapping
 from fastsum.io.schema import BATCH_POSTS, ReadOptions
 from fastsum.io.tables import SMALLEST_PIECE, Budget, Frame, Pieces, piece_edges
+from fastsum.io.values import valid_utf8
 
 
 def _folder_values(file: File) -> dict[str, str | None]:
@@ -26,7 +27,7 @@ class Parquet(Pieces):
     kind = "Parquet"
 
     def __init__(self, file: File, options: ReadOptions, budget: Budget) -> None:
-        self._file, self._metadata = file, None
+        self._file, self._metadata, self._errors = file, None, options.get("encoding_errors")
         with file.reading(self.kind):
             opened = self._open()
             metadata, self._metadata, self._schema = opened.metadata, opened.metadata, opened.schema_arrow
@@ -38,9 +39,15 @@ class Parquet(Pieces):
         self._threaded = max(lengths, default=0) <= BATCH_POSTS
         self._cursors: dict[object, tuple[int, Iterator[pa.RecordBatch]]] = {}
         super().__init__(file.name, self._schema, piece_edges(lengths), options, budget)
-        if self._folders:  # a folder such as date=2020-03-15 must not stand in for the posts' own times, unless named
-            own = [name for name in self._names if name not in self._folders or name in options.values()]
-            self.mapping = Mapping(file.name, own, options)
+
+    def _matched(self, options: ReadOptions) -> list[str]:
+        """A folder such as date=2020-03-15 must not stand in for the posts' own times, unless it is named."""
+        return [name for name in self._names if name not in self._folders or name in options.values()]
+
+    def _first_rows(self, paths: list[str]) -> pa.Table:
+        with self._file.reading(self.kind):
+            first = next(self._open().iter_batches(SAMPLE_ROWS, columns=paths, use_threads=False))
+            return valid_utf8(pa.Table.from_batches([first]), self._errors)
 
     def _open(self) -> Any:
         """A reader of its own for each call, so that threads share none."""
@@ -54,17 +61,19 @@ class Parquet(Pieces):
     def _load(self, piece: int, paths: list[str] | None) -> pa.Table:
         table, length = self._read(piece, paths), self._edges[piece + 1] - self._edges[piece]
         for key, value in self._folders.items():
-            table = table.append_column(key, pa.repeat(strings([value])[0], length))
+            table = table.append_column(key, pa.repeat(pa.scalar(value, pa.string()), length))
         return table
 
     def _read(self, piece: int, paths: list[str] | None) -> pa.Table:
         start, stop = self._edges[piece : piece + 2]
         first, last = np.searchsorted(self._groups, start, "right") - 1, np.searchsorted(self._groups, stop)
-        columns = paths and [path if path in self._names else "".join(path.partition(RETWEETED)[:2]) for path in paths]
+        columns = paths and [path if path in self._names else uncrossed(path) for path in paths]
         with self._file.reading(self.kind):
             if self._groups[last] - self._groups[first] == stop - start:
-                return self._open().read_row_groups(range(first, last), columns, use_threads=thread_count() > 1)
-            return self._load_within(int(first), columns, start, stop)
+                table = self._open().read_row_groups(range(first, last), columns, use_threads=thread_count() > 1)
+            else:
+                table = self._load_within(int(first), columns, start, stop)
+            return valid_utf8(table, self._errors)
 
     def _load_within(self, group: int, columns: list[str] | None, start: int, stop: int) -> pa.Table:
         """Part of a row group too large to hold. It can only be read from its start, so the reader stays open."""
@@ -85,4 +94,5 @@ def arrow_file(file: File, options: ReadOptions) -> Frame:
     with file.reading("Arrow"):
         mapped = pa.memory_map(str(file.path))
         table = (pa.ipc.open_file if file.magic.startswith(b"ARROW1") else pa.ipc.open_stream)(mapped).read_all()
+        table = valid_utf8(table, options.get("encoding_errors"))
     return Frame(file.name, "Arrow", table, options)

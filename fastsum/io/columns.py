@@ -1,11 +1,6 @@
-"""Small operations on Arrow columns.
-
-`pa.array`, `pa.scalar` and `to_numpy` import pandas wherever it is installed, which takes longer than reading a million
-posts. So values cross between Python and Arrow as buffers here.
-"""
+"""Small operations on Arrow columns."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 from typing import TypeAlias
 
 import numpy as np
@@ -16,24 +11,19 @@ from fastsum._util.arrays import Array, Int64s
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 
-RETWEETED = "referenced_tweets"
-"""The one list that a path may cross: it stands for its entry of type "retweeted"."""
-
-
-def _bits(flags: Array | list[bool]) -> pa.Buffer:
-    return pa.py_buffer(np.packbits(flags, bitorder="little"))
+REFERENCES = ("referenced_tweets", "referenced_posts")
+"""The only lists that a path may cross: each stands for its entry of type "retweeted"."""
 
 
 def integers(values: Array, valid: Array | None = None) -> pa.Array:
     """NumPy integers as an int64 column, null where `valid` is false."""
-    mask = None if valid is None else _bits(valid)
-    return pa.Array.from_buffers(pa.int64(), len(values), [mask, pa.py_buffer(np.ascontiguousarray(values, np.int64))])
+    return pa.array(np.asarray(values, np.int64), mask=None if valid is None else ~np.asarray(valid, bool))
 
 
 def numbers(column: Column, null: int = 0) -> Int64s:
     """A column of integers, flags or digits in NumPy."""
-    filled = whole(column.cast(pa.int64()).fill_null(integers(np.array([null]))[0]))
-    return np.frombuffer(filled.buffers()[1] or b"", np.int64, len(filled), 8 * filled.offset)
+    values: Int64s = column.cast(pa.int64()).fill_null(null).to_numpy()
+    return values
 
 
 def spans(data: bytes, ends: Array) -> pa.Array:
@@ -42,18 +32,12 @@ def spans(data: bytes, ends: Array) -> pa.Array:
     return pa.Array.from_buffers(pa.large_string(), len(ends), [None, offsets, pa.py_buffer(data)])
 
 
-def strings(values: Sequence[str | None]) -> pa.Array:
+def strings(values: Sequence[str | None]) -> Column:
     """Python strings as a column. Half a surrogate pair, which UTF-8 cannot hold, becomes a question mark."""
-    encoded = [b"" if value is None else value.encode("utf-8", "replace") for value in values]
-    data = b"".join(encoded)
-    kind, width = (pa.string(), np.int32) if len(data) < 1 << 31 else (pa.large_string(), np.int64)
-    offsets = np.fromiter(accumulate(map(len, encoded), initial=0), width, len(encoded) + 1)
-    valid = _bits([value is not None for value in values]) if None in values else None
-    return pa.Array.from_buffers(kind, len(encoded), [valid, pa.py_buffer(offsets), pa.py_buffer(data)])
-
-
-def literal(text: str) -> pa.Scalar:
-    return strings([text])[0]
+    try:
+        return pa.array(values, pa.string())
+    except UnicodeError:
+        return strings([value and value.encode("utf-8", "replace").decode() for value in values])
 
 
 def whole(column: Column) -> pa.Array:
@@ -101,11 +85,16 @@ def without_views(column: pa.Field) -> pa.Field:
     return column.with_type({pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind))
 
 
+def uncrossed(path: str) -> str:
+    """A path up to the list that it crosses, if any."""
+    return next((path[: path.index(name)] + name for name in REFERENCES if f"{name}." in path), path)
+
+
 def _retweeted(references: pa.Array) -> pa.Array:
     references = references.cast(without_views(pa.field("", references.type)).type)
     entries, place = pc.list_flatten(references), np.full(len(references), -1)
     kinds = field(entries, "type").cast(pa.string())
-    hits = np.flatnonzero(numbers(pc.equal(kinds, literal("retweeted"))))
+    hits = np.flatnonzero(numbers(pc.is_in(kinds, strings(["retweeted", "reposted"]))))
     place[np.repeat(np.arange(len(references)), numbers(pc.list_value_length(references)))[hits]] = hits
     return entries.take(integers(place, place >= 0))
 
@@ -133,8 +122,16 @@ def rows_by_piece(starts: Array, rows: Array) -> Iterator[tuple[int, Int64s]]:
         yield piece, rows[cuts[piece] : cuts[piece + 1]] - starts[piece]
 
 
+def without_rows(posts: Column | pa.Table, dropped: Int64s, start: int = 0) -> Column | pa.Table:
+    """The rest of some consecutive rows, of which the first is `start`."""
+    own = dropped[slice(*np.searchsorted(dropped, [start, start + len(posts)]))] if len(dropped) else dropped
+    return posts.filter(~np.isin(np.arange(start, start + len(posts)), own)) if len(own) else posts
+
+
 def take_rising(column: Column, rows: Array) -> pa.ChunkedArray:
     """`take` for rising rows. Arrow's own would first join all the chunks, which overflows at 2 GiB of text."""
+    if (plain := without_views(pa.field("", column.type)).type) != column.type:
+        column = column.cast(plain)
     chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
     if len(chunks) == 1:
         return pa.chunked_array([chunks[0].take(integers(rows))])

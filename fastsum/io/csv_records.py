@@ -12,12 +12,16 @@ import pyarrow as pa
 import pyarrow.csv
 
 from fastsum.io.blocks import CUT_OFF, Block, Format, Parsed
+from fastsum.io.contents import is_sentence
 from fastsum.io.delimited import Dialect, cut_records
-from fastsum.io.layouts import HEADER_ROWS, SENTIMENT140, SENTIMENT140_ROW, column_names, find_header
+from fastsum.io.headers import HEADER_ROWS, column_names, find_header, first_row
+from fastsum.io.values import FORMULA, NEGATIVE, unescaped
 
 _DELIMITERS = ",\t;|"
 _NO_DELIMITER = "\x1f"
 _SAMPLE_BYTES = 1 << 18
+_SENTIMENT140 = ("polarity", "id", "date", "query", "user", "text")
+_SENTIMENT140_ROW = re.compile(r'"?[024]"?,[^,]+,"?\w{3} \w{3} \d\d \d\d:\d\d:\d\d \w+ \d{4}"?,')
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -80,7 +84,7 @@ class Csv(Format):
             start, sound[at] = int(block.ends[at]), bool(mended)
         rest = view[start : block.start(len(block.ends))]
         table = self._read(b"".join([*pieces, rest]) if pieces else rest, paths)
-        return Parsed({path: table[path] for path in paths}, np.flatnonzero(sound), broken, len(headers))
+        return Parsed({path: unescaped(table[path]) for path in paths}, np.flatnonzero(sound), broken, len(headers))
 
     def _read(self, data: bytes | memoryview, paths: Sequence[str]) -> pa.Table:
         types = dict.fromkeys(paths, pa.string())
@@ -128,17 +132,37 @@ class Csv(Format):
             if not record.endswith(b"\n") and len(cells) < width:
                 raise ValueError(CUT_OFF)
             raise ValueError("a quote is not closed" if cells == ['"'] else f"it has {len(cells)} fields, not {width}")
+        return self._spelled([*cells, *[""] * width][:width]) + b"\n"
+
+    def defused(self, record: bytes) -> bytes:
+        """A row as it is, or if a spreadsheet would run one of its cells, with an apostrophe before those."""
+        if not re.search(
+            rf"""(^|{re.escape(self.delimiter)}) *"?(\s*[=+\-@＝＋－＠]|[\t\r\n])""", record.decode(errors="replace")
+        ):
+            return record
+        cells = self._cells(record)
+        safe = ["'" * bool(re.match(FORMULA, cell) and not re.match(NEGATIVE, cell)) + cell for cell in cells]
+        return record if safe == cells else self._spelled(safe) + record[len(record.rstrip(b"\r\n")) :]
+
+    def _spelled(self, cells: list[str]) -> bytes:
         special = r'(["\\])' if self.dialect.escape >= 0 else '(")'
-        quoted = ('"' + re.sub(special, r"\1\1", cell) + '"' for cell in [*cells, *[""] * width][:width])
-        return (self.delimiter.join(quoted) + "\n").encode()
+        quoted = ('"' + re.sub(special, r"\1\1", cell) + '"' for cell in cells)
+        return self.delimiter.join(quoted).encode()
+
+
+def _is_one_column(rows: list[list[str]], delimiter: str, lines: list[str]) -> bool:
+    """Whether the delimiter is missing, or only the punctuation of sentences."""
+    widths = [len(row) for row in rows if row]
+    spaced = all(line.count(delimiter) == line.count(f"{delimiter} ") for line in lines)
+    return spaced and (len(set(widths)) > 1 or widths[:1] == [1])
 
 
 def sniff_csv(head: bytes, text: str | None, declared: bool) -> Csv | None:
     """The format of the table that `head` begins, or None for plain text. `declared`: the name says it is one."""
     raw = list(islice(io.BytesIO(head[:_SAMPLE_BYTES]), HEADER_ROWS))
     lines = [line.decode(errors="replace") for line in raw]
-    if SENTIMENT140_ROW.match(lines[0]):
-        csv_format = Csv(head, ",", SENTIMENT140, b"", b"")
+    if _SENTIMENT140_ROW.match(lines[0]):
+        csv_format = Csv(head, ",", _SENTIMENT140, b"", b"")
         csv_format.kind = "Sentiment140 CSV"
         return csv_format
     tables = {delimiter: [_split(line, delimiter) for line in lines] for delimiter in _DELIMITERS}
@@ -149,9 +173,13 @@ def sniff_csv(head: bytes, text: str | None, declared: bool) -> Csv | None:
     }
     if headers:
         delimiter = max(headers, key=lambda mark: len(tables[mark][headers[mark]]))
-        at = headers[delimiter]
+        at, has_header = headers[delimiter], True
     else:
-        delimiter, at = max(tables, key=lambda mark: np.median([len(row) for row in tables[mark] if row] or [0])), first
+        delimiter = max(tables, key=lambda mark: np.median([len(row) for row in tables[mark] if row] or [0]))
+        at, has_header = first_row(tables[delimiter])
+    if not headers and declared and text is None and _is_one_column(tables[delimiter], delimiter, lines):
+        delimiter, at, has_header = _NO_DELIMITER, first, not is_sentence(lines[first])
+        tables[delimiter] = [[line.strip()] for line in lines]
     names = tables[delimiter][at]
     if not declared and not by_position:
         spaced = f"{delimiter} " in lines[at]
@@ -160,6 +188,6 @@ def sniff_csv(head: bytes, text: str | None, declared: bool) -> Csv | None:
         if not named and not (alike and len(names) > 1 + (delimiter != "\t") and not spaced):
             return None
     delimiter = delimiter if len(names) > 1 else _NO_DELIMITER
-    if by_position:
-        return Csv(head, delimiter, [""] * len(names), b"", b"")
+    if by_position or not has_header:
+        return Csv(head, delimiter, [""] * len(names), b"".join(raw[:at]), b"")
     return Csv(head, delimiter, names, b"".join(raw[: at + 1]), raw[at])

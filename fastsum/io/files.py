@@ -12,7 +12,7 @@ import sys
 import tempfile
 import weakref
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
@@ -24,10 +24,9 @@ from fastsum.io.schema import log
 
 CHUNK = 1 << 24
 
+ARCHIVED_TWEETS = re.compile(r"(^|[/\\])tweets?(-part\d+)?\.js(\.\w+)?$")
 _READABLE = re.compile(
-    r"(?!readme|license)(.*\.(parquet|pq|arrow|arrows|feather|ipc|xlsx|csv|tsv|json|jsonl|ndjson|txt)"
-    r"|tweets?(-part\d+)?\.js|.*(?=\.(gz|bz2|zst|xz)$))(\.(gz|bz2|zst|xz))?",
-    re.IGNORECASE,
+    r"(?i)(?!readme|license).*\.(parquet|pq|arrow|arrows|feather|ipc|xlsx|csv|tsv|json|jsonl|ndjson|txt|gz|bz2|zst|xz)"
 )
 
 
@@ -65,18 +64,20 @@ def extension(name: str) -> str:
 
 
 class File:
-    """A file that can be read again. Standard input and pipes are copied to a temporary one."""
+    """A file that can be read again. Standard input, a pipe or a `stream` is copied to a temporary one."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, stream: IO[bytes] | None = None) -> None:
         self.name, self.path = "standard input" if path == "-" else printable(path), Path(path).absolute()
         self.origin: Path | None = self.path
+        self.notes: File | None = None
+        """The long posts that came in the same archive."""
         with self.reading("a file"):
-            if path == "-" or not self.path.is_file():
+            if stream or path == "-" or not self.path.is_file():
                 handle, spool = tempfile.mkstemp(prefix="fastsum-")
                 weakref.finalize(self, os.unlink, spool)
                 with (
                     open(handle, "wb") as copy,
-                    nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as pipe,
+                    stream or (nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb")) as pipe,
                 ):
                     shutil.copyfileobj(pipe, copy)
                 self.path, self.origin = Path(spool), None
@@ -137,19 +138,28 @@ def printable(text: str) -> str:
 class Decoder:
     """Turns a file's chunks into UTF-8 whose lines end in a line feed."""
 
-    def __init__(self, name: str, encoding: str | None) -> None:
+    def __init__(self, name: str, encoding: str | None, errors: str | None) -> None:
         try:
             self.encoding = codecs.lookup(encoding or "utf-8").name
             "a".encode(self.encoding)
         except LookupError:
-            raise InputError(f"unknown encoding {encoding!r}: give one such as 'latin-1' or 'utf-16'") from None
+            raise InputError(f"unknown encoding {encoding!r}: give one such as 'cp1252' or 'utf-16'") from None
         self._name = name
-        self._decoder = None if self.encoding.startswith("utf-8") else codecs.getincrementaldecoder(self.encoding)()
+        self._is_utf8, errors = self.encoding.startswith("utf-8"), errors or "strict"
+        decoder = codecs.getincrementaldecoder("utf-8" if self._is_utf8 else self.encoding)
+        self._decoder = None if self._is_utf8 and errors == "strict" else decoder(errors)
         self._started = self._returns = False
+        self.holes = 0
+        """How many runs of NUL bytes were left out, such as a log has that was truncated under its writer."""
 
     def decode(self, chunk: bytes) -> bytes:
+        if not self._started and chunk.startswith(b"SQLite format"):
+            raise InputError(f"{self._name} is an SQLite database: export its table of posts, or pass it as a frame")
+        if self._is_utf8 and 0 in chunk:
+            chunk, holes = re.subn(rb'\0{8,}|(?m:^)\0+(?=\{")', b"", chunk)
+            self.holes += holes
         first, self._started = not self._started, self._started or bool(chunk)
-        if first and self._decoder is None and chunk.startswith(codecs.BOM_UTF8):
+        if first and self._is_utf8 and chunk.startswith(codecs.BOM_UTF8):
             self.encoding, chunk = "utf-8-sig", chunk.removeprefix(codecs.BOM_UTF8)  # copied records keep the mark
         if self._decoder is not None:
             try:
@@ -169,17 +179,22 @@ def _natural(path: str) -> list[Any]:
     return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"([0-9]+)", path))]
 
 
-def _in_folder(folder: str) -> list[str]:
-    found = (path.relative_to(folder) for path in Path(folder).rglob("*") if path.is_file())
-    shown = [path for path in found if not any(part.startswith((".", "_", "~$")) for part in path.parts)]
-    readable = [os.path.join(folder, path) for path in shown if _READABLE.fullmatch(path.name)]
+def files_of_posts(folder: str, names: Iterable[str]) -> list[str]:
+    """Which of the files in a folder or an archive to read. Of X's archive, that is only the account's own posts."""
+    shown = [name for name in names if not any(part.startswith((".", "_", "~$")) for part in Path(name).parts)]
+    readable = [name for name in shown if _READABLE.fullmatch(Path(name).name)]
+    if tweets := list(filter(ARCHIVED_TWEETS.search, shown)):
+        readable = tweets if any(Path(name).name == "Your archive.html" for name in shown) else [*{*readable, *tweets}]
     if not readable:
-        raise InputError(
-            f"the folder {printable(folder)} has no file with an extension such as .csv, .jsonl or .parquet"
-        )
-    if others := [str(path) for path in shown if not _READABLE.fullmatch(path.name)]:
+        raise InputError(f"{printable(folder)} has no file with an extension such as .csv, .jsonl or .parquet")
+    if others := set(shown).difference(readable):
         log.warning(f"{printable(folder)}: passed over {len(others):,} of its files by name, such as {min(others)!r}")
-    return sorted(readable, key=_natural)
+    return sorted(readable, key=lambda name: _natural(re.sub(r"(tweets?)\.js$", r"\1-part0.js", name)))
+
+
+def _in_folder(folder: str) -> list[str]:
+    names = (str(path.relative_to(folder)) for path in Path(folder).rglob("*") if path.is_file())
+    return [os.path.join(folder, name) for name in files_of_posts(folder, names)]
 
 
 def find_files(pattern: str | os.PathLike[str]) -> list[str]:

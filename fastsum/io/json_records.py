@@ -1,35 +1,53 @@
 """JSON: lines, arrays and indented documents, whose records are posts, pages of posts, or notices."""
 
+import ast
 import json
 import os
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import islice, pairwise
-from types import NoneType
+from contextlib import suppress
+from functools import cache, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum._util.arrays import Int64s
+from fastsum._util.arrays import Bools, Int64s
 from fastsum.io.blocks import CUT_OFF, NOT_UTF8, Block, Format, Parsed, count_lines, decoding_fault, with_rest
-from fastsum.io.columns import RETWEETED, field, integers, numbers, strings, whole
-from fastsum.io.layouts import PAGES, TEXT_NAMES, find_layout, plain_name
-from fastsum.io.values import as_text, joined
+from fastsum.io.columns import REFERENCES, Column, field, integers, numbers, strings, uncrossed, whole
+from fastsum.io.contents import SAMPLE_ROWS
+from fastsum.io.json_posts import (
+    Found,
+    Keys,
+    Likeness,
+    Record,
+    field_keys,
+    find_likeness,
+    first_values,
+    standing_alone,
+    trim_includes,
+    value_at,
+)
+from fastsum.io.omissions import NOTICE_WORDS, withdrawn_by
+from fastsum.io.values import as_json, as_text, joined, matches
 
 SCRIPT_START = re.compile(rb"\s*(?:window|Grailbird)\.[\w.]+\s*=\s*")
 MOST_NOTICES = 10_000
 """How many records may come before the first post."""
 
-_SAMPLE_RECORDS, _SAMPLE_BYTES, _DEEPEST = 200, 1 << 17, 6
+_SAMPLE_BYTES = 1 << 17
 _CACHED_BYTES = 1 << 19  # DuckDB keeps a whole batch's parse trees, and is faster if they fit in the cache
 _MARKS = np.isin(np.arange(256), list(b'"{}'))
 _TRAILING_COMMA = re.compile(r'("(?:\\.|[^"\\])*+"?)|,(?=\s*[}\]])')  # DuckDB allows one
 _BETWEEN_RECORDS = b"[],; \t\r\n"
 # Twitter's API v2 sends authors and retweeted posts beside the posts: the field, its key, and where it is.
-_INCLUDES = (("author", "author_id", "includes.users"), (RETWEETED, f"{RETWEETED}.id", "includes.tweets"))
+_INCLUDES = (
+    ("author", "author_id", "includes.users"),
+    ("referenced_tweets", "referenced_tweets.id", "includes.tweets"),
+    ("referenced_posts", "referenced_posts.id", "includes.posts"),
+)
 
 
 @cache
@@ -59,28 +77,26 @@ def _add_path(structure: dict[str, Any], keys: Sequence[str], lists: Sequence[tu
             structure.setdefault(key, "VARCHAR")
             return
         if structure.get(key, "VARCHAR") == "VARCHAR":
-            structure[key] = [{}] if key == RETWEETED or tuple(keys[:depth]) in lists else {}
+            structure[key] = [{}] if key in REFERENCES or tuple(keys[:depth]) in lists else {}
         structure = structure[key][0] if isinstance(structure[key], list) else structure[key]
     if not structure:
         structure["?"] = "VARCHAR"
 
 
-def _leaves(value: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
-    if isinstance(value, dict) and len(keys) < _DEEPEST:
-        for key, child in value.items():
-            yield from _leaves(child, (*keys, key))
-    elif keys:
-        yield keys, value
-
-
-def load(record: bytes) -> dict[str, Any]:
-    """A record as Python's more lenient parser reads it. Raises ValueError if that fails too."""
-    text = record.strip(_BETWEEN_RECORDS).decode("utf-8-sig")
+def load(record: bytes) -> Record:
+    """A record as Python's more lenient parser reads it, or as Python printed it. Raises ValueError otherwise."""
+    text, value = record.strip(_BETWEEN_RECORDS).decode("utf-8-sig"), None
     try:
-        try:
-            value = json.loads(text, strict=False)
-        except json.JSONDecodeError:
-            value = json.loads(_TRAILING_COMMA.sub(r"\1", text), strict=False)
+        if text.startswith(("{'", "{u'")):
+            with suppress(ValueError, SyntaxError, TypeError, MemoryError):
+                value = ast.literal_eval(text)
+            if value is None:
+                raise ValueError("Python printed it, with more than plain values")
+        else:
+            try:
+                value = json.loads(text, strict=False)
+            except json.JSONDecodeError:
+                value = json.loads(_TRAILING_COMMA.sub(r"\1", text), strict=False)
     except RecursionError:
         raise ValueError("nested too deeply") from None
     if not isinstance(value, dict):
@@ -88,18 +104,12 @@ def load(record: bytes) -> dict[str, Any]:
     return value
 
 
-def _fault(record: bytes, error: ValueError) -> str:
+def _fault(record: bytes, error: Exception) -> str:
     if decoding_fault(record) == NOT_UTF8 and record.rstrip().endswith(b"}") and record.count(b'"') % 2 == 0:
         return NOT_UTF8
     if not record.rstrip().endswith(b"}") and record.lstrip().startswith(b"{"):
         return CUT_OFF
     return f"it is not a JSON object ({getattr(error, 'msg', error)})"
-
-
-def value_at(record: Any, path: str) -> Any:
-    for key in path.split("."):
-        record = record.get(key) if isinstance(record, dict) else None
-    return record
 
 
 def _plain(values: pa.Array) -> pa.Array:
@@ -113,81 +123,167 @@ def _entries(records: pa.Array, path: str) -> tuple[pa.Array, Int64s]:
     return pc.list_flatten(lists), np.repeat(np.arange(len(records)), numbers(pc.list_value_length(lists)))
 
 
+def _nested(post: Record, keys: Keys) -> Record:
+    return {keys[0]: _nested(post, keys[1:])} if keys else post
+
+
 class JsonLines(Format):
+    """DuckDB takes the posts from the place where the first records have them. Python searches any other record."""
+
     kind = "JSON Lines"
     sampled = True
 
-    def __init__(self, text: str | None) -> None:
-        self.names = []
-        self.page: str | None = None
-        """Where each record keeps its list of posts, if records are pages."""
-        self.wrapper = ""
-        self._text = text
-        self._keys: dict[str, tuple[str, ...]] = {}
+    def __init__(self, text: str | None, guess_from: int = 2) -> None:
+        self.names, self._text, self._guess_from = [], text, guess_from
+        self.texts: list[str] = []
+        """The fields of which a post has one, once they are known."""
+        self._likeness: Likeness | None = None
+        self._page: Keys | None = ()  # the way to a record's list of posts: () for one post, and None if it varies
+        self._wrapper: Keys = ()  # and on from there to the post
+        self._keys: dict[str, Keys] = {}
+        self._first: list[Record] = []
 
     def learn(self, block: Block) -> bool:
-        at = 0
-        while at < min(len(block.ends), MOST_NOTICES):
-            sample, stop = list[dict[str, Any]](), block.start(at) + _SAMPLE_BYTES
-            while at < len(block.ends) and len(sample) < _SAMPLE_RECORDS and block.start(at) < stop:
-                try:
-                    sample.append(load(block.record(at)))
-                except ValueError:
-                    sample.append({})
-                at += 1
-            alone = [key for key in sample[0] if key != "errors"] if sum(map(bool, sample)) == 1 else []
-            if any(self._learn_from(sample, page) for page in (None, *PAGES, *alone)):
-                return True
+        for guess_from in (None, self._guess_from)[: 1 if self._text else 2]:
+            for sample in self._samples(block):
+                if likeness := find_likeness(sample, self._text, guess_from):
+                    with suppress(RecursionError):
+                        self._learn_places(likeness, sample)
+                    if self._likeness:
+                        return True
+                self.names = list(dict.fromkeys([*self.names, *field_keys(sample)]))[:1000]
         return False
 
-    def holds_other_posts(self, record: bytes) -> bool:
-        """Whether a record has posts in another place than this file's records do."""
-        other, values = JsonLines(self._text), record.rstrip() + b"\n"
-        found = other.learn(Block(values, np.array([len(values)]), 1))
-        return found and (other.page, other.wrapper) != (self.page, self.wrapper)
+    def _samples(self, block: Block) -> Iterator[list[Record]]:
+        at = 0
+        while at < min(len(block.ends), MOST_NOTICES):
+            sample, stop, first = [], block.start(at) + _SAMPLE_BYTES, at
+            while at < len(block.ends) and at - first < SAMPLE_ROWS and block.start(at) < stop:
+                with suppress(ValueError):
+                    sample.append(load(block.record(at)))
+                at += 1
+            yield sample
 
-    def _learn_from(self, sample: list[dict[str, Any]], page: str | None) -> bool:
-        pages = [sample] if page is None else [value_at(record, page) for record in sample]
-        posts = islice((post for posts in pages if isinstance(posts, list) for post in posts), MOST_NOTICES)
-        leaves = dict.fromkeys((keys, type(value)) for post in posts for keys, value in _leaves(post))
-        parents = {keys[:depth] for keys, _ in leaves for depth in range(len(keys))}
-        keys = {".".join(keys): keys for keys, kind in leaves if kind is not NoneType or keys not in parents}
-        lists = {".".join(keys) for keys, kind in leaves if kind is list}
-        names = [name for name in keys if name not in lists or plain_name(keys[name][-1]) not in TEXT_NAMES]
-        found = find_layout(names, self._text)
-        if found is not None:
-            self.names, self._keys, self.page, self.wrapper = names, keys, page, found[1].wrapper
+    def _learn_places(self, likeness: Likeness, sample: list[Record]) -> None:
+        found = [(record, one) for record in sample for one in likeness.posts(record, SAMPLE_ROWS)]
+        places = {tuple(key if isinstance(key, str) else "[]" for key in one.place) for _, one in found}
+        if not found:
+            return
+        place = places.pop()
+        if places or place.count("[]") > 1 or "" in place or any("visibility" in one.context for _, one in found):
+            self._page, self._first = None, standing_alone([one for _, one in found])
         else:
-            self.names = list(dict.fromkeys([*self.names, *keys]))[:1000]
-        return found is not None
+            cut = place.index("[]") if "[]" in place else -1
+            self._page, self._wrapper = place[: max(cut, 0)], place[cut + 1 :]
+            self._first = [value_at(record, one.place[: cut + 1]) for record, one in found]
+        self._likeness, self._keys = likeness, field_keys(self._first)
+        self.names = list(self._keys)
+
+    def sample(self, block: Block, paths: list[str]) -> dict[str, list[str]]:
+        return {path: first_values(self._first, self._keys[path]) for path in paths}
 
     def parse(self, block: Block, paths: Sequence[str]) -> Parsed:
+        fields, owners, unread = self._select(block.records, self._page, paths)
+        is_post = np.any([matches(fields[path], "") for path in self.texts] or [owners < 0], axis=0)
+        rows = np.flatnonzero(is_post)
+        is_other = np.ones(len(block.ends), bool)
+        is_other[owners[rows]] = False
+        others = np.flatnonzero(is_other)
+        words = {re.escape(self._keys.get(path, path.split("."))[-1]) for path in self.texts}
+        unread[others] |= matches(block.records.take(others), f'(?:{"|".join([*words, NOTICE_WORDS])})"')
+        posts, homes, broken, withdrawn, blank = self._search(block, np.flatnonzero(unread))
+        if posts:
+            more = self._select(strings(posts), (), paths)[0]
+            rows = np.append(rows, len(owners) + np.arange(len(posts)))
+            owners = np.append(owners, homes)
+            rows = rows[np.argsort(owners[rows], kind="stable")]
+            fields = {path: pa.concat_arrays([whole(as_text(f[path])) for f in (fields, more)]) for path in paths}
+        if posts or not is_post.all():
+            fields = {path: column.take(rows) for path, column in fields.items()}
+        return Parsed(fields, owners[rows], broken, len(others) - len(set(homes)) - len(broken) - blank, withdrawn)
+
+    def _search(
+        self, block: Block, records: Int64s
+    ) -> tuple[list[str], list[int], dict[int, str], list[tuple[int, str]], int]:
+        """The posts in these records and the record of each, the faults, the notices, and how many are blank."""
+        posts, homes, broken, withdrawn, blank = [], [], {}, [], 0
+        for at in records.tolist():
+            if not (record := block.record(at)).strip(_BETWEEN_RECORDS):
+                blank += 1
+                continue
+            try:
+                ids = withdrawn_by(partial(value_at, loaded := load(record)))
+                found = [] if ids else [as_json(post) for post in self._alone(self._posts_in(loaded))]
+            except (ValueError, RecursionError) as error:
+                broken[at] = _fault(record, error)
+                continue
+            posts += found
+            homes += [at] * len(found)
+            withdrawn += [(at, id_) for id_ in ids]
+        return posts, homes, broken, withdrawn, blank
+
+    def _posts_in(self, record: Record) -> list[Found]:
+        """The posts that DuckDB finds in a record, or if there are none, those that a search does."""
+        page = [record] if self._page == () else None if self._page is None else value_at(record, self._page)
+        texts = [self._keys.get(path) or path for path in self.texts]
+        context = {"includes": record["includes"]} if "includes" in record else {}
+        found = [
+            Found(entry, (), context)
+            for entry in (page if isinstance(page, list) else ())
+            if any(value_at(entry, keys) is not None for keys in texts)
+        ]
+        if found or self._likeness is None:
+            return found
+        return [
+            Found(_nested(post, self._wrapper), ("",), context) for post, _, context in self._likeness.posts(record)
+        ]
+
+    def _alone(self, found: list[Found]) -> list[Record]:
+        """Each post with what its record holds for it."""
+        if not any(one.context for one in found):
+            return [one.post for one in found]
+        inner = [one._replace(post=value_at(one.post, self._wrapper) or {}) for one in found]
+        return [_nested(post, self._wrapper) for post in standing_alone(inner)]
+
+    def _select(
+        self, records: Column, page: Keys | None, paths: Sequence[str]
+    ) -> tuple[dict[str, Column], Int64s, Bools]:
+        """The fields of each possible post, its record, and which records DuckDB did not read.
+
+        It refuses half a surrogate pair and a raw control character, both of which Python reads.
+        """
+        if page is None:
+            return dict.fromkeys(paths, pa.nulls(0)), np.empty(0, np.int64), np.ones(len(records), bool)
+        wrapper = "".join(f"{key}." for key in self._wrapper)
         joins = [
-            (path, self.wrapper + key, home, path.removeprefix(f"{self.wrapper}{name}."))
+            (path, wrapper + key, home, path.removeprefix(f"{wrapper}{name}."))
             for name, key, home in _INCLUDES
             for path in paths
-            if path.startswith(f"{self.wrapper}{name}.") and (self.page == "data" or self.wrapper == "data.")
+            if path.startswith(f"{wrapper}{name}.") and (*page, *self._wrapper) == ("data",)
         ]
-        records, sound, broken = self._read(block, self._structure(paths, joins))
-        posts, parents = (records, np.arange(len(records))) if self.page is None else _entries(records, self.page)
+        parsed = _transform(whole(records), self._structure(page, paths, joins))
+        posts, owners = _entries(parsed, ".".join(page)) if page else (parsed, np.arange(len(parsed)))
         fields = {path: _plain(field(posts, path)) for path in paths}
+        places = {}
         for path, key, home, rest in joins:
-            included, owners = _entries(records, home)
-            wanted = joined([integers(parents), " ", field(posts, key)])
-            places = pc.index_in(wanted, whole(joined([integers(owners), " ", field(included, "id")])), skip_nulls=True)
-            fields[path] = pc.coalesce(as_text(fields[path]), as_text(field(included, rest).take(places)))
-        empty_pages = len(records) - len(np.unique(parents)) if self.page else 0
-        return Parsed(fields, sound[parents], broken, empty_pages)
+            included, holders = _entries(parsed, home)
+            if len(included):
+                if key not in places:
+                    known = whole(joined([integers(holders), " ", field(included, "id")]))
+                    places[key] = pc.index_in(
+                        joined([integers(owners), " ", field(posts, key)]), known, skip_nulls=True
+                    )
+                fields[path] = pc.coalesce(as_text(fields[path]), as_text(field(included, rest).take(places[key])))
+        return fields, owners, ~matches(parsed, "")
 
-    def _structure(self, paths: Sequence[str], joins: list[tuple[str, str, str, str]]) -> dict[str, Any]:
-        page = () if self.page is None else tuple(self.page.split(".") if self.page in PAGES else [self.page])
+    def _structure(self, page: Keys, paths: Sequence[str], joins: list[tuple[str, str, str, str]]) -> dict[str, Any]:
         lists = [page, *(tuple(home.split(".")) for _, _, home in _INCLUDES)]
         structure: dict[str, Any] = {}
         # A field such as `user` is asked for as a value if the sample has it as one, and otherwise as an object.
         plain = tuple(f"{path}." for path in paths if path in self._keys and not self._has_fields(path))
-        typed = [f"{self.wrapper}{RETWEETED}.type"] if any(f"{RETWEETED}." in path for path in paths) else []
+        typed = [f"{uncrossed(path)}.type" for path in paths if uncrossed(path) != path]
         for path in (*paths, *typed, *(key for _, key, _, _ in joins)):
-            if not path.startswith(plain):
+            if path in self._keys or not path.startswith(plain):
                 _add_path(structure, (*page, *self._keys.get(path, path.split("."))), lists)
         for _, _, home, rest in joins:
             for path in ("id", rest):
@@ -197,52 +293,29 @@ class JsonLines(Format):
     def _has_fields(self, path: str) -> bool:
         return any(name.startswith(f"{path}.") for name in self._keys)
 
-    def _read(self, block: Block, structure: dict[str, Any]) -> tuple[pa.Array, Int64s, dict[int, str]]:
-        """The sound records, their numbers, and the faults of the others.
-
-        DuckDB refuses half a surrogate pair and a raw control character, so Python mends such records for it.
-        """
-        records, broken, mended = _transform(block.records, structure), {}, {}
-        place = np.where(numbers(records.is_valid()), np.arange(len(records)), -1)
-        for at in np.flatnonzero(place < 0).tolist():
-            if (record := block.record(at)).strip(_BETWEEN_RECORDS):
-                try:
-                    mended[at] = json.dumps(load(record), ensure_ascii=False)
-                except ValueError as error:
-                    broken[at] = _fault(record, error)
-        if mended:
-            place[list(mended)] = len(records) + np.arange(len(mended))
-            records = pa.concat_arrays([records, _transform(strings(list(mended.values())), structure)])
-        sound = np.flatnonzero(place >= 0)
-        return records.take(integers(place[sound])) if mended or records.null_count else records, sound, broken
-
-    def posts_of(self, record: dict[str, Any], places: list[int]) -> list[Any]:
+    def posts_of(self, record: bytes, places: list[int]) -> list[Record]:
         """Some of a record's posts, each with what the record includes for it."""
-        if self.page is None and (self.wrapper != "data." or "includes" not in record):
-            return [record]
-        posts = [record["data"]] if self.page is None else [self._page_in(record)[place] for place in places]
-        users, tweets = ({e.get("id"): e for e in value_at(record, home) or []} for _, _, home in _INCLUDES)
-        for post in posts:
-            if post.get("author_id") in users:
-                post.setdefault("author", users[post["author_id"]])
-            for reference in post.get(RETWEETED) or []:
-                reference.update(tweets.get(reference.get("id"), {}))
-        return posts
+        found = self._posts_in(load(record))
+        return self._alone([found[place] for place in places])
 
-    def trimmed(self, record: bytes, places: list[int]) -> bytes:
-        """A record on one line, and if it is a page, with only these posts."""
-        if self.page is None:
-            return re.sub(rb"[\r\n]\s*", b"", record.strip(_BETWEEN_RECORDS))
-        page = load(record)
-        posts = self._page_in(page)
-        posts[:] = [posts[place] for place in places]
+    def trimmed(self, record: bytes, places: list[int]) -> list[bytes]:
+        """A record on one line. A page keeps only these posts, and posts from any other place each get a line."""
+        if self._page == () and not self._wrapper and places == [0] and record.count(b"{") == 1 and record[:2] == b'{"':
+            return [re.sub(rb"[\r\n]\s*", b"", record.strip(_BETWEEN_RECORDS))]  # a flat post needs no parsing
+        found = self._posts_in(page := load(record))
+        chosen = [found[place] for place in places]
+        if chosen[0].place:
+            return [json.dumps(post).encode() for post in self._alone(chosen)]
+        if not self._page:
+            text = re.sub(rb"[\r\n]\s*", b"", record.strip(_BETWEEN_RECORDS))
+            return [json.dumps(page, default=str).encode() if text.startswith((b"{'", b"{u'")) else text]
+        posts = value_at(page, self._page)
+        posts[:] = [one.post for one in chosen]
+        if isinstance(page.get("includes"), dict):
+            trim_includes(page, posts)
         if isinstance(page.get("meta"), dict) and "result_count" in page["meta"]:
             page["meta"]["result_count"] = len(posts)
-        return json.dumps(page).encode()
-
-    def _page_in(self, record: dict[str, Any]) -> list[Any]:
-        posts: list[Any] = record.get(self.page or "") or value_at(record, self.page or "")
-        return posts
+        return [json.dumps(page, default=str).encode()]
 
 
 class JsonDocument(JsonLines):

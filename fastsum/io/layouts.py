@@ -1,18 +1,24 @@
 """Where each source keeps its fields.
 
-A cell lists dotted paths, best first, and a post takes the first that has a value. `{a} {b}` joins fields.
+A cell lists dotted paths, best first, and a post takes the first that has a value. `{a} {b}` joins fields, and
+`{a}?{b}` is `a` where `b` has a value.
 """
 
 import html
+import json
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
 from typing import Any
 
 import pyarrow.compute as pc
 
-from fastsum.io.columns import Column, strings
+from fastsum.io.columns import Column
+from fastsum.io.values import edited
+
+TRUE = r"(?i)^(true|1|1\.0|yes)$"
 
 
 @dataclass(frozen=True)
@@ -26,10 +32,15 @@ class Layout:
     user: str = ""
     followers: str = ""
     retweets: str = ""
-    only: Mapping[str, str] = field(default_factory=dict)
-    """The values that fields must have for a JSON record to be a post."""
-    edits: Mapping[str, Callable[[Column], Column]] = field(default_factory=dict)
-    """How to clean a column's values."""
+    retweeted: str = ""
+    original: str = ""  # the id of the post that a retweet repeats
+    received: str = ""  # the server's time, after which the post cannot have been made
+    versions: str = ""  # the ids of an edited post's versions, oldest first
+    audience: str = ""  # whom the post is addressed to
+    protected: str = ""  # flags that are true if it is not public
+    edited: Mapping[str, str] = field(default_factory=dict)  # patterns in a post that replaces one with its id
+    only: Mapping[str, str] = field(default_factory=dict)  # patterns without which a record is no post
+    cleaning: Mapping[str, Callable[[Column], Column]] = field(default_factory=dict)
 
     def cell(self, column: str) -> list[str]:
         return [choice for choice in getattr(self, column).split(", ") if choice]
@@ -40,21 +51,50 @@ def _without(pattern: str) -> Callable[[Column], Column]:
 
 
 def _without_html(texts: Column) -> Column:
-    for pattern, replacement in ((r"</p>\s*<p\b[^>]*>", "\n\n"), (r"<br\b[^>]*>", "\n"), (r"<[^>]*>", "")):
+    edges = r"(?:\s*</?(?:p|ul|ol|li|blockquote|pre|div|h\d)\b[^>]*>)+"
+    steps = {f"^{edges}|{edges}$": "", r"</li>\s*<li\b[^>]*>|<br\b[^>]*>": "\n", edges: "\n\n", "<[^>]*>": ""}
+    for pattern, replacement in steps.items():
         texts = pc.replace_substring_regex(texts, pattern, replacement)
-    return strings([text and html.unescape(text) for text in texts.to_pylist()])
+    return edited(texts, "&", html.unescape)
 
 
-def _original_first(original: str, paths: str) -> str:
+def _joined_pieces(text: str) -> str:
+    """Telegram cuts a text with links or styles into a list of strings and objects."""
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
+        return "".join(piece if isinstance(piece, str) else piece["text"] for piece in json.loads(text))
+    return text
+
+
+def _under(heads: str, paths: str) -> str:
+    return ", ".join(f"{head}.{path}" for head in heads.split(", ") for path in paths.split(", "))
+
+
+def _original_first(originals: str, paths: str) -> str:
     """A retweet takes these fields from the post that it repeats."""
-    return ", ".join([*(f"{original}.{path}" for path in paths.split(", ")), paths])
+    return f"{_under(originals, paths)}, {paths}"
+
+
+def _jetstream(commit: str, time: str) -> Layout:
+    return Layout(
+        "Bluesky Jetstream",
+        f"{commit}collection",
+        text=f"{commit}record.text",
+        id=f"at://{{did}}/{{{commit}collection}}/{{{commit}rkey}}",
+        created_at=f"{commit}record.createdAt, {time}",
+        user="did",
+        received=time,
+        edited={f"{commit}operation": "^update$"},
+        only={f"{commit}collection": r"^app\.bsky\.feed\.post$"},
+    )
 
 
 _REDDIT: dict[str, Any] = {
     "created_at": "created_utc",
     "user": "author",
-    "edits": {"text": _without(r"\n\n(\[removed\]|\[deleted\])?$")},
+    "cleaning": {"text": _without(r"\n\n(\[removed\]|\[deleted\])?$")},
 }
+_V2_ORIGINAL, _GRAPH_ORIGINAL = "referenced_tweets, referenced_posts", "legacy.retweeted_status_result.result"
+_GRAPH_USER = "core.user_results.result"
 LAYOUTS = (
     Layout(
         "Twitter API v1.1",
@@ -65,16 +105,38 @@ LAYOUTS = (
         user="user.screen_name, user.id_str",
         followers="user.followers_count",
         retweets=_original_first("retweeted_status", "retweet_count"),
+        retweeted="retweeted_status.user.screen_name",
+        original="retweeted_status.id_str",
+        versions="edit_history.edit_tweet_ids, edit_info.initial.editTweetIds, "
+        "edit_info.edit.editControlInitial.editTweetIds",
+        protected=_original_first("retweeted_status", "user.protected"),
     ),
     Layout(
         "Twitter API v2",
-        "author_id, edit_history_tweet_ids, referenced_tweets, public_metrics.retweet_count, note_tweet.text",
-        text=_original_first("referenced_tweets", "note_tweet.text, text"),
+        f"author_id, edit_history_tweet_ids, edit_history_post_ids, {_V2_ORIGINAL}, public_metrics.retweet_count, "
+        "public_metrics.repost_count, note_tweet.text, note_post.text",
+        text=_original_first(_V2_ORIGINAL, "note_tweet.text, note_post.text, text"),
         id="id",
         created_at="created_at",
         user="author.username, username, author_id",
         followers="author.public_metrics.followers_count",
-        retweets=_original_first("referenced_tweets", "public_metrics.retweet_count"),
+        retweets=_original_first(_V2_ORIGINAL, "public_metrics.retweet_count, public_metrics.repost_count"),
+        original=_under(_V2_ORIGINAL, "id"),
+        versions="edit_history_tweet_ids, edit_history_post_ids",
+        protected="author.protected",
+    ),
+    Layout(
+        "X GraphQL",
+        "rest_id",
+        text=_original_first(_GRAPH_ORIGINAL, "note_tweet.note_tweet_results.result.text, legacy.full_text"),
+        id="rest_id",
+        created_at="legacy.created_at",
+        user=_under(_GRAPH_USER, "core.screen_name, legacy.screen_name"),
+        followers=f"{_GRAPH_USER}.legacy.followers_count",
+        retweets=_original_first(_GRAPH_ORIGINAL, "legacy.retweet_count"),
+        original=f"{_GRAPH_ORIGINAL}.rest_id",
+        versions=_under("edit_control, edit_control.edit_control_initial", "edit_tweet_ids"),
+        protected=_under(_GRAPH_USER, "privacy.protected, legacy.protected"),
     ),
     Layout(
         "snscrape",
@@ -85,13 +147,17 @@ LAYOUTS = (
         user="user.username, username",
         followers="user.followersCount",
         retweets=_original_first("retweetedTweet", "retweetCount"),
+        retweeted="retweetedTweet.user.username",
+        original="retweetedTweet.id",
+        protected="user.protected",
     ),
     Layout(
         "twint",
         "retweets_count, nretweets, user_rt_id",
         text="tweet",
-        created_at="created_at, {date} {time} {timezone}",
+        created_at="{created_at} {timezone}, created_at, {date} {time} {timezone}",
         user="username",
+        original="retweet_id",
     ),
     Layout(
         "rtweet",
@@ -100,16 +166,22 @@ LAYOUTS = (
         id="status_id",
         user="screen_name",
         retweets="retweet_retweet_count, retweet_count",
-        edits={"id": _without("^x"), "text": _without("^NA$")},
+        protected="protected",
+        cleaning={"id": _without("^x"), "original": _without("^x"), "text": _without("^NA$")},
     ),
+    _jetstream("commit.", "time_us"),
+    _jetstream("", "time"),
     Layout(
-        "Bluesky Jetstream",
-        "commit.collection",
-        text="commit.record.text",
-        id="at://{did}/{commit.collection}/{commit.rkey}",
-        created_at="commit.record.createdAt, time_us",
-        user="did",
-        only={"commit.collection": "app.bsky.feed.post"},
+        "Bluesky feed",
+        "post.uri",
+        text="post.record.text",
+        id="reason.uri, post.uri",
+        created_at="reason.indexedAt, post.record.createdAt, post.indexedAt",
+        user="reason.by.handle, post.author.handle",
+        followers="reason.by.followersCount, post.author.followersCount",
+        retweets="post.repostCount",
+        retweeted="{post.author.handle}?{reason.by.handle}",
+        received="reason.indexedAt, post.indexedAt",
     ),
     Layout(
         "Bluesky",
@@ -120,6 +192,7 @@ LAYOUTS = (
         user="author.handle",
         followers="author.followersCount",
         retweets="repostCount",
+        received="indexedAt",
     ),
     Layout(
         "Mastodon",
@@ -128,16 +201,31 @@ LAYOUTS = (
         user="account.acct",
         followers="account.followers_count",
         retweets=_original_first("reblog", "reblogs_count"),
-        edits={"text": _without_html},
+        retweeted="reblog.account.acct",
+        original="reblog.id",
+        edited={"edited_at": r"\d"},
+        cleaning={"text": _without_html},
     ),
     Layout(
-        "Mastodon archive",
-        "object.attributedTo",
-        text="object.content",
-        id="object.id",
-        created_at="published",
-        user="object.attributedTo",
-        edits={"text": _without_html},
+        "ActivityPub",
+        "object.attributedTo, attributedTo, {actor} {object.type}",
+        text="object.content, content",
+        id="object.id, id",
+        created_at="object.published, published",
+        user="object.attributedTo, attributedTo, actor",
+        audience=_original_first("object", "to, cc"),
+        edited={"type": "^Update$", "updated": r"\d", "object.updated": r"\d"},
+        cleaning={"text": _without_html},
+    ),
+    Layout(
+        "Telegram",
+        "date_unixtime, text_entities",
+        text="text",
+        created_at="date_unixtime, date",
+        user="from",
+        retweeted="forwarded_from",
+        only={"type": "^message$"},
+        cleaning={"text": partial(edited, pattern=r'^\[["{]', edit=_joined_pieces)},
     ),
     Layout(
         "Reddit submissions",
@@ -157,30 +245,23 @@ USUAL = Layout(
     "",
     "",
     text="full_text, text, tweet_text, content, tweet, tweets, original_tweet, tweet_content, tweet_body, raw_content, "
-    "post_text, post, body, message, selftext, comment, comment_text, sentiment_text, status_text, caption, title",
+    "post_text, post, body, message, selftext, comment, comment_text, sentiment_text, status_text, "
+    "text_original, caption",
     id="id_str, id, tweet_id, status_id, post_id, ids, text_id, uri",
     created_at="created_at, tweet_created, tweet_created_at, created_utc, datetime, {date} {time} {timezone}, "
     "{date} {time}, timestamp, date, {tweet_date} {tweet_time}, tweet_date, tweet_time, date_created, creation_date, "
     "created, created_time, posted_at, posted_time, published_at, publish_date, post_date, tweet_at, time",
     user="user.screen_name, screen_name, username, user, author, user_screen_name, user.username, author.username, "
-    "author.handle, handle, author_name, user.name, author.name, name, user_id, author_id",
+    "author.handle, handle, from_user, user_posted, author_name, author_display_name, user.name, author.name, name, "
+    "user_id, author_id",
     followers="followers, followers_count, user.followers_count, user_followers, follower_count, author_followers, "
     "author.followers_count, user_follower_count, num_followers, user_no_of_followers",
     retweets="retweets, retweet_count, retweets_count, repost_count, reposts, nretweets, num_retweets, reblogs_count, "
     "number_of_retweets, shares, share_count",
+    retweeted="retweeted_status.user.screen_name, retweet_screen_name, retweeted_screen_name, retweeted_username",
+    original="retweeted_status.id, referenced_tweets.retweeted.id, retweet_status_id, retweeted_id",
 )
 """The names in any other table. Of these only the first that a table has is used."""
-
-WRAPPERS = ("", "tweet.", "data.", "post.", "_source.")
-"""Where a record may hold its post."""
-
-PAGES = ("data", "statuses", "feed", "posts", "tweets", "results", "items", "orderedItems", "data.children")
-"""Where a record may hold a list of posts."""
-
-HEADER_ROWS = 20
-
-SENTIMENT140 = ("polarity", "id", "date", "query", "user", "text")
-SENTIMENT140_ROW = re.compile(r'"?[024]"?,[^,]+,"?\w{3} \w{3} \d\d \d\d:\d\d:\d\d \w+ \d{4}"?,')
 
 
 @cache
@@ -192,10 +273,11 @@ def split_choice(choice: str) -> tuple[str, ...]:
 @lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
     """What is left of a name without case, spaces and punctuation: "Retweet Count" is `retweet_count`."""
-    return re.sub(r"[\W_]+", "", name).lower()
+    return re.sub(r"\.\$(date|oid|number\w+)|[\W_]", "", name).lower()  # MongoDB wraps a time as `created_at.$date`
 
 
 TEXT_NAMES = {plain_name(path) for layout in (*LAYOUTS, USUAL) for path in layout.cell("text")}
+_POST_NAMES = {"text", "fulltext", "content", "body"}
 
 
 class Names:
@@ -203,11 +285,12 @@ class Names:
 
     def __init__(self, names: Iterable[str], wrapper: str = "") -> None:
         self.wrapper = wrapper
-        self._exact = dict.fromkeys(name for name in names if name.startswith(wrapper))
-        self._loose = {plain_name(name[len(wrapper) :]): name for name in reversed(self._exact)}
+        self.all = dict.fromkeys(name for name in names if name.startswith(wrapper))
+        ranked = sorted(self.all, key=lambda name: name.startswith("_", len(wrapper)))  # `id` before `_id`
+        self._loose = {plain_name(name[len(wrapper) :]): name for name in reversed(ranked)}
 
     def find(self, path: str) -> str | None:
-        return self.wrapper + path if self.wrapper + path in self._exact else self._loose.get(plain_name(path) or "?")
+        return self.wrapper + path if self.wrapper + path in self.all else self._loose.get(plain_name(path) or "?")
 
     def spell(self, path: str) -> str:
         return self.find(path) or self.wrapper + path
@@ -219,39 +302,34 @@ class Names:
         return all(map(self.find, split_choice(choice)[1::2]))
 
 
-def find_layout(names: Iterable[str], text: str | None = None) -> tuple[Layout, Names] | None:
-    """The source that has these fields, or None if none of them holds text. `text` is a field known to hold it."""
-    names = list(names)
-    named = text is not None and Names(names).find(text) is not None
-    for wrapper in WRAPPERS:
-        own = Names(names, wrapper)
-        if text is None and not own.has_any(TEXT_NAMES):
+def layout_of(own: Names, text: str | None) -> Layout | None:
+    """The source that has these fields, or None if no name means text. `text` is a field known to hold it."""
+    if not (own.find(text) or text in own.all if text else own.has_any(TEXT_NAMES)):
+        return None
+    for layout in LAYOUTS:
+        if any(map(own.has, layout.cell("marks"))) and (text or any(map(own.has, layout.cell("text")))):
+            return layout
+    return USUAL if text or any(map(own.has, USUAL.cell("text"))) else None
+
+
+def wrapped(names: Sequence[str]) -> Iterator[Names]:
+    """The names as they are, and then those within each nested object, the outermost first."""
+    yield Names(names)
+    within: dict[str, list[str]] = {}
+    for name in names:
+        for dot in re.finditer(r"\.", name):
+            within.setdefault(name[: dot.end()], []).append(name)
+    yield from (Names(within[wrapper], wrapper) for wrapper in sorted(within, key=lambda name: name.count(".")))
+
+
+def find_layout(names: Sequence[str], text: str | None = None) -> tuple[Layout, Names] | None:
+    """The outermost object that has a text, unless it only wraps a post of a known source."""
+    usual = None
+    for own in wrapped(names):
+        if usual and not usual.spell(text or "?").startswith(own.wrapper) and (text or usual.has_any(_POST_NAMES)):
             continue
-        if text is not None and not named and not own.find(text):
-            continue
-        for layout in LAYOUTS:
-            if any(map(own.has, layout.cell("marks"))) and (text or any(map(own.has, layout.cell("text")))):
-                return layout, own
-        if any(map(own.has, USUAL.cell("text"))) or (text is not None and not named):
-            return USUAL, own
-    return (USUAL, Names(names)) if named else None
-
-
-def column_names(header: Sequence[str]) -> list[str]:
-    """A header's cells as names. One that is empty or a repeat is named by its position: `column3`."""
-    names: dict[str, None] = {}
-    for position, cell in enumerate(header, 1):
-        name = cell.strip() or f"column{position}"
-        while name in names:
-            name += f"_{position}"
-        names[name] = None
-    return list(names)
-
-
-def find_header(rows: Sequence[Sequence[str]], text: str | None) -> int | None:
-    """Which of a table's first rows names its columns, since titles may stand above it."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    headers = [at for at, row in enumerate(rows) if find_layout(column_names(row), text)]
-    best = max(headers, key=filled.__getitem__, default=None)
-    # Below a row that is as full, the name of a column is only a word that somebody posted.
-    return None if best is None or sum(count >= filled[best] for count in filled[:best]) > (filled[best] > 2) else best
+        if (layout := layout_of(own, text)) is USUAL:
+            usual = usual or own
+        elif layout is not None:
+            return layout, own
+    return (USUAL, usual) if usual else None

@@ -2,12 +2,16 @@
 
 from typing import Unpack
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from fastsum.io.mapping import no_text
+from fastsum.io.columns import numbers
+from fastsum.io.contents import no_text
+from fastsum.io.omissions import PRIVATE
 from fastsum.io.scanning import Scan
-from fastsum.io.schema import WITHDRAWN, ReadOptions, check_options, log, no_posts
-from fastsum.io.values import retweeted_in
+from fastsum.io.schema import COLUMNS, LONGEST_POST, TYPES, WITHDRAWN, ReadOptions, check_options, log, no_posts
+from fastsum.io.values import with_retweeted
 
 _NOTICES_BEFORE_WARNING = 50
 
@@ -15,31 +19,42 @@ _NOTICES_BEFORE_WARNING = 50
 class LineReader:
     """Reads JSON Lines of any source, plain text, or CSV from its header on, as the lines arrive.
 
-    The first lines that are not blank decide the format. `name` is for messages, and its extension is a hint.
+    The first lines that are not blank decide the format. `name` is for messages, and its extension is a hint. With
+    `retweeted`, posts come with that seventh column.
     """
 
     def __init__(self, name: str, retweeted: bool = False, **options: Unpack[ReadOptions]) -> None:
         check_options(options)
         self._scan, self._text = Scan(name, options, endless=True), options.get("text")
-        self._warned, self._retweeted = False, retweeted
+        self._warned, self._columns = set[str](), list(TYPES if retweeted else COLUMNS)
         self.withdrawn = pa.Table.from_batches([], WITHDRAWN)
         """The last lines' deletions and edits: an `id`, and how many of the posts came before, as `position`."""
 
     def parse(self, lines: bytes) -> pa.Table:
         """The posts in the next lines, as the six columns. A CSV record that goes on in later lines waits for them."""
-        posts = self._parse(lines)
-        return posts.append_column("retweeted", retweeted_in(posts["text"])) if self._retweeted else posts
-
-    def _parse(self, lines: bytes) -> pa.Table:
-        scan = self._scan
+        scan, self.withdrawn = self._scan, self.withdrawn.slice(0, 0)
         placed = scan.cut(lines + b"\n" if lines and not lines.endswith((b"\n", b"\0")) else lines)
         if placed is None:
-            return no_posts()
-        table = scan.convert(placed, scan.parse(placed.block)).table
-        if not scan.mapping and scan.format and scan.others >= _NOTICES_BEFORE_WARNING and not self._warned:
-            self._warned = True
-            log.warning(f"No post yet in {no_text(scan.name, scan.format.names, self._text)}")
-        return table
+            return no_posts(self._columns)
+        posts, (omitted, notices) = scan.convert(placed, scan.parse(placed.block))
+        if not scan.mapping and scan.format and scan.others >= _NOTICES_BEFORE_WARNING:
+            self._warn_once("text", f"No post yet in {no_text(scan.name, scan.format.names, self._text)}")
+        kept = numbers(pc.binary_length(posts["text"])) <= LONGEST_POST
+        if not kept.all():
+            log.warning(f"{scan.name}: skipped a post that is longer than the limit of {LONGEST_POST:,} bytes")
+        for cause, rows in omitted.items():
+            kept[rows] = False
+            if len(rows) and cause == PRIVATE:
+                self._warn_once(cause, f"{scan.name}: skipping posts {cause}")
+        if len(notices):
+            before = np.append(0, np.cumsum(kept))[numbers(notices["position"])]
+            self.withdrawn = pa.table([notices["id"], before], schema=WITHDRAWN).sort_by("position")
+        return with_retweeted(posts if kept.all() else posts.filter(kept), self._columns)
+
+    def _warn_once(self, subject: str, message: str) -> None:
+        if subject not in self._warned:
+            self._warned.add(subject)
+            log.warning(message)
 
     def check_times(self, needed: bool = True) -> None:
         """Warn of times so far that could not be read, or refuse them as `Source.times` does."""

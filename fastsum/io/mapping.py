@@ -1,77 +1,74 @@
 """From a source's own fields to the six columns."""
 
+import ast
 import re
+import warnings
 from collections.abc import Callable, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum._util.errors import InputError
-from fastsum.io.columns import RETWEETED, Column, blank_to_null, keep_where, longest
-from fastsum.io.layouts import USUAL, Layout, Names, find_layout, split_choice
-from fastsum.io.schema import COLUMNS, LONGEST_POST, TYPES, ReadOptions, log
+from fastsum.io import contents
+from fastsum.io.columns import Column, blank_to_null, keep_where, longest, uncrossed
+from fastsum.io.contents import NoTextError, Sample, listing, no_text
+from fastsum.io.layouts import TRUE, USUAL, Layout, Names, find_layout, plain_name, split_choice
+from fastsum.io.omissions import Screen, Screened
+from fastsum.io.schema import COLUMNS, FIELDS, LONGEST_POST, ReadOptions, log
 from fastsum.io.times import Clock
-from fastsum.io.values import as_counts, as_text, joined, stated
+from fastsum.io.values import as_counts, as_text, edited, joined, matches, retweeted_in, stated
 
-_OPTIONS = {
-    "text": "text",
-    "created_at": "time",
-    "user": "user",
-    "id": "id",
-    "followers": "followers",
-    "retweets": "retweets",
-}
+Get: TypeAlias = Callable[[str], Column]
+Choices: TypeAlias = dict[str, list[tuple[str, ...]]]
+
+_OPTIONS = {name: "time" if name == "created_at" else name for name in COLUMNS}
 _TIME_OF_DAY = r"[1-9]\d?:\d\d|:[1-9]\d|:\d[1-9]|^\d{9}"
-_MOST_LISTED = 100
+_BYTES = r"""(?s)^(b'.*'|b".*")$"""
 _LATE_NAMES = 4
 _UNREAD_SHARE = 0.05
 
 
-def listing(names: Sequence[str]) -> str:
-    """Names for a message, the least nested first. `repr` keeps control characters off the terminal."""
-    shown = [repr(name[:60]) for name in sorted(names, key=lambda name: name.count("."))[:_MOST_LISTED]]
-    return ", ".join(shown) + (f" and {len(names) - len(shown):,} more" if len(names) > len(shown) else "") or "none"
-
-
-def no_text(name: str, names: Sequence[str], text: str | None) -> InputError:
-    cause = "cannot tell which column holds the text" if text is None else f"there is no column {text!r}"
-    if names and all(re.search(r"\.\d+$", name) for name in names):
-        return InputError(f"{name} holds a table by columns: save it from pandas with to_json(orient='records')")
-    return InputError(f"{name}: {cause}: name one with --text (text=). The columns are {listing(names)}")
-
-
-def _unless_cut_short(times: Column, lone: Column | None, failed: Column) -> Column:
-    """Where a date with its time or zone `failed`, fewer fields would give a wrong time, unless a `lone` one has it."""
-    if lone is not None:
-        failed = pc.and_not(failed, pc.match_substring_regex(as_text(lone), _TIME_OF_DAY))
-    return keep_where(pc.invert(failed), times)
-
-
-class _Plan(NamedTuple):
-    layout: Layout
-    own: Names
-    choices: dict[str, tuple[tuple[str, ...], ...]]
-
-
 @lru_cache(maxsize=64)
-def _plan(names: tuple[str, ...], text: str | None, sampled: bool) -> _Plan | None:
+def _plan(names: tuple[str, ...], text: str | None, sampled: bool) -> tuple[Layout, Names, Choices] | None:
     if (found := find_layout(names, text)) is None:
         return None
     layout, own = found
     choices = {}
-    for column in COLUMNS:
+    for column in (*FIELDS, "received"):
         known = [] if layout is USUAL else layout.cell(column)
-        present = [choice for choice in known if own.has(choice.split(".")[0] if RETWEETED in choice else choice)]
-        usual = [] if present else [choice for choice in USUAL.cell(column) if own.has(choice)]
-        usual = usual[: next((at + 1 for at, choice in enumerate(usual) if "{" not in choice), None)]
+        present = [choice for choice in known if own.has(uncrossed(choice))]
+        usual = [] if present else [choice for choice in USUAL.cell(column) if own.has(choice)][:1]
         usual += ["text"] * (usual == ["full_text"] and own.has("text"))  # some tools fill it only for long posts
-        late = USUAL.cell(column)[:_LATE_NAMES] if layout is USUAL else []
+        late = USUAL.cell(column)[:_LATE_NAMES] if layout is USUAL and column in COLUMNS else []
         cell = map(split_choice, [*known, *usual, *late] if sampled else [*present, *usual])
         spelled = (tuple(own.spell(part) if at % 2 else part for at, part in enumerate(choice)) for choice in cell)
-        choices[column] = tuple(dict.fromkeys(spelled))
-    return _Plan(layout, own, choices)
+        choices[column] = list(dict.fromkeys(spelled))
+    choices["flag"] = [("", name, "") for name in map(own.find, ("is_retweet", "retweet")) if name]
+    return layout, own, choices
+
+
+def _chosen(choice: tuple[str, ...], get: Get) -> Column:
+    """The value of one of a cell's choices."""
+    paths, kinds = choice[1::2], [plain_name(path.rpartition(".")[2]) for path in choice[1::2]]
+    if len(paths) == 1 or choice[2] == "?":
+        return get(paths[0]) if len(paths) == 1 else keep_where(get(paths[1]).is_valid(), get(paths[0]))
+    parts = [as_text(get(part)) if at % 2 else part for at, part in enumerate(choice)]
+    if kinds[-1] == "timezone":  # a spreadsheet saves +0400 as 400
+        parts[-2] = pc.replace_substring_regex(parts[-2], r"^(\d{1,4})$", r"+\1")
+    if kinds[1].endswith("time"):  # a date takes the time and zone beside it, unless it has a time of its own
+        stamp = pc.binary_join_element_wise(*parts[1::2], " ", null_handling="replace")
+        return pc.if_else(pc.match_substring_regex(parts[1], _TIME_OF_DAY), parts[1], stamp)
+    return joined(parts)
+
+
+def _decoded(printed: str) -> str:
+    """The text of what Python prints for bytes."""
+    with suppress(ValueError, SyntaxError, AttributeError), warnings.catch_warnings(action="ignore"):
+        return str(ast.literal_eval(printed).decode())
+    return printed
 
 
 class Mapping:
@@ -80,27 +77,72 @@ class Mapping:
     With `sampled`, `names` come from the first records only, so the fields that the source may yet show are read too.
     """
 
-    def __init__(self, name: str, names: Sequence[str], options: ReadOptions, *, sampled: bool = False) -> None:
-        plan = _plan(tuple(names), options.get("text"), sampled)
-        if plan is None:
-            raise no_text(name, names, options.get("text"))
-        self.name, self.layout, self.choices = name, plan.layout, dict(plan.choices)
-        self.unseen: dict[str, str] = {}
-        """The options that name a field which the sample does not have."""
-        for column, option in _OPTIONS.items():
-            if isinstance(path := options.get(option), str):
-                found = Names(names).find(path) or plan.own.find(path)
-                if found is None:
-                    self.unseen[option] = path
-                self.choices[column] = (("", found or path, ""),)
-        if not sampled:
-            self.check_options(names)
+    def __init__(
+        self, name: str, names: Sequence[str], sample: Sample, options: ReadOptions, sampled: bool = False
+    ) -> None:
+        self.name, self._options = name, options
         self._clock = Clock(options.get("timezone"), options.get("time_format"))
         self._used: dict[str, dict[str, None]] = {}
         self._warned: set[str] = set()
         self._times = self._unread_times = 0
         self._time_fault = self._failed = ""
-        self._is_zoned = options.get("timezone") is not None
+        self.guessed: list[str] = []
+        """The columns that were told from their values."""
+        self.unseen: dict[str, str] = {}
+        """The options that name a field which the sample does not have."""
+        self._match(names, options.get("text"), sampled)
+        first = self._first_texts(names, sample)
+        if options.get("text") is None and (not self.choices or contents.holds_no_posts(first)):
+            first = self._guess_text(names, sample, sampled) or first
+        if not self.choices:
+            raise no_text(name, names, options.get("text"))
+        if options.get("text") is None and self.layout is USUAL and contents.is_printed(first):
+            raise NoTextError(
+                f"{name}: its texts are whole records as Python prints them, such as {first[0][:40]!r}: "
+                "save the records as JSON Lines, or take them as they are with --text (text=)"
+            )
+        self._has_bytes = any(re.match(_BYTES, text) for text in first)
+        if not any(path in self._own.all for path in self.paths(["created_at"])) and options.get("time") is None:
+            self._guess_time(names, sample)
+        if not sampled:
+            self.check_options(names)
+        self.screen = Screen(self.layout, self._own, self.paths(["text"]), bool(options.get("private")), sampled)
+
+    def _match(self, names: Sequence[str], text: str | None, sampled: bool) -> None:
+        self.layout, self._own, choices = _plan(tuple(names), text, sampled) or (USUAL, Names(()), {})
+        self.choices, self.wrapper = dict(choices), self._own.wrapper
+        for column, option in _OPTIONS.items():
+            if choices and isinstance(path := text if column == "text" else self._options.get(option), str):
+                found = Names(names).find(path) or self._own.find(path)
+                if found is None:
+                    self.unseen[option] = path
+                self.choices[column] = [("", found or path, "")]
+
+    def _first_texts(self, names: Sequence[str], sample: Sample) -> list[str]:
+        paths = [path for path in self.paths(["text"]) if path in names] if self.choices else []
+        return [text for texts in sample(paths).values() for text in texts] if paths else []
+
+    def _guess_text(self, names: Sequence[str], sample: Sample, sampled: bool) -> list[str]:
+        """Take the one column that reads as prose, and return its first values."""
+        columns = sample(list(names))
+        prose = contents.prose_columns(columns)
+        if len(prose) > 1:
+            raise NoTextError(f"{self.name}: the text may be in any of {listing(prose)}: name one with --text (text=)")
+        if prose:
+            self._match(names, prose[0], sampled)
+            self.guessed.append("text")
+        return columns[prose[0]] if prose else []
+
+    def _guess_time(self, names: Sequence[str], sample: Sample) -> None:
+        taken = self.paths(COLUMNS)
+        others = [name for name in names if name not in taken]
+        times = contents.time_columns(sample(others), self._options.get("time_format")) if others else []
+        if len(times) == 1:
+            self.choices["created_at"] = [("", times[0], "")]
+            self.guessed.append("time")
+        elif times:
+            self._clock.ambiguous = True
+            self._time_fault = f"{self.name}: the time may be in any of {listing(times)}: name one with --time (time=)"
 
     def check_options(self, names: Sequence[str]) -> None:
         for option, path in self.unseen.items():
@@ -108,73 +150,79 @@ class Mapping:
                 f"{self.name}: there is no column {path!r} for --{option}. The columns are {listing(names)}"
             )
 
-    def paths(self, columns: Sequence[str] = COLUMNS) -> list[str]:
-        return list(dict.fromkeys(path for name in columns for choice in self.choices[name] for path in choice[1::2]))
-
-    def post_paths(self) -> list[str]:
-        """The fields that say whether a record is a post."""
-        return [*self.paths(["text"]), *self.layout.only]
+    def paths(self, columns: Sequence[str]) -> list[str]:
+        """The fields that these columns are made from."""
+        names = [*columns, *["received"] * ("created_at" in columns)]
+        if "retweeted" in columns:
+            names += ["flag", "original", *["text"] * bool(self.choices["original"])]
+        return list(dict.fromkeys(path for name in names for choice in self.choices[name] for path in choice[1::2]))
 
     def describe(self) -> str:
         """Which fields give which column: of several, the last resort."""
         used = {name: list(self._used.get(name, self.paths([name]))) for name in COLUMNS}
         last = {name: paths[-1] for name, paths in used.items() if paths}
-        return ", ".join(name if path == name else f"{name}={path!r}" for name, path in last.items())
+        told = f"; {' and '.join(self.guessed)} told from the values" * bool(self.guessed)
+        return ", ".join(name if path == name else f"{name}={path!r}" for name, path in last.items()) + told
 
-    def column(self, name: str, get: Callable[[str], Column], length: int) -> Column:
-        """One of the six columns, for `length` records whose fields `get` gives."""
-        result, unread, failures = None, None, list[tuple[set[str], Column]]()
+    def screened(self, get: Get, length: int) -> Screened:
+        """`get` gives the fields in `screen.paths`, and those of the id."""
+        return self.screen.apply(get, partial(self.column, "id", get, length), length)
+
+    def column(self, name: str, get: Get, length: int) -> Column:
+        """One of `FIELDS`, for `length` records whose fields `get` gives."""
+        result = self._first_valid(name, get, length)
+        if name == "created_at" and self.choices["received"] and self._options.get("time") is None:
+            received = self._first_valid("received", get, length)
+            return pc.if_else(pc.less(received, result).fill_null(False), received, result)
+        if name == "retweeted" and (self.choices["original"] or self.choices["flag"]):
+            return self._with_unnamed(result, get, length)
+        return result
+
+    def _with_unnamed(self, names: Column, get: Get, length: int) -> Column:
+        """A record may show a retweet and not name the account. Its own text, which the original's replaces, may."""
+        flags = matches(self._first_valid("original", get, length), "")
+        for choice in self.choices["flag"]:
+            flags |= matches(get(choice[1]), TRUE)
+        if not (flags := flags & ~matches(names, "")).any():
+            return names
+        own = [retweeted_in(as_text(get(path))) for path in self.paths(["text"])[::-1] if self.choices["original"]]
+        return pc.if_else(flags, pc.coalesce(names, *own, ""), names)
+
+    def _first_valid(self, name: str, get: Get, length: int) -> Column:
+        result, unread, used = None, None, self._used.setdefault(name, {})
         for choice in self.choices[name]:
-            raw = (
-                get(choice[1]) if len(choice) == 3 else joined([get(p) if at % 2 else p for at, p in enumerate(choice)])
-            )
-            used = self._used.setdefault(name, {})
-            if raw.null_count == length:
+            if get(choice[1]).null_count == length or (raw := _chosen(choice, get)).null_count == length:
                 continue
             used[" ".join(choice[1::2])] = None
-            values, fields = self._convert(name, raw), set(choice[1::2])
-            for failed in (failed for more, failed in failures if fields < more):
-                values = _unless_cut_short(values, raw if len(fields) == 1 else None, failed)
-            if result is None:
-                result = values
+            values = self._convert(name, raw)
+            if name == "text" and result is not None:
+                result = pc.coalesce(blank_to_null(result), values, result)
             else:
-                result = (
-                    pc.coalesce(blank_to_null(result), values, result)
-                    if name == "text"
-                    else pc.coalesce(result, values)
-                )
+                result = values if result is None else pc.coalesce(result, values)
             if name == "created_at" and values.null_count > raw.null_count:
-                if len(fields) < 3 or not self._is_zoned:  # a zone that was given stands in for one that is unknown
-                    failures.append((fields, pc.and_(values.is_null(), raw.is_valid())))
                 self._failed = " ".join(choice[1::2]) if unread is None else self._failed
                 unread = stated(raw) if unread is None else pc.coalesce(unread, stated(raw))
             if not result.null_count and (name != "text" or self.layout is USUAL):
                 break
         if result is None:
-            return pa.nulls(length, TYPES[name])
+            return pa.nulls(length, FIELDS["created_at" if name == "received" else name])
         if name == "created_at":
             self._count_times(result, unread)
-        elif name == "text" and result.get_total_buffer_size() > LONGEST_POST:
-            self._check_lengths(result)
         return result
 
     @property
     def has_ambiguous_times(self) -> bool:
-        return self._clock.ambiguous
+        return self._clock.ambiguous and bool(self._time_fault)
 
     def check_times(self, needed: bool) -> None:
         """Warn of times that could not be read, or if they are `needed` and more than a rare one, refuse them."""
-        if (
-            needed
-            and self._time_fault
-            and (self.has_ambiguous_times or self._unread_times > _UNREAD_SHARE * self._times)
-        ):
+        if needed and (self.has_ambiguous_times or self._unread_times > _UNREAD_SHARE * self._times):
             raise InputError(self._time_fault)
         if self._time_fault:
             self._warn("created_at", f"{self._time_fault}. Those posts have no time")
 
     def _convert(self, name: str, raw: Column) -> Column:
-        if name == "created_at":
+        if name in ("created_at", "received"):
             return self._clock.read(raw)
         if name in ("followers", "retweets"):
             counts, unread = as_counts(raw)
@@ -182,12 +230,14 @@ class Mapping:
                 self._warn(name, f"{self.name}: {name} such as {unread[:60]!r} are not counts, and are left empty")
             return counts
         try:
-            text = as_text(raw)
+            text = stated(raw) if name in ("retweeted", "original") else as_text(raw)
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
             raise InputError(f"{self.name}: the {name} column holds {raw.type}, not UTF-8 text: {error}") from None
-        if name == "id" and pc.any(pc.ends_with(text, ".0")).as_py():  # it has been through a float
-            text = pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")
-        return self.layout.edits[name](text) if name in self.layout.edits else text
+        if name == "id" and not pa.types.is_integer(raw.type) and pc.any(pc.ends_with(text, ".0")).as_py():
+            text = pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")  # it has been through a float
+        if name in ("text", "user") and self._has_bytes:
+            text = edited(text, _BYTES, _decoded)
+        return self.layout.cleaning[name](text) if name in self.layout.cleaning else text
 
     def _count_times(self, times: Column, unread: Column | None) -> None:
         self._times += len(times) - times.null_count
@@ -203,8 +253,8 @@ class Mapping:
                 "(time_format=) or --timezone, or another column with --time"
             )
 
-    def _check_lengths(self, texts: Column) -> None:
-        if (length := longest(texts)) > LONGEST_POST:
+    def check_lengths(self, texts: Column) -> None:
+        if texts.get_total_buffer_size() > LONGEST_POST and (length := longest(texts)) > LONGEST_POST:
             raise InputError(
                 f"{self.name}: a post has {length:,} bytes, and the limit is {LONGEST_POST:,}: "
                 "split long documents into posts, or name another column with --text (text=)"

@@ -1,15 +1,19 @@
 """Open whatever a caller passes as posts."""
 
+import io
 import json
 import os
 import re
 from collections.abc import Iterator
-from typing import Unpack
+from typing import Any, Unpack
 
 import pyarrow as pa
 
 from fastsum._util.errors import InputError
+from fastsum.io.archives import members
 from fastsum.io.columnar import Parquet, arrow_file
+from fastsum.io.columns import without_rows
+from fastsum.io.contents import NoTextError
 from fastsum.io.files import File, extension, find_files
 from fastsum.io.frames import to_table
 from fastsum.io.held import open_held
@@ -19,6 +23,7 @@ from fastsum.io.rows import RowFile
 from fastsum.io.schema import ReadOptions, Tweets, check_options
 from fastsum.io.source import Source
 from fastsum.io.tables import Budget, Frame, Posts
+from fastsum.io.values import as_json
 
 
 def _array_of_strings(file: File, options: ReadOptions) -> Part:
@@ -47,6 +52,34 @@ def _open_file(file: File, options: ReadOptions, budget: Budget) -> Part:
     return RowFile(file, options)
 
 
+def _open_files(patterns: list[Any], options: ReadOptions) -> Source:
+    named = [File(path) for pattern in patterns for path in find_files(pattern)]
+    files = [member for file in named for member in members(file) or [file]]
+    is_folder = files != named or any(os.path.isdir(os.path.expanduser(pattern)) for pattern in patterns)
+    parts, passed, budget = {}, dict[File, NoTextError](), Budget()
+    for file in files:
+        try:
+            parts[file] = _open_file(file, options, budget)
+        except NoTextError as error:
+            if not is_folder or len(passed) + 1 == len(files):
+                raise
+            passed[file] = error
+    return Source(list(parts.values()), [*parts, *passed], options, list(passed.values()) if is_folder else None)
+
+
+def _open_memory(tweets: Tweets, options: ReadOptions) -> Source:
+    table = to_table(tweets)
+    if not any(options.values()) and Posts.fits(table):
+        return Source([Posts(table)])
+    try:
+        return Source([Frame("the table", "", table, options) if table.num_columns else Posts.of([])], (), options)
+    except NoTextError:
+        if not isinstance(tweets, list | tuple) or not isinstance(tweets[0], dict):
+            raise
+    lines = "".join(f"{as_json(record)}\n" for record in tweets)  # they may be pages of posts, or only notices
+    return Source([RowFile(File("the list", io.BytesIO(lines.encode(errors="replace"))), options)], (), options)
+
+
 def open_source(tweets: Tweets, **options: Unpack[ReadOptions]) -> Source:
     """Whatever a caller may pass as `tweets`, a `Source` included, as a `Source`."""
     check_options(options)
@@ -57,18 +90,10 @@ def open_source(tweets: Tweets, **options: Unpack[ReadOptions]) -> Source:
     if isinstance(tweets, Iterator) and not hasattr(tweets, "__arrow_c_stream__"):
         tweets = list(tweets)
     if isinstance(tweets, str | os.PathLike):
-        patterns = [tweets]
-    elif isinstance(tweets, list | tuple) and tweets and all(isinstance(item, os.PathLike) for item in tweets):
-        patterns = list(tweets)
-    else:
-        table = to_table(tweets)
-        if not any(options.values()) and Posts.fits(table):
-            return Source([Posts(table)])
-        return Source([Frame("the table", "", table, options) if table.num_columns else Posts.of([])], (), options)
-    files, budget = [File(path) for pattern in patterns for path in find_files(pattern)], Budget()
-    source = Source([_open_file(file, options, budget) for file in files], files, options)
-    source.paths = None if any(file.origin is None for file in files) else [str(file.origin) for file in files]
-    return source
+        return _open_files([tweets], options)
+    if isinstance(tweets, list | tuple) and tweets and all(isinstance(item, os.PathLike) for item in tweets):
+        return _open_files(list(tweets), options)
+    return _open_memory(tweets, options)
 
 
 def read(tweets: Tweets, **options: Unpack[ReadOptions]) -> pa.Table:
@@ -79,14 +104,23 @@ def read(tweets: Tweets, **options: Unpack[ReadOptions]) -> pa.Table:
     Args:
         tweets: A path, a folder, a glob, "-" for standard input, or a list of `Path`s; a list of strings or of dicts;
             or an Arrow, pandas, Polars or DuckDB table.
-        text, time, followers, retweets: The column to use for each, or a dotted path to a nested field.
+        text, time, user, id, followers, retweets: The column to use for each, or a dotted path to a nested field.
         encoding: That of a text file that is not UTF-8.
+        encoding_errors: "replace", "ignore" or "backslashreplace" reads on past bytes that are not in the encoding.
         timezone: That of times that state none, such as "Europe/London". UTC by default.
         time_format: How times are spelled, in `strptime`'s codes.
+        private: Whether to include posts that the source marks as not public.
     """
-    return pa.concat_tables(read_batches(tweets, **options))
+    return pa.concat_tables(_batches(open_source(tweets, **options), keep=True))
 
 
 def read_batches(tweets: Tweets, **options: Unpack[ReadOptions]) -> Iterator[pa.Table]:
     """As `read`, in tables of about a million posts at most, of which only one is held at a time."""
-    return open_source(tweets, **options).batches(keep=False)
+    return _batches(open_source(tweets, **options), keep=False)
+
+
+def _batches(source: Source, keep: bool) -> Iterator[pa.Table]:
+    start, blanked = 0, source.blanked()
+    for posts in source.batches(keep=keep):
+        yield without_rows(posts, blanked, start)
+        start += len(posts)

@@ -8,6 +8,7 @@ import pyarrow as pa
 from fastsum._util.arrays import Int64s
 from fastsum.io.columns import Column
 from fastsum.io.mapping import Mapping
+from fastsum.io.omissions import NOTHING, Screened
 
 
 class Part(ABC):
@@ -25,7 +26,7 @@ class Part(ABC):
 
     @abstractmethod
     def batches(self, columns: Sequence[str], keep: bool) -> Iterator[pa.Table]:
-        """Some of the six columns. Without `keep`, nothing is stored for later calls."""
+        """Some of `FIELDS`. Without `keep`, nothing is stored for later calls."""
 
     @abstractmethod
     def take(self, rows: Int64s, columns: Sequence[str]) -> pa.Table: ...
@@ -36,6 +37,10 @@ class Part(ABC):
     @abstractmethod
     def records(self, rows: Int64s) -> pa.Table:
         """These posts with every field that they have."""
+
+    def screened(self, keep: bool) -> Screened:
+        """Which posts are to be left out, and the notices. Without `keep`, no post is stored on the way."""
+        return NOTHING
 
     def skipped(self) -> dict[str, int]:
         """How many records gave no post, by cause."""

@@ -8,10 +8,13 @@ import pyarrow as pa
 
 from fastsum._util.arrays import Int64s
 from fastsum._util.parallel import thread_count, thread_map
+from fastsum._util.progress import report_progress
+from fastsum.io.archives import LongPosts
 from fastsum.io.blocks import Format, Parsed
-from fastsum.io.columns import Column, integers
+from fastsum.io.columns import Column
 from fastsum.io.files import File
-from fastsum.io.json_records import JsonLines, load
+from fastsum.io.json_records import JsonLines
+from fastsum.io.omissions import NOT_POSTS, NOTHING, Screened, join_screened
 from fastsum.io.part import Part
 from fastsum.io.scanning import Placed, Scan
 from fastsum.io.schema import ReadOptions
@@ -28,6 +31,7 @@ class RowFile(Part):
         self.file, self._options = file, options
         self._scan = Scan(file.name, options)
         self._length: int | None = None
+        self._screened = NOTHING
         self._posts: Posts | None = None
         self._origins = np.empty((2, 0), np.int64)
         """Each post's record, and its place in that record if it is a page."""
@@ -47,28 +51,41 @@ class RowFile(Part):
         if self._length is None and self._scan.mapping is None:
             scan = Scan(self.file.name, self._options, quiet=True)
             next((block for block in self._blocks(scan) if scan.mapping), None)
-            self._scan = scan
+            self._scan, self.mapping = scan, scan.mapping
         return self.format.names if self.format else []
 
+    def screened(self, keep: bool) -> Screened:
+        """A notice may come last, so the file is read through, unless its first block shows that it has none."""
+        if not keep and self.names() and (mapping := self.mapping) and not mapping.screen.has_marks:
+            return NOTHING
+        if self._length is None:
+            for _ in self.batches([], keep):
+                report_progress("Reading", self._scan.posts, None)
+        return self._screened
+
     def skipped(self) -> dict[str, int]:
-        others, broken = self._scan.others, self._scan.broken
-        return {"that are not posts (notices, likes, headers)": others, "broken": broken}
+        return {NOT_POSTS: self._scan.others, "broken": self._scan.broken}
 
     def batches(self, columns: Sequence[str], keep: bool) -> Iterator[pa.Table]:
         if self._posts is not None:
             yield from self._posts.batches(columns, keep)
             return
-        scan, tables, origins = Scan(self.file.name, self._options, quiet=self._length is not None), [], [self._origins]
+        scan = self._scan = Scan(self.file.name, self._options, quiet=self._length is not None)
+        tables, origins, findings, long_posts = [], [self._origins], [], LongPosts(self.file)
         for placed, parsed in self._parsed(scan):
-            table, rows = scan.convert(placed, parsed)
-            self.mapping = scan.mapping
+            table, screened = scan.convert(placed, parsed)
+            table, records, self.mapping = long_posts.restore(table), parsed.records, scan.mapping
+            if scan.mapping:
+                scan.mapping.check_lengths(table["text"])
+            findings.append((scan.posts - len(table), screened))
             if keep:
-                records = parsed.records[rows]
                 tables.append(table)
-                origins.append(np.stack([placed.record + records, rows - np.searchsorted(parsed.records, records)]))
+                places = np.arange(len(records)) - np.searchsorted(records, records)
+                origins.append(np.stack([placed.record + records, places]))
             yield table.select(columns)
         scan.finish()
-        self._scan, self._length, self.kind = scan, scan.posts, scan.format.kind if scan.format else self.kind
+        self._length, self._screened = scan.posts, join_screened(findings)
+        self.kind = scan.format.kind if scan.format else self.kind
         if keep:
             self._posts, self._origins = Posts.of(tables), np.concatenate(origins, axis=1)
 
@@ -80,7 +97,7 @@ class RowFile(Part):
             return None
         scan, chunks = Scan(self.file.name, self._options, quiet=True), []
         for _, parsed in self._parsed(scan, [name]):
-            chunks.append(pa.table({name: as_text(parsed.fields[name]).take(integers(scan.post_rows(parsed)))}))
+            chunks.append(pa.table({name: as_text(parsed.fields[name])}))
         column = pa.concat_tables(chunks)[name].slice(0, self._length)
         return typed(column) if name in self.names() or column.null_count < len(column) else None
 
@@ -101,7 +118,7 @@ class RowFile(Part):
         if source is None or (source.sampled and not len(rows)):
             return self._kept().records(rows)
         if isinstance(source, JsonLines):
-            return from_records([post for record, places in chosen for post in source.posts_of(load(record), places)])
+            return from_records([post for record, places in chosen for post in source.posts_of(record, places)])
         tables: list[pa.Table] = []
         while (some := [record for record, _ in islice(chosen, _RECORDS_AT_ONCE)]) or not tables:
             tables.append(pa.table(source.parse(source.cut(b"".join(some), True), source.names).fields))

@@ -1,26 +1,24 @@
 """One pass over a file of rows: recognize its format, turn blocks into posts, and account for every other record."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
 from fastsum.io.blocks import NOT_UTF8, Block, Format, Parsed, PlainText
-from fastsum.io.columns import integers, literal, numbers
+from fastsum.io.contents import no_text
 from fastsum.io.files import Decoder, extension
 from fastsum.io.json_records import MOST_NOTICES, SCRIPT_START, JsonDocument, JsonLines
 from fastsum.io.layouts import USUAL
-from fastsum.io.mapping import Mapping, no_text
-from fastsum.io.schema import COLUMNS, LONGEST_RECORD, SCHEMA, ReadOptions, log, no_posts
-from fastsum.io.values import as_text
+from fastsum.io.mapping import Mapping
+from fastsum.io.omissions import NOTHING, Screened, notices_of
+from fastsum.io.schema import FIELDS, LONGEST_RECORD, ReadOptions, log, no_posts, schema_of
 
-_REPORTED, _OPENING = 5, 10
+_REPORTED, _LIVE_GUESS = 5, 10
 _ENOUGH_TO_JUDGE = 1000
 _BANNER_LINES, _OBJECT = 20, re.compile(rb'(.*\n){0,20}?\s*\{\s*".*\}\s*\n')
 
@@ -28,17 +26,18 @@ _BANNER_LINES, _OBJECT = 20, re.compile(rb'(.*\n){0,20}?\s*\{\s*".*\}\s*\n')
 def sniff(name: str, head: bytes, text: str | None, *, lines_only: bool = False) -> Format:
     """The format of a file that begins with `head`, which is not blank."""
     lines = [line for line in map(bytes.strip, head.split(b"\n", 20)[:20]) if line]
-    objects = sum(line.startswith(b'{"') and line.endswith(b"}") for line in lines)
-    if objects and 2 * objects >= len(lines) > 1 and not head.lstrip().startswith(b"["):
-        return JsonLines(text)
+    objects = sum(line.startswith((b'{"', b"{'", b"{u'")) and line.endswith(b"}") for line in lines)
+    by_lines = JsonLines(text, _LIVE_GUESS) if lines_only else JsonLines(text)
+    if objects and 2 * objects >= len(lines) and (len(lines) > 1 or b"'" in lines[0][:3]) and lines[0][:1] != b"[":
+        return by_lines
     declared = extension(name) in (".json", ".jsonl", ".ndjson")
     if SCRIPT_START.match(head) or re.match(rb'[\s\[]*(\{\s*["}]|\]\s*$)', head) or declared:
         by_line = len(lines) > 1 and 2 * sum(len(line) > 1 and line.startswith(b"{") for line in lines) > len(lines)
         by_line = by_line and not head.lstrip().startswith(b"[") and not SCRIPT_START.match(head)
-        return JsonLines(text) if lines_only or by_line else JsonDocument(text, head)
+        return by_lines if lines_only or by_line else JsonDocument(text, head)
     from fastsum.io.csv_records import sniff_csv
 
-    if re.match(rb"(?i)\s*<(!doctype|html|\?xml)|%PDF|SQLite format|version https://git-lfs", head):
+    if re.match(rb"(?i)\s*<(!doctype|html|\?xml)|%PDF|version https://git-lfs", head):
         raise InputError(f"{name} is not a file of posts: it begins {head[:40].decode(errors='replace')!r}")
     return sniff_csv(head, text, extension(name) in (".csv", ".tsv")) or PlainText()
 
@@ -51,29 +50,25 @@ class Placed(NamedTuple):
     record: int
 
 
-class Converted(NamedTuple):
-    table: pa.Table
-    rows: Int64s
-    """Each post's row in what was parsed."""
-
-
 class Scan:
     """The state of one pass. A `quiet` one repeats an earlier pass, so it reports nothing."""
 
     def __init__(self, name: str, options: ReadOptions, *, quiet: bool = False, endless: bool = False) -> None:
         self.name, self._options, self._quiet, self._endless = name, options, quiet, endless
-        self.decoder = Decoder(name, options.get("encoding"))
+        self.decoder = Decoder(name, options.get("encoding"), options.get("encoding_errors"))
         self.format: Format | None = None
         self.mapping: Mapping | None = None
         self.posts = self.others = self.broken = 0
         self.rest = b""
         """The start of a record that has not ended."""
         self.lines = self._records = self._bytes = self._broken_bytes = 0
-        self._first_fault, self._openings = "", set[bytes]()
+        self._first_fault, self._has_notices = "", False
 
     def cut(self, chunk: bytes, final: bool = False) -> Placed | None:
         """The whole records that the next bytes complete."""
-        data = self.rest + self.decoder.decode(chunk)
+        holes, data = self.decoder.holes, self.rest + self.decoder.decode(chunk)
+        if self.decoder.holes > holes and (self._endless or not holes):
+            self._warn(f"{self.name}: skipped a run of NUL bytes, such as a log has that was truncated while written")
         if (
             self._endless
             and isinstance(self.format, PlainText)
@@ -90,23 +85,32 @@ class Scan:
             data = data[len(self.format.preamble) :]
         block = self.format.cut(data, final)
         self.rest = data[block.start(len(block.ends)) :]
-        if len(data) > LONGEST_RECORD and np.diff(block.ends, prepend=0, append=len(data)).max() > LONGEST_RECORD:
+        if self._endless and len(self.rest) > LONGEST_RECORD:
+            self._warn(f"{self.name}: skipped a record that is longer than the limit of {LONGEST_RECORD:,} bytes")
+            self.rest = b""
+        elif (
+            not self._endless
+            and len(data) > LONGEST_RECORD
+            and np.diff(block.ends, prepend=0, append=len(data)).max() > LONGEST_RECORD
+        ):
             raise InputError(
                 f"{self.name}: a record from line {self.lines + 1:,} on is longer than the limit of "
                 f"{LONGEST_RECORD:,} bytes: save the posts one to a line, or as one JSON array"
             )
         placed = Placed(block, self.lines, self._records)
         self.lines, self._records = self.lines + block.lines, self._records + len(block.ends)
-        if self.mapping is None and self.format.learn(block):
-            self.mapping = Mapping(self.name, self.format.names, self._options, sampled=self.format.sampled)
+        if self.mapping is None and (len(block.ends) or final) and self.format.learn(block):
+            sample = partial(self.format.sample, block)
+            self.mapping = Mapping(self.name, self.format.names, sample, self._options, self.format.sampled)
+            if isinstance(self.format, JsonLines):
+                self.format.texts = self.mapping.paths(["text"])
         if not placed.record and len(block.ends) > 10 * _ENOUGH_TO_JUDGE:
             self._refuse_early(placed)
         return placed if len(block.ends) else None
 
     def _refuse_early(self, placed: Placed) -> None:
         """Broken records are slow to parse, so the first few are tried before a whole block of them."""
-        block, count = placed.block, _ENOUGH_TO_JUDGE
-        first = replace(block, ends=block.ends[:count], irregular=[at for at in block.irregular if at < count])
+        first = placed.block.first(count := _ENOUGH_TO_JUDGE)
         if len(broken := self.parse(first).broken) > count / 2:
             self.others = count - len(broken)
             self._account(placed._replace(block=first), broken)
@@ -116,59 +120,38 @@ class Scan:
         assert self.format is not None
         if self.mapping is None:
             return self.format.parse(block, ["text"])
-        others = extra or self.mapping.paths()
-        return self.format.parse(block, list(dict.fromkeys([*self.mapping.post_paths(), *others])))
+        wanted = extra or [*self.mapping.paths(list(FIELDS)), *self.mapping.screen.paths]
+        return self.format.parse(block, list(dict.fromkeys([*self.mapping.paths(["text"]), *wanted])))
 
-    def post_rows(self, parsed: Parsed) -> Int64s:
-        """In a table every row is a post. In JSON, a record without text is a notice, a like or the like."""
-        if self.format is None or not self.format.sampled:
-            return np.arange(len(parsed.records))
-        posts = np.zeros(len(parsed.records), np.int64)
-        if self.mapping is not None:
-            for path in self.mapping.paths(["text"]):
-                posts |= numbers(parsed.fields[path].is_valid())
-            for path, value in self.mapping.layout.only.items():
-                posts &= numbers(pc.equal(as_text(parsed.fields[path]), literal(value)))
-        return np.flatnonzero(posts)
-
-    def convert(self, placed: Placed, parsed: Parsed) -> Converted:
-        rows = self.post_rows(parsed)
-        self.posts += len(rows)
-        self.others += parsed.others + len(parsed.records) - len(rows)
+    def convert(self, placed: Placed, parsed: Parsed) -> tuple[pa.Table, Screened]:
+        """A block's posts as `FIELDS`, and which of them, and of others, are to be left out."""
+        fields, mapping, length = parsed.fields, self.mapping, len(parsed.records)
+        self.posts, self.others = self.posts + length, self.others + parsed.others
+        self._has_notices |= bool(parsed.withdrawn)
         self._account(placed, parsed.broken)
-        if self.mapping is not None and isinstance(self.format, JsonLines) and not self._quiet:
-            self._check_others(placed.block, self.format, parsed.broken, parsed.records[rows])
-        if self.mapping is None or not len(rows):
-            return Converted(no_posts(), rows)
-        fields, mapping = parsed.fields, self.mapping
-        mapping.unseen = {
-            key: path for key, path in mapping.unseen.items() if fields[path].null_count == len(fields[path])
-        }
-        if len(rows) < len(parsed.records):
-            fields = {path: column.take(integers(rows)) for path, column in fields.items()}
-        columns = [mapping.column(name, fields.__getitem__, len(rows)) for name in COLUMNS]
-        return Converted(pa.Table.from_arrays(columns, schema=SCHEMA), rows)
-
-    def _check_others(self, block: Block, shape: JsonLines, broken: Iterable[int], posts: Int64s) -> None:
-        """Look into one record without a post for each way that they open, in case it has some in another shape."""
-        others = np.ones(len(block.ends), np.bool_)
-        others[posts] = others[list(broken)] = False
-        for at in np.flatnonzero(others)[:_ENOUGH_TO_JUDGE].tolist():
-            opening = (record := block.record(at)).lstrip()[:_OPENING]
-            if opening not in self._openings and len(self._openings) < _ENOUGH_TO_JUDGE // 10:
-                self._openings.add(opening)
-                if shape.holds_other_posts(record):
-                    self._warn(
-                        f"{self.name}: records that open with {opening.decode(errors='replace')!r} hold posts in "
-                        "another shape than the first, and are skipped: put them in a file of their own"
-                    )
+        posts, screened = no_posts(FIELDS), NOTHING
+        if mapping is not None and length:
+            mapping.unseen = {key: path for key, path in mapping.unseen.items() if fields[path].null_count == length}
+            columns = [mapping.column(name, fields.__getitem__, length) for name in FIELDS]
+            posts = pa.Table.from_arrays(columns, schema=schema_of(*FIELDS))
+            screened = mapping.screened(fields.__getitem__, length)
+        if parsed.withdrawn:
+            records, ids = zip(*parsed.withdrawn, strict=True)
+            notices = notices_of(
+                [
+                    (id_, at, False)
+                    for id_, at in zip(ids, np.searchsorted(parsed.records, records).tolist(), strict=True)
+                ]
+            )
+            screened = screened._replace(notices=pa.concat_tables([screened.notices, notices]))
+        return posts, screened
 
     def finish(self) -> None:
         self._judge()
         if self.format is None:
             return
         if self.mapping is None:
-            if self.others and self.format.names:
+            if self.others and self.format.names and not self._has_notices:
                 raise no_text(self.name, self.format.names, self._options.get("text"))
             return
         self.mapping.check_options(self.format.names)
@@ -195,12 +178,13 @@ class Scan:
                 self._warn(f"{self.name}, {place}: skipped a record, because {fault}{count}")
         if self.posts + self.others + self.broken >= _ENOUGH_TO_JUDGE:
             self._judge()
-        if self.mapping is None and self.format is not None and self.others >= MOST_NOTICES:
+        if not (self.mapping or self._has_notices) and self.format is not None and self.others >= MOST_NOTICES:
             raise no_text(self.name, self.format.names, self._options.get("text"))
 
     def _judge(self) -> None:
         sound = self.posts + self.others
-        if self.broken > sound or self._broken_bytes > max(self._bytes / 2, 1 << 16):
+        mostly = self.broken > sound or (self._broken_bytes > max(self._bytes / 2, 1 << 16) and not self._endless)
+        if mostly and not (self._endless and self.posts):
             kind = self.format.kind if self.format else ""
             raise InputError(
                 f"{self.name} is mostly broken as {kind}: {self.broken:,} of {self.broken + sound:,} records cannot "

@@ -1,6 +1,8 @@
 """The six columns that every source is read into, the options for reading, and the limits."""
 
 import logging
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, TypeAlias, TypedDict, cast
 
 import pyarrow as pa
@@ -20,11 +22,15 @@ SCHEMA = pa.schema(
 COLUMNS: tuple[str, ...] = tuple(SCHEMA.names)
 TYPES = dict(zip(COLUMNS, SCHEMA.types, strict=True)) | {"retweeted": pa.string()}
 """A source gives a seventh column on request: the retweeted account, "" if unknown, and null for other posts."""
+FIELDS = TYPES | {"original": pa.string()}
+"""Its parts also know a retweeted post's id, so that a deletion reaches the retweets."""
 WITHDRAWN = pa.schema({"id": pa.string(), "position": pa.int64()})
 
 BATCH_POSTS = 1 << 20
 LONGEST_POST = 1 << 20  # bytes
 LONGEST_RECORD = 1 << 27  # bytes; a page of an API's posts is one record
+
+_ENCODING_ERRORS = ("strict", "replace", "ignore", "backslashreplace")
 
 Tweets: TypeAlias = Any
 
@@ -47,8 +53,13 @@ class ReadOptions(TypedDict, total=False):
     private: bool | None
 
 
-def no_posts() -> pa.Table:
-    return pa.Table.from_batches([], SCHEMA)
+@lru_cache(maxsize=64)
+def schema_of(*columns: str) -> pa.Schema:
+    return pa.schema({name: FIELDS[name] for name in columns if name in FIELDS})
+
+
+def no_posts(columns: Iterable[str] = COLUMNS) -> pa.Table:
+    return pa.Table.from_batches([], schema_of(*columns))
 
 
 def check_options(options: ReadOptions) -> None:
@@ -58,6 +69,8 @@ def check_options(options: ReadOptions) -> None:
         if name == "private":
             if value not in (None, True, False):
                 raise InputError(f"private must be True or False, not {value!r}")
+        elif name == "encoding_errors" and value not in (None, *_ENCODING_ERRORS):
+            raise InputError(f"encoding_errors must be one of {', '.join(_ENCODING_ERRORS)}, not {value!r}")
         elif value is not None and not (isinstance(value, str) and value):
             raise InputError(f"{name} must be a name, as a string, not {value!r}")
 

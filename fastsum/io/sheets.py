@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
 from fastsum.io.columns import Column, blank_to_null, integers, is_text, numbers, strings
+from fastsum.io.contents import listing
 from fastsum.io.files import File
-from fastsum.io.layouts import HEADER_ROWS, column_names, find_header
-from fastsum.io.mapping import listing, no_text
+from fastsum.io.headers import HEADER_ROWS, column_names, find_header, first_row
 from fastsum.io.schema import ReadOptions, log
 from fastsum.io.tables import Frame, Posts
 
@@ -49,33 +49,37 @@ class _Worksheet(Frame):
         return self._table[at] if is_text(column.type) or column.null_count > self._table[at].null_count else column
 
 
-def _values(book: fastexcel.ExcelReader, sheet: str, header: int, rows: Int64s, cells: pa.Table) -> pa.Table:
+def _values(book: fastexcel.ExcelReader, sheet: str, skipped: int, rows: Int64s, cells: pa.Table) -> pa.Table:
     empty = {at: "string" for at, column in enumerate(cells.columns) if column.null_count == len(column)}
-    return _load(book, sheet, header + 1, schema_sample_rows=None, dtypes=empty).take(integers(rows - header - 1))
+    return _load(book, sheet, skipped, schema_sample_rows=None, dtypes=empty).take(integers(rows - skipped))
+
+
+def _sheet(book: fastexcel.ExcelReader, sheet: str, name: str, options: ReadOptions, guess: bool) -> Frame | None:
+    cells = _load(book, sheet, 0, dtypes="string")
+    rows = np.flatnonzero(sum(numbers(blank_to_null(column).is_valid()) for column in cells.columns))
+    table = cells.take(integers(rows))
+    top = [[cell or "" for cell in row.values()] for row in table.slice(0, HEADER_ROWS).to_pylist()]
+    header = find_header(top, options.get("text"))
+    if header is None and not (guess and top):
+        return None
+    at, is_header = first_row(top) if header is None else (header, True)
+    names, start = column_names(top[at] if is_header else [""] * len(top[at])), at + is_header
+    posts = table.slice(start).rename_columns(names)
+    if others := [other for other in book.sheet_names if other != sheet]:
+        log.warning(f"{name}: read the sheet {sheet!r} and not {listing(others)}")
+    return _Worksheet(
+        name, posts, partial(_values, book, sheet, int(rows[at]) + is_header, rows[start:], posts), options
+    )
 
 
 def worksheet(file: File, options: ReadOptions) -> Frame | Posts:
-    """The first sheet that has a column of text."""
-    text, seen = options.get("text"), list[str]()
+    """The first sheet that names a column of text, or else the longest."""
     try:
         book = fastexcel.read_excel(file.path.read_bytes())
-        for sheet in book.sheet_names:
-            cells = _load(book, sheet, 0, dtypes="string")
-            rows = np.flatnonzero(sum(numbers(blank_to_null(column).is_valid()) for column in cells.columns))
-            table = cells.take(integers(rows))
-            top = [[cell or "" for cell in row.values()] for row in table.slice(0, HEADER_ROWS).to_pylist()]
-            if (header := find_header(top, text)) is None:
-                seen += filter(None, max(top, key=lambda row: sum(map(bool, row)), default=[]))
-                continue
-            if others := [other for other in book.sheet_names if other != sheet]:
-                log.warning(f"{file.name}: read the sheet {sheet!r} and not {listing(others)}")
-            posts = table.slice(header + 1).rename_columns(column_names(top[header]))
-            return _Worksheet(
-                file.name, posts, partial(_values, book, sheet, int(rows[header]), rows[header + 1 :], posts), options
-            )
+        named = next(filter(None, (_sheet(book, s, file.name, options, False) for s in book.sheet_names)), None)
+        if named is not None:
+            return named
+        longest = max(book.sheet_names, key=lambda sheet: book.load_sheet(sheet, header_row=None).total_height)
+        return _sheet(book, longest, file.name, options, True) or Posts.of([])
     except fastexcel.FastExcelError as error:
-        cause = str(error).splitlines()[0]
-        raise InputError(f"{file.name} is no readable workbook ({cause}): if it is a zip archive, unpack it") from None
-    if seen:
-        raise no_text(file.name, seen, text)
-    return Posts.of([])
+        raise InputError(f"{file.name} is no readable workbook: {str(error).splitlines()[0]}") from None

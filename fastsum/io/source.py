@@ -6,41 +6,57 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fastsum._util.arrays import Array, Int64s, distinct
 from fastsum._util.errors import InputError
 from fastsum._util.progress import report_progress
-from fastsum.io.columns import rows_by_piece, take_rising
+from fastsum.io.columns import rows_by_piece, take_rising, without_rows
+from fastsum.io.contents import NoTextError, listing
 from fastsum.io.files import File
-from fastsum.io.layouts import WRAPPERS, Names
-from fastsum.io.mapping import listing
+from fastsum.io.layouts import wrapped
+from fastsum.io.omissions import DELETED, NOTHING, Screened, join_screened, superseded
 from fastsum.io.part import Part
 from fastsum.io.schema import BATCH_POSTS, COLUMNS, TYPES, ReadOptions, log, no_posts
-from fastsum.io.values import common_type, reordered, retweeted_in
+from fastsum.io.tables import Frame
+from fastsum.io.values import common_type, reordered, with_retweeted
 from fastsum.io.writing import check_output, write_records
 
 _BATCH_BYTES = 1 << 28
+_NO_ROWS = np.empty(0, np.int64)
+_IDS = ("id", "original")
 
 
-def _stored(columns: Sequence[str]) -> Sequence[str]:
-    return list(dict.fromkeys("text" if name == "retweeted" else name for name in columns))
-
-
-def _completed(posts: pa.Table, columns: Sequence[str]) -> pa.Table:
-    if "retweeted" in columns:
-        posts = posts.append_column("retweeted", retweeted_in(posts["text"]))
-    return posts.select(columns)
+def _with_text(columns: Sequence[str]) -> Sequence[str]:
+    return [*columns, "text"] if "retweeted" in columns and "text" not in columns else columns
 
 
 class Source:
-    """Posts that can be read more than once. Row numbers count posts, not records."""
+    """Posts that can be read more than once. Row numbers count posts, and none is private, deleted or replaced.
 
-    def __init__(self, parts: Sequence[Part], files: Sequence[File] = (), options: ReadOptions | None = None) -> None:
-        self._parts, self._files, self.options = parts, files, options or {}
-        self.paths: list[str] | None = None
-        """The files that give the same rows again, with `options`. None for a frame or a pipe."""
+    `passed` lists the files without posts that an input may have, as a folder may. It is None if it may have none.
+    """
+
+    def __init__(
+        self,
+        parts: Sequence[Part],
+        files: Sequence[File] = (),
+        options: ReadOptions | None = None,
+        passed: list[NoTextError] | None = None,
+    ) -> None:
+        self._parts, self._files, self.options, self._passed = parts, files, options or {}, passed
+        self._origins = {part: file.origin for part, file in zip(parts, files, strict=False)}
         self._own: dict[str, pa.ChunkedArray] = {}
         self._announced = not files
+        self._dropped: dict[Part, Int64s] | None = None
+        self._skipped: Counter[str] = Counter()
+        self._notices, self._blanked = NOTHING.notices, _NO_ROWS
+
+    @property
+    def paths(self) -> list[str] | None:
+        """The paths that give the same rows again, with `options`. None for a frame or a pipe."""
+        origins = [self._origins.get(part) for part in (self._parts if self._passed is None else self._settled())]
+        return None if None in origins else list(map(str, origins if self._passed is None else dict.fromkeys(origins)))
 
     def __len__(self) -> int:
         if self.known_length() is None:
@@ -50,34 +66,45 @@ class Source:
 
     def known_length(self) -> int | None:
         """The number of posts, if that is known without reading them."""
-        lengths = [part.known_length() for part in self._parts]
-        return None if None in lengths else sum(filter(None, lengths))
+        return None if any(part.known_length() is None for part in self._parts) else sum(self._lengths())
+
+    def _lengths(self) -> list[int]:
+        return [(part.known_length() or 0) - len(dropped) for part, dropped in self._settled().items()]
 
     def names(self) -> list[str]:
         """The source's own column names, with dotted paths for nested fields."""
-        return list(dict.fromkeys(name for part in self._parts for name in part.names()))
+        parts = self._parts if self._passed is None else self._settled()
+        return list(dict.fromkeys(name for part in parts for name in part.names()))
 
     def column(self, name: str) -> pa.ChunkedArray:
         """A standard column (null where the source does not say), or one of the source's own, for every post."""
         if name in TYPES:
             return pa.concat_tables(self.batches([name]))[name]
-        name = next(filter(None, (Names(self.names(), wrapper).find(name) for wrapper in WRAPPERS)), name)
         if name not in self._own:
-            length, found = len(self), [part.own_column(name) for part in self._parts]
-            if length and all(column is None for column in found):
+            length, parts = len(self), self._settled()
+            posts = {"", "post.", *(part.mapping.wrapper for part in parts if part.mapping)}
+            spellings = (own.find(name) for own in wrapped(self.names()) if own.wrapper in posts)
+            path = next(filter(None, spellings), name)
+            found = {part: part.own_column(path) for part in parts}
+            if length and all(column is None for column in found.values()):
                 raise InputError(f"there is no column {name!r}. The columns are {listing(self.names())}")
-            lengths = (part.known_length() for part in self._parts)
-            columns = common_type([pa.nulls(n) if own is None else own for own, n in zip(found, lengths, strict=True)])
+            pieces = zip(found.items(), self._lengths(), strict=True)
+            columns = common_type(
+                [pa.nulls(n) if own is None else without_rows(own, parts[at]) for (at, own), n in pieces]
+            )
             self._own[name] = pa.concat_tables(pa.table({name: column}) for column in columns)[name]
         return self._own[name]
 
     def withdrawn(self) -> pa.Array:
         """The ids that the input deletes or replaces, whether or not it holds those posts."""
-        return pa.nulls(0, pa.string())
+        self._settled(keep=False)
+        return pc.unique(self._notices["id"])
 
     def blanked(self) -> Int64s:
-        """Rows of a frame or list that are not posts, but stay as nulls so that rows count by position."""
-        return np.empty(0, np.int64)
+        """The rows of a frame or list that are left out. They stay as nulls, so that rows count by position."""
+        if not self._files:
+            self._settled()
+        return self._blanked
 
     def check_times(self) -> None:
         """Refuse what `times` would, of the times read so far."""
@@ -94,14 +121,15 @@ class Source:
     ) -> Iterator[pa.Table]:
         """All posts in order, about a million at a time at most, and at least one table.
 
-        `need_times` refuses as `times` does. Without `keep`, nothing is stored to speed up later calls.
+        `need_times` refuses as `times` does. Without `keep`, a large input is not stored to speed up later calls.
         """
         gathered: list[pa.Table] = []
         done = count = size = blank = 0
-        total = self.known_length() if self._files else None
-        for part in self._parts:
-            for stored in part.batches(_stored(columns), keep):
-                table = _completed(stored, columns)
+        parts, total = self._settled(keep), self.known_length() if self._files else None
+        for part, dropped in parts.items():
+            start = 0
+            for stored in part.batches(_with_text(columns), keep):
+                table, start = with_retweeted(without_rows(stored, dropped, start), columns), start + len(stored)
                 if part.mapping:
                     part.mapping.check_times(need_times)
                 if gathered and (count + len(table) > BATCH_POSTS or size > _BATCH_BYTES):
@@ -115,23 +143,20 @@ class Source:
                     if not self._announced:
                         report_progress("Reading", done, total)
         self._announce(done, blank)
-        if len(gathered) == 1:
-            yield gathered[0]
-        else:
-            yield pa.concat_tables(gathered) if gathered else _completed(no_posts(), columns)
+        yield gathered[0] if len(gathered) == 1 else pa.concat_tables(gathered or [no_posts(columns)])
 
     def take(self, rows: Array, columns: Sequence[str] = COLUMNS) -> pa.Table:
         """These posts, in this order."""
         rows, order = np.asarray(rows, np.int64), None
         if (rows[1:] < rows[:-1]).any():
             rows, order = np.unique(rows, return_inverse=True)
-        standard = [name for name in columns if name in TYPES]
-        tables = []
+        standard = list(dict.fromkeys(name for name in columns if name in TYPES))
+        tables = [no_posts(standard)]
         for part, own in self._shares(rows):
-            tables.append(part.take(own, _stored(standard)))
+            tables.append(with_retweeted(part.take(own, _with_text(standard)), standard))
             if part.mapping:
                 part.mapping.check_times(needed=False)
-        posts = _completed(pa.concat_tables(tables) if tables else no_posts(), standard)
+        posts = pa.concat_tables(tables[1:] or tables)
         table = pa.table({n: posts[n] if n in TYPES else take_rising(self.column(n), rows) for n in columns})
         return table if order is None else reordered(table, order)
 
@@ -144,34 +169,87 @@ class Source:
     ) -> None:
         """Write these posts' records whole, in input order, atomically, and never over an input.
 
-        The extension gives the format, and values are copied exactly. `format="csv"` writes for a spreadsheet instead.
+        The extension gives the format. CSV and TSV get an apostrophe before cells that a spreadsheet would run, unless
+        `exact`. `format="csv"` also replaces control characters and adds a byte-order mark.
         """
         self.check_output(path, format)
-        rows = distinct(np.asarray(rows, np.int64))
-        write_records(self._shares(rows) or [(self._parts[0], rows)], path, format)
+        rows = np.setdiff1d(distinct(np.asarray(rows, np.int64)), self.blanked(), assume_unique=True)
+        write_records(self._shares(rows) or [(next(iter(self._settled())), rows)], path, format, exact)
 
     def _shares(self, rows: Int64s) -> list[tuple[Part, Int64s]]:
+        """Each part that has some of these rising rows, and its own numbers for them."""
         if (length := len(self)) <= rows.max(initial=-1) or rows.min(initial=0) < 0:
             raise InputError(f"rows must be at least 0 and below the number of posts, {length:,}")
-        starts = np.cumsum([0, *(part.known_length() or 0 for part in self._parts[:-1])])
-        return [(self._parts[at], own) for at, own in rows_by_piece(starts, rows)]
+        parts, shares = list(self._settled().items()), []
+        for at, own in rows_by_piece(np.cumsum([0, *self._lengths()[:-1]]), rows):
+            part, dropped = parts[at]
+            shares.append((part, own + np.searchsorted(dropped - np.arange(len(dropped)), own, "right")))
+        return shares
+
+    def _settled(self, keep: bool = True) -> dict[Part, Int64s]:
+        """Each part that is read, and the rows that it leaves out. A notice in any part holds for all."""
+        if self._dropped is not None:
+            return self._dropped
+        keep = keep or sum(file.path.stat().st_size for file in self._files) < _BATCH_BYTES // 8
+        found = self._screened(keep)
+        if any(len(screened.notices) for screened in found.values()):
+            posts = {part: pa.concat_tables([no_posts(_IDS), *part.batches(_IDS, keep)]) for part in found}
+            starts = np.cumsum([0, *map(len, posts.values())]).tolist()
+            self._notices = join_screened(list(zip(starts, found.values(), strict=False))).notices
+            rows, parts = superseded(self._notices, *pa.concat_tables(posts.values()).columns), list(found)
+            for at, own in rows_by_piece(np.array(starts[:-1]), rows):
+                found[parts[at]] = join_screened(
+                    [(0, found[parts[at]]), (0, Screened({DELETED: own}, NOTHING.notices))]
+                )
+        self._dropped = dict.fromkeys(found, _NO_ROWS)
+        for part, screened in found.items():
+            for cause, rows in screened.omitted.items():
+                before, self._dropped[part] = len(self._dropped[part]), np.union1d(self._dropped[part], rows)
+                self._skipped[cause] += len(self._dropped[part]) - before
+            if not self._files and isinstance(part, Frame) and len(self._dropped[part]):
+                self._blanked, self._dropped[part] = self._dropped[part], _NO_ROWS
+                part.blank(self._blanked)
+                log.info(f"Skipped {self._causes()}")
+        return self._dropped
+
+    def _screened(self, keep: bool) -> dict[Part, Screened]:
+        """Of a folder, files without a text are passed over, and so is a guessed one if other files name theirs."""
+        found = {}
+        for part in self._parts:
+            try:
+                found[part] = part.screened(keep)
+            except NoTextError as error:
+                if self._passed is None:
+                    raise
+                self._passed.append(error)
+        if self._passed is not None:
+            guessed = {part: part.mapping.name for part in found if part.mapping and "text" in part.mapping.guessed}
+            if not (with_text := [part for part in found if part.mapping]) and self._passed:
+                raise self._passed[0]
+            for part, name in guessed.items() if len(guessed) < len(with_text) else ():
+                self._passed.append(NoTextError(f"{name}: no column has a name that means text"))
+                del found[part]
+            if self._passed:
+                log.warning(f"Passed over {len(self._passed):,} of the files, such as {str(self._passed[0])[:400]}")
+        self._parts = list(found)
+        return found
+
+    def _causes(self) -> str:
+        skipped = sum((Counter(part.skipped()) for part in self._parts), self._skipped)
+        return " and ".join(f"{count:,} {cause}" for cause, count in skipped.items() if count)
 
     def _announce(self, posts: int, blank: int) -> None:
         """Say once what was read."""
         if self._announced:
             return
         self._announced = True
-        skipped: Counter[str] = Counter()
-        for part in self._parts:
-            skipped.update(part.skipped())
         kinds = dict.fromkeys(
             f"{part.mapping.layout.name}{', ' * bool(part.mapping.layout.name)}{part.kind}: {part.mapping.describe()}"
             for part in self._parts
             if part.mapping and part.known_length() != 0
         )
-        name = self._files[0].name if len(self._files) == 1 else f"{len(self._files):,} files"
+        name = self._files[0].name if len(self._files) == 1 else f"{len(self._parts):,} files"
         line = f"Read {posts:,} post{'s' * (posts != 1)} from {name}"
         line += f" ({'; '.join(list(kinds)[:3])}{'; and others' * (len(kinds) > 3)})" * bool(kinds)
         line += f"; {blank:,} of them without text" * bool(blank)
-        causes = [f"{count:,} {cause}" for cause, count in skipped.items() if count]
-        log.info(line + f"; skipped {' and '.join(causes)}" * bool(causes))
+        log.info(line + f"; skipped {self._causes()}" * bool(self._causes()))

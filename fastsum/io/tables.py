@@ -2,19 +2,31 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
 
 from fastsum._util.arrays import Int64s
 from fastsum._util.parallel import thread_count, thread_map
-from fastsum.io.columns import Column, field, leaf_names, longest, rows_by_piece, take_rising, without_views
+from fastsum.io.columns import (
+    Column,
+    field,
+    integers,
+    is_text,
+    leaf_names,
+    longest,
+    rows_by_piece,
+    take_rising,
+    without_views,
+)
+from fastsum.io.contents import SAMPLE_ROWS, first_texts
 from fastsum.io.mapping import Mapping
+from fastsum.io.omissions import NOTHING, Screened, join_screened
 from fastsum.io.part import Part
-from fastsum.io.schema import BATCH_POSTS, LONGEST_POST, SCHEMA, TYPES, ReadOptions, no_posts
+from fastsum.io.schema import BATCH_POSTS, COLUMNS, FIELDS, LONGEST_POST, TYPES, ReadOptions, no_posts, schema_of
 
 SMALLEST_PIECE = 1 << 16
 _READS_BEFORE_KEEPING = 3
@@ -47,13 +59,33 @@ class Pieces(Part):
 
     def __init__(self, name: str, schema: pa.Schema, edges: list[int], options: ReadOptions, budget: Budget) -> None:
         self._names, self._edges, self._budget = list(leaf_names(schema)), edges, budget
-        self.mapping = Mapping(name, self._names, options)
-        self._kept: dict[tuple[int, str], Column] = {}
+        self._kept: dict[tuple[int, str], Column] = {}  # by piece and name: a column of ours, or after "." a field
         self._reads: Counter[tuple[int, str]] = Counter()
+        self.mapping = Mapping(name, self._matched(options), self._sample, options)
+
+    def _matched(self, options: ReadOptions) -> list[str]:
+        """The names among which to look for the six columns."""
+        return self._names
+
+    def _sample(self, paths: list[str]) -> dict[str, list[str]]:
+        table = self._first_rows(paths) if self._edges[-1] else self._empty()
+        return first_texts({path: field(table, path) for path in paths})
+
+    @abstractmethod
+    def _first_rows(self, paths: list[str]) -> pa.Table: ...
 
     @abstractmethod
     def _load(self, piece: int, paths: list[str] | None) -> pa.Table:
         """A piece with at least these fields, or with all."""
+
+    def screened(self, keep: bool) -> Screened:
+        if not self.mapping.screen.paths:
+            return NOTHING
+        paths, findings = [*self.mapping.screen.paths, *self.mapping.paths(["id"])], []
+        for piece, start in enumerate(self._edges[:-1]):
+            get = partial(field, self._load(piece, paths))
+            findings.append((start, self.mapping.screened(get, self._edges[piece + 1] - start)))
+        return join_screened(findings)
 
     def known_length(self) -> int:
         return self._edges[-1]
@@ -62,18 +94,33 @@ class Pieces(Part):
         return self._names
 
     def batches(self, columns: Sequence[str], keep: bool) -> Iterator[pa.Table]:
-        for posts in self._posts(range(len(self._edges) - 1), columns, keep):
-            yield pa.Table.from_arrays(posts, names=list(columns))
+        def missing(piece: int) -> list[str]:
+            return self.mapping.paths([name for name in columns if (piece, name) not in self._kept])
+
+        for piece, table in self._loaded({piece: missing(piece) for piece in range(len(self._edges) - 1)}):
+            yield pa.Table.from_arrays([self._column(piece, name, table, keep) for name in columns], list(columns))
 
     def take(self, rows: Int64s, columns: Sequence[str]) -> pa.Table:
+        """Only the rows taken are converted. Times are not among those, as other rows may show the dates' order."""
         shares = dict(rows_by_piece(np.array(self._edges[:-1]), rows))
-        chunks: list[list[pa.Array]] = [[] for _ in columns]
-        for (piece, own), posts in zip(shares.items(), self._posts(list(shares), columns, True), strict=True):
-            for name, column, taken in zip(columns, posts, chunks, strict=True):
-                if (piece, name) in self._kept and isinstance(column, pa.ChunkedArray) and column.num_chunks > 2:
-                    column = self._kept[piece, name] = pa.table({name: column}).combine_chunks()[name]
-                taken += take_rising(column, own).chunks
-        return pa.table({name: pa.chunked_array(taken) for name, taken in zip(columns, chunks, strict=True)})
+        wanted = {at: self.mapping.paths([name for name in columns if (at, name) not in self._kept]) for at in shares}
+        missing = {at: [path for path in paths if (at, f".{path}") not in self._kept] for at, paths in wanted.items()}
+        tables = [no_posts(columns)]
+        for piece, table in self._loaded(missing):
+            own = shares[piece]
+            fields = {path: self._keep((piece, f".{path}"), partial(field, table, path)) for path in wanted[piece]}
+            taken = {path: take_rising(values, own) for path, values in fields.items()}
+            is_spelled = any(
+                is_text(fields[path].type) for path in self.mapping.paths(["created_at"]) if path in fields
+            )
+            arrays = [
+                take_rising(self._column(piece, name, pa.table(fields), True), own)
+                if (piece, name) in self._kept or (name == "created_at" and is_spelled)
+                else self.mapping.column(name, taken.__getitem__, len(own))
+                for name in columns
+            ]
+            tables.append(pa.Table.from_arrays(arrays, schema=schema_of(*columns)))
+        return pa.concat_tables(tables)
 
     def own_column(self, name: str) -> Column | None:
         if name not in self._names:
@@ -92,29 +139,36 @@ class Pieces(Part):
     @abstractmethod
     def _empty(self) -> pa.Table: ...
 
-    def _posts(self, pieces: Sequence[int], columns: Sequence[str], keep: bool) -> Iterator[list[Column]]:
-        def load(piece: int) -> pa.Table | None:
-            missing = [name for name in columns if (piece, name) not in self._kept]
-            return self._load(piece, self.mapping.paths(missing)) if missing else None
+    def _loaded(self, paths: dict[int, list[str]]) -> Iterator[tuple[int, pa.Table | None]]:
+        """Some fields of each of these pieces."""
 
-        step = 4 * thread_count() if self._threaded else 1
-        for start in range(0, len(pieces), step):
-            some = pieces[start : start + step]
-            threaded = self._threaded and any((piece, name) not in self._kept for piece in some for name in columns)
-            for piece, table in zip(some, (thread_map if threaded else map)(load, some), strict=True):
-                yield [self._column(piece, name, table, keep) for name in columns]
+        def load(piece: int) -> pa.Table | None:
+            return self._load(piece, paths[piece]) if paths[piece] else None
+
+        pieces, step = list(paths), 4 * thread_count() if self._threaded else 1
+        for some in (pieces[start : start + step] for start in range(0, len(pieces), step)):
+            threaded = self._threaded and any(map(paths.get, some))
+            yield from zip(some, (thread_map if threaded else map)(load, some), strict=True)
 
     def _column(self, piece: int, name: str, table: pa.Table, keep: bool) -> Column:
-        key = piece, name
-        if key in self._kept:
-            return self._kept[key]
-        column = self.mapping.column(name, partial(field, table), self._edges[piece + 1] - self._edges[piece])
-        if keep:
-            # A job that comes back again and again, as one for each of many groups does, would reread the whole file.
+        def convert() -> Column:
+            column = self.mapping.column(name, partial(field, table), self._edges[piece + 1] - self._edges[piece])
+            if name == "text":
+                self.mapping.check_lengths(column)
+            return column
+
+        return self._keep((piece, name), convert) if keep or (piece, name) in self._kept else convert()
+
+    def _keep(self, key: tuple[int, str], make: Callable[[], Column]) -> Column:
+        """A job that comes back again and again, as one for each of many groups does, must not reread the file."""
+        if (column := self._kept.get(key)) is None:
+            column = make()
             self._reads[key] += 1
             if self._budget.left > 0 or self._reads[key] > _READS_BEFORE_KEEPING:
                 self._kept[key] = column
                 self._budget.left -= column.get_total_buffer_size()
+        elif isinstance(column, pa.ChunkedArray) and column.num_chunks > 2:
+            column = self._kept[key] = pa.table({"": column}).combine_chunks()[0]
         return column
 
 
@@ -122,7 +176,7 @@ class Frame(Pieces):
     """A table in memory, or mapped from a file."""
 
     def __init__(self, name: str, kind: str, table: pa.Table, options: ReadOptions) -> None:
-        self.kind, self._table = kind, table
+        self.kind, self._table, self._blank = kind, table, np.empty(0, np.int64)
         if len(table) > SMALLEST_PIECE:
             edges = piece_edges(map(len, max(table.columns, key=lambda column: column.num_chunks).chunks))
         else:
@@ -130,7 +184,19 @@ class Frame(Pieces):
         super().__init__(name, table.schema, edges, options, Budget(1 << 62))
 
     def _load(self, piece: int, paths: list[str] | None) -> pa.Table:
-        return self._table.slice(self._edges[piece], self._edges[piece + 1] - self._edges[piece])
+        rows = np.arange(*self._edges[piece : piece + 2])
+        table = self._table.slice(rows[0], len(rows))
+        if not len(self._blank):
+            return table
+        table = table.cast(pa.schema(without_views(column).with_nullable(True) for column in table.schema))
+        return table.take(integers(rows - rows[0], ~np.isin(rows, self._blank)))
+
+    def _first_rows(self, paths: list[str]) -> pa.Table:
+        return self._table.slice(0, SAMPLE_ROWS)
+
+    def blank(self, rows: Int64s) -> None:
+        """Make these rows null in every field."""
+        self._blank, self._kept = rows, {}
 
     def _empty(self) -> pa.Table:
         return self._table.slice(0, 0)
@@ -147,17 +213,25 @@ class Posts(Part):
     @staticmethod
     def fits(table: pa.Table) -> bool:
         schema = table.schema
-        if not (schema.equals(SCHEMA) or ("text" in schema.names and schema.equals(_standard(*schema.names)))):
+        names = set(schema.names)
+        if not (
+            "text" in names and (names <= {*COLUMNS} or names == {*TYPES}) and schema.equals(schema_of(*schema.names))
+        ):
             return False
         return table.get_total_buffer_size() <= LONGEST_POST or longest(table["text"]) <= LONGEST_POST
 
     @classmethod
     def of(cls, tables: Sequence[pa.Table]) -> "Posts":
-        return cls(pa.concat_tables(tables) if tables else no_posts())
+        return cls(pa.concat_tables(tables) if tables else no_posts(FIELDS))
 
     @cached_property
-    def _frame(self) -> Frame:
-        return Frame("the table", "", self._table, {})
+    def _joined(self) -> pa.Table:
+        """Taking rows from thousands of small chunks is slow."""
+        return (
+            self._table.combine_chunks()
+            if self._table["text"].num_chunks > 2 + len(self._table) // SMALLEST_PIECE * 16
+            else self._table
+        )
 
     def known_length(self) -> int:
         return len(self._table)
@@ -168,23 +242,22 @@ class Posts(Part):
     def batches(self, columns: Sequence[str], keep: bool) -> Iterator[pa.Table]:
         table, names = self._table, self._table.schema.names
         if list(columns) != names:
-            arrays = [table.column(name) if name in names else pa.nulls(len(table), TYPES[name]) for name in columns]
-            table = pa.Table.from_arrays(arrays, schema=_standard(*columns))
+            arrays = [table.column(name) if name in names else pa.nulls(len(table), FIELDS[name]) for name in columns]
+            table = pa.Table.from_arrays(arrays, schema=schema_of(*columns))
         if len(table) <= BATCH_POSTS:
             yield table
         else:
             yield from (table.slice(start, BATCH_POSTS) for start in range(0, len(table), BATCH_POSTS))
 
     def take(self, rows: Int64s, columns: Sequence[str]) -> pa.Table:
-        return self._frame.take(rows, columns)
+        taken = (
+            take_rising(self._joined[name], rows) if name in self.names() else pa.nulls(len(rows), FIELDS[name])
+            for name in columns
+        )
+        return pa.Table.from_arrays(list(taken), schema=schema_of(*columns))
 
     def own_column(self, name: str) -> Column | None:
         return None
 
     def records(self, rows: Int64s) -> pa.Table:
-        return self._frame.records(rows)
-
-
-@lru_cache(maxsize=64)
-def _standard(*names: str) -> pa.Schema:
-    return pa.schema([SCHEMA.field(name) for name in names if name in TYPES])
+        return self.take(rows, [name for name in self.names() if name in TYPES])

@@ -20,7 +20,8 @@ _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 _ZONE_HOURS = {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8}
 _ZONE_HOURS |= {"pdt": -7, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "kst": 9, "aest": 10, "aedt": 11}
 
-_ZONE = r"(?:(?:utc|gmt)? ?(?P<sign>[+-])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?|(?P<zone>[a-z][a-z /_]*))"
+_OFFSET = r"(?P<sign>[+-])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?(?: ?[(\[]?[a-z][^\d]*)?"
+_ZONE = rf"(?P<zone>[a-z][a-z /_()&.]*?)? ?(?:{_OFFSET})?"
 _CODES = {
     "Y": r"(?P<year>\d{4})",
     "y": r"(?P<year>\d\d)",
@@ -41,14 +42,14 @@ _CLOCK = r"%H:%M(?::%S(?:[.,]%f)?)? ?(?:%p)? ?%z?"
 _THEN_CLOCK = rf"(?:(?: 00:00:00)?(?: 1899-12-3\d)?(?:t|,? |,? at | [·-] ){_CLOCK})?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _SPELLINGS = (
-    rf"%Y[-/.]%m[-/.]%d{_THEN_CLOCK}",
+    rf"%Y[-/.年]%m[-/.月]%d日?{_THEN_CLOCK}",
     rf"%a %b +%d {_CLOCK} %Y",
     rf"(?:%a,? )?%d\.?[ -]%b,?[ -]{_YEAR}{_THEN_CLOCK}",
     rf"(?:%a,? )?%b %d(?:st|nd|rd|th)?,? %Y{_THEN_CLOCK}",
     rf"{_CLOCK} [·-] %d %b %Y",
     r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)(?:t?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)%z?)?",
 )
-_NUMBER = r"^\d+(\.\d+)?(e\+?\d\d?)?$"
+_NUMBER = r"^\d+(\.\d+|\.\d{6,}e\+?\d\d?)?$"  # a spreadsheet's 1.58E+12 has lost the hour
 _EPOCH = re.compile(r"(\d{9,13}|\d{16,19})(\.\d+)?")
 # The last is never chosen, as one mistyped date could seem to show it. It only makes the others ambiguous.
 _ORDERS = tuple(date + _THEN_CLOCK for date in (f"%d[-/.]%m[-/.]{_YEAR}", f"%m[-/.]%d[-/.]{_YEAR}", "%y[-/]%m[-/]%d"))
@@ -114,7 +115,7 @@ class Clock:
         if not self._guided and (times := self._read_common(text)) is not None:
             return times
         distinct = text.dictionary_encode()
-        return self._read_any(pc.utf8_lower(stated(distinct.dictionary))).take(distinct.indices)
+        return self._read_any(pc.utf8_lower(pc.utf8_trim(stated(distinct.dictionary), "\"'"))).take(distinct.indices)
 
     def _read_common(self, text: pa.Array) -> pa.Array | None:
         """A column that is all in ISO's spelling, in Twitter's or in numbers, which is read many times faster."""
@@ -176,8 +177,8 @@ class Clock:
         micros = seconds * 1_000_000 + numbers(pc.utf8_rpad(group("fraction"), 6, "0"))
 
         sign, zone = place("sign", ["-", "+"]), place("zone", list(_ZONE_HOURS))
-        minutes = np.where(zone < 0, (2 * sign - 1) * (60 * zone_hour + zone_minute), 0)
-        minutes += 60 * np.array([*_ZONE_HOURS.values(), 0])[zone]
+        named = 60 * np.array([*_ZONE_HOURS.values(), 0])[zone]
+        minutes = np.where(sign < 0, named, (2 * sign - 1) * (60 * zone_hour + zone_minute))  # PST is Manila's too
         fixed = (sign >= 0) | (zone >= 0)
         if self._timezone is None:
             valid &= fixed | (numbers(group("zone").is_null()) > 0)

@@ -1,7 +1,8 @@
 """Text and counts, from whatever type or spelling a source has them in."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from numbers import Integral, Real
@@ -11,14 +12,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum._util.arrays import Int64s
+from fastsum._util.arrays import Bools, Int64s
 from fastsum.io.columns import (
     Column,
     blank_to_null,
     integers,
     is_text,
     keep_where,
-    literal,
     numbers,
     strings,
     take_rising,
@@ -26,7 +26,10 @@ from fastsum.io.columns import (
 )
 
 _MISSING = r"(?i)^(|na|n/a|nan|nat|null|none|<na>|\\N|-)$"
+FORMULA, NEGATIVE = r"\s*[=+\-@＝＋－＠]|[\t\r\n]", r"^-\d+(\.\d+)?$"
+"""How a cell starts that a spreadsheet would run, and the numbers among those."""
 _MOST_BYTES = 1 << 30
+_DEEPEST, _MANY_KEYS, _RARE = 20, 256, 0.01
 _PANDAS_NULLS = ("NAType", "NaTType")
 _SCALARS = (
     (bool, pa.bool_()),
@@ -68,6 +71,8 @@ def as_text(values: Column) -> Column:
         values = keep_where(pc.is_finite(values), values)
         with suppress(pa.ArrowInvalid):
             values = values.cast(pa.int64())
+    elif isinstance(kind, pa.BaseExtensionType):  # such as a UUID
+        values = strings([None if value is None else str(value) for value in values.to_pylist()])
     elif kind == pa.string_view():
         values = values.cast(pa.large_string())
     chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
@@ -99,7 +104,7 @@ def as_counts(values: Column) -> tuple[Column, str | None]:
     distinct = whole(as_text(values)).dictionary_encode()
     text = stated(distinct.dictionary)
     counts = pc.round(_spelled_counts(pc.utf8_normalize(text, "NFKC")))
-    small = pc.less(counts, integers(np.array([1 << 52])).cast(pa.float64())[0])
+    small = pc.less(counts, 2.0**52)
     counts = keep_where(small, counts).cast(pa.int64())
     unread = text.filter(counts.is_null()).drop_null()
     return counts.take(distinct.indices), unread[0].as_py() if len(unread) else None
@@ -120,14 +125,49 @@ def typed(values: Column) -> Column:
 
 
 def joined(parts: Sequence[Column | str]) -> Column:
-    return pc.binary_join_element_wise(*(literal(p) if isinstance(p, str) else as_text(p) for p in parts), literal(""))
+    return pc.binary_join_element_wise(*(part if isinstance(part, str) else as_text(part) for part in parts), "")
+
+
+def matches(values: Column, pattern: str) -> Bools:
+    """Which values, as text, hold the pattern. The empty one finds all that are not null."""
+    if not pattern or values.null_count == len(values):
+        return numbers(values.is_valid()) > 0
+    return numbers(pc.match_substring_regex(as_text(values), pattern)) > 0
+
+
+def edited(texts: Column, pattern: str, edit: Callable[[str], str]) -> Column:
+    """Texts of which those that hold the pattern have been through a Python function."""
+    if not (chosen := matches(texts, pattern)).any():
+        return texts
+    changed = strings([edit(text) for text in texts.filter(chosen).to_pylist()])
+    return pc.replace_with_mask(whole(texts), chosen, changed)
+
+
+def escaped(texts: Column) -> Column:
+    """Cells that a spreadsheet takes as text. One that looks escaped is escaped again, so that none is changed."""
+    safe = pc.replace_substring_regex(texts, f"^('*(?:{FORMULA}))", r"'\1")
+    return pc.if_else(pc.match_substring_regex(texts, NEGATIVE), texts, safe)
+
+
+def unescaped(texts: Column) -> Column:
+    if not pc.any(pc.starts_with(texts, "'")).as_py():
+        return texts
+    return pc.replace_substring_regex(texts, f"^'('*(?:{FORMULA}))", r"\1")
 
 
 def retweeted_in(texts: Column) -> pa.Array:
-    """The account that each text names as "RT @name", or null."""
-    marked = numbers(pc.starts_with(texts, "RT @")) > 0
-    found = pc.extract_regex(take_rising(texts, np.flatnonzero(marked)), r"^RT @(?P<name>\w*(?:[.@-]\w+)*)")
+    """The account that each text names as "RT @name", "" where the name was stripped, and otherwise null."""
+    marked = numbers(pc.starts_with(texts, "RT")) > 0
+    found = pc.extract_regex(take_rising(texts, np.flatnonzero(marked)), r"^RT ?(?:@(?P<name>\w*(?:[.@-]\w+)*)|:)")
     return whole(pc.struct_field(found, [0])).take(integers(np.cumsum(marked) - 1, marked))
+
+
+def with_retweeted(posts: pa.Table, columns: Sequence[str]) -> pa.Table:
+    """These columns. Where the record names no retweeted account, the text may."""
+    if "retweeted" in columns:
+        names = pc.coalesce(blank_to_null(posts["retweeted"]), retweeted_in(posts["text"]), posts["retweeted"])
+        posts = posts.set_column(posts.schema.get_field_index("retweeted"), "retweeted", names)
+    return posts if posts.column_names == list(columns) else posts.select(columns)
 
 
 def is_null(value: Any) -> bool:
@@ -135,19 +175,20 @@ def is_null(value: Any) -> bool:
     return value is None or (value != value if isinstance(value, float) else type(value).__name__ in _PANDAS_NULLS)
 
 
-def from_python(values: Sequence[Any]) -> pa.Array:
-    """A column of Python values. A field whose values have no common type becomes text, and the rest keep theirs."""
+def from_python(values: Sequence[Any], depth: int = 0) -> pa.Array:
+    """A column of Python values. A field becomes text if its values have no common type, or lie very deep."""
     values = [None if is_null(value) else value for value in values]
     present = [value for value in values if value is not None]
     if not present:
         return pa.nulls(len(values))
-    kinds, absent = set(map(type, present)), integers(np.array([value is None for value in values])).cast(pa.bool_())
-    if all(issubclass(kind, dict) for kind in kinds) and any(present):
-        fields = from_records([value or {} for value in values])
+    kinds, absent = set(map(type, present)), pa.array([value is None for value in values])
+    if all(issubclass(kind, dict) for kind in kinds) and any(present) and depth < _DEEPEST:
+        fields = from_records([value or {} for value in values], depth + 1)
         return pa.StructArray.from_arrays(list(map(whole, fields.columns)), fields.column_names, mask=absent)
-    if kinds == {list}:
+    if kinds == {list} and depth < _DEEPEST:
         offsets = integers(np.cumsum([0, *(len(value or ()) for value in values)])).cast(pa.int32())
-        return pa.ListArray.from_arrays(offsets, from_python([x for value in present for x in value]), mask=absent)
+        entries = from_python([entry for value in present for entry in value], depth + 1)
+        return pa.ListArray.from_arrays(offsets, whole(entries), mask=absent)
     text = strings([as_json(v) if isinstance(v, dict | list | bool) else v if v is None else str(v) for v in values])
     exact = not any(isinstance(value, int) and abs(value) > 1 << 53 for value in present)
     for python_type, arrow_type in _SCALARS:
@@ -157,10 +198,33 @@ def from_python(values: Sequence[Any]) -> pa.Array:
     return text
 
 
-def from_records(records: Sequence[dict[str, Any]]) -> pa.Table:
-    keys = dict.fromkeys(key for record in records for key in record)
+def from_records(records: Sequence[dict[str, Any]], depth: int = 0) -> pa.Table:
+    """Where objects are keyed by ids, a column for each would be quadratic. Such rare keys share one, as JSON."""
+    counts = Counter(key for record in records for key in record)
+    least = max(1, _RARE * len(records)) if len(counts) > _MANY_KEYS and len(records) > 20 else 0
+    keys = dict.fromkeys(key for key, count in counts.items() if count > least)
+    columns = [from_python([record.get(key) for record in records], depth) for key in keys]
     names = strings(list(map(str, keys))).to_pylist()
-    return pa.table([from_python([record.get(key) for record in records]) for key in keys], names)
+    if len(keys) < len(counts):
+        rare = ({str(key): value for key, value in record.items() if key not in keys} for record in records)
+        return pa.table([*columns, strings([as_json(own) if own else None for own in rare])], [*names, "other_keys"])
+    return pa.table(columns, names)
+
+
+def valid_utf8(table: pa.Table, errors: str | None) -> pa.Table:
+    """Parquet and Arrow files only claim that their text is UTF-8. Raises ArrowInvalid if it is not, unless mended."""
+    for at, column in enumerate(table.columns):
+        try:
+            column.validate(full=True)
+        except pa.ArrowInvalid:
+            if errors is None or errors == "strict" or not is_text(column.type):
+                cure = "; --encoding-errors replace (encoding_errors=) reads the rest" * is_text(column.type)
+                raise pa.ArrowInvalid(f"the column {table.field(at).name!r} is not UTF-8{cure}") from None
+            cells = [
+                cell if cell is None else cell.decode(errors=errors) for cell in column.cast("large_binary").to_pylist()
+            ]
+            table = table.set_column(at, table.field(at), pa.array(cells, column.type))
+    return table
 
 
 def common_type(columns: Sequence[Column]) -> list[Column]:

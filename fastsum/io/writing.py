@@ -2,11 +2,10 @@
 
 import codecs
 import io
-import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, TypeAlias
 
 import pyarrow as pa
@@ -15,12 +14,12 @@ import pyarrow.compute as pc
 from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
 from fastsum.io.atomic import atomic_path, check_writable
-from fastsum.io.columns import RETWEETED, Column, field, is_text, strings
+from fastsum.io.columns import REFERENCES, Column, field, is_text, strings
 from fastsum.io.files import COMPRESSIONS, File, extension
 from fastsum.io.json_records import JsonDocument, JsonLines
 from fastsum.io.part import Part
 from fastsum.io.rows import RowFile
-from fastsum.io.values import as_json, as_text, common_type
+from fastsum.io.values import as_json, as_text, common_type, escaped
 
 Shares: TypeAlias = Sequence[tuple[Part, Int64s]]
 
@@ -42,8 +41,9 @@ def check_output(path: str | os.PathLike[str], format: str | None, inputs: Seque
 
 def _flat(table: pa.Table) -> pa.Table:
     """A table that CSV can hold: nested fields under dotted names, and lists as JSON."""
-    if RETWEETED in table.column_names and (texts := field(table, f"{RETWEETED}.text")).null_count < len(table):
-        table = table.append_column(f"{RETWEETED}.text", texts)  # so that a retweet's full text is found again
+    for path in (f"{name}.{key}" for name in REFERENCES if name in table.column_names for key in ("id", "text")):
+        if (values := field(table, path)).null_count < len(table):
+            table = table.append_column(path, values)  # so that a retweet and its full text are found again
     while any(map(pa.types.is_struct, table.schema.types)):
         table = table.flatten()
     plain = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean, pa.types.is_decimal, pa.types.is_null)
@@ -69,8 +69,12 @@ def _csv(table: pa.Table, delimiter: str = ",") -> bytes:
 def _inert(texts: Column) -> Column:
     texts = pc.replace_substring_regex(texts, r"\r\n?", "\n")
     texts = pc.replace_substring_regex(texts, r"[\x00-\x08\x0b-\x1f\x7f-\x{9f}]", "\ufffd")
-    number = pc.match_substring_regex(texts, r"^-\d+(\.\d+)?$")
-    return pc.if_else(number, texts, pc.replace_substring_regex(texts, r"^(\s*[=+\-@＝＋－＠]|[\t\n])", r"'\1"))
+    return escaped(texts)
+
+
+def _edited(table: pa.Table, edit: Callable[[Column], Column]) -> pa.Table:
+    names = edit(strings(table.column_names)).to_pylist()
+    return pa.table([edit(column) if is_text(column.type) else column for column in table.columns], names)
 
 
 def spreadsheet_csv(table: pa.Table) -> bytes:
@@ -78,9 +82,7 @@ def spreadsheet_csv(table: pa.Table) -> bytes:
 
     Text that a spreadsheet would run as a formula gets an apostrophe in front, and control characters are replaced.
     """
-    table = _flat(table)
-    names = _inert(strings(table.column_names)).to_pylist()
-    return _csv(pa.table([_inert(column) if is_text(column.type) else column for column in table.columns], names))
+    return _csv(_edited(_flat(table), _inert))
 
 
 def _table(shares: Shares) -> pa.Table:
@@ -97,7 +99,7 @@ def _table(shares: Shares) -> pa.Table:
 def _json_records(shares: Shares) -> Iterator[bytes]:
     for part, rows in shares:
         if isinstance(part, RowFile) and isinstance(part.format, JsonLines):
-            yield from (part.format.trimmed(record, places) for record, places in part.chosen(rows))
+            yield from (line for chosen in part.chosen(rows) for line in part.format.trimmed(*chosen))
         else:
             for batch in part.records(rows).to_batches(1 << 12):
                 yield from _json_objects(batch)
@@ -141,7 +143,7 @@ def _json(shares: Shares, kind: str) -> Iterator[bytes]:
     yield b"\n]\n"
 
 
-def _copied(shares: Shares, kind: str) -> Iterable[bytes] | None:
+def _copied(shares: Shares, kind: str, exact: bool) -> Iterable[bytes] | None:
     """The input's own header and rows in its own encoding, if all files are alike and of the kind asked for."""
     files = [(part, rows) for part, rows in shares if isinstance(part, RowFile)]
     styles = {(part.format and (part.format.kind, part.format.header), part.encoding) for part, _ in files}
@@ -152,23 +154,25 @@ def _copied(shares: Shares, kind: str) -> Iterable[bytes] | None:
         return None
     ending = b"\r\n" if first.format.header.endswith(b"\r\n") else b"\n"
     rows = (row if row.endswith(b"\n") else row + ending for part, own in files for row, _ in part.chosen(own))
-    lines = (row.decode(errors="replace") for row in chain([first.format.header], rows))
+    defused = getattr(first.format, "defused", bytes) if kind in _DELIMITED and not exact else bytes
+    lines = (defused(row).decode(errors="replace") for row in chain([first.format.header], rows))
     return codecs.iterencode(lines, first.encoding)
 
 
-def _content(shares: Shares, kind: str, format: str | None) -> Iterable[bytes]:
+def _content(shares: Shares, kind: str, format: str | None, exact: bool) -> Iterable[bytes]:
     if format == "csv":
         return [codecs.BOM_UTF8, spreadsheet_csv(_table(shares))]  # without the mark, Excel misreads UTF-8
     if kind not in (*_DELIMITED, ".txt"):
         return _json(shares, kind)
-    if (copied := _copied(shares, kind)) is not None:
+    if (copied := _copied(shares, kind, exact)) is not None:
         return copied
     if kind == ".txt":
         raise InputError("a .txt file cannot hold these records whole: write .csv, .jsonl or .parquet")
-    return [_csv(_flat(_table(shares)), _DELIMITED[kind])]
+    table = _flat(_table(shares))
+    return [_csv(table if exact else _edited(table, escaped), _DELIMITED[kind])]
 
 
-def write_records(shares: Shares, path: str | os.PathLike[str], format: str | None) -> None:
+def write_records(shares: Shares, path: str | os.PathLike[str], format: str | None, exact: bool) -> None:
     name = os.fspath(path).lower()
     compression = COMPRESSIONS.get(os.path.splitext(name)[1])
     try:
@@ -179,6 +183,10 @@ def write_records(shares: Shares, path: str | os.PathLike[str], format: str | No
                 pq.write_table(_table(shares), file)
                 return
             with compression[1](file, "wb") if compression else nullcontext(file) as sink:
-                sink.writelines(_content(shares, extension(name), format))
-    except (OSError, pa.ArrowException, json.JSONDecodeError) as error:
+                lines = iter(_content(shares, extension(name), format, exact))
+                while some := list(islice(lines, 1 << 10)):  # a compressor's every call has a cost
+                    sink.write(b"".join(some))
+    except (OSError, pa.ArrowException, ValueError, RecursionError) as error:
+        if isinstance(error, InputError):
+            raise
         raise InputError(f"cannot write {os.fspath(path)}: {error}") from None

@@ -5,7 +5,6 @@ import io
 import json
 import logging
 import sys
-import zipfile
 
 import pyarrow as pa
 import pytest
@@ -83,10 +82,9 @@ def test_standard_input_can_be_read_twice(monkeypatch, tmp_path):
 
 
 def test_files_of_other_kinds_are_refused(save, tmp_path):
-    with zipfile.ZipFile(tmp_path / "posts.zip", "w") as archive:
-        archive.writestr("posts.csv", CSV)
     for path, cause in (
-        (tmp_path / "posts.zip", "unpack"),
+        (save("posts.zip", b"PK\x03\x04 and no more"), "cannot unpack"),
+        (save("posts.db", b"SQLite format 3" + bytes(500)), "SQLite database"),
         (save("posts.parquet", "text"), "not what its extension says"),
         (save("posts.csv", "<!DOCTYPE html>"), "not a file of posts"),
         (save("columns.json", '{"text": ["a", "b"]}'), "which column"),
@@ -102,7 +100,7 @@ def test_one_line_says_what_was_read(save, caplog):
     source, stages = open_source(path), []
     with fastsum.progress(lambda *stage: stages.append(stage)):
         assert len(source) == len(fastsum.read(source)) == 1
-    assert stages[-1] == ("Reading", 1, None)
+    assert stages[-1] == ("Reading", 1, 1)
     assert caplog.messages == [
         f"{path}, line 4: skipped a record, because it is cut off",
         f"Read 1 post from {path} (Twitter API v1.1, JSON Lines: id='id_str', text='full_text'); "

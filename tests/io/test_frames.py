@@ -134,7 +134,7 @@ def test_any_chunks_give_the_same_posts(small_pieces, tmp_path, lengths, data):
         assert pq.read_table(tmp_path / "out.parquet") == posts.take(np.unique(rows))
 
 
-@pytest.mark.parametrize(("budget", "reads"), [(1 << 20, []), (0, [(1, ["text"])] * 3)])
+@pytest.mark.parametrize(("budget", "reads"), [(1 << 20, []), (0, [(1, ["text"])] * 4)])
 def test_take_reads_only_what_was_not_kept(small_pieces, tmp_path, monkeypatch, budget, reads):
     pq.write_table(fastsum.datasets.generate(24), tmp_path / "posts.parquet", row_group_size=8)
     monkeypatch.setattr(opening, "Budget", lambda: tables.Budget(budget))
@@ -163,7 +163,7 @@ def test_reading_imports_no_more_than_it_needs(tmp_path):
 import sys, fastsum.io
 for tweets in ({str(tmp_path / "posts.parquet")!r}, ["a", None], [{{"text": "a", "id": 1, "date": "1 May 2020"}}]):
     assert fastsum.io.open_source(tweets).take([0]).column_names == {list(COLUMNS)}
-print(*sys.modules.keys() & {{"pandas", "duckdb", "numba"}})
+print(*sys.modules.keys() & {{"duckdb", "numba"}})
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""
 

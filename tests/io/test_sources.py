@@ -177,16 +177,14 @@ def test_a_worksheet_s_records_keep_their_types(tmp_path):
     assert list(pq.read_table(tmp_path / "out.parquet").to_pylist()[0].values()) == row
 
 
-def test_json_in_other_shapes(save, tmp_path, caplog):
+def test_json_in_other_shapes(save, tmp_path):
     assert fastsum.read(save("list.json", '["fire", "rain"]'))["text"].to_pylist() == ["fire", "rain"]
-    for content, cause in (('["fire", ', "array of strings"), ('{"text": {"0": "fire"}}', "orient='records'")):
-        with pytest.raises(fastsum.InputError, match=cause):
-            fastsum.read(save("odd.json", content))
+    with pytest.raises(fastsum.InputError, match="array of strings"):
+        fastsum.read(save("odd.json", '["fire", '))
     retweet = {"text": "RT fire", "author_id": "1", "referenced_tweets": [{"type": "retweeted", "text": "fire here"}]}
     mixed = open_source(save("mixed.jsonl", [retweet, {"data": [retweet]}, {"limit": 3}]))
-    mixed.write([0], tmp_path / "out.csv")
-    assert caplog.text.count("another shape") == 1
-    assert fastsum.read(tmp_path / "out.csv")["text"].to_pylist() == ["fire here"]
+    mixed.write([0, 1], tmp_path / "out.csv")
+    assert fastsum.read(tmp_path / "out.csv")["text"].to_pylist() == ["fire here"] * 2
 
 
 def test_a_worksheet_s_mixed_and_empty_columns(tmp_path, caplog):

@@ -13,8 +13,8 @@ from fastsum import InputError
 from fastsum.io import atomic_path, open_source, spreadsheet_csv
 
 
-def written(tweets, rows, path, format=None, **options):
-    open_source(tweets, **options).write(rows, path, format)
+def written(tweets, rows, path, format=None, exact=False, **options):
+    open_source(tweets, **options).write(rows, path, format, exact=exact)
     return path.read_bytes()
 
 
@@ -22,7 +22,7 @@ def test_rows_are_copied_byte_for_byte_in_input_order(save, tmp_path, small_chun
     rows = [f'{number:03};"=é\n{number}";1.50\r\n'.encode("latin-1") for number in range(60)]
     path = save("posts.csv", b"id;text;x\r\n" + b"".join(rows)[:-2])
     expected = b"id;text;x\r\n" + rows[2] + rows[31] + rows[59]
-    assert written(path, [59, 2, 31], tmp_path / "out.csv", encoding="latin-1") == expected
+    assert written(path, [59, 2, 31], tmp_path / "out.csv", exact=True, encoding="latin-1") == expected
     assert written(save("posts.txt", "a\n\nb\nc"), [2, 1], tmp_path / "out.txt") == b"b\nc\n"
     lines = [b'{"delete": 1}\n', b'{"text":"a" ,"n":1.0}\n', b"{broken\n", b'{"text": "\\u00e9"}\n']
     assert written(save("posts.jsonl", b"".join(lines)), [1, 0], tmp_path / "out.jsonl") == lines[1] + lines[3]

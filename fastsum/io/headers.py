@@ -1,0 +1,46 @@
+"""Which of a table's first rows names its columns, since titles may stand above it, and what the names are."""
+
+import re
+from collections.abc import Sequence
+
+from fastsum.io.contents import is_sentence
+from fastsum.io.layouts import find_layout
+
+HEADER_ROWS = 20
+
+
+def column_names(header: Sequence[str]) -> list[str]:
+    """A header's cells as names. One that is empty or a repeat is named by its position: `column3`."""
+    names: dict[str, None] = {}
+    for position, cell in enumerate(header, 1):
+        name = cell.strip() or f"column{position}"
+        while name in names:
+            name += f"_{position}"
+        names[name] = None
+    return list(names)
+
+
+def _filled(rows: Sequence[Sequence[str]]) -> list[int]:
+    return [sum(bool(cell.strip()) for cell in row) for row in rows]
+
+
+def find_header(rows: Sequence[Sequence[str]], text: str | None) -> int | None:
+    """The row that has a name for the text."""
+    filled = _filled(rows)
+    plain = (["" if is_sentence(cell) and cell != text else cell for cell in row] for row in rows)
+    headers = [at for at, row in enumerate(plain) if find_layout(column_names(row), text)]
+    best = max(headers, key=filled.__getitem__, default=None)
+    # Below a row that is as full, the name of a column is only a word that somebody posted.
+    return None if best is None or sum(count >= filled[best] for count in filled[:best]) > (filled[best] > 2) else best
+
+
+def first_row(rows: Sequence[Sequence[str]]) -> tuple[int, bool]:
+    """Where a table with no known name begins, and whether that row is a header and not a post."""
+    filled = _filled(rows)
+    usual = sorted(filter(None, filled))[sum(map(bool, filled)) // 2] if any(filled) else 0
+    at = next(at for at, count in enumerate(filled) if count >= usual or count > 2)
+    columns = zip(*(row for row in rows[at:] if len(row) == len(rows[at])), strict=True)
+    starts = [[bool(re.match(r"\s*\d", cell)) for cell in column] for column in columns]
+    if any(len(digits) > 1 and not digits[0] and all(digits[1:]) for digits in starts):
+        return at, True
+    return at, not any(is_sentence(cell) or re.match(r"\d{3}|\d+[-/.:]\d", cell) for cell in rows[at])
