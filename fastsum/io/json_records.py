@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -151,7 +151,7 @@ class JsonLines(Format):
                         self._learn_places(likeness, sample)
                     if self._likeness:
                         return True
-                self.names = list(dict.fromkeys([*self.names, *field_keys(sample)]))[:1000]
+                self.names = list(dict.fromkeys([*self.names, *(field_keys(sample) or chain(*sample))]))[:1000]
         return False
 
     def _samples(self, block: Block) -> Iterator[list[Record]]:

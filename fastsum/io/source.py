@@ -230,7 +230,9 @@ class Source:
                 self._passed.append(NoTextError(f"{name}: no column has a name that means text"))
                 del found[part]
             if self._passed:
-                log.warning(f"Passed over {len(self._passed):,} of the files, such as {str(self._passed[0])[:400]}")
+                log.warning(
+                    f"Passed over {len(self._passed):,} of the files, such as {str(self._passed[0]).partition(': name')[0]}"
+                )
         self._parts = list(found)
         return found
 
