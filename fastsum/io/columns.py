@@ -90,7 +90,9 @@ def uncrossed(path: str) -> str:
     return next((path[: path.index(name)] + name for name in REFERENCES if f"{name}." in path), path)
 
 
-def _retweeted(references: pa.Array) -> pa.Array:
+def retweeted_entry(references: pa.Array) -> pa.Array:
+    if references.null_count == len(references):
+        return pa.nulls(len(references))
     references = references.cast(without_views(pa.field("", references.type)).type)
     entries, place = pc.list_flatten(references), np.full(len(references), -1)
     kinds = field(entries, "type").cast(pa.string())
@@ -105,7 +107,7 @@ def field(records: pa.Table | Column, path: str) -> Column:
         names = records.schema.names
     else:
         if pa.types.is_list(records.type) or pa.types.is_large_list(records.type):
-            records = _retweeted(whole(records))
+            records = retweeted_entry(whole(records))
         names = [child.name for child in records.type] if pa.types.is_struct(records.type) else []
     head = path if path in names else max((name for name in names if path.startswith(f"{name}.")), key=len, default="")
     if head not in names:

@@ -27,7 +27,7 @@ def _filled(rows: Sequence[Sequence[str]]) -> list[int]:
 def find_header(rows: Sequence[Sequence[str]], text: str | None) -> int | None:
     """The row that has a name for the text."""
     filled = _filled(rows)
-    plain = (["" if is_sentence(cell) and cell != text else cell for cell in row] for row in rows)
+    plain = (["" if len(cell) > 60 and cell != text else cell for cell in row] for row in rows)
     headers = [at for at, row in enumerate(plain) if find_layout(column_names(row), text)]
     best = max(headers, key=filled.__getitem__, default=None)
     # Below a row that is as full, the name of a column is only a word that somebody posted.

@@ -145,7 +145,7 @@ def find_likeness(records: Sequence[Record], text: str | None, guess_from: int |
     """
     best: tuple[tuple[bool, ...], Likeness] | None = None
     for group in _kinds(records):
-        keys = field_keys(group[:SAMPLE_ROWS])
+        keys = field_keys(group[:5])
         own = Names(keys)
         if guess_from is not None:
             columns = {name: first_values(group, path) for name, path in keys.items() if len(path) == 1}

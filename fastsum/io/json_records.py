@@ -4,7 +4,7 @@ import ast
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import chain, pairwise
@@ -14,9 +14,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum._util.arrays import Bools, Int64s
+from fastsum._util.arrays import Bools, Int64s, distinct
 from fastsum.io.blocks import CUT_OFF, NOT_UTF8, Block, Format, Parsed, count_lines, decoding_fault, with_rest
-from fastsum.io.columns import REFERENCES, Column, field, integers, numbers, strings, uncrossed, whole
+from fastsum.io.columns import REFERENCES, Column, field, integers, numbers, retweeted_entry, strings, uncrossed, whole
 from fastsum.io.contents import SAMPLE_ROWS
 from fastsum.io.json_posts import (
     Found,
@@ -37,7 +37,7 @@ SCRIPT_START = re.compile(rb"\s*(?:window|Grailbird)\.[\w.]+\s*=\s*")
 MOST_NOTICES = 10_000
 """How many records may come before the first post."""
 
-_SAMPLE_BYTES = 1 << 17
+_SAMPLE_BYTES, _DELETED = 1 << 17, "delete.status.id_str"
 _CACHED_BYTES = 1 << 19  # DuckDB keeps a whole batch's parse trees, and is faster if they fit in the cache
 _MARKS = np.isin(np.arange(256), list(b'"{}'))
 _TRAILING_COMMA = re.compile(r'("(?:\\.|[^"\\])*+"?)|,(?=\s*[}\]])')  # DuckDB allows one
@@ -85,7 +85,7 @@ def _add_path(structure: dict[str, Any], keys: Sequence[str], lists: Sequence[tu
 
 def load(record: bytes) -> Record:
     """A record as Python's more lenient parser reads it, or as Python printed it. Raises ValueError otherwise."""
-    text, value = record.strip(_BETWEEN_RECORDS).decode("utf-8-sig"), None
+    text, value = record.strip(_BETWEEN_RECORDS).decode().removeprefix("\ufeff"), None
     try:
         if text.startswith(("{'", "{u'")):
             with suppress(ValueError, SyntaxError, TypeError, MemoryError):
@@ -137,6 +137,7 @@ class JsonLines(Format):
         self.names, self._text, self._guess_from = [], text, guess_from
         self.texts: list[str] = []
         """The fields of which a post has one, once they are known."""
+        self.only: Mapping[str, str] = {}
         self._likeness: Likeness | None = None
         self._page: Keys | None = ()  # the way to a record's list of posts: () for one post, and None if it varies
         self._wrapper: Keys = ()  # and on from there to the post
@@ -183,15 +184,23 @@ class JsonLines(Format):
         return {path: first_values(self._first, self._keys[path]) for path in paths}
 
     def parse(self, block: Block, paths: Sequence[str]) -> Parsed:
+        paths = list(dict.fromkeys([*paths, *self.only, *[_DELETED] * ("id_str" in self._keys and self._page == ())]))
         fields, owners, unread = self._select(block.records, self._page, paths)
         is_post = np.any([matches(fields[path], "") for path in self.texts] or [owners < 0], axis=0)
         rows = np.flatnonzero(is_post)
-        is_other = np.ones(len(block.ends), bool)
-        is_other[owners[rows]] = False
-        others = np.flatnonzero(is_other)
+        # Likes and X's deletions outnumber the posts of a stream, and are told without Python.
+        deleted = np.flatnonzero(matches(fields.get(_DELETED, pa.nulls(0)), ""))
+        is_known = np.zeros(len(block.ends), bool)
+        is_known[owners[rows]] = is_known[deleted] = True
+        for path, pattern in self.only.items():
+            is_known[owners[matches(fields[path], "") & ~matches(fields[path], pattern)]] = True
         words = {re.escape(self._keys.get(path, path.split("."))[-1]) for path in self.texts}
-        unread[others] |= matches(block.records.take(others), f'(?:{"|".join([*words, NOTICE_WORDS])})"')
+        others = np.flatnonzero(~is_known)
+        unread[others] |= matches(block.records.take(others), f"""(?:{"|".join([*words, NOTICE_WORDS])})["']""")
         posts, homes, broken, withdrawn, blank = self._search(block, np.flatnonzero(unread))
+        withdrawn += zip(
+            deleted.tolist(), fields[_DELETED].take(deleted).to_pylist() if len(deleted) else (), strict=True
+        )
         if posts:
             more = self._select(strings(posts), (), paths)[0]
             rows = np.append(rows, len(owners) + np.arange(len(posts)))
@@ -200,7 +209,9 @@ class JsonLines(Format):
             fields = {path: pa.concat_arrays([whole(as_text(f[path])) for f in (fields, more)]) for path in paths}
         if posts or not is_post.all():
             fields = {path: column.take(rows) for path, column in fields.items()}
-        return Parsed(fields, owners[rows], broken, len(others) - len(set(homes)) - len(broken) - blank, withdrawn)
+        return Parsed(
+            fields, owners[rows], broken, len(block.ends) - len(distinct(owners[rows])) - len(broken) - blank, withdrawn
+        )
 
     def _search(
         self, block: Block, records: Int64s
@@ -263,7 +274,11 @@ class JsonLines(Format):
         ]
         parsed = _transform(whole(records), self._structure(page, paths, joins))
         posts, owners = _entries(parsed, ".".join(page)) if page else (parsed, np.arange(len(parsed)))
-        fields = {path: _plain(field(posts, path)) for path in paths}
+        heads = {head: retweeted_entry(field(posts, head)) for head in set(map(uncrossed, paths)).difference(paths)}
+        fields = {
+            path: _plain(field(heads[head], path[len(head) + 1 :]) if head in heads else field(posts, path))
+            for path, head in zip(paths, map(uncrossed, paths), strict=True)
+        }
         places = {}
         for path, key, home, rest in joins:
             included, holders = _entries(parsed, home)
@@ -280,7 +295,8 @@ class JsonLines(Format):
         lists = [page, *(tuple(home.split(".")) for _, _, home in _INCLUDES)]
         structure: dict[str, Any] = {}
         # A field such as `user` is asked for as a value if the sample has it as one, and otherwise as an object.
-        plain = tuple(f"{path}." for path in paths if path in self._keys and not self._has_fields(path))
+        parents = {keys[:-1] for keys in self._keys.values()}
+        plain = tuple(f"{path}." for path in paths if path in self._keys and self._keys[path] not in parents)
         typed = [f"{uncrossed(path)}.type" for path in paths if uncrossed(path) != path]
         for path in (*paths, *typed, *(key for _, key, _, _ in joins)):
             if path in self._keys or not path.startswith(plain):
@@ -289,9 +305,6 @@ class JsonLines(Format):
             for path in ("id", rest):
                 _add_path(structure, f"{home}.{path}".split("."), lists)
         return structure
-
-    def _has_fields(self, path: str) -> bool:
-        return any(name.startswith(f"{path}.") for name in self._keys)
 
     def posts_of(self, record: bytes, places: list[int]) -> list[Record]:
         """Some of a record's posts, each with what the record includes for it."""

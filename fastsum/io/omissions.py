@@ -87,12 +87,12 @@ class Screen:
             self._marks += [(DELETED, path, _REMOVED) for path in text if "selftext" not in path or len(text) == 1]
         self._marks = [mark for mark in dict.fromkeys(self._marks) if not (private and mark[0] == PRIVATE)]
         self._audiences = [] if private else present(layout.cell("audience"))
-        self._only = [(path, pattern) for name, pattern in layout.only.items() for path in present([name])]
+        self.only = {path: pattern for name, pattern in layout.only.items() for path in present([name])}
         self._edited = [(path, pattern) for name, pattern in layout.edited.items() for path in present([name])]
         self._versions = present(layout.cell("versions"))
         has_notices = not sampled and any(name.partition(".")[0] in _NOTICE_HEADS for name in own.all)
         self._text, self._notices = (text, list(own.all)) if has_notices else ([], [])
-        tested = (mark[-2] for mark in (*self._marks, *self._only, *self._edited))
+        tested = (mark[-2] for mark in (*self._marks, *self.only.items(), *self._edited))
         self.paths = list(dict.fromkeys([*tested, *self._audiences, *self._versions, *self._text, *self._notices]))
         self.has_marks = any(path in own.all for path in self.paths) or (sampled and layout is not USUAL)
 
@@ -103,7 +103,7 @@ class Screen:
         flags: dict[str, Bools] = {cause: np.zeros(length, bool) for cause in CAUSES}
         for cause, path, pattern in self._marks:
             flags[cause] |= matches(get(path), pattern)
-        for path, pattern in self._only:
+        for path, pattern in self.only.items():
             flags[NOT_POSTS] |= ~matches(get(path), pattern) & matches(get(path), "")
         if self._audiences:  # an unlisted post has the public among its copies
             addressed, public = (

@@ -18,7 +18,7 @@ from fastsum.io.layouts import wrapped
 from fastsum.io.omissions import DELETED, NOTHING, Screened, join_screened, superseded
 from fastsum.io.part import Part
 from fastsum.io.schema import BATCH_POSTS, COLUMNS, TYPES, ReadOptions, log, no_posts
-from fastsum.io.tables import Frame
+from fastsum.io.tables import Frame, Posts
 from fastsum.io.values import common_type, reordered, with_retweeted
 from fastsum.io.writing import check_output, write_records
 
@@ -48,8 +48,8 @@ class Source:
         self._origins = {part: file.origin for part, file in zip(parts, files, strict=False)}
         self._own: dict[str, pa.ChunkedArray] = {}
         self._announced = not files
-        self._dropped: dict[Part, Int64s] | None = None
-        self._skipped: Counter[str] = Counter()
+        self._dropped = {parts[0]: _NO_ROWS} if not files and isinstance(parts[0], Posts) else None
+        self._skipped: dict[str, int] = {}
         self._notices, self._blanked = NOTHING.notices, _NO_ROWS
 
     @property
@@ -190,7 +190,7 @@ class Source:
         """Each part that is read, and the rows that it leaves out. A notice in any part holds for all."""
         if self._dropped is not None:
             return self._dropped
-        keep = keep or sum(file.path.stat().st_size for file in self._files) < _BATCH_BYTES // 8
+        keep = keep or not self._files or sum(file.path.stat().st_size for file in self._files) < _BATCH_BYTES // 8
         found = self._screened(keep)
         if any(len(screened.notices) for screened in found.values()):
             posts = {part: pa.concat_tables([no_posts(_IDS), *part.batches(_IDS, keep)]) for part in found}
@@ -205,7 +205,7 @@ class Source:
         for part, screened in found.items():
             for cause, rows in screened.omitted.items():
                 before, self._dropped[part] = len(self._dropped[part]), np.union1d(self._dropped[part], rows)
-                self._skipped[cause] += len(self._dropped[part]) - before
+                self._skipped[cause] = self._skipped.get(cause, 0) + len(self._dropped[part]) - before
             if not self._files and isinstance(part, Frame) and len(self._dropped[part]):
                 self._blanked, self._dropped[part] = self._dropped[part], _NO_ROWS
                 part.blank(self._blanked)
@@ -230,14 +230,13 @@ class Source:
                 self._passed.append(NoTextError(f"{name}: no column has a name that means text"))
                 del found[part]
             if self._passed:
-                log.warning(
-                    f"Passed over {len(self._passed):,} of the files, such as {str(self._passed[0]).partition(': name')[0]}"
-                )
+                cause = str(self._passed[0]).partition(": name one")[0]
+                log.warning(f"Passed over {len(self._passed):,} of the files, such as {cause}")
         self._parts = list(found)
         return found
 
     def _causes(self) -> str:
-        skipped = sum((Counter(part.skipped()) for part in self._parts), self._skipped)
+        skipped = sum((Counter(part.skipped()) for part in self._parts), Counter(self._skipped))
         return " and ".join(f"{count:,} {cause}" for cause, count in skipped.items() if count)
 
     def _announce(self, posts: int, blank: int) -> None:

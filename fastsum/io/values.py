@@ -20,6 +20,7 @@ from fastsum.io.columns import (
     is_text,
     keep_where,
     numbers,
+    spans,
     strings,
     take_rising,
     whole,
@@ -150,9 +151,10 @@ def escaped(texts: Column) -> Column:
 
 
 def unescaped(texts: Column) -> Column:
-    if not pc.any(pc.starts_with(texts, "'")).as_py():
-        return texts
-    return pc.replace_substring_regex(texts, f"^'('*(?:{FORMULA}))", r"\1")
+    quoted = numbers(pc.starts_with(texts, "'")) > 0
+    before = texts.filter(quoted)
+    after = pc.replace_substring_regex(before, f"^'('*(?:{FORMULA}))", r"\1")
+    return texts if after.equals(before) else pc.replace_with_mask(whole(texts), quoted, whole(after))
 
 
 def retweeted_in(texts: Column) -> pa.Array:
@@ -211,11 +213,22 @@ def from_records(records: Sequence[dict[str, Any]], depth: int = 0) -> pa.Table:
     return pa.table(columns, names)
 
 
+def _is_utf8(texts: pa.Array) -> bool:
+    """Checks all the bytes as one string, which is several times faster, and that no text starts inside a letter."""
+    _, offsets, data = texts.buffers()
+    with suppress(pa.ArrowInvalid, TypeError, IndexError):
+        starts = np.frombuffer(offsets, np.int32, len(texts), 4 * texts.offset)
+        spans(data, np.array([len(data)])).validate(full=True)
+        return not (np.frombuffer(data, np.int8).take(starts, mode="clip") < -64).any()
+    return False
+
+
 def valid_utf8(table: pa.Table, errors: str | None) -> pa.Table:
     """Parquet and Arrow files only claim that their text is UTF-8. Raises ArrowInvalid if it is not, unless mended."""
     for at, column in enumerate(table.columns):
         try:
-            column.validate(full=True)
+            if not (column.type == pa.string() and all(map(_is_utf8, column.chunks))):
+                column.validate(full=True)
         except pa.ArrowInvalid:
             if errors is None or errors == "strict" or not is_text(column.type):
                 cure = "; --encoding-errors replace (encoding_errors=) reads the rest" * is_text(column.type)
