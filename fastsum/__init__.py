@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from fastsum._util.progress import progress as progress
     from fastsum.api.batch import subset as subset
     from fastsum.api.batch import summarize as summarize
+    from fastsum.api.duplicates import duplicates as duplicates
     from fastsum.api.follow import follow as follow
     from fastsum.api.matrices import select as select
     from fastsum.api.matrices import vectorize as vectorize
@@ -28,12 +29,15 @@ if TYPE_CHECKING:
     from fastsum.io import read as read
     from fastsum.io import read_batches as read_batches
     from fastsum.methods.registry import METHODS as METHODS
+    from fastsum.results.duplicates import Duplicates as Duplicates
     from fastsum.results.summary import Summary as Summary
 else:
     __getattr__, __dir__ = lazy_names(
         __name__,
         {
             "api.batch": "subset summarize",
+            "api.duplicates": "duplicates",
+            "results.duplicates": "Duplicates",
             "api.follow": "follow",
             "api.matrices": "select vectorize",
             "api.stream": "Stream",

@@ -47,7 +47,7 @@ def _by_rows(rows: Array, scope: Scope) -> Given:
 def _by_posts(posts: Corpus, scope: Scope) -> Given:
     """A given post is the scope's post with its id and words, or else the first one with its words."""
     keys, wanted = text_keys(scope), text_keys(Scope(posts))
-    alike = np.flatnonzero(np.isin(keys, wanted[wanted > 0]))
+    alike = np.flatnonzero(np.isin(keys, wanted))
     ids, wanted_ids = hash_strings(scope.take(alike, ["id"])["id"]), hash_strings(posts.column("id"))
     same = alike[(ids != 0) & np.isin(keys[alike] ^ ids, wanted ^ wanted_ids)]
     others = alike[~np.isin(keys[alike], keys[same])]

@@ -9,6 +9,7 @@ import click
 
 from fastsum import InputError
 from fastsum.cli.demo import demo
+from fastsum.cli.duplicates import duplicates
 from fastsum.cli.evaluate import evaluate
 from fastsum.cli.events import follow, report, timeline
 from fastsum.cli.index import index
@@ -17,7 +18,7 @@ from fastsum.cli.status import say
 
 
 @click.group(
-    commands=[summarize, subset, timeline, follow, report, index, evaluate, demo],
+    commands=[summarize, subset, duplicates, timeline, follow, report, index, evaluate, demo],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="fastsum-tweets", message="fastsum %(version)s")
@@ -29,6 +30,7 @@ def fastsum() -> None:
       fastsum demo                                  try it on synthetic posts
       fastsum summarize tweets.jsonl.gz             what are people saying?
       fastsum subset tweets.csv -o small.parquet    which 2% should I keep?
+      fastsum duplicates tweets.csv                 what is copied?
       fastsum timeline tweets.parquet               what happened, and when?
       fastsum report tweets.parquet -o report.html  a page to explore and mail
       fastsum index dump/ -o dump.index             read once, then ask anything

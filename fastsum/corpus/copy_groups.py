@@ -13,10 +13,12 @@ from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.near_copies import THRESHOLD, group_near_copies
 from fastsum.corpus.prefixes import longest_versions
 from fastsum.corpus.scope import Scope
-from fastsum.io.columns import numbers
+from fastsum.io.columns import numbers, take_rising
 from fastsum.kernels.rows import join_rows, take_tokens
 from fastsum.kernels.sparse import Tokens
 
+FEW_WORDS = 3  # in a post of no more words than this, a link is the message
+_WRAPPING = r"^\s*(RT @[^\s:]*:?\s*)?|\s+$"
 _SCATTER = 1_000_003  # consecutive numbers would make one long run in a hash table
 
 
@@ -61,31 +63,40 @@ def _cut_off(scope: Scope, places: Int64s) -> Int64s:
     return found[numbers(scope.take(places[found], ["retweeted"])["retweeted"].is_valid()) > 0]
 
 
-def text_keys(scope: Scope) -> Int64s:
-    """A number that posts share if they have the same words or, having none, the same text. Negative if empty."""
-    hashes = scope.hashes()
-    if len(wordless := np.flatnonzero(hashes == 0)):
-        texts = hash_strings(pc.utf8_trim_whitespace(scope.take(wordless, ["text"])["text"]))
-        hashes[wordless] = np.where(texts == 0, ~wordless * _SCATTER, texts)  # an empty post is no copy of another
-    return hashes
+def text_keys(scope: Scope, *, links: bool = False) -> Int64s:
+    """A number that posts share if they have the same words in the same order.
+
+    It is negative, and goes by the text itself, where words cannot tell: for a post without any, and with `links` for
+    one of `FEW_WORDS` beside a link. An empty post shares its number with no other.
+    """
+    keys = scope.hashes()
+    short = np.flatnonzero(scope.lengths() <= FEW_WORDS if links else keys == 0)
+    texts = scope.take(short, ["text"])["text"]
+    literal = np.flatnonzero((keys[short] == 0) | (numbers(pc.match_substring(texts, "://")) > 0))
+    hashes = hash_strings(pc.replace_substring_regex(take_rising(texts, literal), _WRAPPING, ""))
+    keys[short[literal]] = ~np.where(hashes == 0, scope.rows_at(short[literal]) * _SCATTER, hashes)
+    return keys
 
 
-def copy_groups(scope: Scope, threshold: float = THRESHOLD, known: Known | None = None) -> CopyGroups:
-    """Group the posts in the order of their rows. A retweet that was cut off is compared as the whole post."""
-    corpus, places = scope.corpus, np.arange(len(scope), dtype=np.int32)
-    same = first_equal(text_keys(scope))
-    different = np.flatnonzero(same == places)
-    tokens, wholes = corpus.tokens(scope.rows_at(different)), places
+def copy_groups(
+    scope: Scope, threshold: float = THRESHOLD, known: Known | None = None, *, links: bool = True
+) -> CopyGroups:
+    """Group the posts in the order of their rows. A retweet that was cut off is compared as the whole post.
+
+    With `links`, posts of a few words beside a link are copies only if the link is the same too.
+    """
+    corpus, keys = scope.corpus, text_keys(scope, links=links)
+    firsts, same = np.arange(len(scope), dtype=np.int32), first_equal(keys)
+    different, wholes = np.flatnonzero((same == firsts) & (keys >= 0)), firsts.copy()
+    tokens = corpus.tokens(scope.rows_at(different))
     if len(cut := _cut_off(scope, different)):
         versions = np.arange(len(different))
         versions[cut] = longest_versions(tokens, cut, versions)
-        tokens, wholes = take_tokens(tokens, versions), places.copy()
-        wholes[different] = different[versions]
-        wholes = np.where(wholes[same] == same, places, wholes[same])
+        tokens, wholes[different] = take_tokens(tokens, versions), different[versions]
+        wholes = np.where(wholes[same] == same, firsts, wholes[same])
     if known is None:
         leaders = group_near_copies(tokens, corpus.word_hashes, threshold)
     else:
         leaders = known.leaders(tokens, threshold)
-    firsts = np.empty(len(scope), np.int32)
     firsts[different] = np.where(leaders < 0, -1, different[leaders.clip(0)])
     return CopyGroups(firsts[same], wholes)

@@ -23,15 +23,15 @@ from fastsum.kernels.sparse import Csr, Tokens, frozen
 
 THRESHOLD = 0.8
 _SLACK = 1e-9  # so that rounding never tightens a bound
+_LOOK, _FETCH = 4, 64  # the steps that it costs to read an entry whole, and to fetch its leader's words
 _ROWS_A_CALL = 1 << 16
 
 
 class Effort(NamedTuple):
-    """How far back a word's list is searched, in steps. The limit keeps the time linear whatever the posts are."""
+    """How long the search may take, so that time is linear whatever the posts are. Passing a list's entry is a step."""
 
-    least: int = 512  # steps for one word of one post
-    total: int = 1 << 28  # steps for all posts: a small set gets more for each word, and so is searched in full
-    comparison: int = 16  # passing over a post is one step, and comparing its words is this many
+    each: int = 100  # steps for each word of each post
+    least: int = 1 << 28  # steps in all, so that a small set is searched in full
 
 
 EFFORT = Effort()
@@ -41,7 +41,7 @@ class LeaderIndex(NamedTuple):
     """For each word, the leaders so far that have it in their prefix, oldest first."""
 
     lists: Int64s  # per word: where its entries start, and where they stop so far
-    leaders: Int32s  # per entry
+    entries: Int32s  # per entry: the leader, how many words it has, and how many of them from this one on
     sketches: Int64s  # per entry: the leader's `_sketch`
     compared: Int32s  # per row: the last row that was compared with it, or -1
 
@@ -59,6 +59,12 @@ def _shared_words(words: Int32s, others: Int32s, least: int) -> int:
 
 
 @step
+def _least_shared(both: int, threshold: float) -> int:
+    """How many words two near-copies share at least, if their sizes add up to `both`."""
+    return int(both * (threshold / (1 + threshold)) + 1 - _SLACK)
+
+
+@step
 def jaccard(words: Int32s, others: Int32s) -> float:
     """The words that both rising lists have, over the words that either has. It is 0 if they have none."""
     shared = _shared_words(words, others, 0)
@@ -69,7 +75,7 @@ def jaccard(words: Int32s, others: Int32s) -> float:
 def are_near_copies(words: Int32s, others: Int32s, threshold: float) -> bool:
     """Whether `jaccard(words, others) >= threshold`. It is quicker, as it gives up early."""
     both = len(words) + len(others)
-    shared = _shared_words(words, others, int(both * threshold / (1 + threshold) + 1 - _SLACK))
+    shared = _shared_words(words, others, _least_shared(both, threshold))
     return shared / max(1, both - shared) >= threshold
 
 
@@ -104,41 +110,55 @@ def survey_sets(sets: Csr, threshold: float, sketches: Int64s, uses: Int64s) -> 
 
 
 @step
-def _first_match(
-    sets: Csr, row: int, sketch: int, threshold: float, index: LeaderIndex, reach: int, comparison: int
-) -> int:
-    """The earliest listed leader of which `row` is a near-copy, or `row`."""
-    words, best = sets.indices[_span(sets, row)], row
+def _first_close(sketches: Int64s, at: int, end: int, sketch: int, most: int) -> int:
+    """Go back from `at` to `end`, or until the sketch before differs from this one in at `most` so many bits."""
+    while at - 4 >= end:
+        margins = 0
+        for back in range(1, 5):
+            margins |= count_bits(sketches[np.uint64(at - back)] ^ sketch) - most - 1
+        if margins < 0:
+            break
+        at -= 4
+    while at > end and count_bits(sketches[np.uint64(at - 1)] ^ sketch) > most:
+        at -= 1
+    return at
+
+
+@step
+def _first_match(sets: Csr, row: int, sketch: int, threshold: float, index: LeaderIndex, reach: int) -> int:
+    """The earliest listed leader of which `row` is a near-copy, or `row`. Lists are read from their newest entries.
+
+    The bounds hold where this is the first word that the two posts share, which is enough to find each pair once.
+    """
+    words, best, steps = sets.indices[_span(sets, row)], row, 0
     for place in range(_prefix(len(words), threshold)):
-        # If this is the first word that two near-copies share, they differ in at most so many words.
-        apart = int((len(words) - place) * (1 - threshold) / threshold + _SLACK)
+        rest, steps = len(words) - place, steps + reach
+        most_apart = int(rest * (1 - threshold) / threshold + _SLACK)
         start, at = index.lists[np.uint32(words[place]), 0], index.lists[np.uint32(words[place]), 1]
-        end = at - reach
-        while at > max(start, end):
+        while True:
+            end = max(start, at - steps)
+            passed = _first_close(index.sketches, at, end, sketch, most_apart)
+            at, steps = passed, steps - (at - passed)
+            if at <= end:
+                break
             at -= 1
-            if count_bits(index.sketches[np.uint64(at)] ^ sketch) <= apart:
-                leader = int(index.leaders[at])
-                if leader < best and index.compared[leader] != row:
-                    index.compared[leader], end = row, end + comparison
-                    if are_near_copies(words, sets.indices[_span(sets, leader)], threshold):
-                        best = leader
+            apart = count_bits(index.sketches[np.uint64(at)] ^ sketch)
+            leader, both, steps = int(index.entries[at, 0]), len(words) + int(index.entries[at, 1]), steps - _LOOK
+            shared = min(min(rest, (both - apart) // 2), index.entries[at, 2])
+            if shared >= _least_shared(both, threshold) and leader < best and index.compared[leader] != row:
+                index.compared[leader], steps = row, steps - _FETCH - both
+                if are_near_copies(words, sets.indices[_span(sets, leader)], threshold):
+                    best = leader
     return best
 
 
 @kernel
 def follow_leaders(
-    sets: Csr,
-    sketches: Int64s,
-    rows: Int64s,
-    threshold: float,
-    index: LeaderIndex,
-    reach: int,
-    comparison: int,
-    leaders: Int64s,
+    sets: Csr, sketches: Int64s, rows: Int64s, threshold: float, index: LeaderIndex, reach: int, leaders: Int64s
 ) -> None:
     """For each of the rising `rows`, write the earliest leader of which it is a near-copy, or else list it as a leader.
 
-    At most `reach` steps for each word of a prefix, so that with a `reach` of 0 all rows lead. One thread.
+    About `reach` steps at most for each word of a prefix; with a `reach` of 0 all rows lead. One thread.
     """
     for i, row in enumerate(rows):
         soon = sets.indices[_span(sets, rows[min(i + 2, len(rows) - 1)])]
@@ -147,15 +167,16 @@ def follow_leaders(
             prefetch(index.lists, 2 * word)
         for word in soon[: _prefix(len(soon), threshold)]:
             at = index.lists[np.uint32(word), 1]
-            prefetch(index.leaders, at)
+            prefetch(index.entries, 3 * at)
             for back in range(0, 32, 8):
                 prefetch(index.sketches, at - back)
-        leaders[row] = _first_match(sets, row, sketches[row], threshold, index, reach, comparison)
+        leaders[row] = _first_match(sets, row, sketches[row], threshold, index, reach)
         if leaders[row] == row:
             words = sets.indices[_span(sets, row)]
-            for word in words[: _prefix(len(words), threshold)]:
+            for place, word in enumerate(words[: _prefix(len(words), threshold)]):
                 at = index.lists[np.uint32(word), 1]
-                index.leaders[at], index.sketches[at], index.lists[np.uint32(word), 1] = row, sketches[row], at + 1
+                index.entries[at, 0], index.entries[at, 1], index.entries[at, 2] = row, len(words), len(words) - place
+                index.sketches[at], index.lists[np.uint32(word), 1] = sketches[row], at + 1
 
 
 def word_sets(tokens: Tokens, word_hashes: Int64s) -> Csr:
@@ -190,15 +211,16 @@ def group_near_copies(
     entries = int(uses.sum())
     index = LeaderIndex(
         np.repeat(np.cumsum(uses) - uses, 2).reshape(-1, 2),
-        np.empty(entries, np.int32),
+        np.empty((entries, 3), np.int32),
         np.empty(entries, np.int64),
         np.full(total, -1, np.int32),
     )
-    reach, given = max(effort.least, effort.total // max(1, entries)), int(np.searchsorted(rows, fixed))
-    follow_leaders(sets, sketches, rows[:given], float(threshold), index, 0, 0, leaders)
+    reach = max(effort.each * len(sets.indices), effort.least) // max(1, entries)
+    given = int(np.searchsorted(rows, fixed))
+    follow_leaders(sets, sketches, rows[:given], float(threshold), index, 0, leaders)
     for start in range(given, len(rows), _ROWS_A_CALL):
         if len(rows) > _ROWS_A_CALL:
             report_progress("Comparing", start, len(rows))
         some = rows[start : start + _ROWS_A_CALL]
-        follow_leaders(sets, sketches, some, float(threshold), index, reach, effort.comparison, leaders)
+        follow_leaders(sets, sketches, some, float(threshold), index, reach, leaders)
     return np.where(worded, leaders[equal], leaders)

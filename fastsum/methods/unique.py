@@ -19,7 +19,7 @@ class UniquePicks:
     def __init__(self, scope: Scope, known: Known, given: Int64s) -> None:
         """`given` are the places of the known posts that are in the scope."""
         self._scope, self._known, self._accepted = scope, known, np.empty(0, np.int64)
-        self._groups, wholes = copy_groups(scope, known=known)
+        self._groups, wholes = copy_groups(scope, known=known, links=False)
         self._wholes, self._cut_off = wholes, wholes != np.arange(len(scope))
         self._barred = scope.hashes() == 0
         self._taken = np.zeros(len(scope) + 1, np.bool_)  # by group; the last is for the copies of known posts

@@ -42,7 +42,7 @@ def test_groups_are_the_reference_s(posts, threshold, fixed):
 
 @given(variants(), thresholds)
 def test_a_search_that_is_cut_short_is_still_sound_and_ignores_word_numbers(posts, threshold):
-    effort, numbers = Effort(least=1, total=0), np.random.default_rng(1).permutation(WORDS)
+    effort, numbers = Effort(each=1, least=0), np.random.default_rng(1).permutation(WORDS)
     leaders = group_near_copies(tokens(posts), HASHES, threshold, effort=effort).tolist()
     for row, leader in enumerate(leaders):
         assert leader == row or reference.jaccard(posts[row], posts[leader]) >= threshold

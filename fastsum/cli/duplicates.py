@@ -1,0 +1,60 @@
+"""`fastsum duplicates`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import fastsum
+from fastsum.cli import options as shared
+from fastsum.cli.output import print_data, print_text, say_notes
+from fastsum.cli.status import say, working
+
+_SHOWN = 10
+
+
+@click.command()
+@shared.files
+@click.option("-o", "--output", type=Path, help="Write one record of each group to this .parquet, .csv or .jsonl file.")
+@click.option("--threshold", type=float, help="The part of their words that near-copies share.  [default: 0.8]")
+@click.option("-k", type=click.IntRange(1), help=f"How many groups to print.  [default: {_SHOWN}; all as json or csv]")
+@shared.narrowing
+@shared.output_format
+@shared.exact
+@shared.reading
+@shared.threads
+def duplicates(
+    tweets: str | list[Path],
+    output: Path | None,
+    k: int | None,
+    format: str,
+    exact: bool,
+    threads: int | None,
+    **options: Any,
+) -> None:
+    """Show the most-copied messages, or write the posts without their copies.
+
+    FILE is a file of posts, a folder, a glob, an index or - for standard input.
+
+    \b
+    Examples:
+      fastsum duplicates tweets.parquet
+      fastsum duplicates tweets.csv --threshold 0.6 --format csv > groups.csv
+      fastsum duplicates 'dump/*.jsonl.gz' -o without-copies.jsonl
+    """
+    from fastsum.io import open_source, pop_read_options
+
+    options = shared.given(options)
+    with working(threads):
+        source = open_source(tweets, **pop_read_options(options))
+        if output:
+            source.check_output(output)
+        found = fastsum.duplicates(source, **options)
+        say_notes(found.notes)
+        if output:
+            found.write(output, exact=exact)
+            say(f"Wrote {found.total - found.copies:,} of {found.total:,} posts to {output}.")
+    if format == "text":
+        print_text(found.head(k or _SHOWN))
+    else:
+        print_data((found.head(k) if k else found).to_arrow(), format)
