@@ -10,13 +10,22 @@ from fastsum.cli import options as shared
 from fastsum.cli.output import print_text
 from fastsum.cli.status import say, working
 
+_WARM_UP = 5000
+
+
+def _answers(posts: object) -> "tuple[fastsum.Summary, fastsum.Timeline]":
+    corpus = fastsum.Corpus.of(posts)
+    summary = fastsum.summarize(corpus)
+    summary.to_arrow()
+    return summary, fastsum.timeline(corpus)
+
 
 @click.command()
 @click.option("--posts", default=1_000_000, show_default=True, help="How many posts to generate.")
 @click.option("-o", "--output", type=Path, help="Also save them to this file, to try other commands on.")
 @shared.threads
 def demo(posts: int, output: Path | None, threads: int | None) -> None:
-    """Summarize a week of synthetic posts.
+    """Summarize a week of synthetic posts, and list its events.
 
     \b
     Examples:
@@ -32,9 +41,9 @@ def demo(posts: int, output: Path | None, threads: int | None) -> None:
         source = open_source(fastsum.datasets.generate(posts))
         if output:
             source.write(np.arange(posts), output)
-        fastsum.summarize(source.take(np.arange(min(posts, 200)))).to_arrow()  # so that compiling is not timed
+        _answers(source.take(np.arange(min(posts, _WARM_UP))))  # so that compiling is not timed
         start = time.perf_counter()
-        summary = fastsum.summarize(source)
-        summary.to_arrow()
+        summary, events = _answers(source)
         seconds = time.perf_counter() - start
-    print_text(summary, f"\nSummarized {posts:,} synthetic posts in {seconds:.1f} s.")
+    ending = f"\nSummarized {posts:,} synthetic posts, and found their events, in {seconds:.1f} s."
+    print_text(summary, "", events, ending)

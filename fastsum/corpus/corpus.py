@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, tzinfo
-from typing import IO, Any, TypeVar, Unpack
+from typing import IO, Any, TypeVar, Unpack, cast
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -23,6 +23,7 @@ from fastsum.corpus.repeats import repeated_rows
 from fastsum.corpus.shard import Shard as Shard
 from fastsum.corpus.shard import cut, gather_tokens, split
 from fastsum.io import COLUMNS, ReadOptions, Source, Tweets, atomic_path, open_source
+from fastsum.io.atomic import check_writable
 from fastsum.io.held import HELD, Held, Indexed, InMemory
 from fastsum.io.index import IndexFile
 from fastsum.io.inputs import Inputs
@@ -64,7 +65,7 @@ class Corpus:
     shards: list[Shard]
     origin: Origin
     _posts: Source
-    _memos: dict[Hashable, Any]
+    _memos: dict[Hashable, Any]  # reading fills in tokens, words and repeats; an index gives them when asked
 
     def __init__(self, tweets: Tweets, **options: Unpack[ReadOptions]) -> None:
         """The arguments are those of `read`."""
@@ -91,6 +92,8 @@ class Corpus:
         if isinstance(tweets, Corpus) or isinstance(source, Indexed):
             cls.of(tweets, **options).save(path)
         else:
+            check_writable(path)
+            source.withdrawn()  # looks through the input without keeping it, as naming a folder's files would
             (inputs := _inputs(source)).check_output(path)
             with atomic_path(path) as temporary, temporary.open("wb") as file:
                 build_index(file, source, inputs, zone)
@@ -106,18 +109,19 @@ class Corpus:
             self.shards = mapped_shards(source)
             index = (source.index.path, source.index.identity) if source.index.path else None
         else:
-            tables = self._read(source, HELD if hold else ["text"])
+            tables = self._read(source, HELD if hold else ["id"])
+            self._memos["repeats"] = repeated_rows((table["id"] for table in tables), self.shards, source.take)
             inputs = inputs.after_reading(source, may_grow=not hold and not isinstance(source, Held))
             if hold:
                 self._posts = InMemory(source, inputs, tables)
         self.origin = Origin(inputs, zone, index, weakref.ref(self))
 
-    def _read(self, source: Source, columns: Sequence[str]) -> list[pa.Table]:
-        """Tokenize the posts. Return their batches, unless only the text was asked for."""
+    def _read(self, source: Source, kept: Sequence[str]) -> list[pa.Table]:
+        """Tokenize the posts, and return their batches with the `kept` columns, which are decoded beside the text."""
 
         def texts() -> Iterator[pa.ChunkedArray]:
-            for table in source.batches(columns):
-                tables.extend([table] if len(columns) > 1 else [])
+            for table in source.batches(list(dict.fromkeys([*kept, "text"]))):
+                tables.append(table.select(kept))
                 yield table["text"]
 
         tokenizer, tables = Tokenizer(), list[pa.Table]()
@@ -173,8 +177,7 @@ class Corpus:
     @property
     def words(self) -> pa.Array:
         """The word of each number in `tokens`."""
-        posts = self._posts
-        return self.memo("words", lambda: mapped_words(posts.index) if isinstance(posts, Indexed) else None)
+        return self.memo("words", lambda: mapped_words(cast(Indexed, self._posts).index))
 
     @property
     def word_hashes(self) -> Int64s:
@@ -235,10 +238,7 @@ class Corpus:
     @property
     def repeats(self) -> Int64s:
         """The rows with the id and the words of an earlier one. They count in no result."""
-        posts = self._posts
-        if isinstance(posts, Indexed):
-            return self.memo("repeats", lambda: posts.rows("repeats"))
-        return self.memo("repeats", lambda: repeated_rows([self.column("id")], self.shards, self.take))
+        return self.memo("repeats", lambda: cast(Indexed, self._posts).rows("repeats"))
 
     @property
     def blanked(self) -> Int64s:

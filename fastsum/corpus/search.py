@@ -143,4 +143,4 @@ class Search:
 
     def _emoji(self, emoji: str) -> _Test:
         texts = self._corpus.by_shard("text")
-        return lambda found: flags(pc.match_substring(texts(found.shard), emoji))
+        return lambda found: flags(pc.match_substring_regex(texts(found.shard), emoji))  # faster than the plain one

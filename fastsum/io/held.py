@@ -33,8 +33,8 @@ class Held(Source):
     """The standard columns need no input. Other columns and whole records come from `inputs`, while it is unchanged."""
 
     def __init__(self, inputs: Inputs, names: list[str], fault: str | None) -> None:
+        super().__init__([], (), inputs.options)
         self.inputs, self._names, self._time_fault = inputs, names, fault
-        self.options: ReadOptions = inputs.options
         self._reopened: list[Source] = []  # a list, so that copies share it
 
     def slice(self, name: str, start: int, stop: int) -> pa.ChunkedArray:
