@@ -46,7 +46,8 @@ def _zone(name: str) -> tzinfo:
 def _open(tweets: Tweets, options: ReadOptions) -> tuple[Source, str]:
     """The posts, and the name of their time zone."""
     source = open_source(tweets, **options)
-    _zone(zone := options.get("timezone") or source.options.get("timezone") or "UTC")
+    own = tweets.origin.timezone if isinstance(tweets, Corpus) else source.options.get("timezone")
+    _zone(zone := options.get("timezone") or own or "UTC")
     return source, zone
 
 

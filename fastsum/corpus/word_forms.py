@@ -57,6 +57,8 @@ class WordForms:
 
     def same_stem(self, word: str, main_language: str) -> Int64s:
         """By the stemmer of the posts' main language if that is in the word's script, or else by the script's."""
+        if _script(word[0]) == "HANGUL":  # there is no stemmer, and Korean writes its particles on to the word
+            return np.flatnonzero(numbers(pc.starts_with(self._words, word)))
         languages = _LANGUAGES.get(_script(word[0]), "").split()
         for language in [main_language] * (main_language in languages) + languages[:1]:
             try:

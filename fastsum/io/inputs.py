@@ -107,7 +107,8 @@ class Inputs:
                 moved = os.path.normpath(os.path.join(folder, os.path.relpath(path, old_folder)))
                 path = moved if os.path.exists(moved) else path
             files.append(Signature(path, *(int(file[name]) for name in Signature._fields[1:])))
-        check_options(options := facts["options"])
+        options: Any = dict(facts["options"])
+        check_options(options)
         return cls(tuple(files), options, int(facts["posts"]), int(facts["withdrawn"]))
 
     def check_output(self, path: str | os.PathLike[str]) -> None:

@@ -92,6 +92,8 @@ def test_read_options_come_too_late_but_for_the_time_zone(posts, tmp_path):
             fastsum.summarize(source, timezone="Mars/Olympus")
         assert str(fastsum.summarize(source, 1, since="1d", timezone="Europe/Paris").since.tzinfo) == "Europe/Paris"
         assert str(fastsum.summarize(source, 1, since="1d", text=None).since.tzinfo) == "Asia/Tokyo"
+    of = fastsum.Corpus.of
+    assert str(of(of(of(posts), timezone="Asia/Tokyo")).timezone) == "Asia/Tokyo"
 
 
 def test_times_that_could_not_be_read_are_still_refused_from_an_index(tmp_path):
