@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import cache
 from numbers import Integral
 from typing import Any, TypeAlias
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -53,6 +54,13 @@ def duration(value: object) -> int | None:
 
 def to_datetime(microseconds: int) -> datetime:
     return _EPOCH + min(max(int(microseconds), _FIRST), _LAST) * _MICROSECOND
+
+
+def time_zone(name: str) -> tzinfo:
+    try:
+        return UTC if name == "UTC" else ZoneInfo(name)
+    except (KeyError, ValueError, TypeError, OSError):
+        raise InputError(f"unknown timezone {name!r}: give a name such as 'Europe/London'") from None
 
 
 def aware(moment: object, zone: tzinfo = UTC) -> datetime:

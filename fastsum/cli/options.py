@@ -105,9 +105,12 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def saved_stream(tweets: str | list[Path], options: dict[str, Any], *allowed: str) -> "Stream | None":
-    """The stream that `tweets` names, if it is a state file, which takes only the `allowed` options."""
+    """The stream that `tweets` names, if it is a state file, which takes only the `allowed` options and a zone."""
     if not isinstance(tweets, str) or not fastsum.Stream.is_state(tweets):
         return None
+    timezone = options.pop("timezone", None)
     if others := sorted(options.keys() - set(allowed)):
         raise fastsum.InputError(f"{tweets} is a stream's state, which has no use for --{others[0].replace('_', '-')}")
-    return fastsum.Stream.load(tweets)
+    stream = fastsum.Stream.load(tweets)
+    stream.timezone = timezone or stream.timezone
+    return stream

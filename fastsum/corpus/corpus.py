@@ -5,13 +5,13 @@ import os
 import weakref
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, tzinfo
+from datetime import tzinfo
 from typing import IO, Any, TypeVar, Unpack, cast
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
 
+from fastsum._util.arguments import time_zone
 from fastsum._util.arrays import Array, Int64s, even_rows
 from fastsum._util.errors import InputError
 from fastsum._util.wording import counted
@@ -36,18 +36,11 @@ Value = TypeVar("Value")
 _LANGUAGE_SAMPLE = 2000
 
 
-def _zone(name: str) -> tzinfo:
-    try:
-        return UTC if name == "UTC" else ZoneInfo(name)
-    except (KeyError, ValueError, TypeError, OSError):
-        raise InputError(f"unknown timezone {name!r}: give a name such as 'Europe/London'") from None
-
-
 def _open(tweets: Tweets, options: ReadOptions) -> tuple[Source, str]:
     """The posts, and the name of their time zone."""
     source = open_source(tweets, **options)
     own = tweets.origin.timezone if isinstance(tweets, Corpus) else source.options.get("timezone")
-    _zone(zone := options.get("timezone") or own or "UTC")
+    time_zone(zone := options.get("timezone") or own or "UTC")
     return source, zone
 
 
@@ -103,9 +96,9 @@ class Corpus:
     def _start(self, tweets: Tweets, options: ReadOptions, hold: bool) -> None:
         source, zone = _open(tweets, options)
         if isinstance(tweets, Corpus):
-            vars(self).update(vars(tweets), timezone=_zone(zone), origin=replace(tweets.origin, timezone=zone))
+            vars(self).update(vars(tweets), timezone=time_zone(zone), origin=replace(tweets.origin, timezone=zone))
             return
-        self._posts, self._memos, self.timezone, inputs, index = source, {}, _zone(zone), _inputs(source), None
+        self._posts, self._memos, self.timezone, inputs, index = source, {}, time_zone(zone), _inputs(source), None
         if isinstance(source, Indexed):
             self.shards = mapped_shards(source)
             index = (source.index.path, source.index.identity) if source.index.path else None

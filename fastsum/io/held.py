@@ -15,6 +15,7 @@ from fastsum.io.index import IndexFile, is_index
 from fastsum.io.inputs import Inputs
 from fastsum.io.schema import BATCH_POSTS, COLUMNS, TYPES, ReadOptions, Tweets
 from fastsum.io.source import Source
+from fastsum.io.tables import Posts
 from fastsum.io.values import reordered
 
 HELD = (*COLUMNS, "retweeted")
@@ -33,7 +34,7 @@ class Held(Source):
     """The standard columns need no input. Other columns and whole records come from `inputs`, while it is unchanged."""
 
     def __init__(self, inputs: Inputs, names: list[str], fault: str | None) -> None:
-        super().__init__([], (), inputs.options)
+        super().__init__([Posts.of([])], (), inputs.options)
         self.inputs, self._names, self._time_fault = inputs, names, fault
         self._reopened: list[Source] = []  # a list, so that copies share it
 

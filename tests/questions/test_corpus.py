@@ -149,6 +149,29 @@ def test_a_result_writes_while_a_collector_appends_but_not_after_a_rewrite(path,
         subset.write(out)
 
 
+def test_a_deletion_that_is_appended_moves_the_rows_and_so_is_refused(tmp_path):
+    posts = [{"id_str": str(id), "text": f"Bus {id} is late", "user": {"screen_name": "ann"}} for id in range(1, 4)]
+    subset = fastsum.subset(path := write_lines(tmp_path / "api.jsonl", posts), k=2, method="random")
+    subset.to_arrow()
+    gc.collect()
+    write_lines(path, [{"delete": {"status": {"id_str": "1"}}}, posts[0] | {"id_str": "4"}])
+    with pytest.raises(fastsum.InputError, match="gives other posts now"):
+        subset.write(tmp_path / "out.jsonl")
+
+
+def test_a_private_row_of_a_frame_counts_nowhere_and_is_not_indexed(tmp_path):
+    account = {"acct": "ann"}
+    posts = [
+        {"id": str(id), "content": f"<p>{text}</p>", "visibility": visibility, "account": account}
+        for id, (text, visibility) in enumerate([("my secret", "direct"), ("red bus", "public")])
+    ]
+    fastsum.Corpus(posts).save(index := tmp_path / "posts.index")
+    assert b"secret" not in index.read_bytes()
+    for source in (posts, fastsum.Corpus(posts), index):
+        subset = fastsum.subset(source, 1.0, about="-tram")
+        assert (subset.rows.tolist(), subset.total, len(fastsum.read(source))) == ([1], 1, 1)
+
+
 def test_a_result_holds_only_the_way_back_and_takes_it_quietly(path, tmp_path, caplog):
     with path.open("a") as file:
         file.write("{broken\n")
