@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from fastsum.io.columns import REFERENCES
 from fastsum.io.contents import SAMPLE_ROWS, is_prose, prose_columns
-from fastsum.io.layouts import TEXT_NAMES, USUAL, Names, layout_of, plain_name, split_choice
+from fastsum.io.layouts import TEXT_NAMES, USUAL, Layout, Names, find_layout, layout_of, plain_name, split_choice
 from fastsum.io.values import as_json
 
 Record: TypeAlias = dict[str, Any]
@@ -138,6 +138,12 @@ def _kinds(records: Sequence[Record]) -> Iterator[list[Record]]:
         level = list(islice(inner, 20 * SAMPLE_ROWS))
 
 
+def _layout(keys: dict[str, Keys], text: str | None) -> tuple[Layout, Names] | None:
+    """The source of an object itself, and not of one inside it, unless that was flattened into dotted keys."""
+    layout = layout_of(own := Names(keys), text)
+    return (layout, own) if layout else find_layout([name for name, path in keys.items() if len(path) == 1], text)
+
+
 def find_likeness(records: Sequence[Record], text: str | None, guess_from: int | None = None) -> Likeness | None:
     """The kind of object that is a post: one of a known source, or else the outermost whose text reads as prose.
 
@@ -146,11 +152,11 @@ def find_likeness(records: Sequence[Record], text: str | None, guess_from: int |
     best: tuple[tuple[bool, ...], Likeness] | None = None
     for group in _kinds(records):
         keys = field_keys(group[:5])
-        own = Names(keys)
         if guess_from is not None:
             columns = {name: first_values(group, path) for name, path in keys.items() if len(path) == 1}
             layout, paths = USUAL, prose_columns(columns) * (len(group) >= guess_from)
-        elif (known := layout_of(own, text)) is not None:
+        elif found := _layout(keys, text):
+            known, own = found
             cell = [text] if text else [path for choice in known.cell("text") for path in split_choice(choice)[1::2]]
             layout, paths = known, [own.spell(path) for path in cell if known is not USUAL or own.find(path)]
         else:

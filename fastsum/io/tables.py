@@ -218,6 +218,8 @@ class Posts(Part):
             "text" in names and (names <= {*COLUMNS} or names == {*TYPES}) and schema.equals(schema_of(*schema.names))
         ):
             return False
+        if len(table) and str(table["text"][0]).startswith(("b'", 'b"')):  # Python may have printed them as bytes
+            return False
         return table.get_total_buffer_size() <= LONGEST_POST or longest(table["text"]) <= LONGEST_POST
 
     @classmethod

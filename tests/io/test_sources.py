@@ -20,7 +20,7 @@ URI = "at://did:plc:a/app.bsky.feed.post/k"
 
 V1 = {"id": 16, "id_str": "17", "created_at": TWITTER, "user": {"screen_name": "ann", "followers_count": 40}}
 V1_POST = {**V1, "text": TEXT, "retweet_count": 3}
-V1_ORIGINAL = {"text": "The ferry…", "extended_tweet": {"full_text": TEXT}, "retweet_count": 3}
+V1_ORIGINAL = {"id_str": "17", "text": "The ferry…", "extended_tweet": {"full_text": TEXT}, "retweet_count": 3}
 V2 = {"id": "17", "text": CUT, "created_at": ISO, "author_id": "1", "public_metrics": {"retweet_count": 0}}
 V2_AUTHOR = {"id": "1", "username": "ann", "public_metrics": {"followers_count": 40}}
 V2_ORIGINAL = {"id": "9", "text": "The ferry…", "note_tweet": {"text": TEXT}, "public_metrics": {"retweet_count": 3}}
@@ -194,3 +194,71 @@ def test_a_worksheet_s_mixed_and_empty_columns(tmp_path, caplog):
     book.save(tmp_path / "posts.xlsx")
     assert open_source(tmp_path / "posts.xlsx").column("mixed").to_pylist() == ["5", "true"]
     assert "dtype" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("record", "account"),
+    [
+        (V1_POST, None),
+        ({**V1, "text": CUT, "retweeted_status": V1_ORIGINAL}, "bo"),
+        ({**V1, "text": "x", "retweeted_status": {**V1_ORIGINAL, "user": {"screen_name": "cy"}}}, "cy"),
+        ({"data": [V2_RETWEET], "includes": V2_INCLUDES}, "bo"),
+        ({**TOOT, "content": "", "reblog": {"content": HTML, "account": {"acct": "bo@x.org"}}}, "bo@x.org"),
+        ({"post": SKEET, "reason": {"by": {"handle": "bo"}}}, "ann"),
+        ({"post": SKEET, "reason": {"$type": "pin"}}, None),
+        ({"text": CUT}, "bo"),
+        ({"text": "RT : The ferry"}, ""),
+        ({"text": "RTL is a station"}, None),
+        ({"text": TEXT, "is_retweet": True}, ""),
+        ({"text": TEXT, "retweet_screen_name": "NA", "is_retweet": False}, None),
+    ],
+)
+def test_who_was_retweeted(save, tmp_path, record, account):
+    path = save("posts.jsonl", [record])
+    for name in ("out.parquet", "out.csv"):
+        open_source(path).write([0], tmp_path / name)
+    for tweets in (path, [record], tmp_path / "out.parquet", tmp_path / "out.csv"):
+        assert open_source(tweets).column("retweeted").to_pylist() == [account]
+        assert open_source(tweets).take([0], ["retweeted"]).to_pylist() == [{"retweeted": account}]
+    live = LineReader("pipe", retweeted=True).parse(path.read_bytes())
+    assert open_source(live).column("retweeted").to_pylist() == [account]
+
+
+def test_the_newer_names_of_x(save):
+    page = json.dumps({"data": [V2_RETWEET], "includes": V2_INCLUDES})
+    for old, new in (("tweets", "posts"), ("note_tweet", "note_post"), ("retweet_count", "repost_count")):
+        page = page.replace(old, new)
+    assert fastsum.read(save("page.json", page)).to_pylist() == [POST]
+
+
+def test_a_bluesky_repost_has_its_own_author_and_time(save):
+    repost = {"post": SKEET, "reason": {"by": {"handle": "bo"}, "indexedAt": "2024-03-06T09:30:00Z", "uri": "at://r"}}
+    own = {"id": "at://r", "user": "bo", "created_at": WHEN.replace(day=6), "followers": None}
+    assert fastsum.read(save("feed.jsonl", [{"feed": [repost]}])).to_pylist() == [POST | own]
+
+
+def test_a_client_cannot_claim_a_time_after_the_server_s(save):
+    events = [jetstream("app.bsky.feed.post", text=TEXT) | {"time_us": (EPOCH + off) * 10**6} for off in (-60, 60)]
+    assert fastsum.read(save("posts.jsonl", events))["created_at"].to_pylist() == [WHEN.replace(minute=29), WHEN]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        "2024-03-05 17:30:00 PST,2024-03-05,17:30:00,+0800",
+        "2024-03-05 13:30:00 Arabian Standard Time,3/5/2024,1:30:00 PM,400",
+        "2024-03-05 04:30:00 Eastern Standard Time,05/03/2024,04:30:00,-500",
+        "1.70963E+12,2024-03-05,09:30:00,0",
+    ],
+)
+def test_twint_as_a_spreadsheet_saves_it(save, cells):
+    path = save("posts.csv", f"created_at,date,time,timezone,tweet,retweets_count\n{cells},a,0\n")
+    assert open_source(path).times().to_pylist() == [WHEN]
+
+
+def test_mastodon_lists_and_quotes(save):
+    toot = {
+        **TOOT,
+        "content": "<p>Bring</p><ul><li>tea</li><li>cups</li></ul><blockquote><p>Yes</p></blockquote>she said",
+    }
+    assert fastsum.read(save("toots.jsonl", [toot]))["text"].to_pylist() == ["Bring\n\ntea\ncups\n\nYes\n\nshe said"]
