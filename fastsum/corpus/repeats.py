@@ -5,40 +5,47 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 import pyarrow as pa
 
-from fastsum._util.arrays import Array, Bools, Int64s
+from fastsum._util.arrays import Int64s
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.shard import Shard, split
 from fastsum.io.columns import numbers
 
 IDS_AT_ONCE = 1 << 24
+_SPARE_BITS = 4  # at most one hash in 16 is taken for a shared one by mistake
 
 
-def _opens_run(*keys: Array) -> Bools:
-    opens = np.ones(len(keys[0]), np.bool_)
-    opens[1:] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
-    return opens
-
-
-def _shared(ids: Int64s) -> Int64s:
-    """The places of the hashes, other than 0, that occur more than once."""
+def _maybe_shared(ids: Int64s) -> Int64s:
+    """The places of all hashes, other than 0, that occur more than once, and of a few others."""
     rising = np.sort(ids)
     shared: Int64s = rising[1:][(rising[1:] == rising[:-1]) & (rising[1:] != 0)]
     if not len(shared):
         return shared
-    return np.flatnonzero(shared[np.searchsorted(shared, ids).clip(max=len(shared) - 1)] == ids)
+    bits = len(shared).bit_length() + _SPARE_BITS
+    is_shared = np.zeros(1 << bits, np.bool_)
+    is_shared[shared >> 63 - bits] = True
+    return np.flatnonzero(is_shared[ids >> 63 - bits] & (ids != 0))
+
+
+def _firsts(keys: Int64s) -> Int64s:
+    """For each key, the first place that has it."""
+    order, firsts = np.argsort(keys), np.empty(len(keys), np.int64)
+    starts = np.flatnonzero(np.diff(keys[order], prepend=~keys[order[:1]]))
+    firsts[order] = np.repeat(np.minimum.reduceat(order, starts), np.diff(starts, append=len(keys)))
+    return firsts
 
 
 def _repeats(rows: Int64s, ids: Int64s, shards: Sequence[Shard], take: Callable[..., pa.Table]) -> Int64s:
     if not len(rows):
         return rows
-    keys = np.zeros((4, len(rows)), np.int64)
-    keys[0], keys[1] = ids[rows], np.concatenate([shard.hashes[own] for shard, own in split(shards, rows)])
-    by_id = keys[:2, np.argsort(keys[0])]
-    rounded = np.flatnonzero(np.isin(keys[0], by_id[0][_opens_run(*by_id) & ~_opens_run(by_id[0])]))
-    posts = take(rows[rounded], ["created_at", "user"])
-    keys[2, rounded], keys[3, rounded] = numbers(posts["created_at"]), hash_strings(posts["user"])
-    order = np.lexsort(keys[::-1])
-    return rows[order[~_opens_run(*keys[:, order])]]
+    texts = np.concatenate([shard.hashes[own] for shard, own in split(shards, rows)])
+    firsts, is_rounded = _firsts(ids[rows]), np.zeros(len(rows), np.bool_)
+    is_rounded[firsts[texts != texts[firsts]]] = True
+    if len(rounded := np.flatnonzero(is_rounded[firsts])):
+        posts, own = take(rows[rounded], ["created_at", "user"]), firsts[rounded]
+        for key in (texts[rounded], numbers(posts["created_at"]), hash_strings(posts["user"])):
+            own = _firsts(own * len(rounded) + _firsts(key))
+        firsts[rounded] = rounded[own]
+    return np.compress(firsts != np.arange(len(rows)), rows)
 
 
 def repeated_rows(ids: Iterable[pa.ChunkedArray], shards: Sequence[Shard], take: Callable[..., pa.Table]) -> Int64s:
@@ -56,11 +63,12 @@ def repeated_rows(ids: Iterable[pa.ChunkedArray], shards: Sequence[Shard], take:
     found, partitions = [np.empty(0, np.int64)], 1 << (len(hashes) // IDS_AT_ONCE).bit_length()
     for partition in range(partitions if pieces else 0):
         if partitions == 1:
-            rows = _shared(hashes)
+            rows = _maybe_shared(hashes)
         else:
             rows = np.concatenate(
                 [at + np.flatnonzero((h & partitions - 1 == partition) & (h != 0)) for at, h in pieces]
             )
-            rows = rows[_shared(hashes[rows])]
+            rows = rows[_maybe_shared(hashes[rows])]
         found.append(_repeats(rows, hashes, shards, take))
-    return np.sort(np.concatenate(found))
+    (repeats := np.concatenate(found)).sort()
+    return repeats

@@ -11,6 +11,8 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import fastsum
 from fastsum.corpus import repeats
@@ -244,3 +246,12 @@ def test_overlapping_dumps_count_once(posts, tmp_path, monkeypatch, at_once):
         assert fastsum.summarize(corpus, 1, where={"retweeted": None}).total == (
             fastsum.summarize(posts, 1, about="-is:retweet").total
         )
+
+
+@given(st.lists(st.tuples(*map(st.sampled_from, [[None, "1", "2", "3"], ["bus", "tram"], [None, "ann", "bob"]]))))
+def test_a_repeat_has_an_earlier_rows_id_and_words_and_if_the_id_is_rounded_its_user(posts):
+    rounded = {id for id, text, _ in posts if any(id == other[0] and text != other[1] for other in posts)}
+    keys = [post if post[0] in rounded else post[:2] for post in posts]
+    table = pa.table([pa.array([post[at] for post in posts], pa.string()) for at in range(3)], ["id", "text", "user"])
+    expected = [row for row, key in enumerate(keys) if key[0] and key in keys[:row]]
+    assert fastsum.Corpus(table).repeats.tolist() == expected
