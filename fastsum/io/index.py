@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
-from fastsum.io.columns import Column, take_rising
+from fastsum.io.columns import Column, is_text, take_rising
 
 MAGIC = b"\x89fsindex"
 VERSION = 1
@@ -53,7 +53,7 @@ class IndexWriter:
         """Append the column's next block."""
         if values.null_count == len(values):
             values = pa.nulls(len(values))
-        elif values.null_count:  # a null may cover the bytes of what was left out, such as a private post
+        elif values.null_count or is_text(values.type):  # under a null, or past a slice's end, may be a private post
             values = take_rising(values, np.arange(len(values)))
         table, sink = pa.table([values], [name]), pa.BufferOutputStream()
         with pa.ipc.new_stream(sink, table.schema) as writer:

@@ -61,11 +61,13 @@ def test_saving_and_building_write_the_same_index(posts, tmp_path):
     assert use_all(tmp_path / "saved") == use_all(tmp_path / "built") == use_all(tmp_path / "copied")
 
 
-def test_a_null_leaves_no_bytes_behind(tmp_path):
-    texts = pa.array(["red bus", "a secret"])
-    texts = pa.Array.from_buffers(pa.string(), 2, [pa.py_buffer(b"\1"), *texts.buffers()[1:]])
+@pytest.mark.parametrize("before", [1, 48])
+def test_a_null_leaves_no_bytes_behind(tmp_path, before):
+    texts, valid = pa.array(["b"] * (before - 1) + ["bus", "secret"]), np.arange(before + 1) < before
+    valid = pa.py_buffer(np.packbits(valid, bitorder="little"))
+    texts = pa.Array.from_buffers(pa.string(), len(texts), [valid, *texts.buffers()[1:]])
     fastsum.Corpus.index(pa.table({"text": texts}), path := tmp_path / "posts.index")
-    assert b"secret" not in path.read_bytes()
+    assert b"sec" not in path.read_bytes()
 
 
 @pytest.mark.parametrize("texts", [[], [None, ""], ["!"]], ids=str)
