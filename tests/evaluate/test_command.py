@@ -76,3 +76,10 @@ def test_timelines_against_events(tmp_path):
 def test_refusals(arguments, message):
     with pytest.raises((fastsum.InputError, click.UsageError), match=message):
         run(f"tweets.parquet {arguments}")
+
+
+def test_only_the_posts_asked_about_are_evaluated():
+    fastsum.Corpus.index("tweets.parquet", "tweets.index")
+    assert "of the 150 posts" in run(f"{SMALL.replace('parquet', 'index')} --about #tag3").stderr
+    with pytest.raises(fastsum.InputError, match=r"nothing to evaluate.* none matches"):
+        run(f"{SMALL} --about #tag9")
