@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from fastsum._util.arguments import SECOND, Moment, duration, whole_number
+from fastsum._util.arguments import SECOND, Moment, duration, time_range, to_datetime, whole_number
 from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.saved import require
@@ -20,21 +20,22 @@ from fastsum.api.batch import DEFAULT_K
 from fastsum.api.history import Every, History
 from fastsum.api.news import News
 from fastsum.api.stream_input import Weights, Withdrawn, feed, sources
-from fastsum.api.stream_summary import STREAM_METHODS, summarize_pool
+from fastsum.api.stream_summary import STREAM_METHODS, summarize_range
 from fastsum.api.timeline import Timeline, draw
 from fastsum.clusters.live import MOST_CLUSTERS
 from fastsum.clusters.tcv import Rules
 from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.live_vocabulary import UNDATED
+from fastsum.events.choice import newest_time
 from fastsum.io import ReadOptions, Tweets
 from fastsum.io.schema import no_times
 from fastsum.results.summary import Summary
 from fastsum.stream import storage
 from fastsum.stream.engine import Engine, Settings
-from fastsum.stream.queries import FocusPool, cluster_table, volume_table
+from fastsum.stream.queries import cluster_table, volume_table
+from fastsum.stream.ranges import Range
 from fastsum.text.stop_words import StopWords
 
-_WHOLE = 4000  # digest reads this many posts in milliseconds, while TCV-Rank compares every pair
 _MOST_DETAIL = 10
 _LONGEST = 36_500 * 86_400 * SECOND
 
@@ -189,8 +190,8 @@ class Stream:
     ) -> Summary:
         """Pick up to `k` different posts with since <= time < until, by "digest" or "tcv-rank".
 
-        A span such as "6h" counts back from the newest post. The result's `since` and `until` give the range that its
-        counts cover, which is wider where the history is coarse.
+        A span such as "6h" counts back from the newest post. Where the stream has not kept all the range's posts, the
+        counts come from a sample, and the result's `estimated` is true.
         """
         k = whole_number("k", k)
         if not isinstance(method, str) or method not in STREAM_METHODS:
@@ -198,9 +199,10 @@ class Stream:
         with self._lock:
             if (since is not None or until is not None) and len(self) and self._engine.origin == UNDATED:
                 raise no_times("a range")
-            start, stop = self._history().range(since, until)
-            pool = FocusPool(self._engine, min(k, len(self)), start, stop, _WHOLE if method == "digest" else 0)
-        return summarize_pool(pool, k, method, start, stop)
+            ends = time_range(since, until, lambda: newest_time(self._engine.events), self._zone)
+            first, last = (None if end is None else to_datetime(end).astimezone(self._zone) for end in ends)
+            posts, stop_words = Range(self._engine, *ends), self._engine.settings.stop_words
+            return summarize_range(posts, min(k, len(self) + 1), method, stop_words, first, last)
 
     def timeline(
         self, *, since: Moment = None, until: Moment = None, every: Every = None, detector: str | None = None

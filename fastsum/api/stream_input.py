@@ -18,7 +18,7 @@ from fastsum.clusters.live import HEAVIEST
 from fastsum.io import COLUMNS, ReadOptions, Source, Tweets, open_source
 from fastsum.io.columns import numbers, whole
 from fastsum.stream.engine import Engine
-from fastsum.stream.pyramid import POSTS
+from fastsum.stream.sample import POSTS
 from fastsum.stream.screening import Notices
 
 Weights: TypeAlias = str | Mapping[Any, float] | ArrayLike | None

@@ -1,54 +1,86 @@
-"""A summary of a range of a stream, picked from its focus posts."""
+"""A summary of a range of a stream, from the posts that the stream has kept of it."""
 
 from collections.abc import Callable
+from datetime import datetime
+from typing import NamedTuple
 
 import numpy as np
 
-from fastsum._util.arguments import to_datetime
-from fastsum._util.arrays import Int64s
-from fastsum.greedy.engine import Selection
+from fastsum._util.arrays import Array, Int64s
+from fastsum._util.wording import counted
+from fastsum.corpus.documents import Documents
+from fastsum.greedy.engine import Selection, no_picks
 from fastsum.io import COLUMNS
 from fastsum.methods.assign import assign_posts
 from fastsum.methods.digest.picking import digest_posts
 from fastsum.methods.digest.pool import Posts
 from fastsum.methods.tcv_rank import rank_focus_posts
 from fastsum.results.summary import Summary, Tally
-from fastsum.stream.queries import FocusPool
+from fastsum.stream.ranges import Kept, Range
+from fastsum.text.stop_words import StopWords
 
 
-def _digest(pool: FocusPool, k: int) -> Selection:
-    texts, users, counts = pool.posts["text"].take, pool.posts["user"].take, pool.counts.astype(np.float64)
-    return digest_posts(Posts(pool.corpus, pool.different()[0], texts, users, pool.weights, counts), k)
+class _Lines(NamedTuple):
+    kept: Kept
+    picks: Selection  # of `kept`
+    labels: Array  # the pick that each of `kept` is counted under, or -1
+    words: list[list[str]]
 
 
-def _tcv_rank(pool: FocusPool, k: int) -> Selection:
-    posts, counts = pool.different()
-    picks = rank_focus_posts(pool.vectors, pool.places[posts], pool.clusters[posts], counts, k)
-    return Selection(posts[picks.rows], picks.gains)
+def _labelled(kept: Kept, documents: Documents, picks: Selection) -> _Lines:
+    labels = assign_posts(documents, picks.rows) if len(picks.rows) else np.full(len(kept.rows), -1)
+    return _Lines(kept, picks, labels, [[] for _ in picks.rows])
 
 
-STREAM_METHODS: dict[str, Callable[[FocusPool, int], Selection]] = {"digest": _digest, "tcv-rank": _tcv_rank}
+def _digest(posts: Range, k: int, stop_words: StopWords) -> _Lines:
+    kept = posts.sample(k)
+    documents = Documents.of([kept.posts["text"]], stop_words)
+    if not documents.width:
+        return _labelled(kept, documents, no_picks())
+    texts, users = kept.posts["text"].take, kept.posts["user"].take
+    pool = Posts(documents, np.unique(documents.first_copies), texts, users, kept.weights, kept.counts)
+    return _labelled(kept, documents, digest_posts(pool, min(k, len(kept.rows))))
 
 
-def _tally(pool: FocusPool, picks: Int64s) -> Tally:
-    nearest = assign_posts(pool.corpus, picks) if len(picks) else np.full(len(pool.counts), -1)
-    counts = np.bincount(nearest + 1, pool.counts, len(picks) + 1)[1:].astype(np.int64)
-    return Tally(counts, None, [[] for _ in picks])
+def _tcv_rank(posts: Range, k: int, stop_words: StopWords) -> _Lines:
+    kept, vectors, clusters = posts.focus_sets(k)
+    documents = Documents.of([kept.posts["text"]], stop_words)
+    if not documents.width:
+        return _labelled(kept, documents, no_picks())
+    counts = np.bincount(documents.first_copies, kept.counts)  # two clusters may have the same text
+    firsts = np.flatnonzero(counts)
+    picks = rank_focus_posts(vectors, firsts, clusters[firsts], counts[firsts], min(k, len(firsts)))
+    return _labelled(kept, documents, Selection(firsts[picks.rows], picks.gains))
 
 
-def summarize_pool(pool: FocusPool, k: int, method: str, since: int | None, until: int | None) -> Summary:
-    picks, notes = Selection(np.empty(0, np.int64), np.empty(0)), []
-    if not pool.total:
+STREAM_METHODS: dict[str, Callable[[Range, int, StopWords], _Lines]] = {"digest": _digest, "tcv-rank": _tcv_rank}
+
+
+def _counts(lines: _Lines) -> Int64s:
+    """A pick was chosen and not drawn, so it stands only for its known copies. Rounding keeps the sum."""
+    kept, picks = lines.kept, lines.picks.rows
+    each = kept.counts.copy()
+    each[picks] = kept.copies[picks]
+    sums = np.bincount(lines.labels + 1, each, len(picks) + 1)[1:]
+    return np.diff(np.round(np.cumsum(sums)), prepend=0).astype(np.int64)
+
+
+def summarize_range(
+    posts: Range, k: int, method: str, stop_words: StopWords, since: datetime | None, until: datetime | None
+) -> Summary:
+    lines, notes = STREAM_METHODS[method](posts, k, stop_words), []
+    kept, picks = lines.kept, lines.picks
+    total = max(posts.total, int(kept.copies.sum()))
+    estimated = bool(len(picks.rows) and (kept.counts != kept.copies).any())
+    if not total:
         notes.append("There are no posts." if since is None and until is None else "There are no posts in this range.")
-    elif not len(pool.rows) or not pool.corpus.width:
+    elif not len(picks.rows):
         notes.append("The stream has kept no post with a word to go by from this range: try a wider one.")
-    else:
-        picks = STREAM_METHODS[method](pool, min(k, len(pool.rows)))
-    first = None if since is None else to_datetime(pool.covered.since)
-    last = None if until is None else to_datetime(pool.covered.until)
-    if since not in (None, pool.covered.since) or until not in (None, pool.covered.until):
-        notes.append(
-            "The picks are from the range asked for. The counts cover a wider one, as history is coarser here."
-        )
-    posts, tally = pool.posts.select(COLUMNS).take(picks.rows), _tally(pool, picks.rows)
-    return Summary(pool.rows[picks.rows], picks.gains, method, pool.total, posts, tally, None, first, last, notes)
+    if estimated:
+        notes.append(f"The counts are estimates, from {counted(len(kept.rows), 'post')} that the stream has kept.")
+    if not posts.is_total_exact:
+        notes.append("The total is an estimate, as the range cuts a window of the stream's volume.")
+    table, tally = kept.posts.select(COLUMNS).take(picks.rows), Tally(_counts(lines), None, lines.words)
+    return Summary(
+        kept.rows[picks.rows], picks.gains, method, total, table, tally, None, since, until, notes, estimated
+    )

@@ -128,14 +128,14 @@ def condense_cells(
     return out
 
 
-def stand_ins(parts: PartList) -> tuple[Int64s, Int64s]:
-    """The focus posts among parts with one cell a cluster, and how many posts each stands for.
+def stand_ins(records: Array) -> tuple[Int64s, Int64s]:
+    """The focus posts among the records of condensed parts, and how many posts each stands for.
 
-    That is its copies, and an even share of its cluster's remainder.
+    That is its copies, and an even share of its cell's remainder.
     """
-    records = parts.records
     focus = np.flatnonzero(records["row"] >= 0)
-    cell = np.cumsum(np.diff(records["cluster"], prepend=-2) != 0) - 1
+    follows_remainder = np.append(False, records["row"][:-1] < 0)[: len(records)]
+    cell = np.cumsum((np.diff(records["cluster"], prepend=-2) != 0) | follows_remainder) - 1
     left = np.bincount(cell, records["n"] * (records["row"] < 0)).astype(np.int64)
     cell = cell[focus]
     rank, places = np.arange(len(focus)) - np.searchsorted(cell, cell), np.bincount(cell)[cell]

@@ -99,6 +99,6 @@ def tcv_rank(job: Job, k: int) -> Selection:
     posts.records["row"][candidates], posts.records["text"] = candidates, corpus.first_copies
     cells = find_cells(posts, everything, np.zeros(len(corpus), np.int64), _cluster(vectors, corpus.width, weights))
     pool = condense_cells(posts, cells, pool_places(cells, k), corpus.width, PartList())
-    focus, counts = stand_ins(pool)
+    focus, counts = stand_ins(pool.records)
     picks = rank_focus_posts(pool.vectors, focus, pool.records["cluster"][focus], counts, k)
     return Selection(pool.records["row"][focus[picks.rows]], picks.gains)

@@ -22,6 +22,7 @@ from fastsum.corpus.tf_idf import tf_idf
 from fastsum.events.log import EventLog
 from fastsum.kernels.sparse import Csr
 from fastsum.stream.pyramid import Pyramid
+from fastsum.stream.sample import Sample
 from fastsum.stream.screening import Notices, Screen
 from fastsum.text.stop_words import StopWords
 
@@ -192,6 +193,7 @@ class Engine:
             "vocabulary": self.vocabulary.state(),
             "clusters": {**self.clusters.state(), "origin": np.array([self.origin])},
             "pyramid": self.pyramid.state(),
+            "sample": self.pyramid.sample.state(),
             "screen": {**self._screen.state(), "arrivals": np.array([self.arrivals])},
             "events": self.events.state(),
         }
@@ -210,5 +212,9 @@ class Engine:
         self.arrivals = int(saved_array(state["screen"], "arrivals", np.int64, 1)[0])
         require(posts <= self.arrivals < 1 << 60, "arrivals")
         self._pyramid.restore(state["pyramid"], posts, self.arrivals, words, self.clusters.opened)
+        if version == 1:
+            self._pyramid.sample_focus_posts()
+        else:
+            self._pyramid.sample = Sample.from_state(state["sample"], self.arrivals)
         self._finished = posts
         return self

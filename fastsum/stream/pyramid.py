@@ -1,7 +1,5 @@
 """The pyramidal time frame: a stream's history, as the TCVs of the posts that arrived between kept ticks."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,19 +8,26 @@ from fastsum._util.arguments import EARLIEST, LATEST
 from fastsum._util.arrays import Array, Bools, Int32s, Int64s, distinct
 from fastsum._util.saved import require, saved_array, saved_table, saved_vectors, within
 from fastsum.clusters.condense import PART
-from fastsum.clusters.focus_sets import ALWAYS, Cells, PartList, condense_cells, find_cells, limit_cells, share_places
+from fastsum.clusters.focus_sets import (
+    ALWAYS,
+    Cells,
+    PartList,
+    condense_cells,
+    find_cells,
+    limit_cells,
+    share_places,
+    stand_ins,
+)
 from fastsum.clusters.live import LIGHTEST, Lineage
 from fastsum.corpus.live_vocabulary import UNDATED, Batch, State
 from fastsum.io.columns import numbers
-from fastsum.io.schema import TYPES
 from fastsum.kernels.sparse import Csr
+from fastsum.stream.sample import POSTS, SAMPLED, Block, Sample, take_posts
 
 PLACES = 1 << 15  # focus posts in all, if that gives each span `PLACES_A_SPAN`
 PLACES_A_SPAN = 64
 _YEAR_ONE = -62_135_596_800_000_000  # ticks count from here, so that they are positive
 _MOST_CHUNKS = 64
-POSTS = pa.schema(TYPES)
-"""Where `retweeted` is null, the text may still say that the post is a retweet."""
 
 
 def kept_ticks(now: int, detail: int, alpha: int = 2) -> Int64s:
@@ -46,12 +51,11 @@ def _joined(tables: list[pa.Table]) -> pa.Table:
     return pa.concat_tables(tables, promote_options="default")  # some may lack `retweeted`
 
 
-class Range(NamedTuple):
-    """Some parts, which hold exactly the posts with since <= time < until."""
-
-    parts: Int64s
-    since: int
-    until: int
+def _sampled(parts: Array, counts: Array | int) -> Array:
+    records = np.empty(len(parts), SAMPLED)
+    records["row"], records["time"], records["count"] = parts["row"], parts["time"], counts
+    records["weight"] = parts["weight"] / parts["n"]
+    return records
 
 
 class Pyramid:
@@ -64,6 +68,8 @@ class Pyramid:
         self._tables = [POSTS.empty_table()]  # the posts that parts have, in order of arrival
         self._loose = 0  # how many of the last tables are small and have not been joined
         self._kept_rows = np.empty(0, np.int64)  # those of the posts that the last fold left
+        self.sample = Sample()
+        """Of the posts up to the last fold."""
         self._notices: list[tuple[pa.Array, Int64s]] = []
 
     def add(self, batch: Batch, vectors: Csr, ids: Int64s) -> None:
@@ -96,9 +102,14 @@ class Pyramid:
         if (before > last).any():
             self.note(ids.filter(before > last), before[before > last])
         order = np.argsort(-before)[np.count_nonzero(before > last) :]  # so that each id finds its latest notice
+        ids, before = ids.take(order), np.append(before[order], 0)
+
+        def is_gone(posts: pa.Table, rows: Int64s) -> Bools:
+            return rows < before[numbers(pc.index_in(posts["id"], ids, skip_nulls=True), -1)]
+
+        self.sample.withdraw(is_gone)
         posts, rows = _joined(self._tables), self._rows()
-        notice = numbers(pc.index_in(posts["id"], ids.take(order), skip_nulls=True), -1)
-        if (gone := rows < np.append(before[order], 0)[notice]).any():
+        if (gone := is_gone(posts, rows)).any():
             records = self.parts.records
             parts = np.isin(records["row"], rows[gone])
             records["row"][parts], records["time"][parts], records["text"][parts] = -1, records["oldest"][parts], 0
@@ -126,6 +137,7 @@ class Pyramid:
 
     def fold(self, lineage: Lineage, words: int) -> None:
         self.withdraw(self.parts.records["row"][-1])
+        self.sample.add(self.newest())
         self._now, rows = self.now(), self._rows()
         spans = np.searchsorted(self.edges(), self.parts.records["oldest"], side="right")
         cells = self.cells(np.arange(len(spans)), lineage, spans)
@@ -133,9 +145,7 @@ class Pyramid:
         self.parts, self._spare = condense_cells(self.parts, cells, quotas, words, self._spare), self.parts
         self._folded = self.parts.size
         self._kept_rows = self._focus_rows()
-        keep = np.zeros(len(rows), np.bool_)
-        keep[np.searchsorted(rows, self._kept_rows)] = True
-        posts = _joined(self._tables).filter(keep)
+        posts = take_posts(_joined(self._tables), np.searchsorted(rows, self._kept_rows))
         self._tables, self._loose = [posts.combine_chunks() if posts["text"].num_chunks > _MOST_CHUNKS else posts], 0
 
     def _focus_rows(self) -> Int64s:
@@ -149,23 +159,24 @@ class Pyramid:
     def posts(self, rows: Array) -> pa.Table:
         """The posts of some parts, by their `row`."""
         places, order = np.unique(np.searchsorted(self._rows(), rows), return_inverse=True)
-        posts = _joined(self._tables)
-        keep = np.zeros(len(posts), np.bool_)
-        keep[places] = True
-        return posts.filter(keep).take(order)  # `take` alone would first copy all chunks into one
+        return take_posts(_joined(self._tables), places).take(order)
 
-    def between(self, since: int | None, until: int | None) -> Range:
-        """The narrowest range around this one that cuts no part. Undated posts are only in a range with no ends."""
-        oldest, newest = (np.ascontiguousarray(self.parts.records[name]) for name in ("oldest", "newest"))
-        if since is None and until is None:
-            return Range(np.arange(len(oldest)), *ALWAYS)
-        since, until = UNDATED + 1 if since is None else since, ALWAYS[1] if until is None else until
-        while True:
-            inside = np.flatnonzero((newest >= since) & (oldest < until) & (since < until))
-            wider = int(oldest[inside].min(initial=since)), int(newest[inside].max(initial=until - 1)) + 1
-            if wider == (since, until):
-                return Range(inside, since, until)
-            since, until = wider
+    def newest(self) -> Block:
+        """All the posts since the last fold."""
+        parts = self.parts.records[self._folded :]
+        parts = parts if len(parts) == 0 or parts["row"].min() >= 0 else parts[parts["row"] >= 0]
+        return Block(0, _sampled(parts, 1), _joined(self._tables).slice(len(self._kept_rows)))
+
+    def sample_focus_posts(self) -> None:
+        """Let the focus posts be the sample, for a history that was saved without one."""
+        places, counts = stand_ins(self.parts.records[: self._folded])
+        parts = self.parts.records[places]
+        self.sample = Sample.of_stand_ins(_sampled(parts, counts), self.posts(parts["row"]))
+
+    def between(self, since: int, until: int) -> Int64s:
+        """The parts that may have posts with since <= time < until."""
+        records = self.parts.records
+        return np.flatnonzero((records["newest"] >= since) & (records["oldest"] < until) & (since < until))
 
     def _renumber(self, new_numbers: Int32s) -> None:
         """Follow an eviction: `new_numbers` has each old word's new number, or -1."""

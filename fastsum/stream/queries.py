@@ -1,16 +1,13 @@
 """Questions put to a stream. None of them changes it."""
 
-from functools import cached_property
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum._util.arguments import SECOND
-from fastsum._util.arrays import Array, Floats, Int64s
-from fastsum.clusters.focus_sets import ALWAYS, PartList, condense_cells, pool_places, stand_ins
+from fastsum._util.arrays import Floats, Int64s
+from fastsum.clusters.focus_sets import PartList, condense_cells
 from fastsum.clusters.live import heaviest
-from fastsum.corpus.documents import Documents
 from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.events.log import EventLog
 from fastsum.events.volumes import floor_time
@@ -19,37 +16,6 @@ from fastsum.stream.engine import Engine
 
 TOP_WORDS = 8
 _TIME = SCHEMA.field("created_at").type
-
-
-class FocusPool:
-    """The focus posts of a range's clusters, enough to pick `k` from. All are from inside the range.
-
-    A range of up to `whole` parts gives all the posts that it still has.
-    """
-
-    def __init__(self, engine: Engine, k: int, since: int | None, until: int | None, whole: int = 0) -> None:
-        pyramid, self._stop_words = engine.pyramid, engine.settings.stop_words
-        self.covered = pyramid.between(since, until)
-        cells = pyramid.cells(self.covered.parts, engine.clusters.lineage())
-        within = ALWAYS[0] if since is None else since, ALWAYS[1] if until is None else until
-        quotas = np.diff(cells.starts) if len(cells.members) <= whole else pool_places(cells, k)
-        parts = condense_cells(pyramid.parts, cells, quotas, len(engine.vocabulary), PartList(), within)
-        self.vectors, self.total = parts.vectors, int(cells.sizes.sum())
-        self.places, self.counts = stand_ins(parts)  # rows of `vectors`, and the posts that each stands for
-        records = parts.records[self.places]
-        self.rows: Int64s = records["row"]
-        self.clusters: Int64s = records["cluster"]
-        self.weights: Floats = records["weight"] / records["n"]
-        self.posts = pyramid.posts(self.rows)
-
-    @cached_property
-    def corpus(self) -> Documents:
-        return Documents.of([self.posts["text"]], self._stop_words)
-
-    def different(self) -> tuple[Int64s, Array]:
-        """The first post of each text, as two clusters may have the same, and how many posts that text stands for."""
-        counts = np.bincount(self.corpus.first_copies, self.counts)
-        return np.flatnonzero(counts), counts[counts > 0]
 
 
 def cluster_table(engine: Engine) -> pa.Table:

@@ -92,10 +92,11 @@ def test_a_range_shows_only_its_posts_and_states_what_it_counts(method, small_li
         summary = stream.summary(since=at(since), until=at(until), method=method)
         assert len(summary)
         assert all(since <= seconds[row] < until for row in summary.rows)
-        assert summary.since <= at(since) < at(until) <= summary.until
-        assert summary.total == sum(summary.since <= at(int(s)) < summary.until for s in seconds)
+        assert (summary.since, summary.until) == (at(since), at(until))
+        slack = any("total is an estimate" in note for note in summary.notes)
+        assert summary.total == pytest.approx(np.count_nonzero((since <= seconds) & (seconds < until)), abs=slack)
         assert summary.counts.sum() <= summary.total
-        assert bool(summary.notes) == ((summary.since, summary.until) != (at(since), at(until)))
+        assert summary.estimated == any("counts are estimates" in note for note in summary.notes)
     assert stream.summary(since="90s").total == 3
     assert stream.summary(until=at(0)).notes == stream.summary(since=at(9), until=at(9)).notes != []
 

@@ -103,7 +103,7 @@ def test_focus_sets_match_the_reference(seed, count, words, quota):
             assert row_of(out.vectors, at) == pytest.approx(part.vector, rel=1e-5)
         assert out.records["oldest"][found].min() == records["oldest"][members].min()
         assert out.records["newest"][found].max() == records["newest"][members].max()
-    focus, counts = stand_ins(out)
+    focus, counts = stand_ins(out.records)
     assert counts.sum() == records["n"][np.isin(cluster, out.records["cluster"][focus])].sum()
 
 
@@ -148,9 +148,7 @@ def test_added_spans_equal_subtracted_snapshots(seed, monkeypatch):
 
     assert ours.parts.size < 4 * last
     for since in sorted(theirs.snapshots)[:-1]:
-        covered = ours.between(since, last)
-        assert (covered.since, covered.until) == (since, last)
-        cells, expected = ours.cells(covered.parts, clusters.lineage()), theirs.between(since, last)
+        cells, expected = ours.cells(ours.between(since, last), clusters.lineage()), theirs.between(since, last)
         assert dict(zip(cells.clusters, cells.sizes, strict=True)) == {n: tcv.n for n, tcv in expected.items()}
         for number, members in zip(cells.clusters, np.split(cells.members, cells.starts[1:-1]), strict=True):
             wsum = dict.fromkeys(range(words), 0.0)
