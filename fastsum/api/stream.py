@@ -6,13 +6,12 @@ from datetime import UTC, timedelta, tzinfo
 from numbers import Real
 from threading import RLock
 from typing import Any, Self, Unpack
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from fastsum._util.arguments import SECOND, Moment, duration, time_range, to_datetime, whole_number
+from fastsum._util.arguments import SECOND, Moment, duration, time_range, time_zone, to_datetime, whole_number
 from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.saved import require
@@ -24,7 +23,6 @@ from fastsum.api.stream_summary import STREAM_METHODS, summarize_range
 from fastsum.api.timeline import Timeline, draw
 from fastsum.clusters.live import MOST_CLUSTERS
 from fastsum.clusters.tcv import Rules
-from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.events.choice import newest_time
 from fastsum.io import ReadOptions, Tweets
@@ -134,10 +132,7 @@ class Stream:
 
     @timezone.setter
     def timezone(self, name: str | tzinfo | None) -> None:
-        try:
-            self._zone: tzinfo = UTC if name is None else ZoneInfo(str(name))
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise InputError(f"unknown timezone {name!r}: give a name such as 'Europe/London'") from None
+        self._zone = UTC if name is None else time_zone(str(name))
 
     def update(
         self, tweets: Tweets, *, weights: Weights = None, withdrawn: Withdrawn = None, **options: Unpack[ReadOptions]
@@ -155,12 +150,10 @@ class Stream:
 
         Other keywords are those of `read`.
         """
-        pieces, zone = [np.empty(0, np.int64)], options.get("timezone")
-        if isinstance(tweets, Corpus) and tweets.timezone is not UTC:
-            zone = str(tweets.timezone)
+        pieces = [np.empty(0, np.int64)]
         for source in sources(tweets, weights, withdrawn, options):
             with self._lock:
-                if zone is not None:
+                if zone := source.options.get("timezone"):
                     self.timezone = zone
                 pieces += feed(self._engine, source, weights, withdrawn)
         return np.concatenate(pieces)

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -274,3 +275,55 @@ def test_a_saved_place_that_is_none_is_refused(cli, saved):
     stream.save("s")
     append("log.txt", "fire\n")
     assert "damaged" in cli("follow log.txt --state s --once").notes[-1]
+
+
+def commit(operation, key, second, text=None):
+    """A line of Bluesky's Jetstream."""
+    change = {"operation": operation, "collection": "app.bsky.feed.post", "rkey": key}
+    if text:
+        change["record"] = {"$type": "app.bsky.feed.post", "text": text}
+    return (
+        json.dumps(
+            {"did": "did:plc:a", "time_us": (1_700_000_000 + second) * 10**6, "kind": "commit", "commit": change}
+        )
+        + "\n"
+    )
+
+
+@pytest.mark.parametrize("way", ["one run", "a run a line", "one file", "two files"])
+def test_deleted_and_replaced_posts_are_not_quoted(cli, way):
+    lines = [
+        commit("create", "a", 0, "ferry cancelled tonite"),
+        commit("create", "b", 1, "secret telephone number"),
+        commit("create", "c", 2, "bakery opens Friday"),
+        commit("update", "a", 3, "ferry cancelled tonight"),
+        commit("delete", "b", 4),
+    ]
+    stream = fastsum.Stream()
+    cuts = {"a run a line": range(6), "two files": (0, 3, 5)}.get(way, (0, 5))
+    for start, stop in pairwise(cuts):
+        append(name := f"{start}.jsonl" if "file" in way else "log.jsonl", *lines[start:stop])
+        if "file" in way:
+            stream.update(name)
+            stream.save("s")
+        else:
+            assert cli(f"follow {name} --state s --once").status == 0
+    assert sorted(fastsum.Stream.load("s").summary().texts) == ["bakery opens Friday", "ferry cancelled tonight"]
+    assert cli("report s -o page.html").status == 0
+    page = Path("page.html").read_text("utf-8")
+    assert ("tonight" in page, "tonite" in page, "telephone" in page) == (True, False, False)
+
+
+def test_a_post_over_the_limit_or_a_run_of_nuls_stops_nothing(cli):
+    for count, odd in enumerate(
+        [json.dumps({"text": "x" * 2_000_000}) + "\n", "\0" * 5000, '{"text": "cut' + "\0" * 99], 1
+    ):
+        append("log.jsonl", odd, json.dumps({"text": f"fire {count}"}) + "\n")
+        done = cli("follow log.jsonl --state s --once")
+        assert (done.status, saved(), "skipped" in " ".join(done.notes)) == (0, count, True)
+
+
+def test_events_are_told_in_the_stream_s_time_zone(cli):
+    add("log.jsonl", talk(0, 2400, 1200), talk(900, 60, 80, "a quake in Lisbon"))
+    event, *_ = fastsum.follow("log.jsonl", "s", once=True, timezone="Asia/Tokyo")
+    assert (event["time"].hour, str(fastsum.Stream.load("s").timezone)) == (7, "Asia/Tokyo")

@@ -48,8 +48,8 @@ def test_a_short_old_range_has_its_own_total_and_shares(small_limits):
     assert summary.counts == pytest.approx([200, 133], abs=25)
     assert summary.unassigned == 400 - summary.counts.sum()
     assert not any("total" in note for note in summary.notes)
-    cut = stream.summary(2, since=at(3615), until=at(7200))
-    assert cut.total == pytest.approx(398, abs=1)
+    cut = stream.summary(2, since=at(5415), until=at(7200))
+    assert cut.total == pytest.approx(198, abs=1)
     assert any("total is an estimate" in note for note in cut.notes)
     assert not stream.summary(since="2h").estimated
 

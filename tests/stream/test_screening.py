@@ -137,3 +137,12 @@ def test_bad_notices_leave_the_stream_as_it_was(withdrawn):
     with pytest.raises(InputError, match="withdrawn"):
         stream.update(["fire"], withdrawn=withdrawn)
     assert len(stream) == 0
+
+
+def test_a_row_that_a_list_itself_deletes_keeps_its_place_and_does_not_count():
+    posts = [
+        {"id_str": str(number), "text": text, "user": {"id_str": "7"}} for number, text in enumerate(["secret", "fire"])
+    ]
+    stream = Stream()
+    ids = stream.update([*posts, {"delete": {"status": {"id_str": "0"}}}])
+    assert (ids[:2].tolist(), len(stream), stream.summary().rows.tolist()) == ([-1, 0], 1, [1])
