@@ -1,7 +1,7 @@
 """Which posts match a parsed search."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import reduce
 from typing import NamedTuple, TypeAlias
 
@@ -16,22 +16,23 @@ from fastsum.corpus.query import And, Not, Or, Query, Term, refusal
 from fastsum.corpus.shard import Shard
 from fastsum.corpus.where import flags
 from fastsum.corpus.word_forms import WordForms
-from fastsum.io.columns import strings
+from fastsum.io.columns import Column, numbers, strings
 from fastsum.text.hashtags import find_tags
 from fastsum.text.tokenizer import Tokenizer
 
-# A flag, or a pictograph with those that are joined to it. Skin tones and variation selectors are left open.
+# A flag or a pictograph. Skin tones and variation selectors are not, so that an emoji finds all its variants.
 _EMOJI = re.compile(
     "[\U0001f1e6-\U0001f1ff]{2}|[\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\U0001f000-\U0001f3fa\U0001f400-\U0001faff]"
 )
 
 
 class _Found(NamedTuple):
-    """What one pass over a shard's words, and one over its tags, has found."""
+    """What has been found in a shard, with one pass each over its words, its tags and its accounts."""
 
     shard: Shard
     phrases: list[Bools]
     tags: list[Bools]
+    accounts: dict[str, Int64s]  # by column: which of the names that are sought each post has, or -1
 
 
 _Test: TypeAlias = Callable[[_Found], Bools]
@@ -57,6 +58,15 @@ def _is_one_character(word: str) -> bool:
     return not word.isascii() and _words(3 * word) == [2 * word, 2 * word]
 
 
+def _plain_names(accounts: Column) -> Column:
+    """A name matches in any letter case, and with or without its at sign."""
+    return pc.ascii_ltrim(pc.utf8_lower(accounts), "@")
+
+
+def _places(values: Column, sought: Iterable[str]) -> Int64s:
+    return numbers(pc.index_in(values, strings(list(sought)).cast(values.type)), -1)
+
+
 def _joined(join: np.ufunc, tests: list[_Test]) -> _Test:
     return lambda found: reduce(join, (test(found) for test in tests))
 
@@ -68,18 +78,23 @@ class Search:
         self._corpus, self._text = corpus, text
         self._forms = corpus.memo("word forms", lambda: WordForms(corpus.words))
         self._phrases: list[list[Int64s]] = []
-        self._tags: list[str] = []
+        self._tags: dict[str, int] = {}
+        self._accounts: dict[str, dict[str, int]] = {}
         self._test = self._compile(query)
         self._finder = Phrases(len(corpus.words), self._phrases)
-        self._texts = corpus.by_shard("text") if self._tags else None
+        self._columns = {name: corpus.by_shard(name) for name in [*self._accounts, *["text"] * bool(self._tags)]}
 
     def __call__(self, shard: Shard) -> Bools:
-        tagged = []
-        if self._texts:
-            tokens, names = shard.tags(self._texts)
-            numbers = (np.flatnonzero(flags(pc.equal(names, tag))) for tag in self._tags)
-            tagged = Phrases(len(names), [[number] for number in numbers]).find(tokens)
-        return self._test(_Found(shard, self._finder.find(shard.tokens) if self._phrases else [], tagged))
+        phrases, tagged = self._finder.find(shard.tokens) if self._phrases else [], []
+        if self._tags:
+            tokens, names = shard.tags(self._columns["text"])
+            sought = _places(names, self._tags)
+            tagged = Phrases(len(names), [[np.flatnonzero(sought == tag)] for tag in self._tags.values()]).find(tokens)
+        accounts = {
+            column: _places(_plain_names(self._columns[column](shard)), names)
+            for column, names in self._accounts.items()
+        }
+        return self._test(_Found(shard, phrases, tagged, accounts))
 
     def _compile(self, query: Query) -> _Test:
         if isinstance(query, Not):
@@ -103,10 +118,9 @@ class Search:
         return self._text_term(query)
 
     def _account(self, column: str, name: str) -> _Test:
-        """A name matches in any letter case, and with or without its at sign."""
-        accounts, name = self._corpus.by_shard(column), pc.utf8_lower(name).as_py()
-        spellings = strings([name, f"@{name}"])
-        return lambda found: flags(pc.is_in(pc.utf8_lower(accounts(found.shard)), spellings))
+        names = self._accounts.setdefault(column, {})
+        number = names.setdefault(_plain_names(strings([name]))[0].as_py(), len(names))
+        return lambda found: found.accounts[column] == number
 
     def _text_term(self, term: Term) -> _Test:
         """A term's words must stand together and in order. Its tags and emoji may be anywhere in the post."""
@@ -134,8 +148,7 @@ class Search:
         return lambda found: found.phrases[number]
 
     def _tag(self, tag: str) -> _Test:
-        number = len(self._tags)
-        self._tags.append(tag)
+        number = self._tags.setdefault(tag, len(self._tags))
         tests: list[_Test] = [lambda found: found.tags[number]]
         if tag.startswith("@"):  # a retweet mentions its source, whether or not its format keeps "RT @name" in the text
             tests.append(self._account("retweeted", tag[1:]))

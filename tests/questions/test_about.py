@@ -77,6 +77,8 @@ def found(posts, query):
         ('"says @nhs_uk"', "wave"),
         ("from:ANN", "mask wave"),
         ("from:@ann bus", "mask"),
+        ("from:anna OR from:ann -from:Anna -@nhs_uk", "mask masks"),
+        ("#masks OR $t OR #Masks OR #none", "tag stock"),
         ("is:retweet", "retweet"),
         ("retweets_of:NHS_UK", "retweet"),
         ("@nhs_uk -is:retweet", "wave"),
