@@ -48,7 +48,9 @@ def _describe(scope: Scope, found: CopyGroups) -> pa.Table:
     groups, users = groups[members], hash_strings(scope.column("user"))[members]
     own = numbers(scope.column("retweeted").is_null())[members] > 0
     first, last = _period(groups, numbers(scope.column("created_at"), _NEVER)[members], length)
-    time, kept = pa.timestamp("us", str(scope.corpus.timezone)), found.wholes[firsts]
+    time, whole, kept = pa.timestamp("us", str(scope.corpus.timezone)), ~found.cut_off[members], np.full(length, _NEVER)
+    np.minimum.at(kept, groups[whole], members[whole])
+    kept = np.where(kept == _NEVER, firsts, kept)
     return pa.table(
         {
             "count": integers(sizes[firsts]),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from fastsum._util.arrays import Int32s, Int64s
+from fastsum._util.arrays import Bools, Int32s, Int64s
 from fastsum.corpus.copies import first_equal
 from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.hashing import hash_strings
@@ -14,7 +14,7 @@ from fastsum.corpus.near_copies import THRESHOLD, group_near_copies
 from fastsum.corpus.prefixes import longest_versions
 from fastsum.corpus.scope import Scope
 from fastsum.io.columns import numbers, take_rising
-from fastsum.kernels.rows import join_rows, take_tokens
+from fastsum.kernels.rows import join_rows
 from fastsum.kernels.sparse import Tokens
 
 FEW_WORDS = 3  # in a post of no more words than this, a link is the message
@@ -49,18 +49,19 @@ class Known:
 
 
 class CopyGroups(NamedTuple):
-    """Both arrays go by place, and hold places."""
+    """Both arrays go by place."""
 
-    firsts: Int32s  # the first post of its group, or -1 for a near-copy of a known post
-    wholes: Int32s  # the post itself, or the whole post if it is a retweet that was cut off
+    firsts: Int32s  # the place of the first post of its group, or -1 for a near-copy of a known post
+    cut_off: Bools  # whether it has the words of a retweet that was cut off
 
 
-def _cut_off(scope: Scope, places: Int64s) -> Int64s:
+def _cut_off(scope: Scope, places: Int64s) -> Bools:
     """Which of these rising places hold a retweet that ends in an ellipsis."""
     texts = scope.corpus.column("text")
     trails = numbers(pc.or_(pc.ends_with(texts, "…"), pc.ends_with(texts, "...")))
-    found = np.flatnonzero(trails[scope.rows_at(places)])
-    return found[numbers(scope.take(places[found], ["retweeted"])["retweeted"].is_valid()) > 0]
+    cut: Bools = trails[scope.rows_at(places)] > 0
+    cut[cut] = numbers(scope.take(places[cut], ["retweeted"])["retweeted"].is_valid()) > 0
+    return cut
 
 
 def text_keys(scope: Scope, *, links: bool = False) -> Int64s:
@@ -78,25 +79,37 @@ def text_keys(scope: Scope, *, links: bool = False) -> Int64s:
     return keys
 
 
+def _with_wholes(tokens: Tokens, leaders: Int64s, cut: Bools) -> Int64s:
+    """Move each group of nothing but cut-off retweets to the group of the post that its leader was cut from.
+
+    That is the shortest post that begins so: a longer one may quote it and go on.
+    """
+    groups = np.append(np.arange(len(leaders)), -1)  # by leader; the last is for the copies of known posts
+    leaders, whole, loose = leaders.clip(-1), np.flatnonzero(~cut), np.append(cut, False)
+    loose[leaders[whole]] = False
+    rows = np.flatnonzero((cut & (leaders < 0)) | (loose[:-1] & (leaders == groups[:-1])))
+    sources, targets = leaders[rows], leaders[longest_versions(tokens, rows, whole, shortest=True)]
+    np.minimum.at(groups, targets, sources)  # the joined group starts where the earliest of its parts does
+    groups[sources[sources >= 0]] = groups[targets[sources >= 0]]
+    return groups[leaders]
+
+
 def copy_groups(
     scope: Scope, threshold: float = THRESHOLD, known: Known | None = None, *, links: bool = True
 ) -> CopyGroups:
-    """Group the posts in the order of their rows. A retweet that was cut off is compared as the whole post.
+    """Group the posts in the order of their rows. A retweet that was cut off goes with the whole post.
 
     With `links`, posts of a few words beside a link are copies only if the link is the same too.
     """
     corpus, keys = scope.corpus, text_keys(scope, links=links)
     firsts, same = np.arange(len(scope), dtype=np.int32), first_equal(keys)
-    different, wholes = np.flatnonzero((same == firsts) & (keys >= 0)), firsts.copy()
-    tokens = corpus.tokens(scope.rows_at(different))
-    if len(cut := _cut_off(scope, different)):
-        versions = np.arange(len(different))
-        versions[cut] = longest_versions(tokens, cut, versions)
-        tokens, wholes[different] = take_tokens(tokens, versions), different[versions]
-        wholes = np.where(wholes[same] == same, firsts, wholes[same])
+    different, cut = np.flatnonzero((same == firsts) & (keys >= 0)), np.zeros(len(scope), np.bool_)
+    tokens, cut[different] = corpus.tokens(scope.rows_at(different)), _cut_off(scope, different)
     if known is None:
         leaders = group_near_copies(tokens, corpus.word_hashes, threshold)
     else:
         leaders = known.leaders(tokens, threshold)
+    if cut.any():
+        leaders = _with_wholes(tokens, leaders, cut[different])
     firsts[different] = np.where(leaders < 0, -1, different[leaders.clip(0)])
-    return CopyGroups(firsts[same], wholes)
+    return CopyGroups(firsts[same], cut[same])

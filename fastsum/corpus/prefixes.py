@@ -20,7 +20,8 @@ class Prefixes(NamedTuple):
 
     hashes: Int64s  # by `hash_rows`
     slots: Int32s  # as `first_with_hash` leaves them
-    longest: Int64s  # per first prefix with its hash: length · 2³² - row of the best post so far, or 0
+    longest: Int64s  # per first prefix with its hash: merit · 2³² - row of the best post so far, or 0
+    shortest: bool  # a post's merit is 2³⁰ - its length, and not its length
 
 
 @kernel
@@ -32,19 +33,22 @@ def extend_prefixes(posts: Csr, rows: Int64s, prefixes: Prefixes) -> None:
     for row in rows:
         start, state = posts.indptr[row], SEED
         length = posts.indptr[row + 1] - start
+        merit = (1 << 30) - length if prefixes.shortest else length
         for taken in range(1, length):
             state = mix(state, posts.indices[np.uint64(start + taken - 1)])
             if taken >= HEAD:
                 prefix = prefixes.slots[find_slot(prefixes.hashes, prefixes.slots, state)]
                 if prefix >= 0:
-                    prefixes.longest[prefix] = max(prefixes.longest[prefix], (length << 32) - row)
+                    prefixes.longest[prefix] = max(prefixes.longest[prefix], (merit << 32) - row)
                 elif taken == HEAD:
                     break
 
 
-def longest_versions(tokens: Tokens, rows: Int64s, among: Int64s) -> Int64s:
+def longest_versions(tokens: Tokens, rows: Int64s, among: Int64s, *, shortest: bool = False) -> Int64s:
     """For each row, the longest of `among` that has more words and begins with all its words but the last, which
     may be cut. That is the row itself where there is none, or where it has no more than `HEAD` words.
+
+    With `shortest` it is the shortest, which may be as long as the row. `among` should then hold no cut-off post.
     """
     starts, no_data = tokens.indptr[rows], np.empty(0, np.int32)
     lengths = tokens.indptr[rows + 1] - starts
@@ -54,7 +58,7 @@ def longest_versions(tokens: Tokens, rows: Int64s, among: Int64s) -> Int64s:
     ends = np.column_stack([starts, starts + HEAD, starts, starts + lengths - 1])[long].ravel()
     runs = take_tokens(Tokens(ends, tokens.ids), 2 * np.arange(total))
     slots, first = np.full(1 << (4 * total).bit_length(), -1, np.int32), np.empty(total, np.int32)
-    prefixes = Prefixes(np.empty(total, np.int64), slots, np.zeros(total, np.int64))
+    prefixes = Prefixes(np.empty(total, np.int64), slots, np.zeros(total, np.int64), shortest)
     hash_rows(frozen(Csr(*runs, no_data)), 0, total, prefixes.hashes)
     first_with_hash(prefixes.hashes, slots, 0, total, first)
     for start in range(0, len(among), _ROWS_A_CALL):

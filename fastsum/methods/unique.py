@@ -19,8 +19,7 @@ class UniquePicks:
     def __init__(self, scope: Scope, known: Known, given: Int64s) -> None:
         """`given` are the places of the known posts that are in the scope."""
         self._scope, self._known, self._accepted = scope, known, np.empty(0, np.int64)
-        self._groups, wholes = copy_groups(scope, known=known, links=False)
-        self._wholes, self._cut_off = wholes, wholes != np.arange(len(scope))
+        self._groups, self._cut_off = copy_groups(scope, known=known, links=False)
         self._barred = scope.hashes() == 0
         self._taken = np.zeros(len(scope) + 1, np.bool_)  # by group; the last is for the copies of known posts
         self._taken[-1] = self._taken[self._groups[given]] = True
@@ -55,7 +54,7 @@ class UniquePicks:
     def _check(self, places: Int64s) -> Bools:
         """Which of these new picks are unlike the accepted ones and the new ones before them. Those are accepted."""
         old, picks = len(self._accepted), np.concatenate([self._accepted, places])
-        tokens = self._scope.corpus.tokens(self._scope.rows_at(self._wholes[picks]))
+        tokens = self._scope.corpus.tokens(self._scope.rows_at(picks))
         unlike: Bools = (self._known.leaders(tokens, fixed=old) == np.arange(len(picks)))[old:]
         self._accepted = np.concatenate([self._accepted, places[unlike]])
         return unlike

@@ -19,3 +19,10 @@ def group_near_copies(posts: Sequence[Sequence[Hashable]], threshold: float = 0.
         near = [other for other in sorted(set(leaders)) if row >= fixed and jaccard(post, posts[other]) >= threshold]
         leaders.append([*equal, *near, row][0])
     return leaders
+
+
+def shortest_version(posts: Sequence[Sequence[Hashable]], row: int, among: Iterable[int]) -> int:
+    """The first shortest of `among` that begins with five or more words of the row, all but its last, and goes on."""
+    start = posts[row][:-1]
+    versions = [other for other in among if len(posts[other]) > len(start) >= 5 and posts[other][: len(start)] == start]
+    return min(versions, key=lambda version: len(posts[version]), default=row)

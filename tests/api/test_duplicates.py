@@ -104,6 +104,15 @@ def test_the_whole_post_is_kept_where_its_cut_off_retweet_comes_first(tmp_path):
     assert fastsum.read(tmp_path / "kept.jsonl")["text"].to_pylist() == ["rain", FERRY]
 
 
+def test_a_cut_off_retweet_goes_with_its_original_and_not_with_a_longer_quote_of_it():
+    quote, cut = f"{FERRY} but I have my doubts, since last year they said so too", f"RT @port: {FERRY[:50]}…"
+    assert fastsum.duplicates([quote, cut, FERRY, cut.replace("port", "pier")]).assign().tolist() == [0, 1, 1, 1]
+
+
+def test_a_cut_off_retweet_stays_with_the_posts_that_it_resembles_as_it_is():
+    assert fastsum.duplicates([FERRY, FERRY[:48], f"RT @port: {FERRY[:50]}…"]).assign().tolist() == [0, 1, 1]
+
+
 def test_narrowing(posts):
     found = fastsum.duplicates(posts, since="2024-03-02", about="coins")
     assert (found.assign().tolist(), found.rows.tolist()) == ([-1, -1, -1, 3, -1, -1, 3, 3], [3])

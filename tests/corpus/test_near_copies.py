@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fastsum.corpus.near_copies import Effort, are_near_copies, group_near_copies, jaccard
+from fastsum.corpus.prefixes import longest_versions
 from fastsum.kernels.sparse import Tokens
 from fastsum.reference import near_copies as reference
 
@@ -56,6 +57,13 @@ def test_a_similarity_of_exactly_the_threshold_is_enough(size, threshold):
     posts = [range(size), range(round(size * threshold))]
     for pair in (posts, posts[::-1]):
         assert group_near_copies(tokens(pair), HASHES, threshold).tolist() == [0, 0]
+
+
+@given(st.lists(st.lists(st.integers(0, 1), max_size=4).map(lambda end: [7] * 4 + end), min_size=1), st.integers(0, 3))
+def test_the_shortest_post_that_begins_like_a_cut_off_one(posts, cut):
+    rows, among = np.split(np.arange(len(posts)), [cut])
+    expected = [reference.shortest_version(posts, row, among) for row in rows]
+    assert longest_versions(tokens(posts), rows, among, shortest=True).tolist() == expected
 
 
 def test_groups_do_not_chain():
