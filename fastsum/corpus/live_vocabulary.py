@@ -109,7 +109,7 @@ class Vocabulary:
             due = self.posts == _next_revision(self._revised)
             renumbered = self._revise() if due else None
             size = min(len(posts) - done, _next_revision(self.posts) - self.posts, LONGEST_BATCH)
-            part = posts.slice(done, size)
+            part = posts if size == len(posts) else posts.slice(done, size)
             with threads(1):  # the other threads are busy with earlier batches
                 tokens = self._encode(part["text"])
                 matrix = count_matrix(tokens, self._columns)
@@ -167,7 +167,8 @@ class Vocabulary:
                 self._vote()
         renumbered = self._evict() if len(self) > MOST_WORDS else None
         self._revised, self._checked = self.posts, len(self)
-        self._idf = 1 + np.log(1 + self.posts - self._faded) - np.log(1 + self._counts)
+        self._idf = np.full(len(self._counts), 1 + np.log(1 + self.posts - self._faded))
+        self._idf[: len(self)] -= np.log(1 + self._counts[: len(self)])
         return renumbered
 
     def _vote(self) -> None:

@@ -123,9 +123,10 @@ class Engine:
     ) -> Iterator[_Work]:
         """Pass on the `wanted` posts that are no repeats, and write to `found` what the screen says of each."""
         for start in range(0, len(posts), LONGEST_BATCH):
-            piece, own = posts.slice(start, LONGEST_BATCH), slice(start, start + LONGEST_BATCH)
+            own = slice(start, start + LONGEST_BATCH)
+            piece = posts.slice(start, LONGEST_BATCH) if len(posts) > LONGEST_BATCH else posts
             found[own] = self._screen.originals(piece, wanted[own])
-            new = np.flatnonzero(wanted[own] & (found[own] < 0))
+            new = (wanted[own] & (found[own] < 0)).nonzero()[0]
             rows, self.arrivals = self.arrivals + new, self.arrivals + len(piece)
             shares = None if weights is None else np.maximum(weights[own][new], LIGHTEST)
             for batch in self.vocabulary.batches(piece if len(new) == len(piece) else piece.take(new), shares, rows):

@@ -22,12 +22,11 @@ from fastsum.clusters.live import LIGHTEST, Lineage
 from fastsum.corpus.live_vocabulary import UNDATED, Batch, State
 from fastsum.io.columns import numbers
 from fastsum.kernels.sparse import Csr
-from fastsum.stream.sample import POSTS, SAMPLED, Block, Sample, take_posts
+from fastsum.stream.sample import MOST_CHUNKS, POSTS, SAMPLED, Block, Sample, take_posts
 
 PLACES = 1 << 15  # focus posts in all, if that gives each span `PLACES_A_SPAN`
 PLACES_A_SPAN = 64
 _YEAR_ONE = -62_135_596_800_000_000  # ticks count from here, so that they are positive
-_MOST_CHUNKS = 64
 
 
 def kept_ticks(now: int, detail: int, alpha: int = 2) -> Int64s:
@@ -81,8 +80,8 @@ class Pyramid:
         records["text"] = batch.hashes
         records["row"] = batch.rows
         self._tables.append(batch.posts)
-        self._loose = self._loose + 1 if len(ids) < _MOST_CHUNKS else 0
-        if self._loose == _MOST_CHUNKS:
+        self._loose = self._loose + 1 if len(ids) < MOST_CHUNKS else 0
+        if self._loose == MOST_CHUNKS:
             self._tables[-self._loose :] = [_joined(self._tables[-self._loose :]).combine_chunks()]
             self._loose = 0
 
@@ -145,8 +144,7 @@ class Pyramid:
         self.parts, self._spare = condense_cells(self.parts, cells, quotas, words, self._spare), self.parts
         self._folded = self.parts.size
         self._kept_rows = self._focus_rows()
-        posts = take_posts(_joined(self._tables), np.searchsorted(rows, self._kept_rows))
-        self._tables, self._loose = [posts.combine_chunks() if posts["text"].num_chunks > _MOST_CHUNKS else posts], 0
+        self._tables, self._loose = [take_posts(_joined(self._tables), np.searchsorted(rows, self._kept_rows))], 0
 
     def _focus_rows(self) -> Int64s:
         rows: Int64s = self.parts.records["row"][: self._folded]

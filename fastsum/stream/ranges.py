@@ -48,7 +48,7 @@ class Range:
         self._since = since if since is not None else ALWAYS[0] if until is None else UNDATED + 1
         self._until = ALWAYS[1] if until is None else until
         self._parts = self._pyramid.between(self._since, self._until)
-        self._records = self._pyramid.parts.records[self._parts]
+        self._records = self._pyramid.parts.records.take(self._parts)
         (first, is_first_exact), (last, is_last_exact) = map(self._posts_from, (self._since, self._until))
         self.total = max(0, round(first - last))
         self.is_total_exact = (is_first_exact and is_last_exact) or not len(self._parts)

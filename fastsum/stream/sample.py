@@ -9,7 +9,6 @@ import pyarrow as pa
 from fastsum._util.arrays import Array, Bools, Floats, Int64s
 from fastsum._util.saved import require, saved_array, saved_table, within
 from fastsum.corpus.live_vocabulary import State
-from fastsum.io.columns import take_rising
 from fastsum.io.schema import TYPES
 
 POSTS = pa.schema(TYPES)
@@ -22,6 +21,7 @@ SAMPLED = np.dtype(
         ("count", np.float64),  # how many posts it stands for
     ]
 )
+MOST_CHUNKS = 64
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _KEPT_WHOLE = -1  # the level of a block that is never thinned
 
@@ -33,7 +33,12 @@ def draws(rows: Int64s) -> Floats:
 
 def take_posts(posts: pa.Table, places: Int64s) -> pa.Table:
     """`take` for rising places, without first copying all the chunks into one."""
-    return pa.Table.from_arrays([take_rising(column, places) for column in posts.columns], schema=posts.schema)
+    if posts["text"].num_chunks == 1:
+        return posts.take(places)
+    keep = np.zeros(len(posts), np.bool_)
+    keep[places] = True
+    posts = posts.filter(keep)
+    return posts.combine_chunks() if posts["text"].num_chunks > MOST_CHUNKS else posts
 
 
 class Block(NamedTuple):
@@ -44,7 +49,8 @@ class Block(NamedTuple):
     posts: pa.Table
 
     def only(self, keep: Bools) -> "Block":
-        return Block(self.level, self.records[keep], take_posts(self.posts, np.flatnonzero(keep)))
+        places = np.flatnonzero(keep)
+        return Block(self.level, self.records.take(places), take_posts(self.posts, places))
 
     def halved(self) -> "Block":
         half = self.only(draws(self.records["row"]) < 0.5 ** (self.level + 1))
@@ -73,11 +79,7 @@ class Sample:
         blocks.append(whole.halved())
         while last >= 2 and blocks[last - 2].level == blocks[last].level:
             last -= 2
-            pair = joined([block.halved() for block in blocks[last : last + 2]])
-            # Many small chunks would pile up otherwise.
-            blocks[last : last + 2] = [
-                pair._replace(posts=pair.posts.combine_chunks()) if pair.level % 4 == 0 else pair
-            ]
+            blocks[last : last + 2] = [joined(blocks[last : last + 2]).halved()]
 
     def withdraw(self, is_gone: Callable[[pa.Table, Int64s], Bools]) -> None:
         whole = joined(self.blocks)
@@ -123,4 +125,4 @@ def draw(blocks: list[Block], since: int, until: int, most: Callable[[float], in
             drawn.append(block.only(keep))
     sample = joined(drawn)
     sample.records["count"] = np.maximum(sample.records["count"], each)
-    return sample
+    return sample._replace(posts=sample.posts.combine_chunks())

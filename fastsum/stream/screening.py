@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from fastsum._jit.decorators import kernel
-from fastsum._jit.intrinsics import mix, prefetch
+from fastsum._jit.intrinsics import load8, mix, prefetch
 from fastsum._util.arrays import Bools, Bytes, Int32s, Int64s
 from fastsum._util.saved import require, saved_array, within
 from fastsum.corpus.copies import find_slot
@@ -17,7 +17,7 @@ from fastsum.text.tokenizer import string_buffers
 
 REMEMBERED = 1 << 20
 _FIRST_ROOM, _GROWTH, _AHEAD = 1 << 9, 16, 16
-_ZERO, _PLUS = b"0+"
+_ZEROS, _PLUS = int.from_bytes(b"00000000"), ord("+")
 
 
 class Notices(NamedTuple):
@@ -97,17 +97,16 @@ class RecentKeys:
 def key_posts(id_ends: Int64s, ids: Bytes, text_ends: Int64s, texts: Bytes, keys: Int64s, rounded: Int64s) -> int:
     """Write a hash of each post's id and text, or 0 if it has no id.
 
-    List in `rounded` the posts whose ids end as 5.7E+17 or 570000 do, and return how many they are.
+    List in `rounded` the posts whose ids end as 5.7E+17 does, or in eight zeros, and return how many they are.
     """
     hash_spans(id_ends, ids, keys)
     hash_spans(text_ends, texts, rounded)
     count = 0
     for post in range(len(keys)):
         keys[post], end = mix(keys[post], mix(rounded[post], 1)) if keys[post] else 0, id_ends[post + 1]
-        if end - id_ends[post] > 4:
-            zeros = ids[end - 1] == ids[end - 2] == ids[end - 3] == ids[end - 4] == _ZERO
+        if end - id_ends[post] >= 5:
             rounded[count] = post
-            count += int(zeros or ids[end - 3] == _PLUS)
+            count += int(ids[end - 3] == _PLUS or (end - id_ends[post] > 8 and load8(ids, end - 8) == _ZEROS))
     return count
 
 
@@ -116,8 +115,8 @@ def _post_keys(posts: pa.Table) -> Int64s:
     keys, rounded = np.empty(len(posts), np.int64), np.empty(len(posts), np.int64)
     ids, texts = string_buffers(whole(posts.column("id"))), string_buffers(whole(posts.column("text")))
     if count := key_posts(*ids, *texts, keys, rounded):
-        rounded = rounded[:count]
-        keys[rounded] ^= numbers(posts["created_at"])[rounded] ^ hash_strings(posts["user"].take(rounded))
+        others = posts.select(["created_at", "user"]).take(rounded[:count])
+        keys[rounded[:count]] ^= numbers(others["created_at"]) ^ hash_strings(others["user"])
     return keys
 
 
@@ -149,7 +148,7 @@ class Screen:
     def label(self, found: Int64s, clusters: Int64s, count: int) -> None:
         """Give repeats their originals' `clusters`, and keep the new posts'. `count` keys came before these posts."""
         new, ring = clusters[found == -2], self._clusters
-        if len(repeats := np.flatnonzero(found >= 0)):
+        if len(new) < len(found) and len(repeats := np.flatnonzero(found >= 0)):
             originals = found[repeats]
             clusters[repeats] = ring[originals % len(ring)]
             clusters[repeats[originals >= count]] = new[originals[originals >= count] - count]

@@ -60,7 +60,8 @@ class Tail:
     def _plan(self, finished: bool) -> list[str]:
         """The files that continue the last place, in order. If `finished`, the file with that place has no more."""
         path = self._path
-        mark = next((mark for mark in reversed(self._marks) if mark.path in (path, "")), None)
+        own = [mark for mark in self._marks if mark.path == path] or [m for m in self._marks[-1:] if not m.path]
+        mark = own[-1] if own else None
         is_file = os.path.isfile(path)
         if mark is None or path == "-" or (os.path.exists(path) and not is_file):
             return [path]

@@ -71,7 +71,7 @@ def test_overlapping_dumps_count_once_and_keep_their_ids_and_rows(small_limits, 
         ([7, 8], ["fire", "fire"], 2),
         ([None, None, 7], ["fire"] * 3, 3),
         (["5.70E+17"] * 2, ["fire", "fire"], 2),
-        ([570_000_000] * 2, ["fire", "fire"], 2),
+        ([570_000_000_000_000_000] * 2, ["fire", "fire"], 2),
     ],
 )
 def test_only_the_same_id_and_text_make_a_repeat(ids, texts, count):
