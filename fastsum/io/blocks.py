@@ -75,8 +75,8 @@ class Parsed:
     """What is wrong with each record that could not be parsed."""
     others: int = 0
     """How many records are sound and have no row."""
-    withdrawn: Sequence[tuple[int, str]] = ()
-    """The notices among those: each one's record, and an id that it withdraws."""
+    withdrawn: pa.Table | None = None
+    """The `NOTICES` among those, if any."""
 
 
 class Format(ABC):

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum._util.arrays import Array, Int64s
+from fastsum._util.arrays import Array, Bools, Int64s
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 
@@ -22,8 +22,8 @@ def integers(values: Array, valid: Array | None = None) -> pa.Array:
 
 def numbers(column: Column, null: int = 0) -> Int64s:
     """A column of integers, flags or digits in NumPy."""
-    values: Int64s = column.cast(pa.int64()).fill_null(null).to_numpy()
-    return values
+    column = column.cast(pa.int64())
+    return np.asarray(column.fill_null(null) if column.null_count else column, np.int64)
 
 
 def spans(data: bytes, ends: Array) -> pa.Array:
@@ -54,6 +54,19 @@ def is_text(kind: pa.DataType) -> bool:
 def longest(texts: Column) -> int:
     """The most bytes in one text."""
     return int(pc.max(pc.binary_length(texts)).as_py() or 0)
+
+
+def starting_with(texts: Column, letter: str) -> Bools:
+    """Which values of a `string` column start with an ASCII letter. Arrow's own search is several times slower."""
+    flags = [np.zeros(0, bool)]
+    for chunk in texts.chunks if isinstance(texts, pa.ChunkedArray) else [texts]:
+        _, offsets, data = chunk.buffers()
+        starts = np.frombuffer(offsets or bytes(4), np.int32, len(chunk) + 1, 4 * chunk.offset)
+        flags.append(
+            (np.frombuffer(data or b" ", np.uint8).take(starts[:-1], mode="clip") == ord(letter))
+            & (np.diff(starts) > 0)
+        )
+    return np.concatenate(flags)
 
 
 def keep_where(condition: Column, values: Column) -> Column:
@@ -105,6 +118,8 @@ def field(records: pa.Table | Column, path: str) -> Column:
     """The values at a dotted path, whose dots may also be part of names. They are null if there is no such field."""
     if isinstance(records, pa.Table):
         names = records.schema.names
+    elif records.null_count == len(records):
+        return pa.nulls(len(records))
     else:
         if pa.types.is_list(records.type) or pa.types.is_large_list(records.type):
             records = retweeted_entry(whole(records))

@@ -73,7 +73,7 @@ class Csv(Format):
         broken, sound = block.undecodable(), np.ones(len(block.ends), bool)
         lengths = np.diff(block.ends, prepend=0)
         headers = [at for at in np.flatnonzero(lengths == len(self.header)).tolist() if block.record(at) == self.header]
-        maybe_blank = np.flatnonzero((lengths <= len(self.names) + 1) | self.dialect.padded).tolist()
+        maybe_blank = np.flatnonzero((lengths <= len(self.names) + 8) | self.dialect.padded).tolist()
         pieces, start, view = [], 0, memoryview(block.data)
         for at in sorted({*block.irregular, *maybe_blank, *broken, *headers}):
             try:

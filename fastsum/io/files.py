@@ -155,7 +155,7 @@ class Decoder:
     def decode(self, chunk: bytes) -> bytes:
         if not self._started and chunk.startswith(b"SQLite format"):
             raise InputError(f"{self._name} is an SQLite database: export its table of posts, or pass it as a frame")
-        if self._is_utf8 and 0 in chunk:
+        if self._is_utf8 and 0 in chunk[: 1 << 18]:
             chunk, holes = re.subn(rb'\0{8,}|(?m:^)\0+(?=\{")', b"", chunk)
             self.holes += holes
         first, self._started = not self._started, self._started or bool(chunk)

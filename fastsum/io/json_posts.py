@@ -16,8 +16,12 @@ Record: TypeAlias = dict[str, Any]
 Keys: TypeAlias = tuple[str, ...]
 
 _DEEPEST_FIELD = 9
+ROWS = "\0"
+"""Stands in a post's place for the rows of a table that was saved by columns."""
 _ASIDE = {"includes", "errors", "error", "warning", "disconnect"}
-_CITED = re.compile("(?i)quot|retweet|repost|reblog|referenc|embed|parent|pinned|history|edit")
+_CITED = re.compile(
+    "(?i)quot|retweet|repost|reblog|referenc|embed|parent|pinned|history|edit|original|forward|reply_?to|^reply$"
+)
 _ERROR = {"code", "status", "detail", "error"}
 _ERROR_KEYS = {*_ERROR, "title", "type", "message", "reason", "connection_issue", "disconnect_type", "timestamp"}
 
@@ -27,7 +31,7 @@ class Found(NamedTuple):
     place: tuple[str | int, ...]
     """The keys and indices that lead to it."""
     context: Record
-    """What the objects around it say: `includes` and `visibility`."""
+    """What the objects around it say: `includes`, and whether it is `private`."""
 
 
 def value_at(record: Any, path: str | Sequence[str | int]) -> Any:
@@ -49,7 +53,7 @@ def field_keys(posts: Sequence[Record]) -> dict[str, Keys]:
     leaves = dict.fromkeys((keys, type(value)) for post in posts for keys, value in _leaves(post))
     parents = {keys[:depth] for keys, _ in leaves for depth in range(len(keys))}
     lists = {keys for keys, kind in leaves if kind is list and plain_name(keys[-1]) in TEXT_NAMES}
-    lists -= {(*keys[:-1], "text") for keys, _ in leaves if keys[-1] == "date"}  # Telegram's text in pieces
+    lists -= {(*keys[:-1], "text") for keys, _ in leaves if keys[-1] == "date_unixtime"}  # Telegram's text in pieces
     return {".".join(k): k for k, kind in leaves if (kind is not NoneType or k not in parents) and k not in lists}
 
 
@@ -62,27 +66,33 @@ def _is_error(record: Record) -> bool:
     return record.keys() <= _ERROR_KEYS and not _ERROR.isdisjoint(record)
 
 
+def _is_column(values: Any) -> bool:
+    return isinstance(values, list) and bool(values) and not isinstance(values[0], dict | list)
+
+
 def _children(record: Record) -> list[tuple[str, Any]]:
-    """The objects and lists in an object. A table that pandas saved by columns, or split, is a list of its rows."""
+    """The objects and lists in an object. A table saved by columns, or split as pandas does, is a list of its rows."""
     first: Any = next(iter(record.values()), None)
     by_column = isinstance(first, dict) and first and all(str(key).isdigit() for key in first)
     if by_column and all(isinstance(column, dict) and column.keys() == first.keys() for column in record.values()):
-        return [("", [{name: column[row] for name, column in record.items()} for row in first])]
+        return [(ROWS, [{name: column[row] for name, column in record.items()} for row in first])]
+    if isinstance(first, list) and not TEXT_NAMES.isdisjoint(record) and all(map(_is_column, record.values())):
+        return [(ROWS, [dict(zip(record, row, strict=True)) for row in zip(*record.values(), strict=False)])]
     if record.keys() - {"index"} == {"columns", "data"} and isinstance(record["data"], list):
         rows = (row for row in record["data"] if isinstance(row, list))
-        return [("", [dict(zip(map(str, record["columns"] or ()), row, strict=False)) for row in rows])]
+        return [(ROWS, [dict(zip(map(str, record["columns"] or ()), row, strict=False)) for row in rows])]
     return [(key, child) for key, child in record.items() if isinstance(child, dict | list) and key not in _ASIDE]
 
 
 def _context(record: Record, outer: Record) -> Record:
-    """Telegram gives a chat a type, and X and Meta keep direct messages in conversations."""
-    if "includes" in record:
-        return {**outer, "includes": record["includes"]}
+    """X and Meta keep direct messages in conversations, Telegram gives a chat a type, and an account may hold posts."""
+    private = record.get("protected", record.get("is_private")) if "text" not in record else None
     if "dmConversation" in record or "message_create" in record or {"participants", "messages"} <= record.keys():
-        return {**outer, "visibility": "private"}
-    if "messages" in record and re.search("public|private|personal|saved|bot_chat", kind := str(record.get("type"))):
-        return {**outer, "visibility": "public" if "public" in kind else "private"}
-    return outer
+        private = True
+    elif "messages" in record and (kind := re.match("public|private|personal|saved|bot_", str(record.get("type")))):
+        private = kind[0] != "public"
+    own = {"includes": record["includes"]} if "includes" in record else {}
+    return outer | own | ({"private": private or outer.get("private")} if isinstance(private, bool) else {})
 
 
 @dataclass(frozen=True)
@@ -103,7 +113,7 @@ class Likeness:
                         visit(child, (*place, at), context, in_post)
                 return
             children, context, own = _children(value), _context(value, context), len(found)
-            if is_post := self._fits(value, in_post):
+            if is_post := self._fits(value, in_post) and ROWS not in dict(children):
                 found.append(Found(value, place, context))
             for key, child in children:
                 if not ((in_post or is_post) and _CITED.search(str(key))):
@@ -119,7 +129,9 @@ class Likeness:
     def _fits(self, record: Record, in_post: bool) -> bool:
         """A hashtag has a text too, so within a post only an object with most of a post's keys is one."""
         shared = len(record.keys() & self.keys)
-        least = max(2, len(self.keys) // 2 + 1) if in_post else min(2, len(record), len(self.keys))
+        least = (
+            max(min(3, len(self.keys)), 2, len(self.keys) // 2 + 1) if in_post else min(2, len(record), len(self.keys))
+        )
         texts = (value_at(record, keys) for keys in self.texts)
         return shared >= least and any(not isinstance(t, dict | NoneType) for t in texts) and not _is_error(record)
 
@@ -183,7 +195,7 @@ def standing_alone(found: Sequence[Found]) -> list[Record]:
     for post, _, context in found:
         if (includes := context.get("includes")) is not last:
             last, users, cited = includes, included(includes, "users"), included(includes, "tweets", "posts")
-        post = {**post, "visibility": context["visibility"]} if "visibility" in context else dict(post)
+        post = {**post, "visibility": "private"} if context.get("private") else dict(post)
         if users and post.get("author_id") in users:
             post.setdefault("author", users[post["author_id"]])
         for name in REFERENCES:

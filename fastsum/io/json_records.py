@@ -19,6 +19,7 @@ from fastsum.io.blocks import CUT_OFF, NOT_UTF8, Block, Format, Parsed, count_li
 from fastsum.io.columns import REFERENCES, Column, field, integers, numbers, retweeted_entry, strings, uncrossed, whole
 from fastsum.io.contents import SAMPLE_ROWS
 from fastsum.io.json_posts import (
+    ROWS,
     Found,
     Keys,
     Likeness,
@@ -30,7 +31,7 @@ from fastsum.io.json_posts import (
     trim_includes,
     value_at,
 )
-from fastsum.io.omissions import NOTICE_WORDS, withdrawn_by
+from fastsum.io.omissions import NOTICE_WORDS, NOTICES, withdrawn_by
 from fastsum.io.values import as_json, as_text, joined, matches
 
 SCRIPT_START = re.compile(rb"\s*(?:window|Grailbird)\.[\w.]+\s*=\s*")
@@ -41,7 +42,8 @@ _SAMPLE_BYTES, _DELETED = 1 << 17, "delete.status.id_str"
 _CACHED_BYTES = 1 << 19  # DuckDB keeps a whole batch's parse trees, and is faster if they fit in the cache
 _MARKS = np.isin(np.arange(256), list(b'"{}'))
 _TRAILING_COMMA = re.compile(r'("(?:\\.|[^"\\])*+"?)|,(?=\s*[}\]])')  # DuckDB allows one
-_BETWEEN_RECORDS = b"[],; \t\r\n"
+_BETWEEN_RECORDS = b"[],; \t\r\n\0"
+_Texts = list[tuple[int, str]]  # each with the number of its record
 # Twitter's API v2 sends authors and retweeted posts beside the posts: the field, its key, and where it is.
 _INCLUDES = (
     ("author", "author_id", "includes.users"),
@@ -119,7 +121,8 @@ def _plain(values: pa.Array) -> pa.Array:
 
 def _entries(records: pa.Array, path: str) -> tuple[pa.Array, Int64s]:
     """The entries of a list in each record, and the record of each."""
-    lists = field(records, path)
+    if (lists := field(records, path)).null_count == len(lists):
+        return pa.nulls(0), np.empty(0, np.int64)
     return pc.list_flatten(lists), np.repeat(np.arange(len(records)), numbers(pc.list_value_length(lists)))
 
 
@@ -171,7 +174,12 @@ class JsonLines(Format):
         if not found:
             return
         place = places.pop()
-        if places or place.count("[]") > 1 or "" in place or any("visibility" in one.context for _, one in found):
+        if (
+            places
+            or place.count("[]") > 1
+            or {"", ROWS} & {*place}
+            or any("private" in one.context for _, one in found)
+        ):
             self._page, self._first = None, standing_alone([one for _, one in found])
         else:
             cut = place.index("[]") if "[]" in place else -1
@@ -187,51 +195,46 @@ class JsonLines(Format):
         paths = list(dict.fromkeys([*paths, *self.only, *[_DELETED] * ("id_str" in self._keys and self._page == ())]))
         fields, owners, unread = self._select(block.records, self._page, paths)
         is_post = np.any([matches(fields[path], "") for path in self.texts] or [owners < 0], axis=0)
-        rows = np.flatnonzero(is_post)
-        # Likes and X's deletions outnumber the posts of a stream, and are told without Python.
-        deleted = np.flatnonzero(matches(fields.get(_DELETED, pa.nulls(0)), ""))
-        is_known = np.zeros(len(block.ends), bool)
-        is_known[owners[rows]] = is_known[deleted] = True
+        rows, deleted = np.flatnonzero(is_post), fields.get(_DELETED, strings([]))
+        notices = np.flatnonzero(matches(deleted, ""))
+        # Likes and X's deletions outnumber the posts of a stream, so Python sees only what else may hold something.
+        is_other = np.ones(len(block.ends), bool)
+        is_other[owners[rows]] = is_other[notices] = False
         for path, pattern in self.only.items():
-            is_known[owners[matches(fields[path], "") & ~matches(fields[path], pattern)]] = True
-        words = {re.escape(self._keys.get(path, path.split("."))[-1]) for path in self.texts}
-        others = np.flatnonzero(~is_known)
-        unread[others] |= matches(block.records.take(others), f"""(?:{"|".join([*words, NOTICE_WORDS])})["']""")
-        posts, homes, broken, withdrawn, blank = self._search(block, np.flatnonzero(unread))
-        withdrawn += zip(
-            deleted.tolist(), fields[_DELETED].take(deleted).to_pylist() if len(deleted) else (), strict=True
-        )
+            is_other[owners[matches(fields[path], "") & ~matches(fields[path], pattern)]] = False
+        words = {re.escape(self._keys.get(path, path.split("."))[-1]) for path in self.texts} | {NOTICE_WORDS}
+        unread[is_other] |= matches(block.records.take(np.flatnonzero(is_other)), f"({'|'.join(words)})[\"']")
+        posts, ids, broken, blank = self._search(block, np.flatnonzero(unread))
         if posts:
-            more = self._select(strings(posts), (), paths)[0]
+            more = self._select(strings([post for _, post in posts]), (), paths)[0]
             rows = np.append(rows, len(owners) + np.arange(len(posts)))
-            owners = np.append(owners, homes)
+            owners = np.append(owners, [at for at, _ in posts])
             rows = rows[np.argsort(owners[rows], kind="stable")]
             fields = {path: pa.concat_arrays([whole(as_text(f[path])) for f in (fields, more)]) for path in paths}
         if posts or not is_post.all():
             fields = {path: column.take(rows) for path, column in fields.items()}
-        return Parsed(
-            fields, owners[rows], broken, len(block.ends) - len(distinct(owners[rows])) - len(broken) - blank, withdrawn
-        )
+        withdrawn = None
+        if ids or len(notices):
+            gone = pa.chunked_array([whole(as_text(deleted.drop_null())), strings([id_ for _, id_ in ids])])
+            positions = np.searchsorted(owners[rows], np.append(notices, [at for at, _ in ids]))
+            withdrawn = pa.table([gone, positions, np.zeros(len(gone), bool)], schema=NOTICES)
+        others = len(block.ends) - len(distinct(owners[rows])) - len(broken) - blank
+        return Parsed(fields, owners[rows], broken, others, withdrawn)
 
-    def _search(
-        self, block: Block, records: Int64s
-    ) -> tuple[list[str], list[int], dict[int, str], list[tuple[int, str]], int]:
-        """The posts in these records and the record of each, the faults, the notices, and how many are blank."""
-        posts, homes, broken, withdrawn, blank = [], [], {}, [], 0
+    def _search(self, block: Block, records: Int64s) -> tuple[_Texts, _Texts, dict[int, str], int]:
+        """The posts in these records, the ids that they withdraw, their faults, and how many of them are blank."""
+        posts, ids, broken, blank = _Texts(), _Texts(), {}, 0
         for at in records.tolist():
             if not (record := block.record(at)).strip(_BETWEEN_RECORDS):
                 blank += 1
                 continue
             try:
-                ids = withdrawn_by(partial(value_at, loaded := load(record)))
-                found = [] if ids else [as_json(post) for post in self._alone(self._posts_in(loaded))]
+                gone = withdrawn_by(partial(value_at, loaded := load(record)))
+                ids += [(at, id_) for id_ in gone]
+                posts += [(at, as_json(post)) for post in self._alone([] if gone else self._posts_in(loaded))]
             except (ValueError, RecursionError) as error:
                 broken[at] = _fault(record, error)
-                continue
-            posts += found
-            homes += [at] * len(found)
-            withdrawn += [(at, id_) for id_ in ids]
-        return posts, homes, broken, withdrawn, blank
+        return posts, ids, broken, blank
 
     def _posts_in(self, record: Record) -> list[Found]:
         """The posts that DuckDB finds in a record, or if there are none, those that a search does."""
@@ -265,14 +268,18 @@ class JsonLines(Format):
         """
         if page is None:
             return dict.fromkeys(paths, pa.nulls(0)), np.empty(0, np.int64), np.ones(len(records), bool)
+        asked, records = paths, whole(records)
+        if records.nbytes < _SAMPLE_BYTES:  # each field has a fixed cost, which would outweigh a few records
+            data = records.buffers()[2].to_pybytes()
+            asked = [path for path in paths if path in self._keys or all(k.encode() in data for k in path.split("."))]
         wrapper = "".join(f"{key}." for key in self._wrapper)
         joins = [
             (path, wrapper + key, home, path.removeprefix(f"{wrapper}{name}."))
             for name, key, home in _INCLUDES
-            for path in paths
+            for path in asked
             if path.startswith(f"{wrapper}{name}.") and (*page, *self._wrapper) == ("data",)
         ]
-        parsed = _transform(whole(records), self._structure(page, paths, joins))
+        parsed = _transform(records, self._structure(page, asked or paths, joins))
         posts, owners = _entries(parsed, ".".join(page)) if page else (parsed, np.arange(len(parsed)))
         heads = {head: retweeted_entry(field(posts, head)) for head in set(map(uncrossed, paths)).difference(paths)}
         fields = {

@@ -109,7 +109,7 @@ LAYOUTS = (
         original="retweeted_status.id_str",
         versions="edit_history.edit_tweet_ids, edit_info.initial.editTweetIds, "
         "edit_info.edit.editControlInitial.editTweetIds",
-        protected=_original_first("retweeted_status", "user.protected"),
+        protected="user.protected",
     ),
     Layout(
         "Twitter API v2",
@@ -224,7 +224,7 @@ LAYOUTS = (
         created_at="date_unixtime, date",
         user="from",
         retweeted="forwarded_from",
-        only={"type": "^message$"},
+        only={"text": r"\S"},  # not a photo alone, or a note that someone joined
         cleaning={"text": partial(edited, pattern=r'^\[["{]', edit=_joined_pieces)},
     ),
     Layout(

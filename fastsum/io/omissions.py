@@ -34,6 +34,7 @@ _MARKED_PRIVATE = {
     "dm_conversation_id": ".",
 }
 """The marks that any table may have. A layout adds its own."""
+_MARKED_DELETED = {"deleted_at": r"\d:\d\d", "deleted": TRUE, "is_deleted": TRUE}
 _REMOVED = r"^\[(deleted|removed|deleted by user| ?Removed by (Reddit|moderator) ?)\]$"
 
 
@@ -43,10 +44,6 @@ class Screened(NamedTuple):
     omitted: dict[str, Int64s]
     """The rows to leave out, by cause."""
     notices: pa.Table
-
-
-def notices_of(entries: Sequence[tuple[str, int, bool]]) -> pa.Table:
-    return pa.table(list(zip(*entries, strict=True)), schema=NOTICES)
 
 
 NOTHING = Screened({}, pa.Table.from_batches([], NOTICES))
@@ -81,7 +78,8 @@ class Screen:
             (PRIVATE, "visibility", _MARKED_PRIVATE["visibility"]),
             *((PRIVATE, path, TRUE) for path in layout.cell("protected")),
         ]
-        marks += [(DELETED, "deleted_at", r"\d:\d\d")] * bool(own.find("deleted_at"))
+        marks += [(DELETED, path, pattern) for path, pattern in _MARKED_DELETED.items() if own.find(path)]
+        marks += [(NOT_POSTS, "error", ".")] * (sampled and text[0] == "message")
         self._marks = [(cause, path, pattern) for cause, name, pattern in marks for path in present([name])]
         if layout.name.startswith("Reddit") or re.search("(?i)body|selftext|comment", text[0]):
             self._marks += [(DELETED, path, _REMOVED) for path in text if "selftext" not in path or len(text) == 1]
@@ -89,7 +87,10 @@ class Screen:
         self._audiences = [] if private else present(layout.cell("audience"))
         self.only = {path: pattern for name, pattern in layout.only.items() for path in present([name])}
         self._edited = [(path, pattern) for name, pattern in layout.edited.items() for path in present([name])]
-        self._versions = present(layout.cell("versions"))
+        heads = {name[len(own.wrapper) :].partition(".")[0] for name in own.all}
+        self._versions = present(
+            [path for path in layout.cell("versions") if "." not in path or path.split(".")[0] in heads]
+        )
         has_notices = not sampled and any(name.partition(".")[0] in _NOTICE_HEADS for name in own.all)
         self._text, self._notices = (text, list(own.all)) if has_notices else ([], [])
         tested = (mark[-2] for mark in (*self._marks, *self.only.items(), *self._edited))
@@ -119,7 +120,9 @@ class Screen:
             flags[NOT_POSTS][[row for _, row, _ in found]] = True
             entries += found
         omitted = {cause: np.flatnonzero(flags[cause]) for cause in CAUSES}
-        return Screened(omitted, notices_of(entries) if entries else NOTHING.notices)
+        return Screened(
+            omitted, pa.table(list(zip(*entries, strict=True)), schema=NOTICES) if entries else NOTHING.notices
+        )
 
     def _edits(self, get: Callable[[str], Column], ids: Callable[[], Column]) -> list[tuple[str, int, bool]]:
         """X gives each version an id and lists them, oldest first. Other sources keep the id, and mark the edit."""

@@ -1,8 +1,10 @@
 """One pass over a file of rows: recognize its format, turn blocks into posts, and account for every other record."""
 
+import io
 import re
 from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +17,7 @@ from fastsum.io.files import Decoder, extension
 from fastsum.io.json_records import MOST_NOTICES, SCRIPT_START, JsonDocument, JsonLines
 from fastsum.io.layouts import USUAL
 from fastsum.io.mapping import Mapping
-from fastsum.io.omissions import NOTHING, Screened, notices_of
+from fastsum.io.omissions import NOTHING, Screened
 from fastsum.io.schema import FIELDS, LONGEST_RECORD, ReadOptions, log, no_posts, schema_of
 
 _REPORTED, _LIVE_GUESS = 5, 10
@@ -25,7 +27,7 @@ _BANNER_LINES, _OBJECT = 20, re.compile(rb'(.*\n){0,20}?\s*\{\s*".*\}\s*\n')
 
 def sniff(name: str, head: bytes, text: str | None, *, lines_only: bool = False) -> Format:
     """The format of a file that begins with `head`, which is not blank."""
-    lines = [line for line in map(bytes.strip, head.split(b"\n", 20)[:20]) if line]
+    lines = [line for line in map(bytes.strip, islice(io.BytesIO(head), 20)) if line]
     objects = sum(line.startswith((b'{"', b"{'", b"{u'")) and line.endswith(b"}") for line in lines)
     by_lines = JsonLines(text, _LIVE_GUESS) if lines_only else JsonLines(text)
     if objects and 2 * objects >= len(lines) and (len(lines) > 1 or b"'" in lines[0][:3]) and lines[0][:1] != b"[":
@@ -77,7 +79,7 @@ class Scan:
         ):
             self.format = self.mapping = None  # what came before was a collector's greeting
         if self.format is None:
-            if not data.strip():
+            if not data or data.isspace():
                 self.rest, self.lines = b"", self.lines + data.count(b"\n")
                 return None
             self.format = sniff(self.name, data, self._options.get("text"), lines_only=self._endless)
@@ -127,7 +129,7 @@ class Scan:
         """A block's posts as `FIELDS`, and which of them, and of others, are to be left out."""
         fields, mapping, length = parsed.fields, self.mapping, len(parsed.records)
         self.posts, self.others = self.posts + length, self.others + parsed.others
-        self._has_notices |= bool(parsed.withdrawn)
+        self._has_notices |= parsed.withdrawn is not None
         self._account(placed, parsed.broken)
         posts, screened = no_posts(FIELDS), NOTHING
         if mapping is not None and length:
@@ -135,15 +137,8 @@ class Scan:
             columns = [mapping.column(name, fields.__getitem__, length) for name in FIELDS]
             posts = pa.Table.from_arrays(columns, schema=schema_of(*FIELDS))
             screened = mapping.screened(fields.__getitem__, length)
-        if parsed.withdrawn:
-            records, ids = zip(*parsed.withdrawn, strict=True)
-            notices = notices_of(
-                [
-                    (id_, at, False)
-                    for id_, at in zip(ids, np.searchsorted(parsed.records, records).tolist(), strict=True)
-                ]
-            )
-            screened = screened._replace(notices=pa.concat_tables([screened.notices, notices]))
+        if parsed.withdrawn is not None:
+            screened = screened._replace(notices=pa.concat_tables([screened.notices, parsed.withdrawn]))
         return posts, screened
 
     def finish(self) -> None:

@@ -48,7 +48,9 @@ class Source:
         self._origins = {part: file.origin for part, file in zip(parts, files, strict=False)}
         self._own: dict[str, pa.ChunkedArray] = {}
         self._announced = not files
-        self._dropped = {parts[0]: _NO_ROWS} if not files and isinstance(parts[0], Posts) else None
+        self._dropped: dict[Part, Int64s] | None = None
+        if not files and isinstance(parts[0], Posts):  # a stream opens one for every update
+            self._dropped = {parts[0]: _NO_ROWS}
         self._skipped: dict[str, int] = {}
         self._notices, self._blanked = NOTHING.notices, _NO_ROWS
 

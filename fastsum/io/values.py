@@ -20,7 +20,7 @@ from fastsum.io.columns import (
     is_text,
     keep_where,
     numbers,
-    spans,
+    starting_with,
     strings,
     take_rising,
     whole,
@@ -131,9 +131,10 @@ def joined(parts: Sequence[Column | str]) -> Column:
 
 def matches(values: Column, pattern: str) -> Bools:
     """Which values, as text, hold the pattern. The empty one finds all that are not null."""
-    if not pattern or values.null_count == len(values):
-        return numbers(values.is_valid()) > 0
-    return numbers(pc.match_substring_regex(as_text(values), pattern)) > 0
+    if values.null_count == len(values):
+        return np.zeros(len(values), bool)
+    found = pc.match_substring_regex(as_text(values), pattern).fill_null(False) if pattern else values.is_valid()
+    return np.array(found, bool)
 
 
 def edited(texts: Column, pattern: str, edit: Callable[[str], str]) -> Column:
@@ -151,15 +152,17 @@ def escaped(texts: Column) -> Column:
 
 
 def unescaped(texts: Column) -> Column:
-    quoted = numbers(pc.starts_with(texts, "'")) > 0
-    before = texts.filter(quoted)
+    if not (quoted := starting_with(texts, "'")).any():
+        return texts
+    before = texts.take(np.flatnonzero(quoted))
     after = pc.replace_substring_regex(before, f"^'('*(?:{FORMULA}))", r"\1")
     return texts if after.equals(before) else pc.replace_with_mask(whole(texts), quoted, whole(after))
 
 
 def retweeted_in(texts: Column) -> pa.Array:
     """The account that each text names as "RT @name", "" where the name was stripped, and otherwise null."""
-    marked = numbers(pc.starts_with(texts, "RT")) > 0
+    if not (marked := starting_with(texts, "R")).any():
+        return pa.nulls(len(texts), pa.string())
     found = pc.extract_regex(take_rising(texts, np.flatnonzero(marked)), r"^RT ?(?:@(?P<name>\w*(?:[.@-]\w+)*)|:)")
     return whole(pc.struct_field(found, [0])).take(integers(np.cumsum(marked) - 1, marked))
 
@@ -213,22 +216,11 @@ def from_records(records: Sequence[dict[str, Any]], depth: int = 0) -> pa.Table:
     return pa.table(columns, names)
 
 
-def _is_utf8(texts: pa.Array) -> bool:
-    """Checks all the bytes as one string, which is several times faster, and that no text starts inside a letter."""
-    _, offsets, data = texts.buffers()
-    with suppress(pa.ArrowInvalid, TypeError, IndexError):
-        starts = np.frombuffer(offsets, np.int32, len(texts), 4 * texts.offset)
-        spans(data, np.array([len(data)])).validate(full=True)
-        return not (np.frombuffer(data, np.int8).take(starts, mode="clip") < -64).any()
-    return False
-
-
 def valid_utf8(table: pa.Table, errors: str | None) -> pa.Table:
     """Parquet and Arrow files only claim that their text is UTF-8. Raises ArrowInvalid if it is not, unless mended."""
     for at, column in enumerate(table.columns):
         try:
-            if not (column.type == pa.string() and all(map(_is_utf8, column.chunks))):
-                column.validate(full=True)
+            column.validate(full=True)
         except pa.ArrowInvalid:
             if errors is None or errors == "strict" or not is_text(column.type):
                 cure = "; --encoding-errors replace (encoding_errors=) reads the rest" * is_text(column.type)

@@ -87,7 +87,7 @@ def test_files_of_other_kinds_are_refused(save, tmp_path):
         (save("posts.db", b"SQLite format 3" + bytes(500)), "SQLite database"),
         (save("posts.parquet", "text"), "not what its extension says"),
         (save("posts.csv", "<!DOCTYPE html>"), "not a file of posts"),
-        (save("columns.json", '{"text": ["a", "b"]}'), "which column"),
+        (save("columns.json", '{"tweets": [["a", "b"]]}'), "which column"),
     ):
         with pytest.raises(InputError, match=cause):
             texts(path)

@@ -69,6 +69,8 @@ SHAPES = {
     ],
     "reddit thread": [{"data": {"children": [reddit(A, reddit(B, reddit(C)))]}}],
     "pandas by columns": [json.loads(FRAME.to_json())],
+    "lists by columns": [FRAME.to_dict("list")],
+    "parts of a post": [{**post, "blocks": [{"id": "b", "text": "x"}], "in_reply_to": A} for post in POSTS],
     "pandas split": [json.loads(FRAME.to_json(orient="split"))],
     "mongodb": [{"_id": {"$oid": "f"}, "text": text, "created_at": {"$date": ISO}} for text in TEXTS],
     "no known name": [{"rows": [{"texto": text, "fecha": ISO} for text in TEXTS]}],

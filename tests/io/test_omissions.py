@@ -74,6 +74,7 @@ WITHDRAWN = {
     "jetstream 2": list(map(second_format, COMMITS)),
     "mastodon edit": [toot(1, "a", edited_at="2024-01-01"), toot(1, "x"), toot(2, "b")],
     "activitypub edit": [note(1, "x"), note(1, "a", kind="Update"), note(2, "b")],
+    "any flag": [{"text": text, "is_deleted": text == "x"} for text in "axb"],
     "reddit": [{"body": body, "subreddit": "r"} for body in ("[deleted]", "a", "[removed]", "b")],
 }
 
@@ -151,6 +152,8 @@ def test_private_conversations(save):
         for kind, text in (("personal_chat", "x"), ("public_channel", "a"), ("private_group", "x"))
     ]
     assert texts(save("result.json", json.dumps({"chats": {"list": chats}}))) == ["a"]
+    accounts = [{"protected": text == "x", "status": {"id_str": "1", "text": text}} for text in "ax"]
+    assert texts(save("accounts.jsonl", accounts)) == ["a"]
     path = save("dm.json", json.dumps([{"dmConversation": {"messages": [{"messageCreate": {"text": "x"}}]}}]))
     assert (texts(path), texts(path, private=True)) == ([], ["x"])
 
