@@ -133,3 +133,32 @@ def written_after(mark: Mark, first: str | None, rotated: list[str]) -> list[str
         for name, time in times.items()
         if name != first and (time >= tie if name in later else 0 < mark.modified < time)
     ]
+
+
+def identity(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def rotated_since(marks: list[Mark], path: str, name: str, finished: bool) -> list[str]:
+    """The rotated files that continue a log's last place, in order. If `finished`, the one with that place has no more.
+
+    Where the log itself has been edited, its mark is moved.
+    """
+    own = [mark for mark in marks if mark.path == path] or [mark for mark in marks[-1:] if not mark.path]
+    is_file = os.path.isfile(path)
+    if not own or (holder(own[-1], [path]) if is_file else os.path.exists(path)):
+        return []
+    mark, (rotated, others) = own[-1], siblings(path)
+    first = holder(mark, reversed(rotated))
+    if first is None and is_file and (found := moved(mark, path)):
+        log.info(f"{name} has been edited. The last lines that were read now end at line {found.line:,}.")
+        marks[marks.index(mark)] = found
+        return []
+    first = first or holder(mark, others)
+    later = written_after(mark, first, rotated)
+    if first is None and not finished and (is_file or later):
+        log.warning(
+            f"Posts may be missing: reading stopped after line {mark.line:,}, and that place is no longer in "
+            f"{name} or in a rotated file beside it. What is there now is read from its start."
+        )
+    return later if first is None or finished else [first, *later]

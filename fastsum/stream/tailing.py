@@ -51,6 +51,7 @@ class Tail:
         self._path = path if path == "-" else os.path.abspath(os.path.expanduser(path))
         self._marks, self._options, self._is_new = list(marks), options, not marks
         self._queue: list[tuple[BinaryIO, str]] = []  # opened at once, as another rotation would change their names
+        self._seen: set[tuple[int, ...]] = set()  # the rotated files that this run has opened
         self.at_end = False
         """Whether the last read took all that there is for now."""
         self._take_next(finished=False)
@@ -58,31 +59,12 @@ class Tail:
         """The deletions and edits among the last posts read, as `LineReader` gives them."""
 
     def _plan(self, finished: bool) -> list[str]:
-        """The files that continue the last place, in order. If `finished`, the file with that place has no more."""
-        path = self._path
-        own = [mark for mark in self._marks if mark.path == path] or [m for m in self._marks[-1:] if not m.path]
-        mark = own[-1] if own else None
-        is_file = os.path.isfile(path)
-        if mark is None or path == "-" or (os.path.exists(path) and not is_file):
-            return [path]
-        if is_file and places.holder(mark, [path]):
-            return [path]
-        rotated, others = places.siblings(path)
-        first = places.holder(mark, reversed(rotated))
-        if first is None and is_file and (found := places.moved(mark, path)):
-            log.info(f"{self.name} has been edited. The last lines that were read now end at line {found.line:,}.")
-            self._marks[self._marks.index(mark)] = found
-            return [path]
-        first = first or places.holder(mark, others)
-        names = places.written_after(mark, first, rotated)
-        if first is None and not finished and (is_file or names):
-            log.warning(
-                f"Posts may be missing: reading stopped after line {mark.line:,}, and that place is no longer in "
-                f"{self.name} or in a rotated file beside it. What is there now is read from its start."
-            )
-        names = names if first is None or finished else [first, *names]
-        # While the new file is empty, the writer may still be adding to the last rotated one.
-        return [*names, path] if not names or (is_file and os.path.getsize(path)) else names
+        """The next files to read. The log itself is opened only after the others, as it may be rotated meanwhile."""
+        if self._path == "-":
+            return [self._path]
+        names = places.rotated_since(self._marks, self._path, self.name, finished)
+        names = [name for name in names if places.identity(os.stat(name)) not in self._seen]
+        return names or [self._path]
 
     def _take_next(self, finished: bool) -> None:
         try:
@@ -95,13 +77,15 @@ class Tail:
         status = os.fstat(file.fileno())
         self.is_file, self._modified = stat.S_ISREG(status.st_mode), status.st_mtime_ns
         self._file = file if path == self._path else places.unpacked(file)
+        if path != self._path:
+            self._seen.add(places.identity(status))
         self._is_copy = self._file is not file
         self._label = self.name if path == self._path else printable(os.path.basename(path))
         self._reader = LineReader(self._label, retweeted=True, **self._options)
         self._partial = self._held = self._before = b""
         self._offset = self._line = self._dropped = 0  # `_dropped` bytes came before `_partial`, on its line
         self._checksums: list[int] = []
-        self._is_overlong = False
+        self._is_overlong = self._is_finished = False
         if self.is_file:
             self._resume()
 
@@ -133,8 +117,10 @@ class Tail:
 
     def read(self, wait: float) -> pa.Table:
         """The posts of the whole lines that have come, after waiting up to `wait` seconds for a pipe's first."""
-        if self.is_file and places.ending_at(self._file, self._offset) != self._before:
-            self._leave(finished=False)
+        if self._is_finished or (self.is_file and places.ending_at(self._file, self._offset) != self._before):
+            self._marks, self._offset = self.marks, 0
+            self._file.close()
+            self._take_next(self._is_finished)
         data, ended = self._next_bytes(wait)
         replaced = ended and (bool(self._queue) or self._is_replaced())
         if replaced:
@@ -150,8 +136,7 @@ class Tail:
             cut = len(data)
         posts = self._parse(data[:cut])
         self._hold(data[cut:])
-        if replaced and ended:
-            self._leave(finished=True)
+        self._is_finished = replaced and ended
         return posts
 
     def _check_start(self, data: bytes) -> None:
@@ -215,11 +200,6 @@ class Tail:
             return False
         is_named = self.is_file and self._path != "-"
         return is_named and now.st_size > 0 and not os.path.samestat(now, os.fstat(self._file.fileno()))
-
-    def _leave(self, finished: bool) -> None:
-        self._marks, self._offset = self.marks, 0
-        self._file.close()
-        self._take_next(finished)
 
     def close(self) -> None:
         for file in (self._file, *(file for file, _ in self._queue)):

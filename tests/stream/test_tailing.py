@@ -4,6 +4,7 @@ import gzip
 import json
 import lzma
 import os
+import random
 import shutil
 from contextlib import closing
 from pathlib import Path
@@ -155,3 +156,37 @@ def test_a_line_over_the_limit_is_skipped_and_reported_once(run, monkeypatch, le
     assert (numbers, "line 2: skipped" in warning) == ([2], True)
     append(lines(3))
     assert run() == ([3], [])
+
+
+def logrotate(copies, delays):
+    for number in range(30, 0, -1):
+        for old in Path().glob(f"{LOG}.{number}"), Path().glob(f"{LOG}.{number}.gz"):
+            for path in list(old):
+                path.rename(path.name.replace(f".{number}", f".{number + 1}"))
+    (shutil.copy if copies else os.rename)(LOG, f"{LOG}.1")
+    LOG.write_bytes(b"")
+    if (plain := Path(f"{LOG}.{1 + delays}")).exists():
+        Path(f"{plain}.gz").write_bytes(gzip.compress(plain.read_bytes()))
+        plain.unlink()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_mix_of_writing_rotating_reading_and_restarting_loses_nothing(run, caplog, seed):
+    append(lines(0))
+    tail, count = Tail(str(LOG), []), 1
+    numbers = drain(tail)
+    for action in random.Random(seed).choices(["write", "rotate", "read", "restart"], [4, 3, 2, 1], k=25):
+        if action == "write":
+            append(lines(count))
+            count += 1
+        elif action == "rotate":
+            logrotate(copies=seed % 2, delays=seed % 4 > 1)
+        else:
+            if action == "restart":
+                tail.close()
+                tail = Tail(str(LOG), tail.marks)
+            numbers += [int(text.split()[-1]) for text in tail.read(0)["text"].to_pylist()]
+    append(lines(count))
+    with closing(tail):
+        assert numbers + drain(tail) == list(range(count + 1))
+    assert [record.message for record in caplog.records if record.levelname == "WARNING"] == []
