@@ -185,8 +185,9 @@ def find_likeness(records: Sequence[Record], text: str | None, guess_from: int |
 
 def included(includes: Any, *homes: str) -> dict[Any, Record]:
     """The users or posts that X's API v2 sends beside a page's own, by id."""
-    entries = (entry for home in homes for entry in value_at(includes, home) or ())
-    return {entry.get("id"): entry for entry in entries if isinstance(entry, dict)}
+    lists = (value_at(includes, home) for home in homes)
+    entries = (entry for listed in lists if isinstance(listed, list) for entry in listed)
+    return {str(entry["id"]): entry for entry in entries if isinstance(entry, dict) and "id" in entry}
 
 
 def standing_alone(found: Sequence[Found]) -> list[Record]:
@@ -196,11 +197,13 @@ def standing_alone(found: Sequence[Found]) -> list[Record]:
         if (includes := context.get("includes")) is not last:
             last, users, cited = includes, included(includes, "users"), included(includes, "tweets", "posts")
         post = {**post, "visibility": "private"} if context.get("private") else dict(post)
-        if users and post.get("author_id") in users:
-            post.setdefault("author", users[post["author_id"]])
+        if author := users.get(str(post.get("author_id"))):
+            post.setdefault("author", author)
         for name in REFERENCES:
             if cited and isinstance(post.get(name), list):
-                post[name] = [{**reference, **cited.get(reference.get("id"), {})} for reference in post[name]]
+                post[name] = [
+                    one | cited.get(str(one.get("id")), {}) if isinstance(one, dict) else one for one in post[name]
+                ]
         posts.append(post)
     return posts
 

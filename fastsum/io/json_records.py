@@ -169,7 +169,7 @@ class JsonLines(Format):
             yield sample
 
     def _learn_places(self, likeness: Likeness, sample: list[Record]) -> None:
-        found = [(record, one) for record in sample for one in likeness.posts(record, SAMPLE_ROWS)]
+        found = [(record, one) for record in sample for one in likeness.posts(record, 10 * SAMPLE_ROWS)]
         places = {tuple(key if isinstance(key, str) else "[]" for key in one.place) for _, one in found}
         if not found:
             return

@@ -49,7 +49,7 @@ def _open_file(file: File, options: ReadOptions, budget: Budget) -> Part:
         raise InputError(f"{file.name} is damaged, packed, or not what its extension says: unpack or rename it")
     if extension(file.name) == ".json" and re.match(rb'\s*\[\s*"', file.magic):
         return _array_of_strings(file, options)
-    return RowFile(file, options)
+    return RowFile(file, options, budget)
 
 
 def _open_files(patterns: list[Any], options: ReadOptions) -> Source:
@@ -77,7 +77,8 @@ def _open_memory(tweets: Tweets, options: ReadOptions) -> Source:
         if not isinstance(tweets, list | tuple) or not isinstance(tweets[0], dict):
             raise
     lines = "".join(f"{as_json(record)}\n" for record in tweets)  # they may be pages of posts, or only notices
-    return Source([RowFile(File("the list", io.BytesIO(lines.encode(errors="replace"))), options)], (), options)
+    file = File("the list", io.BytesIO(lines.encode(errors="replace")))
+    return Source([RowFile(file, options, Budget())], (), options)
 
 
 def open_source(tweets: Tweets, **options: Unpack[ReadOptions]) -> Source:

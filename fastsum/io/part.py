@@ -38,8 +38,8 @@ class Part(ABC):
     def records(self, rows: Int64s) -> pa.Table:
         """These posts with every field that they have."""
 
-    def screened(self, keep: bool) -> Screened:
-        """Which posts are to be left out, and the notices. Without `keep`, no post is stored on the way."""
+    def screened(self, keep: bool, before: int) -> Screened:
+        """Which posts are to be left out, and the notices. `before` posts were read from other parts."""
         return NOTHING
 
     def skipped(self) -> dict[str, int]:

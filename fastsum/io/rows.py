@@ -18,7 +18,7 @@ from fastsum.io.omissions import NOT_POSTS, NOTHING, Screened, join_screened
 from fastsum.io.part import Part
 from fastsum.io.scanning import Placed, Scan
 from fastsum.io.schema import ReadOptions
-from fastsum.io.tables import Posts
+from fastsum.io.tables import Budget, Posts
 from fastsum.io.values import as_text, from_records, typed
 
 _RECORDS_AT_ONCE = 1 << 14
@@ -27,8 +27,8 @@ _RECORDS_AT_ONCE = 1 << 14
 class RowFile(Part):
     kind = "text"
 
-    def __init__(self, file: File, options: ReadOptions) -> None:
-        self.file, self._options = file, options
+    def __init__(self, file: File, options: ReadOptions, budget: Budget) -> None:
+        self.file, self._options, self._budget = file, options, budget
         self._scan = Scan(file.name, options)
         self._length: int | None = None
         self._screened = NOTHING
@@ -54,13 +54,12 @@ class RowFile(Part):
             self._scan, self.mapping = scan, scan.mapping
         return self.format.names if self.format else []
 
-    def screened(self, keep: bool) -> Screened:
+    def screened(self, keep: bool, before: int) -> Screened:
         """A notice may come last, so the file is read through, unless its first block shows that it has none."""
-        if not keep and self.names() and (mapping := self.mapping) and not mapping.screen.has_marks:
+        if not keep and self.names() and self.mapping and not self.mapping.screen.has_marks:
             return NOTHING
-        if self._length is None:
-            for _ in self.batches([], keep):
-                report_progress("Reading", self._scan.posts, None)
+        for _ in self._read(keep, self._budget):
+            report_progress("Reading", before + self._scan.posts, None)
         return self._screened
 
     def skipped(self) -> dict[str, int]:
@@ -68,8 +67,11 @@ class RowFile(Part):
 
     def batches(self, columns: Sequence[str], keep: bool) -> Iterator[pa.Table]:
         if self._posts is not None:
-            yield from self._posts.batches(columns, keep)
-            return
+            return self._posts.batches(columns, keep)
+        return (table.select(columns) for table in self._read(keep, Budget(0)))
+
+    def _read(self, keep: bool, budget: Budget) -> Iterator[pa.Table]:
+        """One pass. Without `keep`, the posts are still kept if they fit the budget."""
         scan = self._scan = Scan(self.file.name, self._options, quiet=self._length is not None)
         tables, origins, findings, long_posts = [], [self._origins], [], LongPosts(self.file)
         for placed, parsed in self._parsed(scan):
@@ -78,15 +80,18 @@ class RowFile(Part):
             if scan.mapping:
                 scan.mapping.check_lengths(table["text"])
             findings.append((scan.posts - len(table), screened))
-            if keep:
+            budget.left -= table.get_total_buffer_size()
+            if not keep and budget.left <= 0:
+                tables, origins = [], []
+            else:
                 tables.append(table)
                 places = np.arange(len(records)) - np.searchsorted(records, records)
                 origins.append(np.stack([placed.record + records, places]))
-            yield table.select(columns)
+            yield table
         scan.finish()
         self._length, self._screened = scan.posts, join_screened(findings)
         self.kind = scan.format.kind if scan.format else self.kind
-        if keep:
+        if origins:
             self._posts, self._origins = Posts.of(tables), np.concatenate(origins, axis=1)
 
     def take(self, rows: Int64s, columns: Sequence[str]) -> pa.Table:

@@ -216,10 +216,11 @@ class Source:
 
     def _screened(self, keep: bool) -> dict[Part, Screened]:
         """Of a folder, files without a text are passed over, and so is a guessed one if other files name theirs."""
-        found = {}
+        found, before = {}, 0
         for part in self._parts:
             try:
-                found[part] = part.screened(keep)
+                found[part] = part.screened(keep, before)
+                before += part.known_length() or 0
             except NoTextError as error:
                 if self._passed is None:
                     raise

@@ -78,7 +78,7 @@ class Pieces(Part):
     def _load(self, piece: int, paths: list[str] | None) -> pa.Table:
         """A piece with at least these fields, or with all."""
 
-    def screened(self, keep: bool) -> Screened:
+    def screened(self, keep: bool, before: int) -> Screened:
         if not self.mapping.screen.paths:
             return NOTHING
         paths, findings = [*self.mapping.screen.paths, *self.mapping.paths(["id"])], []
