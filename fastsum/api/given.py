@@ -25,6 +25,8 @@ def _row_numbers(given: Any) -> Array | None:
     if isinstance(given, set | frozenset | range):
         given = list(given)
     if isinstance(given, list | tuple):
+        if given and all(isinstance(item, np.ndarray) and item.ndim == 1 for item in given):
+            return np.concatenate(given)
         is_numbers = all(isinstance(item, int | float | np.number | np.bool_) for item in given)
         return np.asarray(given, None if given else np.int64) if is_numbers else None
     if isinstance(given, int | float) or (hasattr(given, "__array__") and not hasattr(given, "columns")):

@@ -100,7 +100,7 @@ def test_given_may_be_rows_or_posts_in_any_form(tmp_path):
     first.write(tmp_path / "first.csv")
     expected = fastsum.subset(table, k=50, given=first.rows).rows.tolist()
     rows = first.rows.tolist()
-    for earlier in (rows, set(rows), pa.array(rows), tmp_path / "first.csv", table.take(rows)):
+    for earlier in (rows, set(rows), np.split(first.rows, 2), pa.array(rows), tmp_path / "first.csv", table.take(rows)):
         assert fastsum.subset(table, k=50, given=earlier).rows.tolist() == expected
 
 
