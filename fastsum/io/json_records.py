@@ -138,9 +138,8 @@ class JsonLines(Format):
 
     def __init__(self, text: str | None, guess_from: int = 2) -> None:
         self.names, self._text, self._guess_from = [], text, guess_from
-        self.texts: list[str] = []
-        """The fields of which a post has one, once they are known."""
-        self.only: Mapping[str, str] = {}
+        self._texts: list[str] = []
+        self._only: Mapping[str, str] = {}
         self._likeness: Likeness | None = None
         self._page: Keys | None = ()  # the way to a record's list of posts: () for one post, and None if it varies
         self._wrapper: Keys = ()  # and on from there to the post
@@ -174,12 +173,8 @@ class JsonLines(Format):
         if not found:
             return
         place = places.pop()
-        if (
-            places
-            or place.count("[]") > 1
-            or {"", ROWS} & {*place}
-            or any("private" in one.context for _, one in found)
-        ):
+        is_plain = not places and place.count("[]") < 2 and not {"", ROWS} & {*place}
+        if not is_plain or any("private" in one.context for _, one in found):
             self._page, self._first = None, standing_alone([one for _, one in found])
         else:
             cut = place.index("[]") if "[]" in place else -1
@@ -191,18 +186,22 @@ class JsonLines(Format):
     def sample(self, block: Block, paths: list[str]) -> dict[str, list[str]]:
         return {path: first_values(self._first, self._keys[path]) for path in paths}
 
+    def expect(self, texts: list[str], only: Mapping[str, str]) -> None:
+        """Take the fields of which a post has one, and the patterns that it must hold. The sample has done its job."""
+        self._texts, self._only, self._first = texts, only, []
+
     def parse(self, block: Block, paths: Sequence[str]) -> Parsed:
-        paths = list(dict.fromkeys([*paths, *self.only, *[_DELETED] * ("id_str" in self._keys and self._page == ())]))
+        paths = list(dict.fromkeys([*paths, *self._only, *[_DELETED] * ("id_str" in self._keys and self._page == ())]))
         fields, owners, unread = self._select(block.records, self._page, paths)
-        is_post = np.any([matches(fields[path], "") for path in self.texts] or [owners < 0], axis=0)
+        is_post = np.any([matches(fields[path], "") for path in self._texts] or [owners < 0], axis=0)
         rows, deleted = np.flatnonzero(is_post), fields.get(_DELETED, strings([]))
         notices = np.flatnonzero(matches(deleted, ""))
         # Likes and X's deletions outnumber the posts of a stream, so Python sees only what else may hold something.
         is_other = np.ones(len(block.ends), bool)
         is_other[owners[rows]] = is_other[notices] = False
-        for path, pattern in self.only.items():
+        for path, pattern in self._only.items():
             is_other[owners[matches(fields[path], "") & ~matches(fields[path], pattern)]] = False
-        words = {re.escape(self._keys.get(path, path.split("."))[-1]) for path in self.texts} | {NOTICE_WORDS}
+        words = {re.escape(self._keys.get(path, path.split("."))[-1]) for path in self._texts} | {NOTICE_WORDS}
         unread[is_other] |= matches(block.records.take(np.flatnonzero(is_other)), f"({'|'.join(words)})[\"']")
         posts, ids, broken, blank = self._search(block, np.flatnonzero(unread))
         if posts:
@@ -239,7 +238,7 @@ class JsonLines(Format):
     def _posts_in(self, record: Record) -> list[Found]:
         """The posts that DuckDB finds in a record, or if there are none, those that a search does."""
         page = [record] if self._page == () else None if self._page is None else value_at(record, self._page)
-        texts = [self._keys.get(path) or path for path in self.texts]
+        texts = [self._keys.get(path) or path for path in self._texts]
         context = {"includes": record["includes"]} if "includes" in record else {}
         found = [
             Found(entry, (), context)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools, Int64s
-from fastsum.io.columns import Column, numbers
+from fastsum.io.columns import Column, numbers, take_rising
 from fastsum.io.layouts import TRUE, USUAL, Layout, Names
 from fastsum.io.values import as_text, matches
 
@@ -88,11 +88,11 @@ class Screen:
         self.only = {path: pattern for name, pattern in layout.only.items() for path in present([name])}
         self._edited = [(path, pattern) for name, pattern in layout.edited.items() for path in present([name])]
         heads = {name[len(own.wrapper) :].partition(".")[0] for name in own.all}
-        self._versions = present(
-            [path for path in layout.cell("versions") if "." not in path or path.split(".")[0] in heads]
-        )
-        has_notices = not sampled and any(name.partition(".")[0] in _NOTICE_HEADS for name in own.all)
-        self._text, self._notices = (text, list(own.all)) if has_notices else ([], [])
+        likely = [path for path in layout.cell("versions") if "." not in path or path.partition(".")[0] in heads]
+        self._versions = present(likely)
+        notices = [] if sampled else [name for name in own.all if name.partition(".")[0] in _NOTICE_HEADS]
+        self._notices = notices and [*notices, *(name for name in ("did", "type", "event", "id") if name in own.all)]
+        self._text = text if notices else []
         tested = (mark[-2] for mark in (*self._marks, *self.only.items(), *self._edited))
         self.paths = list(dict.fromkeys([*tested, *self._audiences, *self._versions, *self._text, *self._notices]))
         self.has_marks = any(path in own.all for path in self.paths) or (sampled and layout is not USUAL)
@@ -115,21 +115,21 @@ class Screen:
         entries = self._edits(get, ids)
         if self._notices:
             rows = np.flatnonzero(~np.any([matches(get(path), "") for path in self._text], axis=0))
-            records = pa.table({path: get(path) for path in self._notices}).to_pylist() if len(rows) else []
-            found = [(id_, row, False) for row in rows.tolist() for id_ in withdrawn_by(records[row].get)]
+            records = pa.table({path: take_rising(get(path), rows) for path in self._notices}).to_pylist()
+            pairs = zip(rows.tolist(), records, strict=True)
+            found = [(id_, row, False) for row, record in pairs for id_ in withdrawn_by(record.get)]
             flags[NOT_POSTS][[row for _, row, _ in found]] = True
             entries += found
         omitted = {cause: np.flatnonzero(flags[cause]) for cause in CAUSES}
-        return Screened(
-            omitted, pa.table(list(zip(*entries, strict=True)), schema=NOTICES) if entries else NOTHING.notices
-        )
+        notices = pa.table(list(zip(*entries, strict=True)), schema=NOTICES) if entries else NOTHING.notices
+        return Screened(omitted, notices)
 
     def _edits(self, get: Callable[[str], Column], ids: Callable[[], Column]) -> list[tuple[str, int, bool]]:
         """X gives each version an id and lists them, oldest first. Other sources keep the id, and mark the edit."""
         entries = []
         for path, pattern in (*self._edited, *((path, r"\d\D+\d") for path in self._versions)):
             if len(rows := np.flatnonzero(matches(get(path), pattern))):
-                own, values = (as_text(column.take(rows)).to_pylist() for column in (ids(), get(path)))
+                own, values = (as_text(take_rising(column, rows)).to_pylist() for column in (ids(), get(path)))
                 for row, id_, value in zip(rows.tolist(), own, values, strict=True):
                     versions = re.findall(r"\d+", value) if path in self._versions else []
                     entries += [(old, row, False) for old in versions[: versions.index(id_) if id_ in versions else -1]]

@@ -73,7 +73,7 @@ class RowFile(Part):
     def _read(self, keep: bool, budget: Budget) -> Iterator[pa.Table]:
         """One pass. Without `keep`, the posts are still kept if they fit the budget."""
         scan = self._scan = Scan(self.file.name, self._options, quiet=self._length is not None)
-        tables, origins, findings, long_posts = [], [self._origins], [], LongPosts(self.file)
+        tables, origins, findings, long_posts = list[pa.Table](), [self._origins], [], LongPosts(self.file)
         for placed, parsed in self._parsed(scan):
             table, screened = scan.convert(placed, parsed)
             table, records, self.mapping = long_posts.restore(table), parsed.records, scan.mapping

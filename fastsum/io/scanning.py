@@ -105,7 +105,7 @@ class Scan:
             sample = partial(self.format.sample, block)
             self.mapping = Mapping(self.name, self.format.names, sample, self._options, self.format.sampled)
             if isinstance(self.format, JsonLines):
-                self.format.texts, self.format.only = self.mapping.paths(["text"]), self.mapping.screen.only
+                self.format.expect(self.mapping.paths(["text"]), self.mapping.screen.only)
         if not placed.record and len(block.ends) > 10 * _ENOUGH_TO_JUDGE:
             self._refuse_early(placed)
         return placed if len(block.ends) else None

@@ -101,18 +101,16 @@ class Pieces(Part):
             yield pa.Table.from_arrays([self._column(piece, name, table, keep) for name in columns], list(columns))
 
     def take(self, rows: Int64s, columns: Sequence[str]) -> pa.Table:
-        """Only the rows taken are converted. Times are not among those, as other rows may show the dates' order."""
+        """Only these rows are converted, except for times in text, where other rows may show the dates' order."""
         shares = dict(rows_by_piece(np.array(self._edges[:-1]), rows))
         wanted = {at: self.mapping.paths([name for name in columns if (at, name) not in self._kept]) for at in shares}
         missing = {at: [path for path in paths if (at, f".{path}") not in self._kept] for at, paths in wanted.items()}
-        tables = [no_posts(columns)]
+        tables, times = [no_posts(columns)], self.mapping.paths(["created_at"])
         for piece, table in self._loaded(missing):
             own = shares[piece]
             fields = {path: self._keep((piece, f".{path}"), partial(field, table, path)) for path in wanted[piece]}
             taken = {path: take_rising(values, own) for path, values in fields.items()}
-            is_spelled = any(
-                is_text(fields[path].type) for path in self.mapping.paths(["created_at"]) if path in fields
-            )
+            is_spelled = any(is_text(fields[path].type) for path in times if path in fields)
             arrays = [
                 take_rising(self._column(piece, name, pa.table(fields), True), own)
                 if (piece, name) in self._kept or (name == "created_at" and is_spelled)
@@ -184,12 +182,12 @@ class Frame(Pieces):
         super().__init__(name, table.schema, edges, options, Budget(1 << 62))
 
     def _load(self, piece: int, paths: list[str] | None) -> pa.Table:
-        rows = np.arange(*self._edges[piece : piece + 2])
-        table = self._table.slice(rows[0], len(rows))
+        start, stop = self._edges[piece : piece + 2]
+        table = self._table.slice(start, stop - start)
         if not len(self._blank):
             return table
         table = table.cast(pa.schema(without_views(column).with_nullable(True) for column in table.schema))
-        return table.take(integers(rows - rows[0], ~np.isin(rows, self._blank)))
+        return table.take(integers(np.arange(stop - start), ~np.isin(np.arange(start, stop), self._blank)))
 
     def _first_rows(self, paths: list[str]) -> pa.Table:
         return self._table.slice(0, SAMPLE_ROWS)
@@ -212,11 +210,9 @@ class Posts(Part):
 
     @staticmethod
     def fits(table: pa.Table) -> bool:
-        schema = table.schema
-        names = set(schema.names)
-        if not (
-            "text" in names and (names <= {*COLUMNS} or names == {*TYPES}) and schema.equals(schema_of(*schema.names))
-        ):
+        names = table.schema.names
+        is_ours = {"text"} <= {*names} <= {*COLUMNS} or {*names} == {*TYPES}
+        if not (is_ours and table.schema.equals(schema_of(*names))):
             return False
         if len(table) and str(table["text"][0]).startswith(("b'", 'b"')):  # Python may have printed them as bytes
             return False
@@ -229,11 +225,8 @@ class Posts(Part):
     @cached_property
     def _joined(self) -> pa.Table:
         """Taking rows from thousands of small chunks is slow."""
-        return (
-            self._table.combine_chunks()
-            if self._table["text"].num_chunks > 2 + len(self._table) // SMALLEST_PIECE * 16
-            else self._table
-        )
+        is_scattered = self._table["text"].num_chunks > 2 + len(self._table) // 4096
+        return self._table.combine_chunks() if is_scattered else self._table
 
     def known_length(self) -> int:
         return len(self._table)

@@ -18,6 +18,7 @@ import fastsum
 from fastsum import InputError
 from fastsum.io import COLUMNS, SCHEMA, columnar, open_source, opening, tables
 from fastsum.io import source as source_module
+from fastsum.io.mapping import Mapping
 
 TEXTS = ["low tide", None, "high tide"]
 
@@ -144,6 +145,16 @@ def test_take_reads_only_what_was_not_kept(small_pieces, tmp_path, monkeypatch, 
     for _ in range(10):
         source.take(np.array([9, 10]), ["text"])
     assert loads == reads
+
+
+def test_take_converts_only_its_rows(tmp_path, monkeypatch):
+    dates = ["01/02/2024", "13/02/2024", "14/02/2024"]
+    pq.write_table(pa.table({"id": [7, 8, 9], "text": list("abc"), "date": dates}), tmp_path / "posts.parquet")
+    convert, lengths = Mapping.column, {}
+    monkeypatch.setattr(Mapping, "column", lambda *call: lengths.update({call[1]: call[3]}) or convert(*call))
+    post = open_source(tmp_path / "posts.parquet").take([0], ["id", "text", "created_at"]).to_pylist()[0]
+    assert (post["id"], post["created_at"].month) == ("7", 2)
+    assert lengths == {"id": 1, "text": 1, "created_at": 3}
 
 
 def test_a_changed_or_damaged_file_is_refused(tmp_path):

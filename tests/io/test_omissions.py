@@ -140,6 +140,7 @@ def test_a_large_input_is_searched_for_notices_before_its_first_batch(save, smal
 )
 def test_other_notices(save, notice):
     assert texts(save("posts.jsonl", [{"data": v2(1, "x")}, notice, {"data": v2(2, "a")}])) == ["a"]
+    assert texts([v2(1, "x"), notice, v2(2, "a")]) == ["a"]
 
 
 def test_a_protected_author_among_a_page_s_includes(save):
