@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from fastsum.api.stream import Stream as Stream
     from fastsum.api.timeline import Timeline as Timeline
     from fastsum.api.timeline import timeline as timeline
+    from fastsum.api.topics import topics as topics
     from fastsum.api.user_rank import user_rank as user_rank
     from fastsum.api.weights import social_scores as social_scores
     from fastsum.corpus.corpus import Corpus as Corpus
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from fastsum.methods.registry import METHODS as METHODS
     from fastsum.results.duplicates import Duplicates as Duplicates
     from fastsum.results.summary import Summary as Summary
+    from fastsum.results.topics import Topics as Topics
 else:
     __getattr__, __dir__ = lazy_names(
         __name__,
@@ -43,6 +45,8 @@ else:
             "api.stream": "Stream",
             "results.summary": "Summary",
             "api.timeline": "Timeline timeline",
+            "api.topics": "topics",
+            "results.topics": "Topics",
             "api.user_rank": "user_rank",
             "api.weights": "social_scores",
             "_util.errors": "InputError",

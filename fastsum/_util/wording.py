@@ -1,7 +1,9 @@
 """Numbers, times and strangers' text, as people read them."""
 
 import html
+import math
 import re
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 UNITS = {unit: timedelta(**{f"{unit}s": 1}) for unit in ("week", "day", "hour", "minute", "second")}
@@ -9,6 +11,12 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # These are invisible, and would reorder the text that is printed after them.
 _DIRECTIONS = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _ENTITY = re.compile(r"&#?\w{1,32};")
+
+
+def sparkline(values: Sequence[float]) -> str:
+    """A bar for each value, against the highest. Only 0 is a space."""
+    top = max(values, default=0) or 1
+    return "".join(" ▁▂▃▄▅▆▇█"[math.ceil(8 * (value / top))] for value in values)
 
 
 def counted(count: int, noun: str) -> str:

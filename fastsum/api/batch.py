@@ -21,6 +21,7 @@ class Options(Narrowing, total=False):
     weights: str | ArrayLike | None
     stop_words: StopWords
     seed: int
+    contrast: bool
 
 
 class SubsetOptions(Options, total=False):

@@ -12,19 +12,10 @@ from fastsum.api.narrowing import needed_times
 from fastsum.corpus.scope import Scope
 from fastsum.io.columns import is_text
 from fastsum.io.values import as_text
+from fastsum.results.trend import PERIODS, period_starts
 from fastsum.text.hashtags import find_hashtags
 
 MOST_GROUPS = 100_000
-PERIODS = ("hour", "day", "week", "month")
-
-
-def period_starts(scope: Scope, period: str, purpose: str) -> pa.ChunkedArray:
-    """When each post's hour began, or the date on which its day, week or month did, in the corpus's time zone."""
-    times = scope.narrowed(needed_times(scope.corpus, purpose))
-    times = times.cast(pa.timestamp("us", str(scope.corpus.timezone)))
-    local = pc.local_timestamp(times)
-    starts = pc.floor_temporal(local, unit=period)
-    return pc.subtract(times, pc.subtract(local, starts)) if period == "hour" else starts.cast(pa.date32())
 
 
 def _keys(scope: Scope, by: str) -> tuple[pa.ChunkedArray | pa.Array, Int64s | None]:
@@ -33,7 +24,9 @@ def _keys(scope: Scope, by: str) -> tuple[pa.ChunkedArray | pa.Array, Int64s | N
         raise InputError(f"by must be a column's name, 'hashtag' or one of {', '.join(PERIODS)}, not {by!r}")
     if by not in (*PERIODS, "hashtag") or by in scope.corpus.names():
         return scope.column(by), None
-    return find_hashtags(scope.column("text")) if by == "hashtag" else (period_starts(scope, by, f"by={by!r}"), None)
+    if by == "hashtag":
+        return find_hashtags(scope.column("text"))
+    return period_starts(scope.narrowed(needed_times(scope.corpus, f"by={by!r}")), by, scope.corpus.timezone), None
 
 
 def group_places(scope: Scope, by: str) -> dict[Any, Int64s]:

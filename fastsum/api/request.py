@@ -1,5 +1,6 @@
 """One call of `summarize` or `subset`, from its posts to a result."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
@@ -17,20 +18,40 @@ from fastsum.api.given import find_given
 from fastsum.api.groups import group_places
 from fastsum.api.weights import post_weights
 from fastsum.corpus.scope import Scope
+from fastsum.corpus.tf_idf import SIMILAR_COSINE
+from fastsum.greedy.engine import Selection
 from fastsum.io.schema import no_posts
-from fastsum.methods.assign import assign_posts
+from fastsum.methods.assign import assign_posts, heaviest_words
 from fastsum.methods.batches import Batch, map_batches
 from fastsum.methods.job import Job
+from fastsum.methods.lines import MOST_LINES, Outline, Question
+from fastsum.methods.outline import outline_groups
 from fastsum.methods.registry import find_method
 from fastsum.methods.unique import UniquePicks
 from fastsum.results.labels import Labels
-from fastsum.results.summary import Summary, Tally
+from fastsum.results.summary import ON_TOPIC, SIMILAR, Summary, Tally
 from fastsum.text.stop_words import StopWords
 
 
 def _tally(job: Job, picks: Int64s) -> Tally:
-    labels = Labels(assign_posts(job.documents, picks), job.scope.rows, len(job.scope.corpus))
-    return Tally(labels.counts(len(picks)), labels, [[] for _ in picks])
+    labels = Labels(assign_posts(job.documents, picks, SIMILAR_COSINE), job.scope.rows, len(job.scope.corpus))
+    return Tally(labels.counts(len(picks)), labels, heaviest_words(job.documents, picks))
+
+
+def outline_tally(outline: Outline, scope: Scope) -> Tally:
+    labels, relation = (
+        Labels(outline.labels, scope.rows, len(scope.corpus)),
+        ON_TOPIC if outline.has_topics else SIMILAR,
+    )
+    return Tally(labels.counts(len(outline.words)), labels, outline.words, relation, outline.remarks)
+
+
+def rest_of(scope: Scope, groups: list[Int64s] | list[None]) -> Scope:
+    """What a contrast is drawn from: the other groups, or else the other posts of the input."""
+    whole = scope if groups and groups[0] is not None else Scope.whole(scope.corpus)
+    if len(whole) and len(groups) == 1 and len(scope if groups[0] is None else groups[0]) == len(whole):
+        raise InputError("contrast needs other posts to compare with: add about, where, since, until or by")
+    return whole
 
 
 def _with_posts(scope: Scope, summaries: list[Summary]) -> None:
@@ -50,14 +71,16 @@ class Request:
     weights: str | ArrayLike | None = None
     stop_words: StopWords = "auto"
     seed: int = 0
+    contrast: bool = False
     unique: bool = False
     given: Any = None
     text: str | None = None  # the input's text column, where the caller named it
 
     def __post_init__(self) -> None:
         find_method(self.method)
-        if not isinstance(self.unique, bool | np.bool_):
-            raise InputError(f"unique must be True or False, not {self.unique!r}")
+        for name in ("unique", "contrast"):
+            if not isinstance(getattr(self, name), bool | np.bool_):
+                raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}")
         self.seed = whole_number("seed", self.seed, 0)
         sizes = [name for name in ("k", "ratio", "words") if getattr(self, name) is not None]
         if len(sizes) > 1:
@@ -90,6 +113,10 @@ class Request:
 
     def _summaries(self, scope: Scope, groups: list[Int64s] | list[None]) -> list[Summary]:
         """A result for each group of places. None is the whole scope."""
+        if self.distinct and self.method == "digest" and (self.k or 0) <= MOST_LINES:
+            return self._outlined(scope, groups)
+        if self.contrast:
+            raise InputError(f"contrast needs summarize's method digest, and at most {MOST_LINES} picks")
         notes, given = list(scope.notes), find_given(self.given, scope, self.text)
         job = Job(scope, self.stop_words, None, self._weights(scope, notes), self.words is not None, self.seed, notes)
         job.given, sizes = given.places, self._shares([len(scope if places is None else places) for places in groups])
@@ -102,6 +129,29 @@ class Request:
         _with_posts(scope, summaries)
         return summaries
 
+    def _outlined(self, scope: Scope, groups: list[Int64s] | list[None]) -> list[Summary]:
+        notes = list(scope.notes)
+        weights, against = self._weights(scope, notes), rest_of(scope, groups) if self.contrast else None
+        question = Question(scope, self.k, self.words, weights, None, against, None, self.stop_words, self.seed)
+        return self.results(scope, groups, outline_groups(question, groups), notes)
+
+    def results(
+        self, scope: Scope, groups: list[Int64s] | list[None], outlines: list[Outline], notes: list[str]
+    ) -> list[Summary]:
+        summaries = []
+        for places, outline in zip(groups, outlines, strict=True):
+            group = scope if places is None else scope.only(places)
+            said = [*notes, *filter(None, [outline.note if len(group) else scope.none_found()])]
+            picks = Selection(scope.rows_at(outline.picks.rows), outline.picks.gains)
+            summaries.append(self._result(group, picks, outline_tally(outline, group), said))
+        _with_posts(scope, summaries)
+        return summaries
+
+    def _result(self, scope: Scope, picks: Selection, tally: Tally | Callable[[], Tally], notes: list[str]) -> Summary:
+        origin, ends, asked = scope.corpus.origin, (scope.since, scope.until), scope.description
+        asked += ", against the rest" * self.contrast
+        return Summary(*picks, self.method, len(scope), no_posts(), tally, origin, *ends, notes, description=asked)
+
     def _fill(self, batch: Batch) -> None:
         candidates = batch.job.documents.one_of_each_text(batch.job.weights) if self.distinct else None
         batch.extend(self.method, candidates, fill=not self.distinct)
@@ -113,5 +163,4 @@ class Request:
         elif len(places) < (batch.k or 0) and (self.unique or len(job.given)):
             cause = "there are too few different ones" if self.unique else "the others are given"
             job.note(f"Found only {len(places):,} of the {counted(batch.k or 0, 'post')} wanted: {cause}.")
-        tally, rows, ends = partial(_tally, job, places), scope.rows_at(places), (scope.since, scope.until)
-        return Summary(rows, gains, self.method, len(scope), no_posts(), tally, scope.corpus.origin, *ends, job.notes)
+        return self._result(scope, Selection(scope.rows_at(places), gains), partial(_tally, job, places), job.notes)

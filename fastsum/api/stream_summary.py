@@ -1,6 +1,6 @@
 """A summary of a range of a stream, from the posts that the stream has kept of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -8,14 +8,17 @@ import numpy as np
 
 from fastsum._util.arrays import Array, Int64s
 from fastsum._util.wording import counted
+from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.documents import Documents
+from fastsum.corpus.scope import Scope
+from fastsum.corpus.tf_idf import SIMILAR_COSINE
 from fastsum.greedy.engine import Selection, no_picks
 from fastsum.io import COLUMNS
-from fastsum.methods.assign import assign_posts
-from fastsum.methods.digest.picking import digest_posts
-from fastsum.methods.digest.pool import Posts
+from fastsum.methods.assign import assign_posts, heaviest_words
+from fastsum.methods.lines import MOST_LINES, Question
+from fastsum.methods.outline import outline
 from fastsum.methods.tcv_rank import rank_focus_posts
-from fastsum.results.summary import Summary, Tally
+from fastsum.results.summary import ON_TOPIC, SIMILAR, Summary, Tally
 from fastsum.stream.ranges import Kept, Range
 from fastsum.text.stop_words import StopWords
 
@@ -25,21 +28,28 @@ class _Lines(NamedTuple):
     picks: Selection  # of `kept`
     labels: Array  # the pick that each of `kept` is counted under, or -1
     words: list[list[str]]
+    relation: str = SIMILAR
+    remarks: Sequence[str] = ()
 
 
 def _labelled(kept: Kept, documents: Documents, picks: Selection) -> _Lines:
-    labels = assign_posts(documents, picks.rows) if len(picks.rows) else np.full(len(kept.rows), -1)
-    return _Lines(kept, picks, labels, [[] for _ in picks.rows])
+    if not len(picks.rows):
+        return _Lines(kept, picks, np.full(len(kept.rows), -1), [])
+    return _Lines(
+        kept, picks, assign_posts(documents, picks.rows, SIMILAR_COSINE), heaviest_words(documents, picks.rows)
+    )
 
 
 def _digest(posts: Range, k: int, stop_words: StopWords) -> _Lines:
     kept = posts.sample(k)
-    documents = Documents.of([kept.posts["text"]], stop_words)
-    if not documents.width:
-        return _labelled(kept, documents, no_picks())
-    texts, users = kept.posts["text"].take, kept.posts["user"].take
-    pool = Posts(documents, np.unique(documents.first_copies), texts, users, kept.weights, kept.counts)
-    return _labelled(kept, documents, digest_posts(pool, min(k, len(kept.rows))))
+    weights = kept.weights if (kept.weights != kept.weights[:1]).any() else None
+    question = Question(
+        Scope(Corpus.of(kept.posts)), min(k, MOST_LINES), None, weights, kept.counts, stop_words=stop_words
+    )
+    found = outline(question)
+    return _Lines(
+        kept, found.picks, found.labels, found.words, ON_TOPIC if found.has_topics else SIMILAR, found.remarks
+    )
 
 
 def _tcv_rank(posts: Range, k: int, stop_words: StopWords) -> _Lines:
@@ -80,7 +90,10 @@ def summarize_range(
         notes.append(f"The counts are estimates, from {counted(len(kept.rows), 'post')} that the stream has kept.")
     if not posts.is_total_exact:
         notes.append("The total is an estimate, as the range cuts a window of the stream's volume.")
-    table, tally = kept.posts.select(COLUMNS).take(picks.rows), Tally(_counts(lines), None, lines.words)
+    table, tally = (
+        kept.posts.select(COLUMNS).take(picks.rows),
+        Tally(_counts(lines), None, lines.words, lines.relation, lines.remarks),
+    )
     return Summary(
         kept.rows[picks.rows], picks.gains, method, total, table, tally, None, since, until, notes, estimated
     )

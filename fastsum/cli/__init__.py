@@ -15,10 +15,11 @@ from fastsum.cli.events import follow, report, timeline
 from fastsum.cli.index import index
 from fastsum.cli.picking import subset, summarize
 from fastsum.cli.status import say
+from fastsum.cli.topics import topics
 
 
 @click.group(
-    commands=[summarize, subset, duplicates, timeline, follow, report, index, evaluate, demo],
+    commands=[summarize, topics, subset, duplicates, timeline, follow, report, index, evaluate, demo],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="fastsum-tweets", message="fastsum %(version)s")
@@ -29,6 +30,7 @@ def fastsum() -> None:
     Examples:
       fastsum demo                                  try it on synthetic posts
       fastsum summarize tweets.jsonl.gz             what are people saying?
+      fastsum topics tweets.parquet                 what are the topics and trends?
       fastsum subset tweets.csv -o small.parquet    which 2% should I keep?
       fastsum duplicates tweets.csv                 what is copied?
       fastsum timeline tweets.parquet               what happened, and when?

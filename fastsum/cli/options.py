@@ -42,6 +42,16 @@ def _where(context: click.Context, parameter: click.Parameter, tests: tuple[str,
     return where or None
 
 
+def _stop_words(context: click.Context, parameter: click.Parameter, value: str | None) -> str | list[str] | None:
+    if value == "none":
+        return []
+    return (
+        [word.strip() for word in value.split(",")]
+        if value and value != "auto" and (len(value) > 2 or "," in value)
+        else value
+    )
+
+
 files = click.argument("tweets", metavar="FILE...", nargs=-1, required=True, callback=_tweets)
 threads = click.option("--threads", type=int, help="How many threads to use.  [default: all cores]")
 output_format = click.option(
@@ -67,6 +77,16 @@ narrowing = together(
         help="Only posts with this value, such as lang=en. Repeat it for other columns, or for either of two values.",
     ),
     time_range,
+)
+modelling = together(
+    click.option("--contrast", is_flag=True, default=None, help="What these posts say that the others do not."),
+    click.option(
+        "--stop-words",
+        metavar="WORDS",
+        callback=_stop_words,
+        help="auto, none, a language (es), or a list: auto,ferry.",
+    ),
+    click.option("--seed", type=int, help="For another sample and other random choices."),
 )
 reading = together(
     click.option("--text", metavar="COLUMN", help="The posts' column or dotted path, where it cannot be told."),

@@ -17,16 +17,6 @@ if TYPE_CHECKING:
     from fastsum import Summary
 
 
-def _stop_words(context: click.Context, parameter: click.Parameter, value: str | None) -> str | list[str] | None:
-    if value == "none":
-        return []
-    return (
-        [word.strip() for word in value.split(",")]
-        if value and value != "auto" and (len(value) > 2 or "," in value)
-        else value
-    )
-
-
 _picking = shared.together(
     click.option("--words", type=int, help="A budget in words, instead of posts."),
     click.option(
@@ -36,9 +26,8 @@ _picking = shared.together(
     ),
     click.option("--weights", metavar="COLUMN", help="Favour posts by this column, or by 'social' scores."),
     click.option("--by", metavar="COLUMN", help="A result for each value, or each hour, day, week, month or hashtag."),
-    shared.time_range,
-    click.option("--stop-words", metavar="WORDS", callback=_stop_words, help="auto, none, a language (es) or a,list."),
-    click.option("--seed", type=int, help="For the methods that sample."),
+    shared.narrowing,
+    shared.modelling,
     shared.output_format,
     shared.reading,
     shared.threads,
@@ -64,7 +53,7 @@ def _table(groups: "dict[Any, Summary]", grouped: bool) -> "pa.Table":
 @click.option("-k", type=int, help="How many posts.  [default: 10]")
 @_picking
 def summarize(tweets: str | list[Path], format: str, threads: int | None, **options: Any) -> None:
-    """Pick the few posts worth reading.
+    """Say what the posts are about: a post for each main topic, with its size.
 
     FILE is a file of posts, a folder, a glob, - for standard input, or a stream's state.
 
@@ -90,12 +79,15 @@ def summarize(tweets: str | list[Path], format: str, threads: int | None, **opti
 @click.command()
 @shared.files
 @click.option("-o", "--output", type=Path, help="Write the records whole to this .parquet, .csv or .jsonl file.")
+@shared.exact
 @click.option("--ratio", type=float, help="The share of the posts to keep.  [default: 0.02]")
 @click.option("-k", type=int, help="How many posts to keep, instead.")
 @click.option("--unique", is_flag=True, default=None, help="Keep no near-copy of another kept post, or of a given one.")
 @click.option("--given", metavar="FILE", multiple=True, help="An earlier batch, to add to. Repeat it for several.")
 @_picking
-def subset(tweets: str | list[Path], output: Path | None, format: str, threads: int | None, **options: Any) -> None:
+def subset(
+    tweets: str | list[Path], output: Path | None, exact: bool, format: str, threads: int | None, **options: Any
+) -> None:
     """Keep a small data set with the topics of the whole.
 
     FILE is a file of posts, a folder, a glob or - for standard input. Without -o the posts are printed, one a line.
@@ -126,7 +118,7 @@ def subset(tweets: str | list[Path], output: Path | None, format: str, threads: 
         groups = _groups(fastsum.subset(source, **options))
         if output:
             rows = distinct(np.concatenate([np.empty(0, np.int64), *(summary.rows for summary in groups.values())]))
-            source.write(rows, output, "csv" if format == "csv" else None)
+            source.write(rows, output, "csv" if format == "csv" else None, exact=exact)
             say(f"Wrote {len(rows):,} of {len(source):,} posts to {output}.")
             return
     if format == "text":

@@ -167,16 +167,29 @@ class Source:
         check_output(path, format, self._files)
 
     def write(
-        self, rows: Array, path: str | os.PathLike[str], format: str | None = None, *, exact: bool = False
+        self,
+        rows: Array,
+        path: str | os.PathLike[str],
+        format: str | None = None,
+        *,
+        exact: bool = False,
+        added: pa.Table | None = None,
     ) -> None:
         """Write these posts' records whole, in input order, atomically, and never over an input.
 
         The extension gives the format. CSV and TSV get an apostrophe before cells that a spreadsheet would run, unless
-        `exact`. `format="csv"` also replaces control characters and adds a byte-order mark.
+        `exact`. `format="csv"` also replaces control characters and adds a byte-order mark. `added` has more
+        columns for the records, with a row for every post.
         """
         self.check_output(path, format)
         rows = np.setdiff1d(distinct(np.asarray(rows, np.int64)), self.blanked(), assume_unique=True)
-        write_records(self._shares(rows) or [(next(iter(self._settled())), rows)], path, format, exact)
+        write_records(
+            self._shares(rows) or [(next(iter(self._settled())), rows)],
+            path,
+            format,
+            exact,
+            None if added is None else added.take(rows),
+        )
 
     def _shares(self, rows: Int64s) -> list[tuple[Part, Int64s]]:
         """Each part that has some of these rising rows, and its own numbers for them."""

@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from itertools import chain, islice
 from typing import Any, TypeAlias
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -19,12 +20,20 @@ from fastsum.io.files import COMPRESSIONS, File, extension
 from fastsum.io.json_records import JsonDocument, JsonLines
 from fastsum.io.part import Part
 from fastsum.io.rows import RowFile
+from fastsum.io.tables import Posts
 from fastsum.io.values import as_json, as_text, common_type, escaped
 
 Shares: TypeAlias = Sequence[tuple[Part, Int64s]]
 
 _DELIMITED = {".csv": ",", ".tsv": "\t"}
 _EXTENSIONS = (".parquet", *_DELIMITED, ".jsonl", ".ndjson", ".json", ".js", ".txt")
+
+
+class _Records(Posts):
+    """Records that are only written."""
+
+    def records(self, rows: Int64s) -> pa.Table:
+        return self._table
 
 
 def check_output(path: str | os.PathLike[str], format: str | None, inputs: Sequence[File]) -> None:
@@ -172,8 +181,18 @@ def _content(shares: Shares, kind: str, format: str | None, exact: bool) -> Iter
     return [_csv(table if exact else _edited(table, escaped), _DELIMITED[kind])]
 
 
-def write_records(shares: Shares, path: str | os.PathLike[str], format: str | None, exact: bool) -> None:
+def write_records(
+    shares: Shares, path: str | os.PathLike[str], format: str | None, exact: bool, added: pa.Table | None = None
+) -> None:
+    """A column that is `added` gets a prefix if the records have one of that name."""
     name = os.fspath(path).lower()
+    if added is not None:
+        table = _table(shares)
+        for key, column in zip(added.column_names, added.columns, strict=True):
+            while key in table.column_names:
+                key = f"fastsum_{key}"
+            table = table.append_column(key, column)
+        shares = [(_Records(table), np.arange(len(table)))]
     compression = COMPRESSIONS.get(os.path.splitext(name)[1])
     try:
         with atomic_path(path) as temporary, temporary.open("wb") as file:

@@ -1,5 +1,7 @@
 """Which pick stands for each post."""
 
+from itertools import islice
+
 import numpy as np
 
 from fastsum._jit.decorators import kernel
@@ -9,13 +11,14 @@ from fastsum.corpus.documents import CHUNK_POSTS, Documents
 from fastsum.kernels.rows import row_of_entries
 from fastsum.kernels.sparse import Csr, entry, frozen
 
-LEAST_COSINE = 0.05
+LEAST_COSINE = 0.05  # for sorting posts by their nearest pick; counting them takes a higher one
+KEY_WORDS = 4
 PICKS_A_WORD = 32
 
 
 @kernel
-def nearest_picks(posts: Csr, idf: Floats, picks: Csr, scores: Floats, nearest: Int32s) -> None:
-    """Write to `nearest[t]` the first pick of highest cosine with post t, or -1 if all are below `LEAST_COSINE`.
+def nearest_picks(posts: Csr, idf: Floats, picks: Csr, least: float, scores: Floats, nearest: Int32s) -> None:
+    """Write to `nearest[t]` the first pick of highest cosine with post t, or -1 if all are below `least`.
 
     Row w of `picks` holds the picks that have word w, and its weight in their unit vectors. `scores` is zeros, one a
     pick. Linear in the postings that the posts' words have. Threads need their own outputs.
@@ -32,7 +35,7 @@ def nearest_picks(posts: Csr, idf: Floats, picks: Csr, scores: Floats, nearest: 
                 score = scores[np.uint32(pick)] = scores[np.uint32(pick)] + weight * picks.data[posting]
                 if score > best_score or (score == best_score and pick < best):
                     best, best_score = pick, score
-        nearest[post] = best if best_score >= LEAST_COSINE * np.sqrt(square) else -1
+        nearest[post] = best if best_score >= least * np.sqrt(square) else -1
         if len(scores) <= 1024:
             scores.fill(0.0)
         else:
@@ -43,7 +46,7 @@ def nearest_picks(posts: Csr, idf: Floats, picks: Csr, scores: Floats, nearest: 
 
 
 def _picks_by_word(corpus: Documents, rows: Int64s) -> Csr:
-    """The picks' unit TF-IDF vectors, transposed. A word lists only the picks in which it weighs most."""
+    """The picks' unit TF-IDF vectors, transposed. For speed, a word lists only the picks that weigh it most."""
     vectors = corpus.vectors(rows)
     pick, weights = row_of_entries(vectors.indptr), vectors.data
     order = np.lexsort((-weights, vectors.indices))
@@ -53,13 +56,13 @@ def _picks_by_word(corpus: Documents, rows: Int64s) -> Csr:
     return Csr(indptr, pick[order].astype(np.int32), weights[order])
 
 
-def assign_posts(corpus: Documents, rows: Int64s) -> Int32s:
+def assign_posts(corpus: Documents, rows: Int64s, least: float = LEAST_COSINE) -> Int32s:
     """For each post, the position in `rows` of its nearest pick, or -1. A pick stands for itself and its copies."""
 
     def find(start: int, stop: int) -> None:
         originals = start + np.flatnonzero(first[start:stop] == np.arange(start, stop, dtype=np.int32))
         found = np.empty(len(originals), np.int32)
-        nearest_picks(frozen(corpus.counts(originals)), idf, picks, np.zeros(len(rows)), found)
+        nearest_picks(frozen(corpus.counts(originals)), idf, picks, least, np.zeros(len(rows)), found)
         nearest[originals] = found
 
     idf, picks = corpus.idf, _picks_by_word(corpus, rows)
@@ -71,3 +74,13 @@ def assign_posts(corpus: Documents, rows: Int64s) -> Int32s:
     nearest = nearest.take(first)
     nearest[rows] = np.arange(len(rows))
     return nearest
+
+
+def heaviest_words(corpus: Documents, rows: Int64s) -> list[list[str]]:
+    """Each of these posts' words that many posts have, but far from all: those of highest p · ln(1/p)."""
+    counts = corpus.counts(rows)
+    idf, posts = corpus.idf[counts.indices], row_of_entries(counts.indptr)
+    order = np.lexsort((-idf * np.exp(-idf), posts))
+    order = order[np.arange(len(order)) - counts.indptr[posts] < KEY_WORDS]
+    words = iter(corpus.vocabulary.take(counts.indices[order]).to_pylist())
+    return [list(islice(words, size)) for size in np.diff(counts.indptr).clip(max=KEY_WORDS).tolist()]

@@ -10,7 +10,7 @@ from fastsum._util.arrays import Int64s
 from fastsum._util.parallel import Result
 from fastsum._util.progress import progress, report_progress
 from fastsum.greedy.engine import Selection, fill_up, joined, no_picks
-from fastsum.methods.job import Job
+from fastsum.methods.job import NO_WORDS, Job
 from fastsum.methods.registry import pick, pick_within_words
 
 
@@ -34,7 +34,7 @@ class Batch:
         if not len(job.scope) or k == 0:
             return
         if not job.has_words():
-            job.note("No post has a word to go by: they are empty, or only stop words, links, mentions and emoji.")
+            job.note(NO_WORDS)
             more = fill_up(no_picks(), k if k and fill else 0, job.candidate_rows())
         elif k is None:
             words = self._words - int(job.lengths[self.picks.rows].sum())

@@ -13,6 +13,7 @@ from fastsum.corpus.scope import Scope
 from fastsum.greedy.engine import Selection
 from fastsum.text.stop_words import StopWords
 
+NO_WORDS = "No post has a word to go by: they are empty, or only stop words, links, mentions and emoji."
 _GLANCE = 5000  # posts that are looked at for a word, before all are
 
 

@@ -12,7 +12,7 @@ from fastsum.methods.job import Job, Method
 
 # Name: (module, function). Modules load on use, because some need SciPy, which is slow to import.
 METHODS = {
-    "digest": ("digest.picking", "digest"),
+    "digest": ("digest", "digest"),
     "topics": ("subset", "topics"),
     "e-model": ("entropy", "e_model"),
     "s-model": ("entropy", "e_model"),

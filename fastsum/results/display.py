@@ -19,13 +19,18 @@ _LONGEST_POST = 1000
 class Row(NamedTuple):
     figures: tuple[str, ...]
     text: str
-    aside: str = ""
+    aside: str = ""  # under the text
+    heading: str = ""  # above it
 
 
 class View(NamedTuple):
     title: str
     header: tuple[str, ...]  # the figures' names, then the text's
     rows: list[Row]
+    remainder: Row | None = None  # what no row has
+
+    def lines(self) -> list[Row]:
+        return [*self.rows, self.remainder] if self.remainder else self.rows
 
 
 class Shown(ABC):
@@ -50,13 +55,18 @@ class Shown(ABC):
         view = self._view(most)
         yield Text(self._title(view), "bold")
         yield from (Text(line, "cyan") for line in self._banner(console.width))
-        widths = [max(map(len, column)) for column in zip(view.header, *(r.figures for r in view.rows), strict=False)]
-        for number, row in enumerate(view.rows):
+        widths = [
+            max(map(len, column)) for column in zip(view.header, *(r.figures for r in view.lines()), strict=False)
+        ]
+        for number, row in enumerate(view.lines()):
             yield Text()
             if number == 0:
                 yield Text("  ".join(map(str.rjust, view.header, [*widths, 0])), "dim")
             margin = "".join(f"{figure:>{width}}  " for figure, width in zip(row.figures, widths, strict=True))
-            body = Text.assemble(readable(row.text, _LONGEST_POST), (row.aside and "\n" + readable(row.aside), "dim"))
+            heading = row.heading and readable(row.heading) + "\n"
+            body = Text.assemble(
+                (heading, "bold"), readable(row.text, _LONGEST_POST), (row.aside and "\n" + readable(row.aside), "dim")
+            )
             for line in body.wrap(console, max(20, console.width - len(margin)), overflow="fold"):
                 line.rstrip()
                 yield Text.assemble((margin, "cyan"), line)
@@ -76,13 +86,13 @@ class Shown(ABC):
             return f'<tr>{cells}<{tag} style="text-align:left" dir="auto">{text}</{tag}></tr>'
 
         def words(row: Row) -> str:
-            return html.escape(readable(row.text, _LONGEST_POST)) + (
-                row.aside and f"<br><small>{html.escape(row.aside)}</small>"
-            )
+            heading = row.heading and f"<strong>{html.escape(readable(row.heading))}</strong><br>"
+            aside = row.aside and f"<br><small>{html.escape(row.aside)}</small>"
+            return heading + html.escape(readable(row.text, _LONGEST_POST)) + aside
 
         view = self._view(_SHOWN)
         head = line("th", view.header[:-1], view.header[-1])
-        body = "".join(line("td", row.figures, words(row)) for row in view.rows)
+        body = "".join(line("td", row.figures, words(row)) for row in view.lines())
         # The classes keep MathJax from reading the text between two dollar signs as a formula.
         return (
             f'<table class="tex2jax_ignore mathjax_ignore"><caption style="text-align:left">'

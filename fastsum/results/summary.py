@@ -1,9 +1,10 @@
 """The result of `summarize`, `subset` and `Stream.summary`."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ from fastsum.io.columns import integers
 from fastsum.results.display import Row, Shown, View
 from fastsum.results.labels import Labels
 
+SIMILAR, ON_TOPIC = "similar to this one", "on this topic"
+
 
 class Tally(NamedTuple):
     """The posts under each pick."""
@@ -25,11 +28,13 @@ class Tally(NamedTuple):
     counts: Int64s
     labels: Labels | None  # None for a stream, which does not keep its posts
     words: list[list[str]]
+    relation: str = SIMILAR  # of the posts to their pick, in a reader's words
+    remarks: Sequence[str] = ()  # for each pick: what its posts are instead, or nothing
 
 
 @dataclass(eq=False, repr=False)
 class Summary(Shown):
-    """Picked posts, best first. It holds them and nothing else of the input, so it can be pickled and kept."""
+    """Picked posts, largest topic or best pick first. It holds nothing else of the input, and can be pickled."""
 
     rows: Int64s
     """Row numbers into the input; for a stream, counts of arrivals."""
@@ -48,6 +53,8 @@ class Summary(Shown):
     """What a reader should know about this result."""
     estimated: bool = False
     """Whether `counts` are estimates, as a stream's are."""
+    description: str = ""
+    """What was asked beside the range, as the title has it."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -82,6 +89,11 @@ class Summary(Shown):
         """A few key words or phrases for each pick."""
         return self._tallied.words
 
+    @property
+    def remarks(self) -> list[str]:
+        """For each pick: "" for a topic, or that its posts are copies of it, or a flood from a few accounts."""
+        return list(self._tallied.remarks) or [""] * len(self)
+
     def assign(self) -> Int32s:
         """For every input row, the position in `rows` of the pick that it is counted under, or -1."""
         if (labels := self._tallied.labels) is None:
@@ -91,11 +103,12 @@ class Summary(Shown):
         return labels.by_row()
 
     def to_arrow(self) -> pa.Table:
-        """The picks with their columns, and their `row`, `score` and `count`."""
+        """The picks with their columns, and their `row`, `score`, `count`, `words` and `remark`."""
         table = self._posts
         for name, values in (("row", self.rows), ("score", self.scores), ("count", self.counts)):
             table = table.append_column(name, pa.array(values))
-        return table
+        table = table.append_column("words", pa.array(self.words, pa.list_(pa.string())))
+        return table.append_column("remark", pa.array(self.remarks, pa.string()))
 
     def write(self, path: str | os.PathLike[str], format: str | None = None, **options: Any) -> None:
         """Write the picked records whole, in input order, as Parquet, CSV or JSON Lines by the extension."""
@@ -105,7 +118,23 @@ class Summary(Shown):
             self._origin.write(self.rows, path, format, **options)
 
     def _view(self, most: int) -> View:
-        picks = zip(self.texts[:most], self.counts.tolist(), strict=False)
-        rows = [Row((share(count, self.total), f"{count:,}"), text) for text, count in picks]
-        title = f"{len(self):,} of {counted(self.total, 'post')}{span(self.since, self.until)}, by {self.method}"
-        return View(title, ("share", "posts", "like this one"), rows)
+        title = f"{len(self):,} of {counted(self.total, 'post')}{self.description}{span(self.since, self.until)}"
+        return tally_view(f"{title}, by {self.method}", self.texts[:most], self._tallied, self.total, self.estimated)
+
+
+def tally_view(title: str, texts: Sequence[str], tally: Tally, total: int, estimated: bool = False) -> View:
+    """A line for each of the first picks, and the remainder."""
+
+    def figures(count: int) -> tuple[str, ...]:
+        return share(count, total), f"~{count:,}" if estimated else f"{count:,}"
+
+    rows = [
+        Row(figures(count), text, heading=remark or ", ".join(words))
+        for text, count, words, remark in zip(
+            texts, tally.counts.tolist(), tally.words, tally.remarks or repeat(""), strict=False
+        )
+    ]
+    rest = max(0, total - int(tally.counts.sum()))
+    others = "On none of these topics" if tally.relation == ON_TOPIC else "Similar to none of these"
+    remainder = Row(figures(rest), others) if rest and rows else None
+    return View(title, ("share", "posts", tally.relation + " (estimated)" * estimated), rows, remainder)

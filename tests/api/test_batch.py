@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import fastsum
 from fastsum._util import parallel
 from fastsum.api import groups
-from fastsum.methods.assign import LEAST_COSINE
+from fastsum.corpus.tf_idf import SIMILAR_COSINE
 from fastsum.reference import greedy, scores, text
 
 METHODS = ["digest", "topics", "e-model"]
@@ -40,7 +40,7 @@ def test_each_post_goes_to_its_nearest_pick(texts, k):
         if row in picks.rows:
             assert picks.rows[assigned[row]] == row
         elif assigned[row] < 0:
-            assert max(cosines) < LEAST_COSINE + 1e-9
+            assert max(cosines) < SIMILAR_COSINE + 1e-9
         else:
             assert cosines[assigned[row]] == pytest.approx(max(cosines))
     assert picks.counts.tolist() == [(assigned == turn).sum() for turn in range(len(picks))]
@@ -70,7 +70,7 @@ class TestAwkwardCorpora:
         texts = [f"alpha{number} beta{number}" for number in range(30)]
         first, second = (fastsum.summarize(texts, k=5, method=method).rows.tolist() for _ in range(2))
         assert (first, len(set(first))) == (second, 5)
-        assert method == "topics" or first == [0, 1, 2, 3, 4]  # its themes start from seeded noise
+        assert method != "e-model" or first == [0, 1, 2, 3, 4]  # the others go by seeded noise or by hashes
 
     def test_a_budget_in_words_is_kept_and_used(self, method, posts):
         for pick in (fastsum.summarize, fastsum.subset):

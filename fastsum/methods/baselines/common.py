@@ -1,27 +1,13 @@
 """What the baselines share: the posts they may pick, their vectors, and how scores become picks."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numpy as np
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 from fastsum._util.arrays import Array, Floats, Int64s
 from fastsum.corpus.documents import Documents
 from fastsum.corpus.scipy_matrix import to_scipy
 from fastsum.greedy.engine import Selection, fill_up
 from fastsum.methods.job import Job
-
-_BLAS_LOCK = threading.Lock()
-
-
-@contextmanager
-def serial_blas() -> Iterator[None]:
-    """BLAS rounds differently on each number of threads. The setting is the process's, so callers take turns."""
-    with _BLAS_LOCK, threadpool_limits(1, "blas"):
-        yield
 
 
 def weights_of(job: Job, rows: Array) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from fastsum._util.arrays import Floats, Int64s
+from fastsum._util.blas import serial_blas
 from fastsum.greedy.engine import Selection, pick_in_partitions
 from fastsum.kernels.sparse import Csr, frozen
 from fastsum.methods.assign import assign_posts
@@ -14,7 +15,6 @@ from fastsum.methods.baselines.common import (
     completed,
     eligible_rows,
     sample,
-    serial_blas,
     tf_idf,
     weights_of,
     without_unused_words,

@@ -4,9 +4,10 @@ import numpy as np
 from scipy import sparse
 
 from fastsum._util.arrays import Floats
+from fastsum._util.blas import serial_blas
 from fastsum._util.progress import report_progress
 from fastsum.greedy.engine import Selection
-from fastsum.methods.baselines.common import best_rows, sample, serial_blas, tf_idf, without_unused_words
+from fastsum.methods.baselines.common import best_rows, sample, tf_idf, without_unused_words
 from fastsum.methods.job import Job
 
 MOST_POSTS = 100_000

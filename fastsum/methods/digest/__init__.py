@@ -1,1 +1,0 @@
-"""Posts for people to read."""

@@ -1,0 +1,140 @@
+"""The result of `topics`."""
+
+import os
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from typing import Protocol, Unpack
+
+import numpy as np
+import pyarrow as pa
+
+from fastsum._util.arguments import SECOND, to_datetime, whole_number
+from fastsum._util.arrays import Int32s, Int64s
+from fastsum._util.errors import InputError
+from fastsum._util.wording import counted, span
+from fastsum.corpus.corpus import Corpus
+from fastsum.corpus.origin import Origin
+from fastsum.corpus.scope import Scope
+from fastsum.io import ReadOptions, Tweets
+from fastsum.io.schema import no_times
+from fastsum.results.display import Shown, View
+from fastsum.results.summary import Summary, tally_view
+from fastsum.results.trend import PERIODS, Trend
+from fastsum.topic_model.model import Model
+
+_SPARKLINE = 14
+
+
+class Asker(Protocol):
+    """Puts further questions with the options of the first."""
+
+    def summary(self, scope: Scope, k: int) -> Summary: ...
+
+    def topics(self, scope: Scope, k: int | None) -> "Topics": ...
+
+
+@dataclass(eq=False, repr=False)
+class Topics(Shown):
+    """Topics, largest first, numbered from 0. It pickles, and needs its input for `summary`, `zoom` and `write`."""
+
+    _quotes: Summary
+    _model: Model | None
+    _trend: Trend
+    _zone: tzinfo
+    _origin: Origin
+    _asker: Asker
+
+    def __len__(self) -> int:
+        return len(self._quotes)
+
+    @property
+    def total(self) -> int:
+        """How many posts there are, on these topics or on none."""
+        return self._quotes.total
+
+    @property
+    def unassigned(self) -> int:
+        """How many posts are on no topic."""
+        return self._quotes.unassigned
+
+    @property
+    def counts(self) -> Int64s:
+        """How many posts are on each topic."""
+        return self._quotes.counts
+
+    @property
+    def words(self) -> list[list[str]]:
+        """The words and phrases that tell each topic from the others."""
+        return self._quotes.words
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader should know about this result."""
+        return self._quotes.notes
+
+    def quotes(self) -> Summary:
+        """Each topic's best post, with all its columns."""
+        return self._quotes
+
+    def to_arrow(self) -> pa.Table:
+        """A row a topic: `topic`, `count`, `words`, its best post's `text` and `row`, and a `remark` on repetition."""
+        lines = self._quotes.to_arrow()
+        return lines.select(["count", "words", "text", "row", "remark"]).add_column(0, "topic", [np.arange(len(self))])
+
+    def assign(self, tweets: Tweets = None, **options: Unpack[ReadOptions]) -> Int32s:
+        """The topic of each input row, or of each of some new posts; -1 for none. The keywords are those of `read`."""
+        if tweets is None:
+            return self._quotes.assign()
+        scope = Scope(Corpus.of(tweets, **options))
+        return (self._model.label(scope) if self._model else np.full(len(scope), -1)).astype(np.int32)
+
+    def over_time(self, period: str = "day") -> pa.Table:
+        """The `time`, `topic` and `count` for each topic in each "hour", "day", "week" or "month" that has posts."""
+        if not isinstance(period, str) or period not in PERIODS:
+            raise InputError(f"the period must be one of {', '.join(PERIODS)}, not {period!r}")
+        if self.total and not len(self._trend.minutes):
+            raise no_times("a trend")
+        return self._trend.by_period(period, self._zone, len(self))
+
+    def _scope(self, topic: int) -> Scope:
+        if whole_number("topic", topic, 0) >= len(self):
+            raise InputError(f"there is no topic {topic}: there are {len(self)}, numbered from 0")
+        lines, rows = self._quotes, np.flatnonzero(self.assign() == topic)
+        named = f"{lines.description} on {', '.join(self.words[topic][:3]) or f'topic {topic}'}"
+        return Scope(self._origin.corpus(), rows, lines.since, lines.until, description=named)
+
+    def summary(self, topic: int, k: int = 10) -> Summary:
+        """Summarize the posts on one topic."""
+        return self._asker.summary(self._scope(topic), k)
+
+    def zoom(self, topic: int, k: int | None = None) -> "Topics":
+        """The subtopics of one topic."""
+        return self._asker.topics(self._scope(topic), k)
+
+    def write(self, path: str | os.PathLike[str], format: str | None = None, *, exact: bool = False) -> None:
+        """Write every record of the input, with its `topic` (-1 for none) and that one's `topic_words`."""
+        labels, names = self.assign(), pa.array([None, *(", ".join(words) for words in self.words)], pa.string())
+        added = pa.table({"topic": labels, "topic_words": names.take(labels + 1)})
+        self._origin.write(np.arange(len(labels)), path, format, exact=exact, added=added)
+
+    def _times(self) -> tuple[datetime | None, datetime | None]:
+        if not len(self._trend.minutes):
+            return None, None
+        first, last = (to_datetime(minute * 60 * SECOND).astimezone(self._zone) for minute in self._trend.span())
+        return first, last
+
+    def _view(self, most: int) -> View:
+        lines = self._quotes
+        title = f"{counted(len(self), 'topic')} in {counted(self.total, 'post')}{lines.description}"
+        view = tally_view(title + span(lines.since, lines.until), lines.texts[:most], lines._tallied, self.total)
+        sparklines, dated = self._trend.sparklines(len(self), _SPARKLINE), bool(len(self._trend.minutes))
+        rows = [
+            row._replace(figures=(str(at), *row.figures, *[sparklines[at]] * dated)) for at, row in enumerate(view.rows)
+        ]
+        rest = view.remainder and view.remainder._replace(figures=("", *view.remainder.figures, *[""] * dated))
+        return View(view.title, ("", "share", "posts", *["trend"] * dated, view.header[-1]), rows, rest)
+
+    def _banner(self, width: int) -> list[str]:
+        return [f"Trends run{span(*self._times())}, each against its own peak."] * bool(
+            len(self._trend.minutes) and len(self)
+        )

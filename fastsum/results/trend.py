@@ -1,0 +1,88 @@
+"""How many posts each topic has over time, finely enough for any period in any time zone."""
+
+from datetime import tzinfo
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fastsum._util.arguments import EARLIEST, LATEST, SECOND
+from fastsum._util.arrays import Array, Int64s
+from fastsum._util.wording import sparkline
+from fastsum.corpus.scope import Scope
+from fastsum.corpus.shard import Shard
+from fastsum.io.columns import numbers
+
+PERIODS = ("hour", "day", "week", "month")
+_MINUTE, _QUARTER, _WEEK = 60 * SECOND, 15, 7 * 24 * 60  # every zone's offset is whole quarters of an hour
+_NEVER = np.iinfo(np.int64).min
+_STRAYS = 0.002
+
+
+def period_starts(times: pa.ChunkedArray | pa.Array, period: str, zone: tzinfo) -> pa.ChunkedArray | pa.Array:
+    """When each time's hour began, or the date on which its day, week or month did, in a time zone."""
+    times = times.cast(pa.timestamp("us", str(zone)))
+    local = pc.local_timestamp(times)
+    starts = pc.floor_temporal(local, unit=period)
+    return pc.subtract(times, pc.subtract(local, starts)) if period == "hour" else starts.cast(pa.date32())
+
+
+def _added(keys: Int64s, counts: Array) -> tuple[Int64s, Int64s]:
+    different, places = np.unique(keys, return_inverse=True)
+    return different, np.bincount(places, counts, len(different)).astype(np.int64)
+
+
+class Trend(NamedTuple):
+    """Only the pairs of a minute and a topic that have posts, in order. Past a week, minutes are whole quarters."""
+
+    minutes: Int64s  # since 1970
+    topics: Array  # -1 for the posts on none
+    counts: Array
+
+    @classmethod
+    def of(cls, scope: Scope, labels: Array, count: int) -> "Trend":
+        """`labels` has each post's topic, under `count`."""
+
+        def tally(shard: Shard, rows: Int64s) -> tuple[Int64s, Int64s]:
+            first = shard.start if scope.rows is None else int(np.searchsorted(scope.rows, shard.start))
+            own, topics = numbers(times(shard), _NEVER)[rows], labels[first : first + len(rows)]
+            keys = own.clip(EARLIEST, LATEST) // _MINUTE * (count + 1) + topics + 1
+            return np.unique(keys[own != _NEVER], return_counts=True)
+
+        times, empty = scope.corpus.by_shard("created_at"), np.empty(0, np.int64)
+        keys, counts = map(np.concatenate, zip((empty, empty), *scope.map(tally), strict=True))
+        minutes, topics = np.divmod(keys, count + 1)
+        if len(keys) and np.ptp(np.quantile(minutes, [_STRAYS, 1 - _STRAYS])) > _WEEK:
+            minutes -= minutes % _QUARTER
+        keys, counts = _added(minutes * (count + 1) + topics, counts)
+        minutes, topics = np.divmod(keys, count + 1)
+        return cls(minutes, (topics - 1).astype(np.int16), counts.astype(np.min_scalar_type(counts.max(initial=0))))
+
+    def by_period(self, period: str, zone: tzinfo, count: int) -> pa.Table:
+        """A row for each topic in each period that has any post."""
+        coded = period_starts(pa.array(self.minutes * _MINUTE), period, zone).dictionary_encode()
+        periods = len(coded.dictionary)
+        cells = coded.indices.to_numpy().astype(np.int64) * (count + 1) + self.topics + 1
+        counts = np.bincount(cells, self.counts, periods * (count + 1)).reshape(periods, count + 1)[:, 1:]
+        times = coded.dictionary.take(np.repeat(np.arange(periods), count))
+        return pa.table(
+            {"time": times, "topic": np.tile(np.arange(count), periods), "count": counts.ravel().astype(np.int64)}
+        )
+
+    def span(self) -> tuple[int, int]:
+        """The first minute and the one after the last, but for a few strays."""
+        passed = np.cumsum(self.counts, dtype=np.int64)
+        first, last = self.minutes[np.searchsorted(passed, [_STRAYS * passed[-1], (1 - _STRAYS) * passed[-1]])]
+        return int(first), int(last) + 1
+
+    def sparklines(self, count: int, width: int) -> list[str]:
+        """Each topic's posts in equal stretches of the span, against its own peak."""
+        if not len(self.minutes):
+            return [""] * count
+        start, stop = self.span()
+        width, inside = min(width, stop - start), (self.minutes >= start) & (self.minutes < stop) & (self.topics >= 0)
+        cells = self.topics[inside] * np.int64(width) + (self.minutes[inside] - start) * width // (stop - start)
+        return list(
+            map(sparkline, np.bincount(cells, self.counts[inside], count * width).reshape(count, width).tolist())
+        )

@@ -1,0 +1,1 @@
+"""Topics: found in a sample, and then counted in all posts."""

@@ -1,0 +1,44 @@
+"""How much more some posts use each stem than the rest do."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsum._util.arrays import Array, Floats, Int64s
+from fastsum._util.parallel import threads
+from fastsum.corpus.counts import count_matrix
+from fastsum.corpus.scope import Scope
+from fastsum.corpus.shard import Shard
+from fastsum.kernels.rows import take_tokens
+from fastsum.topic_model.terms import Lexicon, Terms
+
+_LEAST_RATIO, _EVIDENCE = 1.5, 3
+
+
+class Usage(NamedTuple):
+    having: Int64s  # by a lexicon's stem: how many posts have it
+    posts: int
+
+    @classmethod
+    def of(cls, scope: Scope, lexicon: Lexicon) -> "Usage":
+        def count(shard: Shard, rows: Int64s) -> Int64s:
+            tokens = shard.tokens if len(rows) == len(shard) else take_tokens(shard.tokens, rows)
+            with threads(1):
+                return np.bincount(count_matrix(tokens, stems).indices, minlength=width)
+
+        stems, width = np.full(len(scope.corpus.words), -1, np.int32), lexicon.stems.max(initial=-1) + 1
+        stems[lexicon.numbers] = lexicon.stems
+        return cls(sum(scope.map(count), np.zeros(width, np.int64)), len(scope))
+
+
+def excess(terms: Terms, own: Array, posts: int, whole: Usage) -> Floats:
+    """For each stem, the share of its uses in these posts that the rate in the rest of `whole` does not explain.
+
+    `own` is how many of the `posts` have it. The share shrinks where the evidence, a log-likelihood ratio over
+    different texts, is weak.
+    """
+    elsewhere = (whole.having[terms.lexicon_stems] - own + 0.5) / (whole.posts - posts + 0.5)
+    ratio = (own / posts / elsewhere).clip(1)
+    evidence = terms.having(terms.weights > 0)[: terms.width] * (np.log(ratio) - 1 + 1 / ratio)
+    shares: Floats = (ratio >= _LEAST_RATIO) * (1 - 1 / ratio) * evidence / (evidence + _EVIDENCE)
+    return shares

@@ -1,0 +1,97 @@
+"""Products of a sparse matrix of posts with dense float32 tables. Each adds in one fixed order, on any threads."""
+
+import numpy as np
+
+from fastsum._jit.decorators import kernel
+from fastsum._util.arrays import Array, Int32s
+from fastsum._util.parallel import map_ranges
+from fastsum.kernels.sparse import Csr, frozen
+
+ROWS_A_CALL = 1 << 12
+
+
+@kernel
+def multiply(matrix: Csr, table: Array, out: Array) -> None:
+    """out = matrix · table. Costs entries × the table's width."""
+    for row in range(len(out)):
+        for column in range(out.shape[1]):
+            out[row, column] = 0
+        for at in range(np.uint64(matrix.indptr[row]), np.uint64(matrix.indptr[row + 1])):
+            word, value = np.uint32(matrix.indices[at]), matrix.data[at]
+            for column in range(out.shape[1]):
+                out[row, column] += value * table[word, column]
+
+
+@kernel
+def transpose_rows(matrix: Csr, ends: Array, out: Csr) -> None:
+    """Write the transpose to `out`, whose `indptr` is given. `ends` starts as a copy of that. Linear."""
+    for row in range(len(matrix.indptr) - 1):
+        for at in range(np.uint64(matrix.indptr[row]), np.uint64(matrix.indptr[row + 1])):
+            word = np.uint32(matrix.indices[at])
+            out.indices[np.uint64(ends[word])], out.data[np.uint64(ends[word])] = row, matrix.data[at]
+            ends[word] += 1
+
+
+@kernel
+def add_by_label(matrix: Csr, labels: Int32s, weights: Array, sums: Array) -> None:
+    """sums[w, labels[t]] += weights[t] · matrix[t, w], for each row t whose label is not negative. Linear."""
+    for row in range(len(labels)):
+        if labels[row] >= 0:
+            for at in range(np.uint64(matrix.indptr[row]), np.uint64(matrix.indptr[row + 1])):
+                sums[np.uint32(matrix.indices[at]), np.uint32(labels[row])] += weights[row] * matrix.data[at]
+
+
+@kernel
+def dot_by_label(matrix: Csr, labels: Int32s, table: Array, out: Array) -> None:
+    """out[t] = Σ matrix[t, w] · table[w, labels[t]], or 0 where the label is negative. Linear."""
+    for row in range(len(labels)):
+        total = np.float32(0)
+        if labels[row] >= 0:
+            for at in range(np.uint64(matrix.indptr[row]), np.uint64(matrix.indptr[row + 1])):
+                total += matrix.data[at] * table[np.uint32(matrix.indices[at]), np.uint32(labels[row])]
+        out[row] = total
+
+
+def floats(values: Array) -> Array:
+    return np.ascontiguousarray(values, np.float32)
+
+
+def with_values(matrix: Csr, values: Array | None = None) -> Csr:
+    """The same entries with these values, or with ones, in the form that the kernels here take."""
+    return frozen(matrix._replace(data=np.ones(len(matrix.indices), np.float32) if values is None else floats(values)))
+
+
+def product(matrix: Csr, table: Array) -> Array:
+    out, table = np.empty((len(matrix.indptr) - 1, table.shape[1]), np.float32), floats(table)
+    map_ranges(
+        lambda a, b: multiply(matrix._replace(indptr=matrix.indptr[a : b + 1]), table, out[a:b]), len(out), ROWS_A_CALL
+    )
+    return out
+
+
+def transposed(matrix: Csr, width: int) -> Csr:
+    indptr = np.zeros(width + 1, np.int64)
+    np.cumsum(np.bincount(matrix.indices, minlength=width), out=indptr[1:])
+    out = Csr(indptr, np.empty_like(matrix.indices), np.empty_like(matrix.data))
+    transpose_rows(matrix, indptr.copy(), out)
+    return frozen(out)
+
+
+def sums_by_label(matrix: Csr, labels: Int32s, weights: Array, shape: tuple[int, int]) -> Array:
+    """The weighted sum of each label's rows, as a column."""
+    sums = np.zeros(shape, np.float32)
+    add_by_label(matrix, labels, floats(weights), sums)
+    return sums
+
+
+def own_dots(matrix: Csr, labels: Int32s, table: Array) -> Array:
+    """Each row's product with its label's column."""
+    out = np.empty(len(labels), np.float32)
+    dot_by_label(matrix, labels, floats(table), out)
+    return out
+
+
+def unit_rows(vectors: Array) -> Array:
+    """Scale rows to length 1, in place. Rows of zeros stay so."""
+    vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]
+    return vectors
