@@ -41,7 +41,7 @@ def _open_zstd(file: IO[bytes], mode: Any) -> Any:
 
 
 COMPRESSIONS: dict[str, tuple[bytes, Callable[[IO[bytes], str], Any]]] = {
-    ".gz": (rb"\x1f\x8b", lambda file, mode: gzip.GzipFile("", mode, 6, file, mtime=0)),
+    ".gz": (rb"\x1f\x8b", lambda file, mode: gzip.GzipFile("", mode, 4, file, mtime=0)),
     ".bz2": (rb"BZh\d(1AY&SY|\x17rE8P)", bz2.open),
     ".xz": (rb"\xfd7zXZ", lzma.open),
     ".zst": (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", _open_zstd),

@@ -126,6 +126,10 @@ def _entries(records: pa.Array, path: str) -> tuple[pa.Array, Int64s]:
     return pc.list_flatten(lists), np.repeat(np.arange(len(records)), numbers(pc.list_value_length(lists)))
 
 
+def _on_one_line(record: bytes) -> bytes:
+    return re.sub(rb"[\r\n]\s*", b"", record.strip(_BETWEEN_RECORDS))
+
+
 def _nested(post: Record, keys: Keys) -> Record:
     return {keys[0]: _nested(post, keys[1:])} if keys else post
 
@@ -145,6 +149,7 @@ class JsonLines(Format):
         self._wrapper: Keys = ()  # and on from there to the post
         self._keys: dict[str, Keys] = {}
         self._first: list[Record] = []
+        self._has_searched = False  # whether Python found posts in any record
 
     def learn(self, block: Block) -> bool:
         for guess_from in (None, self._guess_from)[: 1 if self._text else 2]:
@@ -205,6 +210,7 @@ class JsonLines(Format):
         unread[is_other] |= matches(block.records.take(np.flatnonzero(is_other)), f"({'|'.join(words)})[\"']")
         posts, ids, broken, blank = self._search(block, np.flatnonzero(unread))
         if posts:
+            self._has_searched = True
             more = self._select(strings([post for _, post in posts]), (), paths)[0]
             rows = np.append(rows, len(owners) + np.arange(len(posts)))
             owners = np.append(owners, [at for at, _ in posts])
@@ -319,15 +325,15 @@ class JsonLines(Format):
 
     def trimmed(self, record: bytes, places: list[int]) -> list[bytes]:
         """A record on one line. A page keeps only these posts, and posts from any other place each get a line."""
-        if self._page == () and not self._wrapper and places == [0] and record.count(b"{") == 1 and record[:2] == b'{"':
-            return [re.sub(rb"[\r\n]\s*", b"", record.strip(_BETWEEN_RECORDS))]  # a flat post needs no parsing
+        if self._page == () and not self._has_searched:
+            return [_on_one_line(record)]
         found = self._posts_in(page := load(record))
         chosen = [found[place] for place in places]
         if chosen[0].place:
             return [json.dumps(post).encode() for post in self._alone(chosen)]
         if not self._page:
-            text = re.sub(rb"[\r\n]\s*", b"", record.strip(_BETWEEN_RECORDS))
-            return [json.dumps(page, default=str).encode() if text.startswith((b"{'", b"{u'")) else text]
+            is_printed = record.lstrip().startswith((b"{'", b"{u'"))
+            return [json.dumps(page, default=str).encode() if is_printed else _on_one_line(record)]
         posts = value_at(page, self._page)
         posts[:] = [one.post for one in chosen]
         if isinstance(page.get("includes"), dict):
