@@ -11,9 +11,10 @@ from fastsum import InputError
 from fastsum.cli.demo import demo
 from fastsum.cli.duplicates import duplicates
 from fastsum.cli.evaluate import evaluate
-from fastsum.cli.events import follow, report, timeline
+from fastsum.cli.events import follow, timeline
 from fastsum.cli.index import index
 from fastsum.cli.picking import subset, summarize
+from fastsum.cli.report import report
 from fastsum.cli.status import say
 from fastsum.cli.topics import topics
 

@@ -1,4 +1,4 @@
-"""`fastsum timeline`, `fastsum follow` and `fastsum report`."""
+"""`fastsum timeline` and `fastsum follow`."""
 
 import signal
 import threading
@@ -13,7 +13,7 @@ import fastsum
 from fastsum._util.wording import readable
 from fastsum.cli import options as shared
 from fastsum.cli.output import json_line, print_data, print_text, say_notes
-from fastsum.cli.status import say, working
+from fastsum.cli.status import working
 
 _detecting = shared.together(
     click.option("--every", metavar="SPAN", help="The window size, such as 30s, 10m or 1d.  [default: what suits]"),
@@ -96,26 +96,3 @@ def follow(format: str, threads: int | None, **options: Any) -> None:
         for event in events:
             line = f"{event['time']:%Y-%m-%d %H:%M:%S}  {event['volume']:>7,} posts  {readable(event['text'])}"
             click.echo((json_line(event) if format == "json" else line).encode())
-
-
-@click.command()
-@shared.files
-@click.option("-o", "--output", type=Path, default="report.html", show_default=True, help="The page to write.")
-@click.option("--title", help="The page's heading.  [default: the file's name]")
-@shared.reading
-@shared.threads
-def report(tweets: str | list[Path], output: Path, title: str | None, threads: int | None, **options: Any) -> None:
-    """Make a page on which to explore the posts over time.
-
-    It is one file, which works offline and can be mailed. FILE is as for timeline.
-
-    \b
-    Examples:
-      fastsum report tweets.parquet -o report.html
-      fastsum report news.state --title 'Floods, this winter'
-    """
-    options = shared.given(options)
-    name = Path(tweets).name.lstrip(".").partition(".")[0] if isinstance(tweets, str) and tweets != "-" else "Posts"
-    with working(threads):
-        fastsum.report.write(shared.saved_stream(tweets, options) or tweets, output, title=title or name, **options)
-    say(f"Wrote {output}.")
