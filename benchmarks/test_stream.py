@@ -16,7 +16,7 @@ from fastsum.corpus.documents import Documents
 from fastsum.corpus.live_vocabulary import Vocabulary
 from fastsum.corpus.tf_idf import tf_idf
 from fastsum.events.log import EventLog
-from fastsum.events.volumes import ORIGIN
+from fastsum.events.rules import RULES
 from fastsum.kernels import Rules
 from fastsum.methods.tcv_rank import rank_focus_posts
 from fastsum.reference import events, pyramid, tcv, tcv_rank, text
@@ -100,7 +100,7 @@ def test_tcv_rank(race, vectors):
     assert len(picks.rows) == 10
 
 
-def test_burst_detector(race, posts):
+def test_story_detector(race, posts):
     def watch():
         log = EventLog((size,))
         for batch in batches:
@@ -109,7 +109,8 @@ def test_burst_detector(race, posts):
 
     size, batches, plain = 600_000_000, list(Vocabulary().batches(posts[:20_000])), []
     for batch in batches:
-        words = (map(list, np.split(rows[1], rows.indptr[1:-1])) for rows in (batch.tokens, batch.matrix))
-        plain += map(events.Post, (batch.times - ORIGIN).tolist(), *words)
-    log = race(watch, reference=lambda: events.burst_events(plain, size))
+        names = np.array(batch.words.to_pylist())
+        words = (map(list, np.split(names[rows[1]], rows.indptr[1:-1])) for rows in (batch.tokens, batch.matrix))
+        plain += map(events.Post, batch.times.tolist(), *words, batch.posts["user"].to_pylist())
+    log = race(watch, reference=lambda: events.burst_events(plain, size, RULES))
     assert log.volumes.between(size, None, None).posts.sum() == len(plain)

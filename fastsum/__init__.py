@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from fastsum.api.matrices import select as select
     from fastsum.api.matrices import vectorize as vectorize
     from fastsum.api.stream import Stream as Stream
-    from fastsum.api.timeline import Timeline as Timeline
     from fastsum.api.timeline import timeline as timeline
     from fastsum.api.topics import topics as topics
     from fastsum.api.user_rank import user_rank as user_rank
@@ -32,6 +31,7 @@ if TYPE_CHECKING:
     from fastsum.methods.registry import METHODS as METHODS
     from fastsum.results.duplicates import Duplicates as Duplicates
     from fastsum.results.summary import Summary as Summary
+    from fastsum.results.timeline import Timeline as Timeline
     from fastsum.results.topics import Topics as Topics
 else:
     __getattr__, __dir__ = lazy_names(

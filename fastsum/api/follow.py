@@ -86,6 +86,7 @@ def follow(
     path: str | os.PathLike[str],
     state: str | os.PathLike[str],
     *,
+    sensitivity: float | None = None,
     every: Every = None,
     detector: str | None = None,
     checkpoint: float = 30,
@@ -100,7 +101,7 @@ def follow(
 
     Args:
         path: A file of JSON Lines, CSV or plain text, or "-" for standard input.
-        every, detector: As for `timeline`. An event is a row of its `to_arrow()`, as a dict.
+        sensitivity, every, detector: As for `timeline`. An event is a row of its `to_arrow()`, as a dict.
         checkpoint: How many seconds may pass before new posts are saved.
         once: End at the end of a file, too.
 
@@ -108,12 +109,14 @@ def follow(
     """
     if not checkpoint >= 0:
         raise InputError(f"checkpoint must be a number of seconds that is not negative, not {checkpoint!r}")
-    Stream().timeline(every=every, detector=detector)  # refuses bad values before any post is taken
+    Stream().timeline(
+        sensitivity=sensitivity, every=every, detector=detector
+    )  # refuses bad values before any post is taken
     stop, name, state = stop or threading.Event(), os.fspath(state), check_writable(state)
     with _only_writer(state):
         stream = Stream.load(state) if state.exists() else Stream()
         stream.timezone = options.get("timezone") or stream.timezone
-        marks, news = _saved_progress(stream, name, every=every, detector=detector)
+        marks, news = _saved_progress(stream, name, sensitivity=sensitivity, every=every, detector=detector)
         with closing(Tail(os.fspath(path), marks, **options)) as tail:
             first, skipped, order = len(stream), stream.skipped, _TimeOrder(tail.name)
             due, is_sound, is_saved = time.monotonic() + checkpoint, True, True

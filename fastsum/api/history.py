@@ -1,118 +1,280 @@
-"""An event log and the summaries beside it: what a timeline is drawn from, for a file or for a stream."""
+"""Volumes, stories and summaries: what a timeline is drawn from, for a file or for a stream."""
 
+import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import timedelta
-from functools import partial
-from typing import TypeAlias
+from contextlib import AbstractContextManager
+from datetime import datetime, timedelta, tzinfo
+from numbers import Real
+from typing import Any, NamedTuple, NoReturn, Self, TypeAlias
 
+import numpy as np
 import pyarrow as pa
 
-from fastsum._util.arguments import SECOND, Moment, duration, time_range, to_datetime
+from fastsum._util.arguments import SECOND, Moment, duration, time_range, to_datetime, whole_number
 from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
-from fastsum._util.wording import clock, spell_span
+from fastsum._util.wording import clock, counted, spell_span
 from fastsum.api.batch import DEFAULT_K
 from fastsum.events import choice, paper
-from fastsum.events.log import DELAY, Event, EventLog
-from fastsum.events.volumes import Windows, floor_time
-from fastsum.results.summary import Summary
+from fastsum.events.event import Entry
+from fastsum.events.front_page import front_page
+from fastsum.events.level import KEPT
+from fastsum.events.log import EventLog
+from fastsum.events.rules import RULES
+from fastsum.events.stories import INHERITED, Stories
+from fastsum.events.volumes import Volumes, Windows, floor_time, without_strays
+from fastsum.io import COLUMNS
+from fastsum.io.schema import no_times
+from fastsum.results.summary import Summary, Tally
+from fastsum.results.timeline import Timeline
 
 Every: TypeAlias = timedelta | str | None
 
 DETECTORS = ("burst", *paper.THRESHOLDS)
+MOST_PAPER_WINDOWS, _PAPER_LIMIT = 130, 5000  # each costs a summary
 _LONGEST = 366 * 86_400 * SECOND
-_MOST_WINDOWS = 500
-_MOST_PAPER_WINDOWS, _PAPER_LIMIT = 130, 5000  # each costs a summary
+_MOST_SENSITIVE = 1000
 _PASSED_SHARE = 0.2
 
 
-def window_size(every: Every) -> int | None:
-    size = duration(every)
-    if every is not None and (size is None or not 0 < size <= _LONGEST or size % SECOND):
-        raise InputError(f"every must be whole seconds up to a year, such as 30s, 10m, 6h, 1d or 1w, not {every!r}")
-    return size
+class Wanted(NamedTuple):
+    """A call's choice of events, checked."""
 
+    k: int | None
+    sensitivity: float | None
+    size: int | None
+    detector: str
 
-def detector_name(name: str | None) -> str:
-    if name is not None and name not in DETECTORS:
-        raise InputError(f"there is no detector {name!r}: choose from {', '.join(DETECTORS)}")
-    return name or DETECTORS[0]
+    @classmethod
+    def of(
+        cls, k: int | None = None, sensitivity: float | None = None, every: Every = None, detector: str | None = None
+    ) -> Self:
+        size = duration(every)
+        if every is not None and (size is None or not 0 < size <= _LONGEST or size % SECOND):
+            raise InputError(f"every must be whole seconds up to a year, such as 30s, 10m, 6h, 1d or 1w, not {every!r}")
+        if detector is not None and detector not in DETECTORS:
+            raise InputError(f"there is no detector {detector!r}: choose from {', '.join(DETECTORS)}")
+        if sensitivity is not None:
+            if (
+                isinstance(sensitivity, bool)
+                or not isinstance(sensitivity, Real)
+                or not 0 < sensitivity <= _MOST_SENSITIVE
+            ):
+                raise InputError(f"sensitivity must be above 0 and at most {_MOST_SENSITIVE:,}, not {sensitivity!r}")
+            if detector in paper.THRESHOLDS:
+                raise InputError(f"the {detector} detector has Sumblr's own threshold, and takes no sensitivity")
+        return cls(None if k is None else whole_number("k", k), sensitivity, size, detector or DETECTORS[0])
 
+    @property
+    def is_sumblrs(self) -> bool:
+        return self.detector in paper.THRESHOLDS
 
-def delay_of(detector: str) -> int:
-    """In windows."""
-    return 1 if detector in paper.THRESHOLDS else DELAY
+    @property
+    def threshold(self) -> float:
+        """None applies to `k` alone."""
+        return 0 if self.k and not self.sensitivity else RULES.threshold / float(self.sensitivity or 1)
 
-
-def most_windows(detector: str) -> int:
-    return _MOST_PAPER_WINDOWS if detector in paper.THRESHOLDS else _MOST_WINDOWS
+    @property
+    def most(self) -> int:
+        return self.k or math.ceil(RULES.page * (self.sensitivity or 1))
 
 
 def _spell(size: int) -> str:
     return spell_span(timedelta(microseconds=size), short=True)
 
 
-@dataclass(frozen=True)
-class History:
+class History(ABC):
     """Times and sizes are in microseconds. Methods add to `notes` what a reader should know."""
 
-    log: EventLog
-    summarize: Callable[..., Summary]  # takes k, since and until
-    is_live: bool
-    rows: Int64s | None = None  # the input's row for each of the log's, if they differ
+    @property
+    @abstractmethod
+    def timezone(self) -> tzinfo: ...
+
+    @property
+    def description(self) -> str:
+        """Which posts these are, to follow "12 posts"."""
+        return ""
+
+    @abstractmethod
+    def volumes(self, size: int | None = None) -> Volumes:
+        """Among whose sizes is `size`."""
+
+    @abstractmethod
+    def summarize(self, k: int, since: datetime | None, until: datetime | None) -> Summary: ...
+
+    @abstractmethod
+    def _stories(self, sizes: tuple[int, ...], stop: int | None, notes: list[str]) -> Stories:
+        """All that were found in windows of these sizes, and perhaps of others."""
+
+    @abstractmethod
+    def _posts(self, rows: Int64s) -> pa.Table: ...
+
+    @abstractmethod
+    def _summarize_story(self, k: int, entry: Entry) -> Summary: ...
+
+    def _counted(self, entries: list[Entry]) -> list[Entry]:
+        return entries
+
+    def _first_notes(self, total: int, is_range: bool) -> list[str]:
+        return [] if total else [f"There are no posts{' in this range' * is_range}."]
+
+    def _closed(self, windows: Windows, size: int) -> Windows:
+        return windows
+
+    def _local(self, time: int) -> datetime:
+        return to_datetime(time).astimezone(self.timezone)
 
     def range(self, since: Moment, until: Moment) -> tuple[int | None, int | None]:
-        return time_range(since, until, partial(choice.newest_time, self.log))
+        return time_range(since, until, lambda: self.volumes().now(), self.timezone)
 
-    def size(self, start: int | None, stop: int | None, asked: int | None, detector: str, notes: list[str]) -> int:
-        log = self.log
-        if asked is None:
-            return choice.choose_size(log, start, stop, most_windows(detector))
-        if asked not in log.sizes:
-            raise InputError(f"every={_spell(asked)} is not kept: choose from {', '.join(map(_spell, log.sizes))}")
-        if asked not in choice.kept_sizes(log, start):
-            oldest = clock(to_datetime(log.kept_since(asked) or 0))
-            notes.append(f"Windows of {_spell(asked)} are kept only from {oldest}; longer ones go further back.")
-        return asked
+    def summarize_entry(self, k: int, entry: Entry) -> Summary:
+        if entry.is_story:
+            return self._summarize_story(k, entry)
+        return self.summarize(k, to_datetime(entry.event.time), to_datetime(entry.event.end))
 
-    def events(self, start: int | None, stop: int | None, size: int, detector: str, notes: list[str]) -> list[Event]:
-        if detector in paper.THRESHOLDS:
-            return self._paper_events(detector, self.log.volumes.between(size, start, stop), size)
-        if self.is_live and self.log.volumes.newest is not None:
-            settled = floor_time(choice.newest_time(self.log), size) - (DELAY - 1) * size
-            if stop is None or stop > settled:
-                notes.append(f"Events from {clock(to_datetime(settled))} on are not settled, and wait for more posts.")
-            if (passed := self.log.passed(size)) > _PASSED_SHARE * self.log.volumes.total():
-                notes.append(
-                    f"Posts that came too far out of time order to count toward events: {passed:,}. "
-                    "Sort them, or take the timeline of their file."
-                )
-        events = self.log.events(size, start, stop)
-        return events if self.rows is None else [event._replace(row=int(self.rows[event.row])) for event in events]
+    def draw(self, since: Moment, until: Moment, **asked: Any) -> Timeline:
+        wanted, notes = Wanted.of(**asked), list[str]()
+        volumes = self.volumes(wanted.size)
+        if volumes.undated and volumes.newest is None:
+            raise no_times("a timeline")
+        start, stop = self.range(since, until)
+        if wanted.is_sumblrs:
+            size = wanted.size or choice.choose_size(volumes, start, stop, MOST_PAPER_WINDOWS)
+            entries = self._strongest(self.paper_events(wanted.detector, start, stop, size, notes), wanted.k)
+        else:
+            sizes = (wanted.size,) if wanted.size else choice.story_sizes(volumes, start, stop)
+            size, entries = sizes[-1], self._front_page(wanted, start, stop, sizes, notes)
+        windows, finest = self._windows(volumes, start, stop, notes)
+        notes = self._first_notes(total := int(windows.posts.sum()), start is not None or stop is not None) + notes
+        if total:
+            start, stop = int(windows.starts[0]), int(windows.starts[-1]) + finest
+        first, last = (None if end is None else self._local(end) for end in (start, stop))
+        every, bars = timedelta(microseconds=size), choice.chart(windows, finest, volumes.sizes)
+        delay, kept = every * (1 if wanted.is_sumblrs else KEPT), {"k": wanted.k, "sensitivity": wanted.sensitivity}
+        facts = every, delay, wanted.detector, first, last, total, self.timezone
+        return Timeline(*facts, entries, bars, self, kept, self.description, notes)
 
-    def windows(self, start: int | None, stop: int | None, notes: list[str]) -> tuple[Windows, int]:
+    @staticmethod
+    def _strongest(entries: list[Entry], k: int | None) -> list[Entry]:
+        return sorted(sorted(entries, key=lambda entry: -entry.event.score)[:k], key=lambda entry: entry.event.time)
+
+    def _front_page(
+        self, wanted: Wanted, start: int | None, stop: int | None, sizes: tuple[int, ...], notes: list[str]
+    ) -> list[Entry]:
+        stories = self._stories(sizes, stop, notes)
+        times, inside = stories.records["time"], np.isin(stories.records["size"], sizes)
+        inside &= (start is None or times >= start) & (stop is None or times < stop)
+        entries = front_page(stories.only(inside), wanted.most, wanted.threshold, self._posts, RULES)
+        if old := [entry.event.time for entry in entries if entry.story["stride"] == INHERITED]:
+            notes.append(
+                f"The events up to {clock(self._local(max(old)))} were found by an earlier release, which counted "
+                "all the posts of their time."
+            )
+        return self._counted(entries)
+
+    def _windows(self, volumes: Volumes, start: int | None, stop: int | None, notes: list[str]) -> tuple[Windows, int]:
         """The range's volume without strays, in the shortest windows that are kept; and their size."""
-        finest = choice.kept_sizes(self.log, start)[0]
-        everything = self.log.volumes.between(finest, start, stop)
-        windows = choice.without_strays(everything, finest)
+        finest = choice.kept_sizes(volumes, start)[0]
+        everything = volumes.between(finest, start, stop)
+        windows = without_strays(everything, finest)
         if strays := int(everything.posts.sum() - windows.posts.sum()):
             notes.append(f"Posts dated far from all the others, and left out of the total and the volume: {strays:,}.")
-        if self.log.volumes.undated:
-            notes.append(f"Posts without a time, and so in no window: {self.log.volumes.undated:,}.")
+        if volumes.undated:
+            notes.append(f"Posts without a time, and so in no window: {volumes.undated:,}.")
         return windows, finest
 
-    def _paper_events(self, detector: str, windows: Windows, size: int) -> list[Event]:
+    def paper_events(
+        self, detector: str, start: int | None, stop: int | None, size: int, notes: list[str]
+    ) -> list[Entry]:
+        volumes = self.volumes(size)
+        windows = self._closed(volumes.between(size, start, stop), size)
         if len(windows.starts) > _PAPER_LIMIT:
             raise InputError(
                 f"the {detector} detector summarizes up to {_PAPER_LIMIT:,} windows, and this range has "
                 f"{len(windows.starts):,} of {_spell(size)}: choose a longer every, or a shorter range"
             )
-        if self.is_live:
-            closed = windows.starts < floor_time(choice.newest_time(self.log), size)
-            windows = Windows(windows.starts[closed], windows.posts[closed])
+        if size not in choice.kept_sizes(volumes, start):
+            oldest = clock(self._local(volumes.kept_since(size) or 0))
+            notes.append(f"Windows of {_spell(size)} are kept only from {oldest}; longer ones go further back.")
 
         def summarize(start: int, stop: int) -> pa.Table:
-            return self.summarize(k=DEFAULT_K, since=to_datetime(start), until=to_datetime(stop)).to_arrow()
+            return self.summarize(DEFAULT_K, to_datetime(start), to_datetime(stop)).to_arrow()
 
-        return paper.paper_events(detector, windows, size, summarize)
+        return [Entry(event) for event in paper.paper_events(detector, windows, size, summarize)]
+
+
+class _Gone:
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        raise InputError("this timeline was saved without its stream: load the stream, and ask that")
+
+
+class StreamHistory(History):
+    def __init__(
+        self, log: EventLog, summary: Callable[..., Summary], timezone: tzinfo, lock: AbstractContextManager[Any]
+    ) -> None:
+        self.log, self._summary, self._zone, self.lock = log, summary, timezone, lock
+
+    @property
+    def timezone(self) -> tzinfo:
+        return self._zone
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Gone, ()
+
+    def draw(self, since: Moment, until: Moment, **asked: Any) -> Timeline:
+        with self.lock:
+            return super().draw(since, until, **asked)
+
+    def range(self, since: Moment, until: Moment) -> tuple[int | None, int | None]:
+        with self.lock:
+            return super().range(since, until)
+
+    def volumes(self, size: int | None = None) -> Volumes:
+        if size is not None and size not in self.log.sizes:
+            raise InputError(f"every={_spell(size)} is not kept: choose from {', '.join(map(_spell, self.log.sizes))}")
+        return self.log.volumes
+
+    def summarize(self, k: int, since: datetime | None, until: datetime | None) -> Summary:
+        return self._summary(k=k, since=since, until=until)
+
+    def _stories(self, sizes: tuple[int, ...], stop: int | None, notes: list[str]) -> Stories:
+        if (volumes := self.log.volumes).newest is not None:
+            settled = floor_time(volumes.now(), sizes[-1]) - (KEPT - 1) * sizes[-1]
+            if stop is None or stop > settled:
+                notes.append(
+                    f"Events from {clock(self._local(settled))} on are not settled, and some wait for more posts."
+                )
+            if (passed := self.log.passed(sizes[-1])) > _PASSED_SHARE * volumes.total():
+                notes.append(
+                    f"Posts that came too far out of time order to count toward events: {passed:,}. "
+                    "Sort them, or take the timeline of their file."
+                )
+        return self.log.stories()
+
+    def _posts(self, rows: Int64s) -> pa.Table:
+        return self.log.posts.take(rows)
+
+    def _closed(self, windows: Windows, size: int) -> Windows:
+        closed = windows.starts < floor_time(self.log.volumes.now(), size)
+        return Windows(windows.starts[closed], windows.posts[closed])
+
+    def _summarize_story(self, k: int, entry: Entry) -> Summary:
+        """A stream has kept only the story's best different posts. Each counts itself and its copies."""
+        event, story = entry.event, entry.story
+        places = np.flatnonzero(story["rows"] >= 0)
+        places = places[np.argsort(story["rows"][places] != event.row, kind="stable")]
+        rows, order = np.unique(story["rows"][places], return_inverse=True)
+        with self.lock:
+            posts = self._posts(rows).take(order)
+        kept = np.flatnonzero(np.asarray(posts["text"].is_valid()))[:k]
+        places, posts = places[kept], posts.take(kept).select(COLUMNS)
+        tally = Tally(story["copies"][places].astype(np.int64), None, [[] for _ in kept])
+        note = (
+            f"A stream keeps only the best posts of a story: {counted(len(kept), 'post')} here, each with its copies."
+        )
+        picks = story["rows"][places], story["merits"][places].astype(np.float64)
+        ends = self._local(event.time), self._local(event.end)
+        return Summary(*picks, "burst", event.volume, posts, tally, None, *ends, [note], entry.is_estimated)

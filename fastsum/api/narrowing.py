@@ -16,7 +16,7 @@ from fastsum.corpus.scope import Scope
 from fastsum.corpus.search import Search
 from fastsum.corpus.shard import Shard
 from fastsum.corpus.where import Where, conditions, describe, flags, having
-from fastsum.events.choice import newest_of
+from fastsum.events.volumes import newest_of
 from fastsum.io import ReadOptions, Source, Tweets, pop_read_options
 from fastsum.io.columns import numbers
 from fastsum.io.schema import no_times

@@ -16,18 +16,17 @@ from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.saved import require
 from fastsum.api.batch import DEFAULT_K
-from fastsum.api.history import Every, History
+from fastsum.api.history import Every, StreamHistory, Wanted
 from fastsum.api.news import News
 from fastsum.api.stream_input import Weights, Withdrawn, feed, sources
 from fastsum.api.stream_summary import STREAM_METHODS, summarize_range
-from fastsum.api.timeline import Timeline, draw
 from fastsum.clusters.live import MOST_CLUSTERS
 from fastsum.clusters.tcv import Rules
 from fastsum.corpus.live_vocabulary import UNDATED
-from fastsum.events.choice import newest_time
 from fastsum.io import ReadOptions, Tweets
 from fastsum.io.schema import no_times
 from fastsum.results.summary import Summary
+from fastsum.results.timeline import Timeline
 from fastsum.stream import storage
 from fastsum.stream.engine import Engine, Settings
 from fastsum.stream.queries import cluster_table, volume_table
@@ -192,25 +191,33 @@ class Stream:
         with self._lock:
             if (since is not None or until is not None) and len(self) and self._engine.origin == UNDATED:
                 raise no_times("a range")
-            ends = time_range(since, until, lambda: newest_time(self._engine.events), self._zone)
+            ends = time_range(since, until, self._engine.events.volumes.now, self._zone)
             first, last = (None if end is None else to_datetime(end).astimezone(self._zone) for end in ends)
             posts, stop_words = Range(self._engine, *ends), self._engine.settings.stop_words
             return summarize_range(posts, min(k, len(self) + 1), method, stop_words, first, last)
 
     def timeline(
-        self, *, since: Moment = None, until: Moment = None, every: Every = None, detector: str | None = None
+        self,
+        k: int | None = None,
+        *,
+        since: Moment = None,
+        until: Moment = None,
+        sensitivity: float | None = None,
+        every: Every = None,
+        detector: str | None = None,
     ) -> Timeline:
         """The events that are settled so far. The keywords are those of `fastsum.timeline`."""
-        with self._lock:
-            return draw(self._history(), since, until, every, detector)
+        return self._history().draw(since, until, k=k, sensitivity=sensitivity, every=every, detector=detector)
 
-    def news(self, *, every: Every = None, detector: str | None = None) -> News:
+    def news(self, *, sensitivity: float | None = None, every: Every = None, detector: str | None = None) -> News:
         """Iterate over the result, after any update, for the events that have settled since. `follow` prints these."""
         with self._lock:
-            return News(self, self._history(), self.metadata.get("follow", {}), every, detector)
+            return News(
+                self, self._history(), self.metadata.get("follow", {}), Wanted.of(None, sensitivity, every, detector)
+            )
 
-    def _history(self) -> History:
-        return History(self._engine.events, self.summary, is_live=True)
+    def _history(self) -> StreamHistory:
+        return StreamHistory(self._engine.events, self.summary, self.timezone, self._lock)
 
     def volume(self) -> pa.Table:
         """The `start`, `end` and `posts` of each window that has posts, as finely as the stream still knows."""

@@ -16,14 +16,16 @@ from fastsum.cli.output import json_line, print_data, print_text, say_notes
 from fastsum.cli.status import working
 
 _detecting = shared.together(
-    click.option("--every", metavar="SPAN", help="The window size, such as 30s, 10m or 1d.  [default: what suits]"),
+    click.option("--sensitivity", type=float, help="2 lists more and smaller events, and 0.5 fewer.  [default: 1]"),
+    click.option("--every", metavar="SPAN", help="One window size, such as 30s, 10m or 1d.  [default: all that suit]"),
     click.option("--detector", metavar="NAME", help="burst, or Sumblr's summary, volume or sum-vol.  [default: burst]"),
 )
 
 
 @click.command()
 @shared.files
-@shared.time_range
+@click.option("-k", type=int, help="List the k that matter most.  [default: those that stand out, up to 20]")
+@shared.narrowing
 @_detecting
 @shared.output_format
 @shared.reading
@@ -36,12 +38,13 @@ def timeline(tweets: str | list[Path], format: str, threads: int | None, **optio
     \b
     Examples:
       fastsum timeline tweets.jsonl.gz
+      fastsum timeline tweets.parquet -k 50 --about masks
       fastsum timeline tweets.parquet --since 2020-03-23 --until 2020-03-24
       fastsum timeline news.state --since 6h --format json
     """
     options = shared.given(options)
     with working(threads):
-        stream = shared.saved_stream(tweets, options, "since", "until", "every", "detector")
+        stream = shared.saved_stream(tweets, options, "k", "since", "until", "sensitivity", "every", "detector")
         events = fastsum.timeline(tweets, **options) if stream is None else stream.timeline(**options)
     say_notes(events.notes)
     if format == "text":
@@ -94,5 +97,6 @@ def follow(format: str, threads: int | None, **options: Any) -> None:
         closing(fastsum.follow(stop=stop, **shared.given(options))) as events,
     ):
         for event in events:
-            line = f"{event['time']:%Y-%m-%d %H:%M:%S}  {event['volume']:>7,} posts  {readable(event['text'])}"
+            posts = f"{'~' * ('estimated' in event)}{event['volume']:,}"
+            line = f"{event['time']:%Y-%m-%d %H:%M:%S}  {posts:>7} posts  {readable(event['text'])}"
             click.echo((json_line(event) if format == "json" else line).encode())

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from fastsum._util.progress import progress, report_progress
 from fastsum.corpus.documents import Documents
-from fastsum.events.log import Event
+from fastsum.events.event import Event
 from fastsum.events.volumes import Windows
 
 THRESHOLDS = {"summary": 1.10, "volume": 1.05, "sum-vol": 1.0}

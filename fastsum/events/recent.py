@@ -1,49 +1,80 @@
-"""The texts and ids of the posts that may yet become headlines."""
-
-from bisect import bisect_right
+"""The posts of a stream that are headlines, or may yet become one."""
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from fastsum._util.arrays import Int64s
+from fastsum._util.arrays import Int64s, distinct
+from fastsum._util.saved import require, saved_array, saved_table
+from fastsum.corpus.live_vocabulary import State
+from fastsum.io import SCHEMA
+from fastsum.io.columns import integers, numbers, take_rising
+from fastsum.io.schema import TYPES
 
-SCHEMA = pa.schema({"row": pa.int64(), "id": pa.large_string(), "text": pa.large_string()})
+POSTS = pa.schema(TYPES)
+_NOTICES = pa.schema({"id": pa.string(), "before": pa.int64()})
 _MOST_POSTS, _MOST_TABLES = 1 << 18, 1 << 10
+
+
+def _completed(posts: pa.Table) -> pa.Table:
+    if posts.schema.equals(SCHEMA):
+        return posts.append_column(POSTS.field("retweeted"), pa.nulls(len(posts), pa.string()))
+    return posts.select(POSTS.names)
 
 
 class RecentPosts:
     """Some earlier posts, and then the latest tables whole: picking from those now and then is cheaper than copying."""
 
-    def __init__(self, kept: pa.Table | None = None) -> None:
-        self._kept = SCHEMA.empty_table() if kept is None else kept
-        self._kept_rows = self._kept["row"].to_numpy()
-        self._tables: list[pa.Table] = []
-        self._firsts: list[int] = []
-        self._held = 0
+    def __init__(self) -> None:
+        self._tables, self._rows = [POSTS.empty_table()], [np.empty(0, np.int64)]
+        self._notices = [_NOTICES.empty_table()]
+        self._added, self._next_row = 0, 0
 
-    def add(self, posts: pa.Table, first: int) -> None:
-        self._tables.append(posts)
-        self._firsts.append(first)
-        self._held += len(posts)
+    def add(self, posts: pa.Table, rows: Int64s) -> None:
+        """The rows rise, from one call to the next too."""
+        self._tables.append(_completed(posts))
+        self._rows.append(rows)
+        self._added, self._next_row = self._added + len(rows), int(rows[-1]) + 1
+
+    def forget(self, ids: pa.Array, before: Int64s) -> None:
+        """Withdraw the posts with each id whose rows are below its `before`, even those that are yet to be added."""
+        self._notices.append(pa.table([ids.cast(pa.string()), integers(before)], schema=_NOTICES))
+        self._added += len(ids)
 
     def is_full(self) -> bool:
-        return len(self._tables) >= _MOST_TABLES or self._held >= _MOST_POSTS
+        return len(self._tables) + len(self._notices) >= _MOST_TABLES or self._added >= _MOST_POSTS
 
-    def find(self, row: int) -> tuple[str, str | None]:
-        """A post's text and id."""
-        if after := bisect_right(self._firsts, row):
-            posts, at = self._tables[after - 1], row - self._firsts[after - 1]
-        else:
-            posts, at = self._kept, int(np.searchsorted(self._kept_rows, row))
-        return posts["text"][at].as_py() or "", posts["id"][at].as_py()
+    def _held(self, rows: Int64s) -> tuple[Int64s, pa.Table]:
+        """Those of these rising rows that are here and not withdrawn, and their posts."""
+        held = np.concatenate(self._rows)
+        places = np.searchsorted(held, rows)
+        places = places[np.append(held, -1)[places] == rows]
+        rows, table, notices = held[places], pa.concat_tables(self._tables), pa.concat_tables(self._notices)
+        posts = pa.table([take_rising(column, places) for column in table.columns], schema=POSTS).combine_chunks()
+        if len(notices):
+            latest_first = notices.filter(pc.is_in(notices["id"], posts["id"], skip_nulls=True))[::-1]
+            stays = rows >= numbers(latest_first["before"].take(pc.index_in(posts["id"], latest_first["id"])))
+            rows, posts = rows[stays], posts.filter(stays)
+        return rows, posts
 
-    def pick(self, rows: Int64s) -> pa.Table:
-        """The posts of these rising, different rows."""
-        split = np.searchsorted(rows, self._firsts[0]) if self._tables else len(rows)
-        parts = [self._kept.take(np.searchsorted(self._kept_rows, rows[:split]))]
-        if split < len(rows):
-            wanted = np.zeros(self._held, np.bool_)
-            wanted[rows[split:] - self._firsts[0]] = True
-            latest = pa.concat_tables(self._tables, promote_options="permissive").select(["id", "text"])
-            parts.append(latest.filter(wanted).combine_chunks().add_column(0, "row", [rows[split:]]).cast(SCHEMA))
-        return pa.concat_tables(parts).combine_chunks()
+    def take(self, rows: Int64s) -> pa.Table:
+        """The posts of these rising rows. A withdrawn post is all nulls."""
+        held, posts = self._held(rows)
+        places = np.searchsorted(held, rows)
+        return posts.take(integers(places, np.append(held, -1)[places] == rows))
+
+    def keep(self, rows: Int64s) -> None:
+        """Let go of all other posts, and of the notices that can withdraw no more."""
+        (rows, posts), notices = self._held(distinct(rows)), pa.concat_tables(self._notices)
+        self._tables, self._rows, self._added = [posts], [rows], 0
+        self._notices = [notices.filter(numbers(notices["before"]) > self._next_row).combine_chunks()]
+
+    def state(self, rows: Int64s) -> State:
+        rows, posts = self._held(distinct(rows))
+        return {"posts": posts, "post_rows": rows}
+
+    def restore(self, state: State) -> None:
+        posts = saved_table(state, "posts", POSTS)
+        rows = saved_array(state, "post_rows", np.int64, len(posts))
+        require(np.diff(rows, prepend=-1) > 0, "post_rows")
+        self._tables, self._rows = [posts], [rows]

@@ -5,12 +5,20 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
+from fastsum._util.arguments import EARLIEST, LATEST
 from fastsum._util.arrays import Int64s
+from fastsum._util.saved import require, saved_array, saved_table, within
 from fastsum.corpus.live_vocabulary import UNDATED, State
+from fastsum.io.columns import numbers
 
 ORIGIN = 4 * 86_400_000_000
 """Windows are counted from the first Monday of 1970, so that weeks start on one."""
+SIZES = tuple(seconds * 1_000_000 for seconds in (30, 120, 600, 3600, 6 * 3600, 86_400, 7 * 86_400))
+"""People take about the shortest to write a post, so shorter windows would cut one event into several."""
+FEWEST_WINDOWS = 40
+_STRAY_SHARE = 0.01
 _MOST_WAITING, _MOST_PARTS = 1 << 16, 1 << 10
+_SCHEMA = pa.schema(dict.fromkeys(("size", "start", "posts"), pa.int64()))
 
 
 class Windows(NamedTuple):
@@ -36,6 +44,32 @@ def coarsen(windows: Windows, size: int) -> Windows:
     return _add_up((windows.starts - ORIGIN) // size * size + ORIGIN, windows.posts)
 
 
+def without_strays(windows: Windows, size: int) -> Windows:
+    """Leave out the few posts at either end that a gap longer than the span of all the rest cuts off."""
+    starts, posts = windows
+    if len(starts) < 2:
+        return windows
+    passed = np.cumsum(posts)
+    strays = max(1, _STRAY_SHARE * passed[-1]) if passed[-1] >= 5 else 0
+    first, last = np.searchsorted(passed, strays, "right"), np.searchsorted(passed, passed[-1] - strays)
+    gaps = np.flatnonzero(np.diff(starts) > starts[last] - starts[first] + FEWEST_WINDOWS * size) + 1
+    kept = slice(gaps[gaps <= first].max(initial=0), gaps[gaps > last].min(initial=len(starts)))
+    return Windows(starts[kept], posts[kept])
+
+
+def _end_of(windows: Windows, size: int) -> int:
+    """Where the last window that holds no strays ends."""
+    return int(without_strays(windows, size).starts[-1]) + size
+
+
+def newest_of(times: Int64s) -> int:
+    """The latest of some times that is not a stray, or 0 if there are none."""
+    if not len(times):
+        return 0
+    windows = coarsen(Windows(np.sort(times, kind="stable"), np.broadcast_to(np.int64(1), len(times))), SIZES[0])
+    return int(times[times < _end_of(windows, SIZES[0])].max())
+
+
 def _merge(old: Windows, new: Windows, most: int) -> Windows:
     cut = np.searchsorted(old.starts, new.starts[0])
     starts, posts = (np.concatenate([before[cut:], after]) for before, after in zip(old, new, strict=True))
@@ -48,7 +82,7 @@ class Volumes:
     """Keeps the newest `most` windows of each size. Times wait in a list, and are counted when someone looks."""
 
     def __init__(self, sizes: tuple[int, ...], most: int) -> None:
-        self._most = most
+        self.sizes, self._most = sizes, most
         self._windows = dict.fromkeys(sizes, Windows(np.empty(0, np.int64), np.empty(0, np.int64)))
         self._waiting: list[Int64s] = []
         self._waiting_posts = 0
@@ -86,6 +120,12 @@ class Volumes:
         self._count()
         return None if self._newest == UNDATED else self._newest
 
+    def now(self) -> int:
+        """As `newest_of` the times, but only to within a window if there is a stray after it."""
+        if self.newest is None:
+            return 0
+        return min(_end_of(self._windows[self.sizes[0]], self.sizes[0]), self.newest)
+
     def total(self) -> int:
         """The dated posts that the longest windows still count."""
         return int(self.between(max(self._windows), None, None).posts.sum())
@@ -114,7 +154,14 @@ class Volumes:
         }
 
     def restore(self, state: State) -> Self:
-        sizes, starts, posts = (state["volumes"][name].to_numpy() for name in ("size", "start", "posts"))
+        """Arrays that disagree raise `ValueError`."""
+        sizes, starts, posts = map(numbers, saved_table(state, "volumes", _SCHEMA).columns)
+        require(np.isin(sizes, self.sizes).all() and not ((starts - ORIGIN) % sizes).any(), "volumes")
+        within(starts, EARLIEST - SIZES[-1], LATEST, "volumes")
+        within(posts, 1, 1 << 48, "volumes")
         self._windows = {size: Windows(starts[sizes == size], posts[sizes == size]) for size in self._windows}
-        self._undated, self._newest = state["volume_marks"].tolist()
+        self._undated, self._newest = saved_array(state, "volume_marks", np.int64, 2).tolist()
+        for own, _ in self._windows.values():
+            require((np.diff(own) > 0).all() and (len(own) > 0) == (self._newest != UNDATED), "volumes")
+        require(self._undated >= 0 and (self._newest == UNDATED or EARLIEST <= self._newest <= LATEST), "volume_marks")
         return self

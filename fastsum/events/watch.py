@@ -1,158 +1,185 @@
-"""Take posts into every level, move each level's clock, and report the events that this settles."""
+"""Take posts into a level, move its clock, and judge each span as it closes."""
 
 import math
-from typing import NamedTuple
 
-import numpy as np
+from numpy import uint64
 
 from fastsum._jit.decorators import kernel, step
-from fastsum._jit.intrinsics import SEED, mix, prefetch
-from fastsum._util.arrays import Array, Int64s
-from fastsum.events.bursts import describe_front, score_front
-from fastsum.events.windows import FRONT, KEY_WORDS, RING, Arrivals, Record, enter_front, leave_front, take_posts
+from fastsum._util.arrays import Int64s
+from fastsum.events.bursts import HALF_MINUTE, STORIES_A_SPAN, UNSEEN_POSTS, Desk, Lexicon, Span, find_stories
+from fastsum.events.level import (
+    BACKGROUND,
+    KEPT,
+    NEVER,
+    Arrivals,
+    Level,
+    Record,
+    enter_span,
+    leave_span,
+    slot_of,
+    take_posts,
+)
+from fastsum.events.rules import StoryRules
+from fastsum.events.volumes import ORIGIN
+from fastsum.events.weights import UNIT
 
-THRESHOLD = 1.3
-OPENING = 5  # the words by which a post is a copy
-OPENINGS = 1 << 16
-WITNESSES = 3  # the posts in a row that it takes to move the clock by more than a window
-MOST_OVERDUE = 1000
-NEVER = -(1 << 62)  # as a time and as a window's number
-
-
-class Watch(NamedTuple):
-    levels: Array  # of LEVEL
-    counts: Array  # int16 [level, word, front or background]
-    drafts: Array  # of EVENT, one a level
-    events: Array  # of EVENT: room for what one call finds
-
-
-@kernel
-def mark_fresh(openings: Array, posts: Arrivals) -> None:
-    """Fill in `fresh` and `fresh_before` with the 1st, 2nd, 4th, 8th... post to open with the same words.
-
-    `openings` is int32 [a power of two, (hash, posts)], where a newer opening replaces an older. Linear in the
-    posts. One thread for each `openings`.
-    """
-    indptr, count, mask = posts.tokens.indptr, len(posts.fresh), len(openings) - 1
-    for post in range(count):
-        key = SEED
-        for at in range(np.uint64(indptr[post]), np.uint64(min(indptr[post] + OPENING, indptr[post + 1]))):
-            key = mix(key, posts.tokens.ids[at])
-        posts.fresh_before[post] = key
-        prefetch(openings, 2 * (key & mask))
-    found = 0
-    for post in range(count):
-        slot, check = posts.fresh_before[post] & mask, posts.fresh_before[post] >> 32
-        before = int(openings[slot, 1]) * int(openings[slot, 0] == check) % (1 << 30)
-        openings[slot, 0], openings[slot, 1] = check, before + 1
-        posts.fresh[found], posts.fresh_before[post] = post, found
-        found += int(before & (before + 1) == 0)
-    posts.fresh_before[count] = found
+WARM_UP = 16  # the windows against which the first are judged
+EARLIER, PACES = 16, 8  # a post may move the clock 8 times as far as the 16 before it did
+WITNESSES = 3  # the posts in a row that it takes to move it further
+LEAP, MOST_OVERDUE = 16, 1000  # windows, and posts
+_LARGEST_SCALE = 2.0**40
 
 
 @step
-def _publish(level: Record, draft: Record, events: Array, found: int) -> int:
-    """Report the draft, unless it starts no later than the last event, or has its first word and follows on from it."""
-    level["drafted"] = 0
-    gap = draft["window"] - level["last_event"]
-    is_echo = gap <= FRONT and draft["words"][0] == level["last_word"]
-    if gap <= 0:
-        return found
-    level["last_event"], level["last_word"] = draft["window"], draft["words"][0]
-    if is_echo:
-        return found
-    event = events[found]
-    event["level"], event["window"], event["end"] = draft["level"], draft["window"], draft["end"]
-    event["row"], event["volume"], event["score"] = draft["row"], draft["volume"], draft["score"]
-    for at in range(KEY_WORDS):
-        event["words"][at] = draft["words"][at]
-    return found + 1
-
-
-@kernel
-def open_window(watch: Watch, index: int, number: int, found: int) -> int:
-    """Close a level's open window, judge those that `number` is `FRONT` past, and open `number`. Going back judges all.
-
-    A window is an event if it scores above `THRESHOLD`, above the window before and no less than the one after. Events
-    go to `watch.events` from `found` on; returns the new count. One thread a watch.
-    """
-    level, counts, draft = watch.levels[index], watch.counts[index], watch.drafts[index]
-    now = number if number > level["number"][level["open"] % RING] else -NEVER
-    if level["fresh"][level["open"] % RING]:
-        enter_front(level, counts, level["open"] % RING)
-        level["open"] += 1
-    while True:
-        first = level["number"][level["front"] % RING] if level["front"] < level["open"] else now
-        follows = first == level["last_judged"] + 1
-        is_due = first + FRONT <= now
-        score = score_front(level, counts) if is_due else -math.inf
-        rises = not follows or score > level["last_score"]
-        if level["drafted"] and (not follows or (is_due and not rises)):
-            found = _publish(level, draft, watch.events, found)
-        if not is_due:
-            break
-        level["last_judged"], level["last_score"], level["drafted"] = first, score, rises and score > THRESHOLD
-        if level["drafted"]:
-            draft["score"] = score
-            describe_front(level, counts, draft)
-        leave_front(level, counts)
-    if now != number:
-        level["last_event"] = NEVER
-    slot = level["open"] % RING
-    level["number"][slot], level["posts"][slot], level["fresh"][slot] = number, 0, 0
-    level["sampled"][slot], level["stride"][slot] = 0, 1
-    return found
+def _follows(level: Level, turn: int) -> bool:
+    return turn > 0 and bool(level.windows[slot_of(turn)]["number"] == level.windows[slot_of(turn - 1)]["number"] + 1)
 
 
 @step
-def _window_to_open(level: Record, times: Int64s, post: int, number: int) -> int:
-    """The window that should be open, given a post from outside the open window `number` and the one before it."""
-    own = times[post + WITNESSES - 1] // level["size"]
-    if own == number + 1:
+def _retire(level: Level, rules: StoryRules) -> None:
+    """Move the span's first window to the background."""
+    clock = level.clock[0]
+    turn, volume = clock["first"], level.windows[slot_of(clock["first"])]["volume"] / UNIT
+    clock["scale"] /= 1 - 1 / rules.memory
+    leave_span(level, turn, rules.least_weight, clock["scale"])
+    clock["usual"] += (volume - clock["usual"]) / min(max(turn, 1), rules.memory)  # the first may have begun late
+    clock["recent"] += (volume - clock["recent"]) / min(max(turn, 1), rules.recent_memory)
+    clock["first"] += 1
+    if clock["scale"] > _LARGEST_SCALE:
+        for word in range(len(level.counts)):
+            faded = level.counts[word, BACKGROUND] / _LARGEST_SCALE
+            level.counts[word, BACKGROUND] = faded * (faded > 1e-3)
+        clock["scale"] /= _LARGEST_SCALE
+        clock["weight"] /= _LARGEST_SCALE
+
+
+@step
+def _span(level: Level, before: int, first: int, last: int, usual: float, recent: float, rules: StoryRules) -> Span:
+    clock, weight, volume = level.clock[0], 0.0, 0.0
+    for turn in range(first, last + 1):
+        weight += level.windows[slot_of(turn)]["weight"] / UNIT
+        volume += level.windows[slot_of(turn)]["volume"] / UNIT
+    unit, windows = clock["scale"] * UNIT, max(2, last + 1 - first)
+    expected = windows * recent
+    wander = (rules.jitter * (volume + expected) / 2) ** 2 * clock["size"] / HALF_MINUTE
+    surge = (volume - expected) / math.sqrt(volume + expected + wander)
+    end = ORIGIN + (level.windows[slot_of(last)]["number"] + 1) * clock["size"]
+    odds = weight / (max(clock["weight"] / unit, 0.0) + UNSEEN_POSTS)
+    return Span(before, first, last, end, weight, odds, unit, volume / (windows * usual), surge)
+
+
+@step
+def _set_aside_opening(level: Level, rules: StoryRules) -> Span:
+    """Make the first windows the span, and all that came after them its background."""
+    clock, last, volume = level.clock[0], 0, 0.0
+    while clock["first"] < clock["open"]:
+        _retire(level, rules)
+    while last + 1 < KEPT and _follows(level, last + 1):
+        last += 1
+    for turn in range(last + 1):
+        enter_span(level, turn, rules.least_weight)
+        leave_span(level, turn, rules.least_weight, -((1 - 1 / rules.memory) ** (-1.0 - turn)))
+        enter_span(level, turn, rules.least_weight)
+        volume += level.windows[turn]["volume"] / UNIT * (turn > 0)
+    later = max((clock["usual"] * (clock["open"] - 1) - volume) / (clock["open"] - 1 - last), 0.25)
+    return _span(level, 0, 0, last, later, later, rules)
+
+
+@step
+def _forget_bursts(level: Level) -> None:
+    for at in range(level.burst_words.shape[1]):
+        level.burst_words[0, at] = -1
+
+
+@kernel
+def open_window(level: Level, lexicon: Lexicon, desk: Desk, rules: StoryRules, number: int, row: int) -> None:
+    """Close the open window, judge the span that ends with it, and open window `number`, or NEVER at the very end.
+
+    The first windows have no past, so they are judged against the rest of the first `WARM_UP`. The desk needs room for
+    the stories of two spans. One thread a level and a desk.
+    """
+    clock = level.clock[0]
+    last = clock["open"]
+    if level.windows[slot_of(last)]["posts"]:
+        if clock["first"] < last and not _follows(level, last):
+            _retire(level, rules)
+            _forget_bursts(level)
+        enter_span(level, last, rules.least_weight)
+        first = clock["first"]
+        if first >= 2:
+            before = first - int(_follows(level, first))
+            span = _span(level, before, first, last, clock["usual"], clock["recent"], rules)
+            find_stories(level, span, lexicon, desk, rules, row)
+        if first < last:
+            _retire(level, rules)
+        clock["open"] += 1
+    if not clock["opened"] and clock["open"] >= (2 * KEPT if number == NEVER else WARM_UP):
+        span, clock["opened"] = _set_aside_opening(level, rules), 1
+        _forget_bursts(level)
+        find_stories(level, span, lexicon, desk, rules, row)
+        _forget_bursts(level)
+        for turn in range(span.last + 1):
+            leave_span(level, turn, rules.least_weight, (1 - 1 / rules.memory) ** (-1.0 - turn))
+    window = level.windows[slot_of(clock["open"])]
+    window["number"], window["stride"] = number, 1
+    window["posts"] = window["volume"] = window["sampled"] = window["words"] = window["weight"] = 0
+
+
+@step
+def _window_to_open(clock: Record, times: Int64s, post: int, number: int) -> int:
+    """The window that should be open, given `times[post]`, which is outside the open window and the one before it."""
+    own = times[post] // clock["size"]
+    if own == number + 1 or number == NEVER:
+        return int(own)
+    reached = min(times[post - 1], (number + 1) * clock["size"])
+    if (
+        own > number
+        and times[post - EARLIER] != NEVER
+        and times[post] - reached <= PACES * (reached - times[post - EARLIER])
+    ):
         return int(own)
     if own < number:
-        level["overdue"] = level["overdue"] + 1 if own < number - RING else 0
-        if level["overdue"] <= min(level["timely"] + WITNESSES, MOST_OVERDUE):
+        clock["overdue"] = clock["overdue"] + 1 if own < number - LEAP else 0
+        if clock["overdue"] <= min(clock["timely"] + WITNESSES, MOST_OVERDUE):
             return number
     agreed = times[post]
-    for witness in range(post + 1, post + WITNESSES):
+    for witness in range(post + 1 - WITNESSES, post):
         agreed = min(agreed, times[witness])
-    if agreed == NEVER or (own > number and agreed // level["size"] <= number):
+    if agreed == NEVER or (own > number and agreed // clock["size"] <= number):
         return number
-    target = int(agreed // level["size"] if own > number else own)
-    if abs(target - number) > RING:
-        level["timely"] = level["overdue"] = 0
+    target = int(agreed // clock["size"] if own > number else own)
+    if abs(target - number) > LEAP:
+        clock["timely"] = clock["overdue"] = 0
     return target
 
 
 @kernel
-def watch_posts(watch: Watch, posts: Arrivals) -> int:
-    """Put each post in each level's open window, and return how many events were written to `watch.events`.
+def watch_posts(level: Level, lexicon: Lexicon, desk: Desk, rules: StoryRules, arrivals: Arrivals, post: int) -> int:
+    """Put the posts from `post` on in the open window. Return the first that is left, once the desk is nearly full.
 
-    A post of the next window opens it, and one of the window before joins the open one. The clock moves further only
-    as far as `WITNESSES` posts in a row have all come, and goes back once the posts from far behind it outnumber those
-    taken since it last leapt, or `MOST_OVERDUE`. Other posts are passed over. Linear in levels times words. One thread
-    a watch.
+    A post of the next window opens it, as does one that keeps to the pace of those before. One of the window before
+    joins the open one. Otherwise the clock moves only as far as `WITNESSES` posts in a row have all come, and goes back
+    once the posts from far behind it outnumber those taken since it last leapt, or `MOST_OVERDUE`. Other posts are
+    passed over. Linear in the words. One thread a level and a desk.
     """
-    found = int(np.int64(0))  # a literal would have `open_window` compiled twice
-    for index in range(len(watch.levels)):
-        level = watch.levels[index]
-        size, number = level["size"], level["number"][level["open"] % RING]
-        start, stop = (0, 0) if number == NEVER else ((number - 1) * size, (number + 1) * size)
-        post, times = 0, posts.times[WITNESSES - 1 :]
-        while post < len(times):
-            if times[post] != NEVER and not start <= times[post] < stop:
-                target = _window_to_open(level, posts.times, post, number)
-                if target != number:
-                    found = open_window(watch, index, target, found)
-                    number, start, stop = target, (target - 1) * size, (target + 1) * size
-            last = post
-            while last < len(times) and start <= times[np.uint64(last)] < stop:
-                last += 1
-            if last > post:
-                level["timely"], level["overdue"] = level["timely"] + last - post, 0
-                take_posts(level, posts, post, last)
-            else:
-                level["passed"] += int(times[post] != NEVER)
-            post = max(last, post + 1)
-    return found
+    clock, times = level.clock[0], arrivals.clock_times[EARLIER:]
+    size, number = clock["size"], level.windows[slot_of(clock["open"])]["number"]
+    start, stop = (0, 0) if number == NEVER else ((number - 1) * size, (number + 1) * size)
+    while post < len(times) and desk.found[0] + 2 * STORIES_A_SPAN <= len(desk.stories):
+        if times[post] != NEVER and not start <= times[post] < stop:
+            target = times[post] // size
+            if not arrivals.is_sorted:
+                target = _window_to_open(clock, arrivals.clock_times, EARLIER + post, number)
+            if target != number:
+                open_window(level, lexicon, desk, rules, target, arrivals.posts.rows[post])
+                number, start, stop = target, (target - 1) * size, (target + 1) * size
+        last = post
+        while last < len(times) and start <= times[uint64(last)] < stop:
+            last += 1
+        if last > post:
+            clock["timely"], clock["overdue"] = clock["timely"] + last - post, 0
+            take_posts(level, arrivals, post, last)
+        else:
+            clock["passed"] += int(times[post] != NEVER)
+        post = max(last, post + 1)
+    return post

@@ -2,144 +2,227 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
-FRONT, BACK, SAMPLE = 6, 8, 512
+HALF_MINUTE, HOUR, DAY = 30_000_000, 3_600_000_000, 86_400_000_000
+MONDAY = 4 * DAY
 
 
 class Post(NamedTuple):
+    time: int  # in microseconds since 1970
+    tokens: Sequence[str]  # every word, in reading order
+    words: Sequence[str]  # the different ones that are not stop words
+    author: str | None = None
+    is_retweet: bool = False
+
+
+class Story(NamedTuple):
     time: int
-    tokens: Sequence[int]  # every word's number, in reading order
-    words: Sequence[int]  # the different ones that are not stop words, rising
-
-
-class Burst(NamedTuple):
-    start: int
     end: int
-    row: int
-    volume: int
-    score: float
-    words: list[int]
+    posts: int
+    importance: float
+    words: dict[str, float]  # the key words and their strengths, the one that leads first
+    headlines: dict[int, int]  # the rows of its best posts, best first, and how many posts have the words of each
 
 
 class _Window(NamedTuple):
     number: int
-    rows: list[int]
-    fresh: list[int]
-
-    @property
-    def volume(self) -> float:
-        return len(self.fresh) + (len(self.rows) - len(self.fresh)) / 4
-
-    @property
-    def stride(self) -> int:
-        return 1 << ((len(self.fresh) - 1) // SAMPLE).bit_length()
-
-    @property
-    def sample(self) -> list[int]:
-        return self.fresh[:: self.stride]
+    volume: float
+    stride: int
+    sample: list[int]
 
 
-def _windows(posts: Sequence[Post], size: int) -> list[_Window]:
-    """A post opens the next window by itself. A leap goes as far as the post two before; posts beyond are left out."""
-    windows: list[_Window] = []
-    copies: Counter[tuple[int, ...]] = Counter()
+class _Span(NamedTuple):
+    before: list[_Window]  # the window in which a story may have begun, if there is one
+    windows: list[_Window]
+    background: dict[int, float]  # what is left of each earlier sampled post
+    usual: float
+    recent: float
+
+
+def weights(posts: Sequence[Post]) -> list[float]:
+    """The nth post with an opening weighs 1 / n², times 1 / √m if it is its author's mth. Counts halve each day."""
+
+    def tally(key: object, day: int) -> int:
+        count, last = tallies.get(key, (0, day))
+        tallies[key] = (count >> abs(day - last)) + 1, day
+        return tallies[key][0]
+
+    tallies, found = dict[object, tuple[int, int]](), []
+    for post in posts:
+        day = post.time // DAY
+        copies = tally(tuple(post.tokens[:6]), day) if len(post.tokens) >= 4 or post.is_retweet else 1
+        found.append(int(256 / (copies**2 * math.sqrt(tally(post.author, day) if post.author else 1))) / 256)
+    return [weight if weight > 0.05 else 0 for weight in found]
+
+
+def surprise(c: float, b: float, odds: float) -> float:
+    """The log-likelihood ratio of c posts in a span and b in its background, if c : b is above the `odds`."""
+    share = odds / (1 + odds)
+    return c * math.log(c / (c + b) / share) + b * math.log(b / (c + b) / (1 - share)) if c > odds * b else 0
+
+
+def _windows(posts: Sequence[Post], weight: list[float], size: int, rules: Any) -> Iterator[_Window]:
+    rows, room = dict[int, list[int]](), max(rules.sample * rules.words_a_post, 512)
     for row, post in enumerate(posts):
-        opening, number = tuple(post.tokens[:5]), post.time // size
-        copies[opening] += 1
-        if windows and number == windows[-1].number + 1:
-            windows.append(_Window(number, [], []))
-        elif row >= 2 and (not windows or posts[row - 2].time // size > windows[-1].number):
-            windows.append(_Window(posts[row - 2].time // size, [], []))
-        if windows and number == windows[-1].number:
-            windows[-1].rows.append(row)
-            if copies[opening].bit_count() == 1:
-                windows[-1].fresh.append(row)
-    return [window for window in windows if window.fresh]
+        rows.setdefault((post.time - MONDAY) // size, []).append(row)
+    for number, own in rows.items():
+        stride = 1
+        while len(own[::stride]) > rules.sample or sum(len(posts[row].words) for row in own[::stride]) > room:
+            stride *= 2
+        yield _Window(number, sum(max(weight[row], 0.25) for row in own), stride, own[::stride])
 
 
-def _x_log_x(count: int) -> float:
-    return count * math.log(count) if count else 0.0
+def _mean_volume(windows: Sequence[_Window], memory: float) -> float:
+    """A running mean that leaves out the first window, as the posts may have begun late in it."""
+    mean = 0.0
+    for count, window in enumerate(windows[1:], 1):
+        mean += (window.volume - mean) / min(count, memory)
+    return mean
 
 
-def _surprises(front: Counter[int], back: Counter[int], odds: float) -> Counter[int]:
-    """The log-likelihood ratio of each word whose counts in the front and in the background are above the odds."""
-    surprises: dict[int, float] = {}
-    for word, c in front.items():
-        if c > odds * (b := back[word]):
-            entropy = _x_log_x(c) + _x_log_x(b) - _x_log_x(c + b)
-            surprises[word] = entropy + c * math.log(1 + 1 / odds) + b * math.log(1 + odds)
-    return Counter(surprises)
+def _faded(windows: Sequence[_Window], rules: Any) -> dict[int, float]:
+    return {row: (1 - 1 / rules.memory) ** age for age, window in enumerate(windows[::-1]) for row in window.sample}
 
 
-def _ranked(surprises: Counter[int], front: Counter[int]) -> list[int]:
-    common = (word for word in surprises if front[word] >= 3 and surprises[word] > 0)
-    return sorted(common, key=lambda word: (-surprises[word], word))[:8]
+def _spans(windows: list[_Window], rules: Any) -> Iterator[tuple[_Span, bool]]:
+    """Each span, and whether it carries on from the one before. The opening's background is what follows it."""
+
+    def follows(turn: int) -> bool:
+        return turn > 0 and windows[turn].number == windows[turn - 1].number + 1
+
+    opening = min(len(windows), 16) if len(windows) >= 6 else None
+    for last in range(len(windows)):
+        joined = follows(last) and last != opening
+        if (first := last - joined) >= 2:
+            earlier = windows[:first]
+            means = (_mean_volume(earlier, memory) for memory in (rules.memory, rules.recent_memory))
+            yield (
+                _Span(earlier[-1:] * follows(first), windows[first : last + 1], _faded(earlier, rules), *means),
+                joined,
+            )
+        if last + 1 == opening:
+            own = windows[: next(turn for turn in (1, 2, 3) if turn == 3 or not follows(turn))]
+            later = windows[len(own) : opening]
+            total = _mean_volume(windows[:opening], rules.memory) * last - sum(window.volume for window in own[1:])
+            mean = max(total / len(later), 0.25)
+            yield _Span([], own, _faded(later, rules), mean, mean), False
 
 
-def _describe(
-    posts: Sequence[Post], front: list[_Window], surprises: Counter[int], words: list[int], score: float
-) -> Burst:
-    def worth(row: int) -> float:
-        bag = posts[row].words[-32:]
-        total = 0.0
-        for word in bag:
-            total += math.sqrt(abs(surprises[word]))
-        return total * ((3 + min(len(posts[row].tokens) - len(posts[row].words), 3)) / (len(bag) + 16))
-
-    found = [w.stride * sum(posts[row].words[-32:].count(key) for row in w.sample for key in words[:1]) for w in front]
-    during = front[next(at for at, count in enumerate(found) if 3 * count >= max(found)) :]
-    headline = max((row for window in during[:3] for row in window.sample), key=worth)
-    volume = sum(len(window.rows) for window in during)
-    return Burst(during[0].number, front[0].number + FRONT, headline, volume, score, words)
+def _count(posts: Sequence[Post], weighted: Iterable[tuple[int, float]]) -> dict[str, float]:
+    counts = dict[str, list[float]]()
+    for row, weight in weighted:
+        for word in posts[row].words:
+            counts.setdefault(word, []).append(weight)
+    return {word: math.fsum(parts) for word, parts in counts.items()}
 
 
-def _candidates(posts: Sequence[Post], size: int, periods: Sequence[int]) -> dict[int, Burst]:
-    """Each window after the warm-up, by number, as the event that it would be."""
-    windows, candidates, typical = _windows(posts, size), dict[int, Burst](), 0.0
-    bags = [Counter(word for row in window.sample for word in posts[row].words[-32:]) for window in windows]
-    rises, standouts = dict[int, float](), dict[int, list[int]]()
-    for at in range(4, len(windows)):
-        number, oldest = windows[at].number, max(0, at - BACK)
-        front = [window for window in windows[at : at + FRONT] if window.number < number + FRONT]
-        now, before = sum(bags[at : at + len(front)], Counter[int]()), sum(bags[oldest:at], Counter[int]())
-        odds = sum(len(window.sample) for window in front) / (8 + sum(len(w.sample) for w in windows[oldest:at]))
-        surprises = _surprises(now, before, odds)
-        standouts[number] = _ranked(surprises, now)
-        earlier = [number - period + off for period in periods if period > FRONT for off in (-1, 0, 1)]
-        habits = {word for then in earlier for word in standouts.get(then, [])}
-        bits = math.log2(sum((surprises[word] for word in standouts[number][:3] if word not in habits), 4.0))
-        lead = math.log2(sum((surprises[word] for word in standouts[number][:3]), 4.0)) - typical
-        typical += min(lead, 0.5) / min(len(candidates) + 1, 16) if candidates else lead
-
-        count = sum(window.volume for window in front if window.number < number + 2)
-        background = windows[max(oldest, 1) : at]
-        expected = 2 * sum(window.volume for window in background) / len(background)
-        rises[number] = count / expected
-        usual = [expected, *(expected * rises[number - period] for period in periods if number - period in rises)]
-        allowed = min(max(count, min(usual)), max(usual))
-        jitter = 0.3 if periods and not usual[1:] else 0.05
-        z = (count - allowed) / math.sqrt(count + allowed + (jitter * (count + allowed) / 2) ** 2)
-
-        surprises = _surprises(now, before, odds / math.sqrt(max(1, rises[number])))
-        words = [word for word in _ranked(surprises, now) if word not in habits]
-        candidates[number] = _describe(posts, front, surprises, words, bits - typical + 0.3 * z)
-    return candidates
+def _onset(times: list[int], weights: list[float], rate: float, lift: float) -> int:
+    """The time at which the rate of these posts most likely stepped up `lift` times, to `rate`."""
+    slope = rate * (1 - 1 / lift) / math.log(lift)
+    places = (at for at in range(len(times)) if weights[at])
+    return times[max(places, key=lambda at: (times[at] - times[0]) * slope - sum(weights[:at]))]
 
 
-def burst_events(posts: Sequence[Post], size: int, periods: Sequence[int] = ()) -> list[Burst]:
-    """fastsum's default detector. `periods` are in windows, and so are the results."""
-    candidates, events = _candidates(posts, size, periods), []
-    scores = {number: candidate.score for number, candidate in candidates.items()}
-    last: Burst | None = None
-    for number, event in candidates.items():
-        is_peak = scores.get(number - 1, -math.inf) < event.score >= scores.get(number + 1, -math.inf)
-        if is_peak and event.score > 1.3 and (last is None or event.start > last.start):
-            if last is None or event.start > last.start + FRONT or event.words[:1] != last.words[:1]:
-                events.append(event)
-            last = event
-    return events
+def _headlines(posts: Sequence[Post], strides: dict[int, int], values: dict[str, float]) -> dict[int, int]:
+    def merit(bag: frozenset[str]) -> float:
+        return round(sum(values.get(word, 0) for word in bag) / math.sqrt(len(bag) + 8), 7)
+
+    firsts, copies = dict[frozenset[str], int](), Counter[frozenset[str]]()
+    for row, stride in strides.items():
+        firsts.setdefault(bag := frozenset(posts[row].words), row)
+        copies[bag] += stride
+    return {firsts[bag]: copies[bag] for bag in sorted(firsts, key=merit, reverse=True)[:8] if merit(bag)}
+
+
+def _less_precedents(story: Story, earlier: list[Story], size: int) -> float:
+    def leads(story: Story) -> list[str]:
+        return [word for word in story.words if word[0] not in "0123456789"][:4]
+
+    def is_precedent(old: Story) -> bool:
+        timely = any(abs(story.time - old.time - days * DAY) <= max(size // 2, HOUR) for days in range(1, 8))
+        return timely and (leads(old)[0] == leads(story)[0] or len({*leads(old)} & {*leads(story)}) >= 2)
+
+    remembered = [old for old in earlier if old.importance >= 0.5][-255:] if size < DAY else []
+    return story.importance - sum(old.importance for old in remembered if is_precedent(old))
+
+
+def _judge(
+    posts: Sequence[Post],
+    weight: list[float],
+    span: _Span,
+    size: int,
+    last: dict[str, float],
+    rules: Any,
+    order: Callable[[str], Any],
+) -> tuple[dict[str, float], list[Story]]:
+    """The surprise of the words that burst in a span, and its stories. `last` is that of the span before."""
+    rows = [row for window in span.windows for row in window.sample]
+    total, volume = sum(weight[row] for row in rows), sum(window.volume for window in span.windows)
+    odds = total / (sum(weight[row] * left for row, left in span.background.items()) + 8)
+    c = _count(posts, ((row, weight[row]) for row in rows))
+    past = _count(posts, ((row, weight[row] * left) for row, left in span.background.items()))
+    b = {word: past.get(word, 0) + 0.5 for word in c}
+    bursts = {
+        word: surprise(c[word], b[word], odds)
+        for word in c
+        if c[word] >= max(rules.least_weight, rules.least_lift * odds * b[word]) and word[0] not in "0123456789"
+    }
+    ranked = sorted(
+        (word for word in bursts if bursts[word] >= rules.least_surprise), key=lambda w: (-bursts[w], order(w))
+    )
+    length = max(2, len(span.windows))
+    rise, expected, (low, high) = volume / (length * span.usual), length * span.recent, rules.surges
+    wander = rules.jitter * math.sqrt(size / HALF_MINUTE) * (volume + expected) / 2
+    surge = min(max(((volume - expected) / math.sqrt(volume + expected + wander**2) - low) / (high - low), 0), 1)
+
+    stories, taken = list[Story](), set[str]()
+    for lead in ranked[:32]:
+        lift = c[lead] / (odds * b[lead])
+        importance = rules.scale * surprise(c[lead], b[lead], odds / max(min(rise, lift), 1))
+        importance *= (size / HALF_MINUTE) ** rules.lasting / (total + rules.quiet_posts) ** rules.crowding
+        importance /= 1 + odds * b[lead] / rules.everyday_posts
+        importance += 0 if stories else rules.surge * surge * min(bursts[lead] / rules.clear_lead, 1)
+        if (
+            lead in taken
+            or importance < rules.least_importance
+            or bursts[lead] <= last.get(lead, 0)
+            or len(stories) == 6
+        ):
+            continue
+        strides = {r: w.stride for w in span.before + span.windows for r in w.sample if lead in posts[r].words}
+        inside = [row for row in rows if row in strides and weight[row]]
+        rate = sum(weight[row] * strides[row] for row in inside) / (2 * size)
+        time = _onset([posts[row].time for row in strides], [weight[r] * strides[r] for r in strides], rate, lift)
+        strides = {row: stride for row, stride in strides.items() if posts[row].time >= time}
+
+        own = _count(posts, ((row, weight[row]) for row in inside))
+        taken |= {word for word in own if 2 * own[word] > c[word]}
+        strength = {w: surprise(c[w], b[w], odds) * own[w] / c[w] for w in own if own[w] >= 1.5}
+        strength = {word: value for word, value in strength.items() if value >= rules.least_strength or word == lead}
+        words = sorted(strength, key=lambda word: (word != lead, -round(strength[word], 9), order(word)))[:12]
+        values = {
+            word: math.floor(256 * strength[word] ** 0.25 * (own[word] / own[lead]) ** rules.sharing) / 256
+            for word in strength
+        }
+        importance *= len({posts[row].author or row for row in inside}) / len(inside)
+        end, key_words = MONDAY + (span.windows[-1].number + 1) * size, {word: strength[word] for word in words}
+        stories.append(
+            Story(time, end, sum(strides.values()), importance, key_words, _headlines(posts, strides, values))
+        )
+    return {word: bursts[word] for word in ranked[:32]}, stories
+
+
+def burst_events(posts: Sequence[Post], size: int, rules: Any, order: Callable[[str], Any] = str) -> list[Story]:
+    """The stories of one window size, as they settle. `rules` is a `StoryRules`, and `order` breaks ties of words."""
+    weight, last, earlier, kept = weights(posts), dict[str, float](), list[Story](), list[Story]()
+    for span, carries_on in _spans(list(_windows(posts, weight, size, rules)), rules):
+        last, stories = _judge(posts, weight, span, size, last if carries_on else {}, rules, order)
+        for story in stories:
+            kept.append(story._replace(importance=_less_precedents(story, earlier, size)))
+            earlier.append(story)
+    return [story for story in kept if story.importance >= rules.least_importance]
 
 
 def jensen_shannon(first: Sequence[str], second: Sequence[str]) -> float:

@@ -2,15 +2,16 @@
 
 import html
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from itertools import count, pairwise
 
 import numpy as np
 import pyarrow as pa
 
+from fastsum._util.arguments import to_datetime
 from fastsum._util.wording import clock, counted, readable, spell_span
+from fastsum.events.volumes import ORIGIN
 
-_MONDAY = datetime(1970, 1, 5, tzinfo=UTC)
 _MINUTES = (0.25, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 180, 360, 720, 1440, 2880, 10_080, 20_160)
 _BARS = 160
 _MARK_WIDTH, _MARK_HEIGHT = 0.06, 17  # on a phone: a share of the chart's width, and percent of its height
@@ -34,21 +35,22 @@ a.fs-event:hover,a.fs-event:focus-visible{z-index:1;transform:scale(1.2)}
 
 
 def _candidates(start: datetime, bar: timedelta) -> Iterator[Iterator[datetime]]:
-    """Ever coarser series of round times after `start`, each on the edges of the bars where the calendar allows."""
+    """Ever coarser series of round times on the clock of `start`, and after it. None is finer than the bars."""
+    monday = to_datetime(ORIGIN).replace(tzinfo=start.tzinfo)
     for step in (timedelta(minutes=minutes) for minutes in _MINUTES):
         if not step % bar:
-            yield (_MONDAY + turn * step for turn in count((start - _MONDAY) // step + 1))
+            yield (monday + turn * step for turn in count((start - monday) // step + 1))
     for months in (1, 2, 3, 6, *(12 * base * 10**power for power in range(4) for base in (1, 2, 5))):
         numbers = count(((12 * start.year + start.month - 1) // months + 1) * months, months)
-        yield (datetime(min(number // 12, 9999), number % 12 + 1, 1, tzinfo=UTC) for number in numbers)
+        yield (datetime(min(number // 12, 9999), number % 12 + 1, 1, tzinfo=start.tzinfo) for number in numbers)
 
 
-def round_cuts(volume: pa.Table, most: int) -> list[datetime]:
+def round_cuts(volume: pa.Table, most: int, zone: tzinfo) -> list[datetime]:
     """The ends of `volume`, with the finest round times between them that make at most `most` stretches."""
     if not len(volume):
         return []
-    start, end = volume["start"][0].as_py(), volume["end"][-1].as_py()
-    for series in _candidates(start, volume["end"][0].as_py() - start):
+    start, end = (time.as_py().astimezone(zone) for time in (volume["start"][0], volume["end"][-1]))
+    for series in _candidates(start, volume["end"][0].as_py() - volume["start"][0].as_py()):
         cuts = [next(series) for _ in range(most)]
         if cuts[-1] >= end:
             return [start, *(cut for cut in cuts if cut < end), end]
@@ -95,7 +97,8 @@ def volume_chart(volume: pa.Table, events: pa.Table, cuts: Sequence[datetime], l
     """
     if not len(volume):
         return ""
-    start, length = cuts[0], cuts[-1] - cuts[0]
+    start = volume["start"][0].as_py()  # in UTC, so that a difference from it is one of time, not of wall clocks
+    length = volume["end"][-1].as_py() - start
     merged = -(-len(volume) // _BARS)
     posts = np.add.reduceat(volume["posts"].to_numpy(), np.arange(0, len(volume), merged))
     bar, top = length / len(volume) * merged, max(1, int(posts.max()))
@@ -108,7 +111,7 @@ def volume_chart(volume: pa.Table, events: pa.Table, cuts: Sequence[datetime], l
         f'<span class="fs-top">Peak: {counted(top, "post")} in {spell_span(bar)}</span>',
     ]
     for since, until in pairwise(cuts):
-        share = (until - since) / length
+        share = ((until - start) - (since - start)) / length
         style, label = f"left:{(since - start) / length:.2%};width:{share:.2%}", _label(since, length)
         label = f'<span class="fs-{"long" if len(label) > 6 else "short"}">{label}</span>'
         parts.append(_element("fs-part", style, label, f"{clock(since)} to {clock(until)}", next(targets, None)))

@@ -101,7 +101,7 @@ class Engine:
         with _held_interrupt() as interrupted:
             if notices is not None:
                 self._pyramid.note(notices.ids, notices.before)
-                getattr(self.events, "forget", lambda *_: None)(notices.ids, notices.before)
+                self.events.forget(notices.ids, notices.before)
                 self._unapplied += len(notices.ids) + _NOTICES_A_CALL
             wanted = np.ones(len(posts), np.bool_) if blank is None else ~blank
             if (deleted := self._screen.deleted(posts.column("id"), self.arrivals, notices)) is not None:

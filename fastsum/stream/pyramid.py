@@ -20,6 +20,7 @@ from fastsum.clusters.focus_sets import (
 )
 from fastsum.clusters.live import LIGHTEST, Lineage
 from fastsum.corpus.live_vocabulary import UNDATED, Batch, State
+from fastsum.events.volumes import newest_of
 from fastsum.io.columns import numbers
 from fastsum.kernels.sparse import Csr
 from fastsum.stream.sample import MOST_CHUNKS, POSTS, SAMPLED, Block, Sample, take_posts
@@ -37,13 +38,6 @@ def kept_ticks(now: int, detail: int, alpha: int = 2) -> Int64s:
         orders.append(multiples[multiples % alpha != 0][:most] * step)
         step *= alpha
     return np.sort(np.concatenate(orders))
-
-
-def newest_time(times: Int64s) -> int:
-    """The latest of the times, passing over up to 1 in 64 that lie far beyond the others."""
-    middle, high = len(times) // 2, len(times) - 1 - len(times) // 64
-    ordered = np.partition(times, [middle, high])
-    return int(times[times <= 2 * ordered[high] - ordered[middle]].max())
 
 
 def _joined(tables: list[pa.Table]) -> pa.Table:
@@ -119,7 +113,7 @@ class Pyramid:
         """How far the stream has come. A stray time far ahead does not move it."""
         times = self.parts.records["time"][self._folded :]
         times = times[times > UNDATED]
-        return max(self._now, newest_time(times)) if len(times) else self._now
+        return max(self._now, newest_of(times)) if len(times) else self._now
 
     def edges(self) -> Int64s:
         """The times between spans, as of the last fold. Times yet to come get a mirror image of the past's spans."""

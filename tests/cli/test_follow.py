@@ -53,8 +53,8 @@ def test_stopping_and_going_on_equals_one_run(cli):
     whole = fastsum.Stream()
     whole.update("moved.jsonl")
     assert fastsum.Stream.load("s").clusters() == whole.clusters()
-    told = [json.loads(line)["text"] for line in (first.out + second.out).splitlines()]
-    assert told == whole.timeline(every="1h").to_arrow()["text"].to_pylist() != []
+    at_once = cli("follow moved.jsonl --state other --once --every 1h --format json")
+    assert first.out + second.out == at_once.out != ""
     assert cli("follow moved.jsonl --state s --once --every 1h").out == ""
 
 
@@ -155,7 +155,7 @@ def add(path, *groups):
 
 def test_an_old_stream_tells_events_as_promptly_as_a_new_one(cli):
     add("log.jsonl", talk(-30 * 86_400, 30 * 86_400, 600))
-    assert "windows of 30 seconds" not in " ".join(cli("follow log.jsonl --state s --once").notes)
+    assert cli("follow log.jsonl --state s --once").out == ""
     add("log.jsonl", talk(0, 1500, 750), talk(1200, 60, 80, "the quake was in Lisbon"))
     done = cli("follow log.jsonl --state s --once")
     assert "quake" in done.out

@@ -29,7 +29,7 @@ def shown(stream):
     """All that a stream prints or saves as text."""
     summaries = [stream.summary(100, method=method) for method in ("digest", "tcv-rank")]
     _, _, state = storage.unpack(stream.__getstate__()[0], "")
-    del state["vocabulary"], state["events"]
+    del state["vocabulary"]
     tables = [value for part in state.values() for value in part.values() if isinstance(value, pa.Table)]
     tables += [stream.clusters(), *(summary.to_arrow() for summary in summaries)]
     return str([[table.to_pylist() for table in tables], [summary.words for summary in summaries]])

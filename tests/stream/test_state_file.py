@@ -104,7 +104,7 @@ def test_arrays_that_disagree_are_refused_or_harmless(small_limits, tmp_path):
     posts, stream, path = fastsum.datasets.generate(180), Stream(6), tmp_path / "state"
     stream.update(posts.slice(0, 110), withdrawn=posts["id"][100:103].to_pylist())
     _, header, state = storage.unpack(stream.__getstate__()[0], "")
-    names, refused = [(part, name) for part in state for name in state[part] if part != "events"], 0
+    names, refused = [(part, name) for part in state for name in state[part]], 0
     for seed in range(turns := 2 * settings().max_examples):
         part, name = names[seed % len(names)]
         value = spoil(state[part][name], np.random.default_rng(seed))

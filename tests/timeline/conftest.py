@@ -3,7 +3,7 @@ import random
 import pyarrow as pa
 import pytest
 
-from fastsum.corpus.live_vocabulary import Vocabulary
+import fastsum
 from fastsum.events.log import EventLog
 
 SECOND = 10**6
@@ -12,7 +12,7 @@ CHATTER = [f"chat{a}{b}" for a in "abcdefgh" for b in "abcdefghijklmnopqrstuvwxy
 
 
 class Streams:
-    """Builds streams of chatter with news in them, as lists of (seconds from a Monday, text)."""
+    """Builds streams of chatter with news in them, as lists of (seconds from a Monday, text[, user])."""
 
     @staticmethod
     def chatter(seconds, posts, start=0, seed=0, about=""):
@@ -31,29 +31,33 @@ class Streams:
 
     @staticmethod
     def table(posts):
-        times = [None if seconds is None else MONDAY + round(seconds * SECOND) for seconds, _ in posts]
+        times = [None if seconds is None else MONDAY + round(seconds * SECOND) for seconds, *_ in posts]
         return pa.table(
             {
                 "id": pa.array([f"p{row}" for row in range(len(posts))], pa.string()),
-                "text": pa.array([text for _, text in posts], pa.string()),
+                "text": pa.array([post[1] for post in posts], pa.string()),
+                "user": pa.array([post[2] if len(post) > 2 else None for post in posts], pa.string()),
                 "created_at": pa.array(times, pa.timestamp("us", "UTC")),
             }
         )
 
-    @staticmethod
-    def feed(log, vocabulary, table):
-        for batch in vocabulary.batches(table):
-            log.update(batch)
-        return log
-
     @classmethod
-    def log(cls, posts, *arguments):
-        vocabulary = Vocabulary("en")
-        return cls.feed(EventLog(*arguments), vocabulary, cls.table(posts))
+    def stream(cls, posts, *log):
+        """`log` are the arguments of an event log that takes the place of the stream's own."""
+        stream = fastsum.Stream(stop_words="en")
+        if log:
+            stream._engine.events = EventLog(*log)
+        stream.update(cls.table(posts))
+        return stream
 
     @staticmethod
-    def minutes(events):
-        return [(event.time - MONDAY) / (60 * SECOND) for event in events]
+    def minutes(timeline):
+        """The minute in which each event starts."""
+        return [(time - MONDAY) // (60 * SECOND) for time in timeline.to_arrow()["time"].cast(pa.int64()).to_pylist()]
+
+    @staticmethod
+    def leads(timeline):
+        return [words[0] for words in timeline.to_arrow()["words"].to_pylist()]
 
 
 @pytest.fixture(scope="session")

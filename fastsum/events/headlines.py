@@ -1,0 +1,75 @@
+"""Choose each story's headline from its best posts, and judge by those posts how much the story reads like news."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fastsum._util.arrays import Array, Floats, Int64s
+from fastsum.corpus.hashing import hash_strings
+from fastsum.corpus.near_copies import group_near_copies
+from fastsum.events.rules import StoryRules
+from fastsum.events.stories import Stories
+from fastsum.events.weights import SHORTEST_COPY
+from fastsum.io.columns import integers, numbers
+from fastsum.kernels.rows import row_of_entries
+from fastsum.text.hashtags import find_tags
+from fastsum.text.tokenizer import Tokenizer
+
+PostsOf: TypeAlias = Callable[[Int64s], pa.Table]
+"""From rising rows to their `id` and `text`, in that order. The text of a deleted post is null."""
+
+
+class Headlines(NamedTuple):
+    """One value a story in each."""
+
+    rows: Int64s
+    posts: pa.Table
+    groups: Int64s  # equal for headlines that are near-copies, unless they are so short that two events may share them
+    credit: Floats  # from 0 to 1: what is left of the story's importance. It is 0 if all its posts were deleted
+
+
+def quotability(texts: pa.Array, words: Int64s, tags: Array, mentions: Array) -> Floats:
+    def has(pattern: str) -> Array:
+        return np.asarray(pc.match_substring_regex(texts, pattern))
+
+    quality: Floats = (
+        0.7 ** has(r"^(RT @\w+: )?@")
+        * 0.85 ** (tags - 2).clip(0)
+        * 0.9 ** (mentions - has("^RT @"))
+        * 0.8 ** has("[?？؟]")
+        * 0.9 ** has("[!！]")
+        * 0.8 ** has(r"(?i)\b(i|my|me|you|your)\b")
+        * 0.8 ** has(r"^RT @.*…")
+    )
+    return quality
+
+
+def choose_headlines(stories: Stories, posts_of: PostsOf, rules: StoryRules) -> Headlines:
+    """A headline has the highest merit · quotability · (posts that are its near-copies) ^ `rules.repeating`.
+
+    A story's credit is the mean quotability of its best posts, less where they have its first key word as a hashtag.
+    """
+    records = stories.records
+    listed = records["rows"] >= 0
+    rows, places = np.unique(np.where(listed, records["rows"], records["rows"][:, :1]), return_inverse=True)
+    places, posts = places.reshape(listed.shape), posts_of(rows)
+    listed &= np.asarray(posts["text"].is_valid())[places]
+    texts, tokenizer = posts["text"].combine_chunks().fill_null(""), Tokenizer()
+    tokens, (tagged, tags) = tokenizer.encode(texts), find_tags(texts)
+    groups = group_near_copies(tokens, hash_strings(tokenizer.words()))[places]
+    tag_rows = row_of_entries(tagged.indptr)
+    signs = [np.bincount(tag_rows, np.asarray(pc.starts_with(tags, sign))[tagged.ids], len(texts)) for sign in "#@"]
+    quality = quotability(texts, np.diff(tokens.indptr), *signs)[places] * listed
+
+    repeats = ((groups[:, :, None] == groups[:, None, :]) * records["copies"][:, None, :]).sum(axis=2)
+    best = np.arange(len(records)), np.argmax(records["merits"] * quality * repeats.clip(1) ** rules.repeating, axis=1)
+    leads = pc.list_element(stories.words, 0).to_pylist()
+    own_tags = numbers(pc.index_in(pa.array([f"#{word}" for word in leads], tags.type), tags), -1)[:, None]
+    as_tag = np.isin(places * (len(tags) + 1) + own_tags + 1, tag_rows * (len(tags) + 1) + tagged.ids + 1)
+    credit = (quality * (1 - rules.fashion * as_tag)).sum(axis=1) / listed.sum(axis=1).clip(1)
+    chosen = places[best]
+    groups = np.where(np.diff(tokens.indptr)[chosen] > SHORTEST_COPY, groups[best], -1 - best[0])
+    return Headlines(rows[chosen], posts.take(integers(chosen)), groups, credit)

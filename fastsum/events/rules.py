@@ -1,0 +1,74 @@
+"""The story detector's tunable values."""
+
+from typing import NamedTuple
+
+
+class StoryRules(NamedTuple):
+    """A *span* is two windows in a row. A post's *weight* is 1, or less for a copy or a busy account's post."""
+
+    # Which words burst.
+    sample: int = 4096
+    """The most posts that a window keeps. They have room for `words_a_post` words each, on average."""
+    words_a_post: int = 24
+    memory: float = 24.0
+    """The background fades by 1 / `memory` with each window."""
+    least_weight: float = 2.5
+    """What a word's posts must weigh in a span, for it to burst."""
+    least_lift: float = 1.5
+    """How many times its share of the background a word must have, for it to burst."""
+    least_surprise: float = 3.0
+    """The log-likelihood ratio that a burst must reach."""
+    least_strength: float = 2.0
+    """The part of its surprise that a key word must owe to the story's posts."""
+    sharing: float = 0.25
+    """A word's value to a headline grows as its share of the story's posts, to this power."""
+
+    # How much a burst matters.
+    scale: float = 3.0
+    """This puts the threshold near 1."""
+    quiet_posts: float = 100.0
+    """Added to a span's weight, so that a few posts in the small hours are no headline."""
+    crowding: float = 0.8
+    """Surprise is divided by the span's weight to this power, so that quiet weeks can compete with busy ones."""
+    lasting: float = 0.05
+    """It is multiplied by the window size, in half minutes, to this power."""
+    everyday_posts: float = 200.0
+    """It is halved for a word that is expected in this many posts, as the share of an everyday word drifts."""
+    recent_memory: float = 6.0
+    """A surge is a rise over the volume of about this many windows."""
+    jitter: float = 0.08
+    """The share by which volume wanders in half a minute. It grows as the square root of the time."""
+    surges: tuple[float, float] = (3.0, 4.5)
+    """In standard deviations: a surge adds to the story that leads it from 0 at the first to `surge` at the second."""
+    surge: float = 1.125
+    clear_lead: float = 5.0
+    """A story with less surprise than this gets only a part of the surge."""
+    least_importance: float = 0.25
+    """A burst below this is not kept."""
+
+    # Which post heads a story.
+    repeating: float = 0.1
+    """A headline's merit is multiplied by the number of its near-copies to this power."""
+    fashion: float = 0.6
+    """What a story loses if its best posts all have its first key word as a hashtag."""
+
+    # Which stories are listed.
+    threshold: float = 1.0
+    """The score that puts a story on the default page, at a sensitivity of 1."""
+    page: int = 20
+    """The most stories on the default page, at a sensitivity of 1."""
+    reach: float = 1.0
+    """Two stories are near in time if at most this many windows lie between them."""
+    same_affair: float = 0.3
+    """Two that are near are one if the cosine of their key words is above this."""
+    same_moment: float = 0.1
+    """The same, for two that start within a window of each other."""
+    lasting_lift: float = 4.0
+    """A story lasts through a longer span if its first key word has this lift there."""
+    instant: float = 40.0
+    """A story that starts within this many seconds of a listed one is likely a reaction to the same thing."""
+    reaction: float = 2.0
+    """Its score is then multiplied by its ratio to the other's, to this power."""
+
+
+RULES = StoryRules()

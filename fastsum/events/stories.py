@@ -1,0 +1,60 @@
+"""Stories as the detector leaves them: with their key words and possible headlines, but no text."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+
+from fastsum._util.arguments import EARLIEST, LATEST
+from fastsum._util.arrays import Array, Int64s
+from fastsum._util.saved import require, saved_array, saved_table, within
+from fastsum.corpus.live_vocabulary import State
+from fastsum.events.bursts import KEY_WORDS, STORY
+from fastsum.events.volumes import SIZES
+from fastsum.io.columns import integers
+
+INHERITED = 0
+"""The `stride` of an event from a state of version 1, which counts all the posts of its time."""
+WORDS = pa.list_(pa.large_string(), KEY_WORDS)
+
+
+class Stories(NamedTuple):
+    records: Array  # of STORY, whose `words` are numbered as they were when it settled
+    words: pa.Array  # each one's key words, padded with nulls
+
+    @classmethod
+    def named(cls, records: Array, vocabulary: pa.Array) -> Self:
+        numbers = records["words"].ravel()
+        words = vocabulary.take(integers(numbers, numbers >= 0)).cast(pa.large_string())
+        return cls(records, pa.FixedSizeListArray.from_arrays(words, KEY_WORDS))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Stories"] = ()) -> Self:
+        records = np.concatenate([np.empty(0, STORY), *(part.records for part in parts)])
+        return cls(records, pa.concat_arrays([pa.nulls(0, WORDS), *(part.words for part in parts)]))
+
+    def only(self, chosen: Array) -> "Stories":
+        """By a mask, or by position."""
+        places = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen
+        return Stories(self.records[places], self.words.take(integers(places)))
+
+    def rows(self) -> Int64s:
+        """Those of all the possible headlines."""
+        rows: Int64s = self.records["rows"].ravel()
+        return rows[rows >= 0]
+
+    def state(self, name: str) -> State:
+        return {name: self.records, f"{name}_words": pa.table({"words": self.words})}
+
+    @classmethod
+    def from_state(cls, state: State, name: str) -> Self:
+        """Arrays that disagree raise `ValueError`."""
+        words = saved_table(state, f"{name}_words", pa.schema({"words": WORDS}))["words"].combine_chunks()
+        records = saved_array(state, name, STORY, len(words))
+        require(not words.null_count and (records["rows"][:, 0] >= 0).all(), name)
+        for field in ("importance", "strengths", "merits", "posts", "stride", "copies", "size"):
+            within(records[field], 0, 1e15, name)
+        for field in ("time", "end"):
+            within(records[field], EARLIEST - SIZES[-1], LATEST + 7 * SIZES[-1], name)
+        return cls(records, words)

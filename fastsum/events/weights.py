@@ -1,0 +1,75 @@
+"""How much each post counts toward a story: less for a copy, and for a post by an account that posts a lot."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsum._jit.decorators import kernel, step
+from fastsum._jit.intrinsics import SEED, mix, prefetch
+from fastsum._util.arrays import Array, Bools, Int64s, read_only
+from fastsum.kernels.sparse import Csr, Tokens
+
+UNIT = 256  # a weight of 1. Weights are whole numbers, so that their sums are exact
+LIGHTEST = UNIT // 20
+OPENING, SHORTEST_COPY = 6, 4  # words
+TALLIES = 1 << 16
+TALLY = np.dtype([("check", "i4"), ("day", "i4"), ("count", "i4")])
+DAY = 86_400_000_000
+
+
+class Posts(NamedTuple):
+    """Consecutive posts, as the detector takes them. The arrays are read-only."""
+
+    tokens: Tokens  # every word, in reading order
+    bags: Tokens  # the different words that are not stop words
+    times: Int64s  # microseconds since 1970
+    rows: Int64s  # rising for a stream
+    authors: Int64s  # a hash, or 0 if unknown
+    retweets: Bools
+
+
+def frozen_posts(tokens: Tokens, counts: Csr, *facts: Array) -> Posts:
+    """As the kernels are compiled for them. `facts` are the other fields of `Posts`."""
+    tokens, bags = (
+        Tokens(read_only(indptr), read_only(ids)) for indptr, ids in (tokens, (counts.indptr, counts.indices))
+    )
+    return Posts(tokens, bags, *(read_only(np.ascontiguousarray(fact)) for fact in facts))
+
+
+@step
+def _tally(tallies: Array, key: int, day: int) -> int:
+    """Count a key once more. A count halves with each day, and a newer key replaces an older one in its slot."""
+    tally, check = tallies[np.uint64(key & len(tallies) - 1)], key >> 32
+    count = (tally["count"] >> min(abs(day - tally["day"]), 31)) * (tally["check"] == check) % (1 << 30) + 1
+    tally["check"], tally["day"], tally["count"] = check, day, count
+    return int(count)
+
+
+@kernel
+def weigh_posts(posts: Posts, word_hashes: Int64s, tallies: Array, weights: Int64s, volumes: Int64s) -> None:
+    """Write each post's weight, and the running sum of what posts add to the volume, which is at least a quarter each.
+
+    The nth post to open with the same words weighs 1 / n², times 1 / √m if it is its author's mth. Many people write
+    the same few words unprompted, so a very short post is a copy only if it is a retweet. `tallies` is TALLY [openings
+    or authors, a power of two]. Linear in the posts. One thread for each `tallies`.
+    """
+    indptr, openings, authors = posts.tokens.indptr, tallies[0], tallies[1]
+    for post in range(len(weights)):
+        key = SEED
+        for at in range(np.uint64(indptr[post]), np.uint64(min(indptr[post] + OPENING, indptr[post + 1]))):
+            key = mix(key, word_hashes[np.uint32(posts.tokens.ids[at])])
+        weights[post] = key
+    volumes[0] = 0
+    for post in range(len(weights)):
+        ahead = min(post + 8, len(weights) - 1)
+        prefetch(openings, weights[ahead] & len(openings) - 1)
+        prefetch(authors, posts.authors[ahead] & len(authors) - 1)
+        day, copies, turns = posts.times[post] // DAY, 1, 1
+        if indptr[post + 1] - indptr[post] >= SHORTEST_COPY or posts.retweets[post]:
+            copies = _tally(openings, weights[post], day)
+        if posts.authors[post]:
+            turns = _tally(authors, posts.authors[post], day)
+        weight = int(UNIT / (copies * copies * math.sqrt(turns)))
+        weights[post] = weight * (weight > LIGHTEST)
+        volumes[post + 1] = volumes[post] + max(weight, UNIT // 4)

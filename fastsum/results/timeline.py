@@ -1,0 +1,146 @@
+"""The result of `timeline` and `Stream.timeline`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta, tzinfo
+from itertools import pairwise
+from typing import Any, Protocol
+
+import pyarrow as pa
+
+from fastsum._util.arguments import Moment, to_datetime, whole_number
+from fastsum._util.errors import InputError
+from fastsum._util.wording import clock, counted, span
+from fastsum.events.event import EVENT_SCHEMA, Entry, event_table
+from fastsum.events.volumes import Windows
+from fastsum.results.chart import STYLE, round_cuts, text_chart, volume_chart
+from fastsum.results.display import Row, Shown, View
+from fastsum.results.summary import Summary
+
+_STRETCHES, _SHOWN_WORDS, _SUMMARY = 7, 6, 10
+_TO_THE_SECOND = timedelta(minutes=10)  # of the longest window
+
+
+class Questions(Protocol):
+    """A timeline's way back to its posts. A file's pickles as an `Origin`, and a stream's as nothing."""
+
+    def range(self, since: Moment, until: Moment) -> tuple[int | None, int | None]: ...
+    def draw(self, since: Moment, until: Moment, **wanted: Any) -> "Timeline": ...
+    def summarize(self, k: int, since: datetime | None, until: datetime | None) -> Summary: ...
+    def summarize_entry(self, k: int, entry: Entry) -> Summary: ...
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Timeline(Shown):
+    """Events in time order. It holds their headlines and no other post, so it can be pickled and kept."""
+
+    every: timedelta
+    """The window size; the longest, where stories of several share the list."""
+    delay: timedelta
+    """How far past an event's start the posts must have come, at most, before a stream reports it."""
+    detector: str
+    since: datetime | None
+    until: datetime | None
+    """The range that `total` and `volume()` cover; None if there are no posts to give it an end."""
+    total: int
+    """How many posts are in the range."""
+    timezone: tzinfo
+    """Of `since`, `until`, `stretches()` and all printed times."""
+    _entries: list[Entry]
+    _bars: tuple[Windows, int]  # and their size
+    _questions: Questions
+    _asked: dict[str, Any]  # what `zoom` keeps
+    _description: str = ""
+    notes: list[str] = field(default_factory=list)
+    """What a reader should know about this result."""
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    @property
+    def estimated(self) -> list[bool]:
+        """For each event, whether its `volume` is an estimate, as that of a busy stream's long story is."""
+        return [entry.is_estimated for entry in self._entries]
+
+    def to_arrow(self) -> pa.Table:
+        """A row an event: `time`, `end`, `volume`, key `words`, `score`, and the headline's `text`, `row`, `id`.
+
+        A story's `volume` is its own posts: those from `time` to `end` that have its first key word.
+        """
+        return event_table([entry.event for entry in self._entries])
+
+    def volume(self) -> pa.Table:
+        """The `start`, `end` and `posts` of up to 600 equal windows that cover the range, for a chart."""
+        (starts, posts), size = self._bars
+        time = EVENT_SCHEMA.field("time").type
+        return pa.table({"start": pa.array(starts, time), "end": pa.array(starts + size, time), "posts": posts})
+
+    def summary(
+        self, event: int | None = None, *, k: int = _SUMMARY, since: Moment = None, until: Moment = None
+    ) -> Summary:
+        """Summarize an event's own posts, numbered from 0, or a range. An end that is left out is the timeline's."""
+        if event is None:
+            return self._questions.summarize(k, *self._within(since, until))
+        if since is not None or until is not None:
+            raise InputError("give an event's number or a range, not both")
+        if whole_number("event", event, -len(self)) >= len(self):
+            raise InputError(f"there is no event {event}: this timeline has {len(self)}, numbered from 0")
+        return self._questions.summarize_entry(whole_number("k", k), self._entries[event])
+
+    def zoom(
+        self,
+        since: Moment = None,
+        until: Moment = None,
+        *,
+        k: int | None = None,
+        sensitivity: float | None = None,
+        every: timedelta | str | None = None,
+    ) -> "Timeline":
+        """The timeline of another range, with the smaller stories that it has room for. What is left out stays."""
+        asked = {"k": k, "sensitivity": sensitivity} if k is not None or sensitivity is not None else self._asked
+        return self._questions.draw(*self._within(since, until), every=every, detector=self.detector, **asked)
+
+    def stretches(self, most: int = _STRETCHES) -> list[tuple[datetime, datetime]]:
+        """Split the range at round times into at most `most` stretches, each a `since` and `until` for `zoom`."""
+        return list(pairwise(round_cuts(self.volume(), whole_number("most", most), self.timezone)))
+
+    def chart(
+        self, stretches: int = _STRETCHES, links: Sequence[str | None] = (), *, events: bool = True, style: bool = True
+    ) -> str:
+        """The volume as HTML, labelled by `stretches(stretches)`, with the events marked.
+
+        `links` has a target for each stretch and then each event. A page needs the `style` only once.
+        """
+        volume, marked = self.volume(), self.to_arrow() if events else event_table([])
+        cuts = round_cuts(volume, whole_number("stretches", stretches), self.timezone)
+        return STYLE * style + volume_chart(volume, marked, cuts, links)
+
+    def _local(self, time: int) -> datetime:
+        return to_datetime(time).astimezone(self.timezone)
+
+    def _view(self, most: int) -> View:
+        step = timedelta(seconds=1 if self.every < _TO_THE_SECOND else 60)
+        rows = [
+            Row(
+                (clock(self._local(entry.event.time), step), f"{'~' * entry.is_estimated}{entry.event.volume:,}"),
+                entry.event.text,
+                ", ".join(entry.event.words[:_SHOWN_WORDS]),
+            )
+            for entry in self._entries[:most]
+        ]
+        posts = counted(self.total, "post") + self._description + span(self.since, self.until)
+        return View(f"{counted(len(self), 'event')} in {posts}", ("time", "posts", "what happened"), rows)
+
+    def _banner(self, width: int) -> list[str]:
+        return text_chart(self.volume(), [to_datetime(entry.event.time) for entry in self._entries], width)
+
+    def _repr_html_(self) -> str:
+        return self.chart() + super()._repr_html_()
+
+    def _within(self, since: Moment, until: Moment) -> tuple[datetime | None, datetime | None]:
+        start, stop = (None if end is None else to_datetime(end) for end in self._questions.range(since, until))
+        if start is None and self.since is not None:
+            start = min(self.since, stop or self.since)
+        if stop is None and self.until is not None:
+            stop = max(self.until, start or self.until)
+        return start, stop
