@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from fastsum import kernels as kernels
     from fastsum import reference as reference
     from fastsum import report as report
+    from fastsum._jit.cache import cache_folder as cache_folder
     from fastsum._util.parallel import threads as threads
     from fastsum._util.progress import progress as progress
     from fastsum.api.batch import subset as subset
@@ -49,6 +50,7 @@ else:
             "results.topics": "Topics",
             "api.user_rank": "user_rank",
             "api.weights": "social_scores",
+            "_jit.cache": "cache_folder",
             "_util.errors": "InputError",
             "corpus.corpus": "Corpus",
             "io": "read read_batches",

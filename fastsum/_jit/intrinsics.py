@@ -1,11 +1,13 @@
 """Machine instructions that Numba does not expose. Each Python body says what its instruction computes."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.errors import TypingError
 from numba.extending import lower_builtin, type_callable
 
 from fastsum._jit.decorators import Function
@@ -18,10 +20,28 @@ _BYTE, _INT, _LONG = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _LOW_63 = (1 << 63) - 1
 _LAST = (1 << 31) - 1
 _ODD = 0x2545F4914F6CDD1D
+_ELEMENTS = {Bytes: types.uint8, Int32s: types.int32, Floats: types.float64}
 
 
-def _instruction(emit: Callable[..., Any]) -> Callable[[Function], Function]:
-    """In compiled code, replace the function by `emit(builder, *arguments)`: arrays as pointers, numbers in 64 bits."""
+def _check(name: str, declared: Any, kind: Any, *, written: bool) -> None:
+    """An instruction sees only an array's address, so any other dtype or layout would give garbage."""
+    if declared in (int, float):
+        fits = isinstance(kind, types.Float if declared is float else types.Integer | types.Boolean)
+        needed = declared.__name__
+    elif declared in _ELEMENTS:
+        fits = isinstance(kind, types.Array) and (kind.dtype, kind.ndim, kind.layout) == (_ELEMENTS[declared], 1, "C")
+        needed = f"a contiguous{', writable' * written} 1-D array of {_ELEMENTS[declared]}"
+    else:
+        fits, needed = isinstance(kind, types.Array), "an array"
+    if not fits or (written and not kind.mutable):
+        raise TypingError(f"{name} must be {needed}, not {kind}")
+
+
+def _instruction(emit: Callable[..., Any], writes: str = "") -> Callable[[Function], Function]:
+    """In compiled code, replace the function by `emit(builder, *arguments)`: arrays as pointers, numbers in 64 bits.
+
+    The arguments must have the types that the function declares. `writes` names the array that it changes.
+    """
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         arguments = [
@@ -33,7 +53,10 @@ def _instruction(emit: Callable[..., Any]) -> Callable[[Function], Function]:
         return emit(builder, *arguments)
 
     def register(function: Function) -> Function:
-        def typer(a: Any, b: Any = None, c: Any = None, d: Any = None) -> Any:
+        @wraps(function)
+        def typer(*kinds: Any) -> Any:
+            for (name, declared), kind in zip(function.__annotations__.items(), kinds, strict=False):
+                _check(f"{function.__name__}'s {name}", declared, kind, written=name == writes)
             return types.int64
 
         type_callable(function)(lambda context: typer)
@@ -108,7 +131,7 @@ def load8(data: Bytes, at: int) -> int:
     return int(data[at : at + 8].view("<i8")[0])
 
 
-@_instruction(_store)
+@_instruction(_store, writes="data")
 def store8(data: Bytes, at: int, value: int) -> int:
     """The inverse of `load8`."""
     data[at : at + 8].view("<i8")[0] = value
@@ -122,7 +145,7 @@ def bytes_between(data: Bytes, at: int, low: int, high: int) -> int:
     return sum(1 << i for i in range(WINDOW - 1) if low <= window[i] <= high)
 
 
-@_instruction(_sort)
+@_instruction(_sort, writes="out")
 def sort_lanes(values: Int32s, at: int, count: int, out: Int32s) -> int:
     """Sort `count` values from `at`, at most `LANES`, to the same place in `out`. Both need all `LANES` places."""
     out[at : at + LANES] = sorted(value if lane < count else _LAST for lane, value in enumerate(values[at:][:LANES]))

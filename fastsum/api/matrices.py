@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Real
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 import pyarrow as pa
@@ -12,19 +12,15 @@ from scipy import sparse
 from fastsum._util.arguments import weight_array, whole_number
 from fastsum._util.arrays import Floats, Int64s
 from fastsum._util.errors import InputError
-from fastsum._util.parallel import map_ranges
 from fastsum.corpus.counts import count_matrix
 from fastsum.corpus.documents import Documents
-from fastsum.corpus.scipy_matrix import to_scipy
 from fastsum.greedy.engine import Greedy, Selection, geometric_curve
 from fastsum.io import ReadOptions, Tweets, open_source
 from fastsum.io.schema import log
-from fastsum.kernels.sparse import Csr, frozen, survey_rows
+from fastsum.kernels.scipy_matrix import from_scipy, to_scipy
 from fastsum.methods.entropy import entropy_weights
 from fastsum.text.stop_words import StopWords
 from fastsum.text.tokenizer import Tokenizer, fold
-
-_MOST_ROWS = 2**31 - 1
 
 
 def vectorize(
@@ -91,18 +87,18 @@ def select(
 
         gain(t) = row_weights[t] · Σ matrix[t, w] · word_weights[w] · saturation ** (picks that have w)
 
-    The lowest row wins a tie. When no row has a gain left, all words get their first worth back and picking goes on.
+    The lowest row wins a tie. When no row has a gain left, all words get their first weight back and picking goes on.
 
     Args:
         matrix: Any SciPy CSR matrix with finite values that are not negative. It is not changed.
         word_weights: One for each column. The E-model's p · ln(1/p) by default.
         row_weights: One for each row.
-        saturation: The share of its worth that a word keeps at each pick; 0 is coverage. Or a list that never rises,
-            of its worth after 0, 1, 2... picks, whose last value holds from there on.
+        saturation: The share of its weight that a word keeps at each pick; 0 is coverage. Or a list that never rises,
+            of that share after 0, 1, 2... picks, whose last value holds from there on.
         given: Rows picked earlier. They count as covered, and are not returned.
     """
     k = whole_number("k", k)
-    rows = _checked_rows(matrix)
+    rows = from_scipy(matrix)
     height, width = matrix.shape
     earlier = _given_rows(given, height)
     if word_weights is None:
@@ -111,33 +107,6 @@ def select(
         weights = weight_array("word_weights", word_weights, width, "column")
     scale = None if row_weights is None else weight_array("row_weights", row_weights, height, "row")
     return Greedy(rows, weights, scale, _curve(saturation, min(k + len(earlier), height)), given=earlier).take(k)
-
-
-def _checked_rows(matrix: Any) -> Csr:
-    """The matrix as kernels take it. They check no index, so every one is checked here."""
-    if not sparse.issparse(matrix) or matrix.format != "csr" or matrix.ndim != 2:
-        raise InputError(f"select needs a 2-D CSR matrix, not a {type(matrix).__name__}: use scipy.sparse.csr_array")
-    if matrix.dtype.kind not in "biuf" or max(matrix.shape) > _MOST_ROWS:
-        raise InputError(f"select needs real values, and under 2^31 rows and columns, not {matrix!r}")
-    (height, width), indptr = matrix.shape, np.ascontiguousarray(matrix.indptr, np.int64)
-    size = min(len(matrix.indices), len(matrix.data))
-    if len(indptr) != height + 1 or indptr[0] != 0 or indptr[-1] > size or (indptr[1:] < indptr[:-1]).any():
-        raise InputError("the CSR matrix is malformed: its indptr must rise from 0 to its entries, one step a row")
-    indices = matrix.indices if matrix.indices.dtype == np.int32 else matrix.indices.clip(-1, width).astype(np.int32)
-    data = matrix.data if matrix.dtype in (np.int32, np.float32) else matrix.data.astype(np.float64, copy=False)
-    rows = frozen(Csr(indptr, np.ascontiguousarray(indices[: indptr[-1]]), np.ascontiguousarray(data[: indptr[-1]])))
-    outside, unsorted, unfit, not_one = np.sum(
-        map_ranges(lambda *span: survey_rows(rows, width, *span), height), axis=0
-    )
-    if outside:
-        raise InputError(f"the CSR matrix is malformed: {outside:,} of its indices are outside its {width:,} columns")
-    if unfit:
-        raise InputError(f"the matrix must be finite and not negative, but {unfit:,} of its values are not")
-    if unsorted:
-        canonical = sparse.csr_array((rows.data.astype(np.float64), rows.indices.copy(), indptr.copy()), matrix.shape)
-        canonical.sum_duplicates()
-        return _checked_rows(canonical)
-    return rows if not_one else rows._replace(data=np.empty(0, np.int32))
 
 
 def _given_rows(given: ArrayLike | None, height: int) -> Int64s:
@@ -154,4 +123,4 @@ def _curve(saturation: float | ArrayLike, picks: int) -> Floats:
         curve = weight_array("saturation", saturation, np.size(saturation), "step")
         if (np.diff(curve) <= 0).all():
             return curve
-    raise InputError(f"saturation must be a share from 0 to 1 or a list of worths that never rises, not {saturation!r}")
+    raise InputError(f"saturation must be a share from 0 to 1 or a list of shares that never rises, not {saturation!r}")

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _QUIET_SECONDS = 1.0
+_CACHED = "They are cached, so later runs start at once."
+_NOT_CACHED = "No cache folder can be written, so every run will do this. Set NUMBA_CACHE_DIR to a writable folder."
 
 
 def say(message: str) -> None:
@@ -62,7 +64,7 @@ def _compile_notice() -> Any:
         def on_start(self, _: object) -> None:
             if not self.said:
                 self.said = True
-                say("Compiling kernels for this machine. They are cached, so later runs start at once.")
+                say(f"Compiling kernels for this machine. {_CACHED if fastsum.cache_folder() else _NOT_CACHED}")
 
         def on_end(self, _: object) -> None: ...
 

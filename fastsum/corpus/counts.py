@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from fastsum._jit.decorators import kernel, step
+from fastsum._jit.decorators import either_side, kernel, step
 from fastsum._jit.intrinsics import LANES, sort_lanes
 from fastsum._util.arrays import Int32s, read_only
 from fastsum._util.parallel import thread_map
@@ -78,6 +78,15 @@ def count_words(tokens: Tokens, columns: Int32s, out: Csr, scratch: Int32s) -> N
         out.indptr[row] = scratch[np.uint64(out.indptr[row])]
 
 
+@either_side
+def count_tokens(tokens: Tokens, columns: Int32s) -> Csr:
+    """`count_words` into a new matrix."""
+    room = tokens.indptr[-1] - tokens.indptr[0] + LANES + 1
+    out = Csr(np.empty(len(tokens.indptr), np.int64), np.empty(room, np.int32), np.empty(room, np.int32))
+    count_words(tokens, columns, out, np.empty(room, np.int32))
+    return Csr(out.indptr, out.indices[: out.indptr[-1]], out.data[: out.indptr[-1]])
+
+
 def count_matrix(tokens: Tokens, columns: Int32s, *, in_place: bool = False) -> Csr:
     """Count `columns[word]` in each post, leaving out negative columns. Each row's columns come out sorted.
 
@@ -85,16 +94,11 @@ def count_matrix(tokens: Tokens, columns: Int32s, *, in_place: bool = False) -> 
     """
 
     def count(span: tuple[int, int]) -> Csr:
-        indptr = tokens.indptr[span[0] : span[1] + 1]
-        room = indptr[-1] - indptr[0] + LANES + 1
-        part = Csr(np.empty(len(indptr), np.int64), np.empty(room, np.int32), np.empty(room, np.int32))
-        count_words(Tokens(indptr, tokens.ids), read_only(columns), part, np.empty_like(part.data))
-        return part
+        return count_tokens(Tokens(tokens.indptr[span[0] : span[1] + 1], tokens.ids), read_only(columns))
 
     rows, words = len(tokens.indptr) - 1, tokens.indptr[-1]
     if words <= _CHUNK_WORDS:
-        indptr, indices, data = count((0, rows))
-        return Csr(indptr, indices[: indptr[-1]], data[: indptr[-1]])
+        return count((0, rows))
     spans = list(pairwise([0, *np.searchsorted(tokens.indptr, np.arange(_CHUNK_WORDS, words, _CHUNK_WORDS)), rows]))
     # The pages that stop words leave untouched cost no memory.
     entries = tokens.ids if in_place else np.empty(words, np.int32), np.empty(words, np.int32)

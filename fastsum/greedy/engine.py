@@ -9,7 +9,7 @@ import numpy as np
 from fastsum._util.arrays import Array, Floats, Int32s, Int64s, read_only
 from fastsum._util.parallel import Result, map_jobs, map_ranges, thread_count
 from fastsum._util.progress import report_progress
-from fastsum.greedy.lazy import new_picks, new_pool, pick_rows, refresh_bounds, start_slots
+from fastsum.greedy.lazy import new_candidates, new_picks, pick_rows, refresh_bounds, start_slots
 from fastsum.greedy.objective import new_objective, record_pick
 from fastsum.greedy.postings import BLOCK
 from fastsum.greedy.word_index import WordIndex
@@ -59,7 +59,7 @@ def pick_in_partitions(pick: Callable[[int, int], Selection], k: int, count: int
 
 
 def geometric_curve(saturation: float, picks: int) -> Floats:
-    """A word keeps the share `saturation` of its worth each time that one of `picks` picks has it."""
+    """A word keeps the share `saturation` of its weight each time that one of `picks` picks has it."""
     return np.cumprod(np.concatenate([[1.0], np.full(picks, saturation)])) if saturation else COVERAGE
 
 
@@ -88,8 +88,8 @@ class Greedy:
             self._left[row] = False
         rows = np.arange(len(self._left), dtype=np.int32)
         rows = rows if self._left.all() else rows[self._left]
-        self._pool = new_pool(rows, len(self._left))
-        self._map_slots(partial(start_slots, self._objective, self._pool))
+        self._candidates = new_candidates(rows, len(self._left))
+        self._map_slots(partial(start_slots, self._objective, self._candidates))
         self._covers = np.array_equal(curve, COVERAGE)
         self._index: WordIndex | None = None
 
@@ -100,17 +100,20 @@ class Greedy:
         threshold, leaders, passes = np.inf, 0, 0
         self._drop_spent_slots()
         while True:
-            slots = len(self._pool.rows)
+            slots = len(self._candidates.rows)
             alone = _SLOTS_A_CALL // max(slots, 16) if slots <= BLOCK else 0
-            threshold = pick_rows(self._objective, self._pool, picks, threshold, leaders, alone)
+            threshold = pick_rows(self._objective, self._candidates, picks, threshold, leaders, alone)
             report_progress("Picking", int(picks.size[0]), k)
             if not threshold:
                 break
             passes += 1
             if passes % 64 == 0:
                 self._drop_spent_slots()
-            if self._covers and k >= _INDEXED_PICKS and not self._index and len(self._pool.rows) > BLOCK:
-                self._index, self._pool = WordIndex(self._objective, self._pool), self._pool._replace(indexed=True)
+            if self._covers and k >= _INDEXED_PICKS and not self._index and len(self._candidates.rows) > BLOCK:
+                self._index, self._candidates = (
+                    WordIndex(self._objective, self._candidates),
+                    self._candidates._replace(indexed=True),
+                )
             leaders = self._refresh(threshold)
         count = picks.size[0]
         self._left[picks.rows[:count]] = False
@@ -120,27 +123,29 @@ class Greedy:
         return Selection(picks.rows, picks.gains)
 
     def _map_slots(self, function: Callable[[int, int], Result]) -> list[Result]:
-        slots = len(self._pool.rows)
+        slots = len(self._candidates.rows)
         return map_ranges(function, slots, min(slots // (thread_count() * BLOCK) + 1, _MOST_BLOCKS) * BLOCK)
 
     def _refresh(self, threshold: float) -> int:
         def refresh(start: int, stop: int) -> Int32s:
             if self._index:
                 self._index.lower(start, stop)
-            return self._pool.leaders[start:][: refresh_bounds(self._objective, self._pool, threshold, start, stop)]
+            return self._candidates.leaders[start:][
+                : refresh_bounds(self._objective, self._candidates, threshold, start, stop)
+            ]
 
         if self._index:
             self._index.note_picks()
         leaders = np.concatenate(self._map_slots(refresh))
-        self._pool.leaders[: len(leaders)] = leaders
+        self._candidates.leaders[: len(leaders)] = leaders
         return len(leaders)
 
     def _drop_spent_slots(self) -> None:
-        pool = self._pool
-        live = pool.rows >= 0
+        candidates = self._candidates
+        live = candidates.rows >= 0
         if np.count_nonzero(live) < 0.7 * len(live):
             slots = np.flatnonzero(live)
-            self._index, self._pool = (
+            self._index, self._candidates = (
                 None,
-                pool._replace(rows=pool.rows[slots], bounds=pool.bounds[slots], indexed=False),
+                candidates._replace(rows=candidates.rows[slots], bounds=candidates.bounds[slots], indexed=False),
             )

@@ -28,7 +28,7 @@ _SLOT = (1 << 32) - 1
 _ZERO = cast(int, np.int64(0))  # a literal argument would have its callee compiled again
 
 
-class Pool(NamedTuple):
+class Candidates(NamedTuple):
     """The rows that may still be picked. Equal rows may share a slot, and take turns in it, lowest first."""
 
     rows: Int32s  # per slot: its row, or -1 when none is left
@@ -48,10 +48,12 @@ class Picks(NamedTuple):
 
 
 @either_side
-def new_pool(rows: Int32s, total: int) -> Pool:
+def new_candidates(rows: Int32s, total: int) -> Candidates:
     """Return a slot for each of these rising rows, of `total`. `start_slots` must then see every slot."""
     size = len(rows)
-    return Pool(rows, np.empty(size), np.full(total, -1, np.int32), np.empty(size, np.int32), new_heap(size), False)
+    return Candidates(
+        rows, np.empty(size), np.full(total, -1, np.int32), np.empty(size, np.int32), new_heap(size), False
+    )
 
 
 @either_side
@@ -79,37 +81,37 @@ def _list_reaching(bounds: Floats, threshold: float, slots: Int32s) -> int:
 
 
 @kernel
-def _share_slots(objective: Objective, pool: Pool, start: int, stop: int) -> None:
+def _share_slots(objective: Objective, candidates: Candidates, start: int, stop: int) -> None:
     """Let equal rows in slots `start` to `stop` share the first one's slot, or each pick would revisit all its copies.
 
     Call it once, on fresh bounds, with rising rows and `next_copy` all -1: only rows of equal gain are compared. It
     misses copies that are far apart or rare, which cost little. Threads may take separate ranges. Uses the heap.
     """
     size = min(stop - start, 1 << 15)
-    gains, last_rows, weights = pool.heap.keys[start:], pool.heap.items[start:], objective.row_weights
+    gains, last_rows, weights = candidates.heap.keys[start:], candidates.heap.items[start:], objective.row_weights
     for i in range(size):
         gains[i] = -1.0
     while start < stop:
         shared = 0
         for slot in range(start, min(start + _STRETCH, stop)):
-            gain, row = pool.bounds[slot], pool.rows[slot]
+            gain, row = candidates.bounds[slot], candidates.rows[slot]
             place = (mix(1, int(np.float64(gain).view(np.int64))) >> 31) * size >> 32
             last = last_rows[place]
             alike = gains[place] == gain and (len(weights) == 0 or weights[row] == weights[last])
             if alike and same_row(objective.matrix, row, last):
-                pool.next_copy[last], pool.rows[slot], pool.bounds[slot] = row, -1, 0.0
+                candidates.next_copy[last], candidates.rows[slot], candidates.bounds[slot] = row, -1, 0.0
                 shared += 1
             gains[place], last_rows[place] = gain, row
         start += _STRETCH if 16 * shared >= _STRETCH else 4 * _STRETCH
 
 
 @kernel
-def refresh_bounds(objective: Objective, pool: Pool, threshold: float, start: int, stop: int) -> int:
+def refresh_bounds(objective: Objective, candidates: Candidates, threshold: float, start: int, stop: int) -> int:
     """Recompute the bounds that reach `threshold` in slots `start` to `stop`, and list those that still do.
 
-    The list goes in `pool.leaders` from `start` on. Return its length. Threads may take separate ranges.
+    The list goes in `candidates.leaders` from `start` on. Return its length. Threads may take separate ranges.
     """
-    rows, bounds, leaders = pool.rows[start:stop], pool.bounds[start:stop], pool.leaders[start:stop]
+    rows, bounds, leaders = candidates.rows[start:stop], candidates.bounds[start:stop], candidates.leaders[start:stop]
     stale, fresh = _list_reaching(bounds, threshold, leaders), 0
     for i in range(stale):
         if i + 3 * _AHEAD < stale:
@@ -124,27 +126,27 @@ def refresh_bounds(objective: Objective, pool: Pool, threshold: float, start: in
 
 
 @either_side
-def start_slots(objective: Objective, pool: Pool, start: int, stop: int) -> None:
+def start_slots(objective: Objective, candidates: Candidates, start: int, stop: int) -> None:
     """Work out the first bounds of slots `start` to `stop`. Threads may take separate ranges."""
-    pool.bounds[start:stop] = np.inf
-    refresh_bounds(objective, pool, np.inf, start, stop)
-    _share_slots(objective, pool, start, stop)
+    candidates.bounds[start:stop] = np.inf
+    refresh_bounds(objective, candidates, np.inf, start, stop)
+    _share_slots(objective, candidates, start, stop)
 
 
 @step
-def _heap_item(pool: Pool, slot: int) -> int:
+def _heap_item(candidates: Candidates, slot: int) -> int:
     """The row goes in the high bits, so that the lowest row wins a tie."""
-    return int(np.int64(pool.rows[slot]) << 32 | np.int64(slot))
+    return int(np.int64(candidates.rows[slot]) << 32 | np.int64(slot))
 
 
-@kernel
-def _pick_leaders(objective: Objective, pool: Pool, picks: Picks, threshold: float, leaders: int) -> None:
+@step
+def _pick_leaders(objective: Objective, candidates: Candidates, picks: Picks, threshold: float, leaders: int) -> None:
     """Pick until no gain reaches the threshold, `picks` is full or patience ends."""
-    heap, work = pool.heap, 0
+    heap, work = candidates.heap, 0
     patience = _FEW + leaders // 16  # past this, a pass in storage order refreshes the rest sooner
     heap.size[0] = 0
-    for slot in pool.leaders[:leaders]:
-        heap_push(heap, pool.bounds[slot], _heap_item(pool, slot))
+    for slot in candidates.leaders[:leaders]:
+        heap_push(heap, candidates.bounds[slot], _heap_item(candidates, slot))
     while heap.size[0] and picks.size[0] < len(picks.rows) and work < min(patience, _PATIENCE):
         row, slot = heap.items[0] >> 32, heap.items[0] & _SLOT
         if heap.size[0] > 2:
@@ -157,24 +159,24 @@ def _pick_leaders(objective: Objective, pool: Pool, picks: Picks, threshold: flo
             picks.size[0] += 1
             patience += 16
             record_pick(objective, row)
-            pool.rows[slot] = pool.next_copy[row]
-            gain = 0.0 if pool.rows[slot] < 0 else gain
-        if not pool.indexed or pool.rows[slot] < 0:
-            pool.bounds[slot] = gain
+            candidates.rows[slot] = candidates.next_copy[row]
+            gain = 0.0 if candidates.rows[slot] < 0 else gain
+        if not candidates.indexed or candidates.rows[slot] < 0:
+            candidates.bounds[slot] = gain
         if gain >= threshold:
-            heap_replace(heap, gain, _heap_item(pool, slot))
+            heap_replace(heap, gain, _heap_item(candidates, slot))
         else:
             heap_pop(heap)
 
 
-@kernel
-def next_threshold(pool: Pool) -> float:
+@step
+def _next_threshold(candidates: Candidates) -> float:
     """A bound that a small share of the slots reach, judged from a sample. Uses the heap."""
-    heap, slots = pool.heap, len(pool.bounds)
-    share, sample = _INDEXED_SHARE if pool.indexed else _SHARE, min(_SAMPLE, slots // 16)
+    heap, slots = candidates.heap, len(candidates.bounds)
+    share, sample = _INDEXED_SHARE if candidates.indexed else _SHARE, min(_SAMPLE, slots // 16)
     heap.size[0] = 0
     for i in range(sample):
-        bound = pool.bounds[i * slots // sample]
+        bound = candidates.bounds[i * slots // sample]
         if bound > 0:
             heap_push(heap, bound, i)
     if heap.size[0] <= sample // share:
@@ -185,37 +187,35 @@ def next_threshold(pool: Pool) -> float:
 
 
 @kernel
-def pick_rows(objective: Objective, pool: Pool, picks: Picks, threshold: float, leaders: int, passes: int) -> float:
-    """Pick from the first `leaders` of `pool.leaders`, then run `passes` more passes on this thread: -1 for all.
+def pick_rows(
+    objective: Objective, candidates: Candidates, picks: Picks, threshold: float, leaders: int, passes: int
+) -> float:
+    """Pick from the first `leaders` of `candidates.leaders`, then run `passes` more passes on this thread: -1 for all.
 
     When no row has a gain left, the coverage is cleared and picking goes on. Return the threshold at which to refresh
     the bounds and call again, or 0 when `picks` is full or no row has any gain. Start with an infinite threshold.
     """
     while True:
-        _pick_leaders(objective, pool, picks, threshold, leaders)
+        _pick_leaders(objective, candidates, picks, threshold, leaders)
         if picks.size[0] == len(picks.rows):
             return 0.0
-        if threshold == LEAST_GAIN and pool.heap.size[0] == 0:
+        if threshold == LEAST_GAIN and candidates.heap.size[0] == 0:
             if not clear_coverage(objective):
                 return 0.0
-            for slot in range(len(pool.rows)):
-                pool.bounds[slot] = np.inf if pool.rows[slot] >= 0 else 0.0
-        threshold = next_threshold(pool)
+            for slot in range(len(candidates.rows)):
+                candidates.bounds[slot] = np.inf if candidates.rows[slot] >= 0 else 0.0
+        threshold = _next_threshold(candidates)
         if passes == 0:
             return threshold
-        leaders = refresh_bounds(objective, pool, threshold, _ZERO, len(pool.rows))
+        leaders = refresh_bounds(objective, candidates, threshold, _ZERO, len(candidates.rows))
         passes -= 1
 
 
 @allocating_kernel
-def lazy_greedy(objective: Objective, k: int) -> tuple[Int64s, Floats]:
-    """Return plain greedy's first `k` rows and their gains, and record them in `objective`.
-
-    Rows with no gain even on cleared coverage are left out. Needs 32 bytes a row, and about linear time for a small
-    `k`. One thread per `objective`; `fastsum.select` shares the same passes among threads.
-    """
+def pick_all(objective: Objective, k: int) -> tuple[Int64s, Floats]:
+    """`lazy_greedy` for an `Objective`: all passes, on this thread."""
     total = len(objective.matrix.indptr) - 1
-    pool, picks = new_pool(np.arange(total, dtype=np.int32), total), new_picks(min(k, total))
-    start_slots(objective, pool, _ZERO, total)
-    pick_rows(objective, pool, picks, np.inf, _ZERO, _ZERO - 1)
+    candidates, picks = new_candidates(np.arange(total, dtype=np.int32), total), new_picks(min(k, total))
+    start_slots(objective, candidates, _ZERO, total)
+    pick_rows(objective, candidates, picks, np.inf, _ZERO, _ZERO - 1)
     return picks.rows[: picks.size[0]], picks.gains[: picks.size[0]]

@@ -1,4 +1,4 @@
-"""Marginal gains of objectives under which a word is worth less each time that a pick has it."""
+"""Marginal gains of objectives under which a word weighs less each time that a pick has it."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ class Objective(NamedTuple):
     word_weights: Floats
     row_weights: Floats
     curve: Floats
-    worth: Floats
+    worth: Floats  # each word's weight now
     times: Int32s
     covered: Int64s  # a bitset of the words that some pick has
 
@@ -58,7 +58,7 @@ def record_pick(objective: Objective, row: int) -> None:
 
 @kernel
 def clear_coverage(objective: Objective) -> bool:
-    """Give every word its first worth back, and return whether any had moved. One thread."""
+    """Give every word its first weight back, and return whether any had moved. One thread."""
     moved = False
     for block in range(len(objective.covered)):
         if objective.covered[block]:

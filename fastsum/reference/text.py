@@ -25,7 +25,7 @@ _HASHTAG_JOINERS = "_·\u05be\u05f3\u05f4\u0f0b\u0f0c〃〜゛゜゠・\ua67e～
 
 
 def kind_of(character: str) -> str:
-    if "\ufe00" <= character <= "\ufe0f" or character in "\u115f\u1160\u3164\uffa0":
+    if "\ufe00" <= character <= "\ufe0f" or character in "\u115f\u1160\u3164\uffa0\u037a\ufdfa\ufdfb":
         return "separator"
     if unicodedata.category(character) in ("Mn", "Mc") or _ALSO_MARK.match(character):
         return "mark" if character < "\U0001f000" else "separator"

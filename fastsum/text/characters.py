@@ -7,7 +7,7 @@ from html.entities import name2codepoint
 
 import numpy as np
 
-from fastsum._jit.decorators import kernel, step
+from fastsum._jit.decorators import step
 from fastsum._jit.intrinsics import bytes_between
 from fastsum._util.arrays import Bytes, Int64s
 from fastsum.text.folding import INVISIBLE, VARIANTS
@@ -23,8 +23,8 @@ _UNSPACED_BLOCKS = (
 # Invisible characters, half-width voicing marks and Arabic's free-standing points continue a word as a mark does.
 _ALSO_MARKS = [*map(ord, INVISIBLE), 0xFF9E, 0xFF9F, *range(0xFC5E, 0xFC64), *range(0xFCF2, 0xFCF5)]
 _ALSO_MARKS += range(0xFE70, 0xFE80)
-# Variation selectors belong to emoji, and Hangul's fillers are letters that serve as blanks.
-_ALSO_SEPARATORS = [*range(0xFE00, 0xFE10), 0x115F, 0x1160, 0x3164, 0xFFA0]
+# Variation selectors belong to emoji, Hangul's fillers serve as blanks, and the last three would fold to a phrase.
+_ALSO_SEPARATORS = [*range(0xFE00, 0xFE10), 0x115F, 0x1160, 0x3164, 0xFFA0, 0x037A, 0xFDFA, 0xFDFB]
 
 # The alphabets up to Arabic, where a letter's folded form is one character.
 _FOLDED = (VARIANTS.get(letter, letter.casefold()) for letter in map(chr, range(0x700)))
@@ -148,7 +148,7 @@ def look_up(names: Int64s, data: Bytes, start: int, stop: int, case: int) -> int
     return low if names[low] == name else -1
 
 
-@kernel
+@step
 def _read_escape(data: Bytes, at: int, end: int) -> tuple[int, int]:
     r"""What `&eacute;`, `&#233;`, `\u00e9` or R's `<U+00E9>` stands for, or else the first byte, and what follows."""
     sign, second = byte_at(data, at, end), byte_at(data, at + 1, end - 1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastsum._jit.decorators import kernel, step
+from fastsum._jit.decorators import step
 from fastsum._jit.intrinsics import WINDOW, bytes_between, lowest_bit
 from fastsum._util.arrays import Bytes
 from fastsum.text.characters import LETTER, SEPARATOR, UNSPACED, byte_at, class_of, is_han, read_number, read_utf8
@@ -117,7 +117,7 @@ def _leftover_end(data: Bytes, at: int, end: int) -> int:
     return at
 
 
-@kernel
+@step
 def next_markup(classes: Bytes, data: Bytes, start: int, end: int) -> tuple[int, int, int]:
     """The start and end of the first link, address, mention or leftover, and where a mention's name starts.
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastsum._jit.decorators import kernel, step
+from fastsum._jit.decorators import either_side, kernel, step
 from fastsum._jit.intrinsics import WINDOW, bytes_between, load8, lowest_bit, store8
 from fastsum._util.arrays import Bytes, Int64s
 from fastsum.text.characters import (
@@ -115,3 +115,12 @@ def split_posts(classes: Bytes, spans: Int64s, data: Bytes, out: Words, indptr: 
                     at, n = _split_next(classes, data, start, at, markup, out, n)
             at = after
         indptr[row + 1] = n
+
+
+@either_side
+def split_strings(classes: Bytes, offsets: Int64s, data: Bytes) -> tuple[Words, Int64s]:
+    """`split_posts` for the posts `data[offsets[i]:offsets[i + 1]]`, into new arrays. Return `out` and `indptr`."""
+    size, indptr = offsets[-1] - offsets[0], np.empty(len(offsets), np.int64)
+    out = Words(np.empty((size + len(offsets)) // 2 + 1, np.int64), np.empty(2 * size + SLACK, np.uint8))
+    split_posts(classes, np.column_stack((offsets[:-1], offsets[1:])), data, out, indptr)
+    return Words(out.offsets[: indptr[-1] + 1], out.pool), indptr

@@ -6,21 +6,22 @@ from itertools import islice, pairwise, starmap
 import numpy as np
 import pyarrow as pa
 
-from fastsum._util.arrays import Bytes, Int32s, Int64s, read_only
+from fastsum._util.arrays import Bytes, Int32s, Int64s
 from fastsum._util.parallel import thread_map
 from fastsum._util.progress import progress, report_progress
 from fastsum.kernels.rows import join_rows, take_tokens
 from fastsum.kernels.sparse import Tokens
+from fastsum.text.arrow import string_buffers as string_buffers
+from fastsum.text.arrow import words_from_arrow, words_to_arrow
 from fastsum.text.characters import character_classes
 from fastsum.text.folding import fold as fold
 from fastsum.text.repeats import list_originals
 from fastsum.text.spellings import list_spellings, take_words
 from fastsum.text.split import split_posts
-from fastsum.text.word_table import SLACK, Words, new_word_table, number_words, with_room
+from fastsum.text.word_table import SLACK, Words, add_words, find_words, new_word_table
 
 _CHUNK_BYTES = 1 << 20
 _MOST_SPARE = 1 << 30  # words; a system may refuse more than it has, even if it is never used
-_KEYS = 128, 4
 
 
 def respelled(words: pa.Array) -> pa.Array:
@@ -32,28 +33,6 @@ def respelled(words: pa.Array) -> pa.Array:
             spellings[number] = folded
             taken.add(folded)
     return pa.array(spellings, pa.large_string())
-
-
-def string_buffers(strings: pa.Array) -> tuple[Int64s, Bytes]:
-    """The offsets and bytes of a string array, as kernels take them. A null is an empty string."""
-    if strings.type not in (pa.string(), pa.large_string()):
-        strings = strings.cast(pa.large_string())
-    if strings.null_count:
-        strings = strings.fill_null("")  # a null's slot may cover real bytes
-    _, offsets, data = strings.buffers()
-    kind = np.int32 if strings.type == pa.string() else np.int64
-    edges = np.frombuffer(offsets, kind)[strings.offset :][: len(strings) + 1] if len(strings) else np.zeros(1)
-    return read_only(edges.astype(np.int64, copy=False)), read_only(np.frombuffer(data or b"", np.uint8))
-
-
-def _to_arrow(words: Words, start: int, stop: int) -> pa.Array:
-    buffers = [None, pa.py_buffer(words.offsets[start : stop + 1]), pa.py_buffer(words.pool)]
-    return pa.Array.from_buffers(pa.large_string(), stop - start, buffers)
-
-
-def _from_arrow(words: pa.Array) -> Words:
-    offsets, data = string_buffers(words)
-    return Words(offsets - offsets[0], np.concatenate([data[offsets[0] : offsets[-1]], np.zeros(SLACK, np.uint8)]))
 
 
 def _folded(words: Words, places: Int64s) -> Words:
@@ -84,27 +63,27 @@ class Tokenizer:
     Workers split posts and look their words up. The caller's thread adds the missed ones, chunk by chunk, in order.
     """
 
-    def __init__(self, words: pa.Array | None = None, *, split: Callable[..., None] = split_posts) -> None:
-        """Start empty, or with different, folded `words` numbered from 0. `split` is the kernel that finds words."""
-        self._table, self._split = new_word_table(), split
+    def __init__(
+        self, words: pa.Array | None = None, *, closed: bool = False, split: Callable[..., None] = split_posts
+    ) -> None:
+        """Start empty, or with different, folded `words` numbered from 0. `split` is the kernel that finds words.
+
+        A `closed` tokenizer learns no more words, gives all others the number `len(words)`, and is safe to share.
+        """
+        self._table, self._split, self._is_closed = new_word_table(), split, closed
         if words is not None:
-            self._add(_from_arrow(words))
+            self._table, _ = add_words(self._table, words_from_arrow(words))
 
     def __len__(self) -> int:
         return int(self._table.size[0])
 
     def words(self, start: int = 0) -> pa.Array:
         """The words numbered `start` and up, without a copy."""
-        return _to_arrow(self._table.words, start, len(self))
+        return words_to_arrow(self._table.words, start, len(self))
 
     def find(self, words: pa.Array) -> Int32s:
         """The number of each of these folded words, or -1."""
-        return self._find(_from_arrow(words), len(words))
-
-    def _find(self, words: Words, count: int) -> Int32s:
-        numbers = np.empty(count, np.int32)
-        number_words(self._table, words, numbers, False, np.empty(_KEYS, np.int64))
-        return numbers
+        return find_words(self._table, words_from_arrow(words))
 
     def encode(self, texts: pa.Array | pa.ChunkedArray) -> Tokens:
         """Return every word of each post, stop words too."""
@@ -144,7 +123,7 @@ class Tokenizer:
         pool, indptr = np.empty(2 * (offsets[-1] - offsets[0]) + SLACK, np.uint8), np.empty(len(spans) + 1, np.int64)
         words = Words(np.empty(_most_words(offsets) + 1, np.int64), pool)
         self._split(character_classes(), spans, data, words, indptr)
-        tokens = Tokens(indptr, self._find(words, indptr[-1]))
+        tokens = Tokens(indptr, find_words(self._table, Words(words.offsets[: indptr[-1] + 1], pool)))
         gaps, missed = np.flatnonzero(tokens.ids < 0), None
         if len(gaps):
             tokens.ids[gaps], missed = ~np.arange(len(gaps)), _folded(words, gaps)
@@ -159,9 +138,7 @@ class Tokenizer:
         return tokens
 
     def _add(self, words: Words) -> Int32s:
-        numbers, keys, done = np.empty(len(words.offsets) - 1, np.int32), np.empty(_KEYS, np.int64), 0
-        while True:
-            done += number_words(self._table, Words(words.offsets[done:], words.pool), numbers[done:], True, keys)
-            if done == len(numbers):
-                return numbers
-            self._table = with_room(self._table, int(words.offsets[done + 1] - words.offsets[done]))
+        if self._is_closed:
+            return np.minimum(find_words(self._table, words).view(np.uint32), len(self)).view(np.int32)
+        self._table, numbers = add_words(self._table, words)
+        return numbers

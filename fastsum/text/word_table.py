@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsum._jit.decorators import kernel, step
+from fastsum._jit.decorators import either_side, kernel, step
 from fastsum._jit.intrinsics import SEED, load8, mix, prefetch, store8
 from fastsum._util.arrays import Bytes, Int32s, Int64s
 
 SLACK = 16  # bytes that must be readable after a word, because words move 8 or 16 bytes at a time
 _SHORT = 12
+_TOGETHER = 128  # words whose slots are fetched at once
 _LOW_32 = (1 << 32) - 1
 _LONG_TAG = _LOW_32  # four 0xFF bytes, which UTF-8 never has
 # Row n keeps the first n of 16 bytes.
@@ -31,10 +32,11 @@ class WordTable(NamedTuple):
     slots: Int64s  # shape (a power of two, 2); open addressing, at most half full
 
 
-def new_word_table() -> WordTable:
-    """Return an empty table."""
-    words = Words(np.zeros(513, np.int64), np.empty(4096, np.uint8))
-    return WordTable(np.zeros(1, np.int64), words, np.zeros((1024, 2), np.int64))
+def new_word_table(room: int = 512) -> WordTable:
+    """Return an empty table, with room for at least that many short words before it has to grow."""
+    room = 1 << max(room - 1, 511).bit_length()
+    words = Words(np.zeros(room + 1, np.int64), np.empty(8 * room + SLACK, np.uint8))
+    return WordTable(np.zeros(1, np.int64), words, np.zeros((2 * room, 2), np.int64))
 
 
 def with_room(table: WordTable, size: int) -> WordTable:
@@ -176,3 +178,21 @@ def number_words(table: WordTable, words: Words, numbers: Int32s, add: bool, key
                 slots[slot, 0], slots[slot, 1] = low, number + 1 << 32 | tag
             numbers[np.uint64(word)] = number
     return len(numbers)
+
+
+@either_side
+def find_words(table: WordTable, words: Words) -> Int32s:
+    """Return each word's number, or -1. Any number of threads."""
+    numbers = np.empty(len(words.offsets) - 1, np.int32)
+    number_words(table, words, numbers, False, np.empty((_TOGETHER, 4), np.int64))
+    return numbers
+
+
+def add_words(table: WordTable, words: Words) -> tuple[WordTable, Int32s]:
+    """Number words, adding the new ones. Return the table to go on with, which is another if it had to grow."""
+    numbers, keys, done = np.empty(len(words.offsets) - 1, np.int32), np.empty((_TOGETHER, 4), np.int64), 0
+    while True:
+        done += number_words(table, Words(words.offsets[done:], words.pool), numbers[done:], True, keys)
+        if done == len(numbers):
+            return table, numbers
+        table = with_room(table, int(words.offsets[done + 1] - words.offsets[done]))

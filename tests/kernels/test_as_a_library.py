@@ -5,9 +5,13 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numba
 import pytest
 
 import fastsum
+from fastsum._jit.compiler import compile_step
+from fastsum._jit.decorators import step
+from fastsum.cli.status import working
 
 pytestmark = pytest.mark.compiled
 
@@ -40,7 +44,6 @@ def python(code, folder=None, **environment):
 def plugin(tmp_path, monkeypatch):
     """A folder with a kernel and its callee, which `USE` adds to the package."""
     monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
-    (tmp_path / "jit.py").touch()
     (tmp_path / "callee.py").write_text(CALLEE.format(1))
     (tmp_path / "caller.py").write_text(CALLER)
     return tmp_path
@@ -60,6 +63,42 @@ def test_kernels_run_where_no_cache_can_be_written(plugin):
     nowhere = str(plugin / "__pycache__" / "cache")
     assert python(USE, plugin, NUMBA_CACHE_DIR=nowhere, XDG_CACHE_HOME=nowhere, HOME=nowhere) == ["2", "0"]
     assert not list(plugin.rglob("*.nbi"))
+
+
+def test_a_second_run_compiles_nothing():
+    code = """
+import fastsum
+from numba.core import event
+with event.install_recorder("numba:run_pass") as passes:
+    fastsum.select(fastsum.vectorize(["fog über @mara", "late ferry"])[0], 1)
+print(len(passes.buffer))
+"""
+    python(code)
+    assert python(code) == ["0"]
+
+
+def test_the_notice_says_whether_code_is_cached(plugin, monkeypatch, capsys):
+    ask = "import fastsum; print(fastsum.cache_folder())"
+    assert python(ask, NUMBA_CACHE_DIR=str(plugin)) == [str(plugin)]
+    nowhere = "from numba.core import caching; caching.CacheImpl._locator_classes = []; "
+    assert python(nowhere + ask) == ["None"]
+    for folder, words in ((None, "every run will do this"), (str(plugin), "They are cached")):
+        monkeypatch.setattr(fastsum, "cache_folder", lambda folder=folder: folder)
+        with working(1):
+            numba.njit(lambda: 1)()
+        assert words in capsys.readouterr().err
+
+
+def test_a_step_is_compiled_once_and_only_into_its_callers():
+    @step
+    def doubled(x):
+        return 2 * x
+
+    before = compile_step.cache_info().currsize
+    assert numba.njit(lambda x: doubled(x) + doubled(3))(1) == 8
+    assert compile_step.cache_info().currsize == before + 1
+    compiled = compile_step(doubled, (numba.int64,))
+    assert not compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)  # it has no machine code
 
 
 def test_importing_kernels_loads_no_arrow_compiles_nothing_and_changes_no_setting():

@@ -4,8 +4,11 @@ from itertools import pairwise
 import numba
 import numpy as np
 import pyarrow as pa
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba.core.errors import TypingError
+from scipy import sparse
 
 from fastsum import kernels
 from fastsum._jit import intrinsics as machine
@@ -112,6 +115,80 @@ def test_the_public_kernels_chain_at_their_stated_sizes(texts):
         posts
     )
     assert (found >= 0).tolist() == list(map(bool, counts))
+
+
+@pytest.mark.compiled
+def test_arrays_of_the_wrong_kind_are_refused():
+    tokens, wide = kernels.Tokens(np.array([0, 2]), np.int32([1, 0])), np.zeros(40, np.int64)
+    with pytest.raises(TypingError, match="must be a contiguous 1-D array of int32"):
+        kernels.count_words(tokens, np.int32([0, 1]), kernels.Csr(wide[:2].copy(), wide, wide.copy()), wide.copy())
+    store = numba.njit(lambda data: machine.store8(data, 0, 1))
+    for data in (np.zeros(16, np.uint8)[::2], np.frombuffer(bytes(8), np.uint8), np.zeros(8)):
+        with pytest.raises(TypingError, match="contiguous, writable 1-D array of uint8"):
+            store(data)
+
+
+@numba.njit
+def count_in_user_code(classes, offsets, data, table, columns):
+    words, indptr = kernels.split_strings(classes, offsets, data)
+    return kernels.count_tokens(kernels.Tokens(indptr, kernels.find_words(table, words)), columns)
+
+
+def test_the_allocating_forms_chain_from_arrow_to_scipy():
+    buffers = kernels.string_buffers(pa.chunked_array([["skipped", "Fog fog horn"], [None, "horn"]])[1:])
+    words, indptr = kernels.split_strings(kernels.character_classes(), *buffers)
+    assert kernels.words_to_arrow(words).to_pylist() == ["fog", "fog", "horn", "horn"]
+    table, ids = kernels.add_words(kernels.new_word_table(), words)
+    assert kernels.find_words(table, kernels.words_from_arrow(pa.array(["horn", "rain"]))).tolist() == [1, -1]
+    columns = np.int32([0, 1])
+    compiled = count_in_user_code(kernels.character_classes(), *buffers, table, columns)
+    for counts in (kernels.count_tokens(kernels.Tokens(indptr, ids), columns), compiled):
+        assert kernels.to_scipy(counts, 2).toarray().tolist() == [[2, 1], [0, 0], [0, 1]]
+    unsorted = sparse.csr_array((np.ones(3), np.array([1, 0, 1]), np.array([0, 3])))
+    assert [array.tolist() for array in kernels.from_scipy(unsorted)] == [[0, 2], [0, 1], [1, 2]]
+
+
+def location_gain(state, row):
+    similarities, nearest = state
+    return np.maximum(similarities[row] - nearest, 0).sum()
+
+
+def record_location(state, row):
+    similarities, nearest = state
+    for other in range(len(nearest)):
+        nearest[other] = max(nearest[other], similarities[row, other])
+
+
+compiled_gain, compiled_record = numba.njit(location_gain), numba.njit(record_location)
+
+
+@numba.njit
+def locate_in_user_code(state, k):
+    return kernels.lazy_greedy(state, k, compiled_gain, compiled_record, len(state[1]))
+
+
+@given(st.integers(0, 9), st.integers(0, 11), st.integers(0, 99))
+def test_lazy_greedy_with_a_user_s_gain_is_plain_greedy(size, k, seed):
+    similarities = np.random.default_rng(seed).integers(4, size=(size, size)).astype(float)
+    state, left, expected = (similarities, np.zeros(size)), list(range(size)), []
+    while left and len(expected) < k:
+        best = max(left, key=lambda row: location_gain(state, row))
+        expected.append((best, location_gain(state, best)))
+        record_location(state, best)
+        left.remove(best)
+    for pick in (
+        lambda state: kernels.lazy_greedy(state, k, location_gain, record_location, size),
+        lambda state: kernels.lazy_greedy(state, k, gain=compiled_gain, record=compiled_record, rows=size),
+        lambda state: locate_in_user_code(state, k),
+    ):
+        assert list(zip(*pick((similarities, np.zeros(size))), strict=True)) == expected
+
+
+def test_lazy_greedy_refuses_a_gain_that_it_cannot_use():
+    with pytest.raises(TypeError, match="together"):
+        kernels.lazy_greedy(None, 1, location_gain)
+    with pytest.raises(ValueError, match="NaN"):
+        kernels.lazy_greedy(None, 1, lambda *_: np.nan, print, 2)
 
 
 def far_array(tmp_path, last):

@@ -5,8 +5,8 @@ from scipy import sparse
 
 from fastsum._util.arrays import Array, Floats, Int64s
 from fastsum.corpus.documents import Documents
-from fastsum.corpus.scipy_matrix import to_scipy
 from fastsum.greedy.engine import Selection, fill_up
+from fastsum.kernels.scipy_matrix import to_scipy
 from fastsum.methods.job import Job
 
 

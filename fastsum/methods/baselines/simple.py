@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fastsum.corpus.scipy_matrix import to_scipy
 from fastsum.greedy.engine import Selection
+from fastsum.kernels.scipy_matrix import to_scipy
 from fastsum.methods.baselines.common import best_rows, weights_of
 from fastsum.methods.job import Job
 
