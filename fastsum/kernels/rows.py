@@ -12,7 +12,7 @@ from fastsum.kernels.sparse import Csr, Tokens, add_column_sums, copy_rows, froz
 def _take(indptr: Int64s, rows: Array, *arrays: Array) -> tuple[Array, ...]:
     """The `indptr` of these rows, and their entries in each array that is not empty."""
     taken, rows = np.zeros(len(rows) + 1, np.int64), read_only(np.ascontiguousarray(rows, np.int64))
-    np.cumsum(indptr[rows + 1] - indptr[rows], out=taken[1:])
+    np.cumsum(indptr[1:].take(rows) - indptr.take(rows), out=taken[1:])
     entries = [np.empty(taken[-1] if len(values) else 0, values.dtype) for values in arrays]
     for values, out in zip(arrays, entries, strict=True):
         if len(out):

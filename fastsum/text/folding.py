@@ -23,4 +23,5 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     small = unicodedata.normalize("NFKC", _BEFORE.sub(_plain, text)).casefold()
-    return unicodedata.normalize("NFKC", _DOTTED_I.sub("i", _AFTER.sub(_plain, small)))
+    small = _AFTER.sub(_plain, small)
+    return unicodedata.normalize("NFKC", _DOTTED_I.sub("i", small) if "\u0307" in small else small)

@@ -5,6 +5,7 @@ from string import ascii_letters, digits
 import numpy as np
 
 from fastsum._jit.decorators import step
+from fastsum._jit.intrinsics import WINDOW, bytes_between, lowest_bit
 from fastsum._util.arrays import Bytes
 from fastsum.text.characters import byte_at, look_up, pack_names
 
@@ -50,6 +51,19 @@ def skip(data: Bytes, at: int, end: int, kind: int) -> int:
 
 
 @step
+def skip_long(data: Bytes, at: int, end: int, kind: int) -> int:
+    """`skip` for the long runs of a `NAME` or a `PATH`. Their usual bytes go by a window at a time."""
+    while at < end and at + WINDOW <= len(data):
+        usual = bytes_between(data, at, 0x61, 0x7A) | bytes_between(data, at, 0x41, 0x5A)
+        usual |= bytes_between(data, at, 0x30 if kind == NAME else 0x2A, 0x39) | bytes_between(data, at, 0x5F, 0x5F)
+        run = lowest_bit(~usual)
+        at = min(at + run, end)
+        if run < WINDOW - 1:
+            break
+    return skip(data, at, end, kind)
+
+
+@step
 def spells(data: Bytes, at: int, end: int, text: Bytes) -> bool:
     """Whether `text`, which is in lower case, stands at `at` in any case."""
     if at + len(text) > end:
@@ -79,12 +93,13 @@ def labels_start(data: Bytes, start: int, at: int) -> int:
 
 
 @step
-def host_end(data: Bytes, first: int, end: int) -> tuple[int, int]:
+def host_end(data: Bytes, first: int, end: int, has_scheme: bool) -> tuple[int, int]:
     """Where the dotted labels from `first` end, and where the domain name among them does, or `first` if none."""
-    at, domain, is_www = skip(data, first, end, LABEL), first, spells(data, first, end, _WWW)
+    at, is_certain = skip(data, first, end, LABEL), has_scheme or spells(data, first, end, _WWW)
+    domain = at if has_scheme else first
     while at > first and byte_at(data, at, end) == _DOT and is_in(byte_at(data, at + 1, end), LABEL):
         label, at = at + 1, skip(data, at + 1, end, LABEL)
-        if is_www:
+        if is_certain:
             domain = at
         elif at - label >= 2 and skip(data, label, at, LETTERS) == at:
             starts_sentence = data[label] < 0x60 < data[label + 1]
@@ -107,7 +122,7 @@ def path_end(data: Bytes, host: int, at: int, end: int) -> int:
     if byte != _SLASH and not (byte == _QUESTION and _has_value(data, at, end)):
         return at
     while True:
-        at = skip(data, at, end, PATH)
+        at = skip_long(data, at, end, PATH)
         close = skip(data, at + 1, end, PATH) if byte_at(data, at, end) == _OPEN else end
         if byte_at(data, close, end) != _CLOSE:
             return at

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastsum._jit.decorators import step
-from fastsum._jit.intrinsics import WINDOW, bytes_between, lowest_bit
+from fastsum._jit.intrinsics import WINDOW, bytes_between, load8, lowest_bit
 from fastsum._util.arrays import Bytes
 from fastsum.text.characters import LETTER, SEPARATOR, UNSPACED, byte_at, class_of, is_han, read_number, read_utf8
 from fastsum.text.links import (
@@ -16,6 +16,7 @@ from fastsum.text.links import (
     labels_start,
     path_end,
     skip,
+    skip_long,
     spells,
 )
 
@@ -24,7 +25,8 @@ _HTTP, _HTTPS, _SCHEME, _PICTURE, _RT, _GLUED_RT, _ELLIPSIS, _DOTS, _WIDE_AT, _E
     for text in ("http:", "https:", "://", "pic.twitter.com/", "rt ", "rt", "…", "...", "＠", "<emoji:")
 )
 _SPACE, _DOT, _SLASH, _COLON, _UNDERSCORE, _HYPHEN, _AT, _HASH, _DOLLAR = b" ./:_-@#$"
-_LESS, _GREATER, _BACKSLASH, _N, _X = b"<>\\nx"
+_LESS, _GREATER, _BACKSLASH, _N, _X, _QUESTION = b"<>\\nx?"
+_SHORT_LINK = int.from_bytes(b"://t.co/", "little")
 _BARS_MENTION = np.array([chr(byte) in "_!#$%&*@" or bytes([byte]).isalnum() for byte in range(256)])
 _LONGEST_WEIBO_NAME = 30  # where a character beyond ASCII counts twice
 _LONGEST_EMOJI_NAME = 100
@@ -80,7 +82,7 @@ def _handle_end(data: Bytes, name: int, end: int) -> int:
 @step
 def _mention_end(classes: Bytes, data: Bytes, start: int, sign: int, name: int, end: int) -> int:
     """Where the name ends that starts at `name`, after the at sign at `sign`, or `name` if this is no mention."""
-    stop = skip(data, name, end, NAME)
+    stop = skip_long(data, name, end, NAME)
     byte = byte_at(data, stop, end)
     if byte > _SPACE and byte != _COLON:
         if byte > 0x7F or byte == _HYPHEN:
@@ -140,6 +142,12 @@ def next_markup(classes: Bytes, data: Bytes, start: int, end: int) -> tuple[int,
             scheme = _HTTPS if at > start and data[at - 1] | 0x20 == 0x73 else _HTTP
             if at + 1 - len(scheme) >= start and spells(data, at + 1 - len(scheme), end, scheme):
                 first, host = at + 1 - len(scheme), at + 1  # scrapers glue links to the word before
+                if (
+                    at + 8 < end and load8(data, at) == _SHORT_LINK
+                ):  # nearly every link on X, so it skips the host's rules
+                    stop = skip(data, at + 8, end, SLUG)
+                    if byte_at(data, stop, end) != _QUESTION:
+                        return first, stop, stop
                 while byte_at(data, host, end) == _SLASH:
                     host += 1
         elif byte == _DOT and is_in(following, LETTERS):
@@ -149,10 +157,8 @@ def next_markup(classes: Bytes, data: Bytes, start: int, end: int) -> tuple[int,
             if stop > at:
                 return at, stop, stop
         if 0 <= first < at:
-            labels, stop = host_end(data, host, end)
-            if byte == _COLON:
-                stop = labels
-            elif byte == _DOT:
+            labels, stop = host_end(data, host, end, byte == _COLON)
+            if byte == _DOT:
                 picture = labels + 1 - len(_PICTURE)
                 if picture >= first and spells(data, picture, end, _PICTURE):
                     first = host = picture

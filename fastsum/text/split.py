@@ -19,7 +19,7 @@ from fastsum.text.links import LETTERS, skip
 from fastsum.text.markup import cashtag_end, message_span, next_markup
 from fastsum.text.word_table import SLACK, Words
 
-_AMPERSAND, _BACKSLASH, _LESS, _DOLLAR = b"&\\<$"
+_AMPERSAND, _BACKSLASH, _LESS, _DOLLAR, _SPACE = b"&\\<$ "
 _LOWER_CASE = 0x2020202020202020  # digits have this bit already
 
 
@@ -109,6 +109,7 @@ def split_posts(classes: Bytes, spans: Int64s, data: Bytes, out: Words, indptr: 
         while at < end:
             start = at
             markup, after, _ = next_markup(classes, data, start, end)
+            at += int(data[at] == _SPACE)  # often all that stands between two mentions
             while at < markup:
                 at, n = _split_plain(data, at, markup, out, n)
                 if at < markup:

@@ -9,7 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import stopwordsiso
 
-from fastsum._util.arrays import Array, Bools, Bytes, Int32s, Int64s, distinct
+from fastsum._jit.decorators import kernel
+from fastsum._jit.intrinsics import SEED, mix, prefetch
+from fastsum._util.arrays import Bools, Bytes, Int32s, Int64s, distinct, read_only
 from fastsum._util.errors import InputError
 from fastsum.kernels.rows import row_of_entries, take_tokens
 from fastsum.kernels.sparse import Tokens
@@ -23,9 +25,9 @@ StopWords: TypeAlias = Literal["auto"] | str | Iterable[str] | None
 # English turns up in every corpus, and the lists in unspaced scripts cannot collide with another language's words.
 _ALWAYS = ("en", "zh", "ja", "th")
 _SAMPLE = 5000
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 _WIDTHS = np.repeat(np.arange(1, 5, dtype=np.uint8), [0xC0, 0x20, 0x10, 0x10])  # by a character's first byte
-_GRAMMAR_PAIRS = r"[的吗嗎呢吧啊呀]|^\p{Hiragana}+$|转发|发微|轉發|發微"  # the last are Weibo's "RT"
+_PARTICLES, _WEIBO_RT = "的吗嗎呢吧啊呀", ("转发", "发微", "轉發", "發微")
+_GRAMMAR_PAIRS = rf"[{_PARTICLES}]|^\p{{Hiragana}}+$|{'|'.join(_WEIBO_RT)}"
 
 
 class _Lists(NamedTuple):
@@ -61,34 +63,55 @@ def _matches(words: pa.Array, among: Bools, pattern: str) -> Bools:
     return found
 
 
-def _scrambled(numbers: Array) -> Array:
-    product = numbers.astype(np.uint64, copy=False) * _ODD
-    product ^= product >> np.uint64(32)
-    return product * _ODD
-
-
-def _sample(tokens: Tokens, words: pa.Array, entries: Int32s) -> Tokens:
-    """All posts, or `_SAMPLE` different ones that their spellings choose, whatever the order of the rows.
-
-    Hashing every word would take long, so a post's length and two of its words narrow the choice first.
-    """
-    if len(tokens.indptr) - 1 <= _SAMPLE or not len(tokens.ids):
-        return tokens if len(tokens.ids) else Tokens(tokens.indptr[:1], tokens.ids)
+def _grammar_pairs(words: pa.Array, places: Int64s) -> Bools:
+    """Which of the words at `places`, of one or two characters, match `_GRAMMAR_PAIRS`. Two bytes rule most out."""
     offsets, data = string_buffers(words)
+    may_match = np.zeros((256, 256), np.bool_)
+    may_match[0x81:0x83] = True  # hiragana
+    for character in _PARTICLES + "".join(_WEIBO_RT):
+        _, second, third = character.encode()
+        may_match[second, third] = True
+    among = np.zeros(len(words), np.bool_)
+    for end in (offsets[places] + 3, offsets[places + 1]):
+        among[places] |= may_match[data[end - 2], data[end - 1]]
+    return _matches(words, among, _GRAMMAR_PAIRS)
+
+
+@kernel
+def hash_posts_roughly(tokens: Tokens, spellings: Int32s, most: int, hashes: Int64s) -> None:
+    """Hash each post's length and the `spellings` of its last `most` words. Any number of threads."""
+    for post in range(len(hashes)):
+        start, stop = tokens.indptr[post], tokens.indptr[post + 1]
+        prefetch(tokens.ids, tokens.indptr[np.uint64(min(post + 16, len(hashes)))] - 1)
+        state = SEED + stop - start
+        for at in range(np.uint64(max(start, stop - most)), np.uint64(stop)):
+            state = mix(state, spellings[np.uint32(tokens.ids[at])])
+        hashes[post] = mix(state, 0)
+
+
+def _hashes(tokens: Tokens, spellings: Int32s, most: int) -> Int64s:
+    hashes = np.empty(len(tokens.indptr) - 1, np.int64)
+    hash_posts_roughly(Tokens(*map(read_only, tokens)), spellings, most, hashes)
+    return hashes
+
+
+def _sample(tokens: Tokens, sizes: Int64s, entries: Int32s) -> Tokens:
+    """All posts, or `_SAMPLE` different ones that their words choose, whatever the order of the rows.
+
+    Hashing every word would take long, so a post's length and last words narrow the choice first.
+    """
+    if len(tokens.indptr) - 1 <= _SAMPLE:
+        return tokens
     # Posts whose hashes are equal have the same listed words, so it does not matter which of them votes.
-    spellings = np.where(entries >= 0, ~entries, data.take(offsets[:-1]) + (data.take(offsets[1:] - 1) * np.int32(256)))
-    lengths, last = np.diff(tokens.indptr), tokens.indptr[1:] - 1
-    keys = spellings.take(tokens.ids.take(last)).astype(np.int64) << 24
-    keys += spellings.take(tokens.ids.take(last - (lengths >> 1))) + (lengths << 48)
-    keys, share = _scrambled(keys.view(np.uint64)), 2 * _SAMPLE / len(lengths)
+    spellings = np.where(entries >= 0, ~entries, sizes.astype(np.int32))
+    keys = _hashes(tokens, spellings, 3)
+    share = 2 * _SAMPLE / len(keys)
     while True:
-        rows = np.flatnonzero(keys <= np.uint64(min(int(share * 2**64), 2**64 - 1)))
-        posts = take_tokens(tokens, rows[lengths[rows] > 0])
-        hashes = np.add.reduceat(_scrambled(spellings.take(posts.ids)), posts.indptr[:-1])
-        different = np.unique(hashes, return_index=True)[1]
+        posts = take_tokens(tokens, np.flatnonzero(keys <= min(int(share * 2**63), 2**63 - 1)))
+        different = np.unique(_hashes(posts, spellings, len(posts.ids)), return_index=True)[1]
         if 2 * len(different) >= _SAMPLE or share >= 1:
             return take_tokens(posts, different[:_SAMPLE])
-        share *= 8
+        share *= 4
 
 
 def _vote(sample: Tokens, entries: Int32s, listed: Bools) -> tuple[Bools, int]:
@@ -164,12 +187,12 @@ def find_stop_words(tokens: Tokens, words: pa.Array, stop_words: StopWords = "au
     listed = lists.listed[entries[known]]
     rows = np.full(len(words), -1, np.int32)
     rows[known] = np.arange(len(known))
-    dropped, main = _vote(_sample(tokens, words, entries), rows, listed)
+    dropped, main = _vote(_sample(tokens, size, entries), rows, listed)
 
     stop, codes = single, [*choice.languages, *(_ALWAYS if choice.is_auto else ())]
     stop[known] |= listed[:, [lists.languages.index(code) for code in codes]].any(axis=1)
     if choice.is_auto:
-        stop |= _matches(words, (first == 3) & ((size == 3) | (size == 6)), _GRAMMAR_PAIRS)
+        stop |= _grammar_pairs(words, np.flatnonzero((first == 3) & ((size == 3) | (size == 6))))
         stop[known] |= dropped
     if choice.words:
         stop |= pc.is_in(words, pa.array(choice.words, pa.large_string())).to_numpy(zero_copy_only=False)

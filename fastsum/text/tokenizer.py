@@ -36,7 +36,7 @@ def respelled(words: pa.Array) -> pa.Array:
 
 
 def _folded(words: Words, places: Int64s) -> Words:
-    size = int((words.offsets[places + 1] - words.offsets[places]).sum())
+    size = int(words.offsets[places[-1] + 1])  # at least their bytes
     spellings = np.empty(size + len(places) + SLACK, np.uint8)
     lines = fold(spellings[: list_spellings(words, places, spellings)].tobytes().decode()).encode() + bytes(SLACK)
     folded = Words(np.empty(len(places) + 1, np.int64), np.empty(size + len(lines), np.uint8))
@@ -118,15 +118,18 @@ class Tokenizer:
     def _look_up(self, chunk: tuple[Int64s, Bytes]) -> tuple[Tokens, Int64s, Words | None]:
         """The chunk's tokens, where the words that the table lacks are, and those words. The ith is numbered ~i."""
         (offsets, data), posts = chunk, len(chunk[0]) - 1
-        spans, places = np.empty((posts, 2), np.int64), np.empty(posts, np.int64)
+        spans: Int64s = np.empty((posts, 2), np.int64)
+        places = np.empty(posts, np.int64)
         spans = spans[: list_originals(offsets, data, np.full(4 << posts.bit_length(), -1, np.int32), spans, places)]
+        if 8 * len(spans) > 7 * posts:  # splitting a few repeats again is cheaper than moving every post's words
+            spans = np.column_stack([offsets[:-1], offsets[1:]])
         pool, indptr = np.empty(2 * (offsets[-1] - offsets[0]) + SLACK, np.uint8), np.empty(len(spans) + 1, np.int64)
         words = Words(np.empty(_most_words(offsets) + 1, np.int64), pool)
         self._split(character_classes(), spans, data, words, indptr)
         tokens = Tokens(indptr, find_words(self._table, Words(words.offsets[: indptr[-1] + 1], pool)))
         gaps, missed = np.flatnonzero(tokens.ids < 0), None
         if len(gaps):
-            tokens.ids[gaps], missed = ~np.arange(len(gaps)), _folded(words, gaps)
+            tokens.ids[gaps], missed = np.arange(-1, ~len(gaps), -1, np.int32), _folded(words, gaps)
         if len(spans) < posts:
             tokens = take_tokens(tokens, places)
             gaps = np.flatnonzero(tokens.ids < 0)
@@ -134,7 +137,7 @@ class Tokenizer:
 
     def _complete(self, tokens: Tokens, gaps: Int64s, missed: Words | None) -> Tokens:
         if missed is not None:
-            tokens.ids[gaps] = self._add(missed)[~tokens.ids[gaps]]
+            tokens.ids[gaps] = self._add(missed).take(~tokens.ids.take(gaps))
         return tokens
 
     def _add(self, words: Words) -> Int32s:
