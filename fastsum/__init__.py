@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from fastsum.api.timeline import timeline as timeline
     from fastsum.api.topics import topics as topics
     from fastsum.api.user_rank import user_rank as user_rank
+    from fastsum.api.vectorizer import Vectorizer as Vectorizer
     from fastsum.api.weights import social_scores as social_scores
     from fastsum.corpus.corpus import Corpus as Corpus
     from fastsum.greedy.engine import Selection as Selection
@@ -49,6 +50,7 @@ else:
             "api.topics": "topics",
             "results.topics": "Topics",
             "api.user_rank": "user_rank",
+            "api.vectorizer": "Vectorizer",
             "api.weights": "social_scores",
             "_jit.cache": "cache_folder",
             "_util.errors": "InputError",
@@ -61,4 +63,4 @@ else:
             **dict.fromkeys(["datasets", "evaluate", "kernels", "reference", "report"], ""),
         },
     )
-    __all__ = __dir__()
+    __all__ = [name for name in __dir__() if name != "Vectorizer"]  # it needs an extra

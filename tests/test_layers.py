@@ -51,7 +51,8 @@ def test_imports_point_down(part):
 
 def test_every_import_is_a_declared_dependency():
     project = tomllib.loads((ROOT.parent / "pyproject.toml").read_text("utf-8"))["project"]
-    declared = {re.match(r"[\w.-]+", line)[0] for line in project["dependencies"]} | {"llvmlite"}  # Numba pins it
+    needed = project["dependencies"] + project["optional-dependencies"]["sklearn"]
+    declared = {re.match(r"[\w.-]+", line)[0] for line in needed} | {"llvmlite"}  # Numba pins it
     packages = {module.partition(".")[0] for path in ROOT.rglob("*.py") for module in imports(path)}
     others, makers = (
         packages - sys.stdlib_module_names - {"backports", "compression", "fastsum"},

@@ -18,7 +18,7 @@ _GOLDEN = (5**0.5 - 1) / 2
 def read_only(array: Array) -> Array:
     """Return a read-only view. Numba compiles a kernel again for each mix of writable and read-only arguments."""
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 

@@ -10,17 +10,17 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from fastsum._util.arguments import weight_array, whole_number
-from fastsum._util.arrays import Floats, Int64s
+from fastsum._util.arrays import Floats, Int32s, Int64s
 from fastsum._util.errors import InputError
 from fastsum.corpus.counts import count_matrix
 from fastsum.corpus.documents import Documents
 from fastsum.greedy.engine import Greedy, Selection, geometric_curve
 from fastsum.io import ReadOptions, Tweets, open_source
-from fastsum.io.schema import log
 from fastsum.kernels.scipy_matrix import from_scipy, to_scipy
 from fastsum.methods.entropy import entropy_weights
 from fastsum.text.stop_words import StopWords
-from fastsum.text.tokenizer import Tokenizer, fold
+from fastsum.text.tokenizer import Tokenizer
+from fastsum.text.vocabulary import folded_vocabulary, warn_of_unmatchable
 
 
 def vectorize(
@@ -33,7 +33,7 @@ def vectorize(
     """Return a matrix of word counts with a row for each post, and the word of each column.
 
     Columns are in order of first appearance. With `vocabulary`, they are those words and no others.
-    `stop_words` is "auto", a language's code, a list of words, or None. Other keywords are those of `read`.
+    `stop_words` is "auto", a language, a list of these and of words, or None. Other keywords are those of `read`.
     """
     source = open_source(tweets, **options)
     batches = (batch["text"] for batch in source.batches(["text"]))
@@ -41,37 +41,31 @@ def vectorize(
         corpus = Documents.of(batches, stop_words, source.known_length())
         matrix = count_matrix(corpus.tokens, corpus.columns, in_place=True)
         return to_scipy(matrix, corpus.width), corpus.vocabulary.to_numpy(zero_copy_only=False).tolist()
-    words = _own_vocabulary(vocabulary)
-    tokenizer = Tokenizer(entries := pa.array(words, pa.large_string()))
-    _warn_of_phrases(entries)
+    words, tokenizer, columns = _vocabularies.prepared(vocabulary)
     tokens = tokenizer.encode_all(batches, source.known_length())
-    columns = np.arange(len(tokenizer), dtype=np.int32)
-    columns[len(words) :] = -1
-    return to_scipy(count_matrix(tokens, columns, in_place=True), len(words)), words
+    return to_scipy(count_matrix(tokens, columns, in_place=True), len(words)), words.copy()
 
 
-def _warn_of_phrases(entries: pa.Array) -> None:
-    tokenizer = Tokenizer()
-    tokenizer.encode(entries)
-    if len(lost := entries.filter(tokenizer.find(entries) < 0)):
-        log.warning(
-            f"Entries of vocabulary that are not one word, and so match nothing: {len(lost):,}, such as {lost[0]}."
-        )
+class _LastVocabulary:
+    """Keeps the tables of the last vocabulary, as they take far longer to build than a few posts take to count."""
+
+    def __init__(self) -> None:
+        self._last: tuple[list[str], tuple[list[str], Tokenizer, Int32s]] | None = None
+
+    def prepared(self, vocabulary: Iterable[str]) -> tuple[list[str], Tokenizer, Int32s]:
+        if isinstance(vocabulary, str | dict | set | frozenset):
+            kind = type(vocabulary).__name__
+            raise InputError(f"vocabulary must list the words in column order, which a {kind} does not")
+        entries, last = vocabulary if isinstance(vocabulary, list) else list(vocabulary), self._last
+        if last is None or last[0] != entries:
+            words = folded_vocabulary(entries)
+            warn_of_unmatchable(array := pa.array(words, pa.large_string()))
+            columns = np.append(np.arange(len(words)), -1).astype(np.int32)
+            last = self._last = entries.copy(), (words, Tokenizer(array, closed=True), columns)
+        return last[1]
 
 
-def _own_vocabulary(vocabulary: Iterable[str]) -> list[str]:
-    if isinstance(vocabulary, str | dict | set | frozenset):
-        raise InputError(
-            f"vocabulary must list the words in column order, which a {type(vocabulary).__name__} does not"
-        )
-    words, seen = list(vocabulary), dict[str, None]()
-    for word in words:
-        if not isinstance(word, str) or not word or not word.isprintable():
-            raise InputError(f"vocabulary must hold words, not {word!r}")
-        if (folded := fold(word)) in seen:
-            raise InputError(f"vocabulary has {folded!r} twice: case and Unicode form do not tell words apart")
-        seen[folded] = None
-    return list(seen)
+_vocabularies = _LastVocabulary()
 
 
 def select(

@@ -12,8 +12,8 @@ _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u31f0-\u31ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9d"
     "\U00020000-\U0003ffff]"
 )
-_INVISIBLE = "\u00ad\u034f\u061c\u0640\u180e\u200c-\u200f\u2060-\u2064\ufeff"
-_ALSO_MARK = re.compile(f"[{_INVISIBLE}\uff9e\uff9f\ufc5e-\ufc63\ufcf2-\ufcf4\ufe70-\ufe7f]")
+_INVISIBLE = "\u00ad\u034f\u061c\u0640\u180e\u200c-\u200f\u2060-\u2064\ufeff\ufc5e-\ufc63\ufcf2-\ufcf4\ufe70-\ufe7f"
+_ALSO_MARK = re.compile(f"[{_INVISIBLE}\uff9e\uff9f]")
 _POINTS = "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06dc\u06df-\u06e4"
 _VARIANTS = str.maketrans("آأإٱیک٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹", "اااايك" + "0123456789" * 2)
 _ESCAPE = re.compile(

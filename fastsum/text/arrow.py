@@ -17,13 +17,14 @@ def string_buffers(strings: "pa.Array | pa.ChunkedArray") -> tuple[Int64s, Bytes
 
     if isinstance(strings, pa.ChunkedArray):
         strings = strings.cast(pa.large_string()).combine_chunks()
-    if strings.type not in (pa.large_string(), pa.string()):
+    is_small = pa.types.is_string(strings.type)
+    if not is_small and not pa.types.is_large_string(strings.type):
         strings = strings.cast(pa.large_string())
     if strings.null_count:
         strings = strings.fill_null("")  # a null's slot may cover real bytes
     _, offsets, data = strings.buffers()
-    kind = np.int32 if strings.type == pa.string() else np.int64
-    edges = np.frombuffer(offsets, kind)[strings.offset :][: len(strings) + 1] if len(strings) else np.zeros(1)
+    kind, first = np.int32 if is_small else np.int64, strings.offset
+    edges = np.frombuffer(offsets, kind)[first : first + len(strings) + 1] if len(strings) else np.zeros(1)
     return read_only(edges.astype(np.int64, copy=False)), read_only(np.frombuffer(data or b"", np.uint8))
 
 

@@ -20,9 +20,8 @@ _UNSPACED_BLOCKS = (
     (0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3005, 0x30FF), (0x31F0, 0x31FF), (0x3400, 0x9FFF),
     (0xF900, 0xFAFF), (0xFF66, 0xFF9D), (0x20000, 0x3FFFF),
 )  # fmt: skip
-# Invisible characters, half-width voicing marks and Arabic's free-standing points continue a word as a mark does.
-_ALSO_MARKS = [*map(ord, INVISIBLE), 0xFF9E, 0xFF9F, *range(0xFC5E, 0xFC64), *range(0xFCF2, 0xFCF5)]
-_ALSO_MARKS += range(0xFE70, 0xFE80)
+# Invisible characters and half-width voicing marks continue a word as a combining mark does.
+_ALSO_MARKS = [*map(ord, INVISIBLE), 0xFF9E, 0xFF9F]
 # Variation selectors belong to emoji, Hangul's fillers serve as blanks, and the last three would fold to a phrase.
 _ALSO_SEPARATORS = [*range(0xFE00, 0xFE10), 0x115F, 0x1160, 0x3164, 0xFFA0, 0x037A, 0xFDFA, 0xFDFB]
 

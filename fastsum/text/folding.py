@@ -5,6 +5,8 @@ import unicodedata
 
 # Soft hyphens, joiners and direction marks cannot be seen, and Arabic's tatweel only stretches a word.
 INVISIBLE = "\u00ad\u034f\u061c\u0640\u180e\u200c\u200d\u200e\u200f\u2060\u2061\u2062\u2063\u2064\ufeff"
+# Arabic's vowel points also have free-standing forms, which would fold to spaces.
+INVISIBLE += "".join(map(chr, [*range(0xFC5E, 0xFC64), *range(0xFCF2, 0xFCF5), *range(0xFE70, 0xFE80)]))
 # Arabic's forms of alef, the Persian keyboard's yeh and kaf, and the digits of both.
 VARIANTS = dict(zip("آأإٱیک٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹", "اااايك" + "0123456789" * 2, strict=True))
 # Hebrew and Arabic vowel points are optional, and mostly left out.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
+from string import ascii_lowercase, digits
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -91,7 +92,7 @@ def hash_posts_roughly(tokens: Tokens, spellings: Int32s, most: int, hashes: Int
 
 def _hashes(tokens: Tokens, spellings: Int32s, most: int) -> Int64s:
     hashes = np.empty(len(tokens.indptr) - 1, np.int64)
-    hash_posts_roughly(Tokens(*map(read_only, tokens)), spellings, most, hashes)
+    hash_posts_roughly(Tokens(read_only(tokens.indptr), read_only(tokens.ids)), spellings, most, hashes)
     return hashes
 
 
@@ -171,6 +172,13 @@ def read_stop_words(stop_words: StopWords) -> StopChoice:
         entry.removeprefix("#") for entry in entries if entry != "auto" and (len(entry) <= 2 or entry not in names)
     ]
     return StopChoice("auto" in entries, sorted({LANGUAGE_CODES[name] for name in names}), words)
+
+
+def possible_stop_words(stop_words: StopWords) -> pa.Array:
+    """The different words that `find_stop_words` knows in advance: every list's, the user's, and ASCII's characters."""
+    own = pa.array([*read_stop_words(stop_words).words, *ascii_lowercase, *digits], pa.large_string())
+    words = pa.concat_arrays([_lists().words.words(), own]).unique()
+    return words.filter(pc.match_substring_regex(words, r"^[^\x00]+$"))
 
 
 def find_stop_words(tokens: Tokens, words: pa.Array, stop_words: StopWords = "auto") -> tuple[Bools, str]:

@@ -47,14 +47,27 @@ def _folded(words: Words, places: Int64s) -> Words:
 def _chunks(texts: pa.Array | pa.ChunkedArray) -> Iterator[tuple[Int64s, Bytes]]:
     for array in texts.chunks if isinstance(texts, pa.ChunkedArray) else [texts]:
         offsets, data = string_buffers(array)
-        marks = np.arange(offsets[0] + _CHUNK_BYTES, offsets[-1], _CHUNK_BYTES)
-        for start, stop in pairwise([0, *np.searchsorted(offsets, marks).tolist(), len(array)]):
+        cuts = [int(offsets.searchsorted(at)) for at in range(offsets[0] + _CHUNK_BYTES, offsets[-1], _CHUNK_BYTES)]
+        for start, stop in pairwise([0, *cuts, len(array)]):
             if start < stop:
                 yield offsets[start : stop + 1], data
 
 
 def _most_words(offsets: Int64s) -> int:
-    return int(offsets[-1] - offsets[0] + len(offsets)) // 2
+    return (int(offsets[-1] - offsets[0]) + len(offsets)) // 2
+
+
+def _different_posts(offsets: Int64s, data: Bytes) -> tuple[Int64s, Int64s | None]:
+    """The starts and ends of the posts to split, and each post's place among them if repeats were left out."""
+    posts = len(offsets) - 1
+    spans = np.empty((posts, 2), np.int64)
+    if posts > 1:
+        places = np.empty(posts, np.int64)
+        count = list_originals(offsets, data, np.full(4 << posts.bit_length(), -1, np.int32), spans, places)
+        if 8 * count <= 7 * posts:  # splitting a few repeats again is cheaper than moving every post's words
+            return spans[:count], places
+    spans[:, 0], spans[:, 1] = offsets[:-1], offsets[1:]
+    return spans, None
 
 
 class Tokenizer:
@@ -117,22 +130,18 @@ class Tokenizer:
 
     def _look_up(self, chunk: tuple[Int64s, Bytes]) -> tuple[Tokens, Int64s, Words | None]:
         """The chunk's tokens, where the words that the table lacks are, and those words. The ith is numbered ~i."""
-        (offsets, data), posts = chunk, len(chunk[0]) - 1
-        spans: Int64s = np.empty((posts, 2), np.int64)
-        places = np.empty(posts, np.int64)
-        spans = spans[: list_originals(offsets, data, np.full(4 << posts.bit_length(), -1, np.int32), spans, places)]
-        if 8 * len(spans) > 7 * posts:  # splitting a few repeats again is cheaper than moving every post's words
-            spans = np.column_stack([offsets[:-1], offsets[1:]])
+        offsets, data = chunk
+        spans, places = _different_posts(offsets, data)
         pool, indptr = np.empty(2 * (offsets[-1] - offsets[0]) + SLACK, np.uint8), np.empty(len(spans) + 1, np.int64)
         words = Words(np.empty(_most_words(offsets) + 1, np.int64), pool)
         self._split(character_classes(), spans, data, words, indptr)
         tokens = Tokens(indptr, find_words(self._table, Words(words.offsets[: indptr[-1] + 1], pool)))
-        gaps, missed = np.flatnonzero(tokens.ids < 0), None
+        gaps, missed = (tokens.ids < 0).nonzero()[0], None
         if len(gaps):
-            tokens.ids[gaps], missed = np.arange(-1, ~len(gaps), -1, np.int32), _folded(words, gaps)
-        if len(spans) < posts:
+            tokens.ids[gaps], missed = np.arange(-1, ~len(gaps), -1, dtype=np.int32), _folded(words, gaps)
+        if places is not None:
             tokens = take_tokens(tokens, places)
-            gaps = np.flatnonzero(tokens.ids < 0)
+            gaps = (tokens.ids < 0).nonzero()[0]
         return tokens, gaps, missed
 
     def _complete(self, tokens: Tokens, gaps: Int64s, missed: Words | None) -> Tokens:

@@ -141,3 +141,18 @@ def test_batches_give_the_matrix_of_the_whole():
 def test_entries_that_are_not_words_are_pointed_out(caplog):
     assert fastsum.vectorize(["#Flood in New York"], vocabulary=["#flood", "new york", "York"])[0].sum() == 1
     assert "match nothing: 2, such as #flood" in caplog.text
+
+
+def test_a_vocabulary_that_vectorize_gave_is_not_warned_of(caplog):
+    texts = ["½price ⑴st coŀlegi น้ำตก ㈠ab $T a㊀"]
+    matrix, words = fastsum.vectorize(texts, stop_words=None)
+    assert rows_of(fastsum.vectorize(texts, vocabulary=words)[0]) == rows_of(matrix)
+    assert not caplog.text
+
+
+def test_a_vocabulary_that_was_changed_in_place_is_read_again():
+    words = ["fog"]
+    fastsum.vectorize(["fog horn"], vocabulary=words)[1].append("spoilt")
+    assert fastsum.vectorize(["fog horn"], vocabulary=words)[1] == ["fog"]
+    words.insert(0, "horn")
+    assert fastsum.vectorize(["fog horn horn"], vocabulary=words)[0].toarray().tolist() == [[2, 1]]

@@ -1,0 +1,260 @@
+"""`Vectorizer`: fastsum's word counts as a scikit-learn transformer."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import DTypeLike
+from scipy import sparse
+
+from fastsum._util.arguments import whole_number
+from fastsum._util.arrays import Array, Bools, Int32s, Int64s
+from fastsum._util.errors import InputError
+from fastsum.corpus.ngrams import AllNgrams, KnownNgrams, spell_ngrams, without_words
+from fastsum.io import open_source
+from fastsum.kernels.scipy_matrix import to_scipy
+from fastsum.kernels.sparse import Csr, Tokens
+from fastsum.text.stop_words import StopWords, find_stop_words, possible_stop_words
+from fastsum.text.tokenizer import Tokenizer
+from fastsum.text.vocabulary import folded_vocabulary, warn_of_unmatchable
+
+try:
+    from sklearn.base import BaseEstimator, TransformerMixin
+    from sklearn.exceptions import NotFittedError
+except ImportError as error:
+    raise ImportError("fastsum.Vectorizer needs scikit-learn: pip install 'fastsum-tweets[sklearn]'") from error
+
+
+class _Terms:
+    """What fitting learns. It pickles as words and their numbers, and builds its tables again on first use."""
+
+    def __init__(self, words: pa.Array, grams: Int32s, stop_words: pa.Array) -> None:
+        """Each row of `grams` is a column's `words` by number, filled up with -1."""
+        self.words, self.grams, self.stop_words = words, grams, stop_words
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Terms, (self.words, self.grams, self.stop_words)
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        return dict(zip(self.names().tolist(), range(len(self.grams)), strict=True))
+
+    @cached_property
+    def empty_row(self) -> sparse.csr_array:
+        return sparse.csr_array((1, len(self.grams)))
+
+    def names(self) -> Array:
+        names: Array = spell_ngrams(self.grams, self.words).to_numpy(zero_copy_only=False)
+        return names
+
+    @cached_property
+    def _tables(self) -> tuple[Tokenizer, Int32s, KnownNgrams]:
+        size, tokenizer = len(self.words), Tokenizer(pa.concat_arrays([self.words, self.stop_words]), closed=True)
+        numbers = np.concatenate([np.arange(size), np.full(len(self.stop_words), -1), [size]]).astype(np.int32)
+        return tokenizer, numbers, KnownNgrams(self.grams, size)
+
+    def count(self, texts: pa.Array | pa.ChunkedArray) -> Csr:
+        tokenizer, numbers, ngrams = self._tables
+        return ngrams.count(without_words(tokenizer.encode(texts), numbers))
+
+
+class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[misc, call-arg]
+    """Count the words of posts, and their runs of words, as scikit-learn's `CountVectorizer` does.
+
+    The words are those of `fastsum.vectorize`. Columns are in alphabetical order, unless `vocabulary` is given.
+
+    Args:
+        ngram_range: The fewest and the most words in a term. Stop words are taken out before runs are formed.
+        min_df: Leave out the terms that are in fewer posts: a number of posts, or a share if it is a float.
+        max_df: Leave out the terms that are in more posts, likewise.
+        max_features: Keep this many of the most frequent terms. Of equally frequent ones, the first in the alphabet.
+        stop_words: "auto", a language, a list of these and of words, or None. "auto" is worked out by `fit`.
+        vocabulary: The terms in column order, or a mapping from term to column. The three limits are then unused.
+        binary: Give 1 in place of each count.
+        dtype: The type of the counts.
+
+    Attributes:
+        vocabulary_: The column of each term.
+        stop_words_: The words that are taken out.
+    """
+
+    def __init__(
+        self,
+        *,
+        ngram_range: tuple[int, int] = (1, 1),
+        min_df: float = 1,
+        max_df: float = 1.0,
+        max_features: int | None = None,
+        stop_words: StopWords = "auto",
+        vocabulary: Iterable[str] | Mapping[str, int] | None = None,
+        binary: bool = False,
+        dtype: DTypeLike = np.int32,
+    ) -> None:
+        self.ngram_range, self.min_df, self.max_df, self.max_features = ngram_range, min_df, max_df, max_features
+        self.stop_words, self.vocabulary, self.binary, self.dtype = stop_words, vocabulary, binary, dtype
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the terms of these posts: strings, or a table with a column of text. `y` is unused."""
+        if self.vocabulary is None:
+            self._learn(_texts(X))
+        else:
+            self._adopt(self.vocabulary, _texts(X))
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> sparse.csr_array:
+        """`fit` and `transform`, reading the posts once."""
+        texts = _texts(X)
+        if self.vocabulary is not None:
+            return self.fit(texts).transform(texts)
+        ngrams, terms = self._learn(texts)
+        return self._matrix(ngrams.count(terms))
+
+    def transform(self, X: Any) -> sparse.csr_array:
+        """Return a row of counts for each post. Terms that are not in the vocabulary are left out."""
+        return self._matrix(self._fitted().count(_texts(X)))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The term of each column."""
+        return self._fitted().names()
+
+    def inverse_transform(self, X: Any) -> list[Array]:
+        """The terms that each row of a matrix has."""
+        names, matrix = self.get_feature_names_out(), sparse.csr_array(X) != 0
+        return [names[row] for row in np.split(matrix.indices, matrix.indptr[1:])[:-1]]
+
+    @property
+    def vocabulary_(self) -> dict[str, int]:
+        return self._fitted().columns
+
+    @property
+    def stop_words_(self) -> list[str]:
+        return sorted(self._fitted().stop_words.to_pylist())
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_terms" in vars(self) or self.vocabulary is not None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+    def set_params(self, **params: Any) -> Self:
+        if "vocabulary" in params:
+            self.__dict__.pop("_terms", None)  # a given vocabulary is used without a `fit`
+        super().set_params(**params)
+        return self
+
+    def _fitted(self) -> _Terms:
+        if "_terms" not in vars(self):
+            if self.vocabulary is None:
+                raise NotFittedError("this Vectorizer has no vocabulary yet: call fit, or give it one")
+            self._adopt(self.vocabulary, pa.array([], pa.string()))
+        return self._terms
+
+    def _matrix(self, counts: Csr) -> sparse.csr_array:
+        data = np.ones(len(counts.data), self.dtype) if self.binary else counts.data.astype(self.dtype, copy=False)
+        if len(counts.indptr) != 2:
+            return to_scipy(Csr(counts.indptr, counts.indices, data), len(self._terms.grams))
+        row = copy(self._terms.empty_row)  # SciPy's checks of a new matrix take as long as counting one post
+        row.indptr, row.indices, row.data = counts.indptr.astype(np.int32), counts.indices, data
+        return row
+
+    def _lengths(self) -> tuple[int, int]:
+        if np.shape(self.ngram_range) != (2,):
+            raise InputError(f"ngram_range must be two numbers of words, such as (1, 2), not {self.ngram_range!r}")
+        shortest, longest = (whole_number("ngram_range", length) for length in self.ngram_range)
+        if shortest > longest:
+            raise InputError(f"ngram_range must give the smaller number first, unlike {self.ngram_range!r}")
+        return shortest, longest
+
+    def _read(self, texts: pa.Array | pa.ChunkedArray) -> tuple[Tokens, pa.Array, Bools, Bools]:
+        """The posts' tokens; their words, and the stop words that later posts may bring; which stop; which occur."""
+        tokenizer = Tokenizer()
+        tokens, seen = tokenizer.encode(texts), tokenizer.words()
+        others = possible_stop_words(self.stop_words)
+        words = pa.concat_arrays([seen, others.filter(tokenizer.find(others) < 0)])
+        return tokens, words, find_stop_words(tokens, words, self.stop_words)[0], np.arange(len(words)) < len(seen)
+
+    def _learn(self, texts: pa.Array | pa.ChunkedArray) -> tuple[AllNgrams, Int64s]:
+        lengths = self._lengths()
+        fewest, most = _posts("min_df", self.min_df, len(texts)), _posts("max_df", self.max_df, len(texts))
+        limit = None if self.max_features is None else whole_number("max_features", self.max_features)
+        tokens, words, stop, occurs = self._read(texts)
+        order = np.flatnonzero(occurs & ~stop)
+        order = order[pc.sort_indices(words.take(order)).to_numpy()]
+        numbers = np.full(len(words), -1, np.int32)
+        numbers[order] = np.arange(len(order))
+        ngrams = AllNgrams(without_words(tokens, numbers), len(order), *lengths)
+        if not len(ngrams):
+            raise InputError("the vocabulary is empty: the posts have no terms, or only stop words")
+        kept = np.ones(len(ngrams), np.bool_)
+        if fewest > 1 or most < len(texts) or limit:
+            posts, times = ngrams.frequencies()
+            kept = (fewest <= posts) & (posts <= most)
+            if limit and limit < np.count_nonzero(kept):
+                kept &= times >= np.partition(times[kept], -limit)[-limit]
+        terms, grams = ngrams.sorted(kept)
+        if limit and limit < len(terms):
+            best = np.sort(np.argsort(-times[terms], kind="stable")[:limit])
+            terms, grams = terms[best], grams[best]
+        if not len(terms):
+            raise InputError(f"no term is left: none is in from {fewest:g} to {most:g} posts. Change min_df or max_df")
+        used = np.zeros(len(order) + 1, np.bool_)  # the last takes the -1s
+        used[grams] = True
+        if not used[:-1].all():
+            grams = np.append(np.cumsum(used[:-1]) - 1, -1).astype(np.int32)[grams]
+        self._terms = _Terms(words.take(order[used[:-1]]), grams, words.filter(stop))
+        return ngrams, terms
+
+    def _adopt(self, vocabulary: Iterable[str] | Mapping[str, int], texts: pa.Array | pa.ChunkedArray) -> None:
+        parts = pc.split_pattern(pa.array(folded_vocabulary(_in_column_order(vocabulary)), pa.large_string()), " ")
+        if not len(parts):
+            raise InputError("vocabulary is empty")
+        sizes, coded = pc.list_value_length(parts).to_numpy(), parts.flatten().dictionary_encode()
+        grams = np.full((len(parts), sizes.max()), -1, np.int32)
+        grams[np.arange(sizes.max()) < sizes[:, None]] = coded.indices.to_numpy()
+        warn_of_unmatchable(coded.dictionary)
+        _, words, stop, _ = self._read(texts)
+        stop_words = words.filter(stop)
+        self._terms = _Terms(
+            coded.dictionary, grams, stop_words.filter(pc.invert(pc.is_in(stop_words, coded.dictionary)))
+        )
+
+
+def _in_column_order(vocabulary: Iterable[str] | Mapping[str, int]) -> Iterable[str]:
+    if isinstance(vocabulary, Mapping):
+        if set(vocabulary.values()) != set(range(len(vocabulary))):
+            raise InputError("vocabulary must give each column from 0 up to one term")
+        return sorted(vocabulary, key=vocabulary.__getitem__)
+    if isinstance(vocabulary, str):
+        raise InputError("vocabulary must list terms, and not be one string")
+    return sorted(vocabulary) if isinstance(vocabulary, set | frozenset) else vocabulary
+
+
+def _posts(name: str, value: Any, total: int) -> float:
+    if isinstance(value, Integral) and int(value) >= 1:
+        return int(value)
+    if isinstance(value, Real) and not isinstance(value, Integral) and 0 <= float(value) <= 1:
+        return float(value) * total
+    raise InputError(f"{name} must be a number of posts from 1 up, or a share from 0.0 to 1.0, not {value!r}")
+
+
+def _texts(posts: Any) -> pa.Array | pa.ChunkedArray:
+    """A text for each row of the input, so that rows stay in step with their labels."""
+    if isinstance(posts, str | bytes):
+        raise InputError("Vectorizer takes a list of posts, not one string")
+    posts = list(posts) if isinstance(posts, Iterator) else posts
+    if isinstance(posts, list | tuple):
+        try:
+            return pa.array(posts, pa.large_string(), from_pandas=True)
+        except (pa.ArrowException, UnicodeError):
+            pass  # the readers know what to do with records, or what to say
+    batches = open_source(posts).batches(["text"])
+    return pa.chunked_array(
+        [chunk.cast(pa.large_string()) for batch in batches for chunk in batch["text"].chunks], pa.large_string()
+    )

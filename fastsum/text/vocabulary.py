@@ -1,0 +1,51 @@
+"""Check a vocabulary that the user gives."""
+
+import logging
+import re
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+
+from fastsum._util.errors import InputError
+from fastsum.text.characters import LETTER, MARK, UNSPACED, character_classes
+from fastsum.text.folding import fold
+from fastsum.text.tokenizer import Tokenizer
+
+log = logging.getLogger("fastsum")
+
+
+def folded_vocabulary(vocabulary: Iterable[str]) -> list[str]:
+    """The entries in their order, as the tokenizer spells them."""
+    seen = dict[str, None]()
+    for entry in vocabulary:
+        if not isinstance(entry, str) or not (folded := fold(entry)) or not folded.isprintable():
+            raise InputError(f"vocabulary must hold words, not {entry!r}")
+        if folded in seen:
+            raise InputError(f"vocabulary has {folded!r} twice: case and Unicode form do not tell words apart")
+        seen[folded] = None
+    return list(seen)
+
+
+@cache
+def _expansions() -> re.Pattern[str]:
+    """What single characters fold to that the tokenizer would split, such as the three characters of a folded ½."""
+    classes, found = character_classes(), []
+    for code in np.flatnonzero(classes).tolist():
+        if code < 0x3400 or 0xF900 <= code < 0x20000:
+            kinds = classes[list(map(ord, folded := fold(chr(code))))].tolist()
+            if len(kinds) > 1 if classes[code] == UNSPACED else not {LETTER, MARK}.issuperset(kinds):
+                found.append(re.escape(folded))
+    return re.compile("|".join(found))
+
+
+def warn_of_unmatchable(words: pa.Array) -> None:
+    """Point out the folded words that no text can give."""
+    tokenizer = Tokenizer()
+    tokenizer.encode(words)
+    changed = words.filter(tokenizer.find(words) < 0).to_pylist()
+    if lost := [word for word in changed if not _expansions().search(word)]:
+        log.warning(
+            f"Entries of vocabulary that are not one word, and so match nothing: {len(lost):,}, such as {lost[0]}."
+        )

@@ -1,0 +1,150 @@
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_checks
+
+import fastsum
+from fastsum import Vectorizer
+from fastsum.corpus import ngrams
+from fastsum.reference.text import tokenize
+
+WORDS = ["fog", "Fog", "foggy", "ferry", "über", "the", "x", "北京", "horn", "@mara"]
+posts = st.lists(st.lists(st.sampled_from(WORDS), max_size=7).map(" ".join), max_size=8)
+lengths = st.lists(st.integers(1, 4), min_size=2, max_size=2).map(sorted).map(tuple)
+TEXTS = ["Fog delays the ferry", "The ferry is late in the fog", "A late goal wins the cup", "What a goal in the cup"]
+
+
+def peer(**options):
+    """scikit-learn's own counting, of the reference's words."""
+    words = lambda text: [word for word in tokenize(text) if word not in ("the", "x")]  # noqa: E731
+    return CountVectorizer(tokenizer=words, token_pattern=None, lowercase=False, **options)
+
+
+def same(matrix, other):
+    return matrix.toarray().tolist() == other.toarray().tolist()
+
+
+@given(posts, posts, lengths, st.sampled_from([1, 2, 0.3]), st.sampled_from([1.0, 0.7, 3]), st.booleans())
+def test_matches_count_vectorizer(train, later, ngram_range, min_df, max_df, binary):
+    options = {"ngram_range": ngram_range, "min_df": min_df, "max_df": max_df, "binary": binary}
+    ours, theirs = Vectorizer(stop_words=["the"], **options), peer(**options)
+    try:
+        expected = theirs.fit_transform(train)
+    except ValueError:
+        with pytest.raises(ValueError, match=r"empty|no term"):
+            ours.fit(train)
+        return
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ngrams, "_KEYS_A_CALL", 5)
+        assert same(ours.fit_transform(train), expected)
+        assert ours.get_feature_names_out().tolist() == theirs.get_feature_names_out().tolist()
+        assert ours.vocabulary_ == theirs.vocabulary_
+        given = Vectorizer(stop_words=["the"], vocabulary=ours.vocabulary_, binary=binary)
+        for vectorizer in (ours, pickle.loads(pickle.dumps(ours)), given):
+            assert same(vectorizer.transform([*later, *train]), theirs.transform([*later, *train]))
+
+
+def test_long_runs_of_many_words_are_sorted():
+    texts = [" ".join(f"w{number * 7 % 300}" for number in range(300))]
+    names = Vectorizer(ngram_range=(8, 8)).fit(texts).get_feature_names_out().tolist()
+    assert names == peer(ngram_range=(8, 8)).fit(texts).get_feature_names_out().tolist()
+
+
+def test_max_features_keeps_the_most_frequent_and_then_the_first():
+    texts = ["rain rain rain wind fog", "wind fog hail", "snow"]
+    assert Vectorizer(max_features=2).fit(texts).vocabulary_ == {"fog": 0, "rain": 1}
+    assert Vectorizer(max_features=2, min_df=2).fit(texts).vocabulary_ == {"fog": 0, "wind": 1}
+
+
+def test_stop_words_that_fit_never_saw_are_taken_out_too():
+    vectorizer = Vectorizer(ngram_range=(2, 2)).fit(["bank england"])
+    assert vectorizer.transform(["Bank of England", "bank holiday england"]).toarray().tolist() == [[1], [0]]
+    assert "of" in vectorizer.stop_words_
+
+
+def test_a_pickle_holds_no_word_that_was_left_out():
+    fitted = Vectorizer(min_df=2).fit(["fog secretword", "fog"])
+    fitted.transform(["fog otherword"])
+    assert not any(word in pickle.dumps(fitted) for word in (b"secretword", b"otherword"))
+
+
+def test_a_given_vocabulary_needs_no_fit():
+    vectorizer = Vectorizer(vocabulary=["Late goal", "the", "ferry"], dtype=float)
+    assert vectorizer.transform(TEXTS).toarray().tolist() == [[0, 1, 1], [0, 2, 1], [1, 1, 0], [0, 1, 0]]
+    assert vectorizer.fit_transform(TEXTS).dtype == float
+    assert [list(row) for row in vectorizer.inverse_transform([[1, 0, 2], [0, 0, 0]])] == [["late goal", "ferry"], []]
+    assert vectorizer.set_params(vocabulary={"fog", "cup"}).vocabulary_ == {"cup": 0, "fog": 1}
+
+
+def test_every_kind_of_column_gives_a_row_for_each_post():
+    texts = [TEXTS[0], None, *TEXTS[1:]]
+    expected = Vectorizer().fit_transform(texts)
+    assert expected.shape[0] == 5
+    for column in (iter(texts), np.array(texts, object), pd.Series(texts), pa.array(texts), pa.table({"text": texts})):
+        assert same(Vectorizer().fit_transform(column), expected)
+
+
+def test_works_in_a_pipeline_and_a_search():
+    pipeline = make_pipeline(Vectorizer(), TfidfTransformer(), LogisticRegression())
+    search = GridSearchCV(pipeline, {"vectorizer__ngram_range": [(1, 1), (1, 2)]}, cv=2).fit(TEXTS, [0, 0, 1, 1])
+    assert search.predict(["ferry in fog", "cup goal"]).tolist() == [0, 1]
+    columns = ColumnTransformer([("words", Vectorizer(min_df=2), "text")]).fit(pd.DataFrame({"text": TEXTS}))
+    assert columns.get_feature_names_out().tolist()[:2] == ["words__cup", "words__ferry"]
+    with pytest.raises(NotFittedError):
+        clone(Vectorizer().fit(TEXTS)).transform(TEXTS)
+
+
+def test_threads_may_share_one():
+    fitted = Vectorizer(ngram_range=(1, 2)).fit(TEXTS)
+    with ThreadPoolExecutor(3) as pool:
+        found = pool.map(lambda n: fitted.transform([f"{TEXTS[0]} new{n}"]).sum(), range(12))
+    assert set(found) == {5}
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_estimator_cloneable", "check_estimator_repr", "check_estimator_tags_renamed", "check_valid_tag_types",
+        "check_no_attributes_set_in_init", "check_parameters_default_constructible", "check_get_params_invariance",
+        "check_set_params", "check_mixin_order", "check_do_not_raise_errors_in_init_or_set_params",
+    ],
+)  # fmt: skip
+def test_passes_the_estimator_checks_that_need_no_numeric_input(check):
+    getattr(estimator_checks, check)("Vectorizer", Vectorizer())
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"ngram_range": 2}, "two numbers"),
+        ({"ngram_range": (2, 1)}, "smaller number first"),
+        ({"ngram_range": (0, 1)}, "ngram_range"),
+        ({"min_df": 1.5}, "min_df must"),
+        ({"max_features": 0}, "max_features"),
+        ({"min_df": 9}, "no term is left"),
+        ({"vocabulary": {"fog": 1}}, "each column"),
+        ({"vocabulary": "fog"}, "one string"),
+        ({"vocabulary": []}, "empty"),
+    ],
+)
+def test_refusals(options, cause):
+    with pytest.raises(fastsum.InputError, match=cause):
+        Vectorizer(**options).fit(TEXTS)
+
+
+def test_one_string_is_refused():
+    with pytest.raises(ValueError, match="not one string"):
+        Vectorizer().fit("fog delays the ferry")
