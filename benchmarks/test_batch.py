@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.feature_extraction.text import CountVectorizer
 
 import fastsum
 from benchmarks import peers
@@ -29,6 +30,38 @@ def test_vectorize(race, posts):
         polars=lambda: peers.polars_counts(frame),
     )
     assert matrix.shape[0] == len(posts)
+
+
+@pytest.mark.parametrize("min_df", [1, 5])
+def test_vectorizer_with_pairs(race, posts, min_df):
+    texts, options = posts["text"].fill_null("").to_pylist(), {"ngram_range": (1, 2), "min_df": min_df}
+    matrix = race(
+        lambda: fastsum.Vectorizer(**options).fit_transform(texts),
+        scikit_learn=lambda: CountVectorizer(stop_words="english", **options).fit_transform(texts),
+    )
+    assert matrix.shape[0] == len(posts)
+
+
+@pytest.mark.parametrize("longest", [1, 2])
+def test_vectorizer_on_one_post_at_a_time(race, posts, longest):
+    texts = posts["text"][:22_000].fill_null("").to_pylist()
+    known, new = texts[:-2000], texts[-2000:]
+    ours = fastsum.Vectorizer(ngram_range=(1, longest)).fit(known)
+    theirs = CountVectorizer(ngram_range=(1, longest), stop_words="english").fit(known)
+    rows = race(
+        lambda: [ours.transform([text]) for text in new],
+        scikit_learn=lambda: [theirs.transform([text]) for text in new],
+    )
+    assert len(rows) == len(new)
+
+
+def test_vectorize_one_post_with_a_vocabulary(race, posts):
+    words, post = fastsum.vectorize(posts)[1], posts["text"].drop_null()[:1].to_pylist()
+    matrix, _ = race(
+        lambda: fastsum.vectorize(post, vocabulary=words),
+        scikit_learn=lambda: CountVectorizer(vocabulary=words).transform(post),
+    )
+    assert matrix.shape == (1, len(words))
 
 
 def test_select(race, matrix):
