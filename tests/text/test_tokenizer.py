@@ -21,8 +21,8 @@ PIECES = [
     "&eacute;", "&#233;", "&#x4E2D;", "&#64;", "&apos;", "&nope;", "&#99999999;", "&#;", "&#x;", "&#1f;", "word ",
     "twelve_bytes", "abcdefghijkl", "abcdefghijklm", "x" * 17, "y" * 70,
     "the quick brown fox jumps over the lazy dog, ", *"$$()?=<>＠＃の・", ".com", ".Co", ".it", ".uk/", "@bob", "a.b",
-    " $T", "https://t.co/", " #", "RT", ":80", "<U+00E9>", "<U+", "\\u4e2d", "\\U0001F602", "\\xf0", "<ed>", "<Emoji: Fire", "\u2060",
-    "أ", "ی", "\u0654", "\u064e", "\u0640", "\ufe71", "שָׁ", "٣", "\u3164",
+    " $T", "https://t.co/", " #", "RT", ":80", "<U+00E9>", "<U+", "\\u4e2d", "\\U0001F602", "\\xf0", "<ed>",
+    "<Emoji: Fire", "\u2060", "أ", "ی", "\u0654", "\u064e", "\u0640", "\ufe71", "שָׁ", "٣", "\u3164",
 ]  # fmt: skip
 posts = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
 
