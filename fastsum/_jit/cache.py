@@ -74,5 +74,5 @@ def _key(signature: Any, codegen: Any) -> Any:
 
 def cache_folder() -> str | None:
     """The folder under which compiled code is kept, or None if there is none to write to, and every run compiles."""
-    folder = Cache(cache_folder).cache_path
-    return folder and str(Path(folder).parent)
+    own = Cache(cache_folder).cache_path  # each subpackage has a folder: inside itself, or else in a shared one
+    return own and str(Path(own).parents[Path(own).name == "__pycache__"])

@@ -80,6 +80,7 @@ print(len(passes.buffer))
 def test_the_notice_says_whether_code_is_cached(plugin, monkeypatch, capsys):
     ask = "import fastsum; print(fastsum.cache_folder())"
     assert python(ask, NUMBA_CACHE_DIR=str(plugin)) == [str(plugin)]
+    assert python(ask) == fastsum.__path__
     nowhere = "from numba.core import caching; caching.CacheImpl._locator_classes = []; "
     assert python(nowhere + ask) == ["None"]
     for folder, words in ((None, "every run will do this"), (str(plugin), "They are cached")):
