@@ -47,7 +47,11 @@ class Parquet(Pieces):
     def _first_rows(self, paths: list[str]) -> pa.Table:
         with self._file.reading(self.kind):
             first = next(self._open().iter_batches(SAMPLE_ROWS, columns=paths, use_threads=False))
-            return valid_utf8(pa.Table.from_batches([first]), self._errors)
+            return self._checked(pa.Table.from_batches([first]))
+
+    def _checked(self, table: pa.Table) -> pa.Table:
+        with self._file.reading(self.kind):
+            return valid_utf8(table, self._errors)
 
     def _open(self) -> Any:
         """A reader of its own for each call, so that threads share none."""
@@ -70,10 +74,8 @@ class Parquet(Pieces):
         columns = paths and [path if path in self._names else uncrossed(path) for path in paths]
         with self._file.reading(self.kind):
             if self._groups[last] - self._groups[first] == stop - start:
-                table = self._open().read_row_groups(range(first, last), columns, use_threads=thread_count() > 1)
-            else:
-                table = self._load_within(int(first), columns, start, stop)
-            return valid_utf8(table, self._errors)
+                return self._open().read_row_groups(range(first, last), columns, use_threads=thread_count() > 1)
+            return self._load_within(int(first), columns, start, stop)
 
     def _load_within(self, group: int, columns: list[str] | None, start: int, stop: int) -> pa.Table:
         """Part of a row group too large to hold. It can only be read from its start, so the reader stays open."""

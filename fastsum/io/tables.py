@@ -67,6 +67,10 @@ class Pieces(Part):
         """The names among which to look for the six columns."""
         return self._names
 
+    def _checked(self, table: pa.Table) -> pa.Table:
+        """What was loaded, once its text is known to be UTF-8."""
+        return table
+
     def _sample(self, paths: list[str]) -> dict[str, list[str]]:
         table = self._first_rows(paths) if self._edges[-1] else self._empty()
         return first_texts({path: field(table, path) for path in paths})
@@ -83,7 +87,7 @@ class Pieces(Part):
             return NOTHING
         paths, findings = [*self.mapping.screen.paths, *self.mapping.paths(["id"])], []
         for piece, start in enumerate(self._edges[:-1]):
-            get = partial(field, self._load(piece, paths))
+            get = partial(field, self._checked(self._load(piece, paths)))
             findings.append((start, self.mapping.screened(get, self._edges[piece + 1] - start)))
         return join_screened(findings)
 
@@ -97,7 +101,7 @@ class Pieces(Part):
         def missing(piece: int) -> list[str]:
             return self.mapping.paths([name for name in columns if (piece, name) not in self._kept])
 
-        for piece, table in self._loaded({piece: missing(piece) for piece in range(len(self._edges) - 1)}):
+        for piece, table in self._loaded({piece: missing(piece) for piece in range(len(self._edges) - 1)}, True):
             yield pa.Table.from_arrays([self._column(piece, name, table, keep) for name in columns], list(columns))
 
     def take(self, rows: Int64s, columns: Sequence[str]) -> pa.Table:
@@ -106,10 +110,10 @@ class Pieces(Part):
         wanted = {at: self.mapping.paths([name for name in columns if (at, name) not in self._kept]) for at in shares}
         missing = {at: [path for path in paths if (at, f".{path}") not in self._kept] for at, paths in wanted.items()}
         tables, times = [no_posts(columns)], self.mapping.paths(["created_at"])
-        for piece, table in self._loaded(missing):
+        for piece, table in self._loaded(missing, False):
             own = shares[piece]
             fields = {path: self._keep((piece, f".{path}"), partial(field, table, path)) for path in wanted[piece]}
-            taken = {path: take_rising(values, own) for path, values in fields.items()}
+            taken = self._checked(pa.table({path: take_rising(values, own) for path, values in fields.items()}))
             is_spelled = any(is_text(fields[path].type) for path in times if path in fields)
             arrays = [
                 take_rising(self._column(piece, name, pa.table(fields), True), own)
@@ -123,7 +127,9 @@ class Pieces(Part):
     def own_column(self, name: str) -> Column | None:
         if name not in self._names:
             return None
-        pieces = [pa.table({name: field(self._load(at, [name]), name)}) for at in range(len(self._edges) - 1)]
+        pieces = [
+            pa.table({name: field(self._checked(self._load(at, [name])), name)}) for at in range(len(self._edges) - 1)
+        ]
         return pa.concat_tables(pieces)[name] if pieces else pa.nulls(0)
 
     def records(self, rows: Int64s) -> pa.Table:
@@ -132,16 +138,17 @@ class Pieces(Part):
             table = self._load(piece, None)
             table = table.cast(pa.schema(map(without_views, table.schema), table.schema.metadata))
             taken.append(pa.Table.from_arrays([take_rising(col, own) for col in table.columns], schema=table.schema))
-        return pa.concat_tables(taken) if taken else self._empty()
+        return self._checked(pa.concat_tables(taken)) if taken else self._empty()
 
     @abstractmethod
     def _empty(self) -> pa.Table: ...
 
-    def _loaded(self, paths: dict[int, list[str]]) -> Iterator[tuple[int, pa.Table | None]]:
+    def _loaded(self, paths: dict[int, list[str]], check: bool) -> Iterator[tuple[int, pa.Table | None]]:
         """Some fields of each of these pieces."""
 
         def load(piece: int) -> pa.Table | None:
-            return self._load(piece, paths[piece]) if paths[piece] else None
+            table = self._load(piece, paths[piece]) if paths[piece] else None
+            return self._checked(table) if check and table is not None else table
 
         pieces, step = list(paths), 4 * thread_count() if self._threaded else 1
         for some in (pieces[start : start + step] for start in range(0, len(pieces), step)):

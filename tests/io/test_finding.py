@@ -202,6 +202,11 @@ def test_damaged_utf8(save, tmp_path):
             texts(path)
         assert "latin" not in str(refusal.value)
         assert texts(path, encoding_errors="replace") == ["ok", "caf�", "�"]
+    pq.write_table(pa.table({"text": pa.concat_arrays([pa.array(["ok"] * 300), cells])}), tmp_path / "late.parquet")
+    opened = open_source(tmp_path / "late.parquet")
+    for ask in (lambda: opened.take([301]), lambda: opened.write([301], tmp_path / "out.csv"), lambda: texts(opened)):
+        with pytest.raises(InputError, match="not UTF-8"):
+            ask()
     for options in ({"encoding_errors": "mend"}, {"private": "yes"}):
         with pytest.raises(InputError, match="must be"):
             texts(["a"], **options)
