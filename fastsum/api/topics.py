@@ -18,7 +18,7 @@ from fastsum.text.stop_words import StopWords, read_stop_words
 from fastsum.topic_model.settings import DEFAULTS
 
 # Whoever asks for topics gets them even from few posts, where a summary would pick posts one by one.
-_SETTINGS = DEFAULTS._replace(fewest_texts=5)
+_SETTINGS = DEFAULTS._replace(small_set=20, texts_a_line=4)
 
 
 def _topic_count(k: int | None) -> int | None:

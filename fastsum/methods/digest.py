@@ -16,11 +16,15 @@ from fastsum.topic_model.terms import Lexicon, Terms, numbered
 
 LARGEST_SAMPLE = 1 << 18  # unless k asks for more
 LEAST_GAIN, LAST = 0.01, 1e-100  # the second is the factor for a post of weight 0
+_PICKS_AN_AUTHOR = 5
 _SHORTEST, _PIVOT, _WORD_PIVOT = 8, 10, 3
 
 
 class Choice(NamedTuple):
-    """gain(t) = merits[t] · (LEAST_GAIN + Σ weights[w]) / (1 + picks by its author)², over the terms w of text t."""
+    """gain(t) = merits[t] · (LEAST_GAIN + Σ weights[w]) / n², over the terms w of text t.
+
+    n is 1 while the text's author has under a fifth of the picks wanted, and then grows by 1 with each of theirs.
+    """
 
     terms: Csr
     weights: Floats  # by term; each pick multiplies those of its terms by `saturation`
@@ -36,14 +40,15 @@ def _gain(choice: Choice, text: int, by_author: Int64s) -> float:
     total = LEAST_GAIN
     for at in range(choice.terms.indptr[text], choice.terms.indptr[text + 1]):
         total += choice.weights[choice.terms.indices[at]]
-    return float(choice.merits[text] * total / (1 + by_author[choice.authors[text]]) ** 2)
+    return float(choice.merits[text] * total / max(1, by_author[choice.authors[text]]) ** 2)
 
 
 @kernel
 def choose_texts(choice: Choice, words: int, heap: Heap, taken: Bools, by_author: Int64s, picks: Selection) -> int:
     """Fill `picks` by lazy greedy, passing over texts that would make more than `words` words. Return how many.
 
-    The first text wins a tie. `taken` is false for each group, and `by_author` is zeros, with one to spare. One thread.
+    The first text wins a tie. `taken` is false for each group, and `by_author` has
+    each author's n, before it is raised to 1, and one to spare. One thread.
     """
     for text in range(len(choice.merits)):
         if choice.merits[text] > 0:
@@ -74,7 +79,7 @@ def choose(terms: Terms, weights: Floats, merits: Floats, groups: Array, k: int,
         terms.matrix, weights, terms.settings.saturation, merits, groups.astype(np.int64), authors, terms.lengths
     )
     picks, taken = Selection(np.empty(k, np.int64), np.empty(k)), np.zeros(groups.max(initial=0) + 1, np.bool_)
-    by_author = np.zeros(len(names) + 1, np.int64)
+    by_author = np.full(len(names) + 1, 2 - max(1, k // _PICKS_AN_AUTHOR))
     count = choose_texts(choice, 1 << 62 if words is None else words, new_heap(len(terms)), taken, by_author, picks)
     return Selection(picks.rows[:count], picks.gains[:count])
 
@@ -100,14 +105,15 @@ def pick_posts(
 ) -> Selection:
     """A term weighs √votes − 1, so that what one post says counts for nothing. Near-copies give one pick."""
     settings = terms.settings
-    weights = np.sqrt(terms.having(votes * terms.qualities).clip(1)) - 1
+    passed_on = np.where(terms.sample.retweet, settings.retweet, 1)
+    weights = np.sqrt(terms.having(votes * passed_on * terms.qualities).clip(1)) - 1
     weights[terms.width :] *= settings.pair_weight
     if stress is not None:
         weights *= terms.with_pairs(stress)
     # A gain is a sum over terms, so the longest posts would win without a cost, and fragments with too high a one.
     cost = terms.lengths + _WORD_PIVOT if per_word else (terms.sizes + _PIVOT) ** settings.length_power
-    merits = factors * np.minimum(1, (terms.sizes + LEAST_GAIN) / _SHORTEST) / cost
-    return choose(terms, weights, merits, terms.families, k, words)
+    merits = factors * passed_on * np.minimum(1, (terms.sizes + LEAST_GAIN) / _SHORTEST) / cost
+    return choose(terms, weights, merits, terms.near_copies(settings.alike)[terms.families], k, words)
 
 
 def preferences(job: Job) -> Floats | None:

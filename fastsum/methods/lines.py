@@ -29,7 +29,6 @@ Encoder: TypeAlias = Callable[[list[str]], ArrayLike]
 MOST_LINES = 500
 VIRAL = "Copies and near-copies of this post"
 _ENCODED_A_TOPIC, _LEAST_ENCODED = 100, 5000
-_FEWEST_TOPICS = 5  # asking for fewer does not make a small set fit for topics
 _DISTINCTIVE = 0.3  # the share of a repeated post's words that a contrast must find
 _PIVOT = 4
 
@@ -132,7 +131,7 @@ class Draft:
         if question.weights is not None and question.weights.any():
             quotable &= question.weights[terms.sample.places] > 0
         texts = int(np.count_nonzero(np.bincount(terms.families[quotable])))
-        is_enough = k != 0 and texts >= question.settings.fewest_texts * max(k or 0, _FEWEST_TOPICS)
+        is_enough = k != 0 and texts >= question.settings.small_set + question.settings.texts_a_line * (k or 0)
         if is_enough and (fit := fit_topics(terms, votes, k, question.seed, self.stress, self._encoded(k))):
             return fit, None
         wanted, words = usual_count(texts) if k is None else k, None

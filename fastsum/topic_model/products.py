@@ -3,6 +3,7 @@
 import numpy as np
 
 from fastsum._jit.decorators import kernel
+from fastsum._jit.rows import COLUMNS, add_rows
 from fastsum._util.arrays import Array, Int32s
 from fastsum._util.parallel import map_ranges
 from fastsum.kernels.sparse import Csr, frozen
@@ -12,14 +13,11 @@ ROWS_A_CALL = 1 << 12
 
 @kernel
 def multiply(matrix: Csr, table: Array, out: Array) -> None:
-    """out = matrix · table. Costs entries × the table's width."""
+    """out = matrix · table, whose width is a multiple of `COLUMNS`. Costs entries × that width."""
     for row in range(len(out)):
-        for column in range(out.shape[1]):
-            out[row, column] = 0
-        for at in range(np.uint64(matrix.indptr[row]), np.uint64(matrix.indptr[row + 1])):
-            word, value = np.uint32(matrix.indices[at]), matrix.data[at]
-            for column in range(out.shape[1]):
-                out[row, column] += value * table[word, column]
+        start, stop = matrix.indptr[row], matrix.indptr[row + 1]
+        for first in range(0, out.shape[1], COLUMNS):
+            add_rows(table, out.shape[1], first, matrix.indices[start:], matrix.data[start:], stop - start, out[row])
 
 
 @kernel
@@ -61,12 +59,23 @@ def with_values(matrix: Csr, values: Array | None = None) -> Csr:
     return frozen(matrix._replace(data=np.ones(len(matrix.indices), np.float32) if values is None else floats(values)))
 
 
+def padded(table: Array) -> Array:
+    """The table in float32, with columns of zeros up to a multiple of `COLUMNS`."""
+    if not table.shape[1] % COLUMNS:
+        return floats(table)
+    wide = np.zeros((len(table), -table.shape[1] // COLUMNS * -COLUMNS), np.float32)
+    wide[:, : table.shape[1]] = table
+    return wide
+
+
 def product(matrix: Csr, table: Array) -> Array:
-    out, table = np.empty((len(matrix.indptr) - 1, table.shape[1]), np.float32), floats(table)
-    map_ranges(
-        lambda a, b: multiply(matrix._replace(indptr=matrix.indptr[a : b + 1]), table, out[a:b]), len(out), ROWS_A_CALL
-    )
-    return out
+    def some(start: int, stop: int) -> None:
+        multiply(Csr(matrix.indptr[start : stop + 1], matrix.indices, matrix.data), wide, out[start:stop])
+
+    wide = padded(table)
+    out = np.empty((len(matrix.indptr) - 1, wide.shape[1]), np.float32)
+    map_ranges(some, len(out), ROWS_A_CALL)
+    return out[:, : table.shape[1]]
 
 
 def transposed(matrix: Csr, width: int) -> Csr:

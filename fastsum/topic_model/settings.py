@@ -9,10 +9,10 @@ class Settings(NamedTuple):
     least_texts: int = 6000
     most_texts: int = 40_000
     copy_power: float = 0.75  # n near-copies weigh n to this power together
-    author_power: float = 0.5  # so do n times the usual author's posts
 
     # Finding topics.
-    fewest_texts: int = 40  # with fewer for each line, a summary picks posts one by one and makes no topics
+    small_set: int = 400  # a summary picks posts one by one, and makes no topics, of fewer texts than this
+    texts_a_line: int = 30  # and this many more for each line
     words: int = 10_000  # the vocabulary: the commonest stems
     dimensions: int = 48  # of a word's vector; twice as many for 50 topics or more, and fewer for a small sample
     coherence_power: float = 0.5  # how much less a word counts if it turns up in any company
@@ -25,16 +25,17 @@ class Settings(NamedTuple):
 
     # Lines that are no topics.
     viral_share: float = 0.02  # copies or a flood get a line from this share on, if that is half an average line's
-    flood_cosine: float = 0.2  # a busy account floods if its posts are this alike
+    flood_cosine: float = 0.15  # a busy account floods if its posts are this alike
 
     # Choosing posts.
     pair_weight: float = 10.0  # of two neighbouring stems, against a single stem
+    alike: float = 0.6  # of near-copies at this threshold, only one is picked
     saturation: float = 0.5  # what a term keeps of its weight at each pick that has it
     length_power: float = 0.6  # a post's gain is divided by its length to this power
     closeness_power: float = 3.0  # how much it matters that a quote is near the middle of its topic
-    retweet: float = 1.4  # the factor for a post that was passed on
+    retweet: float = 2.0  # the factor for a post that was passed on
     flaw: float = 0.5  # for one that is a reply or is cut off; its square root for one that asks or shouts
-    prose_power: float = 3.0  # the factor for tags, mentions and bare keywords is the share of prose to this power
+    prose_power: float = 2.0  # the factor for tags, mentions and bare keywords is the share of prose to this power
 
 
 DEFAULTS = Settings()

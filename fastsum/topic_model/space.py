@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 import pyarrow.compute as pc
 
+from fastsum._jit.rows import COLUMNS
 from fastsum._util.arrays import Array, Bools, Floats, Int32s
 from fastsum.corpus.counts import count_matrix
 from fastsum.kernels.rows import row_of_entries
@@ -14,7 +15,7 @@ from fastsum.topic_model.table import Table
 from fastsum.topic_model.terms import Terms
 from fastsum.topic_model.word_vectors import coherences, word_vectors
 
-_MANY_TOPICS, _TEXTS_A_DIMENSION, _FEWEST_DIMENSIONS = 50, 60, 16
+_MANY_TOPICS, _TEXTS_A_DIMENSION = 50, 50
 _MANY_TEXTS = 3000
 _VAGUE = 0.8  # the coherence under which a common word is a search term
 _SHORTEST_ROOT = 4  # letters that a search term needs for its compounds to be search terms too
@@ -84,8 +85,8 @@ class Space:
         columns, most = _vocabulary(terms, weights > 0), terms.settings.dimensions
         if columns.max(initial=-1) < 1:
             return None
-        affordable = max(_FEWEST_DIMENSIONS, int(np.count_nonzero(weights)) // _TEXTS_A_DIMENSION // 8 * 8)
-        dimensions = max(min(most * (1 + (k >= _MANY_TOPICS)), affordable), min(k, most))
+        affordable = max(COLUMNS, int(np.count_nonzero(weights)) // _TEXTS_A_DIMENSION)
+        dimensions = max(min(most * (1 + (k >= _MANY_TOPICS)), affordable), min(k, most)) // COLUMNS * COLUMNS
         space = cls(terms, columns, weights, dimensions, np.ones(terms.width) if stress is None else stress, rng)
         return space if space.weights.any() else None
 

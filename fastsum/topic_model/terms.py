@@ -6,10 +6,12 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from fastsum._util.arrays import Array, Bools, Floats, Int32s, Int64s
+from fastsum._jit.decorators import kernel
+from fastsum._jit.intrinsics import SEED, mix, prefetch
+from fastsum._util.arrays import Array, Bools, Floats, Int32s, Int64s, read_only
 from fastsum.corpus.counts import count_matrix
 from fastsum.corpus.documents import renumbered
-from fastsum.corpus.near_copies import group_near_copies
+from fastsum.corpus.near_copies import THRESHOLD, group_near_copies
 from fastsum.corpus.prefixes import longest_versions
 from fastsum.corpus.sample import Sample
 from fastsum.corpus.scope import Scope
@@ -20,13 +22,37 @@ from fastsum.text.tokenizer import string_buffers
 from fastsum.topic_model.products import with_values
 from fastsum.topic_model.settings import Settings
 
-_FREE_MARKS = 2
+_FREE_MARKS, _AHEAD = 3, 12
+_FEW_WORDS = 5000  # with more, stemming the words that occur once takes long and buys nothing
 
 
-def numbered(values: Array) -> tuple[Int32s, Array]:
-    """Like `np.unique`'s inverse and values, but in order of first appearance, and without sorting."""
-    encoded = pa.array(values).dictionary_encode()
-    return encoded.indices.to_numpy(), encoded.dictionary.to_numpy()
+@kernel
+def number_values(values: Int64s, slots: Int32s, numbers: Int32s, different: Int64s) -> int:
+    """Number the values in order of first appearance, list the `different` ones, and return how many there are.
+
+    `slots` is -1s, a power of two above the number of values. Linear. Threads need their own last three arrays.
+    """
+    count, mask = 0, len(slots) - 1
+    for at in range(len(values)):
+        prefetch(slots, mix(SEED, values[min(at + _AHEAD, len(values) - 1)]) & mask)
+        slot = mix(SEED, values[at]) & mask
+        while slots[slot] >= 0 and different[slots[slot]] != values[at]:
+            slot = slot + 1 & mask
+        if slots[slot] < 0:
+            slots[slot], different[count] = count, values[at]
+            count += 1
+        numbers[at] = slots[slot]
+    return count
+
+
+def numbered(values: Array, most: int | None = None) -> tuple[Int32s, Int64s]:
+    """Like `np.unique`'s inverse and values, but in order of first appearance. At `most` so many are different."""
+    most = len(values) if most is None else min(most, len(values))
+    numbers, different = np.empty(len(values), np.int32), np.empty(most, np.int64)
+    slots = np.full(1 << (3 * most // 2).bit_length(), -1, np.int32)
+    return numbers, different[
+        : number_values(read_only(np.ascontiguousarray(values, np.int64)), slots, numbers, different)
+    ]
 
 
 def are_numbers(words: pa.Array) -> Bools:
@@ -50,8 +76,10 @@ class Lexicon:
         self.words: pa.Array = corpus.words.take(self.numbers)
         self.hashes, self.numeric = corpus.word_hashes[self.numbers], are_numbers(self.words)
         stop, language = find_stop_words(self.tokens, self.words, stop_words)
-        self.stems = np.full(len(stop), -1, np.int32)  # -1 for a stop word
-        self.stems[~stop] = stem_numbers(self.words.filter(~stop).to_pylist(), language)
+        stemmed = ~stop & (np.bincount(self.tokens.ids) > (len(stop) > _FEW_WORDS))
+        self.stems = np.where(stop, -1, np.arange(len(stop))).astype(np.int32)  # -1 for a stop word
+        found = stem_numbers(self.words.filter(stemmed).to_pylist(), language)
+        self.stems[stemmed] = np.flatnonzero(stemmed)[np.searchsorted(np.maximum.accumulate(found), found)]
 
 
 class Terms:
@@ -60,8 +88,8 @@ class Terms:
     def __init__(self, sample: Sample, lexicon: Lexicon, start: int, settings: Settings) -> None:
         self.sample, self.lexicon, self.settings = sample, lexicon, settings
         indptr = lexicon.tokens.indptr[start : start + len(sample.places) + 1]
-        ids, self.words = numbered(lexicon.tokens.ids[indptr[0] : indptr[-1]])  # each word's number in the lexicon
-        self.tokens, self.lengths = Tokens(indptr - indptr[0], ids.copy()), np.diff(indptr)
+        ids, self.words = numbered(lexicon.tokens.ids[indptr[0] : indptr[-1]], len(lexicon.words))
+        self.tokens, self.lengths = Tokens(indptr - indptr[0], ids), np.diff(indptr)
         stems = lexicon.stems[self.words]
         self.stem_of = np.full(len(stems), -1, np.int32)
         self.stem_of[stems >= 0], self.lexicon_stems = numbered(stems[stems >= 0])
@@ -70,7 +98,7 @@ class Terms:
         """Each text's terms, the `width` stems first; where in `tokens` each pair first stands; each text's stems."""
         self.pair_stems = self.stem_of[self.tokens.ids[self.pair_spans]]
         self.count = self.width + len(self.pair_spans)
-        self.families = self._families()
+        self.families = self.near_copies(THRESHOLD)
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -91,10 +119,10 @@ class Terms:
         matrix = with_values(count_matrix(Tokens(2 * indptr, terms), columns))
         return matrix, places[np.column_stack([firsts - 1, firsts])], np.diff(indptr)
 
-    def _families(self) -> Int64s:
+    def near_copies(self, threshold: float) -> Int64s:
         """Each text's first near-copy, where numbers do not count and a cut-off post is its whole version."""
         wordy = kept_words(self.tokens, ~self.lexicon.numeric[self.words][self.tokens.ids])
-        leaders, cut = group_near_copies(wordy, self.lexicon.hashes[self.words]), self.sample.form.cut
+        leaders, cut = group_near_copies(wordy, self.lexicon.hashes[self.words], threshold), self.sample.form.cut
         if cut.any():
             wholes = longest_versions(self.tokens, np.flatnonzero(cut), np.arange(len(self)))
             leaders[cut] = leaders[wholes]
@@ -102,18 +130,13 @@ class Terms:
 
     @cached_property
     def weights(self) -> Floats:
-        """How much each text counts toward what is said. Neither copies nor a busy account set the agenda."""
-        senders, (authors, names) = self.sample.senders, numbered(self.sample.authors)
-        if not senders.any():
-            return senders
-        texts = np.bincount(authors)
-        usual = np.median(texts[names != 0]) if names.any() else 1
-        weights = (
-            senders * np.where(names != 0, (texts / usual).clip(1) ** (self.settings.author_power - 1), 1)[authors]
+        """How much each text counts toward what is said: by its accounts, and less for each further near-copy."""
+        senders = self.sample.senders
+        shares = senders / (np.median(senders[senders > 0]) if senders.any() else 1)
+        weights: Floats = shares * np.bincount(self.families, shares)[self.families].clip(1) ** (
+            self.settings.copy_power - 1
         )
-        family = np.bincount(self.families, senders)[self.families] / (single := np.median(senders[senders > 0]))
-        shares: Floats = weights / single * family.clip(1) ** (self.settings.copy_power - 1)
-        return shares
+        return weights
 
     @cached_property
     def qualities(self) -> Floats:
@@ -124,10 +147,7 @@ class Terms:
         # A list of keywords lacks the stop words that these posts usually have.
         expected = (1 - sizes.sum() / max(1, self.lengths.sum())) * self.lengths / 2
         prose *= np.minimum(1, (self.lengths - sizes + 1) / (expected + 1)) ** (1 / 3)
-        manner = np.where(self.sample.retweet, settings.retweet, 1) * settings.flaw ** (
-            form.loud / 2 + form.reply + form.cut
-        )
-        qualities: Floats = manner * prose**settings.prose_power
+        qualities: Floats = settings.flaw ** (form.loud / 2 + form.reply + form.cut) * prose**settings.prose_power
         return qualities
 
     @cached_property

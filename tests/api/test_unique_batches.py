@@ -146,8 +146,8 @@ def test_the_method_chooses_among_posts_of_no_weight(verb, method):
     assert verb(texts, k=4, method=method, weights=weights).rows.tolist() == plain
     weights[35] = 1
     rows = verb(texts, k=4, method=method, weights=weights).rows.tolist()
-    assert (rows[0], len(set(rows))) == (35, 4)
-    assert rows[1:] != [0, 1, 2]
+    assert (35 in rows, len(set(rows))) == (True, 4)
+    assert set(rows) != {35, 0, 1, 2}
 
 
 def test_the_default_method_never_holds_all_the_posts(monkeypatch):
