@@ -149,7 +149,7 @@ class Request:
 
     def _result(self, scope: Scope, picks: Selection, tally: Tally | Callable[[], Tally], notes: list[str]) -> Summary:
         origin, ends, asked = scope.corpus.origin, (scope.since, scope.until), scope.description
-        asked += ", against the rest" * self.contrast
+        asked += " (against the rest)" * self.contrast
         return Summary(*picks, self.method, len(scope), no_posts(), tally, origin, *ends, notes, description=asked)
 
     def _fill(self, batch: Batch) -> None:

@@ -110,12 +110,15 @@ class Summary(Shown):
         table = table.append_column("words", pa.array(self.words, pa.list_(pa.string())))
         return table.append_column("remark", pa.array(self.remarks, pa.string()))
 
-    def write(self, path: str | os.PathLike[str], format: str | None = None, **options: Any) -> None:
-        """Write the picked records whole, in input order, as Parquet, CSV or JSON Lines by the extension."""
+    def write(self, path: str | os.PathLike[str], format: str | None = None, *, exact: bool = False) -> None:
+        """Write the picked records whole, in input order, as Parquet, CSV or JSON Lines by the extension.
+
+        CSV cells that a spreadsheet would run as formulas are made safe, unless `exact`.
+        """
         if self._origin is None:
-            open_source(self._posts.take(np.argsort(self.rows))).write(np.arange(len(self)), path, format, **options)
+            open_source(self._posts.take(np.argsort(self.rows))).write(np.arange(len(self)), path, format, exact=exact)
         else:
-            self._origin.write(self.rows, path, format, **options)
+            self._origin.write(self.rows, path, format, exact=exact)
 
     def _view(self, most: int) -> View:
         title = f"{len(self):,} of {counted(self.total, 'post')}{self.description}{span(self.since, self.until)}"

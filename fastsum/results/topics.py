@@ -135,6 +135,6 @@ class Topics(Shown):
         return View(view.title, ("", "share", "posts", *["trend"] * dated, view.header[-1]), rows, rest)
 
     def _banner(self, width: int) -> list[str]:
-        return [f"Trends run{span(*self._times())}, each against its own peak."] * bool(
+        return [f"A trend is the topic's share of the posts{span(*self._times())}."] * bool(
             len(self._trend.minutes) and len(self)
         )

@@ -18,6 +18,7 @@ PERIODS = ("hour", "day", "week", "month")
 _MINUTE, _QUARTER, _WEEK = 60 * SECOND, 15, 7 * 24 * 60  # every zone's offset is whole quarters of an hour
 _NEVER = np.iinfo(np.int64).min
 _STRAYS = 0.002
+_THIN = 0.1  # a stretch with under this share of the usual posts has too few to make a peak
 
 
 def period_starts(times: pa.ChunkedArray | pa.Array, period: str, zone: tzinfo) -> pa.ChunkedArray | pa.Array:
@@ -77,12 +78,12 @@ class Trend(NamedTuple):
         return int(first), int(last) + 1
 
     def sparklines(self, count: int, width: int) -> list[str]:
-        """Each topic's posts in equal stretches of the span, against its own peak."""
+        """Each topic's share of the posts in equal stretches of the span, against its own peak."""
         if not len(self.minutes):
             return [""] * count
         start, stop = self.span()
-        width, inside = min(width, stop - start), (self.minutes >= start) & (self.minutes < stop) & (self.topics >= 0)
-        cells = self.topics[inside] * np.int64(width) + (self.minutes[inside] - start) * width // (stop - start)
-        return list(
-            map(sparkline, np.bincount(cells, self.counts[inside], count * width).reshape(count, width).tolist())
-        )
+        width, inside = min(width, stop - start), (self.minutes >= start) & (self.minutes < stop)
+        cells = (self.topics[inside] + np.int64(1)) * width + (self.minutes[inside] - start) * width // (stop - start)
+        posts = np.bincount(cells, self.counts[inside], (count + 1) * width).reshape(count + 1, width)
+        totals = posts.sum(axis=0)
+        return list(map(sparkline, (posts[1:] / totals.clip(_THIN * totals.mean())).tolist()))

@@ -119,6 +119,7 @@ class Tree(NamedTuple):
 
     def natural_count(self, usual: int) -> int:
         """The most clusters whose next merge loses far more than the one before it, or else `usual`."""
-        losses = self.losses[::-1][: 2 * usual]  # the nth leaves n + 1 clusters
+        losses = self.losses[::-1][: 2 * usual].copy()  # the nth leaves n + 1 clusters
+        losses[:1] /= _JUMP  # the vectors are centred, so the last two clusters are opposite whatever they hold
         jumps = np.flatnonzero(losses[:-1] > _JUMP * losses[1:])
         return int(jumps[-1]) + 2 if len(jumps) else usual

@@ -17,7 +17,7 @@ from fastsum.topic_model.table import Table
 from fastsum.topic_model.terms import Terms
 
 _TEXTS_A_CLUSTER, _KEY_WORDS = 100, 10
-_DENSE_ROUNDS, _ENCODER_ROUNDS = 2, 8
+_DENSE_ROUNDS, _ENCODER_ROUNDS, _FEWEST_TO_CHOOSE_FROM = 2, 8, 6
 
 
 class Fit(NamedTuple):
@@ -79,7 +79,9 @@ def fit_topics(
     `stress` scales each stem. `encoded` has a vector for each of the first texts, by which those are grouped instead.
     """
     settings, rng, texts = terms.settings, np.random.default_rng(seed), int(np.count_nonzero(weights))
-    wanted = None if k == 1 else k  # a single topic would be all posts, so it is the largest of several
+    wanted = k
+    if k and (k == 1 or stress is not None):  # one topic would be all posts, and what stands out need not be related
+        wanted = max(2 * k, _FEWEST_TO_CHOOSE_FROM)
     report_progress("Finding topics", 0, 3)
     if (space := Space.learn(terms, weights, wanted or 2 * usual_count(texts), stress, rng)) is None:
         return None
@@ -98,7 +100,7 @@ def fit_topics(
         labels = space.label(table := space.table(labels, count), settings.least_score)
 
     topics = np.full(count + 1, -1, np.int32)
-    kept = space.sizes(labels, count)[:found].argmax(axis=0, keepdims=True) if k == 1 else np.arange(found)
+    kept = np.argsort(-space.sizes(labels, count)[:found], kind="stable")[:k]
     topics[kept] = np.arange(len(kept))
     labels = topics[labels]
     centres = unit_rows(label_sums(space.dense, labels + 1, space.weights, len(kept) + 1))

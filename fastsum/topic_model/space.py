@@ -48,7 +48,13 @@ class Space:
     """A word here is a stem of the vocabulary, and a cluster is a column of a `Table`."""
 
     def __init__(
-        self, terms: Terms, columns: Int32s, weights: Floats, dimensions: int, stress: Array, rng: np.random.Generator
+        self,
+        terms: Terms,
+        columns: Int32s,
+        weights: Floats,
+        dimensions: int,
+        stress: Array | None,
+        rng: np.random.Generator,
     ) -> None:
         """`stress` scales a stem within a text's vector, without counting toward the vector's length."""
         self.settings, self.columns, width = terms.settings, columns, int(columns.max()) + 1
@@ -62,14 +68,17 @@ class Space:
         self.coherence[_search_terms(terms, stems, having / texts, self.coherence)] = 0
 
         damping = np.where(self.coherence > 0, self.coherence**self.settings.coherence_power, np.float32(0))
-        self.salience = floats(stress).copy()  # by stem: its worth as a key word
+        self.salience = (
+            np.ones(terms.width, np.float32) if stress is None else stress.astype(np.float32)
+        )  # by stem: its worth as a key word
         self.salience[stems] *= damping
         self._plain, self._stressed = idf * damping, idf * self.salience[stems]
         norms = np.sqrt(np.bincount(rows, np.square(self._plain)[posts.indices], len(weights))).clip(1e-9)
         self._posts = with_values(posts, self._stressed[posts.indices] / norms[rows])
         self.weights = floats(weights * np.bincount(rows, np.square(self._posts.data), len(weights)))
         self._mean = floats(np.bincount(posts.indices, self._posts.data * self.weights[rows], width))
-        self._mean /= max(self.weights.sum(), 1e-9)
+        # A contrast has taken off what is usual already.
+        self._mean /= max(self.weights.sum(), 1e-9) if stress is None else np.inf
 
         vectors *= damping[:, None]
         dense = product(self._posts, vectors)
@@ -87,7 +96,7 @@ class Space:
             return None
         affordable = max(COLUMNS, int(np.count_nonzero(weights)) // _TEXTS_A_DIMENSION)
         dimensions = max(min(most * (1 + (k >= _MANY_TOPICS)), affordable), min(k, most)) // COLUMNS * COLUMNS
-        space = cls(terms, columns, weights, dimensions, np.ones(terms.width) if stress is None else stress, rng)
+        space = cls(terms, columns, weights, dimensions, stress, rng)
         return space if space.weights.any() else None
 
     def sizes(self, labels: Int32s, count: int) -> Array:
