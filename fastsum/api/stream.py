@@ -178,14 +178,21 @@ class Stream:
             return cluster_table(self._engine)
 
     def summary(
-        self, k: int = DEFAULT_K, *, since: Moment = None, until: Moment = None, method: str = "digest"
+        self,
+        k: int = DEFAULT_K,
+        *,
+        since: Moment = None,
+        until: Moment = None,
+        method: str = "digest",
+        sample: int | None = None,
     ) -> Summary:
         """Pick up to `k` different posts with since <= time < until, by "digest" or "tcv-rank".
 
         A span such as "6h" counts back from the newest post. Where the stream has not kept all the range's posts, the
-        counts come from a sample, and the result's `estimated` is true.
+        counts come from a sample, and the result's `estimated` is true. A larger `sample` takes longer and
+        gives better topics. By default it is one post in 250, and from 1,200 to 20,000.
         """
-        k = whole_number("k", k)
+        k, size = whole_number("k", k), None if sample is None else whole_number("sample", sample)
         if not isinstance(method, str) or method not in STREAM_METHODS:
             raise InputError(f"a stream has no method {method!r}: choose from {', '.join(STREAM_METHODS)}")
         with self._lock:
@@ -193,7 +200,7 @@ class Stream:
                 raise no_times("a range")
             ends = time_range(since, until, self._engine.events.volumes.now, self._zone)
             first, last = (None if end is None else to_datetime(end).astimezone(self._zone) for end in ends)
-            posts, stop_words = Range(self._engine, *ends), self._engine.settings.stop_words
+            posts, stop_words = Range(self._engine, *ends, size), self._engine.settings.stop_words
             return summarize_range(posts, min(k, len(self) + 1), method, stop_words, first, last)
 
     def timeline(

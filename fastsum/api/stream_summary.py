@@ -21,6 +21,10 @@ from fastsum.methods.tcv_rank import rank_focus_posts
 from fastsum.results.summary import ON_TOPIC, SIMILAR, Summary, Tally
 from fastsum.stream.ranges import Kept, Range
 from fastsum.text.stop_words import StopWords
+from fastsum.topic_model.settings import DEFAULTS
+
+# In a thin sample hardly any post is similar to a pick, though the range has many, so topics are made sooner.
+_OF_A_SAMPLE = DEFAULTS._replace(fewest_texts=15)
 
 
 class _Lines(NamedTuple):
@@ -43,10 +47,10 @@ def _labelled(kept: Kept, documents: Documents, picks: Selection) -> _Lines:
 def _digest(posts: Range, k: int, stop_words: StopWords) -> _Lines:
     kept = posts.sample(k)
     weights = kept.weights if (kept.weights != kept.weights[:1]).any() else None
-    question = Question(
-        Scope(Corpus.of(kept.posts)), min(k, MOST_LINES), None, weights, kept.counts, stop_words=stop_words
+    scope, settings = Scope(Corpus.of(kept.posts)), DEFAULTS if kept.is_exact else _OF_A_SAMPLE
+    found = outline(
+        Question(scope, min(k, MOST_LINES), None, weights, kept.counts, stop_words=stop_words, settings=settings)
     )
-    found = outline(question)
     return _Lines(
         kept, found.picks, found.labels, found.words, ON_TOPIC if found.has_topics else SIMILAR, found.remarks
     )
@@ -81,19 +85,18 @@ def summarize_range(
     lines, notes = STREAM_METHODS[method](posts, k, stop_words), []
     kept, picks = lines.kept, lines.picks
     total = max(posts.total, int(kept.copies.sum()))
-    estimated = bool(len(picks.rows) and (kept.counts != kept.copies).any())
+    estimated = len(picks.rows) > 0 and not kept.is_exact
     if not total:
         notes.append("There are no posts." if since is None and until is None else "There are no posts in this range.")
     elif not len(picks.rows):
         notes.append("The stream has kept no post with a word to go by from this range: try a wider one.")
     if estimated:
-        notes.append(f"The counts are estimates, from {counted(len(kept.rows), 'post')} that the stream has kept.")
+        notes.append(f"The counts are estimates, from a sample of {counted(len(kept.rows), 'post')}.")
     if not posts.is_total_exact:
         notes.append("The total is an estimate, as the range cuts a window of the stream's volume.")
-    table, tally = (
-        kept.posts.select(COLUMNS).take(picks.rows),
-        Tally(_counts(lines), None, lines.words, lines.relation, lines.remarks),
-    )
-    return Summary(
-        kept.rows[picks.rows], picks.gains, method, total, table, tally, None, since, until, notes, estimated
-    )
+    counts = _counts(lines)
+    order = np.argsort(-counts, kind="stable") if method == "digest" else np.arange(len(counts))
+    places, words = picks.rows[order], [lines.words[at] for at in order]
+    tally = Tally(counts[order], None, words, lines.relation, [lines.remarks[at] for at in order if lines.remarks])
+    table, rows = kept.posts.select(COLUMNS).take(places), kept.rows[places]
+    return Summary(rows, picks.gains[order], method, total, table, tally, None, since, until, notes, estimated)

@@ -15,8 +15,9 @@ from fastsum.kernels.sparse import Csr
 from fastsum.stream.engine import Engine
 from fastsum.stream.sample import draw
 
-# A summary reads one post in so many, but within these limits.
-_ONE_IN, _LEAST_READ, _MOST_READ = 100, 2000, 20_000
+# By default a summary reads one post in so many, but within these limits.
+_ONE_IN, _LEAST_READ, _MOST_READ = 250, 1200, 20_000
+_POSTS_A_PICK = 20
 
 
 class Kept(NamedTuple):
@@ -27,6 +28,10 @@ class Kept(NamedTuple):
     weights: Floats
     counts: Floats  # how many posts each stands for
     copies: Int64s  # how many of those are certain: itself, and its copies where they were counted
+
+    @property
+    def is_exact(self) -> bool:
+        return bool((self.counts == self.copies).all())
 
 
 class FocusSets(NamedTuple):
@@ -43,7 +48,9 @@ def _completed(posts: pa.Table) -> pa.Table:
 class Range:
     """The posts with since <= time < until. Those without a time are only in a range with no ends."""
 
-    def __init__(self, engine: Engine, since: int | None, until: int | None) -> None:
+    def __init__(self, engine: Engine, since: int | None, until: int | None, size: int | None = None) -> None:
+        """`size` is how many posts a sample should have."""
+        self._size = size
         self._engine, self._pyramid = engine, engine.pyramid
         self._since = since if since is not None else ALWAYS[0] if until is None else UNDATED + 1
         self._until = ALWAYS[1] if until is None else until
@@ -74,7 +81,7 @@ class Range:
         """
 
         def most(total: float) -> int:
-            return max(min(max(_LEAST_READ, int(total) // _ONE_IN), _MOST_READ), 10 * k)
+            return max(self._size or min(max(_LEAST_READ, int(total) // _ONE_IN), _MOST_READ), _POSTS_A_PICK * k)
 
         records = self._records
         is_whole = (records["row"] >= 0) & (records["oldest"] >= self._since) & (records["newest"] < self._until)

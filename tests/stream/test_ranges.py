@@ -42,16 +42,25 @@ def test_a_short_old_range_has_its_own_total_and_shares(small_limits):
     seconds = np.concatenate([np.arange(100) * 36, 3600 + np.arange(400) * 9, 7200 + np.arange(204) * 3600])
     stream = Stream(detail=1)
     stream.update(on_the_hour(texts, seconds))
-    summary = stream.summary(2, since=at(3600), until=at(7200))
+    summary = stream.summary(3, since=at(3600), until=at(7200))
     assert (summary.total, summary.estimated) == (400, True)
-    assert [text.rsplit(" ", 1)[0] for text in summary.texts] == TOPICS[1:3]
-    assert summary.counts == pytest.approx([200, 133], abs=25)
+    assert [text.rsplit(" ", 1)[0] for text in summary.texts] == TOPICS[1:]
+    assert summary.counts == pytest.approx([200, 133, 67], abs=25)
     assert summary.unassigned == 400 - summary.counts.sum()
     assert not any("total" in note for note in summary.notes)
     cut = stream.summary(2, since=at(5415), until=at(7200))
     assert cut.total == pytest.approx(198, abs=1)
     assert any("total is an estimate" in note for note in cut.notes)
     assert not stream.summary(since="2h").estimated
+
+
+def test_a_larger_sample_makes_the_counts_exact():
+    stream = Stream()
+    stream.update(topic_texts(240))
+    rough, whole = stream.summary(4, sample=120), stream.summary(4, sample=240)
+    assert (rough.estimated, whole.estimated, whole.counts.tolist()) == (True, False, [60] * 4)
+    assert rough.counts == pytest.approx(whole.counts, abs=8)
+    assert ("~" in repr(rough), "~" in repr(whole)) == (True, False)
 
 
 def test_a_stream_keeps_the_time_zone_that_it_was_given(tmp_path):
