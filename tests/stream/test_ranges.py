@@ -37,19 +37,19 @@ def test_the_sample_is_even_and_grows_as_the_logarithm():
 
 def test_a_short_old_range_has_its_own_total_and_shares(small_limits):
     """One topic takes over for an hour, inside a span of the history that is many hours long."""
-    texts = topic_texts(100, TOPICS[:1]) + topic_texts(400, TOPICS[1:2] * 3 + TOPICS[2:3] * 2 + TOPICS[3:], 100)
-    texts += topic_texts(204, TOPICS[3:], 500)
-    seconds = np.concatenate([np.arange(100) * 36, 3600 + np.arange(400) * 9, 7200 + np.arange(204) * 3600])
+    texts = topic_texts(100, TOPICS[:1]) + topic_texts(800, TOPICS[1:2] * 3 + TOPICS[2:3] * 2 + TOPICS[3:], 100)
+    texts += topic_texts(204, TOPICS[3:], 900)
+    seconds = np.concatenate([np.arange(100) * 36, 3600 + np.arange(800) * 4.5, 7200 + np.arange(204) * 3600])
     stream = Stream(detail=1)
     stream.update(on_the_hour(texts, seconds))
     summary = stream.summary(3, since=at(3600), until=at(7200))
-    assert (summary.total, summary.estimated) == (400, True)
+    assert (summary.total, summary.estimated) == (800, True)
     assert [text.rsplit(" ", 1)[0] for text in summary.texts] == TOPICS[1:]
-    assert summary.counts == pytest.approx([200, 133, 67], abs=25)
-    assert summary.unassigned == 400 - summary.counts.sum()
+    assert summary.counts == pytest.approx([400, 267, 133], abs=50)
+    assert summary.unassigned == 800 - summary.counts.sum()
     assert not any("total" in note for note in summary.notes)
     cut = stream.summary(2, since=at(5415), until=at(7200))
-    assert cut.total == pytest.approx(198, abs=1)
+    assert cut.total == pytest.approx(396, abs=1)
     assert any("total is an estimate" in note for note in cut.notes)
     assert not stream.summary(since="2h").estimated
 
