@@ -24,7 +24,7 @@ from fastsum.text.stop_words import StopWords
 from fastsum.topic_model.settings import DEFAULTS
 
 # In a thin sample hardly any post is similar to a pick, though the range has many, so topics are made sooner.
-_OF_A_SAMPLE = DEFAULTS._replace(fewest_texts=15)
+_OF_A_SAMPLE = DEFAULTS._replace(small_set=50, texts_a_line=10)
 
 
 class _Lines(NamedTuple):

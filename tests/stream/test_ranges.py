@@ -56,10 +56,10 @@ def test_a_short_old_range_has_its_own_total_and_shares(small_limits):
 
 def test_a_larger_sample_makes_the_counts_exact():
     stream = Stream()
-    stream.update(topic_texts(240))
-    rough, whole = stream.summary(4, sample=120), stream.summary(4, sample=240)
-    assert (rough.estimated, whole.estimated, whole.counts.tolist()) == (True, False, [60] * 4)
-    assert rough.counts == pytest.approx(whole.counts, abs=8)
+    stream.update(topic_texts(600))
+    rough, whole = stream.summary(4, sample=200), stream.summary(4, sample=600)
+    assert (rough.estimated, whole.estimated, whole.counts.tolist()) == (True, False, [150] * 4)
+    assert rough.counts == pytest.approx(whole.counts, abs=15)
     assert ("~" in repr(rough), "~" in repr(whole)) == (True, False)
 
 
