@@ -45,7 +45,7 @@ def test_a_short_old_range_has_its_own_total_and_shares(small_limits):
     summary = stream.summary(3, since=at(3600), until=at(7200))
     assert (summary.total, summary.estimated) == (800, True)
     assert [text.rsplit(" ", 1)[0] for text in summary.texts] == TOPICS[1:]
-    assert summary.counts == pytest.approx([400, 267, 133], abs=50)
+    assert summary.counts == pytest.approx([400, 267, 133], abs=80)  # two standard errors of so few posts
     assert summary.unassigned == 800 - summary.counts.sum()
     assert not any("total" in note for note in summary.notes)
     cut = stream.summary(2, since=at(5415), until=at(7200))
