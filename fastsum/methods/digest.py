@@ -113,7 +113,8 @@ def pick_posts(
     # A gain is a sum over terms, so the longest posts would win without a cost, and fragments with too high a one.
     cost = terms.lengths + _WORD_PIVOT if per_word else (terms.sizes + _PIVOT) ** settings.length_power
     merits = factors * passed_on * np.minimum(1, (terms.sizes + LEAST_GAIN) / _SHORTEST) / cost
-    return choose(terms, weights, merits, terms.near_copies(settings.alike)[terms.families], k, words)
+    picks = choose(terms, weights.copy(), merits, terms.near_copies(settings.alike)[terms.families], k, words)
+    return picks if len(picks.rows) == k or words else choose(terms, weights, merits, terms.families, k)
 
 
 def preferences(job: Job) -> Floats | None:
@@ -131,7 +132,7 @@ def digest(job: Job, k: int, settings: Settings = DEFAULTS) -> Selection:
     while True:
         (sample,) = draw_samples(job.scope, [None], size, job.seed, preference)
         terms = Terms(sample, Lexicon(job.scope, [sample], job.stop_words), 0, settings)
-        picks = pick_posts(terms, preferred(terms, preference), terms.weights, k, per_word=job.per_word)
+        picks = pick_posts(terms, preferred(terms, preference), terms.votes, k, per_word=job.per_word)
         if len(picks.rows) == k or sample.everyone or size >= LARGEST_SAMPLE:
             return Selection(sample.places[picks.rows], picks.gains)
         size = min(8 * size, LARGEST_SAMPLE)

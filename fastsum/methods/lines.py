@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastsum._util.arrays import Array, Floats, Int32s, Int64s
+from fastsum._util.arrays import Array, Bools, Floats, Int32s, Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.wording import counted
 from fastsum.corpus.sample import positions
@@ -96,10 +96,10 @@ class Draft:
             return Outline(no_picks(), [], [], labels, None, False, NO_WORDS)
         self._set_repetition_apart()
         apart, rest = len(self.remarks), self.lines < 0
-        fit, picks = self._fit(terms.weights * rest)
+        fit, picks = self._fit(rest)
         count = apart + int(fit.topics.max()) + 1
         self.lines[rest] = np.where(fit.labels < 0, -1, fit.labels + apart)[rest]
-        key = key_words(terms, self.lines, terms.weights, count, fit.salience)
+        key = key_words(terms, self.lines, terms.votes, count, fit.salience)
         quotes = self._quote(fit, key.scores, count if picks is None else apart)
         quotes = quotes if picks is None else joined([quotes, picks])
 
@@ -124,21 +124,24 @@ class Draft:
             self.lines[(terms.families == leader) & (self.lines < 0)] = len(self.remarks)
             self.remarks.append(VIRAL)
 
-    def _fit(self, votes: Floats) -> tuple[Fit, Selection | None]:
+    def _fit(self, rest: Bools) -> tuple[Fit, Selection | None]:
         """Topics, where each would have enough texts. Otherwise posts are picked one by one, and returned too."""
         question, terms, k = self.question, self.terms, None if self.k is None else self.k - len(self.remarks)
-        quotable = (votes > 0) & (terms.lengths <= (question.words or np.inf))
+        weights = terms.weights * rest
+        quotable = (weights > 0) & (terms.lengths <= (question.words or np.inf))
         if question.weights is not None and question.weights.any():
             quotable &= question.weights[terms.sample.places] > 0
         texts = int(np.count_nonzero(np.bincount(terms.families[quotable])))
         is_enough = k != 0 and texts >= question.settings.small_set + question.settings.texts_a_line * (k or 0)
-        if is_enough and (fit := fit_topics(terms, votes, k, question.seed, self.stress, self._encoded(k))):
+        if is_enough and (fit := fit_topics(terms, weights, k, question.seed, self.stress, self._encoded(k))):
             return fit, None
         wanted, words = usual_count(texts) if k is None else k, None
         if question.words:
             wanted, words = MOST_LINES, question.words - int(terms.lengths[self.viral].sum())
-        factors = self.factors * (self.lines < 0) * (self.distinctive > 0)
-        picks = pick_posts(terms, factors, votes, wanted, per_word=words is not None, words=words, stress=self.stress)
+        factors = self.factors * rest * (self.distinctive > 0)
+        picks = pick_posts(
+            terms, factors, terms.votes * rest, wanted, per_word=words is not None, words=words, stress=self.stress
+        )
         return fit_to_posts(terms, picks.rows, self.stress), picks
 
     def _encoded(self, k: int | None) -> Array | None:

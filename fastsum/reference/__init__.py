@@ -13,6 +13,7 @@ from fastsum.reference import (
     tcv,
     tcv_rank,
     text,
+    topic_model,
     topics,
 )
 
@@ -29,5 +30,6 @@ __all__ = [
     "tcv",
     "tcv_rank",
     "text",
+    "topic_model",
     "topics",
 ]

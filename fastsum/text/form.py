@@ -27,7 +27,7 @@ class Form(NamedTuple):
 
 @step
 def _message_start(data: Bytes, at: int, end: int) -> int:
-    if end - at < 4 or data[at] != _R or data[at + 1] != _T or data[at + 2] != _SPACE:
+    if end - at < 3 or data[at] != _R or data[at + 1] != _T or data[at + 2] != _SPACE:
         return at
     at += 3
     if data[at] == _AT or data[at] == _COLON:

@@ -35,26 +35,19 @@ def usual_count(texts: int) -> int:
     return int(np.clip(round(np.sqrt(texts) / 4), 2, 20))
 
 
-def _distinctness(having: Array, sizes: Array, coherence: Array) -> Array:
-    """About how many of its cluster's key words a post has, each counted by its coherence squared.
+def _without_chatter(space: Space, labels: Int32s, count: int, least: int) -> Int64s:
+    """The clusters whose posts have enough of their key words, and at `least` so many that are not empty.
 
-    `having` is the weight of each cluster's texts with each word. Chatter has no words that most of its posts share.
+    Σ p · ln(p / q) over the best words, divided by ln(1 / the cluster's share), is about how many of them a post has.
+    A word counts by its coherence squared.
     """
+    sizes, having = space.sizes(labels, count), space.having(labels, count)
     shares, usual = having / sizes.clip(1e-9), having.sum(axis=1, keepdims=True) / sizes.sum()
-    scores = shares * np.log((shares / usual.clip(1e-9)).clip(1)) * np.square(coherence)[:, None]
-    best = np.partition(scores, -min(_KEY_WORDS, len(scores)), axis=0)[-_KEY_WORDS:]
-    return np.asarray(best.sum(axis=0) / np.log(sizes.sum() / sizes.clip(1e-9)).clip(1e-9))
-
-
-def _merge(tree: Tree, k: int, having: Array, sizes: Array, coherence: Array, chatter: float) -> tuple[Int32s, int]:
-    """Number each cluster's topic from 0 to k - 1, and chatter after those. Return how many numbers there are."""
-    for count in range(k, min(k + 1 + k // 3, len(sizes) + 1)):
-        merged = tree.cut(count)
-        members = floats(merged[:, None] == np.arange(count))
-        distinctness = _distinctness(having @ members, sizes @ members, coherence)
-        if np.count_nonzero(distinctness >= chatter) >= k:
-            break
-    return np.argsort(np.argsort(-distinctness, kind="stable")).astype(np.int32)[merged], count
+    scores = shares * np.log((shares / usual.clip(1e-9)).clip(1)) * np.square(space.coherence)[:, None]
+    best = np.partition(floats(scores.T), -min(_KEY_WORDS, len(scores)))[:, -_KEY_WORDS:]
+    words = np.where(sizes > 0, best.sum(axis=1) / np.log(sizes.sum() / sizes.clip(1e-9)).clip(1e-9), -1)
+    kept = min(max(int((words >= space.settings.chatter).sum()), least), int((sizes > 0).sum()))
+    return np.sort(np.argsort(-words, kind="stable")[:kept])
 
 
 def _clusters(space: Space, count: int, encoded: Array | None, rng: np.random.Generator) -> tuple[Int32s, Array]:
@@ -89,18 +82,21 @@ def fit_topics(
     report_progress("Finding topics", 1, 3)
     count = max(2 * (wanted or usual_count(texts)), min(settings.clusters, texts // _TEXTS_A_CLUSTER))
     count = min(count, int(np.count_nonzero(space.weights)))
-    labels, gram = _clusters(space, count, encoded, rng)
+    clusters, gram = _clusters(space, count, encoded, rng)
 
     report_progress("Finding topics", 2, 3)
-    tree, sizes = Tree.of(gram), space.sizes(labels, count)
-    found = min(wanted or tree.natural_count(usual_count(texts)), int(np.count_nonzero(sizes)))
-    merged, count = _merge(tree, found, space.having(labels, count), sizes, space.coherence, settings.chatter)
-    labels = np.append(merged, np.int32(-1))[labels]
+    real = _without_chatter(space, clusters, count, least=wanted or 2)
+    tree, merged = Tree.of(gram[np.ix_(real, real)]), np.full(count + 1, -1, np.int32)
+    count = min(wanted or tree.natural_count(usual_count(texts)), len(real))
+    merged[:-1], merged[real] = count, tree.cut(count)  # chatter is no topic, but competes for posts as one more
+    labels = merged[clusters]
     for _ in range(settings.rounds if encoded is None else 1):
-        labels = space.label(table := space.table(labels, count), settings.least_score)
+        labels = space.label(table := space.table(labels, count + 1), settings.least_score)
 
-    topics = np.full(count + 1, -1, np.int32)
-    kept = np.argsort(-space.sizes(labels, count)[:found], kind="stable")[:k]
+    topics, kept = (
+        np.full(count + 2, -1, np.int32),
+        np.argsort(-space.sizes(labels, count + 1)[:count], kind="stable")[:k],
+    )
     topics[kept] = np.arange(len(kept))
     labels = topics[labels]
     centres = unit_rows(label_sums(space.dense, labels + 1, space.weights, len(kept) + 1))

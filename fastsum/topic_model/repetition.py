@@ -16,7 +16,7 @@ _BUSY = 20  # an account is busy with this many times the posts of the median on
 
 def line_size(terms: Terms, k: int) -> float:
     """How many posts repetition needs for a line of its own."""
-    return float(max(FEWEST_POSTS, max(terms.settings.viral_share, 1 / (2 * k + 2)) * terms.sample.posts.sum()))
+    return float(max(FEWEST_POSTS, max(terms.settings.viral_share, 1 / (4 * k)) * terms.sample.posts.sum()))
 
 
 def flood_accounts(terms: Terms, least: float) -> Int64s:

@@ -8,7 +8,7 @@ class Settings(NamedTuple):
     texts_a_topic: int = 3000  # how many different texts are drawn for each topic, between the next two limits
     least_texts: int = 6000
     most_texts: int = 40_000
-    copy_power: float = 0.75  # n near-copies weigh n to this power together
+    copy_power: float = 0.75  # n near-copies have n to this power votes for their words
 
     # Finding topics.
     small_set: int = 400  # a summary picks posts one by one, and makes no topics, of fewer texts than this
@@ -18,18 +18,18 @@ class Settings(NamedTuple):
     coherence_power: float = 0.5  # how much less a word counts if it turns up in any company
     search_share: float = 0.15  # a word of little coherence in this share of the posts is what they were found by
     clusters: int = 48  # that are merged into topics; at least twice as many as those
-    smoothing: float = 0.2  # the part of a post's score that comes from word vectors, and not from shared words
+    smoothing: float = 0.25  # the part of a post's score that comes from word vectors, and not from shared words
     rounds: int = 4  # of k-means after the merge; there are half as many before it
-    chatter: float = 0.55  # a cluster is no topic if a post has fewer of its key words than this, on average
-    least_score: float = 0.06  # for a post to be on a topic
+    chatter: float = 1.1  # a cluster is no topic if a post has fewer of its key words than this, on average
+    least_score: float = 0.1  # for a post to be on a topic
 
     # Lines that are no topics.
-    viral_share: float = 0.02  # copies or a flood get a line from this share on, if that is half an average line's
+    viral_share: float = 0.02  # copies or a flood get a line from this share on, if that is a quarter of an even share
     flood_cosine: float = 0.15  # a busy account floods if its posts are this alike
 
     # Choosing posts.
     pair_weight: float = 10.0  # of two neighbouring stems, against a single stem
-    alike: float = 0.6  # of near-copies at this threshold, only one is picked
+    alike: float = 0.6  # of near-copies at this threshold, only one is picked while there are enough others
     saturation: float = 0.5  # what a term keeps of its weight at each pick that has it
     length_power: float = 0.6  # a post's gain is divided by its length to this power
     closeness_power: float = 3.0  # how much it matters that a quote is near the middle of its topic

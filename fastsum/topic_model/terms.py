@@ -130,13 +130,17 @@ class Terms:
 
     @cached_property
     def weights(self) -> Floats:
-        """How much each text counts toward what is said: by its accounts, and less for each further near-copy."""
+        """How much each text counts toward its topic: by the accounts that sent it, in units of the usual text."""
         senders = self.sample.senders
-        shares = senders / (np.median(senders[senders > 0]) if senders.any() else 1)
-        weights: Floats = shares * np.bincount(self.families, shares)[self.families].clip(1) ** (
-            self.settings.copy_power - 1
-        )
+        weights: Floats = senders / (np.median(senders[senders > 0]) if senders.any() else 1)
         return weights
+
+    @cached_property
+    def votes(self) -> Floats:
+        """How much each text counts toward which words matter, where each further near-copy adds less."""
+        families = np.bincount(self.families, self.weights)[self.families].clip(1)
+        votes: Floats = self.weights * families ** (self.settings.copy_power - 1)
+        return votes
 
     @cached_property
     def qualities(self) -> Floats:

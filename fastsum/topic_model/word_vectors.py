@@ -18,7 +18,7 @@ def _orthonormal(vectors: Array) -> tuple[Array, Array]:
 
 
 def word_vectors(posts: Csr, words: Csr, dimensions: int, rng: np.random.Generator) -> Array:
-    """Unit vectors U·√S, from the leading singular vectors of how much more often than chance two words share a post.
+    """Unit vectors U·S, from the leading singular vectors of how much more often than chance two words share a post.
 
     `posts` is of ones, and `words` is its transpose. A post weighs 1/√(words − 1), and each word's row and column are
     divided by the square root of its sum plus the mean sum. The matrix is never formed: subspace iteration needs only
@@ -41,7 +41,7 @@ def word_vectors(posts: Csr, words: Csr, dimensions: int, rng: np.random.Generat
         vectors = result
         if done % 2 == 0:
             vectors, values = _orthonormal(vectors)
-    return unit_rows(vectors * np.sqrt(values))
+    return unit_rows(vectors * np.sqrt(values))  # after two passes, `values` are the squares
 
 
 def coherences(posts: Csr, words: Csr, vectors: Array, idf: Array) -> Array:

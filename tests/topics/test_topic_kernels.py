@@ -1,0 +1,183 @@
+"""The kernels of the sample, the topic model and the digest, against their references."""
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fastsum._jit.intrinsics import mix
+from fastsum.corpus.prefixes import longest_versions
+from fastsum.corpus.sample import positions, rank_texts
+from fastsum.greedy.engine import Selection
+from fastsum.kernels.heap import new_heap
+from fastsum.kernels.sparse import Csr, Tokens, frozen
+from fastsum.methods.digest import Choice, choose_texts
+from fastsum.reference import digest, near_copies
+from fastsum.reference import topic_model as reference
+from fastsum.text.form import read_form
+from fastsum.text.stems import stem_numbers
+from fastsum.topic_model import products, word_vectors
+from fastsum.topic_model.clustering import Tree, choose_seeds
+from fastsum.topic_model.key_words import score_terms
+from fastsum.topic_model.model import match_leaders
+from fastsum.topic_model.table import Table
+from fastsum.topic_model.terms import numbered
+
+WORDS = 9
+seeds = st.integers(0, 1000).map(np.random.default_rng)
+posts = st.lists(st.lists(st.integers(0, WORDS - 1), max_size=7), min_size=1, max_size=12)
+sets = posts.map(lambda rows: [sorted(set(row)) for row in rows])
+
+
+def tokens(rows):
+    return Tokens(np.cumsum([0, *map(len, rows)]), np.array([word for row in rows for word in row], np.int32))
+
+
+def matrix(rows, values=None):
+    return products.with_values(Csr(*tokens(rows), None), values)
+
+
+@given(st.lists(st.sampled_from([0, 3, 5, 2**62, 77, 2**40, 12345]), max_size=30), st.integers(1, 8), st.integers(0, 3))
+def test_the_sample_is_a_priority_sample(hashes, size, seed):
+    rank_texts(np.sort(np.array(hashes, np.int64)), seed, heap := new_heap(size))
+    expected = digest.priority_sample(hashes, size, lambda value: mix(value, seed) + 1)
+    assert sorted(heap.items[: heap.size[0]]) == sorted(expected)
+
+
+@given(st.lists(st.integers(0, 20)), st.lists(st.integers(0, 20)))
+def test_values_are_found_and_numbered(values, known):
+    values, known = ([value << 40 for value in some] for some in (values, known))
+    found = positions(np.array(values, np.int64), np.array(known, np.int64))
+    assert found.tolist() == [known.index(value) if value in known else -1 for value in values]
+    numbers, different = numbered(np.array(values, np.int64))
+    assert (different.tolist(), different[numbers].tolist()) == (list(dict.fromkeys(values)), values)
+
+
+pieces = [
+    "RT ",
+    "@a",
+    ": ",
+    " ",
+    "#b",
+    "?",
+    "！",
+    "[",
+    "$",
+    "http://t.co/x",
+    "…",
+    "...",
+    "LOUD",
+    "é",
+    "word " * 9,
+    ":/",
+]
+
+
+@given(st.lists(st.lists(st.sampled_from(pieces), max_size=9).map("".join), min_size=1, max_size=6))
+def test_the_form_of_a_text(texts):
+    found = read_form(pa.chunked_array([texts[:1], texts[1:]], pa.string()))
+    assert list(zip(*(part.tolist() for part in found), strict=True)) == list(map(digest.form, texts))
+
+
+@given(st.lists(st.lists(st.sampled_from([0, 0, 0, 0, 1]), max_size=10), min_size=1, max_size=25), st.integers(1, 3))
+def test_the_whole_version_of_a_cut_post(rows, step):
+    everyone, among = np.arange(len(rows)), np.arange(0, len(rows), step)
+    expected = [digest.longest_version(rows, row, among) for row in everyone]
+    assert longest_versions(tokens(rows), everyone, among).tolist() == expected
+
+
+def test_stems_follow_the_language():
+    assert stem_numbers(["floods", "river", "flooding"], "en").tolist() == [0, 1, 0]
+    assert stem_numbers(["vecinos", "vecinas", "obra"], "es").tolist() == [0, 0, 1]
+    assert stem_numbers(["洪水", "floods", "flood"], "zh").tolist() == [0, 1, 2]
+
+
+@given(sets, seeds, st.sampled_from([1, 16, 21]))
+def test_products(rows, rng, width):
+    sparse = matrix(rows, rng.random(sum(map(len, rows))))
+    plain = [
+        dict(zip(row, sparse.data[at:].tolist(), strict=False)) for row, at in zip(rows, sparse.indptr, strict=False)
+    ]
+    table, labels = rng.random((WORDS, width)), rng.integers(-1, width, len(rows), np.int32)
+    expected = np.array(reference.product(plain, table.tolist()))
+    assert products.product(sparse, table) == pytest.approx(expected, rel=1e-5)
+    own = np.where(labels < 0, 0, expected[np.arange(len(rows)), labels])
+    assert products.own_dots(sparse, labels, table) == pytest.approx(own, rel=1e-5)
+
+    columns = [{at: row[word] for at, row in enumerate(plain) if word in row} for word in range(WORDS)]
+    members = (labels[:, None] == np.arange(width)) * (weights := rng.random(len(rows)))[:, None]
+    sums = np.array(reference.product(columns, members.tolist()))
+    assert products.sums_by_label(sparse, labels, weights, (WORDS, width)) == pytest.approx(sums, rel=1e-5)
+    assert products.product(products.transposed(sparse, WORDS), members) == pytest.approx(sums, rel=1e-5)
+
+
+def test_word_vectors_are_the_leading_singular_vectors(monkeypatch):
+    monkeypatch.setattr(word_vectors, "_PASSES", 30)
+    rng = np.random.default_rng(0)
+    rows = [sorted(rng.choice(np.arange(4) + 3 * (n % 3), 3, replace=False) % WORDS) for n in range(60)]
+    ones = matrix(rows)
+    vectors = word_vectors.word_vectors(ones, products.transposed(ones, WORDS), 2, rng)
+    axes, values, _ = np.linalg.svd(reference.association(rows, WORDS))
+    expected = products.unit_rows(axes[:, :2] * values[:2])
+    assert vectors @ vectors.T == pytest.approx(expected @ expected.T, abs=0.02)
+
+
+@given(st.integers(8, 20), st.integers(1, 4), seeds)
+def test_seeds(count, k, rng):
+    vectors = products.unit_rows(rng.normal(size=(count, 5))).astype(np.float32)
+    weights, draws, found = products.floats(rng.random(count)), rng.random((k, 3)), np.empty(k, np.int64)
+    choose_seeds(products.floats(vectors.T), weights, draws, np.zeros((3, count), np.float32), found)
+    assert found.tolist() == reference.seeds(vectors.tolist(), weights.tolist(), draws.tolist())
+
+
+@given(st.integers(1, 9), st.integers(1, 9), seeds)
+def test_merging(count, k, rng):
+    sums = rng.normal(size=(count, 4))
+    merged = Tree.of(sums @ sums.T).cut(k)
+    assert [np.flatnonzero(merged == at).tolist() for at in range(min(k, count))] == reference.merge(sums.tolist(), k)
+
+
+@given(posts, seeds, st.sampled_from([1, 3, 17]), st.sampled_from([-np.inf, 0.5]))
+def test_labelling(rows, rng, count, least):
+    columns = rng.integers(-1, 6, WORDS, np.int32)
+    values, weights, offsets = rng.normal(size=(6, count)), rng.integers(0, 3, 6), rng.normal(size=count)
+    for row, label in zip(rows, Table.of(values, weights, offsets).label(tokens(rows), columns, least), strict=True):
+        scores = reference.scores([word for word in columns[row] if word >= 0], values, weights, offsets)
+        assert label == (np.argmax(scores) if scores and max(scores) >= least else -1)
+
+
+@given(seeds, st.integers(1, 12))
+def test_key_scores(rng, shown):
+    having = products.floats(rng.random((WORDS, 3)) * rng.integers(0, 2, (WORDS, 3)))
+    sizes, shares, salience = map(
+        products.floats, (1 + rng.random(3), rng.random(WORDS) / 3, rng.integers(0, 3, WORDS))
+    )
+    score_terms(table := having.copy(), sizes, shares, salience, best := np.full((3, shown), -1, np.int32))
+    for topic in range(3):
+        expected = reference.key_scores(
+            having[:, topic].tolist(), float(sizes[topic]), shares.tolist(), salience.tolist()
+        )
+        assert table[:, topic] == pytest.approx(expected, abs=1e-5)
+        ranked = [term for term in np.argsort(-np.array(expected)) if expected[term]]
+        assert best[topic].tolist() == [*ranked, *[-1] * shown][:shown]
+
+
+@given(sets, sets, st.sampled_from([0.5, 0.8]))
+def test_matching_viral_posts(rows, leaders, threshold):
+    some, others = (frozen(Csr(*tokens(part), np.empty(0, np.int32))) for part in (rows, leaders))
+    match_leaders(some, others, threshold, found := np.empty(len(rows), np.int32))
+    near = [[near_copies.jaccard(set(row), set(leader)) >= threshold for leader in leaders] for row in rows]
+    assert found.tolist() == [own.index(True) if any(own) else -1 for own in near]
+
+
+@given(sets, seeds, st.integers(1, 12))
+def test_the_digest_s_choice_is_plain_greedy(rows, rng, k):
+    weights, merits = rng.random(WORDS), rng.random(len(rows)) * rng.integers(0, 4, len(rows))
+    groups, authors = rng.integers(0, 9, len(rows)), rng.integers(-1, 3, len(rows))
+    named = [None if author < 0 else author for author in authors.tolist()]
+    expected = digest.choose(rows, weights.tolist(), merits.tolist(), k, groups=groups.tolist(), authors=named)
+    choice = Choice(matrix(rows), weights, 0.5, merits, groups, authors, np.ones(len(rows), np.int64))
+    picks, by_author = Selection(np.empty(k, np.int64), np.empty(k)), np.full(4, 2 - max(1, k // 5))
+    count = choose_texts(choice, 1 << 62, new_heap(len(rows)), np.zeros(9, np.bool_), by_author, picks)
+    assert picks.rows[:count].tolist() == expected
