@@ -17,7 +17,8 @@ from fastsum.topic_model.table import Table
 from fastsum.topic_model.terms import Terms
 
 _TEXTS_A_CLUSTER, _KEY_WORDS = 100, 10
-_DENSE_ROUNDS, _ENCODER_ROUNDS, _FEWEST_TO_CHOOSE_FROM = 2, 8, 6
+_DENSE_ROUNDS, _SPARSE_ROUNDS, _ENCODER_ROUNDS = 2, 2, 8
+_FEWEST_TO_CHOOSE_FROM = 6
 
 
 class Fit(NamedTuple):
@@ -54,7 +55,7 @@ def _clusters(space: Space, count: int, encoded: Array | None, rng: np.random.Ge
     """Each text's cluster, and the products of the clusters' summed vectors."""
     if encoded is None:
         labels = k_means(space.dense, space.weights, count, _DENSE_ROUNDS, rng)
-        for _ in range(space.settings.rounds // 2):
+        for _ in range(_SPARSE_ROUNDS):
             labels = space.label(space.table(labels, count), -np.inf)
         return labels, space.gram(labels, count)
     weights, labels = space.weights[: len(encoded)] + 1e-9, np.full(len(space.weights), -1, np.int32)

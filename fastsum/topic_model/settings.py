@@ -19,7 +19,7 @@ class Settings(NamedTuple):
     search_share: float = 0.15  # a word of little coherence in this share of the posts is what they were found by
     clusters: int = 48  # that are merged into topics; at least twice as many as those
     smoothing: float = 0.25  # the part of a post's score that comes from word vectors, and not from shared words
-    rounds: int = 4  # of k-means after the merge; there are half as many before it
+    rounds: int = 4  # of k-means after the merge
     chatter: float = 1.1  # a cluster is no topic if a post has fewer of its key words than this, on average
     least_score: float = 0.1  # for a post to be on a topic
 

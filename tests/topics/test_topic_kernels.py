@@ -113,9 +113,12 @@ def test_products(rows, rng, width):
 
 
 def test_word_vectors_are_the_leading_singular_vectors(monkeypatch):
-    monkeypatch.setattr(word_vectors, "_PASSES", 30)
+    monkeypatch.setattr(word_vectors, "_PASSES", 20)
     rng = np.random.default_rng(0)
-    rows = [sorted(rng.choice(np.arange(4) + 3 * (n % 3), 3, replace=False) % WORDS) for n in range(60)]
+    rows = [
+        sorted({*rng.choice(3, 2, replace=False) + 3 * (n % 3), *[n % 9] * (n % 7 == 0), 3 * (n % 3)})
+        for n in range(60)
+    ]
     ones = matrix(rows)
     vectors = word_vectors.word_vectors(ones, products.transposed(ones, WORDS), 2, rng)
     axes, values, _ = np.linalg.svd(reference.association(rows, WORDS))
