@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 import fastsum
-from benchmarks.quality import ranges, streams, subsets, summaries
+from benchmarks.quality import ranges, streams, subsets, summaries, topics
 from benchmarks.quality.results import Results, write_tables
 
 _HERE = Path(__file__).parent
@@ -27,9 +27,9 @@ def _names(context, parameter, value):
 @click.option("--page", type=_FILE, default=_HERE.parents[1] / "docs/quality.md", help="Whose tables to rewrite.")
 def main(data, only, corpora, sample, saved, page):
     """Measure every method on DATA_DIR, laid out as docs/quality.md says, and rewrite that page's tables."""
-    if unknown := set(only) - {*fastsum.METHODS, "all", "stream"}:
+    if unknown := set(only) - {*fastsum.METHODS, "all", "stream", "peers"}:
         raise click.UsageError(
-            f"there is no method {min(unknown)!r}: choose from {', '.join(fastsum.METHODS)}, all, stream"
+            f"there is no method {min(unknown)!r}: choose from {', '.join(fastsum.METHODS)}, all, stream, peers"
         )
     paths = [data / "corpora" / f"{name}.parquet" for name in corpora]
     if missing := [path for path in [*paths, page] if not path.exists()]:
@@ -42,8 +42,10 @@ def main(data, only, corpora, sample, saved, page):
         subsets.measure(results, path, sample)
         ranges.measure(results, path)
     labelled = sorted(data.glob("labelled/*.parquet"))
+    topics.measure(results, labelled, paths, collections)
     streams.measure(results, labelled, sorted(path.parent for path in data.glob("timelines/*/events.csv")))
     tables = summaries.tables(results, [path.name for path in collections]) | subsets.tables(results, corpora)
+    tables |= topics.tables(results, labelled)
     write_tables(page, tables | ranges.tables(results, corpora) | streams.tables(results, [p.stem for p in labelled]))
 
 

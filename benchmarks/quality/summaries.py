@@ -20,7 +20,7 @@ def _mean_words(texts):
 
 
 @cache
-def _topics(collection):
+def topics_of(collection):
     """Each topic's posts, its references and their size. That is their lines, or the posts that they could hold."""
     topics = []
     for folder in sorted(path.parent for path in collection.glob("*/tweets.parquet")):
@@ -34,19 +34,19 @@ def _topics(collection):
 
 
 @cache
-def _rouge(texts, references):
+def rouge_of(texts, references):
     return rouge(texts, references, language="en")
 
 
 def _run(collection, method, budget):
     def scores(seed):
-        for posts, references, size in _topics(collection):
+        for posts, references, size in topics_of(collection):
             if budget in _STREAMED:
                 (stream := fastsum.Stream()).update(posts)
                 summary = stream.summary(size["k"], method=budget)
             else:
                 summary = fastsum.summarize(posts, method=method, seed=seed, **{budget: size[budget]})
-            yield _rouge(tuple(summary.texts), references)
+            yield rouge_of(tuple(summary.texts), references)
 
     runs = [list(scores(seed)) for seed in range(SEEDS)]
     return {kind: [fmean(score[kind].f for score in run) for run in runs] for kind in ("rouge1", "rouge2")}

@@ -1,0 +1,162 @@
+"""Topics against people's labels, beside BERTopic and k-means, and what each of the model's rules buys."""
+
+import time
+from functools import cache
+from statistics import fmean
+
+import numpy as np
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from sklearn.metrics import normalized_mutual_info_score
+
+import fastsum
+from benchmarks.quality import minilm, summaries
+from benchmarks.quality.results import mean, table
+from fastsum.corpus.scope import Scope
+from fastsum.methods.lines import Question
+from fastsum.methods.outline import outline
+from fastsum.topic_model.settings import DEFAULTS
+
+SEEDS, JUDGED, NEAR = 3, 3000, 0.2
+ABLATIONS = {
+    "All rules": {},
+    "No word vectors in the scores": {"smoothing": 0.0},
+    "No coherence in the weights": {"coherence_power": 0.0},
+    "Search terms kept": {"search_share": 1.0},
+    "No finer clusters": {"clusters": 0},
+    "Chatter kept": {"chatter": 0.0},
+    "Every post counted": {"least_score": -np.inf},
+    "Quotes by key words alone": {"closeness_power": 0.0},
+    "Each copy votes": {"copy_power": 1.0},
+    "No word pairs": {"pair_weight": 0.0},
+    "No factor for retweets": {"retweet": 1.0},
+    "No factor for replies, cuts and questions": {"flaw": 1.0},
+    "No factor for tags and keywords": {"prose_power": 0.0},
+    "No cost for length": {"length_power": 0.0},
+}
+
+
+@cache
+def _labelled(path):
+    posts = pq.read_table(path).filter(pc.field("label") != "off-topic")
+    labels = np.unique(posts["label"].to_pylist(), return_inverse=True)[1]
+    return posts["text"].to_pylist(), labels, int(labels.max()) + 1
+
+
+@cache
+def _encoder(path):
+    return minilm.Remembered(_labelled(path)[0])
+
+
+def _k_means(texts, k, _):
+    from sklearn.cluster import KMeans
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    return KMeans(k, n_init=1, random_state=0).fit_predict(
+        TfidfVectorizer(stop_words="english", min_df=3).fit_transform(texts)
+    )
+
+
+def _bertopic(texts, k, encoder):
+    """Its outliers are given the nearest topic, which scores higher than leaving them out."""
+    from bertopic import BERTopic
+    from umap import UMAP
+
+    reduction, vectors = (
+        UMAP(n_neighbors=15, n_components=5, min_dist=0.0, metric="cosine", random_state=0),
+        encoder(texts),
+    )
+    model = BERTopic(umap_model=reduction, nr_topics=k + 1)
+    labels = model.fit_transform(texts, vectors)[0]
+    return model.reduce_outliers(texts, labels, strategy="embeddings", embeddings=vectors) if -1 in labels else labels
+
+
+MODELS = {
+    "fastsum": ("`topics`", lambda texts, k, _: fastsum.topics(texts, k).assign()),
+    "fastsum-minilm": ("`topics` with MiniLM", lambda texts, k, f: fastsum.topics(texts, k, encoder=f).assign()),
+    "k-means": ("scikit-learn's TF-IDF and k-means", _k_means),
+    "bertopic": ("BERTopic with MiniLM", _bertopic),
+}
+
+
+def _compare(path, model):
+    (texts, labels, k), run = _labelled(path), MODELS[model][1]
+    encoder = _encoder(path) if "MiniLM" in MODELS[model][0] else None
+    with fastsum.threads(1):
+        run(texts[::10], 5, encoder)  # so that compiling is not timed
+        start = time.process_time() + (encoder.seconds if encoder else 0)
+        found = run(texts, k, encoder)
+    seconds = time.process_time() + (encoder.seconds if encoder else 0) - start
+    return {"nmi": [normalized_mutual_info_score(labels, found)], "seconds": [seconds]}
+
+
+@cache
+def _judged(path):
+    """A corpus, some of its rows, and their vectors with the mean taken off."""
+    scope = Scope(fastsum.Corpus(path))
+    rows = np.random.default_rng(0).choice(len(scope), JUDGED, replace=False)
+    vectors = minilm.encode(scope.take(rows, ["text"])["text"].to_pylist())
+    vectors -= vectors.mean(axis=0)
+    return scope, rows, vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def _ablate(changes, labelled, corpora, collections):
+    def lines(scope, k, seed=0):
+        return outline(Question(scope, k, seed=seed, settings=DEFAULTS._replace(**changes)))
+
+    scores = {name: [] for name in ("nmi", "right", "near", "counted", "rouge2")}
+    for seed in range(SEEDS):
+        for texts, labels, k in map(_labelled, labelled):
+            found = lines(Scope(fastsum.Corpus(texts)), k, seed)
+            scores["nmi"].append(normalized_mutual_info_score(labels, found.labels))
+            scores["right"].append(np.mean(np.append(labels[found.picks.rows], -1)[found.labels] == labels))
+        for scope, rows, vectors in map(_judged, corpora):
+            labels = lines(scope, 10, seed).labels[rows]
+            means = (labels == np.arange(10)[:, None]) @ vectors
+            cosines = (vectors * means[labels]).sum(axis=1) / np.linalg.norm(means, axis=1)[labels].clip(1e-9)
+            scores["near"].append(np.mean(cosines[labels >= 0] > NEAR))
+            scores["counted"].append(np.mean(labels >= 0))
+    for collection in collections:
+        own = []
+        for posts, references, size in summaries.topics_of(collection):
+            picks = lines(Scope(fastsum.Corpus(posts)), size["k"]).picks.rows
+            own.append(summaries.rouge_of(tuple(posts["text"].take(picks).to_pylist()), references)["rouge2"].f)
+        scores["rouge2"].append(fmean(own))
+    return {name: [fmean(values)] for name, values in scores.items() if values}
+
+
+def _with_text(labelled):
+    """A set whose posts were stemmed at the source would be unfair to an encoder."""
+    return [path for path in labelled if not path.stem.startswith("mstream")]
+
+
+def measure(results, labelled, corpora, collections):
+    for name, changes in ABLATIONS.items():
+        results.measure("ablation", "all", "digest", name, _ablate, changes, _with_text(labelled), corpora, collections)
+    for path in _with_text(labelled):
+        for model in MODELS:
+            results.measure(
+                "topics", path.stem, "digest" if "fastsum" in model else "peers", model, _compare, path, model
+            )
+
+
+def tables(results, labelled):
+    def compared(model):
+        rows = [(path.stem, "digest" if "fastsum" in model else "peers", model) for path in _with_text(labelled)]
+        nmi, seconds = ([results.values("topics", *row, name) for row in rows] for name in ("nmi", "seconds"))
+        return [
+            MODELS[model][0],
+            *(mean(own, ".2f") for own in nmi),
+            mean([x for own in nmi for x in own], ".2f"),
+            f"{sum(map(sum, seconds)):,.1f}",
+        ]
+
+    def ablated(name):
+        return [name, *(mean(results.values("ablation", "all", "digest", name, measure)) for measure in measures)]
+
+    measures = {"nmi": "NMI", "right": "Rightly counted", "near": "Near", "counted": "Counted", "rouge2": "ROUGE-2"}
+    header = ["Model", *(f"`{path.stem}`" for path in _with_text(labelled)), "Mean", "CPU seconds"]
+    return {
+        "topics": table(header, map(compared, MODELS)),
+        "ablation": table(["", *measures.values()], map(ablated, ABLATIONS)),
+    }
