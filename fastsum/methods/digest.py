@@ -113,8 +113,7 @@ def pick_posts(
     # A gain is a sum over terms, so the longest posts would win without a cost, and fragments with too high a one.
     cost = terms.lengths + _WORD_PIVOT if per_word else (terms.sizes + _PIVOT) ** settings.length_power
     merits = factors * passed_on * np.minimum(1, (terms.sizes + LEAST_GAIN) / _SHORTEST) / cost
-    picks = choose(terms, weights.copy(), merits, terms.near_copies(settings.alike)[terms.families], k, words)
-    return picks if len(picks.rows) == k or words else choose(terms, weights, merits, terms.families, k)
+    return choose(terms, weights, merits, terms.families, k, words)
 
 
 def preferences(job: Job) -> Floats | None:

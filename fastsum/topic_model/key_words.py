@@ -47,7 +47,9 @@ def _choose(best: list[int], scores: list[float], stems: list[tuple[int, ...]]) 
     chosen, shown = list[int](), set[int]()
     phrases = [at for at, own in enumerate(stems) if len(own) == 2]
     for at, own in enumerate(stems):
-        if len(chosen) < SHOWN and shown.isdisjoint(own):
+        if len(chosen) == SHOWN:
+            break
+        if shown.isdisjoint(own):
             for other in phrases if len(own) == 1 else ():
                 if own[0] in stems[other] and scores[other] >= _PHRASE * scores[at] and shown.isdisjoint(stems[other]):
                     at = other
@@ -59,6 +61,8 @@ def _choose(best: list[int], scores: list[float], stems: list[tuple[int, ...]]) 
 
 def _joined(words: list[str]) -> str:
     """The pairs of characters of an unspaced script overlap."""
+    if words[-1].isascii():
+        return " ".join(words)
     phrase, classes = words[0], character_classes()
     for word in words[1:]:
         is_unspaced = ord(word[0]) < len(classes) and classes[ord(word[0])] == UNSPACED

@@ -29,7 +29,6 @@ class Settings(NamedTuple):
 
     # Choosing posts.
     pair_weight: float = 10.0  # of two neighbouring stems, against a single stem
-    alike: float = 0.6  # of near-copies at this threshold, only one is picked while there are enough others
     saturation: float = 0.5  # what a term keeps of its weight at each pick that has it
     length_power: float = 0.6  # a post's gain is divided by its length to this power
     closeness_power: float = 3.0  # how much it matters that a quote is near the middle of its topic

@@ -11,7 +11,7 @@ from fastsum._jit.intrinsics import SEED, mix, prefetch
 from fastsum._util.arrays import Array, Bools, Floats, Int32s, Int64s, read_only
 from fastsum.corpus.counts import count_matrix
 from fastsum.corpus.documents import renumbered
-from fastsum.corpus.near_copies import THRESHOLD, group_near_copies
+from fastsum.corpus.near_copies import group_near_copies
 from fastsum.corpus.prefixes import longest_versions
 from fastsum.corpus.sample import Sample
 from fastsum.corpus.scope import Scope
@@ -98,7 +98,7 @@ class Terms:
         """Each text's terms, the `width` stems first; where in `tokens` each pair first stands; each text's stems."""
         self.pair_stems = self.stem_of[self.tokens.ids[self.pair_spans]]
         self.count = self.width + len(self.pair_spans)
-        self.families = self.near_copies(THRESHOLD)
+        self.families = self._families()
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -119,10 +119,10 @@ class Terms:
         matrix = with_values(count_matrix(Tokens(2 * indptr, terms), columns))
         return matrix, places[np.column_stack([firsts - 1, firsts])], np.diff(indptr)
 
-    def near_copies(self, threshold: float) -> Int64s:
+    def _families(self) -> Int64s:
         """Each text's first near-copy, where numbers do not count and a cut-off post is its whole version."""
         wordy = kept_words(self.tokens, ~self.lexicon.numeric[self.words][self.tokens.ids])
-        leaders, cut = group_near_copies(wordy, self.lexicon.hashes[self.words], threshold), self.sample.form.cut
+        leaders, cut = group_near_copies(wordy, self.lexicon.hashes[self.words]), self.sample.form.cut
         if cut.any():
             wholes = longest_versions(self.tokens, np.flatnonzero(cut), np.arange(len(self)))
             leaders[cut] = leaders[wholes]
