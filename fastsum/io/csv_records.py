@@ -12,9 +12,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from fastsum.io.blocks import CUT_OFF, Block, Format, Parsed
-from fastsum.io.contents import is_sentence
 from fastsum.io.delimited import Dialect, cut_records
-from fastsum.io.headers import HEADER_ROWS, column_names, find_header, first_row
+from fastsum.io.headers import HEADER_ROWS, column_names, find_header, first_line, first_row
 from fastsum.io.values import FORMULA, NEGATIVE, unescaped
 
 _DELIMITERS = ",\t;|"
@@ -178,7 +177,7 @@ def sniff_csv(head: bytes, text: str | None, declared: bool) -> Csv | None:
         delimiter = max(tables, key=lambda mark: np.median([len(row) for row in tables[mark] if row] or [0]))
         at, has_header = first_row(tables[delimiter])
     if not headers and declared and text is None and _is_one_column(tables[delimiter], delimiter, lines):
-        delimiter, at, has_header = _NO_DELIMITER, first, not is_sentence(lines[first])
+        delimiter, (at, has_header) = _NO_DELIMITER, first_line(lines)
         tables[delimiter] = [[line.strip()] for line in lines]
     names = tables[delimiter][at]
     if not declared and not by_position:

@@ -82,7 +82,7 @@ class File:
                     shutil.copyfileobj(pipe, copy)
                 self.path, self.origin = Path(spool), None
             with self.path.open("rb") as file:
-                self.magic = file.read(16)
+                self.magic = file.read(64)
             self._status = self.path.stat()
         self.cut_off = False
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from fastsum.io.contents import is_sentence
-from fastsum.io.layouts import find_layout
+from fastsum.io.layouts import POST_NAMES, find_layout, plain_name
 
-HEADER_ROWS = 20
+HEADER_ROWS, _TITLES = 20, 3
 
 
 def column_names(header: Sequence[str]) -> list[str]:
@@ -43,4 +43,17 @@ def first_row(rows: Sequence[Sequence[str]]) -> tuple[int, bool]:
     starts = [[bool(re.match(r"\s*\d", cell)) for cell in column] for column in columns]
     if any(len(digits) > 1 and not digits[0] and all(digits[1:]) for digits in starts):
         return at, True
-    return at, not any(is_sentence(cell) or re.match(r"\d{3}|\d+[-/.:]\d", cell) for cell in rows[at])
+    return at, all(map(_is_name, rows[at]))
+
+
+def _is_name(cell: str) -> bool:
+    return not is_sentence(cell) and not re.search(r"^\d{3}|^\d+[-/.:]\d|[!\U0001f000-\U0001faff]|[@#]\w|://", cell)
+
+
+def first_line(lines: Sequence[str]) -> tuple[int, bool]:
+    """The same for one column. A title is set off by the only blank lines, or stands above the column's name."""
+    filled = [at for at, line in enumerate(lines) if line.strip()] or [0]
+    gaps = [count for count, at in enumerate(filled) if count and at > filled[count - 1] + 1]
+    top = filled[gaps[0] if len(gaps) == 1 and gaps[0] <= min(_TITLES, len(filled) / 2) else 0 :][: _TITLES + 1]
+    named = [at for at in top if plain_name(lines[at]) in POST_NAMES]
+    return (named[0], True) if named else (top[0], _is_name(lines[top[0]].strip()))

@@ -1,15 +1,29 @@
 """Where JSON keeps its posts: they are all the like objects with text, at whatever depth and under whatever keys."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from types import NoneType
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from fastsum.io.columns import REFERENCES
-from fastsum.io.contents import SAMPLE_ROWS, is_prose, prose_columns
-from fastsum.io.layouts import TEXT_NAMES, USUAL, Layout, Names, find_layout, layout_of, plain_name, split_choice
+from fastsum.io.contents import SAMPLE_ROWS, is_prose, is_sentence, prose_columns
+from fastsum.io.layouts import (
+    POST_NAMES,
+    TEXT_NAMES,
+    USUAL,
+    Layout,
+    Names,
+    find_layout,
+    layout_of,
+    plain_name,
+    split_choice,
+)
+from fastsum.io.omissions import NOTICE_KEYS, PRIVATE, mark_of, withdrawn_by
 from fastsum.io.values import as_json
 
 Record: TypeAlias = dict[str, Any]
@@ -22,6 +36,8 @@ _ASIDE = {"includes", "errors", "error", "warning", "disconnect"}
 _CITED = re.compile(
     "(?i)quot|retweet|repost|reblog|referenc|embed|parent|pinned|history|edit|original|forward|reply_?to|^reply$"
 )
+_CONVERSATIONS = {"dmConversation", "message_create", "direct_message"}
+_HOLDERS = ("user", "author", "account", "owner", "chat", "channel")
 _ERROR = {"code", "status", "detail", "error"}
 _ERROR_KEYS = {*_ERROR, "title", "type", "message", "reason", "connection_issue", "disconnect_type", "timestamp"}
 
@@ -70,29 +86,44 @@ def _is_column(values: Any) -> bool:
     return isinstance(values, list) and bool(values) and not isinstance(values[0], dict | list)
 
 
+def _are_columns(record: Record, first: Record) -> bool:
+    """Whether each value has the same rows, and these are numbered, or those of a column of text are sentences."""
+    if not all(isinstance(column, dict) and column.keys() == first.keys() for column in record.values()):
+        return False
+    texts = (text for name in POST_NAMES & record.keys() for text in record[name].values() if isinstance(text, str))
+    is_labelled = len(record) > 1 and TEXT_NAMES.isdisjoint(first) and any(map(is_sentence, texts))
+    return is_labelled or all(str(key).isdigit() for key in first)
+
+
 def _children(record: Record) -> list[tuple[str, Any]]:
     """The objects and lists in an object. A table saved by columns, or split as pandas does, is a list of its rows."""
     first: Any = next(iter(record.values()), None)
-    by_column = isinstance(first, dict) and first and all(str(key).isdigit() for key in first)
-    if by_column and all(isinstance(column, dict) and column.keys() == first.keys() for column in record.values()):
+    if isinstance(first, dict) and first and _are_columns(record, first):
         return [(ROWS, [{name: column[row] for name, column in record.items()} for row in first])]
     if isinstance(first, list) and not TEXT_NAMES.isdisjoint(record) and all(map(_is_column, record.values())):
         return [(ROWS, [dict(zip(record, row, strict=True)) for row in zip(*record.values(), strict=False)])]
     if record.keys() - {"index"} == {"columns", "data"} and isinstance(record["data"], list):
         rows = (row for row in record["data"] if isinstance(row, list))
         return [(ROWS, [dict(zip(map(str, record["columns"] or ()), row, strict=False)) for row in rows])]
-    return [(key, child) for key, child in record.items() if isinstance(child, dict | list) and key not in _ASIDE]
+    children = [(key, child) for key, child in record.items() if isinstance(child, dict | list) and key not in _ASIDE]
+    for key in ("payload", "value", "data"):  # Mastodon's streams and message queues send an object as a string
+        if isinstance(packed := record.get(key), str) and packed.startswith('{"'):
+            with suppress(ValueError):
+                children.append(("", json.loads(packed)))
+    return children
 
 
 def _context(record: Record, outer: Record) -> Record:
-    """X and Meta keep direct messages in conversations, Telegram gives a chat a type, and an account may hold posts."""
-    private = record.get("protected", record.get("is_private")) if "text" not in record else None
-    if "dmConversation" in record or "message_create" in record or {"participants", "messages"} <= record.keys():
-        private = True
-    elif "messages" in record and (kind := re.match("public|private|personal|saved|bot_", str(record.get("type")))):
-        private = kind[0] != "public"
+    """What an object says of the posts in it. A chat or an account has the marks that a post may have."""
+    fields = _leaves({key: child for key, child in record.items() if key in _HOLDERS or not isinstance(child, dict)})
+    marks = ((mark_of(".".join(keys)), value) for keys, value in fields)
+    private = [bool(re.search(mark[1], str(value))) for mark, value in marks if mark and mark[0] == PRIVATE]
+    if not _CONVERSATIONS.isdisjoint(record) or {"participants", "messages"} <= record.keys():  # X's and Meta's
+        private.append(True)
+    if "messages" in record and (kind := re.match("public|private|personal|saved|bot_", str(record.get("type")))):
+        private.append(kind[0] != "public")  # Telegram's
     own = {"includes": record["includes"]} if "includes" in record else {}
-    return outer | own | ({"private": private or outer.get("private")} if isinstance(private, bool) else {})
+    return outer | own | ({"private": any(private) or outer.get("private")} if private else {})
 
 
 @dataclass(frozen=True)
@@ -101,10 +132,12 @@ class Likeness:
 
     texts: list[Keys]
     keys: frozenset[str]
+    is_known: bool
+    """Whether they are of a source in `LAYOUTS`."""
 
-    def posts(self, value: Any, most: int | None = None) -> list[Found]:
-        """The posts in a record, and the replies listed in those. Only the first `most` of any list are searched."""
-        found: list[Found] = []
+    def search(self, value: Any, most: int | None = None) -> tuple[list[Found], list[str]]:
+        """The posts in a record, with their replies, and the ids that it withdraws. `most` limits each list."""
+        found, withdrawn = list[Found](), list[str]()
 
         def visit(value: Any, place: tuple[str | int, ...], context: Record, in_post: bool) -> None:
             if isinstance(value, list):
@@ -112,28 +145,49 @@ class Likeness:
                     if isinstance(child, dict | list):
                         visit(child, (*place, at), context, in_post)
                 return
-            children, context, own = _children(value), _context(value, context), len(found)
-            if is_post := self._fits(value, in_post) and ROWS not in dict(children):
-                found.append(Found(value, place, context))
+            if not in_post and (ids := _withdrawn(value)):
+                withdrawn.extend(ids)
+                return
+            children, own = _children(value), len(found)
+            if post := ROWS not in dict(children) and self._as_post(value, in_post):
+                found.append(Found(post, place if post is value else (*place, ""), context))
+            elif not in_post:
+                context = _context(value, context)
             for key, child in children:
-                if not ((in_post or is_post) and _CITED.search(str(key))):
+                if not ((in_post or post) and (not key or _CITED.search(str(key)))):
                     before = len(found)
-                    visit(child, (*place, key), context, in_post or is_post)
-                    if is_post and len(found) > before:  # its replies are posts of their own
+                    visit(child, (*place, key), context, in_post or bool(post))
+                    if post and len(found) > before:  # its replies are posts of their own
                         rest = {name: kept for name, kept in found[own].post.items() if name != key}
-                        found[own] = Found(rest, place, context)
+                        found[own] = found[own]._replace(post=rest)
 
         visit(value, (), {}, False)
-        return found
+        return found, withdrawn
 
-    def _fits(self, record: Record, in_post: bool) -> bool:
-        """A hashtag has a text too, so within a post only an object with most of a post's keys is one."""
-        shared = len(record.keys() & self.keys)
-        least = (
-            max(min(3, len(self.keys)), 2, len(self.keys) // 2 + 1) if in_post else min(2, len(record), len(self.keys))
-        )
-        texts = (value_at(record, keys) for keys in self.texts)
-        return shared >= least and any(not isinstance(t, dict | NoneType) for t in texts) and not _is_error(record)
+    def _as_post(self, record: Record, in_post: bool) -> Record | None:
+        """A hashtag has a `text` too, so within a post only an object with most of a post's keys is one."""
+        shared, least = len(record.keys() & self.keys), min(2, len(record), len(self.keys))
+        if not shared or _is_error(record):
+            return None
+        for keys in self.texts:
+            if not isinstance(value_at(record, keys), dict | NoneType):
+                most = max(min(3, len(self.keys)), 2, len(self.keys) // 2 + 1)
+                return record if shared >= (most if in_post and len(keys) == 1 else least) else None
+        if in_post or self.is_known:
+            return None
+        # The posts of one list may call their text `body`, and those of the next `text`.
+        for key, text in record.items():
+            if isinstance(text, str) and plain_name(str(key)) in POST_NAMES and is_sentence(text):
+                return {name: kept for name, kept in record.items() if name != key} | nested(text, self.texts[0])
+        return None
+
+
+def nested(value: Any, keys: Keys) -> Record:
+    return {keys[0]: nested(value, keys[1:])} if keys else cast(Record, value)
+
+
+def _withdrawn(record: Record) -> list[str]:
+    return [] if NOTICE_KEYS.isdisjoint(record) else withdrawn_by(partial(value_at, record))
 
 
 def _kinds(records: Sequence[Record]) -> Iterator[list[Record]]:
@@ -177,7 +231,7 @@ def find_likeness(records: Sequence[Record], text: str | None, guess_from: int |
         values = next(filter(None, (first_values(group, path) for path in texts)), [])
         rank = (layout is not USUAL, is_prose(values) and len(values) > 1, is_prose(values))
         if texts and (best is None or rank > best[0]):
-            best = rank, Likeness(texts, frozenset(group[0]))
+            best = rank, Likeness(texts, frozenset(group[0]), layout is not USUAL)
             if any(rank[:2]):
                 break
     return best and best[1]
@@ -210,17 +264,32 @@ def standing_alone(found: Sequence[Found]) -> list[Record]:
 
 def trim_includes(page: Record, posts: list[Record]) -> None:
     """Keep of a page's `includes` and `errors` what these posts refer to, themselves or through the posts they cite."""
-    includes, mentioned = page["includes"], set(re.findall(r"[\w-]+", as_json(posts)))
-    cited = [post for id_, post in included(includes, "tweets", "posts").items() if id_ in mentioned]
+    includes, held = page["includes"], included(page["includes"], "tweets", "posts")
+    ids = {str(value_at(one, "id")) for post in posts for name in REFERENCES for one in post.get(name) or ()}
+    cited = [held[id_] for id_ in ids & held.keys()]
     names = {name.lower() for name in re.findall(r'(?:@|"username": ")(\w+)', as_json(posts))}
-    mentioned.update(re.findall(r"[\w-]+", as_json(cited)))
+    users = {str(post.get(key)) for post in (*posts, *cited) for key in ("author_id", "in_reply_to_user_id")}
+    needed = {"tweets": ids, "posts": ids, "users": users}
+    spelled = set(re.findall(r'"([\w-]+)"', as_json([posts, cited])))  # the keys of media, polls and places
 
-    def is_needed(entry: Any) -> bool:
+    def is_needed(entry: Any, wanted: set[str]) -> bool:
         keys = (value_at(entry, key) for key in ("id", "media_key", "value", "resource_id"))
-        return (
-            not mentioned.isdisjoint(map(str, filter(None, keys))) or str(value_at(entry, "username")).lower() in names
-        )
+        return not wanted.isdisjoint(map(str, filter(None, keys))) or str(value_at(entry, "username")).lower() in names
 
     for home, name in (*((includes, name) for name in includes), (page, "errors")):
         if isinstance(home.get(name), list):
-            home[name] = list(filter(is_needed, home[name]))
+            home[name] = [entry for entry in home[name] if is_needed(entry, needed.get(name, spelled))]
+
+
+def without_cited(value: Any, ids: set[str], is_cited: bool = False) -> Any:
+    """A record in which a quoted or included post with one of these ids is only its id."""
+    if isinstance(value, list):
+        return [without_cited(child, ids, is_cited) for child in value]
+    if not isinstance(value, dict):
+        return value
+    if is_cited and any(str(value.get(key)) in ids for key in ("id", "id_str", "rest_id", "uri")):
+        return {key: value[key] for key in ("id", "id_str", "rest_id", "uri", "type") if key in value}
+    return {
+        key: without_cited(child, ids, is_cited or key == "includes" or bool(_CITED.search(str(key))))
+        for key, child in value.items()
+    }

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from itertools import chain, pairwise
 from typing import Any
 
@@ -27,11 +27,14 @@ from fastsum.io.json_posts import (
     field_keys,
     find_likeness,
     first_values,
+    nested,
     standing_alone,
     trim_includes,
     value_at,
+    without_cited,
 )
-from fastsum.io.omissions import NOTICE_WORDS, NOTICES, withdrawn_by
+from fastsum.io.layouts import POST_NAMES
+from fastsum.io.omissions import NOTICE_WORDS, NOTICES
 from fastsum.io.values import as_json, as_text, joined, matches
 
 SCRIPT_START = re.compile(rb"\s*(?:window|Grailbird)\.[\w.]+\s*=\s*")
@@ -130,8 +133,12 @@ def _on_one_line(record: bytes) -> bytes:
     return re.sub(rb"[\r\n]\s*", b"", record.strip(_BETWEEN_RECORDS))
 
 
-def _nested(post: Record, keys: Keys) -> Record:
-    return {keys[0]: _nested(post, keys[1:])} if keys else post
+def without_quotes_of(ids: set[str], record: bytes) -> bytes:
+    """A record without the copies that it holds of these posts."""
+    if ids.isdisjoint(re.findall(r"[\w:/.-]{1,200}", record.decode(errors="replace"))):
+        return record
+    loaded = load(record)
+    return record if (kept := without_cited(loaded, ids)) == loaded else json.dumps(kept, default=str).encode()
 
 
 class JsonLines(Format):
@@ -144,12 +151,13 @@ class JsonLines(Format):
         self.names, self._text, self._guess_from = [], text, guess_from
         self._texts: list[str] = []
         self._only: Mapping[str, str] = {}
-        self._likeness: Likeness | None = None
+        self._likeness = Likeness([], frozenset(), True)
         self._page: Keys | None = ()  # the way to a record's list of posts: () for one post, and None if it varies
         self._wrapper: Keys = ()  # and on from there to the post
         self._keys: dict[str, Keys] = {}
         self._first: list[Record] = []
-        self._has_searched = False  # whether Python found posts in any record
+        self._are_lines = True  # whether each record so far is one post, in JSON
+        self._counted = b""  # a key that the first records have once for each post
 
     def learn(self, block: Block) -> bool:
         for guess_from in (None, self._guess_from)[: 1 if self._text else 2]:
@@ -157,7 +165,7 @@ class JsonLines(Format):
                 if likeness := find_likeness(sample, self._text, guess_from):
                     with suppress(RecursionError):
                         self._learn_places(likeness, sample)
-                    if self._likeness:
+                    if self._likeness.texts:
                         return True
                 self.names = list(dict.fromkeys([*self.names, *(field_keys(sample) or chain(*sample))]))[:1000]
         return False
@@ -173,18 +181,23 @@ class JsonLines(Format):
             yield sample
 
     def _learn_places(self, likeness: Likeness, sample: list[Record]) -> None:
-        found = [(record, one) for record in sample for one in likeness.posts(record, 10 * SAMPLE_ROWS)]
+        found = [(record, one) for record in sample for one in likeness.search(record, 10 * SAMPLE_ROWS)[0]]
         places = {tuple(key if isinstance(key, str) else "[]" for key in one.place) for _, one in found}
         if not found:
             return
         place = places.pop()
         is_plain = not places and place.count("[]") < 2 and not {"", ROWS} & {*place}
-        if not is_plain or any("private" in one.context for _, one in found):
+        is_v2 = place in (("data",), ("data", "[]"))
+        if not is_plain or any(one.context.keys() - ({"includes"} if is_v2 else set()) for _, one in found):
             self._page, self._first = None, standing_alone([one for _, one in found])
         else:
             cut = place.index("[]") if "[]" in place else -1
             self._page, self._wrapper = place[: max(cut, 0)], place[cut + 1 :]
             self._first = [value_at(record, one.place[: cut + 1]) for record, one in found]
+            if not likeness.is_known or (self._page and not is_v2):  # the other sources have no second place
+                spelled = as_json(list({id(record): record for record, _ in found}.values()))
+                keys = (json.dumps(key) for key in (likeness.texts[0][-1], *found[0][1].post))
+                self._counted = next((key for key in keys if spelled.count(key) == len(found)), "").encode()
         self._likeness, self._keys = likeness, field_keys(self._first)
         self.names = list(self._keys)
 
@@ -199,32 +212,49 @@ class JsonLines(Format):
         paths = list(dict.fromkeys([*paths, *self._only, *[_DELETED] * ("id_str" in self._keys and self._page == ())]))
         fields, owners, unread = self._select(block.records, self._page, paths)
         is_post = np.any([matches(fields[path], "") for path in self._texts] or [owners < 0], axis=0)
-        rows, deleted = np.flatnonzero(is_post), fields.get(_DELETED, strings([]))
+        deleted = fields.get(_DELETED, strings([]))
         notices = np.flatnonzero(matches(deleted, ""))
         # Likes and X's deletions outnumber the posts of a stream, so Python sees only what else may hold something.
         is_other = np.ones(len(block.ends), bool)
-        is_other[owners[rows]] = is_other[notices] = False
-        for path, pattern in self._only.items():
+        is_other[owners] = False
+        is_other[owners[~is_post]], is_other[notices] = True, False
+        for path, pattern in self._only.items() if self._page == () else ():
             is_other[owners[matches(fields[path], "") & ~matches(fields[path], pattern)]] = False
-        words = {re.escape(self._keys.get(path, path.split("."))[-1]) for path in self._texts} | {NOTICE_WORDS}
+        words = {re.escape(self._keys.get(path, path.split("."))[-1]) for path in self._texts} | POST_NAMES
+        words = {NOTICE_WORDS} if self._page else {NOTICE_WORDS, *words}
         unread[is_other] |= matches(block.records.take(np.flatnonzero(is_other)), f"({'|'.join(words)})[\"']")
+        unread |= self._has_more(block, owners[is_post])
+        rows = np.flatnonzero(is_post & ~unread[owners])
         posts, ids, broken, blank = self._search(block, np.flatnonzero(unread))
         if posts:
-            self._has_searched = True
+            self._are_lines = False
             more = self._select(strings([post for _, post in posts]), (), paths)[0]
             rows = np.append(rows, len(owners) + np.arange(len(posts)))
             owners = np.append(owners, [at for at, _ in posts])
             rows = rows[np.argsort(owners[rows], kind="stable")]
             fields = {path: pa.concat_arrays([whole(as_text(f[path])) for f in (fields, more)]) for path in paths}
-        if posts or not is_post.all():
+        if posts or len(rows) < len(is_post):
             fields = {path: column.take(rows) for path, column in fields.items()}
         withdrawn = None
         if ids or len(notices):
             gone = pa.chunked_array([whole(as_text(deleted.drop_null())), strings([id_ for _, id_ in ids])])
-            positions = np.searchsorted(owners[rows], np.append(notices, [at for at, _ in ids]))
-            withdrawn = pa.table([gone, positions, np.zeros(len(gone), bool)], schema=NOTICES)
+            positions = np.searchsorted(owners[rows], np.append(notices, [at for at, _ in ids]), "right")
+            withdrawn = pa.table([gone, positions, pa.nulls(len(gone))], schema=NOTICES)
         others = len(block.ends) - len(distinct(owners[rows])) - len(broken) - blank
         return Parsed(fields, owners[rows], broken, others, withdrawn)
+
+    def _has_more(self, block: Block, owners: Int64s) -> Bools:
+        """Which records may hold more posts than DuckDB took: an empty page, or one with a post's key to spare."""
+        taken = np.bincount(owners, minlength=len(block.ends))
+        more: Bools = (taken == 0) & bool(self._page)
+        objects = np.count_nonzero(np.frombuffer(block.data, np.uint8) == ord("{")) if self._counted else 0
+        if objects > len(owners):
+            starts = np.flatnonzero(np.frombuffer(block.data, np.uint8, block.ends[-1]) == ord("{"))
+            rows = np.flatnonzero(np.diff(np.searchsorted(starts, block.ends), prepend=0) > taken)
+            more[rows] |= (
+                numbers(pc.count_substring_regex(block.records.take(rows), re.escape(self._counted))) > taken[rows]
+            )
+        return more
 
     def _search(self, block: Block, records: Int64s) -> tuple[_Texts, _Texts, dict[int, str], int]:
         """The posts in these records, the ids that they withdraw, their faults, and how many of them are blank."""
@@ -234,15 +264,15 @@ class JsonLines(Format):
                 blank += 1
                 continue
             try:
-                gone = withdrawn_by(partial(value_at, loaded := load(record)))
+                found, gone = self._posts_in(record, load(record), for_notices=True)
                 ids += [(at, id_) for id_ in gone]
-                posts += [(at, as_json(post)) for post in self._alone([] if gone else self._posts_in(loaded))]
+                posts += [(at, as_json(post)) for post in self._alone(found)]
             except (ValueError, RecursionError) as error:
                 broken[at] = _fault(record, error)
         return posts, ids, broken, blank
 
-    def _posts_in(self, record: Record) -> list[Found]:
-        """The posts that DuckDB finds in a record, or if there are none, those that a search does."""
+    def _posts_in(self, data: bytes, record: Record, for_notices: bool = False) -> tuple[list[Found], list[str]]:
+        """The posts that DuckDB finds in a record, unless a search finds more, and the ids that it withdraws."""
         page = [record] if self._page == () else None if self._page is None else value_at(record, self._page)
         texts = [self._keys.get(path) or path for path in self._texts]
         context = {"includes": record["includes"]} if "includes" in record else {}
@@ -251,18 +281,18 @@ class JsonLines(Format):
             for entry in (page if isinstance(page, list) else ())
             if any(value_at(entry, keys) is not None for keys in texts)
         ]
-        if found or self._likeness is None:
-            return found
-        return [
-            Found(_nested(post, self._wrapper), ("",), context) for post, _, context in self._likeness.posts(record)
-        ]
+        has_more = not found or (bool(self._counted) and data.count(self._counted) > len(found))
+        more, gone = self._likeness.search(record) if has_more or for_notices else ([], [])
+        if has_more and len(more) > len(found):
+            found = [Found(nested(post, self._wrapper), ("",), context) for post, _, context in more]
+        return found, gone
 
     def _alone(self, found: list[Found]) -> list[Record]:
         """Each post with what its record holds for it."""
         if not any(one.context for one in found):
             return [one.post for one in found]
         inner = [one._replace(post=value_at(one.post, self._wrapper) or {}) for one in found]
-        return [_nested(post, self._wrapper) for post in standing_alone(inner)]
+        return [nested(post, self._wrapper) for post in standing_alone(inner)]
 
     def _select(
         self, records: Column, page: Keys | None, paths: Sequence[str]
@@ -320,14 +350,14 @@ class JsonLines(Format):
 
     def posts_of(self, record: bytes, places: list[int]) -> list[Record]:
         """Some of a record's posts, each with what the record includes for it."""
-        found = self._posts_in(load(record))
+        found = self._posts_in(record, load(record))[0]
         return self._alone([found[place] for place in places])
 
     def trimmed(self, record: bytes, places: list[int]) -> list[bytes]:
         """A record on one line. A page keeps only these posts, and posts from any other place each get a line."""
-        if self._page == () and not self._has_searched:
+        if self._page == () and self._are_lines:
             return [_on_one_line(record)]
-        found = self._posts_in(page := load(record))
+        found = self._posts_in(record, page := load(record))[0]
         chosen = [found[place] for place in places]
         if chosen[0].place:
             return [json.dumps(post).encode() for post in self._alone(chosen)]

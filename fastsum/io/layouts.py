@@ -37,7 +37,7 @@ class Layout:
     received: str = ""  # the server's time, after which the post cannot have been made
     versions: str = ""  # the ids of an edited post's versions, oldest first
     audience: str = ""  # whom the post is addressed to
-    protected: str = ""  # flags that are true if it is not public
+    protected: str = ""  # flags that are true if it is not public, where their names do not show it
     edited: Mapping[str, str] = field(default_factory=dict)  # patterns in a post that replaces one with its id
     only: Mapping[str, str] = field(default_factory=dict)  # patterns without which a record is no post
     cleaning: Mapping[str, Callable[[Column], Column]] = field(default_factory=dict)
@@ -109,7 +109,6 @@ LAYOUTS = (
         original="retweeted_status.id_str",
         versions="edit_history.edit_tweet_ids, edit_info.initial.editTweetIds, "
         "edit_info.edit.editControlInitial.editTweetIds",
-        protected="user.protected",
     ),
     Layout(
         "Twitter API v2",
@@ -149,7 +148,6 @@ LAYOUTS = (
         retweets=_original_first("retweetedTweet", "retweetCount"),
         retweeted="retweetedTweet.user.username",
         original="retweetedTweet.id",
-        protected="user.protected",
     ),
     Layout(
         "twint",
@@ -166,7 +164,6 @@ LAYOUTS = (
         id="status_id",
         user="screen_name",
         retweets="retweet_retweet_count, retweet_count",
-        protected="protected",
         cleaning={"id": _without("^x"), "original": _without("^x"), "text": _without("^NA$")},
     ),
     _jetstream("commit.", "time_us"),
@@ -277,7 +274,7 @@ def plain_name(name: str) -> str:
 
 
 TEXT_NAMES = {plain_name(path) for layout in (*LAYOUTS, USUAL) for path in layout.cell("text")}
-_POST_NAMES = {"text", "fulltext", "content", "body"}
+POST_NAMES = {"text", "fulltext", "content", "body"}
 
 
 class Names:
@@ -326,7 +323,7 @@ def find_layout(names: Sequence[str], text: str | None = None) -> tuple[Layout, 
     """The outermost object that has a text, unless it only wraps a post of a known source."""
     usual = None
     for own in wrapped(names):
-        if usual and not usual.spell(text or "?").startswith(own.wrapper) and (text or usual.has_any(_POST_NAMES)):
+        if usual and not usual.spell(text or "?").startswith(own.wrapper) and (text or usual.has_any(POST_NAMES)):
             continue
         if (layout := layout_of(own, text)) is USUAL:
             usual = usual or own

@@ -16,7 +16,7 @@ from fastsum.io import contents
 from fastsum.io.columns import Column, blank_to_null, keep_where, longest, uncrossed
 from fastsum.io.contents import NoTextError, Sample, listing, no_text
 from fastsum.io.layouts import TRUE, USUAL, Layout, Names, find_layout, plain_name, split_choice
-from fastsum.io.omissions import Screen, Screened
+from fastsum.io.omissions import REMOVED, Screen, Screened
 from fastsum.io.schema import COLUMNS, FIELDS, LONGEST_POST, ReadOptions, log
 from fastsum.io.times import Clock
 from fastsum.io.values import as_counts, as_text, edited, joined, matches, retweeted_in, stated
@@ -101,12 +101,14 @@ class Mapping:
                 f"{name}: its texts are whole records as Python prints them, such as {first[0][:40]!r}: "
                 "save the records as JSON Lines, or take them as they are with --text (text=)"
             )
+        self.has_only_names = len(first) > 1 and all(text.isascii() and " " not in text for text in first)
         self._has_bytes = any(re.match(_BYTES, text) for text in first)
         if not any(path in self._own.all for path in self.paths(["created_at"])) and options.get("time") is None:
             self._guess_time(names, sample)
         if not sampled:
             self.check_options(names)
-        self.screen = Screen(self.layout, self._own, self.paths(["text"]), bool(options.get("private")), sampled)
+        has_removed, private = any(re.match(REMOVED, text) for text in first), bool(options.get("private"))
+        self.screen = Screen(self.layout, self._own, names, self.paths(["text"]), has_removed, private, sampled)
 
     def _match(self, names: Sequence[str], text: str | None, sampled: bool) -> None:
         self.layout, self._own, choices = _plan(tuple(names), text, sampled) or (USUAL, Names(()), {})

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +12,7 @@ import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools, Int64s
 from fastsum.io.columns import Column, numbers, take_rising
-from fastsum.io.layouts import TRUE, USUAL, Layout, Names
+from fastsum.io.layouts import TRUE, USUAL, Layout, Names, plain_name
 from fastsum.io.values import as_text, matches
 
 CAUSES = NOT_POSTS, PRIVATE, DELETED = (
@@ -18,24 +20,35 @@ CAUSES = NOT_POSTS, PRIVATE, DELETED = (
     "that are not public (--private includes them)",
     "deleted or replaced",
 )
-NOTICES = pa.schema({"id": pa.string(), "position": pa.int64(), "is_edit": pa.bool_()})
-"""`position` counts the posts before the notice. With `is_edit`, the post there is a new version with the same id."""
+NOTICES = pa.schema({"id": pa.string(), "position": pa.int64(), "edited": pa.string()})
+"""`position` counts the posts before the notice. If the post there is a new version with the same id, `edited` says
+when it was made, or is empty if that is not known."""
 
 NOTICE_WORDS = "delete|Delete|tweet_edit"
 """A JSON record without one of these strings is no notice."""
-_NOTICE_HEADS = {"delete", "tweet_edit", "data", "commit", "payload", "object", "action"}
-_MARKED_PRIVATE = {
-    "visibility": r"(?i)^(private|direct|followers(.only)?|specified|limited|mutuals?|friends|list|local|protected)$",
-    "user.protected": TRUE,
-    "author.protected": TRUE,
-    "is_private": TRUE,
-    "user.is_private": TRUE,
-    "subreddit_type": "^private$",
-    "dm_conversation_id": ".",
-}
-"""The marks that any table may have. A layout adds its own."""
-_MARKED_DELETED = {"deleted_at": r"\d:\d\d", "deleted": TRUE, "is_deleted": TRUE}
-_REMOVED = r"^\[(deleted|removed|deleted by user| ?Removed by (Reddit|moderator) ?)\]$"
+NOTICE_KEYS = {"delete", "tweet_edit", "commit", "operation", "payload", "object", "action"}
+"""Nor is an object without one of these keys."""
+_NOTICE = re.compile(rf"((?:.*?\.)??)({'|'.join(sorted(NOTICE_KEYS))})(\.|$)")
+_DELETED_IDS = ("delete.status.id_str", "delete.status.id", "delete.tweet.id", "delete.post.id")
+_COMMIT_FIELDS = [commit + key for commit in ("", "commit.") for key in ("operation", "collection", "rkey")]
+_OTHER_FIELDS = ("tweet_edit.edit_tweet_ids", "did", "type", "object.id", "object", "event", "payload", "action", "id")
+_NOTICE_FIELDS = (*_DELETED_IDS, *_COMMIT_FIELDS, *_OTHER_FIELDS)
+
+_POST, _AUTHOR = "(status|post|tweet|retweetedstatus|retweetedtweet|reblog)?", "(user|author|account|owner)?"
+_CIRCLES = "private|direct|followers|specified|limited|mutuals?|friends|connections|list|local|protected|self|only.?me"
+_MARKS = (
+    (PRIVATE, f"{_POST}(visibility|privacy)(value|type)?", f"(?i)^(all.)?({_CIRCLES})(.only|.of.friends)?$"),
+    (PRIVATE, f"{_POST}{_AUTHOR}(is)?(private|protected)", TRUE),
+    (PRIVATE, f"{_POST}ispublic", r"(?i)^(false|0|0\.0|no)$"),
+    (PRIVATE, "(subreddit|chat|channel)type", "(?i)^(private|direct|personal|(group.?)?dm$|(mp)?im$)"),
+    (PRIVATE, "dmconversationid", "."),
+    (DELETED, f"{_POST}(is)?deleted", TRUE),
+    (DELETED, f"{_POST}deletedat", r"\d:\d\d|^\d{9}"),
+)
+"""The marks that any source may have: the cause, a field's plain name, and its values."""
+_SPARSE_MARKS = ("visibility", "is_private", "private", "deleted", "is_deleted", "deleted_at")
+"""JSON may have these only in the few records that they are true of."""
+REMOVED = r"^\[(deleted|removed|deleted by user| ?Removed by (Reddit|moderator) ?)\]$"
 
 
 class Screened(NamedTuple):
@@ -49,16 +62,21 @@ class Screened(NamedTuple):
 NOTHING = Screened({}, pa.Table.from_batches([], NOTICES))
 
 
+@lru_cache(maxsize=4096)
+def mark_of(name: str) -> tuple[str, str] | None:
+    """Why a field of this name leaves a post out, and the pattern of the values that do."""
+    return next(((cause, values) for cause, names, values in _MARKS if re.fullmatch(names, plain_name(name))), None)
+
+
 def withdrawn_by(get: Callable[[str], Any]) -> list[str]:
-    """The ids that a record without a post withdraws. `get` gives its value at a dotted path."""
-    for path in ("delete.status.id_str", "delete.status.id", "data.delete.tweet.id"):
-        if get(path):
-            return [str(get(path))]
-    if versions := get("tweet_edit.edit_tweet_ids") or get("data.tweet_edit.edit_tweet_ids"):
+    """The ids that an object without a post withdraws. `get` gives its value at one of `_NOTICE_FIELDS`."""
+    if deleted := next(filter(None, map(get, _DELETED_IDS)), None):
+        return [str(deleted)]
+    if versions := get("tweet_edit.edit_tweet_ids"):
         return re.findall(r"\d+", str(versions))[:-1]
-    for event, author in (("commit", "did"), ("payload", "payload.did")):  # Jetstream's two formats
-        if get(f"{event}.operation") == "delete" and get(f"{event}.collection") == "app.bsky.feed.post":
-            return [f"at://{get(author)}/app.bsky.feed.post/{get(f'{event}.rkey')}"]
+    for commit in ("commit.", ""):  # Jetstream's two formats
+        if get(f"{commit}operation") == "delete" and get(f"{commit}collection") == "app.bsky.feed.post":
+            return [f"at://{get('did')}/app.bsky.feed.post/{get(f'{commit}rkey')}"]
     # ActivityPub, Mastodon's streams, and X's batch compliance
     for verb, paths in (("type", ("object.id", "object")), ("event", ("payload",)), ("action", ("id",))):
         if get(verb) in ("Delete", "delete"):
@@ -67,35 +85,47 @@ def withdrawn_by(get: Callable[[str], Any]) -> list[str]:
 
 
 class Screen:
-    """Finds the marks in one file or frame. With `sampled`, it also looks for those that `own` has not shown."""
+    """Finds the marks in one file or frame. With `sampled`, it also looks for those that `names` has not shown.
 
-    def __init__(self, layout: Layout, own: Names, text: list[str], private: bool, sampled: bool) -> None:
+    `text` lists the fields of the text, and `has_removed` says that some of the first stand in for removed posts.
+    """
+
+    def __init__(
+        self,
+        layout: Layout,
+        own: Names,
+        names: Sequence[str],
+        text: list[str],
+        has_removed: bool,
+        private: bool,
+        sampled: bool,
+    ) -> None:
         def present(paths: Sequence[str]) -> list[str]:
             return [own.spell(path) for path in paths if sampled or own.find(path)]
 
-        marks = [(PRIVATE, path, pattern) for path, pattern in _MARKED_PRIVATE.items() if own.find(path)]
-        marks += [
-            (PRIVATE, "visibility", _MARKED_PRIVATE["visibility"]),
-            *((PRIVATE, path, TRUE) for path in layout.cell("protected")),
-        ]
-        marks += [(DELETED, path, pattern) for path, pattern in _MARKED_DELETED.items() if own.find(path)]
-        marks += [(NOT_POSTS, "error", ".")] * (sampled and text[0] == "message")
-        self._marks = [(cause, path, pattern) for cause, name, pattern in marks for path in present([name])]
-        if layout.name.startswith("Reddit") or re.search("(?i)body|selftext|comment", text[0]):
-            self._marks += [(DELETED, path, _REMOVED) for path in text if "selftext" not in path or len(text) == 1]
-        self._marks = [mark for mark in dict.fromkeys(self._marks) if not (private and mark[0] == PRIVATE)]
+        # A mark may stand in the post, or in any object that wraps it.
+        levels = ["", *(own.wrapper[: dot.end()] for dot in re.finditer(r"\.", own.wrapper))]
+        inner = {name: name.removeprefix(max(filter(name.startswith, levels))) for name in names}
+        inner |= {own.spell(name): name for name in _SPARSE_MARKS[: None if layout is USUAL else 1] if sampled}
+        marks = [(mark[0], path, mark[1]) for path, name in inner.items() if (mark := mark_of(name))]
+        marks += [(PRIVATE, path, TRUE) for path in present(layout.cell("protected"))]
+        if sampled and text[0] == "message":  # an API's error has one too
+            marks += [(NOT_POSTS, path, ".") for path in ("error", "code") if path not in inner]
+        if has_removed or layout.name.startswith("Reddit") or re.search("(?i)body|selftext|comment", text[0]):
+            marks += [(DELETED, path, REMOVED) for path in text if "selftext" not in path or len(text) == 1]
+        self._marks = [mark for mark in dict.fromkeys(marks) if not (private and mark[0] == PRIVATE)]
         self._audiences = [] if private else present(layout.cell("audience"))
         self.only = {path: pattern for name, pattern in layout.only.items() for path in present([name])}
         self._edited = [(path, pattern) for name, pattern in layout.edited.items() for path in present([name])]
-        heads = {name[len(own.wrapper) :].partition(".")[0] for name in own.all}
+        heads = {name.partition(".")[0] for name in inner.values()}
         likely = [path for path in layout.cell("versions") if "." not in path or path.partition(".")[0] in heads]
         self._versions = present(likely)
-        notices = [] if sampled else [name for name in own.all if name.partition(".")[0] in _NOTICE_HEADS]
-        self._notices = notices and [*notices, *(name for name in ("did", "type", "event", "id") if name in own.all)]
-        self._text = text if notices else []
+        self._levels = [] if sampled else sorted({found[1] for name in names if (found := _NOTICE.match(name))})
+        self._notices = [level + path for level in self._levels for path in _NOTICE_FIELDS if level + path in inner]
+        self._text = text if self._notices else []
         tested = (mark[-2] for mark in (*self._marks, *self.only.items(), *self._edited))
         self.paths = list(dict.fromkeys([*tested, *self._audiences, *self._versions, *self._text, *self._notices]))
-        self.has_marks = any(path in own.all for path in self.paths) or (sampled and layout is not USUAL)
+        self.has_marks = not {*names}.isdisjoint(self.paths) or (sampled and layout is not USUAL)
 
     def apply(self, get: Callable[[str], Column], ids: Callable[[], Column], length: int) -> Screened:
         """`get` gives the fields in `paths` of `length` posts."""
@@ -116,24 +146,27 @@ class Screen:
         if self._notices:
             rows = np.flatnonzero(~np.any([matches(get(path), "") for path in self._text], axis=0))
             records = pa.table({path: take_rising(get(path), rows) for path in self._notices}).to_pylist()
-            pairs = zip(rows.tolist(), records, strict=True)
-            found = [(id_, row, False) for row, record in pairs for id_ in withdrawn_by(record.get)]
+            found = [
+                (id_, row, None)
+                for (row, record), level in product(zip(rows.tolist(), records, strict=True), self._levels)
+                for id_ in withdrawn_by(lambda path: record.get(level + path))  # noqa: B023
+            ]
             flags[NOT_POSTS][[row for _, row, _ in found]] = True
             entries += found
         omitted = {cause: np.flatnonzero(flags[cause]) for cause in CAUSES}
         notices = pa.table(list(zip(*entries, strict=True)), schema=NOTICES) if entries else NOTHING.notices
         return Screened(omitted, notices)
 
-    def _edits(self, get: Callable[[str], Column], ids: Callable[[], Column]) -> list[tuple[str, int, bool]]:
+    def _edits(self, get: Callable[[str], Column], ids: Callable[[], Column]) -> list[tuple[str, int, str | None]]:
         """X gives each version an id and lists them, oldest first. Other sources keep the id, and mark the edit."""
-        entries = []
+        entries: list[tuple[str, int, str | None]] = []
         for path, pattern in (*self._edited, *((path, r"\d\D+\d") for path in self._versions)):
             if len(rows := np.flatnonzero(matches(get(path), pattern))):
                 own, values = (as_text(take_rising(column, rows)).to_pylist() for column in (ids(), get(path)))
                 for row, id_, value in zip(rows.tolist(), own, values, strict=True):
                     versions = re.findall(r"\d+", value) if path in self._versions else []
-                    entries += [(old, row, False) for old in versions[: versions.index(id_) if id_ in versions else -1]]
-                    entries += [(id_, row, True)] * bool(id_ and not versions)
+                    entries += [(old, row, None) for old in versions[: versions.index(id_) if id_ in versions else -1]]
+                    entries += [(id_, row, value if value[0].isdigit() else "")] * bool(id_ and not versions)
         return entries
 
 
@@ -148,9 +181,10 @@ def join_screened(pieces: Sequence[tuple[int, Screened]]) -> Screened:
 
 def superseded(notices: pa.Table, ids: Column, originals: Column) -> Int64s:
     """The rows that the notices withdraw, wherever they stand, with the retweets that hold a deleted post's text."""
-    gone, edits = notices.filter(pc.invert(notices["is_edit"]))["id"], notices.filter(notices["is_edit"])
+    gone, edits = notices.filter(notices["edited"].is_null())["id"], notices.filter(notices["edited"].is_valid())
     flags = numbers(pc.is_in(ids, edits["id"].combine_chunks())) > 0
-    flags[numbers(edits.group_by("id").aggregate([("position", "max")])["position_max"])] = False
+    newest = edits.sort_by([("edited", "descending"), ("position", "descending")])
+    flags[numbers(newest["position"].take(pc.index_in(newest["id"], newest["id"].combine_chunks())))] = False
     for column in (ids, originals):
         flags |= numbers(pc.is_in(column, gone.combine_chunks())) > 0
     return np.flatnonzero(flags)

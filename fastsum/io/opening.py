@@ -31,7 +31,7 @@ def _array_of_strings(file: File, options: ReadOptions) -> Part:
         posts = json.loads(b"".join(file.chunks()).decode(options.get("encoding") or "utf-8"))
     except (ValueError, LookupError, RecursionError) as error:
         raise InputError(f"cannot read {file.name} as a JSON array of strings: {error}") from None
-    return Frame(file.name, "JSON", to_table(posts), options)
+    return Frame(file.name, "JSON strings", to_table(posts), options)
 
 
 def _open_file(file: File, options: ReadOptions, budget: Budget) -> Part:

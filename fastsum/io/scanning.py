@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from fastsum._util.errors import InputError
 from fastsum.io.blocks import NOT_UTF8, Block, Format, Parsed, PlainText
-from fastsum.io.contents import no_text
+from fastsum.io.contents import NoTextError, no_text
 from fastsum.io.files import Decoder, extension
 from fastsum.io.json_records import MOST_NOTICES, SCRIPT_START, JsonDocument, JsonLines
 from fastsum.io.layouts import USUAL
@@ -21,7 +21,7 @@ from fastsum.io.omissions import NOTHING, Screened
 from fastsum.io.schema import FIELDS, LONGEST_RECORD, ReadOptions, log, no_posts, schema_of
 
 _REPORTED, _LIVE_GUESS = 5, 10
-_ENOUGH_TO_JUDGE = 1000
+_ENOUGH_TO_JUDGE, _SMALL = 1000, 1 << 16
 _BANNER_LINES, _OBJECT = 20, re.compile(rb'(.*\n){0,20}?\s*\{\s*".*\}\s*\n')
 
 
@@ -178,10 +178,11 @@ class Scan:
 
     def _judge(self) -> None:
         sound = self.posts + self.others
-        mostly = self.broken > sound or (self._broken_bytes > max(self._bytes / 2, 1 << 16) and not self._endless)
+        mostly = self.broken > sound or (self._broken_bytes > max(self._bytes / 2, _SMALL) and not self._endless)
         if mostly and not (self._endless and self.posts):
             kind = self.format.kind if self.format else ""
-            raise InputError(
+            is_small = self.mapping is None and self._bytes < _SMALL  # in a folder, it may only describe the data
+            raise (NoTextError if is_small else InputError)(
                 f"{self.name} is mostly broken as {kind}: {self.broken:,} of {self.broken + sound:,} records cannot "
                 f"be read, the first at {self._first_fault}. Mend the file or export it again"
             )

@@ -15,8 +15,10 @@ from fastsum.io.columns import rows_by_piece, take_rising, without_rows
 from fastsum.io.contents import NoTextError, listing
 from fastsum.io.files import File
 from fastsum.io.layouts import wrapped
+from fastsum.io.mapping import Mapping
 from fastsum.io.omissions import DELETED, NOTHING, Screened, join_screened, superseded
 from fastsum.io.part import Part
+from fastsum.io.rows import RowFile
 from fastsum.io.schema import BATCH_POSTS, COLUMNS, TYPES, ReadOptions, log, no_posts
 from fastsum.io.tables import Frame, Posts
 from fastsum.io.values import common_type, reordered, with_retweeted
@@ -29,6 +31,11 @@ _IDS = ("id", "original")
 
 def _with_text(columns: Sequence[str]) -> Sequence[str]:
     return [*columns, "text"] if "retweeted" in columns and "text" not in columns else columns
+
+
+def _is_unnamed(part: Part, mapping: Mapping) -> bool:
+    """Whether the text was told from its values, or the file only lists ids, links or labels."""
+    return "text" in mapping.guessed or (part.kind in ("a post a line", "JSON strings") and mapping.has_only_names)
 
 
 class Source:
@@ -183,6 +190,10 @@ class Source:
         """
         self.check_output(path, format)
         rows = np.setdiff1d(distinct(np.asarray(rows, np.int64)), self.blanked(), assume_unique=True)
+        deleted = set(self._notices.filter(self._notices["edited"].is_null())["id"].to_pylist())
+        for part in self._parts:
+            if isinstance(part, RowFile):
+                part.withdrawn = deleted
         write_records(
             self._shares(rows) or [(next(iter(self._settled())), rows)],
             path,
@@ -239,7 +250,7 @@ class Source:
                     raise
                 self._passed.append(error)
         if self._passed is not None:
-            guessed = {part: part.mapping.name for part in found if part.mapping and "text" in part.mapping.guessed}
+            guessed = {part: part.mapping.name for part in found if part.mapping and _is_unnamed(part, part.mapping)}
             if not (with_text := [part for part in found if part.mapping]) and self._passed:
                 raise self._passed[0]
             for part, name in guessed.items() if len(guessed) < len(with_text) else ():

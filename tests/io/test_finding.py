@@ -240,3 +240,53 @@ def test_objects_keyed_by_ids_do_not_become_a_column_each(save, tmp_path):
         "likes": {"other_keys": '{"7": 7}'},
         "other_keys": '{"seen7": 1}',
     }
+
+
+MANY = [A] * 250
+LATE = {
+    "a second list": [*({"data": [post]} for post in MANY), {"data": [B], "more": [C]}],
+    "replies": [*MANY, B | {"replies": [C]}],
+    "replies in a page": [*({"items": [post]} for post in MANY), {"items": [B | {"replies": {"comments": [C]}}]}],
+    "another name in a list": [{"posts": [*MANY, B], "comments": [{"key": 1, "body": TEXTS[2], "date": ISO}]}],
+    "another name in a line": [*MANY, B, {"id": "2", "body": TEXTS[2], "date": ISO}],
+    "objects sent as strings": [{"event": "update", "payload": json.dumps(post)} for post in (*MANY, B, C)],
+    "pandas with an index": [json.loads(pd.DataFrame([*MANY, B, C]).rename("row {}".format).to_json())],
+}
+
+
+@pytest.mark.parametrize("records", LATE.values(), ids=LATE)
+def test_posts_unlike_the_first_are_not_lost(save, tmp_path, records):
+    opened = open_source(save("posts.jsonl", records))
+    assert texts(opened) == [TEXTS[0]] * 250 + TEXTS[1:]
+    for name, row in (("out.jsonl", 250), ("out.jsonl", 251), ("out.parquet", 251)):
+        opened.write([0, row], tmp_path / name)
+        assert texts(tmp_path / name) == [TEXTS[0], TEXTS[row - 249]]
+
+
+def test_an_error_s_message_is_no_post(save):
+    records = [*({"id": 1, "message": text} for text in TEXTS), {"code": 88, "message": "Rate limit exceeded"}]
+    assert texts(save("posts.jsonl", records)) == TEXTS
+
+
+@pytest.mark.parametrize(
+    "top", ["Posts from the harbour, March 2024\n\n", "Posts from the harbour\n\ntexto\n", "What they all said\nText\n"]
+)
+def test_titles_above_one_column(save, top):
+    assert texts(save("posts.csv", top + "\n".join(TEXTS))) == TEXTS
+
+
+@pytest.mark.parametrize("before", ["", "ann,"])
+def test_a_short_first_post_is_no_header(save, before):
+    posts = ["Good morning!", *TEXTS]
+    assert texts(save("posts.csv", "".join(f"{before}{post}\n" for post in posts))) == posts
+
+
+def test_a_folder_s_lists_of_ids_and_labels_are_not_posts(save, tmp_path):
+    for name, content in {
+        "a.jsonl": POSTS,
+        "ids.txt": "12\n34\n",
+        "b.json": '["good", "bad"]',
+        "c.json": "[1, 2]",
+    }.items():
+        save(f"set/{name}", content)
+    assert texts(tmp_path / "set") == TEXTS
