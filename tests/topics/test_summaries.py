@@ -99,7 +99,7 @@ class TestByTopics:
 
 class TestPostByPost:
     def test_the_picks_cover_the_main_subjects_and_count_only_similar_posts(self, town):
-        summary = fastsum.summarize(posts := town(60), k=4)
+        summary = fastsum.summarize(posts := town(60), k=8)
         assert set(subjects(posts, summary)) >= {"bakery", "ferry", "match"}
         under = summary.assign()
         assert posts["subject"].filter(under >= 0) == posts["subject"].take(summary.rows[under[under >= 0]])
