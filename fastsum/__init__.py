@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from fastsum._jit.cache import cache_folder as cache_folder
     from fastsum._util.parallel import threads as threads
     from fastsum._util.progress import progress as progress
+    from fastsum._util.workers import executor as executor
     from fastsum.api.batch import subset as subset
     from fastsum.api.batch import summarize as summarize
     from fastsum.api.duplicates import duplicates as duplicates
@@ -59,6 +60,7 @@ else:
             "_util.parallel": "threads",
             "greedy.engine": "Selection",
             "methods.registry": "METHODS",
+            "_util.workers": "executor",
             "_util.progress": "progress",
             **dict.fromkeys(["datasets", "evaluate", "kernels", "reference", "report"], ""),
         },

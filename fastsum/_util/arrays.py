@@ -28,13 +28,25 @@ def distinct(numbers: Array) -> Array:
     return np.compress(np.diff(rising, prepend=rising[:1] - 1) != 0, rising)
 
 
-def even_rows(total: int, most: int) -> Int64s:
-    """All rows, or one from each of `most` even stretches, at a place that no period in the rows lines up with."""
+def added_up(keys: Int64s, counts: Array) -> tuple[Int64s, Int64s]:
+    """The different keys, rising, and the sum of each one's counts. Quick where the keys come in sorted runs."""
+    order = np.argsort(keys, kind="stable")
+    firsts = np.flatnonzero(np.diff(keys := keys[order], prepend=keys[:1] - 1))
+    return keys[firsts], np.add.reduceat(counts[order], firsts, dtype=np.int64)
+
+
+def even_rows(total: int, most: int, start: int = 0, stop: int | None = None) -> Int64s:
+    """All rows, or one from each of `most` even stretches, at a place that no period in the rows lines up with.
+
+    Only those from `start` up to `stop` are worked out.
+    """
+    stop = total if stop is None else stop
     if total <= most:
-        return np.arange(total)
-    edges = np.arange(most + 1) * total // most
-    rows: Int64s = edges[:-1] + (np.arange(most) * _GOLDEN % 1 * np.diff(edges)).astype(np.int64)
-    return rows
+        return np.arange(start, stop)
+    stretches = np.arange(start * most // total, min(most, stop * most // total + 1) + 1)
+    edges = stretches * total // most
+    rows: Int64s = edges[:-1] + (stretches[:-1] * _GOLDEN % 1 * np.diff(edges)).astype(np.int64)
+    return rows[slice(*np.searchsorted(rows, [start, stop]))]
 
 
 def spread(rows: Int64s, most: int) -> Int64s:

@@ -11,10 +11,11 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache, reduce
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from fastsum._util.arguments import whole_number
+from fastsum._util.cores import usable_cores
 from fastsum._util.progress import progress, report_progress
 
 Item = TypeVar("Item")
@@ -35,26 +36,26 @@ def threads(count: int | None) -> Iterator[None]:
 
 
 def thread_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return _limit.get() or cores or 1
+    return _limit.get() or usable_cores()
 
 
 @cache
 def _pool(count: int, process: int) -> ThreadPoolExecutor:
-    """Keyed by process id, because a forked child inherits the pool but not its threads."""
-    return ThreadPoolExecutor(count, thread_name_prefix="fastsum")
+    """Keyed by process id, because a forked child inherits the pool but not its threads. Maps within it are plain."""
+    return ThreadPoolExecutor(count, "fastsum", _limit.set, (1,))
 
 
-def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`, in order, on all threads. `function` must not call `thread_map` itself.
+def thread_map(function: Callable[[Item], Result], items: Iterable[Item], ahead: int = _AHEAD) -> Iterator[Result]:
+    """Like `map`, in order, on all threads.
 
-    The work starts at once, and stays only a little ahead of the caller, so that results do not pile up in memory.
+    The work starts at once, and stays only `ahead` items a thread before the caller, so that they do not pile up.
     """
-    items, count = list(items), thread_count()
-    if count == 1 or len(items) == 1:
-        return map(function, items)
-    pool, left = _pool(count, os.getpid()), iter(items)
-    started = deque(pool.submit(function, item) for item in islice(left, _AHEAD * count))
+    left, count = iter(items), thread_count()
+    first = list(islice(left, max(2, ahead * count) if count > 1 else 0))
+    if len(first) <= 1:
+        return map(function, chain(first, left))
+    pool = _pool(count, os.getpid())
+    started = deque(pool.submit(function, item) for item in first)
 
     def results() -> Iterator[Result]:
         try:

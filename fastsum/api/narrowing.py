@@ -1,27 +1,34 @@
 """How every verb opens its posts, and narrows them to the ones asked about."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
 
 from fastsum._util.arguments import Moment, time_range, to_datetime
-from fastsum._util.arrays import Bools
+from fastsum._util.arrays import Bools, Int64s
 from fastsum._util.wording import counted, readable
+from fastsum._util.workers import executor
 from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.query import parse
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.search import Search
-from fastsum.corpus.shard import Shard
+from fastsum.corpus.shard import SHARDS_A_TASK, Shard
+from fastsum.corpus.shares import Share, Shares
 from fastsum.corpus.where import Where, conditions, describe, flags, having
-from fastsum.events.volumes import newest_of
+from fastsum.events.counting import Column, TimeCounts
+from fastsum.events.volumes import SIZES
 from fastsum.io import ReadOptions, Source, Tweets, pop_read_options
 from fastsum.io.columns import numbers
+from fastsum.io.held import HELD
 from fastsum.io.schema import no_times
 
 _LONGEST_IN_TITLE = 80
+_NEVER = np.iinfo(np.int64).max
 
 
 class Narrowing(ReadOptions, total=False):
@@ -55,7 +62,9 @@ def narrow(tweets: Tweets, **options: Unpack[Narrowing]) -> Scope:
         scope = _passing(scope, Search(corpus, about, query), f"matches {shown}", f" about {shown}")
     for number, (name, values) in enumerate(columns.items()):
         shown = readable(describe(name, values))
-        scope = _passing(scope, having(corpus, name, values), f"has {shown}", f" {'and' if number else 'with'} {shown}")
+        test, joint = having(corpus, name, values), "and" if number else "with"
+        with nullcontext() if name in HELD else executor(None):  # the input's own columns are in this process
+            scope = _passing(scope, test, f"has {shown}", f" {joint} {shown}")
     return within(scope, **asked)
 
 
@@ -74,30 +83,38 @@ def needed_times(posts: Corpus | Source, purpose: str) -> pa.ChunkedArray:
     return times
 
 
+def _is_inside(times: Column, start: int | None, stop: int | None, shard: Shard) -> Bools:
+    own = numbers(times(shard), _NEVER)
+    before: Bools = own < (_NEVER if stop is None else stop)
+    return before if start is None else before & (own >= start)
+
+
+def _timeless(times: Column, shard: Shard, rows: Int64s) -> int:
+    own = times(shard)
+    return int(np.count_nonzero(flags(own.is_null())[rows])) if own.null_count else 0
+
+
+def _gaps(times: Column, share: Share) -> int:
+    return int(times(share.shard).null_count)
+
+
 def within(scope: Scope, since: Moment = None, until: Moment = None) -> Scope:
     """The posts with since <= time < until. A span counts back from the corpus's newest post."""
     if since is None and until is None:
         return scope
-    corpus, never = scope.corpus, np.iinfo(np.int64).max
-    times, zone = corpus.times_by_shard(), corpus.timezone
-    if len(corpus) and all(times(shard).null_count == len(shard) for shard in corpus.shards):
+    corpus, notes = scope.corpus, scope.notes
+    times, zone, every = corpus.times_by_shard(), corpus.timezone, Shares.of(corpus.shards, None)
+    gaps = corpus.memo("undated", lambda: sum(every.run(partial(_gaps, times), every.each, SHARDS_A_TASK)))
+    if len(corpus) and gaps == len(corpus):
         raise no_times("a range")
 
     def newest() -> int:
-        return newest_of(
-            np.concatenate([np.empty(0, np.int64), *(numbers(times(s).drop_null()) for s in corpus.shards)])
-        )
+        return corpus.memo("newest time", lambda: TimeCounts.of(every, times, SIZES[0]).newest())
 
-    def inside(shard: Shard) -> Bools:
-        own = numbers(column := times(shard), never)
-        gaps.extend([shard] if column.null_count else [])
-        before: Bools = own < (never if stop is None else stop)
-        return before if start is None else before & (own >= start)
-
-    start, stop = time_range(since, until, lambda: corpus.memo("newest time", newest), zone)
-    gaps, notes = list[Shard](), scope.notes
+    start, stop = time_range(since, until, newest, zone)
+    inside = partial(_is_inside, times, start, stop)
     kept = _passing(scope, inside, "is in this range", "") if scope.description else scope.passing(inside)
-    if gaps and (timeless := len(scope.passing(lambda shard: flags(times(shard).is_null())))):
+    if gaps and (timeless := sum(scope.map(partial(_timeless, times)))):
         notes += (f"{counted(timeless, 'post')} without a time, and so in no range.",)
     first, last = (None if end is None else to_datetime(end).astimezone(zone) for end in (start, stop))
     return replace(kept, since=first, until=last, notes=notes)

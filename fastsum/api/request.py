@@ -21,7 +21,7 @@ from fastsum.corpus.scope import Scope
 from fastsum.corpus.tf_idf import SIMILAR_COSINE
 from fastsum.greedy.engine import Selection
 from fastsum.io.schema import no_posts
-from fastsum.methods.assign import assign_posts, heaviest_words
+from fastsum.methods.assign import assign_scope
 from fastsum.methods.batches import Batch, map_batches
 from fastsum.methods.job import Job
 from fastsum.methods.lines import MOST_LINES, Outline, Question
@@ -34,13 +34,14 @@ from fastsum.text.stop_words import StopWords
 
 
 def _tally(job: Job, picks: Int64s) -> Tally:
-    labels = Labels(assign_posts(job.documents, picks, SIMILAR_COSINE), job.scope.rows, len(job.scope.corpus))
-    return Tally(labels.counts(len(picks)), labels, heaviest_words(job.documents, picks))
+    nearest, words = assign_scope(job.scope, job.stop_words, picks, SIMILAR_COSINE)
+    labels = Labels.of(job.scope, nearest)
+    return Tally(labels.counts(len(picks)), labels, words)
 
 
 def outline_tally(outline: Outline, scope: Scope) -> Tally:
     labels, relation = (
-        Labels(outline.labels, scope.rows, len(scope.corpus)),
+        Labels.of(scope, outline.labels),
         ON_TOPIC if outline.has_topics else SIMILAR,
     )
     return Tally(labels.counts(len(outline.words)), labels, outline.words, relation, outline.remarks)

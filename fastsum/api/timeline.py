@@ -65,7 +65,7 @@ class CorpusHistory(History):
 
     def _own_rows(self, entry: Entry) -> Int64s:
         event = entry.event
-        return self._replay.rows_with(self._scope.corpus, int(entry.story["words"][0]), event.time, event.end)
+        return self._replay.rows_with(int(entry.story["words"][0]), event.time, event.end)
 
     def _counted(self, entries: list[Entry]) -> list[Entry]:
         return [entry.counted(len(self._own_rows(entry))) for entry in entries]

@@ -15,15 +15,15 @@ from fastsum._util.arguments import time_zone
 from fastsum._util.arrays import Array, Int64s, even_rows
 from fastsum._util.errors import InputError
 from fastsum._util.wording import counted
+from fastsum._util.workers import current_workers
 from fastsum.corpus.documents import Documents, renumbered
 from fastsum.corpus.hashing import hash_strings
-from fastsum.corpus.index import build_index, mapped_shards, mapped_words, write_index
+from fastsum.corpus.index import build_index, mapped_shards, mapped_words, temporary_index, write_index
 from fastsum.corpus.origin import Origin
 from fastsum.corpus.repeats import repeated_rows
 from fastsum.corpus.shard import Shard as Shard
-from fastsum.corpus.shard import cut, gather_tokens, split
+from fastsum.corpus.shard import cut, gather_tokens, shard_column, split
 from fastsum.io import COLUMNS, ReadOptions, Source, Tweets, atomic_path, open_source
-from fastsum.io.atomic import check_writable
 from fastsum.io.held import HELD, Held, Indexed, InMemory
 from fastsum.io.index import IndexFile
 from fastsum.io.inputs import Inputs
@@ -86,11 +86,8 @@ class Corpus:
         if isinstance(tweets, Corpus) or isinstance(source, Indexed):
             cls.of(tweets, **options).save(path)
         else:
-            check_writable(path)
-            source.withdrawn()  # looks through the input without keeping it, as naming a folder's files would
-            (inputs := _inputs(source)).check_output(path)
             with atomic_path(path) as temporary, temporary.open("wb") as file:
-                build_index(file, source, inputs, zone)
+                build_index(file, source, zone, lambda inputs: inputs.check_output(path))
         return cls.load(path)
 
     def _start(self, tweets: Tweets, options: ReadOptions, hold: bool) -> None:
@@ -98,13 +95,19 @@ class Corpus:
         if isinstance(tweets, Corpus):
             vars(self).update(vars(tweets), timezone=time_zone(zone), origin=replace(tweets.origin, timezone=zone))
             return
-        self._posts, self._memos, self.timezone, inputs, index = source, {}, time_zone(zone), _inputs(source), None
+        index = (
+            (source.index.path, source.index.identity) if isinstance(source, Indexed) and source.index.path else None
+        )
+        if (workers := current_workers()) and source.has_files:
+            source = temporary_index(source, zone, workers.folder)
+            source.inputs.may_grow = not hold
+        self._posts, self._memos, self.timezone, inputs = source, {}, time_zone(zone), _inputs(source)
         if isinstance(source, Indexed):
             self.shards = mapped_shards(source)
-            index = (source.index.path, source.index.identity) if source.index.path else None
         else:
             tables = self._read(source, HELD if hold else ["id"])
-            self._memos["repeats"] = repeated_rows((table["id"] for table in tables), self.shards, source.take)
+            ids = pa.concat_tables(tables)["id"]
+            self._memos["repeats"] = repeated_rows(lambda s: ids.slice(s.start, len(s)), self.shards, source.take)
             inputs = inputs.after_reading(source, may_grow=not hold and not isinstance(source, Held))
             if hold:
                 self._posts = InMemory(source, inputs, tables)
@@ -200,10 +203,13 @@ class Corpus:
         return self._posts.times()
 
     def by_shard(self, name: str) -> Callable[[Shard], pa.ChunkedArray]:
-        """A function that any thread may call for a shard's part of a column. Of an index, no more is read."""
+        """A function that any thread may call for a shard's part of a column. Of an index, no more is read.
+
+        It pickles if this is an index and the column is a standard one.
+        """
         posts = self._posts
         if isinstance(posts, Held) and name in HELD:
-            return lambda shard: posts.slice(name, shard.start, shard.stop)
+            return shard_column(posts, name)
         column = self.column(name)
         return lambda shard: column.slice(shard.start, len(shard))
 
@@ -242,10 +248,7 @@ class Corpus:
 
 def reload(path: str, identity: tuple[int, int], timezone: str | None = None) -> Corpus:
     """Load an index again, unless it has been replaced by another."""
-    index = IndexFile.open(path)
-    if index.identity != identity:
-        raise InputError(f"the index {path} has changed since it was loaded: load it, and ask again")
-    return Corpus(Indexed(index), timezone=timezone)
+    return Corpus(Indexed(IndexFile.reopen(path, identity)), timezone=timezone)
 
 
 def _from_bytes(data: bytes) -> Corpus:

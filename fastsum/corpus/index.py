@@ -2,28 +2,38 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+import tempfile
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, nullcontext, suppress
+from functools import partial
 from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 
 from fastsum._util.arrays import Int64s, read_only
+from fastsum._util.parallel import thread_map
 from fastsum._util.progress import report_progress
+from fastsum._util.workers import current_workers, executor, worker_map
 from fastsum.corpus import shard as sharding
 from fastsum.corpus.hashing import frozen_tokens, hash_strings
 from fastsum.corpus.repeats import repeated_rows
-from fastsum.corpus.shard import MemoryShard, Shard
+from fastsum.corpus.shard import MemoryShard, Shard, shard_column
 from fastsum.io import Source
 from fastsum.io.columns import integers, numbers, whole
-from fastsum.io.held import HELD, Indexed, time_fault
-from fastsum.io.index import IndexFile, IndexWriter
+from fastsum.io.held import HELD, Held, Indexed, time_fault
+from fastsum.io.index import Block, IndexFile, IndexWriter
 from fastsum.io.inputs import Inputs
+from fastsum.io.part import Part
+from fastsum.io.source import take_shares
+from fastsum.io.spools import spooled
 from fastsum.kernels.sparse import Tokens
 from fastsum.text.hashtags import find_tags
 from fastsum.text.tokenizer import Tokenizer, string_buffers
 
 _TEXT_POSTS = 1 << 12  # a block is checked whole, and a summary needs only a few texts
+_FEWEST_SEGMENTS, _SEGMENT_SHARDS = 64, 8
 _TOKENS = pa.large_list(pa.int32())
 
 
@@ -43,6 +53,7 @@ class MappedShard(Shard):
     def __init__(self, start: int, stop: int, index: IndexFile, number: int, words: int) -> None:
         super().__init__(start, stop)
         self._index, self._number, self._words = index, number, words
+        self.is_on_disk = index.path is not None
 
     def _tokens(self, name: str, words: int) -> Tokens:
         def is_sound(posts: pa.ChunkedArray) -> bool:
@@ -90,10 +101,10 @@ def mapped_words(index: IndexFile) -> pa.Array:
     return whole(index.block("words", 0, pa.large_string(), is_sound=are_words))
 
 
-def _shard_tables(source: Source, size: int) -> Iterator[pa.Table]:
-    """The source's posts, `size` at a time. Nothing is kept."""
+def _shard_tables(batches: Iterable[pa.Table], size: int) -> Iterator[pa.Table]:
+    """The posts, `size` at a time. Nothing is kept."""
     rest = None
-    for table in source.batches(HELD, keep=False):
+    for table in batches:
         rest = table if rest is None else pa.concat_tables([rest, table])
         while len(rest) >= size:
             yield rest.slice(0, size)
@@ -102,21 +113,25 @@ def _shard_tables(source: Source, size: int) -> Iterator[pa.Table]:
         yield rest
 
 
+def _blocks(text_posts: int, shard_and_posts: tuple[Shard, pa.Table]) -> list[Block]:
+    shard, posts = shard_and_posts
+    tags, names = shard.tags(None) if isinstance(shard, MappedShard) else find_tags(posts["text"])
+    own = {"tokens": _to_list(shard.tokens), "hash": integers(shard.hashes), "tags": _to_list(tags), "tag_names": names}
+    blocks = [Block.of(name, values) for name, values in own.items()]
+    for name in HELD:
+        step = text_posts if name == "text" else len(posts)
+        blocks += (Block.of(name, posts[name].slice(start, step)) for start in range(0, len(posts), step))
+    return blocks
+
+
 class _Writer(IndexWriter):
     def __init__(self, file: IO[bytes], shard_posts: int) -> None:
         super().__init__(file)
         self.shard_posts, self._text_posts = shard_posts, math.gcd(shard_posts, _TEXT_POSTS)
 
-    def add_shard(self, shard: Shard, posts: pa.Table) -> None:
-        self.add("tokens", _to_list(shard.tokens))
-        self.add("hash", integers(shard.hashes))
-        tags, names = shard.tags(None) if isinstance(shard, MappedShard) else find_tags(posts["text"])
-        self.add("tags", _to_list(tags))
-        self.add("tag_names", names)
-        for name in HELD:
-            step = self._text_posts if name == "text" else self.shard_posts
-            for start in range(0, len(posts), step):
-                self.add(name, posts[name].slice(start, step))
+    def add_shards(self, shards: Iterable[tuple[Shard, pa.Table]]) -> None:
+        for blocks in thread_map(partial(_blocks, self._text_posts), shards, ahead=1):
+            self.add_blocks(blocks)
 
     def finish(self, source: Source, inputs: Inputs, words: pa.Array, zone: str, path: str) -> dict[str, Any]:
         """Add what is known once all posts are read, but for the repeats. Return the footer."""
@@ -145,10 +160,14 @@ def write_index(
     zone: str,
 ) -> None:
     """Write posts that are tokenized already."""
+
+    def reported() -> Iterator[Shard]:
+        for shard in shards:
+            report_progress("Writing", shard.stop, inputs.posts)
+            yield shard
+
     writer = _Writer(file, len(shards[0]) if shards else sharding.SHARD_POSTS)
-    for posts, shard in zip(_shard_tables(source, writer.shard_posts), shards, strict=True):
-        writer.add_shard(shard, posts)
-        report_progress("Writing", shard.stop, inputs.posts)
+    writer.add_shards(zip(reported(), _shard_tables(source.batches(HELD, keep=False), writer.shard_posts), strict=True))
     facts = writer.finish(source, inputs, words, zone, getattr(file, "name", ""))
     writer.add("repeats", integers(repeats))
     writer.commit(facts)
@@ -165,14 +184,90 @@ def _tokenized(tables: Iterable[pa.Table], tokenizer: Tokenizer) -> Iterator[tup
         start += len(posts)
 
 
-def build_index(file: IO[bytes], source: Source, inputs: Inputs, zone: str) -> None:
-    """Read, tokenize and write posts. Memory holds a batch of them, the vocabulary, and at last a hash of each id."""
-    writer, tokenizer = _Writer(file, sharding.SHARD_POSTS), Tokenizer()
-    for shard, posts in _tokenized(_shard_tables(source, writer.shard_posts), tokenizer):
-        writer.add_shard(shard, posts)
-    writer.commit(facts := writer.finish(source, inputs.after_reading(source), tokenizer.words(), zone, file.name))
+def _write_segment(folder: str, shard_posts: int, shares: list[tuple[Part, range, Int64s]]) -> str:
+    """Index some whole shards' posts with a vocabulary of their own, and return the new file's path."""
+    tables = (
+        take_shares([(part, np.delete(np.arange(span.start, span.stop), gaps))], HELD) for part, span, gaps in shares
+    )
+    handle, path = tempfile.mkstemp(".segment", dir=folder)  # a task may be run twice
+    with open(handle, "wb") as file:
+        writer, tokenizer, posts = _Writer(file, shard_posts), Tokenizer(), pa.concat_tables(tables)
+        writer.add_shards(_tokenized(_shard_tables([posts], shard_posts), tokenizer))
+        writer.add("words", tokenizer.words())
+        writer.commit({"words": len(tokenizer), "posts": len(posts), "blank": posts["text"].null_count})
+    return path
+
+
+def _join_segments(writer: _Writer, source: Source, tokenizer: Tokenizer, folder: str) -> None:
+    """Let the workers index the posts in segments, and copy those into one file with one numbering of the words."""
+
+    def shares(start: int) -> list[tuple[Part, range, Int64s]]:
+        """Each part's span of rows, and the places in it that are left out."""
+        found = []
+        for part, own in source.shares(np.arange(start, min(start + step, total))):
+            is_gap = np.ones(own[-1] + 1 - own[0], np.bool_)
+            is_gap[own - own[0]] = False
+            found.append((part, range(own[0], own[-1] + 1), np.flatnonzero(is_gap)))
+        return found
+
+    total, size, blank = len(source), writer.shard_posts, 0
+    step = size * int(np.clip(total // size // _FEWEST_SEGMENTS, 1, _SEGMENT_SHARDS))
+    starts = range(0, total, step)
+    paths = worker_map(partial(_write_segment, folder, size), list(map(shares, starts)))
+    for start, path in zip(starts, paths, strict=True):
+        segment = IndexFile.open(path)
+        numbers, posts = tokenizer.learn(mapped_words(segment)), segment.facts["posts"]
+        for at, first in enumerate(range(0, posts, size)):
+            indptr, ids = MappedShard(first, min(first + size, posts), segment, at, len(numbers)).tokens
+            writer.add("tokens", _to_list(Tokens(indptr, numbers.take(ids))))
+        for name in ("hash", "tags", "tag_names", *HELD):
+            writer.add_blocks(segment.stored(name))
+        blank += segment.facts["blank"]
+        with suppress(OSError):  # Windows keeps a file that is mapped
+            os.unlink(path)
+        report_progress("Writing", start + posts, total)
+    source.announce(total, blank)
+
+
+def build_index(file: IO[bytes], source: Source, zone: str, check: Callable[[Inputs], object] = id) -> None:
+    """Read, tokenize and write posts. Memory holds a batch of them, the vocabulary, and some of the ids' hashes.
+
+    `check` is given the input as soon as its files are known.
+    """
+    writer, tokenizer, workers = _Writer(file, sharding.SHARD_POSTS), Tokenizer(), current_workers()
+    with ExitStack() as stack:
+        if workers and source.has_files:
+            beside = workers.folder or os.path.dirname(file.name)
+            folder = stack.enter_context(
+                tempfile.TemporaryDirectory(prefix=".fastsum-", dir=beside, ignore_cleanup_errors=True)
+            )
+            source = spooled(source, folder)
+        source.withdrawn()  # looks through the input without keeping it, as naming a folder's files would
+        check(inputs := source.inputs if isinstance(source, Held) else Inputs.of(source))
+        if workers and source.has_files:
+            _join_segments(writer, source, tokenizer, folder)
+        else:
+            writer.add_shards(
+                _tokenized(_shard_tables(source.batches(HELD, keep=False), writer.shard_posts), tokenizer)
+            )
+        writer.commit(facts := writer.finish(source, inputs.after_reading(source), tokenizer.words(), zone, file.name))
     del tokenizer
     written = Indexed(IndexFile.open(file.name))
-    ids = (written.slice("id", shard.start, shard.stop) for shard in mapped_shards(written))
-    writer.add("repeats", integers(repeated_rows(ids, mapped_shards(written), written.take)))
+    ids, shards = shard_column(written, "id"), mapped_shards(written)
+    with nullcontext() if source.has_files else executor(None):
+        writer.add("repeats", integers(repeated_rows(ids, shards, written.take)))
     writer.commit(facts)
+
+
+def temporary_index(source: Source, zone: str, parent: str | None) -> Indexed:
+    """An index of these posts that is deleted once nothing uses it."""
+    folder = tempfile.TemporaryDirectory(prefix="fastsum-", dir=parent, ignore_cleanup_errors=True)
+    try:
+        with open(os.path.join(folder.name, "index"), "wb") as file:
+            build_index(file, source, zone)
+        index = IndexFile.open(file.name)
+    except BaseException:
+        folder.cleanup()
+        raise
+    weakref.finalize(index, folder.cleanup)
+    return Indexed(index)

@@ -1,6 +1,7 @@
 """Find the rows that hold a post for a second time, as where two dumps overlap."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -8,6 +9,7 @@ import pyarrow as pa
 from fastsum._util.arrays import Int64s
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.shard import Shard, split
+from fastsum.corpus.shares import Shares
 from fastsum.io.columns import numbers
 
 IDS_AT_ONCE = 1 << 24
@@ -48,27 +50,31 @@ def _repeats(rows: Int64s, ids: Int64s, shards: Sequence[Shard], take: Callable[
     return np.compress(firsts != np.arange(len(rows)), rows)
 
 
-def repeated_rows(ids: Iterable[pa.ChunkedArray], shards: Sequence[Shard], take: Callable[..., pa.Table]) -> Int64s:
-    """The rows with the id and the words of an earlier row, rising. `ids` are the id column, piece by piece.
+def _id_hashes(ids: Callable[[Shard], pa.ChunkedArray], shard: Shard, rows: Int64s) -> Int64s | None:
+    return hash_strings(own) if (own := ids(shard)).null_count < len(own) else None
+
+
+def repeated_rows(
+    ids: Callable[[Shard], pa.ChunkedArray], shards: Sequence[Shard], take: Callable[..., pa.Table]
+) -> Int64s:
+    """The rows with the id and the words of an earlier row, rising. `ids` gives a shard's part of the id column.
 
     An id that different texts share has been rounded, and names no post. There the time and the user must agree too.
     Ids are compared in partitions by their hash, so memory holds little more than 8 bytes a post.
     """
-    hashes, pieces, start = np.zeros(shards[-1].stop if shards else 0, np.int64), [], 0
-    for piece in ids:
-        if piece.null_count < len(piece):
-            pieces.append((start, own := hashes[start : start + len(piece)]))
-            own[:] = hash_strings(piece)
-        start += len(piece)
-    found, partitions = [np.empty(0, np.int64)], 1 << (len(hashes) // IDS_AT_ONCE).bit_length()
-    for partition in range(partitions if pieces else 0):
-        if partitions == 1:
-            rows = _maybe_shared(hashes)
-        else:
-            rows = np.concatenate(
-                [at + np.flatnonzero((h & partitions - 1 == partition) & (h != 0)) for at, h in pieces]
-            )
-            rows = rows[_maybe_shared(hashes[rows])]
-        found.append(_repeats(rows, hashes, shards, take))
-    (repeats := np.concatenate(found)).sort()
+
+    def suspects(partition: int) -> Int64s:
+        own = (np.flatnonzero((piece & partitions - 1 == partition) & (piece != 0)) for _, piece in pieces)
+        rows = np.concatenate([start + places for (start, _), places in zip(pieces, own, strict=True)])
+        return rows[_maybe_shared(hashes[rows])]
+
+    hashes, pieces = np.zeros(shards[-1].stop if shards else 0, np.int64), list[tuple[int, Int64s]]()
+    for shard, own in zip(shards, Shares.of(shards, None).map(partial(_id_hashes, ids)), strict=True):
+        if own is not None:
+            hashes[shard.start : shard.stop] = own
+            pieces.append((shard.start, hashes[shard.start : shard.stop]))
+    partitions = 1 << (len(hashes) // IDS_AT_ONCE).bit_length()
+    found = [] if not pieces else [_maybe_shared(hashes)] if partitions == 1 else map(suspects, range(partitions))
+    repeats = np.concatenate([np.empty(0, np.int64), *(_repeats(rows, hashes, shards, take) for rows in found)])
+    repeats.sort()
     return repeats

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -36,6 +36,7 @@ class _Found(NamedTuple):
 
 
 _Test: TypeAlias = Callable[[_Found], Bools]
+_Part: TypeAlias = Callable[[Shard], pa.ChunkedArray]
 
 
 def _spelled(tokens: Int32s, words: pa.Array) -> list[str]:
@@ -67,12 +68,40 @@ def _places(values: Column, sought: Iterable[str]) -> Int64s:
     return numbers(pc.index_in(values, strings(list(sought)).cast(values.type)), -1)
 
 
+def _fails(test: _Test, found: _Found) -> Bools:
+    return ~test(found)
+
+
+def _combined(join: np.ufunc, tests: list[_Test], found: _Found) -> Bools:
+    return reduce(join, (test(found) for test in tests))
+
+
 def _joined(join: np.ufunc, tests: list[_Test]) -> _Test:
-    return lambda found: reduce(join, (test(found) for test in tests))
+    return partial(_combined, join, tests)
+
+
+def _has_phrase(number: int, found: _Found) -> Bools:
+    return found.phrases[number]
+
+
+def _has_tag(number: int, found: _Found) -> Bools:
+    return found.tags[number]
+
+
+def _has_account(column: str, number: int, found: _Found) -> Bools:
+    return np.asarray(found.accounts[column] == number)
+
+
+def _has_value(part: _Part, found: _Found) -> Bools:
+    return flags(part(found.shard).is_valid())
+
+
+def _has_emoji(texts: _Part, emoji: str, found: _Found) -> Bools:
+    return flags(pc.match_substring_regex(texts(found.shard), emoji))  # faster than the plain search
 
 
 class Search:
-    """Call it, on any thread, for a flag for each post of a shard."""
+    """Call it, on any thread, for a flag for each post of a shard. That of an index pickles."""
 
     def __init__(self, corpus: Corpus, text: str, query: Query) -> None:
         self._corpus, self._text = corpus, text
@@ -83,6 +112,9 @@ class Search:
         self._test = self._compile(query)
         self._finder = Phrases(len(corpus.words), self._phrases)
         self._columns = {name: corpus.by_shard(name) for name in [*self._accounts, *["text"] * bool(self._tags)]}
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name not in ("_corpus", "_forms")}
 
     def __call__(self, shard: Shard) -> Bools:
         phrases, tagged = self._finder.find(shard.tokens) if self._phrases else [], []
@@ -98,15 +130,13 @@ class Search:
 
     def _compile(self, query: Query) -> _Test:
         if isinstance(query, Not):
-            test = self._compile(query.part)
-            return lambda found: ~test(found)
+            return partial(_fails, self._compile(query.part))
         if isinstance(query, And | Or):
             return _joined(
                 np.logical_and if isinstance(query, And) else np.logical_or, [*map(self._compile, query.parts)]
             )
         if query.kind == "retweet":
-            accounts = self._corpus.by_shard("retweeted")
-            return lambda found: flags(accounts(found.shard).is_valid())
+            return partial(_has_value, self._corpus.by_shard("retweeted"))
         if query.kind == "from":
             users = self._corpus.by_shard("user")
             if self._corpus.shards and all(users(shard).null_count == len(shard) for shard in self._corpus.shards):
@@ -120,7 +150,7 @@ class Search:
     def _account(self, column: str, name: str) -> _Test:
         names = self._accounts.setdefault(column, {})
         number = names.setdefault(_plain_names(strings([name]))[0].as_py(), len(names))
-        return lambda found: found.accounts[column] == number
+        return partial(_has_account, column, number)
 
     def _text_term(self, term: Term) -> _Test:
         """A term's words must stand together and in order. Its tags and emoji may be anywhere in the post."""
@@ -145,15 +175,14 @@ class Search:
 
         number = len(self._phrases)
         self._phrases.append(list(map(forms, range(len(words)))))
-        return lambda found: found.phrases[number]
+        return partial(_has_phrase, number)
 
     def _tag(self, tag: str) -> _Test:
         number = self._tags.setdefault(tag, len(self._tags))
-        tests: list[_Test] = [lambda found: found.tags[number]]
+        tests: list[_Test] = [partial(_has_tag, number)]
         if tag.startswith("@"):  # a retweet mentions its source, whether or not its format keeps "RT @name" in the text
             tests.append(self._account("retweeted", tag[1:]))
         return _joined(np.logical_or, tests)
 
     def _emoji(self, emoji: str) -> _Test:
-        texts = self._corpus.by_shard("text")
-        return lambda found: flags(pc.match_substring_regex(texts(found.shard), emoji))  # faster than the plain one
+        return partial(_has_emoji, self._corpus.by_shard("text"), emoji)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import date, time, tzinfo
 from decimal import Decimal
+from functools import partial
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -88,33 +89,38 @@ def _is_list(kind: pa.DataType) -> bool:
 
 def _test(name: str, values: Values, kind: pa.DataType, zone: tzinfo) -> Callable[[Column], Bools]:
     if _is_list(kind):
-        return _any_item(_test(name, values, kind.value_type, zone), None in values)
+        return partial(_any_item, _test(name, values, kind.value_type, zone), None in values)
     if pa.types.is_nested(kind):
         raise InputError(f"where cannot compare {name!r}, which holds {kind}: name one of its fields")
     if pa.types.is_null(kind):
-        return lambda column: np.full(len(column), None in values)
+        return partial(_always, None in values)
     if is_text(kind):
         spellings = [text for value in values for text in _TRUTHS.get((value or "").lower(), [value or ""])]
         wanted = strings(spellings).cast(kind)
     else:
         wanted = pa.concat_arrays([pa.nulls(0, kind), *(a for v in values if v for a in _typed(name, v, kind, zone))])
-
-    def test(column: Column) -> Bools:
-        found = flags(pc.equal(column, wanted[0]) if len(wanted) == 1 else pc.is_in(column, wanted))
-        return found | flags(column.is_null(nan_is_null=True)) if None in values else found
-
-    return test
+    return partial(_is_among, wanted, None in values)
 
 
-def _any_item(test: Callable[[Column], Bools], if_empty: bool) -> Callable[[Column], Bools]:
-    def has_one(column: Column) -> Bools:
-        lists = whole(column)
-        lengths = numbers(pc.list_value_length(lists))
-        found: Bools = (lengths == 0) & if_empty
-        found[np.repeat(np.arange(len(lists)), lengths)[test(lists.flatten())]] = True
-        return found
+def _always(answer: bool, column: Column) -> Bools:
+    return np.full(len(column), answer)
 
-    return has_one
+
+def _is_among(wanted: pa.Array, or_missing: bool, column: Column) -> Bools:
+    found = flags(pc.equal(column, wanted[0]) if len(wanted) == 1 else pc.is_in(column, wanted))
+    return found | flags(column.is_null(nan_is_null=True)) if or_missing else found
+
+
+def _any_item(test: Callable[[Column], Bools], if_empty: bool, column: Column) -> Bools:
+    lists = whole(column)
+    lengths = numbers(pc.list_value_length(lists))
+    found: Bools = (lengths == 0) & if_empty
+    found[np.repeat(np.arange(len(lists)), lengths)[test(lists.flatten())]] = True
+    return found
+
+
+def _test_shard(test: Callable[[Column], Bools], part: Callable[[Shard], Column], shard: Shard) -> Bools:
+    return test(part(shard))
 
 
 def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -135,7 +141,10 @@ def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def having(corpus: Corpus, name: str, values: Values) -> Callable[[Shard], Bools]:
-    """A test of a shard's posts. A post whose value is a list passes if any of its items does."""
+    """A test of a shard's posts. A post whose value is a list passes if any of its items does.
+
+    It pickles for a standard column of an index. The input's own columns are read whole, in this process.
+    """
     part = corpus.by_shard(name)  # refuses a column of an input that has changed, even if it is known
     if not corpus.shards:
         return lambda shard: np.zeros(0, np.bool_)
@@ -143,4 +152,4 @@ def having(corpus: Corpus, name: str, values: Values) -> Callable[[Shard], Bools
         column = corpus.memo(("where", name), lambda: _decoded(corpus.column(name)))
         part = lambda shard: column.slice(shard.start, len(shard))  # noqa: E731
     test = _test(name, values, part(corpus.shards[0]).type, corpus.timezone)
-    return lambda shard: test(part(shard))
+    return partial(_test_shard, test, part)

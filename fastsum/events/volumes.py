@@ -101,11 +101,15 @@ class Volumes:
         times = np.sort(np.concatenate(self._waiting), kind="stable")
         self._waiting, self._waiting_posts = [], 0
         undated = int(np.searchsorted(times, UNDATED, "right"))
+        windows = Windows(times[undated:], np.ones(len(times) - undated, np.int64))
+        self.add_counted(windows, undated, int(times.max(initial=UNDATED)))
+
+    def add_counted(self, windows: Windows, undated: int, newest: int) -> None:
+        """Add posts that are counted already, in windows whose size divides all of `sizes`."""
         self._undated += undated
-        if undated == len(times):
+        if not len(windows.starts):
             return
-        self._newest = max(self._newest, int(times[-1]))
-        added = {1: Windows(times[undated:], np.ones(len(times) - undated, np.int64))}
+        self._newest, added = max(self._newest, newest), {1: windows}
         for size, old in self._windows.items():
             added[size] = coarsen(added[max(finer for finer in added if size % finer == 0)], size)
             self._windows[size] = _merge(old, added[size], self._most)

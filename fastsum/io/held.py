@@ -3,13 +3,15 @@
 import copy
 import os
 from collections.abc import Iterator, Sequence
-from typing import Any, Self
+from contextlib import nullcontext
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 import pyarrow as pa
 
 from fastsum._util.arrays import Array, Int64s
 from fastsum._util.errors import InputError
+from fastsum._util.workers import executor, worker_map
 from fastsum.io.columns import numbers, rows_by_piece, take_rising, whole
 from fastsum.io.index import IndexFile, is_index
 from fastsum.io.inputs import Inputs
@@ -19,6 +21,12 @@ from fastsum.io.tables import Posts
 from fastsum.io.values import reordered
 
 HELD = (*COLUMNS, "retweeted")
+_BLOCKS_A_TASK, _FEW_ROWS = 256, 1 << 12
+
+
+def is_sparse(rows: int, blocks: int) -> bool:
+    """Whether to let an executor's workers fetch these rows: they lie in several blocks, and are few in each."""
+    return blocks > 1 and rows <= _FEW_ROWS * blocks
 
 
 def time_fault(source: Source) -> str | None:
@@ -133,20 +141,21 @@ class Indexed(Held):
     def _step(self, name: str) -> int:
         return self._text_posts if name == "text" else self.shard_posts
 
-    def _block(self, name: str, number: int) -> pa.ChunkedArray:
+    def block(self, name: str, number: int) -> pa.ChunkedArray:
         step = self._step(name)
         return self.index.block(name, number, TYPES[name], min(step, len(self) - number * step))
 
     def slice(self, name: str, start: int, stop: int) -> pa.ChunkedArray:
         step = self._step(name)
-        blocks = (self._block(name, number) for number in range(start // step, -(-stop // step)))
+        blocks = (self.block(name, number) for number in range(start // step, -(-stop // step)))
         chunks = [chunk for block in blocks for chunk in block.chunks]
         return pa.chunked_array(chunks, TYPES[name]).slice(start % step, stop - start)
 
     def _take(self, name: str, rows: Int64s) -> pa.ChunkedArray:
-        shares = rows_by_piece(np.arange(0, len(self), self._step(name)), rows)
-        chunks = [chunk for number, own in shares for chunk in take_rising(self._block(name, number), own).chunks]
-        return pa.chunked_array(chunks, TYPES[name])
+        shares = list(rows_by_piece(np.arange(0, len(self), self._step(name)), rows))
+        with nullcontext() if is_sparse(len(rows), len(shares)) else executor(None):
+            parts = worker_map(HeldColumn(self, name).take, shares, _BLOCKS_A_TASK)
+            return pa.chunked_array([chunk for part in parts for chunk in part.chunks], TYPES[name])
 
     def rows(self, name: str) -> Int64s:
         """A column of rising row numbers."""
@@ -166,6 +175,24 @@ class Indexed(Held):
         if self.index.path and os.path.realpath(os.path.expanduser(path)) == os.path.realpath(self.index.path):
             raise InputError(f"{os.fspath(path)} is an input, and writing would destroy it: choose another name")
         super().check_output(path, format)
+
+
+class HeldColumn(NamedTuple):
+    """One standard column. That of an index pickles as the index's path."""
+
+    posts: Held
+    name: str
+
+    def take(self, share: tuple[int, Int64s]) -> pa.ChunkedArray:
+        """Some rising rows of one block of an index."""
+        return take_rising(cast(Indexed, self.posts).block(self.name, share[0]), share[1])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _index_column, (cast(Indexed, self.posts).index, self.name)
+
+
+def _index_column(index: IndexFile, name: str) -> HeldColumn:
+    return HeldColumn(Indexed(index), name)
 
 
 def open_held(tweets: Tweets, options: ReadOptions) -> Source | None:

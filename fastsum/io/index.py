@@ -6,10 +6,10 @@ import os
 import struct
 import weakref
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -36,21 +36,15 @@ def is_index(path: object) -> bool:
         return file.read(len(MAGIC)) == MAGIC
 
 
-class IndexWriter:
-    """Appends blocks to an empty file, and keeps only their places."""
+class Block(NamedTuple):
+    """Some values of a column as an index has them. Any thread may make one."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._end = file, _HEAD.size
-        self._places: dict[str, list[list[int]]] = {}
+    name: str
+    data: Any
+    check: int
 
-    def _append(self, data: Any) -> list[int]:
-        self._file.seek(self._end)
-        start = self._end + self._file.write(bytes(-self._end % _ALIGNMENT))
-        self._end = start + self._file.write(data)
-        return [start, self._end - start, zlib.crc32(data)]
-
-    def add(self, name: str, values: Column) -> None:
-        """Append the column's next block."""
+    @classmethod
+    def of(cls, name: str, values: Column) -> Self:
         if values.null_count == len(values):
             values = pa.nulls(len(values))
         elif values.null_count or is_text(values.type):  # under a null, or past a slice's end, may be a private post
@@ -58,7 +52,29 @@ class IndexWriter:
         table, sink = pa.table([values], [name]), pa.BufferOutputStream()
         with pa.ipc.new_stream(sink, table.schema) as writer:
             writer.write_table(table.combine_chunks())
-        self._places.setdefault(name, []).append(self._append(sink.getvalue()))
+        return cls(name, data := sink.getvalue(), zlib.crc32(data))
+
+
+class IndexWriter:
+    """Appends blocks to an empty file, and keeps only their places."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._end = file, _HEAD.size
+        self._places: dict[str, list[list[int]]] = {}
+
+    def _append(self, data: Any, check: int | None = None) -> list[int]:
+        self._file.seek(self._end)
+        start = self._end + self._file.write(bytes(-self._end % _ALIGNMENT))
+        self._end = start + self._file.write(data)
+        return [start, self._end - start, zlib.crc32(data) if check is None else check]
+
+    def add_blocks(self, blocks: Iterable[Block]) -> None:
+        """Append each as its column's next."""
+        for name, data, check in blocks:
+            self._places.setdefault(name, []).append(self._append(data, check))
+
+    def add(self, name: str, values: Column) -> None:
+        self.add_blocks([Block.of(name, values)])
 
     def commit(self, facts: dict[str, Any]) -> None:
         """Make the file readable as it stands. More may be added and committed afterwards."""
@@ -122,6 +138,16 @@ class IndexFile:
         index.path, index._handle = path, (handle, _status(handle))
         return index
 
+    @classmethod
+    def reopen(cls, path: str, identity: tuple[int, int]) -> Self:
+        """Open an index again, unless it has been replaced by another."""
+        if (index := cls.open(path)).identity != identity:
+            raise InputError(f"the index {path} has changed since it was loaded: load it, and ask again")
+        return index
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return IndexFile.reopen, (self.path, self.identity)
+
     def damaged(self, cause: str) -> InputError:
         return InputError(f"{self.name} is damaged, as {cause}: restore it from a copy, or index the posts again")
 
@@ -155,6 +181,11 @@ class IndexFile:
                 table = self._bytes(*self.facts["columns"][name]) if name in self.facts["columns"] else b""
                 self._places[name] = np.frombuffer(table, "<i8").reshape(-1, 3)
         return len(self._places[name])
+
+    def stored(self, name: str) -> Iterator[Block]:
+        """A column's blocks as they are, unchecked, for another index."""
+        for start, size, check in self._places[name].tolist() if self.count(name) else ():
+            yield Block(name, self._buffer.slice(start, size), check)
 
     def block(
         self,

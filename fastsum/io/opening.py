@@ -34,7 +34,7 @@ def _array_of_strings(file: File, options: ReadOptions) -> Part:
     return Frame(file.name, "JSON strings", to_table(posts), options)
 
 
-def _open_file(file: File, options: ReadOptions, budget: Budget) -> Part:
+def open_file(file: File, options: ReadOptions, budget: Budget) -> Part:
     if file.magic.startswith(MAGIC):
         raise InputError(f"{file.name} is an index, which is read alone: give its path, and no other files")
     if file.magic.startswith(b"PAR1\x15"):
@@ -59,7 +59,7 @@ def _open_files(patterns: list[Any], options: ReadOptions) -> Source:
     parts, passed, budget = {}, dict[File, NoTextError](), Budget()
     for file in files:
         try:
-            parts[file] = _open_file(file, options, budget)
+            parts[file] = open_file(file, options, budget)
         except NoTextError as error:
             if not is_folder or len(passed) + 1 == len(files):
                 raise

@@ -58,6 +58,8 @@ class RowFile(Part):
 
     def screened(self, keep: bool, before: int) -> Screened:
         """A notice may come last, so the file is read through, unless its first block shows that it has none."""
+        if self._length is not None and not keep:
+            return self._screened
         if not keep and self.names() and self.mapping and not self.mapping.screen.has_marks:
             return NOTHING
         for _ in self._read(keep, self._budget):

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -38,6 +38,16 @@ def _is_unnamed(part: Part, mapping: Mapping) -> bool:
     return "text" in mapping.guessed or (part.kind in ("a post a line", "JSON strings") and mapping.has_only_names)
 
 
+def take_shares(shares: Iterable[tuple[Part, Int64s]], columns: Sequence[str]) -> pa.Table:
+    """Standard columns of some rising rows of each part."""
+    tables = []
+    for part, own in shares:
+        tables.append(with_retweeted(part.take(own, _with_text(columns)), columns))
+        if part.mapping:
+            part.mapping.check_times(needed=False)
+    return pa.concat_tables(tables or [no_posts(columns)])
+
+
 class Source:
     """Posts that can be read more than once. Row numbers count posts, and none is private, deleted or replaced.
 
@@ -52,7 +62,7 @@ class Source:
         passed: list[NoTextError] | None = None,
     ) -> None:
         self._parts, self._files, self.options, self._passed = parts, files, options or {}, passed
-        self._origins = {part: file.origin for part, file in zip(parts, files, strict=False)}
+        self._file_of = dict(zip(parts, files, strict=False))
         self._own: dict[str, pa.ChunkedArray] = {}
         self._announced = not files
         self._dropped: dict[Part, Int64s] | None = None
@@ -64,8 +74,20 @@ class Source:
     @property
     def paths(self) -> list[str] | None:
         """The paths that give the same rows again, with `options`. None for a frame or a pipe."""
-        origins = [self._origins.get(part) for part in (self._parts if self._passed is None else self._settled())]
+        parts = self._parts if self._passed is None else self._settled()
+        origins = [self._file_of[part].origin if part in self._file_of else None for part in parts]
         return None if None in origins else list(map(str, origins if self._passed is None else dict.fromkeys(origins)))
+
+    @property
+    def has_files(self) -> bool:
+        """Whether it reads files, and no pipe, so that others could read it too."""
+        return bool(self._files) and all(file.origin for file in self._files)
+
+    def with_parts(self, parse: Callable[[list[File]], Iterable[Part]]) -> "Source":
+        """The same files, with the part that `parse` makes of each."""
+        files = [self._file_of[part] for part in self._parts]
+        passed, own = self._passed and [*self._passed], set(files)
+        return Source(list(parse(files)), [*files, *(f for f in self._files if f not in own)], self.options, passed)
 
     def __len__(self) -> int:
         if self.known_length() is None:
@@ -151,7 +173,7 @@ class Source:
                     blank += table["text"].null_count if "text" in columns else 0
                     if not self._announced:
                         report_progress("Reading", done, total)
-        self._announce(done, blank)
+        self.announce(done, blank)
         yield gathered[0] if len(gathered) == 1 else pa.concat_tables(gathered or [no_posts(columns)])
 
     def take(self, rows: Array, columns: Sequence[str] = COLUMNS) -> pa.Table:
@@ -159,13 +181,7 @@ class Source:
         rows, order = np.asarray(rows, np.int64), None
         if (rows[1:] < rows[:-1]).any():
             rows, order = np.unique(rows, return_inverse=True)
-        standard = list(dict.fromkeys(name for name in columns if name in TYPES))
-        tables = [no_posts(standard)]
-        for part, own in self._shares(rows):
-            tables.append(with_retweeted(part.take(own, _with_text(standard)), standard))
-            if part.mapping:
-                part.mapping.check_times(needed=False)
-        posts = pa.concat_tables(tables[1:] or tables)
+        posts = take_shares(self.shares(rows), list(dict.fromkeys(name for name in columns if name in TYPES)))
         table = pa.table({n: posts[n] if n in TYPES else take_rising(self.column(n), rows) for n in columns})
         return table if order is None else reordered(table, order)
 
@@ -195,14 +211,14 @@ class Source:
             if isinstance(part, RowFile):
                 part.withdrawn = deleted
         write_records(
-            self._shares(rows) or [(next(iter(self._settled())), rows)],
+            self.shares(rows) or [(next(iter(self._settled())), rows)],
             path,
             format,
             exact,
             None if added is None else added.take(rows),
         )
 
-    def _shares(self, rows: Int64s) -> list[tuple[Part, Int64s]]:
+    def shares(self, rows: Int64s) -> list[tuple[Part, Int64s]]:
         """Each part that has some of these rising rows, and its own numbers for them."""
         if (length := len(self)) <= rows.max(initial=-1) or rows.min(initial=0) < 0:
             raise InputError(f"rows must be at least 0 and below the number of posts, {length:,}")
@@ -266,7 +282,7 @@ class Source:
         skipped = sum((Counter(part.skipped()) for part in self._parts), Counter(self._skipped))
         return " and ".join(f"{count:,} {cause}" for cause, count in skipped.items() if count)
 
-    def _announce(self, posts: int, blank: int) -> None:
+    def announce(self, posts: int, blank: int) -> None:
         """Say once what was read."""
         if self._announced:
             return

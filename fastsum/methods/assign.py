@@ -1,19 +1,27 @@
 """Which pick stands for each post."""
 
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from fastsum._jit.decorators import kernel
-from fastsum._util.arrays import Floats, Int32s, Int64s
+from fastsum._util.arrays import Floats, Int32s, Int64s, distinct, even_rows
 from fastsum._util.parallel import map_ranges
-from fastsum.corpus.documents import CHUNK_POSTS, Documents
-from fastsum.kernels.rows import row_of_entries
+from fastsum.corpus.counts import count_matrix
+from fastsum.corpus.documents import CHUNK_POSTS, Documents, renumbered
+from fastsum.corpus.hashing import text_hashes
+from fastsum.corpus.sample import Lookup
+from fastsum.corpus.scope import Scope
+from fastsum.corpus.shard import Shard
+from fastsum.kernels.rows import row_of_entries, take_tokens
 from fastsum.kernels.sparse import Csr, entry, frozen
+from fastsum.text.stop_words import StopWords
 
 LEAST_COSINE = 0.05  # for sorting posts by their nearest pick; counting them takes a higher one
 KEY_WORDS = 4
 PICKS_A_WORD = 32
+SAMPLE_POSTS = 1 << 20  # that weigh the words, beside the picks
 
 
 @kernel
@@ -74,6 +82,42 @@ def assign_posts(corpus: Documents, rows: Int64s, least: float = LEAST_COSINE) -
     nearest = nearest.take(first)
     nearest[rows] = np.arange(len(rows))
     return nearest
+
+
+class _Nearest(NamedTuple):
+    """For `Scope.map`: `assign_posts` with the word weights of a sample. The words that it lacks share a last column."""
+
+    columns: Int32s
+    idf: Floats
+    picks: Csr
+    hashes: Lookup
+    least: float
+
+    def __call__(self, shard: Shard, rows: Int64s) -> Int32s:
+        posts, found = frozen(count_matrix(shard.tokens_of(rows), self.columns)), np.empty(len(rows), np.int32)
+        nearest_picks(posts, self.idf, self.picks, self.least, np.zeros(len(self.hashes.known)), found)
+        copies = self.hashes.positions(hashes := shard.hashes[rows])
+        return np.where((copies >= 0) & (hashes != 0), copies, found)
+
+
+def assign_scope(scope: Scope, stop_words: StopWords, picks: Int64s, least: float) -> tuple[Int32s, list[list[str]]]:
+    """`assign_posts` and `heaviest_words` for the picks at these places, with only a sample of the posts in memory."""
+    places = distinct(np.concatenate([even_rows(len(scope), SAMPLE_POSTS), picks]))
+    corpus, own = scope.corpus, np.searchsorted(places, picks)
+    numbers = renumbered(tokens := corpus.tokens(scope.rows_at(places)), len(corpus.words))
+    sample = Documents(tokens, corpus.words.take(numbers), stop_words)
+    if len(places) == len(scope):
+        return assign_posts(sample, own, least), heaviest_words(sample, own)
+    columns, by_word = np.full(len(corpus.words), sample.width, np.int32), _picks_by_word(sample, own)
+    columns[numbers] = sample.columns
+    by_word = by_word._replace(indptr=np.append(by_word.indptr, by_word.indptr[-1]))
+    hashes = Lookup.of(text_hashes(take_tokens(tokens, own), corpus.word_hashes[numbers]))
+    assign = _Nearest(columns, np.append(sample.idf, np.log(1 + len(sample))), by_word, hashes, least)
+    words = heaviest_words(sample, own)
+    del sample, tokens
+    nearest = scope.gather(assign, np.int32, "Counting")
+    nearest[picks] = np.arange(len(picks))
+    return nearest, words
 
 
 def heaviest_words(corpus: Documents, rows: Int64s) -> list[list[str]]:

@@ -75,7 +75,7 @@ def _outline_run(question: Question, groups: list[Int64s | None], size: int) -> 
 
 def _counted(found: Outline, scope: Scope, sample: Sample, group: Int64s | None, *, keep_quotes: bool) -> Outline:
     """Label all the posts of a group that was sampled, and quote a post whole if only a cut-off version was drawn."""
-    labels = found.model.label(scope) if found.model else np.full(len(scope), -1)
+    labels = found.model.label(scope) if found.model else np.full(len(scope), -1, np.int16)
     own = found.picks.rows.copy() if group is None else np.searchsorted(group, found.picks.rows)
     for line in () if keep_quotes else np.flatnonzero(np.isin(found.picks.rows, sample.places[sample.form.cut])):
         if (whole := whole_version(scope, int(own[line]))) not in own:

@@ -1,17 +1,20 @@
 """The subset on which a topic model learns what it would from the whole. docs/methods.md explains the constants."""
 
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 
-from fastsum._util.arrays import Floats, Int32s, Int64s, even_rows, spread
-from fastsum._util.parallel import threads
-from fastsum._util.progress import report_progress
+from fastsum._util.arrays import Array, Floats, Int32s, Int64s, even_rows, spread
+from fastsum._util.progress import progress, report_progress
 from fastsum.corpus.copies import first_copies
-from fastsum.corpus.corpus import Shard
 from fastsum.corpus.counts import count_matrix
 from fastsum.corpus.documents import Documents, renumbered
-from fastsum.corpus.scope import Scope
+from fastsum.corpus.scope import Scope, post_lengths
+from fastsum.corpus.shard import SHARDS_A_TASK, Shard
+from fastsum.corpus.shares import Share, Shares
 from fastsum.greedy.engine import Greedy, Selection, pick_in_partitions
-from fastsum.kernels.rows import column_sums, join_rows, take_rows, take_tokens
+from fastsum.kernels.rows import column_sums, join_rows, take_rows
 from fastsum.kernels.sparse import Csr, Tokens
 from fastsum.methods.job import Job
 from fastsum.methods.themes import fit_themes, tag_with_themes
@@ -21,19 +24,35 @@ LEAST_POOL, POOL_A_PICK = 250_000, 20
 HALF_LIFT, LENGTH_POWER, COPY_ROOM = 3, 0.25, 2
 OFFSET, FEW_PICKS = 2, 500
 PARTITION_PICKS, LEAST_PARTITION = 5000, 100_000
-BLOCK = 2_000_000  # the most posts whose words a thread holds at once
+BLOCK = 2_000_000  # the most posts whose words are held at once
+_BLOCKS_AT_ONCE = 8  # a larger pool is cut this much finer, so that as many threads need no more memory than that
+_RUN = 1024  # neighbours in the pool stay in one block, so that each block reads only its own part of an index
+
+
+def _worded(shard: Shard, rows: Int64s) -> Int64s:
+    return np.flatnonzero(post_lengths(shard, rows))
+
+
+def _count_worded(shard: Shard, rows: Int64s) -> int:
+    return int(np.count_nonzero(post_lengths(shard, rows)))
+
+
+def _even_worded(total: int, most: int, task: tuple[Share, int]) -> Array:
+    """The places in a share of its part of the sample, given how many posts with a word come before it."""
+    share, before = task
+    places = _worded(share.shard, share.rows())
+    own = places[even_rows(total, most, before, before + len(places)) - before]
+    return own.astype(np.min_scalar_type(share.size - 1))
 
 
 def _worded_sample(scope: Scope, most: int) -> Int64s:
     """The places of up to `most` evenly spread posts with a word. Only a shard at a time is looked at."""
-
-    def worded(shard: Shard, rows: Int64s) -> Int64s:
-        return np.flatnonzero(np.diff(shard.tokens.indptr)[rows])
-
-    sizes, counts = np.array([(0, 0), *scope.map(lambda shard, rows: (len(rows), len(worded(shard, rows))))]).T
-    ranks, starts, before = even_rows(int(counts.sum()), most), np.cumsum(sizes), np.cumsum(counts)
-    parts = zip(scope.map(worded), np.split(ranks, np.searchsorted(ranks, before[1:-1])), starts, before, strict=False)
-    return np.concatenate([start + places[own - earlier] for places, own, start, earlier in parts])
+    shares, before = scope.shares, np.cumsum([0, *scope.map(_count_worded)]).tolist()
+    tasks, places, done = list(zip(shares.each, before, strict=False)), np.empty(min(most, before[-1]), np.int64), 0
+    parts = shares.run(partial(_even_worded, before[-1], most), tasks, SHARDS_A_TASK)
+    for own, start in zip(parts, shares.starts, strict=False):
+        places[done : done + len(own)], done = own + start, done + len(own)
+    return places
 
 
 def _common_columns(job: Job, sample: Int64s) -> Int32s:
@@ -48,18 +67,18 @@ def _common_columns(job: Job, sample: Int64s) -> Int32s:
     return columns
 
 
-def _word_sets(scope: Scope, places: Int64s, columns: Int32s) -> tuple[Csr, Int64s]:
-    """Which columns each of these posts has, and how many words of any kind. The places rise."""
+def _read_sets(columns: Int32s, shard: Shard, rows: Int64s) -> tuple[Tokens, Int64s]:
+    posts = count_matrix(shard.tokens_of(rows), columns)
+    return Tokens(posts.indptr, posts.indices), post_lengths(shard, rows)
 
-    def read(shard: Shard, rows: Int64s) -> Csr:
-        with threads(1):
-            return count_matrix(take_tokens(shard.tokens, rows), columns)
 
+def _word_sets(shares: Shares, columns: Int32s) -> tuple[Csr, Int64s]:
+    """Which columns each of these posts has, and how many words of any kind."""
     report_progress("Counting words", 0, None)
-    lengths = (scope := scope.only(places)).lengths()
-    indices = np.empty(lengths.sum(), np.int32)  # the room that other words leave unwritten costs no memory
-    indptr = join_rows(scope.map(read), len(places), indices)
-    return Csr(indptr, indices[: indptr[-1]], np.empty(0, np.int32)), lengths
+    parts = list(shares.map(partial(_read_sets, columns)))
+    indices = np.empty(sum(len(posts.ids) for posts, _ in parts), np.int32)
+    indptr = join_rows((posts for posts, _ in parts), len(shares), indices)
+    return Csr(indptr, indices, np.empty(0, np.int32)), np.concatenate([indptr[:0], *(own for _, own in parts)])
 
 
 def _worth(counts: Floats) -> Floats:
@@ -118,36 +137,71 @@ def _pick(posts: Csr, given: Csr, worth: Floats, factors: Floats, k: int) -> Sel
     return pick_in_partitions(pick, k, count)
 
 
+class _Block(NamedTuple):
+    posts: Shares
+    weights: Floats | None
+    given: Shares
+    turns: int
+
+
+class _Picker(NamedTuple):
+    """What has been fitted. Call it, in any process, for the picks of a block."""
+
+    columns: Int32s
+    affinity: Array
+    worth: Floats
+    per_word: bool
+
+    def _tagged(self, shares: Shares) -> tuple[Csr, Int64s]:
+        posts, lengths = _word_sets(shares, self.columns)
+        tag_with_themes(posts, self.affinity)
+        return posts, lengths
+
+    def __call__(self, block: _Block, tagged: tuple[Csr, Int64s] | None = None) -> Selection:
+        posts, lengths = tagged or self._tagged(block.posts)
+        cost = np.sqrt(lengths) if self.per_word else np.diff(posts.indptr).clip(1) ** LENGTH_POWER
+        factors = (1 if block.weights is None else block.weights) / cost
+        return _pick(posts, self._tagged(block.given)[0], self.worth, factors, block.turns)
+
+
+def _dealt(pool: Int64s, number: int, blocks: int) -> Int64s:
+    """A block's share of the pool: as many places as in `pool[number::blocks]`, in runs."""
+    head = len(pool) - len(pool) % (blocks * _RUN)
+    return np.concatenate([pool[:head].reshape(-1, blocks, _RUN)[:, number].ravel(), pool[head + number :: blocks]])
+
+
 def topics(job: Job, k: int) -> Selection:
     """Maximize Σ worth(z, w) · ln(offset + the picks of theme z that have word w), over themes z and common words w.
 
     It reads a sample to fit on and a pool to pick from, the pool a block at a time, and no other post's words.
     """
 
-    def tagged(places: Int64s) -> tuple[Csr, Int64s]:
-        if np.array_equal(places, counted):
-            return sample
-        posts, lengths = _word_sets(job.scope, places, columns)
-        tag_with_themes(posts, affinity)
-        return posts, lengths
+    def block(number: int) -> _Block:
+        places, given = _dealt(pool, number, blocks), scope.only(job.given[number::blocks])
+        weights = None if job.weights is None else job.weights[places]
+        return _Block(scope.only(places).shares, weights, given.shares, len(range(number, k, blocks)))
 
-    def pick(number: int, turns: int) -> Selection:
-        posts, lengths = tagged(places := pool[number::blocks])
-        cost = np.sqrt(lengths) if job.per_word else np.diff(posts.indptr).clip(1) ** LENGTH_POWER
-        factors = (1 if job.weights is None else job.weights[places]) / cost
-        found = _pick(posts, tagged(job.given[number::blocks])[0], worth, factors, turns)
-        return Selection(places[found.rows], found.gains)
-
-    size = max(LEAST_POOL, POOL_A_PICK * k)
-    counted, pool = _worded_sample(job.scope, min(size, BLOCK)), _shortlist(job, size)
+    scope, size = job.scope, max(LEAST_POOL, POOL_A_PICK * k)
+    is_plain = job.candidates is None and job.weights is None and size <= BLOCK
+    counted = _worded_sample(scope, min(size, BLOCK))
+    pool = counted if is_plain else _shortlist(job, size)
     columns = _common_columns(job, spread(counted, WORD_SAMPLE))
     words, k = int(columns.max(initial=-1)) + 1, min(k, len(pool))
     if not words or not k:
         return Selection(pool[:k], np.zeros(k))
 
-    sample = _word_sets(job.scope, counted, columns)
+    sample = _word_sets(scope.only(counted).shares, columns)
     affinity = fit_themes(sample[0], words, job.seed)
     tag_with_themes(sample[0], affinity)
-    worth = _worth(column_sums(sample[0], affinity.size).reshape(-1, words))
-    blocks = min(k, -(-len(pool) // BLOCK))
-    return pick_in_partitions(pick, k, blocks)
+    pick = _Picker(columns, affinity, _worth(column_sums(sample[0], affinity.size).reshape(-1, words)), job.per_word)
+    if (blocks := 1 if len(pool) <= BLOCK else min(k, -(-len(pool) * _BLOCKS_AT_ONCE // BLOCK))) == 1:
+        found = pick(block(0), sample if np.array_equal(pool, counted) else None)
+        return Selection(pool[found.rows], found.gains)
+    del sample
+    picks, results = Selection(np.empty(k, np.int64), np.empty(k)), scope.shares.run(pick, map(block, range(blocks)))
+    for number in range(blocks):
+        with progress(None):
+            found = next(results)
+        picks.rows[number::blocks], picks.gains[number::blocks] = _dealt(pool, number, blocks)[found.rows], found.gains
+        report_progress("Picking", number + 1, blocks)
+    return picks

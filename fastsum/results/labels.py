@@ -1,8 +1,11 @@
 """A label for each row of an input, kept small."""
 
+from typing import Self
+
 import numpy as np
 
 from fastsum._util.arrays import Array, Int32s, Int64s
+from fastsum.corpus.scope import Scope
 
 
 class Labels:
@@ -13,6 +16,16 @@ class Labels:
         self._rows, self._length = rows, length
         if rows is not None and 8 * len(rows) > length:
             self._values, self._rows = self._by_row(self._values.dtype), None
+
+    @classmethod
+    def of(cls, scope: Scope, values: Array) -> Self:
+        """The labels of a scope's posts, by place."""
+        if scope.chosen is None or 8 * len(scope) <= len(scope.corpus):
+            return cls(values, scope.rows, len(scope.corpus))
+        labels = np.full(len(scope.corpus), -1, np.min_scalar_type(-1 - int(values.max(initial=0))))
+        for share, start in zip(scope.shares.each, scope.shares.starts, strict=False):
+            labels[share.shard.start :][share.rows()] = values[start : start + share.size]
+        return cls(labels, None, len(labels))
 
     def _by_row(self, kind: np.dtype[np.generic]) -> Array:
         labels = np.full(self._length, -1, kind)

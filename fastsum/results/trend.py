@@ -1,6 +1,7 @@
 """How many posts each topic has over time, finely enough for any period in any time zone."""
 
 from datetime import tzinfo
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum._util.arguments import EARLIEST, LATEST, SECOND
-from fastsum._util.arrays import Array, Int64s
+from fastsum._util.arrays import Array, Int64s, added_up
 from fastsum._util.wording import sparkline
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
+from fastsum.corpus.shares import folded
+from fastsum.events.counting import Column
 from fastsum.io.columns import numbers
 
 PERIODS = ("hour", "day", "week", "month")
@@ -29,9 +32,15 @@ def period_starts(times: pa.ChunkedArray | pa.Array, period: str, zone: tzinfo) 
     return pc.subtract(times, pc.subtract(local, starts)) if period == "hour" else starts.cast(pa.date32())
 
 
-def _added(keys: Int64s, counts: Array) -> tuple[Int64s, Int64s]:
-    different, places = np.unique(keys, return_inverse=True)
-    return different, np.bincount(places, counts, len(different)).astype(np.int64)
+class _Cells(NamedTuple):
+    keys: Int64s  # of a minute and a topic
+    counts: Int64s
+
+
+def _tally(times: Column, count: int, shard: Shard, rows: Int64s, topics: Array) -> _Cells:
+    own = numbers(times(shard), _NEVER)[rows]
+    keys = own.clip(EARLIEST, LATEST) // _MINUTE * (count + 1) + topics + 1
+    return _Cells(*np.unique(keys[own != _NEVER], return_counts=True))
 
 
 class Trend(NamedTuple):
@@ -44,19 +53,12 @@ class Trend(NamedTuple):
     @classmethod
     def of(cls, scope: Scope, labels: Array, count: int) -> "Trend":
         """`labels` has each post's topic, under `count`."""
-
-        def tally(shard: Shard, rows: Int64s) -> tuple[Int64s, Int64s]:
-            first = shard.start if scope.rows is None else int(np.searchsorted(scope.rows, shard.start))
-            own, topics = numbers(times(shard), _NEVER)[rows], labels[first : first + len(rows)]
-            keys = own.clip(EARLIEST, LATEST) // _MINUTE * (count + 1) + topics + 1
-            return np.unique(keys[own != _NEVER], return_counts=True)
-
-        times, empty = scope.corpus.by_shard("created_at"), np.empty(0, np.int64)
-        keys, counts = map(np.concatenate, zip((empty, empty), *scope.map(tally), strict=True))
+        parts = scope.map(partial(_tally, scope.corpus.by_shard("created_at"), count), labels)
+        keys, counts = folded(parts, _Cells(*np.empty((2, 0), np.int64)), lambda cells: _Cells(*added_up(*cells)))
         minutes, topics = np.divmod(keys, count + 1)
         if len(keys) and np.ptp(np.quantile(minutes, [_STRAYS, 1 - _STRAYS])) > _WEEK:
             minutes -= minutes % _QUARTER
-        keys, counts = _added(minutes * (count + 1) + topics, counts)
+        keys, counts = added_up(minutes * (count + 1) + topics, counts)
         minutes, topics = np.divmod(keys, count + 1)
         return cls(minutes, (topics - 1).astype(np.int16), counts.astype(np.min_scalar_type(counts.max(initial=0))))
 

@@ -94,6 +94,10 @@ class Tokenizer:
         """The words numbered `start` and up, without a copy."""
         return words_to_arrow(self._table.words, start, len(self))
 
+    def learn(self, words: pa.Array) -> Int32s:
+        """The number of each of these folded words. Those that are new get the next ones, in order."""
+        return self._add(_from_arrow(words))
+
     def find(self, words: pa.Array) -> Int32s:
         """The number of each of these folded words, or -1."""
         return find_words(self._table, words_from_arrow(words))

@@ -1,18 +1,21 @@
 """How much more some posts use each stem than the rest do."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from fastsum._util.arrays import Array, Floats, Int64s
-from fastsum._util.parallel import threads
+from fastsum._util.arrays import Array, Floats, Int32s, Int64s
 from fastsum.corpus.counts import count_matrix
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
-from fastsum.kernels.rows import take_tokens
 from fastsum.topic_model.terms import Lexicon, Terms
 
 _LEAST_RATIO, _EVIDENCE = 1.5, 3
+
+
+def _count(stems: Int32s, width: int, shard: Shard, rows: Int64s) -> Int64s:
+    return np.bincount(count_matrix(shard.tokens_of(rows), stems).indices, minlength=width)
 
 
 class Usage(NamedTuple):
@@ -21,14 +24,9 @@ class Usage(NamedTuple):
 
     @classmethod
     def of(cls, scope: Scope, lexicon: Lexicon) -> "Usage":
-        def count(shard: Shard, rows: Int64s) -> Int64s:
-            tokens = shard.tokens if len(rows) == len(shard) else take_tokens(shard.tokens, rows)
-            with threads(1):
-                return np.bincount(count_matrix(tokens, stems).indices, minlength=width)
-
         stems, width = np.full(len(scope.corpus.words), -1, np.int32), lexicon.stems.max(initial=-1) + 1
         stems[lexicon.numbers] = lexicon.stems
-        return cls(sum(scope.map(count), np.zeros(width, np.int64)), len(scope))
+        return cls(sum(scope.map(partial(_count, stems, width)), np.zeros(width, np.int64)), len(scope))
 
 
 def excess(terms: Terms, own: Array, posts: int, whole: Usage) -> Floats:

@@ -1,19 +1,17 @@
 """A fitted model, which gives any post its line: a topic, a viral post or the flood. It holds hashes and numbers."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from fastsum._jit.decorators import kernel
 from fastsum._util.arrays import Array, Int32s, Int64s
-from fastsum._util.parallel import threads
-from fastsum._util.progress import report_progress
 from fastsum.corpus.counts import count_matrix
 from fastsum.corpus.near_copies import THRESHOLD, are_near_copies
-from fastsum.corpus.sample import positions, user_hashes
+from fastsum.corpus.sample import Users, positions
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
-from fastsum.kernels.rows import take_tokens
 from fastsum.kernels.sparse import Csr, Tokens, frozen
 from fastsum.topic_model.table import Table
 from fastsum.topic_model.terms import are_numbers
@@ -60,28 +58,22 @@ class Model:
         leaders = Tokens(np.cumsum([0, *map(len, self.viral_words)]), numbers[positions(hashes, hashes)])
         return columns, frozen(count_matrix(leaders, columns))
 
+    def _label(
+        self, columns: Int32s, viral: tuple[Int32s, Csr] | None, users: Users | None, shard: Shard, rows: Int64s
+    ) -> Array:
+        tokens = shard.tokens_of(rows)
+        lines = self.lines[self.table.label(tokens, columns, self.least)]
+        if viral:
+            match_leaders(frozen(count_matrix(tokens, viral[0])), viral[1], THRESHOLD, near := np.empty_like(lines))
+            known = positions(shard.hashes[rows], self.viral_texts)
+            found = np.where(known >= 0, known + len(self.viral_words), near)
+            lines = np.where(found >= 0, self.viral_lines[found], lines)
+        if users:
+            lines[positions(users(shard, rows), self.flood) >= 0] = self.flood_line
+        return lines.astype(np.int16)
+
     def label(self, scope: Scope) -> Array:
         """The line of each post, or -1."""
-
-        def some(shard: Shard, rows: Int64s) -> Array:
-            tokens = shard.tokens if len(rows) == len(shard) else take_tokens(shard.tokens, rows)
-            with threads(1):
-                lines = self.lines[self.table.label(tokens, columns, self.least)]
-                if viral:
-                    match_leaders(
-                        frozen(count_matrix(tokens, viral[0])), viral[1], THRESHOLD, near := np.empty_like(lines)
-                    )
-                    known = positions(shard.hashes[rows], self.viral_texts)
-                    found = np.where(known >= 0, known + len(self.viral_words), near)
-                    lines = np.where(found >= 0, self.viral_lines[found], lines)
-            return lines.astype(np.int16)
-
         columns = self.rows[positions(scope.corpus.word_hashes, self.words)]
-        viral = self._viral_sets(scope) if self.viral_words else None
-        labels, done = np.empty(len(scope), np.int16), 0
-        for part in scope.map(some):
-            labels[done : done + len(part)], done = part, done + len(part)
-            report_progress("Counting", done, len(scope))
-        if len(self.flood):
-            labels[positions(user_hashes(scope), self.flood) >= 0] = self.flood_line
-        return labels
+        viral, users = self._viral_sets(scope) if self.viral_words else None, Users(scope) if len(self.flood) else None
+        return scope.gather(partial(self._label, columns, viral, users), np.int16, "Counting")
