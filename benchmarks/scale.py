@@ -1,6 +1,9 @@
-"""Time and peak memory of the default jobs and of a stream, on generated Parquet files, each in a process of its own.
+"""The curve of time and peak memory as the posts grow, each job in a process of its own. For Linux.
 
-python -m benchmarks.scale [MILLIONS...] [--folder FOLDER]
+    python -m benchmarks.scale [MILLIONS...] [--folder FOLDER] [--jobs JOB...]
+
+"index" reads generated Parquet files, and the verbs read that index. "file" is `summarize` straight from the files, and
+"stream" feeds them to a `Stream`. Peak memory includes the pages of the index that are mapped at the time.
 """
 
 import argparse
@@ -9,56 +12,55 @@ import sys
 import tempfile
 from pathlib import Path
 
-import pyarrow.parquet as pq
+from benchmarks.large import generated_folder
 
-import fastsum
-from fastsum.io import SCHEMA
-
-JOB = """
+JOBS = {
+    "index": "fastsum.Corpus.index(files, index)",
+    "summarize": "str(fastsum.summarize(index))",
+    "topics": "str(fastsum.topics(index))",
+    "timeline": "str(fastsum.timeline(index))",
+    "subset": "fastsum.subset(index).rows",
+    "question": "str(fastsum.summarize(index, about='-ferry', since='5d', contrast=True))",
+    "counts": "fastsum.subset(index, k=1000).counts",
+    "file": "str(fastsum.summarize(files))",
+    "stream": "fastsum.Stream().update(files)",
+}
+RUN = """
 import sys, time, fastsum
-job = lambda posts: fastsum.subset(posts).texts if sys.argv[1] == "subset" else fastsum.summarize(posts).to_arrow()
-job(fastsum.datasets.generate(100_000))
-start = time.perf_counter()
-job(sys.argv[2])
-print(f"{time.perf_counter() - start:.2f} s", end="")
+files, index, warm_files, warm_index = sys.argv[2:]
+eval(sys.argv[1], {"fastsum": fastsum, "files": warm_files, "index": warm_index})
+wall, processor = time.perf_counter(), time.process_time()
+eval(sys.argv[1])
+peak = int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024  # ru_maxrss counts the parent's too
+print(f"{time.perf_counter() - wall:9.2f} {time.process_time() - processor:12.2f} {peak / 1e9:8.2f}")
 """
-STREAM = """
-import os, sys, tempfile, time, fastsum
-stream, seconds = fastsum.Stream(), []
-for batch in fastsum.read_batches(sys.argv[2]):
-    start = time.perf_counter()
-    stream.update(batch)
-    seconds.append((time.perf_counter() - start) / len(batch))
-with tempfile.TemporaryDirectory() as folder:
-    stream.save(state := os.path.join(folder, "state"))
-    rates = [f"{1 / seconds[at]:,.0f}" for at in (min(1, len(seconds) - 1), -1)]
-    print("posts/s in the second and last batches:", *rates, f"state: {os.path.getsize(state) / 1e6:.0f} MB", end="")
-"""
-# Linux only: the portable ru_maxrss would count the parent's memory too.
-PEAK = """
-print(f", {int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) * 1024 / 1e9:.2f} GB")
-"""
+WARM_UP = 200_000
 
 
-def generated_file(folder, posts):
-    if not (path := Path(folder, f"generated-{posts}.parquet")).exists():
-        with pq.ParquetWriter(path, SCHEMA, compression="zstd") as writer:
-            for batch in fastsum.datasets.generate_batches(posts):
-                writer.write_table(batch)
-    return path
+def run(job, *folders):
+    paths = [path for folder in folders for path in (folder, folder.with_suffix(".index"))]
+    done = subprocess.run([sys.executable, "-c", RUN, JOBS[job], *paths], check=True, stdout=subprocess.PIPE, text=True)
+    return done.stdout.rstrip()
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("millions", type=float, nargs="*", default=[1, 10, 20, 50])
-    parser.add_argument("--folder", help="keep the generated files here")
+    parser.add_argument("--folder", type=Path, help="keep the files and indexes here, and use those that are there")
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS)[:5])
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
+        warm = generated_folder(arguments.folder or scratch, WARM_UP)
+        if not warm.with_suffix(".index").exists():
+            run("index", warm, warm)
+        print(" posts job         seconds  processor s  peak GB")
         for millions in arguments.millions:
-            path = generated_file(arguments.folder or scratch, round(millions * 1e6))
-            for verb, code in (("summarize", JOB), ("subset", JOB), ("stream", STREAM)):
-                print(f"{millions:4g}M {verb:<9}", end=" ", flush=True)
-                subprocess.run([sys.executable, "-c", code + PEAK, verb, path], check=True)
+            files = generated_folder(arguments.folder or scratch, round(millions * 1e6))
+            index = files.with_suffix(".index")
+            for job in dict.fromkeys(["index"] * (not index.exists()) + arguments.jobs):
+                if job == "index":
+                    index.unlink(missing_ok=True)  # the disk need not hold two
+                print(f"{millions:5g}M {job:<9} {run(job, files, warm)}", flush=True)
 
 
 if __name__ == "__main__":

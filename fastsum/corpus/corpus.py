@@ -95,9 +95,8 @@ class Corpus:
         if isinstance(tweets, Corpus):
             vars(self).update(vars(tweets), timezone=time_zone(zone), origin=replace(tweets.origin, timezone=zone))
             return
-        index = (
-            (source.index.path, source.index.identity) if isinstance(source, Indexed) and source.index.path else None
-        )
+        file = source.index if isinstance(source, Indexed) else None
+        index = (file.path, file.identity) if file and file.path else None
         if (workers := current_workers()) and source.has_files:
             source = temporary_index(source, zone, workers.folder)
             source.inputs.may_grow = not hold

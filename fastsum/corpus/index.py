@@ -184,14 +184,17 @@ def _tokenized(tables: Iterable[pa.Table], tokenizer: Tokenizer) -> Iterator[tup
         start += len(posts)
 
 
+def _scratch(parent: str | None) -> "tempfile.TemporaryDirectory[str]":
+    """A folder that only this user can enter."""
+    return tempfile.TemporaryDirectory(prefix="fastsum-", dir=parent, ignore_cleanup_errors=True)
+
+
 def _write_segment(folder: str, shard_posts: int, shares: list[tuple[Part, range, Int64s]]) -> str:
     """Index some whole shards' posts with a vocabulary of their own, and return the new file's path."""
-    tables = (
-        take_shares([(part, np.delete(np.arange(span.start, span.stop), gaps))], HELD) for part, span, gaps in shares
-    )
+    rows = ((part, np.delete(np.arange(span.start, span.stop), gaps)) for part, span, gaps in shares)
     handle, path = tempfile.mkstemp(".segment", dir=folder)  # a task may be run twice
     with open(handle, "wb") as file:
-        writer, tokenizer, posts = _Writer(file, shard_posts), Tokenizer(), pa.concat_tables(tables)
+        writer, tokenizer, posts = _Writer(file, shard_posts), Tokenizer(), take_shares(rows, HELD)
         writer.add_shards(_tokenized(_shard_tables([posts], shard_posts), tokenizer))
         writer.add("words", tokenizer.words())
         writer.commit({"words": len(tokenizer), "posts": len(posts), "blank": posts["text"].null_count})
@@ -237,19 +240,15 @@ def build_index(file: IO[bytes], source: Source, zone: str, check: Callable[[Inp
     writer, tokenizer, workers = _Writer(file, sharding.SHARD_POSTS), Tokenizer(), current_workers()
     with ExitStack() as stack:
         if workers and source.has_files:
-            beside = workers.folder or os.path.dirname(file.name)
-            folder = stack.enter_context(
-                tempfile.TemporaryDirectory(prefix=".fastsum-", dir=beside, ignore_cleanup_errors=True)
-            )
+            folder = stack.enter_context(_scratch(workers.folder or os.path.dirname(file.name)))
             source = spooled(source, folder)
         source.withdrawn()  # looks through the input without keeping it, as naming a folder's files would
         check(inputs := source.inputs if isinstance(source, Held) else Inputs.of(source))
         if workers and source.has_files:
             _join_segments(writer, source, tokenizer, folder)
         else:
-            writer.add_shards(
-                _tokenized(_shard_tables(source.batches(HELD, keep=False), writer.shard_posts), tokenizer)
-            )
+            tables = _shard_tables(source.batches(HELD, keep=False), writer.shard_posts)
+            writer.add_shards(_tokenized(tables, tokenizer))
         writer.commit(facts := writer.finish(source, inputs.after_reading(source), tokenizer.words(), zone, file.name))
     del tokenizer
     written = Indexed(IndexFile.open(file.name))
@@ -261,7 +260,7 @@ def build_index(file: IO[bytes], source: Source, zone: str, check: Callable[[Inp
 
 def temporary_index(source: Source, zone: str, parent: str | None) -> Indexed:
     """An index of these posts that is deleted once nothing uses it."""
-    folder = tempfile.TemporaryDirectory(prefix="fastsum-", dir=parent, ignore_cleanup_errors=True)
+    folder = _scratch(parent)
     try:
         with open(os.path.join(folder.name, "index"), "wb") as file:
             build_index(file, source, zone)

@@ -100,12 +100,12 @@ class Lookup(NamedTuple):
     def of(cls, known: Int64s) -> Self:
         known, slots = np.array(known), np.full(1 << (4 * len(known)).bit_length(), -1, np.int32)
         first_with_hash(known, slots, 0, len(known), np.empty(len(known), np.int32))
-        return cls(read_only(known), read_only(slots))
+        return cls(known, slots)
 
     def positions(self, hashes: Int64s) -> Int32s:
         """Each hash's first position among those known, or -1."""
-        found, table = np.empty(len(hashes), np.int32), list(map(read_only, self))
-        map_ranges(lambda a, b: find_hashes(read_only(hashes[a:b]), table[0], table[1], found[a:b]), len(hashes))
+        found, known, slots = np.empty(len(hashes), np.int32), read_only(self.known), read_only(self.slots)
+        map_ranges(lambda a, b: find_hashes(read_only(hashes[a:b]), known, slots, found[a:b]), len(hashes))
         return found
 
 
@@ -270,9 +270,8 @@ def _draw_one(scope: Scope, size: int, seed: int, preference: Floats | None) -> 
     drawn = _draw(_rank_scope(scope, size + 1, seed), size, preference, lambda places: scope.only(places).hashes())
     table, users, none = Lookup.of(drawn.hashes), Users(scope), np.empty(0, np.int64)
     parts = scope.map(partial(_copies_in, table, users, scope.corpus.by_shard("created_at")), preference)
-    placed = (
-        part._replace(places=part.places + start) for part, start in zip(parts, scope.shares.starts, strict=False)
-    )
+    starts = scope.shares.starts
+    placed = (part._replace(places=part.places + start) for part, start in zip(parts, starts, strict=False))
     found = folded(placed, _Copies.of(none, none, none, None, none), partial(_first_copies, scope, len(drawn.hashes)))
     everyone = Everyone(table.positions(scope.hashes()), scope.gather(users, np.int64)) if drawn.is_complete else None
     return [drawn], found, [everyone]
@@ -292,14 +291,12 @@ def _draw_many(scope: Scope, groups: list[Int64s], size: int, seed: int, prefere
     places = np.concatenate([group[own >= 0] for group, own in zip(groups, found, strict=True)])
     texts = np.concatenate([own[own >= 0] + np.int64(start) for own, start in zip(found, starts, strict=False)])
     liked = None if preference is None else preference[places]
-    copies = _first_copies(
-        scope, starts[-1], _Copies.of(texts, places, users[places], liked, _all_times(scope)[places])
-    )
+    copies = _Copies.of(texts, places, users[places], liked, _all_times(scope)[places])
     everyone = [
         Everyone(own, users[group]) if drawn.is_complete else None
         for drawn, own, group in zip(draws, found, groups, strict=True)
     ]
-    return list(draws), copies, everyone
+    return list(draws), _first_copies(scope, starts[-1], copies), everyone
 
 
 def draw_samples(
@@ -320,9 +317,8 @@ def draw_samples(
     elif (group := groups[0]) is None:
         draws, found, everyone = _draw_one(scope, size, seed, preference)
     else:
-        draws, found, everyone = _draw_one(
-            scope.only(group), size, seed, None if preference is None else preference[group]
-        )
+        liked = None if preference is None else preference[group]
+        draws, found, everyone = _draw_one(scope.only(group), size, seed, liked)
         found = found._replace(places=group[found.places])
     starts = list(accumulate((len(drawn.hashes) for drawn in draws), initial=0))
     accounts = np.bincount(found.senders >> 32, minlength=starts[-1]) + found.unnamed

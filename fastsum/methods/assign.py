@@ -1,7 +1,7 @@
 """Which pick stands for each post."""
 
+from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
@@ -84,8 +84,9 @@ def assign_posts(corpus: Documents, rows: Int64s, least: float = LEAST_COSINE) -
     return nearest
 
 
-class _Nearest(NamedTuple):
-    """For `Scope.map`: `assign_posts` with the word weights of a sample. The words that it lacks share a last column."""
+@dataclass(frozen=True)
+class _Nearest:
+    """For `Scope.map`: `assign_posts` with the word weights of a sample. Words that it lacks share a last column."""
 
     columns: Int32s
     idf: Floats

@@ -1,5 +1,6 @@
 """The subset on which a topic model learns what it would from the whole. docs/methods.md explains the constants."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -144,7 +145,8 @@ class _Block(NamedTuple):
     turns: int
 
 
-class _Picker(NamedTuple):
+@dataclass(frozen=True)
+class _Picker:
     """What has been fitted. Call it, in any process, for the picks of a block."""
 
     columns: Int32s

@@ -96,7 +96,7 @@ class Tokenizer:
 
     def learn(self, words: pa.Array) -> Int32s:
         """The number of each of these folded words. Those that are new get the next ones, in order."""
-        return self._add(_from_arrow(words))
+        return self._add(words_from_arrow(words))
 
     def find(self, words: pa.Array) -> Int32s:
         """The number of each of these folded words, or -1."""
