@@ -45,7 +45,7 @@ def small_samples(monkeypatch):
     for name, value in {"WORD_SAMPLE": 40, "LEAST_POOL": 60}.items():
         monkeypatch.setattr(topics, name, value)
     monkeypatch.setattr(themes, "_CHUNK", 16)
-    monkeypatch.setattr("fastsum.corpus.corpus.SHARD_POSTS", 32)
+    monkeypatch.setattr("fastsum.corpus.shard.SHARD_POSTS", 32)
 
 
 @given(word_sets, st.integers(1, 9).flatmap(lambda width: tables(6, width)))
