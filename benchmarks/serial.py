@@ -2,9 +2,10 @@
 
     python -m benchmarks.serial [MILLIONS] [--folder FOLDER] [--index] [--regions] [--jobs JOB...]
 
-The job runs as if it had 16 threads, but every map is made on this one, and each of its items is timed. The serial share
-is the processor time outside the maps that have several items. "At most" is the speed-up over one core if each map also
-took no less than its longest item, and nothing else overlapped. Memory bandwidth and Python's lock are not counted.
+The job runs as if it had 16 threads, but every map is made on this one, and each of its items is timed. The serial
+share is the processor time outside the maps that have several items. "At most" is the speed-up over one core if each
+map also took no less than its longest item, and nothing else overlapped.
+Memory bandwidth and Python's lock are not counted.
 """
 
 import argparse

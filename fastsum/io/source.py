@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 
 from fastsum._util.arrays import Array, Int64s, distinct
 from fastsum._util.errors import InputError
+from fastsum._util.parallel import thread_map
 from fastsum._util.progress import report_progress
 from fastsum.io.columns import rows_by_piece, take_rising, without_rows
 from fastsum.io.contents import NoTextError, listing
@@ -36,6 +38,13 @@ def _with_text(columns: Sequence[str]) -> Sequence[str]:
 def _is_unnamed(part: Part, mapping: Mapping) -> bool:
     """Whether the text was told from its values, or the file only lists ids, links or labels."""
     return "text" in mapping.guessed or (part.kind in ("a post a line", "JSON strings") and mapping.has_only_names)
+
+
+def _without(tables: Iterable[pa.Table], dropped: Int64s) -> Iterator[pa.Table]:
+    start = 0
+    for table in tables:
+        yield without_rows(table, dropped, start)
+        start += len(table)
 
 
 def take_shares(shares: Iterable[tuple[Part, Int64s]], columns: Sequence[str]) -> pa.Table:
@@ -158,9 +167,9 @@ class Source:
         done = count = size = blank = 0
         parts, total = self._settled(keep), self.known_length() if self._files else None
         for part, dropped in parts.items():
-            start = 0
-            for stored in part.batches(_with_text(columns), keep):
-                table, start = with_retweeted(without_rows(stored, dropped, start), columns), start + len(stored)
+            tables = _without(part.batches(_with_text(columns), keep), dropped)
+            finish, is_slow = partial(with_retweeted, columns=columns), self._files and "retweeted" in columns
+            for table in thread_map(finish, tables, ahead=1) if is_slow else map(finish, tables):
                 if part.mapping:
                     part.mapping.check_times(need_times)
                 if gathered and (count + len(table) > BATCH_POSTS or size > _BATCH_BYTES):

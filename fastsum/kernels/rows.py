@@ -1,12 +1,15 @@
 """Take, sample and sum the rows of tokenized posts and of their matrices."""
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from fastsum._util.arrays import Array, Floats, Int64s, read_only
-from fastsum._util.parallel import map_ranges, thread_count
+from fastsum._util.parallel import map_ranges, thread_count, thread_map
 from fastsum.kernels.sparse import Csr, Tokens, add_column_sums, copy_rows, frozen
+
+_FEW_ROWS = 1 << 17
 
 
 def _take(indptr: Int64s, rows: Array, *arrays: Array) -> tuple[Array, ...]:
@@ -30,12 +33,21 @@ def take_rows(matrix: Csr, rows: Array) -> Csr:
 
 def join_rows(parts: Iterable[Tokens | Csr], rows: int, *entries: Array) -> Int64s:
     """Copy parts of `rows` rows in all into `entries`, and return their `indptr`."""
-    indptr, row = np.zeros(rows + 1, np.int64), 0
-    for own, *arrays in parts:
-        start = indptr[row]
-        indptr[row : row + len(own)], row = own + start, row + len(own) - 1
+
+    def placed() -> Iterator[tuple[Tokens | Csr, int, int]]:
+        row = start = 0
+        for part in parts:
+            yield part, row, start
+            row, start = row + len(part.indptr) - 1, start + int(part.indptr[-1])
+
+    def copy(task: tuple[Tokens | Csr, int, int]) -> None:
+        (own, *arrays), row, start = task
+        np.add(own[1:], start, out=indptr[row + 1 : row + len(own)])
         for whole, array in zip(entries, arrays, strict=False):
-            whole[start : indptr[row]] = array[: own[-1]]
+            whole[start : start + own[-1]] = array[: own[-1]]
+
+    indptr = np.zeros(rows + 1, np.int64)
+    deque((thread_map if rows > _FEW_ROWS else map)(copy, placed()), maxlen=0)  # new memory is slow to touch
     return indptr
 
 

@@ -21,7 +21,7 @@ def posts():
 
 @pytest.fixture(scope="session")
 def dump(posts, tmp_path_factory):
-    """Files of three formats that overlap, with a private post, a notice about another file's post, and a stray file."""
+    """Files that overlap, with a private post, a notice about another file's post, and a stray file."""
     folder = tmp_path_factory.mktemp("dump")
     pq.write_table(posts[:150], folder / "a.parquet")
     fastsum.io.open_source(posts).write(np.arange(140, 300), folder / "b.csv")
