@@ -210,21 +210,23 @@ def _rank_key_words(
 ) -> None:
     """Fill in the key words after the first, and replace each word's `own` by its value to a headline.
 
-    A word's strength is its surprise, times the part of its posts that are the story's. Its value is the fourth root
-    of its strength times its share of the story's posts, so that a post with several key words beats one with the
-    strongest alone.
+    A word's strength is its surprise in the span, times the part of its posts that are the story's. Its value is the
+    fourth root of its share of the story's posts times the surprise of that share, so that a post with several of the
+    story's words beats one with the strongest alone.
     """
-    whole = np.float64(desk.own[story["words"][0]])
+    lead = story["words"][0]
+    whole = np.float64(desk.own[lead]) / UNIT
     for at in range(size):
-        word, strength = desk.seen[at], 0.0
-        own = np.float64(desk.own[word])
-        if own >= SHARED * UNIT:
+        word, value = desk.seen[at], 0.0
+        own = np.float64(desk.own[word]) / UNIT
+        if own >= SHARED:
             c, b = _counts(level, span, word)
-            strength = float(np.float32(surprise(c, b, span.odds) * own / (c * UNIT)))
-        strength *= strength >= rules.least_strength or word == story["words"][0]
-        if strength and word != story["words"][0]:
-            _make_room(story["strengths"], story["words"], 1, strength, word, hashes)
-        desk.own[word] = math.floor(UNIT * math.sqrt(math.sqrt(strength)) * (own / whole) ** rules.sharing)
+            strength = float(np.float32(surprise(c, b, span.odds) * own / c))
+            if strength >= rules.least_strength and word != lead:
+                _make_room(story["strengths"], story["words"], 1, strength, word, hashes)
+            value = surprise(own, b, span.odds * whole / span.weight)
+            value *= (value >= rules.least_value or word == lead) * own / whole
+        desk.own[word] = math.floor(UNIT * math.sqrt(math.sqrt(value)))
 
 
 @step
@@ -257,9 +259,9 @@ def _importance(c: float, b: float, span: Span, size: int, rules: StoryRules) ->
 
     The volume counts for no more than the word's own lift, or every everyday word would lead a story in a busy hour.
     """
-    value = surprise(c, b, span.odds / max(min(span.rise, c / (span.odds * b)), 1.0)) / (
-        1 + span.odds * b / rules.everyday_posts
-    )
+    expected = span.odds * b
+    value = surprise(c, b, span.odds / max(min(span.rise, c / expected), 1.0)) + rules.excess * (c - expected)
+    value /= 1 + expected / rules.everyday_posts
     crowd: float = (span.weight + rules.quiet_posts) ** rules.crowding / (size / HALF_MINUTE) ** rules.lasting
     return rules.scale * value / crowd
 

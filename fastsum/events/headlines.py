@@ -15,7 +15,9 @@ from fastsum.events.stories import Stories
 from fastsum.events.weights import SHORTEST_COPY
 from fastsum.io.columns import integers, numbers
 from fastsum.kernels.rows import row_of_entries
+from fastsum.text.form import quotability, read_form
 from fastsum.text.hashtags import find_tags
+from fastsum.text.stop_words import find_stop_words
 from fastsum.text.tokenizer import Tokenizer
 
 PostsOf: TypeAlias = Callable[[Int64s], pa.Table]
@@ -29,22 +31,6 @@ class Headlines(NamedTuple):
     posts: pa.Table
     groups: Int64s  # equal for headlines that are near-copies, unless they are so short that two events may share them
     credit: Floats  # from 0 to 1: what is left of the story's importance. It is 0 if all its posts were deleted
-
-
-def quotability(texts: pa.Array, words: Int64s, tags: Array, mentions: Array) -> Floats:
-    def has(pattern: str) -> Array:
-        return np.asarray(pc.match_substring_regex(texts, pattern))
-
-    quality: Floats = (
-        0.7 ** has(r"^(RT @\w+: )?@")
-        * 0.85 ** (tags - 2).clip(0)
-        * 0.9 ** (mentions - has("^RT @"))
-        * 0.8 ** has("[?？؟]")
-        * 0.9 ** has("[!！]")
-        * 0.8 ** has(r"(?i)\b(i|my|me|you|your)\b")
-        * 0.8 ** has(r"^RT @.*…")
-    )
-    return quality
 
 
 def choose_headlines(stories: Stories, posts_of: PostsOf, rules: StoryRules) -> Headlines:
@@ -61,8 +47,10 @@ def choose_headlines(stories: Stories, posts_of: PostsOf, rules: StoryRules) -> 
     tokens, (tagged, tags) = tokenizer.encode(texts), find_tags(texts)
     groups = group_near_copies(tokens, hash_strings(tokenizer.words()))[places]
     tag_rows = row_of_entries(tagged.indptr)
-    signs = [np.bincount(tag_rows, np.asarray(pc.starts_with(tags, sign))[tagged.ids], len(texts)) for sign in "#@"]
-    quality = quotability(texts, np.diff(tokens.indptr), *signs)[places] * listed
+    is_stop = find_stop_words(tokens, tokenizer.words())[0][tokens.ids]
+    lengths, stops = np.diff(tokens.indptr), np.bincount(row_of_entries(tokens.indptr)[is_stop], minlength=len(texts))
+    form = read_form(pa.chunked_array([texts]))
+    quality = quotability(form, lengths, lengths - stops, rules.flaw, rules.prose_power)[places] * listed
 
     repeats = ((groups[:, :, None] == groups[:, None, :]) * records["copies"][:, None, :]).sum(axis=2)
     best = np.arange(len(records)), np.argmax(records["merits"] * quality * repeats.clip(1) ** rules.repeating, axis=1)
@@ -71,5 +59,5 @@ def choose_headlines(stories: Stories, posts_of: PostsOf, rules: StoryRules) -> 
     as_tag = np.isin(places * (len(tags) + 1) + own_tags + 1, tag_rows * (len(tags) + 1) + tagged.ids + 1)
     credit = (quality * (1 - rules.fashion * as_tag)).sum(axis=1) / listed.sum(axis=1).clip(1)
     chosen = places[best]
-    groups = np.where(np.diff(tokens.indptr)[chosen] > SHORTEST_COPY, groups[best], -1 - best[0])
+    groups = np.where(lengths[chosen] > SHORTEST_COPY, groups[best], -1 - best[0])
     return Headlines(rows[chosen], posts.take(integers(chosen)), groups, credit)

@@ -7,9 +7,12 @@ class StoryRules(NamedTuple):
     """A *span* is two windows in a row. A post's *weight* is 1, or less for a copy or a busy account's post."""
 
     # Which words burst.
-    sample: int = 4096
+    sample: int = 2048
     """The most posts that a window keeps. They have room for `words_a_post` words each, on average."""
     words_a_post: int = 24
+    least_posts: int = 12
+    thrifty_after: int = 512
+    """After this many windows, one of under an hour with fewer than `least_posts` is left to the longer windows."""
     memory: float = 24.0
     """The background fades by 1 / `memory` with each window."""
     least_weight: float = 2.5
@@ -19,13 +22,15 @@ class StoryRules(NamedTuple):
     least_surprise: float = 3.0
     """The log-likelihood ratio that a burst must reach."""
     least_strength: float = 2.0
-    """The part of its surprise that a key word must owe to the story's posts."""
-    sharing: float = 0.25
-    """A word's value to a headline grows as its share of the story's posts, to this power."""
+    """The surprise that a key word must owe to the story's posts."""
+    least_value: float = 2.0
+    """How surprising a word must be among the story's posts, to be of value to a headline."""
 
     # How much a burst matters.
     scale: float = 3.0
     """This puts the threshold near 1."""
+    excess: float = 0.0
+    """What each post beyond the expected adds to the surprise, so that size counts as well as novelty."""
     quiet_posts: float = 100.0
     """Added to a span's weight, so that a few posts in the small hours are no headline."""
     crowding: float = 0.8
@@ -43,10 +48,13 @@ class StoryRules(NamedTuple):
     surge: float = 1.125
     clear_lead: float = 5.0
     """A story with less surprise than this gets only a part of the surge."""
-    least_importance: float = 0.25
+    least_importance: float = 0.35
     """A burst below this is not kept."""
 
     # Which post heads a story.
+    flaw: float = 0.85
+    prose_power: float = 1.0
+    """These two are the settings of `quotability`."""
     repeating: float = 0.1
     """A headline's merit is multiplied by the number of its near-copies to this power."""
     fashion: float = 0.6

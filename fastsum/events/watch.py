@@ -6,7 +6,7 @@ from numpy import uint64
 
 from fastsum._jit.decorators import kernel, step
 from fastsum._util.arrays import Int64s
-from fastsum.events.bursts import HALF_MINUTE, STORIES_A_SPAN, UNSEEN_POSTS, Desk, Lexicon, Span, find_stories
+from fastsum.events.bursts import HALF_MINUTE, HOUR, STORIES_A_SPAN, UNSEEN_POSTS, Desk, Lexicon, Span, find_stories
 from fastsum.events.level import (
     BACKGROUND,
     KEPT,
@@ -100,7 +100,8 @@ def open_window(level: Level, lexicon: Lexicon, desk: Desk, rules: StoryRules, n
     """
     clock = level.clock[0]
     last = clock["open"]
-    if level.windows[slot_of(last)]["posts"]:
+    is_thrifty = last >= rules.thrifty_after and clock["size"] < HOUR
+    if level.windows[slot_of(last)]["posts"] >= (rules.least_posts if is_thrifty else 1):
         if clock["first"] < last and not _follows(level, last):
             _retire(level, rules)
             _forget_bursts(level)

@@ -67,7 +67,9 @@ def _windows(posts: Sequence[Post], weight: list[float], size: int, rules: Any) 
     rows, room = dict[int, list[int]](), max(rules.sample * rules.words_a_post, 512)
     for row, post in enumerate(posts):
         rows.setdefault((post.time - MONDAY) // size, []).append(row)
-    for number, own in rows.items():
+    for turn, (number, own) in enumerate(rows.items()):
+        if turn >= rules.thrifty_after and size < HOUR and len(own) < rules.least_posts:
+            continue
         stride = 1
         while len(own[::stride]) > rules.sample or sum(len(posts[row].words) for row in own[::stride]) > room:
             stride *= 2
@@ -202,9 +204,11 @@ def _judge(
         strength = {w: surprise(c[w], b[w], odds) * own[w] / c[w] for w in own if own[w] >= 1.5}
         strength = {word: value for word, value in strength.items() if value >= rules.least_strength or word == lead}
         words = sorted(strength, key=lambda word: (word != lead, -round(strength[word], 9), order(word)))[:12]
+        values = {word: surprise(own[word], b[word], odds * own[lead] / total) for word in own if own[word] >= 1.5}
         values = {
-            word: math.floor(256 * strength[word] ** 0.25 * (own[word] / own[lead]) ** rules.sharing) / 256
-            for word in strength
+            word: math.floor(256 * (value * own[word] / own[lead]) ** 0.25) / 256
+            for word, value in values.items()
+            if value >= rules.least_value or word == lead
         }
         importance *= len({posts[row].author or row for row in inside}) / len(inside)
         end, key_words = MONDAY + (span.windows[-1].number + 1) * size, {word: strength[word] for word in words}

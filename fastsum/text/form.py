@@ -7,12 +7,13 @@ import pyarrow as pa
 
 from fastsum._jit.decorators import kernel, step
 from fastsum._jit.intrinsics import WINDOW, bytes_between, count_bits
-from fastsum._util.arrays import Bools, Bytes, Int32s, Int64s, read_only
+from fastsum._util.arrays import Bools, Bytes, Floats, Int32s, Int64s, read_only
 from fastsum._util.parallel import map_ranges
 from fastsum.text.tokenizer import string_buffers
 
 _STRIDE = WINDOW - 8  # so that a mark of three bytes always lies whole in a window
 _SHORTEST_CUT = 80  # bytes; a shorter post's ellipsis is its author's own
+_FREE_MARKS = 2
 _SPACE, _DOT, _COLON, _AT, _SLASH, _R, _T = b" .:@/RT"
 
 
@@ -88,3 +89,17 @@ def read_form(texts: pa.ChunkedArray) -> Form:
     out = np.empty((len(texts), 4), np.int32)
     map_ranges(survey, len(texts), 1 << 12)
     return Form(out[:, 0], out[:, 1] > 0, out[:, 2] > 0, out[:, 3] > 0)
+
+
+def quotability(form: Form, lengths: Int64s, sizes: Int64s, flaw: float, prose_power: float) -> Floats:
+    """How fit each text is to quote: 1 for a plain statement. It has `lengths` words, of which `sizes` carry a topic.
+
+    `flaw` is the factor for a reply or a cut-off post, and its square root that for one that asks or shouts. The factor
+    for tags, mentions and bare keywords is the share of prose to `prose_power`.
+    """
+    prose = 1 - (form.marks - _FREE_MARKS).clip(0) / (np.maximum(lengths, form.marks) + 1)
+    # A list of keywords lacks the stop words that these posts usually have.
+    expected = (1 - sizes.sum() / max(1, lengths.sum())) * lengths / 2
+    prose *= np.minimum(1, (lengths - sizes + 1) / (expected + 1)) ** (1 / 3)
+    qualities: Floats = flaw ** (form.loud / 2 + form.reply + form.cut) * prose**prose_power
+    return qualities
