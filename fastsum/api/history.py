@@ -128,6 +128,9 @@ class History(ABC):
     def range(self, since: Moment, until: Moment) -> tuple[int | None, int | None]:
         return time_range(since, until, lambda: self.volumes().now(), self.timezone)
 
+    def rows_of(self, entry: Entry) -> Int64s:
+        raise InputError("a stream does not keep all of an event's posts: its summary has the best of them")
+
     def summarize_entry(self, k: int, entry: Entry) -> Summary:
         if entry.is_story:
             return self._summarize_story(k, entry)

@@ -67,6 +67,12 @@ class CorpusHistory(History):
         event = entry.event
         return self._replay.rows_with(int(entry.story["words"][0]), event.time, event.end)
 
+    def rows_of(self, entry: Entry) -> Int64s:
+        if entry.is_story:
+            return np.sort(self._own_rows(entry))
+        inside = within(self._scope, self._local(entry.event.time), self._local(entry.event.end))
+        return inside.rows_at(np.arange(len(inside)))
+
     def _counted(self, entries: list[Entry]) -> list[Entry]:
         return [entry.counted(len(self._own_rows(entry))) for entry in entries]
 
@@ -74,7 +80,7 @@ class CorpusHistory(History):
         since, until = self._local(entry.event.time), self._local(entry.event.end)
         description = f'{self._scope.description} with "{entry.event.words[0]}"'
         return Request("digest", True, k).answer(
-            Scope(self._scope.corpus, np.sort(self._own_rows(entry)), since, until, description=description)
+            Scope(self._scope.corpus, self.rows_of(entry), since, until, description=description)
         )
 
     def _first_notes(self, total: int, is_range: bool) -> list[str]:

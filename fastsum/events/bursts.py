@@ -17,7 +17,7 @@ UNSEEN_POSTS, UNSEEN_WORD = 8.0, 0.5  # added to the background, so that a thin 
 SHARED = 1.5  # the weight of a story's posts that a key word must be in
 USUAL_LENGTH = 8
 MEMORABLE = 0.5  # the importance that makes a story a precedent
-HOUR = DAY // 24
+HOUR, MINUTE = DAY // 24, DAY // 1440
 HALF_MINUTE = 30e6
 
 STORY = np.dtype(
@@ -261,9 +261,22 @@ def _importance(c: float, b: float, span: Span, size: int, rules: StoryRules) ->
     """
     expected = span.odds * b
     value = surprise(c, b, span.odds / max(min(span.rise, c / expected), 1.0)) + rules.excess * (c - expected)
-    value /= 1 + expected / rules.everyday_posts
+    value *= min(span.rise, 1.0) ** rules.lull / (1 + expected / rules.everyday_posts)
     crowd: float = (span.weight + rules.quiet_posts) ** rules.crowding / (size / HALF_MINUTE) ** rules.lasting
     return rules.scale * value / crowd
+
+
+@step
+def _new_surge(level: Level, span: Span, rules: StoryRules) -> float:
+    """What the span's surge adds to a story: nothing once it fades, or if one came at this minute of another hour today."""
+    (low, high), clock = rules.surges, level.clock[0]
+    surge, minute = rules.surge * min(max((span.surge - low) / (high - low), 0.0), 1.0), span.end % HOUR // MINUTE
+    surge, clock["surge"] = surge * (span.surge >= rules.fading * clock["surge"]), span.surge
+    if not surge or clock["size"] >= HOUR:
+        return surge
+    if span.end - level.surges[minute, 0] > MINUTE:
+        level.surges[minute, 0], level.surges[minute, 1] = span.end, level.surges[minute, 0]
+    return 0.0 if span.end - level.surges[minute, 1] <= DAY else surge
 
 
 @step
@@ -305,8 +318,7 @@ def find_stories(level: Level, span: Span, lexicon: Lexicon, desk: Desk, rules: 
     in the span's words for each story. One thread a level and a desk.
     """
     _rank_bursts(level, span, lexicon, rules)
-    low, high = rules.surges
-    surge, taken, told = rules.surge * min(max((span.surge - low) / (high - low), 0.0), 1.0), np.int64(0), 0
+    surge, taken, told = _new_surge(level, span, rules), np.int64(0), 0
     for at in range(BURSTS):
         word, strength = level.burst_words[0, at], level.burst_surprises[0, at]
         if word < 0 or told == STORIES_A_SPAN:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum._util.arrays import Array, Floats, Int64s
+from fastsum._util.arrays import Floats, Int64s
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.near_copies import group_near_copies
 from fastsum.events.rules import StoryRules

@@ -37,6 +37,7 @@ CLOCK = np.dtype(
         ("weight", "f8"),  # of the background, times `scale`
         ("usual", "f8"),  # a window's volume, over the background
         ("recent", "f8"),  # the same over the last few windows
+        ("surge", "f8"),  # the last span's
     ]
 )
 WINDOW = np.dtype([(name, "i8") for name in ("number", "posts", "volume", "stride", "sampled", "words", "weight")])
@@ -54,6 +55,7 @@ class Level(NamedTuple):
     burst_words: Int64s  # [this span's or the last's, BURSTS], padded with -1
     burst_surprises: Floats
     precedents: Array  # PRECEDENT [PRECEDENTS]: the latest stories of some importance
+    surges: Int64s  # [minute of the hour, 2]: the times of the last two surges at that minute, in different hours
     common: Int32s  # how many words have `least_weight` in the span, and then those
 
 
@@ -76,6 +78,7 @@ def new_level(size: int, rules: StoryRules) -> Level:
         np.full((2, BURSTS), -1),
         np.zeros((2, BURSTS)),
         np.zeros(PRECEDENTS, PRECEDENT),
+        np.full((60, 2), NEVER),
         np.zeros(KEPT * entries + 2, np.int32),
     )
     level.clock["size"], level.clock["scale"] = size, 1

@@ -19,7 +19,7 @@ from fastsum.events.rules import StoryRules
 from fastsum.events.watch import WARM_UP
 from fastsum.events.weights import UNIT
 
-_WHOLE = ("clock", "windows", "burst_words", "burst_surprises", "precedents")
+_WHOLE = ("clock", "windows", "burst_words", "burst_surprises", "precedents", "surges")
 
 
 def _held(level: Level) -> list[int]:
@@ -89,6 +89,7 @@ def _check_windows(level: Level, size: int, words: int) -> None:
     require((windows["number"] == NEVER) | (abs(windows["number"]) <= LATEST // size + 1), "windows")
     require((windows["volume"] >= posts * (UNIT // 4)) & (windows["volume"] <= posts * UNIT), "windows")
     require((windows["weight"] >= 0) & (windows["weight"] <= posts * UNIT), "windows")
+    within(level.surges, NEVER, -NEVER, "surges")
     within(level.burst_words, -1, words - 1, "burst_words")
 
 

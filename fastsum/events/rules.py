@@ -13,7 +13,7 @@ class StoryRules(NamedTuple):
     least_posts: int = 12
     thrifty_after: int = 512
     """After this many windows, one of under an hour with fewer than `least_posts` is left to the longer windows."""
-    memory: float = 24.0
+    memory: float = 16.0
     """The background fades by 1 / `memory` with each window."""
     least_weight: float = 2.5
     """What a word's posts must weigh in a span, for it to burst."""
@@ -21,33 +21,31 @@ class StoryRules(NamedTuple):
     """How many times its share of the background a word must have, for it to burst."""
     least_surprise: float = 3.0
     """The log-likelihood ratio that a burst must reach."""
-    least_strength: float = 2.0
+    least_strength: float = 1.0
     """The surprise that a key word must owe to the story's posts."""
     least_value: float = 2.0
     """How surprising a word must be among the story's posts, to be of value to a headline."""
 
     # How much a burst matters.
-    scale: float = 3.0
+    scale: float = 4.5
     """This puts the threshold near 1."""
-    excess: float = 0.0
+    excess: float = 0.4
     """What each post beyond the expected adds to the surprise, so that size counts as well as novelty."""
     quiet_posts: float = 100.0
     """Added to a span's weight, so that a few posts in the small hours are no headline."""
-    crowding: float = 0.8
+    crowding: float = 0.9
     """Surprise is divided by the span's weight to this power, so that quiet weeks can compete with busy ones."""
-    lasting: float = 0.05
-    """It is multiplied by the window size, in half minutes, to this power."""
+    lasting: float = 0.08
+    """For windows of over two minutes, it is multiplied by their size, in those units, to this power."""
     everyday_posts: float = 200.0
     """It is halved for a word that is expected in this many posts, as the share of an everyday word drifts."""
-    recent_memory: float = 6.0
+    recent_memory: float = 10.0
     """A surge is a rise over the volume of about this many windows."""
     jitter: float = 0.08
     """The share by which volume wanders in half a minute. It grows as the square root of the time."""
-    surges: tuple[float, float] = (3.0, 4.5)
+    surges: tuple[float, float] = (2.5, 4.0)
     """In standard deviations: a surge adds to the story that leads it from 0 at the first to `surge` at the second."""
     surge: float = 1.125
-    clear_lead: float = 5.0
-    """A story with less surprise than this gets only a part of the surge."""
     least_importance: float = 0.35
     """A burst below this is not kept."""
 
@@ -73,7 +71,7 @@ class StoryRules(NamedTuple):
     """The same, for two that start within a window of each other."""
     lasting_lift: float = 4.0
     """A story lasts through a longer span if its first key word has this lift there."""
-    instant: float = 40.0
+    instant: float = 50.0
     """A story that starts within this many seconds of a listed one is likely a reaction to the same thing."""
     reaction: float = 2.0
     """Its score is then multiplied by its ratio to the other's, to this power."""

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-HALF_MINUTE, HOUR, DAY = 30_000_000, 3_600_000_000, 86_400_000_000
+HALF_MINUTE, MINUTE, HOUR, DAY = 30_000_000, 60_000_000, 3_600_000_000, 86_400_000_000
 MONDAY = 4 * DAY
 
 
@@ -150,11 +150,24 @@ def _less_precedents(story: Story, earlier: list[Story], size: int) -> float:
     return story.importance - sum(old.importance for old in remembered if is_precedent(old))
 
 
+def _surge(span: _Span, size: int, earlier: list[int], rules: Any) -> float:
+    """From 0 to 1: how far the volume is above the recent. `earlier` has the minutes at which that happened."""
+    volume, expected = sum(window.volume for window in span.windows), max(2, len(span.windows)) * span.recent
+    wander, (low, high) = rules.jitter * math.sqrt(size / HALF_MINUTE) * (volume + expected) / 2, rules.surges
+    surge = min(max(((volume - expected) / math.sqrt(volume + expected + wander**2) - low) / (high - low), 0), 1)
+    if surge and size < HOUR:
+        earlier.append(end := MONDAY + (span.windows[-1].number + 1) * size)
+        firsts = {time // MINUTE: time for time in reversed(earlier)}.values()
+        return 0 if any(MINUTE < end - t <= DAY and (end // MINUTE - t // MINUTE) % 60 == 0 for t in firsts) else surge
+    return surge
+
+
 def _judge(
     posts: Sequence[Post],
     weight: list[float],
     span: _Span,
     size: int,
+    surge: float,
     last: dict[str, float],
     rules: Any,
     order: Callable[[str], Any],
@@ -174,15 +187,13 @@ def _judge(
     ranked = sorted(
         (word for word in bursts if bursts[word] >= rules.least_surprise), key=lambda w: (-bursts[w], order(w))
     )
-    length = max(2, len(span.windows))
-    rise, expected, (low, high) = volume / (length * span.usual), length * span.recent, rules.surges
-    wander = rules.jitter * math.sqrt(size / HALF_MINUTE) * (volume + expected) / 2
-    surge = min(max(((volume - expected) / math.sqrt(volume + expected + wander**2) - low) / (high - low), 0), 1)
+    rise = volume / (max(2, len(span.windows)) * span.usual)
 
     stories, taken = list[Story](), set[str]()
     for lead in ranked[:32]:
         lift = c[lead] / (odds * b[lead])
-        importance = rules.scale * surprise(c[lead], b[lead], odds / max(min(rise, lift), 1))
+        importance = surprise(c[lead], b[lead], odds / max(min(rise, lift), 1))
+        importance = rules.scale * (importance + rules.excess * (c[lead] - odds * b[lead]))
         importance *= (size / HALF_MINUTE) ** rules.lasting / (total + rules.quiet_posts) ** rules.crowding
         importance /= 1 + odds * b[lead] / rules.everyday_posts
         importance += 0 if stories else rules.surge * surge * min(bursts[lead] / rules.clear_lead, 1)
@@ -221,8 +232,10 @@ def _judge(
 def burst_events(posts: Sequence[Post], size: int, rules: Any, order: Callable[[str], Any] = str) -> list[Story]:
     """The stories of one window size, as they settle. `rules` is a `StoryRules`, and `order` breaks ties of words."""
     weight, last, earlier, kept = weights(posts), dict[str, float](), list[Story](), list[Story]()
+    surges = list[int]()
     for span, carries_on in _spans(list(_windows(posts, weight, size, rules)), rules):
-        last, stories = _judge(posts, weight, span, size, last if carries_on else {}, rules, order)
+        surge = _surge(span, size, surges, rules)
+        last, stories = _judge(posts, weight, span, size, surge, last if carries_on else {}, rules, order)
         for story in stories:
             kept.append(story._replace(importance=_less_precedents(story, earlier, size)))
             earlier.append(story)

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import pyarrow as pa
 
 from fastsum._util.arguments import Moment, to_datetime, whole_number
+from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.wording import clock, counted, span
 from fastsum.events.event import EVENT_SCHEMA, Entry, event_table
@@ -28,6 +29,7 @@ class Questions(Protocol):
     def draw(self, since: Moment, until: Moment, **wanted: Any) -> "Timeline": ...
     def summarize(self, k: int, since: datetime | None, until: datetime | None) -> Summary: ...
     def summarize_entry(self, k: int, entry: Entry) -> Summary: ...
+    def rows_of(self, entry: Entry) -> Int64s: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,9 +85,16 @@ class Timeline(Shown):
             return self._questions.summarize(k, *self._within(since, until))
         if since is not None or until is not None:
             raise InputError("give an event's number or a range, not both")
+        return self._questions.summarize_entry(whole_number("k", k), self._entry(event))
+
+    def rows(self, event: int) -> Int64s:
+        """The input's rows of an event's own posts, rising. A stream has not kept them."""
+        return self._questions.rows_of(self._entry(event))
+
+    def _entry(self, event: int) -> Entry:
         if whole_number("event", event, -len(self)) >= len(self):
             raise InputError(f"there is no event {event}: this timeline has {len(self)}, numbered from 0")
-        return self._questions.summarize_entry(whole_number("k", k), self._entries[event])
+        return self._entries[event]
 
     def zoom(
         self,

@@ -16,6 +16,7 @@ from fastsum.corpus.prefixes import longest_versions
 from fastsum.corpus.sample import Sample
 from fastsum.corpus.scope import Scope
 from fastsum.kernels.sparse import Csr, Tokens
+from fastsum.text.form import quotability
 from fastsum.text.stems import stem_numbers
 from fastsum.text.stop_words import StopWords, find_stop_words
 from fastsum.text.tokenizer import string_buffers
@@ -145,14 +146,7 @@ class Terms:
     @cached_property
     def qualities(self) -> Floats:
         """How fit each text is to quote: about 1 for a plain statement."""
-        form, settings, sizes = self.sample.form, self.settings, self.sizes
-        marks = (form.marks - _FREE_MARKS).clip(0)
-        prose = 1 - marks / (np.maximum(self.lengths, form.marks) + 1)
-        # A list of keywords lacks the stop words that these posts usually have.
-        expected = (1 - sizes.sum() / max(1, self.lengths.sum())) * self.lengths / 2
-        prose *= np.minimum(1, (self.lengths - sizes + 1) / (expected + 1)) ** (1 / 3)
-        qualities: Floats = settings.flaw ** (form.loud / 2 + form.reply + form.cut) * prose**settings.prose_power
-        return qualities
+        return quotability(self.sample.form, self.lengths, self.sizes, self.settings.flaw, self.settings.prose_power)
 
     @cached_property
     def spellings(self) -> Int64s:

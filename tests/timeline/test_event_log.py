@@ -82,7 +82,13 @@ def check_against_reference(streams, posts, size, rules):
 @given(
     st.integers(0, 10**6),
     st.sampled_from([HALF_MINUTE, SIX_HOURS, DAY]),
-    st.sampled_from([RULES, RULES._replace(sample=10), RULES._replace(surges=(0.0, 2.0), least_importance=0.1)]),
+    st.sampled_from(
+        [
+            RULES,
+            RULES._replace(sample=10, thrifty_after=9, least_posts=4),
+            RULES._replace(surges=(0.0, 2.0), least_importance=0.1),
+        ]
+    ),
     st.sampled_from([3, 8, 30]),
 )
 def test_stories_equal_the_reference(streams, seed, size, rules, windows):

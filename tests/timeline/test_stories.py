@@ -93,3 +93,11 @@ def test_a_statement_beats_a_reply_a_question_and_a_string_of_hashtags(streams, 
 def test_one_accounts_archive_has_stories(streams):
     posts = [(*post, "me") for post in streams.hour()]
     assert streams.minutes(fastsum.timeline(streams.table(posts))) == [20, 45]
+
+
+@pytest.mark.compiled
+def test_a_rush_on_every_hour_is_news_once(streams, timeline):
+    posts = streams.chatter(4 * HOUR, 14_400)
+    for hour in (1, 2, 3):
+        posts += streams.chatter(30, 70, hour * HOUR, hour) + streams.chatter(30, 5, hour * HOUR, -hour, f"ad{hour}")
+    assert {minute // 60 for minute in streams.minutes(timeline(posts))} == {1}

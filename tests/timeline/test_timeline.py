@@ -122,10 +122,11 @@ def test_decades_fit_a_chart(streams):
     assert found.volume()["posts"].to_numpy().sum() == 100
 
 
-def test_summaries_of_an_event_a_range_and_the_whole(events):
+def test_summaries_of_an_event_a_range_and_the_whole(events, hour):
     assert "quake" in events.summary(0, k=1).texts[0]
     assert events.summary(-1, k=1).total == column(events, "volume")[1]
     assert all("eclipse" in text for text in events.summary(1).texts)
+    assert events.rows(1).tolist() == [row for row, text in enumerate(hour["text"].to_pylist()) if "eclipse" in text]
     assert events.summary(since=at(30), k=1).since == at(30)
     assert events.zoom(until=at(30)).summary(k=1).until == at(30)
     assert events.summary(k=2).total == events.total
@@ -196,6 +197,7 @@ def test_sumblrs_detectors_find_the_news(streams, detector):
     assert "quake" in quake["words"]
     assert (quake["volume"], found.detector, found.delay) == (160, detector, found.every)
     assert found.zoom(k=1, every="4m").summary(0).total == 160
+    assert len(found.zoom(k=1, every="4m").rows(0)) == 160
 
 
 def test_sumblrs_detectors_wait_for_a_streams_window_to_close(streams):
@@ -241,6 +243,7 @@ def test_other_refusals_name_their_cause(streams, events):
         (lambda: fastsum.timeline(pa.table({"text": ["no time"]})), "needs times"),
         (lambda: streams.stream([(None, "no time")]).timeline(), "needs times"),
         (lambda: streams.stream([]).timeline(every="7m"), "choose from 30s, 2m, 10m, 1h, 6h, 1d, 1w"),
+        (lambda: streams.stream(streams.hour()).timeline().rows(0), "does not keep"),
         (lambda: events.summary(2), "has 2"),
         (lambda: events.summary(-3), "event"),
         (lambda: events.summary(0, since="1h"), "not both"),
