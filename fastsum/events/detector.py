@@ -9,9 +9,10 @@ from fastsum._util.saved import saved_array, within
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.live_vocabulary import LONGEST_BATCH, State
 from fastsum.events import level_state
-from fastsum.events.bursts import STORY, Lexicon, new_desk
+from fastsum.events.describe import STORY, new_desk
 from fastsum.events.level import NEVER, Arrivals, new_level
 from fastsum.events.rules import StoryRules
+from fastsum.events.span import Lexicon
 from fastsum.events.stories import Stories
 from fastsum.events.volumes import ORIGIN
 from fastsum.events.watch import EARLIER, open_window, watch_posts

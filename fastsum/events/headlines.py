@@ -34,7 +34,7 @@ class Headlines(NamedTuple):
 
 
 def choose_headlines(stories: Stories, posts_of: PostsOf, rules: StoryRules) -> Headlines:
-    """A headline has the highest merit · quotability · (posts that are its near-copies) ^ `rules.repeating`.
+    """A headline has the highest merit, weighted by its quotability and by how many posts are its near-copies.
 
     A story's credit is the mean quotability of its best posts, less where they have its first key word as a hashtag.
     """
@@ -53,7 +53,8 @@ def choose_headlines(stories: Stories, posts_of: PostsOf, rules: StoryRules) -> 
     quality = quotability(form, lengths, lengths - stops, rules.flaw, rules.prose_power)[places] * listed
 
     repeats = ((groups[:, :, None] == groups[:, None, :]) * records["copies"][:, None, :]).sum(axis=2)
-    best = np.arange(len(records)), np.argmax(records["merits"] * quality * repeats.clip(1) ** rules.repeating, axis=1)
+    merits = records["merits"] * quality**rules.strictness * repeats.clip(1) ** rules.repeating
+    best = np.arange(len(records)), merits.argmax(axis=1)
     leads = pc.list_element(stories.words, 0).to_pylist()
     own_tags = numbers(pc.index_in(pa.array([f"#{word}" for word in leads], tags.type), tags), -1)[:, None]
     as_tag = np.isin(places * (len(tags) + 1) + own_tags + 1, tag_rows * (len(tags) + 1) + tagged.ids + 1)

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from fastsum._util.saved import saved_table
 from fastsum.corpus.live_vocabulary import State
-from fastsum.events.bursts import KEY_WORDS, STORY
+from fastsum.events.describe import KEY_WORDS, STORY
 from fastsum.events.event import EVENT_SCHEMA
 from fastsum.events.recent import POSTS
 from fastsum.events.rules import StoryRules

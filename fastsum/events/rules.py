@@ -19,6 +19,8 @@ class StoryRules(NamedTuple):
     """What a word's posts must weigh in a span, for it to burst."""
     least_lift: float = 1.5
     """How many times its share of the background a word must have, for it to burst."""
+    subject_share: float = 0.2
+    """A word that this share of the posts usually have is what they are all about, and needs twice that lift."""
     least_surprise: float = 3.0
     """The log-likelihood ratio that a burst must reach."""
     least_strength: float = 1.0
@@ -35,7 +37,7 @@ class StoryRules(NamedTuple):
     """Added to a span's weight, so that a few posts in the small hours are no headline."""
     crowding: float = 0.9
     """Surprise is divided by the span's weight to this power, so that quiet weeks can compete with busy ones."""
-    lasting: float = 0.08
+    lasting: float = 0.12
     """For windows of over two minutes, it is multiplied by their size, in those units, to this power."""
     everyday_posts: float = 200.0
     """It is halved for a word that is expected in this many posts, as the share of an everyday word drifts."""
@@ -53,8 +55,10 @@ class StoryRules(NamedTuple):
     flaw: float = 0.85
     prose_power: float = 1.0
     """These two are the settings of `quotability`."""
+    strictness: float = 3.0
+    """A headline's merit is multiplied by its quotability to this power."""
     repeating: float = 0.1
-    """A headline's merit is multiplied by the number of its near-copies to this power."""
+    """And by the number of its near-copies to this power."""
     fashion: float = 0.6
     """What a story loses if its best posts all have its first key word as a hashtag."""
 

@@ -10,7 +10,7 @@ from fastsum._util.arguments import EARLIEST, LATEST
 from fastsum._util.arrays import Array, Int64s
 from fastsum._util.saved import require, saved_array, saved_table, within
 from fastsum.corpus.live_vocabulary import State
-from fastsum.events.bursts import KEY_WORDS, STORY
+from fastsum.events.describe import KEY_WORDS, STORY
 from fastsum.events.volumes import SIZES
 from fastsum.io.columns import integers
 

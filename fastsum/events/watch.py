@@ -6,7 +6,8 @@ from numpy import uint64
 
 from fastsum._jit.decorators import kernel, step
 from fastsum._util.arrays import Int64s
-from fastsum.events.bursts import HALF_MINUTE, HOUR, STORIES_A_SPAN, UNSEEN_POSTS, Desk, Lexicon, Span, find_stories
+from fastsum.events.bursts import find_stories
+from fastsum.events.describe import STORIES_A_SPAN, Desk
 from fastsum.events.level import (
     BACKGROUND,
     KEPT,
@@ -20,8 +21,9 @@ from fastsum.events.level import (
     take_posts,
 )
 from fastsum.events.rules import StoryRules
+from fastsum.events.span import UNSEEN_POSTS, Lexicon, Span
 from fastsum.events.volumes import ORIGIN
-from fastsum.events.weights import UNIT
+from fastsum.events.weights import HOUR, MINUTE, UNIT
 
 WARM_UP = 16  # the windows against which the first are judged
 EARLIER, PACES = 16, 8  # a post may move the clock 8 times as far as the 16 before it did
@@ -61,7 +63,7 @@ def _span(level: Level, before: int, first: int, last: int, usual: float, recent
         volume += level.windows[slot_of(turn)]["volume"] / UNIT
     unit, windows = clock["scale"] * UNIT, max(2, last + 1 - first)
     expected = windows * recent
-    wander = (rules.jitter * (volume + expected) / 2) ** 2 * clock["size"] / HALF_MINUTE
+    wander = (rules.jitter * (volume + expected) / 2) ** 2 * clock["size"] / (MINUTE / 2)
     surge = (volume - expected) / math.sqrt(volume + expected + wander)
     end = ORIGIN + (level.windows[slot_of(last)]["number"] + 1) * clock["size"]
     odds = weight / (max(clock["weight"] / unit, 0.0) + UNSEEN_POSTS)

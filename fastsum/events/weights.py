@@ -15,7 +15,7 @@ LIGHTEST = UNIT // 20
 OPENING, SHORTEST_COPY = 6, 4  # words
 TALLIES = 1 << 16
 TALLY = np.dtype([("check", "i4"), ("day", "i4"), ("count", "i4")])
-DAY = 86_400_000_000
+MINUTE, HOUR, DAY = 60_000_000, 3_600_000_000, 86_400_000_000
 
 
 class Posts(NamedTuple):

@@ -150,16 +150,19 @@ def _less_precedents(story: Story, earlier: list[Story], size: int) -> float:
     return story.importance - sum(old.importance for old in remembered if is_precedent(old))
 
 
-def _surge(span: _Span, size: int, earlier: list[int], rules: Any) -> float:
-    """From 0 to 1: how far the volume is above the recent. `earlier` has the minutes at which that happened."""
-    volume, expected = sum(window.volume for window in span.windows), max(2, len(span.windows)) * span.recent
-    wander, (low, high) = rules.jitter * math.sqrt(size / HALF_MINUTE) * (volume + expected) / 2, rules.surges
-    surge = min(max(((volume - expected) / math.sqrt(volume + expected + wander**2) - low) / (high - low), 0), 1)
-    if surge and size < HOUR:
-        earlier.append(end := MONDAY + (span.windows[-1].number + 1) * size)
-        firsts = {time // MINUTE: time for time in reversed(earlier)}.values()
-        return 0 if any(MINUTE < end - t <= DAY and (end // MINUTE - t // MINUTE) % 60 == 0 for t in firsts) else surge
-    return surge
+def _surges(spans: list[_Span], size: int, rules: Any) -> Iterator[float]:
+    """From 0 to 1 for each span: how far its volume is above the recent, unless that is fading or comes every hour."""
+    last, minutes, (low, high) = 0.0, dict[int, int](), rules.surges
+    for span in spans:
+        volume, expected = sum(window.volume for window in span.windows), max(2, len(span.windows)) * span.recent
+        wander = rules.jitter * math.sqrt(size / HALF_MINUTE) * (volume + expected) / 2
+        deviations = (volume - expected) / math.sqrt(volume + expected + wander**2)
+        surge, last = min(max((deviations - low) / (high - low), 0), 1) * (deviations >= last), deviations
+        if surge and size < HOUR:
+            end = MONDAY + (span.windows[-1].number + 1) * size
+            minutes.setdefault(minute := end // MINUTE, end)
+            surge *= not any(end - minutes.get(minute - 60 * hours, -math.inf) <= DAY for hours in range(1, 25))
+        yield surge
 
 
 def _judge(
@@ -182,7 +185,9 @@ def _judge(
     bursts = {
         word: surprise(c[word], b[word], odds)
         for word in c
-        if c[word] >= max(rules.least_weight, rules.least_lift * odds * b[word]) and word[0] not in "0123456789"
+        if c[word] >= rules.least_weight
+        and c[word] >= rules.least_lift * odds * b[word] * (2 if odds * b[word] > rules.subject_share * total else 1)
+        and word[0] not in "0123456789"
     }
     ranked = sorted(
         (word for word in bursts if bursts[word] >= rules.least_surprise), key=lambda w: (-bursts[w], order(w))
@@ -194,9 +199,11 @@ def _judge(
         lift = c[lead] / (odds * b[lead])
         importance = surprise(c[lead], b[lead], odds / max(min(rise, lift), 1))
         importance = rules.scale * (importance + rules.excess * (c[lead] - odds * b[lead]))
-        importance *= (size / HALF_MINUTE) ** rules.lasting / (total + rules.quiet_posts) ** rules.crowding
+        importance *= (
+            min(rise, 1) * max(size / (2 * MINUTE), 1) ** rules.lasting / (total + rules.quiet_posts) ** rules.crowding
+        )
         importance /= 1 + odds * b[lead] / rules.everyday_posts
-        importance += 0 if stories else rules.surge * surge * min(bursts[lead] / rules.clear_lead, 1)
+        importance += 0 if stories else rules.surge * surge
         if (
             lead in taken
             or importance < rules.least_importance
@@ -232,9 +239,8 @@ def _judge(
 def burst_events(posts: Sequence[Post], size: int, rules: Any, order: Callable[[str], Any] = str) -> list[Story]:
     """The stories of one window size, as they settle. `rules` is a `StoryRules`, and `order` breaks ties of words."""
     weight, last, earlier, kept = weights(posts), dict[str, float](), list[Story](), list[Story]()
-    surges = list[int]()
-    for span, carries_on in _spans(list(_windows(posts, weight, size, rules)), rules):
-        surge = _surge(span, size, surges, rules)
+    spans = list(_spans(list(_windows(posts, weight, size, rules)), rules))
+    for (span, carries_on), surge in zip(spans, _surges([span for span, _ in spans], size, rules), strict=True):
         last, stories = _judge(posts, weight, span, size, surge, last if carries_on else {}, rules, order)
         for story in stories:
             kept.append(story._replace(importance=_less_precedents(story, earlier, size)))
