@@ -167,6 +167,7 @@ class History(ABC):
     ) -> list[Entry]:
         stories = self._stories(sizes, stop, notes)
         times, inside = stories.records["time"], np.isin(stories.records["size"], sizes)
+        inside |= np.isin(stories.records["size"], choice.opening_sizes(sizes)) & stories.are_openings()
         inside &= (start is None or times >= start) & (stop is None or times < stop)
         entries = front_page(stories.only(inside), wanted.most, wanted.threshold, self._posts, RULES)
         if old := [entry.event.time for entry in entries if entry.story["stride"] == INHERITED]:

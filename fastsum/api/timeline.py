@@ -14,6 +14,7 @@ from fastsum.api.narrowing import Narrowing, narrow, within
 from fastsum.api.request import Request
 from fastsum.corpus.origin import Origin
 from fastsum.corpus.scope import Scope
+from fastsum.events.choice import opening_sizes
 from fastsum.events.event import Entry
 from fastsum.events.replay import Replay
 from fastsum.events.stories import Stories
@@ -58,7 +59,7 @@ class CorpusHistory(History):
         return Request("digest", True, k).answer(within(self._scope, since, until))
 
     def _stories(self, sizes: tuple[int, ...], stop: int | None, notes: list[str]) -> Stories:
-        return self._replay.stories(self._scope.corpus, sizes)
+        return self._replay.stories(self._scope.corpus, opening_sizes(sizes))
 
     def _posts(self, rows: Int64s) -> pa.Table:
         return self._scope.corpus.take(rows, ("id", "text", "retweeted"))

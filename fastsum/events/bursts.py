@@ -32,7 +32,7 @@ def _rank_bursts(level: Level, span: Span, lexicon: Lexicon, rules: StoryRules) 
     for at in range(1, level.common[0] + 1):
         word = level.common[at]
         c, b = weights_of(level, span, word)
-        least = rules.least_lift * (1 + (span.odds * b > rules.subject_share * span.weight))
+        least = rules.least_lift * (1 + (span.first > 0 and span.odds * b > rules.subject_share * span.weight))
         if c >= least * span.odds * b and not lexicon.is_figure[word]:
             value = surprise(c, b, span.odds)
             if value >= rules.least_surprise:
@@ -56,7 +56,7 @@ def _importance(c: float, b: float, span: Span, size: int, rules: StoryRules) ->
     """
     expected = span.odds * b
     value = surprise(c, b, span.odds / max(min(span.rise, c / expected), 1.0)) + rules.excess * (c - expected)
-    value *= min(span.rise, 1.0) / (1 + expected / rules.everyday_posts)
+    value *= min(span.rise, 1.0) / (1 + (span.first > 0) * expected / rules.everyday_posts)
     crowd: float = (span.weight + rules.quiet_posts) ** rules.crowding / max(size / (2 * MINUTE), 1.0) ** rules.lasting
     return rules.scale * value / crowd
 
@@ -123,7 +123,7 @@ def find_stories(level: Level, span: Span, lexicon: Lexicon, desk: Desk, rules: 
         if taken >> at & 1 or importance < rules.least_importance or not _is_rising(level, at):
             continue
         story, members = desk.stories[desk.found[0]], desk.members[: find_members(level, span, word, desk.members)]
-        story["size"], story["end"], story["settled"], story["turn"] = level.clock[0]["size"], span.end, row, span.last
+        story["size"], story["end"], story["settled"], story["turn"] = level.clock[0]["size"], span.end, row, span.first
         for place in range(KEY_WORDS):
             story["words"][place], story["strengths"][place] = (-1, 0.0) if place else (np.int64(word), strength)
         for place in range(HEADLINES):

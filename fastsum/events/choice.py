@@ -6,6 +6,7 @@ import numpy as np
 
 from fastsum.events.volumes import FEWEST_WINDOWS, SIZES, Volumes, Windows, coarsen
 from fastsum.events.watch import WARM_UP
+from fastsum.events.weights import HOUR
 
 _LATEST_WINDOWS = 200
 _FEWEST_POSTS = 8  # in the window of the median post
@@ -17,6 +18,11 @@ def story_sizes(volumes: Volumes, since: int | None, until: int | None) -> tuple
     sizes = tuple(size for size in volumes.sizes if size in SIZES)
     counts = [len(volumes.between(size, since, until).posts) for size in sizes]
     return sizes[: 1 + max((at for at, count in enumerate(counts) if count >= WARM_UP), default=0)]
+
+
+def opening_sizes(sizes: tuple[int, ...]) -> tuple[int, ...]:
+    """These, and the next longer one if it is under an hour: a short capture's volume takes that long to fall."""
+    return *sizes, *[size for size in SIZES if sizes[-1] < size < HOUR][: len(sizes) > 1]
 
 
 def kept_sizes(volumes: Volumes, since: int | None) -> list[int]:

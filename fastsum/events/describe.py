@@ -23,7 +23,7 @@ STORY = np.dtype(
         ("time", "i8"),  # of its first post, in microseconds since 1970
         ("end", "i8"),
         ("settled", "i8"),  # the row of the post that closed its span
-        ("turn", "i8"),  # how many windows of its size had posts before its last
+        ("turn", "i8"),  # how many windows of its size had posts before its span: 0 for an opening
         ("posts", "i8"),  # from `time` to `end` with its first key word
         ("stride", "i8"),  # above 1 if `posts` is estimated from a sample, and 0 if it counts all posts of that time
         ("importance", "f8"),
@@ -91,7 +91,7 @@ def find_onset(span: Span, members: Array, story: Record) -> None:
     """Fill in the time at which the word's rate most likely rose `lift` times, and count its posts from then on.
 
     For a rate that steps from r / lift to r, the likelihood is highest at the post with the highest
-    time · r · (1 - 1 / lift) / ln(lift) - posts before it.
+    time · r · (1 - 1 / lift) / ln(lift) - posts before it. An opening starts at its first post.
     """
     total, earlier, best, lift = 0, 0, -math.inf, story["lift"]
     for post in members:
@@ -100,7 +100,7 @@ def find_onset(span: Span, members: Array, story: Record) -> None:
     for post in members:
         likelihood = (post["time"] - span.end) * slope - earlier
         if post["weight"] and likelihood > best:
-            best, story["time"] = likelihood, post["time"]
+            best, story["time"] = likelihood if span.first else math.inf, post["time"]
         earlier += post["weight"] * post["stride"]
     story["posts"], story["stride"] = 0, 1
     for post in members:

@@ -83,7 +83,7 @@ def _prolonged(entry: Entry, records: Array, leads: pa.Array, rules: StoryRules)
     """End a story with the longest span that has it too: one that starts about then with the same first key word."""
     event, story = entry
     same = records[np.asarray(pc.equal(leads, event.words[0]).fill_null(False))]
-    same = same[(same["lift"] >= rules.lasting_lift) & (abs(same["time"] - event.time) <= same["size"] // 4)]
+    same = same[(same["lift"] >= rules.lasting_lift) & (abs(same["time"] - event.time) <= same["size"] // 16)]
     if same["end"].max(initial=event.end) == event.end:
         return entry
     longest = same[same["end"].argmax()]

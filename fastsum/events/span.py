@@ -22,7 +22,7 @@ class Lexicon(NamedTuple):
 
 class Span(NamedTuple):
     before: int  # the turn in which a story may have begun: `first`, or the one before
-    first: int
+    first: int  # 0 for the opening, whose background is what came after it
     last: int
     end: int  # in microseconds since 1970
     weight: float  # of its samples, in posts

@@ -39,6 +39,10 @@ class Stories(NamedTuple):
         places = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen
         return Stories(self.records[places], self.words.take(integers(places)))
 
+    def are_openings(self) -> Array:
+        opening: Array = (self.records["turn"] == 0) & (self.records["stride"] != INHERITED)
+        return opening
+
     def rows(self) -> Int64s:
         """Those of all the possible headlines."""
         rows: Int64s = self.records["rows"].ravel()

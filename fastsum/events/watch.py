@@ -72,7 +72,11 @@ def _span(level: Level, before: int, first: int, last: int, usual: float, recent
 
 @step
 def _set_aside_opening(level: Level, rules: StoryRules) -> Span:
-    """Make the first windows the span, and all that came after them its background."""
+    """Make the first windows the span, and all that came after them its background.
+
+    A capture of breaking news is all about one thing, and only its volume falls. So in windows too short for a daily
+    rhythm, a word is set against its later count and not its later share.
+    """
     clock, last, volume = level.clock[0], 0, 0.0
     while clock["first"] < clock["open"]:
         _retire(level, rules)
@@ -84,7 +88,9 @@ def _set_aside_opening(level: Level, rules: StoryRules) -> Span:
         enter_span(level, turn, rules.least_weight)
         volume += level.windows[turn]["volume"] / UNIT * (turn > 0)
     later = max((clock["usual"] * (clock["open"] - 1) - volume) / (clock["open"] - 1 - last), 0.25)
-    return _span(level, 0, 0, last, later, later, rules)
+    span = _span(level, 0, 0, last, later, later, rules)
+    fall = max(span.rise, 1.0) if clock["size"] < HOUR else 1.0
+    return Span(0, 0, last, span.end, span.weight, span.odds / fall, span.unit, span.rise / fall, span.surge)
 
 
 @step

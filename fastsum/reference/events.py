@@ -39,6 +39,7 @@ class _Span(NamedTuple):
     background: dict[int, float]  # what is left of each earlier sampled post
     usual: float
     recent: float
+    is_opening: bool = False
 
 
 def weights(posts: Sequence[Post]) -> list[float]:
@@ -109,7 +110,7 @@ def _spans(windows: list[_Window], rules: Any) -> Iterator[tuple[_Span, bool]]:
             later = windows[len(own) : opening]
             total = _mean_volume(windows[:opening], rules.memory) * last - sum(window.volume for window in own[1:])
             mean = max(total / len(later), 0.25)
-            yield _Span([], own, _faded(later, rules), mean, mean), False
+            yield _Span([], own, _faded(later, rules), mean, mean, True), False
 
 
 def _count(posts: Sequence[Post], weighted: Iterable[tuple[int, float]]) -> dict[str, float]:
@@ -179,6 +180,10 @@ def _judge(
     rows = [row for window in span.windows for row in window.sample]
     total, volume = sum(weight[row] for row in rows), sum(window.volume for window in span.windows)
     odds = total / (sum(weight[row] * left for row, left in span.background.items()) + 8)
+    rise = volume / (max(2, len(span.windows)) * span.usual)
+    if span.is_opening and size < HOUR and rise > 1:
+        odds, rise = odds / rise, 1
+    subject, everyday = (math.inf, math.inf) if span.is_opening else (rules.subject_share * total, rules.everyday_posts)
     c = _count(posts, ((row, weight[row]) for row in rows))
     past = _count(posts, ((row, weight[row] * left) for row, left in span.background.items()))
     b = {word: past.get(word, 0) + 0.5 for word in c}
@@ -186,13 +191,12 @@ def _judge(
         word: surprise(c[word], b[word], odds)
         for word in c
         if c[word] >= rules.least_weight
-        and c[word] >= rules.least_lift * odds * b[word] * (2 if odds * b[word] > rules.subject_share * total else 1)
+        and c[word] >= rules.least_lift * odds * b[word] * (2 if odds * b[word] > subject else 1)
         and word[0] not in "0123456789"
     }
     ranked = sorted(
         (word for word in bursts if bursts[word] >= rules.least_surprise), key=lambda w: (-bursts[w], order(w))
     )
-    rise = volume / (max(2, len(span.windows)) * span.usual)
 
     stories, taken = list[Story](), set[str]()
     for lead in ranked[:32]:
@@ -202,7 +206,7 @@ def _judge(
         importance *= (
             min(rise, 1) * max(size / (2 * MINUTE), 1) ** rules.lasting / (total + rules.quiet_posts) ** rules.crowding
         )
-        importance /= 1 + odds * b[lead] / rules.everyday_posts
+        importance /= 1 + odds * b[lead] / everyday
         importance += 0 if stories else rules.surge * surge
         if (
             lead in taken
@@ -215,6 +219,7 @@ def _judge(
         inside = [row for row in rows if row in strides and weight[row]]
         rate = sum(weight[row] * strides[row] for row in inside) / (2 * size)
         time = _onset([posts[row].time for row in strides], [weight[r] * strides[r] for r in strides], rate, lift)
+        time = posts[inside[0]].time if span.is_opening else time
         strides = {row: stride for row, stride in strides.items() if posts[row].time >= time}
 
         own = _count(posts, ((row, weight[row]) for row in inside))

@@ -111,7 +111,7 @@ def test_a_prefix_gives_the_same_stories_and_all_that_are_past_the_delay(streams
     early, final = (streams.stream(part, (HALF_MINUTE,))._engine.events.stories().records for part in (prefix, posts))
     assert np.array_equal(early, final[: len(early)])
     later, clock = final[len(early) :], streams.table(prefix)["created_at"][-3].value
-    assert (later["time"][later["turn"] > 2] + 3 * HALF_MINUTE > clock).all()
+    assert (later["time"][later["turn"] > 0] + 3 * HALF_MINUTE > clock).all()
 
 
 @fewer

@@ -101,3 +101,10 @@ def test_a_rush_on_every_hour_is_news_once(streams, timeline):
     for hour in (1, 2, 3):
         posts += streams.chatter(30, 70, hour * HOUR, hour) + streams.chatter(30, 5, hour * HOUR, -hour, f"ad{hour}")
     assert {minute // 60 for minute in streams.minutes(timeline(posts))} == {1}
+
+
+def test_a_capture_that_is_all_about_one_event_opens_with_it(streams):
+    posts = streams.chatter(1500, 1200, 0, 1, "a quake") + streams.chatter(2700, 600, 1500, 2, "a quake")
+    found = fastsum.timeline(streams.table(posts))
+    assert (streams.minutes(found), streams.leads(found)) == ([0], ["quake"])
+    assert len(fastsum.timeline(streams.table(streams.chatter(4200, 1800, about="a quake")))) == 0
