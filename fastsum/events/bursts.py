@@ -58,7 +58,7 @@ def _importance(c: float, b: float, span: Span, size: int, rules: StoryRules) ->
     value = surprise(c, b, span.odds / max(min(span.rise, c / expected), 1.0)) + rules.excess * (c - expected)
     value *= min(span.rise, 1.0) / (1 + (span.first > 0) * expected / rules.everyday_posts)
     crowd: float = (span.weight + rules.quiet_posts) ** rules.crowding / max(size / (2 * MINUTE), 1.0) ** rules.lasting
-    return rules.scale * value / crowd
+    return float(rules.scale * value / crowd)
 
 
 @step

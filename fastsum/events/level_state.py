@@ -17,7 +17,7 @@ from fastsum.events.level import (
 )
 from fastsum.events.rules import StoryRules
 from fastsum.events.watch import WARM_UP
-from fastsum.events.weights import UNIT
+from fastsum.events.weights import LEAST_VOLUME, UNIT
 
 _WHOLE = ("clock", "windows", "burst_words", "burst_surprises", "precedents", "surges")
 
@@ -87,7 +87,7 @@ def _check_windows(level: Level, size: int, words: int) -> None:
     within(windows["sampled"], 0, level.posts.shape[1], "windows")
     require(windows["sampled"] == -(-posts // windows["stride"]), "windows")
     require((windows["number"] == NEVER) | (abs(windows["number"]) <= LATEST // size + 1), "windows")
-    require((windows["volume"] >= posts * (UNIT // 4)) & (windows["volume"] <= posts * UNIT), "windows")
+    require((windows["volume"] >= posts * LEAST_VOLUME) & (windows["volume"] <= posts * UNIT), "windows")
     require((windows["weight"] >= 0) & (windows["weight"] <= posts * UNIT), "windows")
     within(level.surges, NEVER, -NEVER, "surges")
     within(level.burst_words, -1, words - 1, "burst_words")

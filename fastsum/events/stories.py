@@ -40,7 +40,10 @@ class Stories(NamedTuple):
         return Stories(self.records[places], self.words.take(integers(places)))
 
     def are_openings(self) -> Array:
-        opening: Array = (self.records["turn"] == 0) & (self.records["stride"] != INHERITED)
+        """Which start in the very first window."""
+        records = self.records
+        opening: Array = (records["turn"] == 0) & (records["stride"] != INHERITED)
+        opening &= records["time"] < records["end"] - 2 * records["size"]
         return opening
 
     def rows(self) -> Int64s:

@@ -23,7 +23,7 @@ from fastsum.events.level import (
 from fastsum.events.rules import StoryRules
 from fastsum.events.span import UNSEEN_POSTS, Lexicon, Span
 from fastsum.events.volumes import ORIGIN
-from fastsum.events.weights import HOUR, MINUTE, UNIT
+from fastsum.events.weights import HOUR, LEAST_VOLUME, MINUTE, UNIT
 
 WARM_UP = 16  # the windows against which the first are judged
 EARLIER, PACES = 16, 8  # a post may move the clock 8 times as far as the 16 before it did
@@ -87,7 +87,7 @@ def _set_aside_opening(level: Level, rules: StoryRules) -> Span:
         leave_span(level, turn, rules.least_weight, -((1 - 1 / rules.memory) ** (-1.0 - turn)))
         enter_span(level, turn, rules.least_weight)
         volume += level.windows[turn]["volume"] / UNIT * (turn > 0)
-    later = max((clock["usual"] * (clock["open"] - 1) - volume) / (clock["open"] - 1 - last), 0.25)
+    later = max((clock["usual"] * (clock["open"] - 1) - volume) / (clock["open"] - 1 - last), LEAST_VOLUME / UNIT)
     span = _span(level, 0, 0, last, later, later, rules)
     fall = max(span.rise, 1.0) if clock["size"] < HOUR else 1.0
     return Span(0, 0, last, span.end, span.weight, span.odds / fall, span.unit, span.rise / fall, span.surge)

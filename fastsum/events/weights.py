@@ -12,6 +12,7 @@ from fastsum.kernels.sparse import Csr, Tokens
 
 UNIT = 256  # a weight of 1. Weights are whole numbers, so that their sums are exact
 LIGHTEST = UNIT // 20
+LEAST_VOLUME = UNIT // 16  # what a post adds to the volume, even if it weighs nothing
 OPENING, SHORTEST_COPY = 6, 4  # words
 TALLIES = 1 << 16
 TALLY = np.dtype([("check", "i4"), ("day", "i4"), ("count", "i4")])
@@ -48,7 +49,7 @@ def _tally(tallies: Array, key: int, day: int) -> int:
 
 @kernel
 def weigh_posts(posts: Posts, word_hashes: Int64s, tallies: Array, weights: Int64s, volumes: Int64s) -> None:
-    """Write each post's weight, and the running sum of what posts add to the volume, which is at least a quarter each.
+    """Write each post's weight, and the running sum of what posts add to the volume.
 
     The nth post to open with the same words weighs 1 / n², times 1 / √m if it is its author's mth. Many people write
     the same few words unprompted, so a very short post is a copy only if it is a retweet. `tallies` is TALLY [openings
@@ -72,4 +73,4 @@ def weigh_posts(posts: Posts, word_hashes: Int64s, tallies: Array, weights: Int6
             turns = _tally(authors, posts.authors[post], day)
         weight = int(UNIT / (copies * copies * math.sqrt(turns)))
         weights[post] = weight * (weight > LIGHTEST)
-        volumes[post + 1] = volumes[post] + max(weight, UNIT // 4)
+        volumes[post + 1] = volumes[post] + max(weight, LEAST_VOLUME)

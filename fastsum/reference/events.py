@@ -74,7 +74,7 @@ def _windows(posts: Sequence[Post], weight: list[float], size: int, rules: Any) 
         stride = 1
         while len(own[::stride]) > rules.sample or sum(len(posts[row].words) for row in own[::stride]) > room:
             stride *= 2
-        yield _Window(number, sum(max(weight[row], 0.25) for row in own), stride, own[::stride])
+        yield _Window(number, sum(max(weight[row], 1 / 16) for row in own), stride, own[::stride])
 
 
 def _mean_volume(windows: Sequence[_Window], memory: float) -> float:
@@ -100,16 +100,16 @@ def _spans(windows: list[_Window], rules: Any) -> Iterator[tuple[_Span, bool]]:
         joined = follows(last) and last != opening
         if (first := last - joined) >= 2:
             earlier = windows[:first]
-            means = (_mean_volume(earlier, memory) for memory in (rules.memory, rules.recent_memory))
+            usual, recent = (_mean_volume(earlier, memory) for memory in (rules.memory, rules.recent_memory))
             yield (
-                _Span(earlier[-1:] * follows(first), windows[first : last + 1], _faded(earlier, rules), *means),
+                _Span(earlier[-1:] * follows(first), windows[first : last + 1], _faded(earlier, rules), usual, recent),
                 joined,
             )
         if last + 1 == opening:
             own = windows[: next(turn for turn in (1, 2, 3) if turn == 3 or not follows(turn))]
             later = windows[len(own) : opening]
             total = _mean_volume(windows[:opening], rules.memory) * last - sum(window.volume for window in own[1:])
-            mean = max(total / len(later), 0.25)
+            mean = max(total / len(later), 1 / 16)
             yield _Span([], own, _faded(later, rules), mean, mean, True), False
 
 

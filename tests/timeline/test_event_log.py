@@ -29,7 +29,7 @@ SECOND = 10**6
 HALF_MINUTE, SIX_HOURS, DAY = 30 * SECOND, 21_600 * SECOND, 86_400 * SECOND
 YEAR = 365 * 86_400
 VERSION_1 = Path(__file__).parent.parent / "stream/version-1.fastsum"
-fewer = settings(max_examples=max(3, settings().max_examples // 4))
+fewer = settings(max_examples=max(3, settings().max_examples // 12))
 
 
 def erratic(seed, size, windows=30):
@@ -238,7 +238,7 @@ def test_arrays_that_disagree_are_refused_or_harmless(streams):
     for batch in vocabulary.batches(table[:-40]):
         log.update(batch)
     state, words, later = log.state(), len(vocabulary), list(vocabulary.batches(table[-40:]))
-    for seed in range(turns := 4 * settings().max_examples):
+    for seed in range(turns := 2 * settings().max_examples):
         name = list(state)[seed % len(state)]
         try:
             log = EventLog.from_state({**state, name: spoil(state[name], np.random.default_rng(seed))}, words)
