@@ -17,7 +17,7 @@ demo: .venv-demo/ready
 test: .venv-test/ready
 	$(<D)/bin/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
-# Needs Chromium on the PATH.
+# Needs Chromium on the PATH, and uses Firefox too if that is there.
 test-browser: .venv-test/ready
 	$(<D)/bin/pytest -q -m browser
 

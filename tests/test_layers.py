@@ -12,7 +12,7 @@ import pytest
 import fastsum
 
 ROOT = Path(fastsum.__file__).parent
-LAYERS = "_util _jit kernels io text corpus greedy clusters topic_model events methods stream results api".split()  # noqa: SIM905
+LAYERS = "_util _jit kernels io text corpus greedy clusters topic_model events methods stream results atlas api".split()  # noqa: SIM905
 FACES = {"cli", "evaluate", "report"}
 
 
@@ -37,6 +37,8 @@ def may_import(part, module):
     if part == "reference":
         return other == "reference" if package == "fastsum" else package not in {"numba", "numpy", "pyarrow", "scipy"}
     if package != "fastsum" or other in (part, "_util"):
+        return True
+    if part == "report" and module == "fastsum.api.atlas":
         return True
     if part in FACES:
         return module in {"fastsum", "fastsum.io"} or (part == "cli" and module in {f"fastsum.{f}" for f in FACES})

@@ -26,6 +26,7 @@ from fastsum.events.stories import INHERITED, Stories
 from fastsum.events.volumes import Volumes, Windows, floor_time, without_strays
 from fastsum.io import COLUMNS
 from fastsum.io.schema import no_times
+from fastsum.results.chart import by_calendar
 from fastsum.results.summary import Summary, Tally
 from fastsum.results.timeline import Timeline
 
@@ -147,7 +148,7 @@ class History(ABC):
             entries = self._strongest(self.paper_events(wanted.detector, start, stop, size, notes), wanted.k)
         else:
             sizes = (wanted.size,) if wanted.size else choice.story_sizes(volumes, start, stop)
-            size, entries = sizes[-1], self._front_page(wanted, start, stop, sizes, notes)
+            size, entries = sizes[-1], self._counted(self._front_page(wanted, start, stop, sizes, notes))
         windows, finest = self._windows(volumes, start, stop, notes)
         notes = self._first_notes(total := int(windows.posts.sum()), start is not None or stop is not None) + notes
         if total:
@@ -156,7 +157,8 @@ class History(ABC):
         every, bars = timedelta(microseconds=size), choice.chart(windows, finest, volumes.sizes)
         delay, kept = every * (1 if wanted.is_sumblrs else KEPT), {"k": wanted.k, "sensitivity": wanted.sensitivity}
         facts = every, delay, wanted.detector, first, last, total, self.timezone
-        return Timeline(*facts, entries, bars, self, kept, self.description, notes)
+        calendar = by_calendar(windows, finest, self.timezone)
+        return Timeline(*facts, entries, bars, calendar, self, kept, self.description, notes)
 
     @staticmethod
     def _strongest(entries: list[Entry], k: int | None) -> list[Entry]:
@@ -175,7 +177,11 @@ class History(ABC):
                 f"The events up to {clock(self._local(max(old)))} were found by an earlier release, which counted "
                 "all the posts of their time."
             )
-        return self._counted(entries)
+        return entries
+
+    def stories(self, start: int | None, stop: int | None, notes: list[str], **asked: Any) -> list[Entry]:
+        """The entries that `draw` would list, with the detector's own counts."""
+        return self._front_page(Wanted.of(**asked), start, stop, choice.story_sizes(self.volumes(), start, stop), notes)
 
     def _windows(self, volumes: Volumes, start: int | None, stop: int | None, notes: list[str]) -> tuple[Windows, int]:
         """The range's volume without strays, in the shortest windows that are kept; and their size."""

@@ -14,20 +14,26 @@ from fastsum.cli.status import say, working
 @shared.files
 @click.option("-o", "--output", type=Path, default="report.html", show_default=True, help="The page to write.")
 @click.option("--title", help="The page's heading.  [default: the file's name]")
+@click.option("--anonymous", is_flag=True, help="Leave out authors, mentions and links, for a page to publish.")
+@shared.narrowing
 @shared.reading
 @shared.threads
-def report(tweets: str | list[Path], output: Path, title: str | None, threads: int | None, **options: Any) -> None:
-    """Make a page on which to explore the posts over time.
+def report(
+    tweets: str | list[Path], output: Path, title: str | None, anonymous: bool, threads: int | None, **options: Any
+) -> None:
+    """Make a page on which to explore stories, topics and words.
 
     It is one file, which works offline and can be mailed. FILE is as for timeline.
 
     \b
     Examples:
       fastsum report tweets.parquet -o report.html
+      fastsum report tweets.parquet --about masks --timezone Europe/London
       fastsum report news.state --title 'Floods, this winter'
     """
     options = shared.given(options)
     name = Path(tweets).name.lstrip(".").partition(".")[0] if isinstance(tweets, str) and tweets != "-" else "Posts"
     with working(threads):
-        fastsum.report.write(shared.saved_stream(tweets, options) or tweets, output, title=title or name, **options)
+        posts = shared.saved_stream(tweets, options, "since", "until") or tweets
+        fastsum.report.write(posts, output, title=title or name, anonymous=anonymous, **options)
     say(f"Wrote {output}.")

@@ -1,6 +1,7 @@
 """fastsum's algorithms in plain Python, for tests and for other people's benchmarks."""
 
 from fastsum.reference import (
+    atlas,
     delimited,
     digest,
     events,
@@ -18,6 +19,7 @@ from fastsum.reference import (
 )
 
 __all__ = [
+    "atlas",
     "delimited",
     "digest",
     "events",

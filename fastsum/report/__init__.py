@@ -1,4 +1,4 @@
-"""One self-contained page on which to explore posts over time."""
+"""One self-contained page on which to explore the stories, topics and words of some posts."""
 
 from fastsum.report.page import render, write
 

@@ -1,83 +1,73 @@
-"""Puts the views into one HTML file."""
+"""Puts the data, the script, the styles and a first screen that needs no script into one HTML file."""
 
 import base64
 import hashlib
-import logging
+import json
 import os
-import re
 from importlib.resources import files
 from typing import Unpack
 
 import jinja2
-from markupsafe import Markup
 
 import fastsum
 from fastsum._util import wording
-from fastsum._util.wording import readable
-from fastsum.io import ReadOptions, Source, Tweets, atomic_path, open_source
-from fastsum.report import content
-from fastsum.report.views import plan_views, range_name
+from fastsum.api.atlas import Atlas, Narrowing, atlas
+from fastsum.io import Tweets, atomic_path
+from fastsum.report.data import SHOWN_STORIES, Json, page_data
 
-_POST_BYTES = 700
-_LINK = re.compile(r"https?://([!-~]+)")
-
-
-def _post(text: str | None) -> str:
-    """Cut by bytes, because the page's size is."""
-    return readable(text or "", len((text or "").encode()[:_POST_BYTES].decode(errors="ignore")))
+_SCRIPTS = ("elements", "data", "chart", "lists", "views", "search", "router")  # each uses only those before it
+_STYLES = ("theme", "layout", "chart", "lists", "print")
+_DATA_BYTES = 4_600_000
+_POST_BYTES = (700, 500, 350, 250, 180, 120)  # quotes are cut to the first of these at which the data fits
 
 
-def _prose(text: str | None) -> Markup:
-    """A post with its links, which are never live, set back."""
-    pieces = enumerate(_LINK.split(_post(text)))
-    return Markup().join(Markup("<i>{}</i>").format(piece) if at % 2 else piece for at, piece in pieces)
+def _asset(*path: str) -> str:
+    return files("fastsum.report").joinpath(*path).read_text("utf-8")
 
 
-def _timeline(posts: Source | fastsum.Stream, notes: list[str]) -> fastsum.Timeline | None:
-    try:
-        timeline = posts.timeline() if isinstance(posts, fastsum.Stream) else fastsum.timeline(posts)
-    except fastsum.InputError as error:
-        if not isinstance(posts, fastsum.Stream):
-            len(posts)  # a fault in the file itself, not in its times, is raised again here
-        logging.getLogger("fastsum").warning(f"The report has no timeline: {error}")
-        notes.append("These posts have no times that could be read, so there is no timeline.")
-        return None
-    notes += timeline.notes
-    return timeline if timeline.total else None
+def _json(value: object) -> str:
+    """Without a `<`, nothing in it can end the element that holds it."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
 
 
-def render(tweets: Tweets | fastsum.Stream, *, title: str = "Posts", **options: Unpack[ReadOptions]) -> str:
-    """Return the page for posts, as `summarize` takes them, or for a `Stream`. Other keywords are those of `read`."""
-    posts, notes = tweets if isinstance(tweets, fastsum.Stream) else open_source(tweets, **options), list[str]()
-    views = plan_views(_timeline(posts, notes))
-    if isinstance(posts, fastsum.Stream):
-        content.summarize_stream(views, posts)
-        stream = posts
-    else:
-        more, stream = content.summarize_source(views, posts)
-        notes += more
+def _fitted(data: Json) -> tuple[Json, str]:
+    """The data with its quotes cut to fit, and that as JSON."""
+    for size in _POST_BYTES:
+        fitted = {**data, "posts": [post.cut(size) for post in data["posts"]]}
+        if len((text := _json(fitted)).encode()) <= _DATA_BYTES:
+            break
+    return fitted, text
 
-    assets = files("fastsum.report")
-    template, style, script = (assets.joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
+
+def _page(found: Atlas, title: str, anonymous: bool) -> str:
+    data, text = _fitted(page_data(found, wording.readable(title), anonymous=anonymous))
+    script = '"use strict";\n' + "\n".join(_asset("script", f"{name}.js") for name in _SCRIPTS)
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {
-        "post": _post,
-        "prose": _prose,
-        "clock": wording.clock,
-        "share": wording.share,
-        "counted": wording.counted,
-    }
-    return environment.from_string(template).render(
-        title=readable(title),
-        views=views,
-        topics=content.topics(stream),
-        notes=dict.fromkeys(notes),
-        is_stream=isinstance(posts, fastsum.Stream),
-        range_name=range_name,
-        style=style,
+    environment.filters |= {"share": wording.share, "counted": wording.counted}
+    return environment.from_string(_asset("page.html")).render(
+        data,
+        json=text,
+        chart=found.chart(SHOWN_STORIES),
+        style="\n".join(_asset("style", f"{name}.css") for name in _STYLES),
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def render(
+    tweets: Tweets | fastsum.Stream, *, title: str = "Posts", anonymous: bool = False, **options: Unpack[Narrowing]
+) -> str:
+    """Return a page of the stories, topics and words of some posts.
+
+    Args:
+        tweets: A `Corpus`, a `Stream`, or anything that `read` takes.
+        title: The page's heading.
+        anonymous: Leave out authors, mentions and links, for a page that will be published.
+
+    Other keywords are those of every verb: `about`, `where`, `since`, `until`, and those of `read`. A stream takes only
+    `since` and `until`.
+    """
+    return _page(atlas(tweets, **options), title, anonymous)
 
 
 def write(
@@ -85,10 +75,11 @@ def write(
     path: str | os.PathLike[str],
     *,
     title: str = "Posts",
-    **options: Unpack[ReadOptions],
+    anonymous: bool = False,
+    **options: Unpack[Narrowing],
 ) -> None:
-    """Write what `render` returns to an .html file, atomically."""
+    """Write what `render` returns to an .html file, atomically, and never over an input."""
     if not os.fspath(path).lower().endswith((".html", ".htm")):
         raise fastsum.InputError(f"a report is a web page, so its name must end in .html, unlike {os.fspath(path)}")
     with atomic_path(path) as temporary:
-        temporary.write_text(render(tweets, title=title, **options), "utf-8")
+        temporary.write_text(_page(atlas(tweets, path, **options), title, anonymous), "utf-8")

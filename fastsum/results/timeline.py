@@ -1,9 +1,7 @@
 """The result of `timeline` and `Stream.timeline`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, tzinfo
-from itertools import pairwise
 from typing import Any, Protocol
 
 import pyarrow as pa
@@ -14,11 +12,12 @@ from fastsum._util.errors import InputError
 from fastsum._util.wording import clock, counted, span
 from fastsum.events.event import EVENT_SCHEMA, Entry, event_table
 from fastsum.events.volumes import Windows
-from fastsum.results.chart import STYLE, round_cuts, text_chart, volume_chart
+from fastsum.results.axis import Axis
+from fastsum.results.chart import text_chart, timeline_figure
 from fastsum.results.display import Row, Shown, View
 from fastsum.results.summary import Summary
 
-_STRETCHES, _SHOWN_WORDS, _SUMMARY = 7, 6, 10
+_MARKED, _SHOWN_WORDS, _SUMMARY = 20, 6, 10
 _TO_THE_SECOND = timedelta(minutes=10)  # of the longest window
 
 
@@ -47,9 +46,10 @@ class Timeline(Shown):
     total: int
     """How many posts are in the range."""
     timezone: tzinfo
-    """Of `since`, `until`, `stretches()` and all printed times."""
+    """Of `since`, `until` and all printed times."""
     _entries: list[Entry]
     _bars: tuple[Windows, int]  # and their size
+    _calendar: tuple[Axis, Int64s] | None  # the same volume by calendar periods
     _questions: Questions
     _asked: dict[str, Any]  # what `zoom` keeps
     _description: str = ""
@@ -109,21 +109,6 @@ class Timeline(Shown):
         asked = {"k": k, "sensitivity": sensitivity} if k is not None or sensitivity is not None else self._asked
         return self._questions.draw(*self._within(since, until), every=every, detector=self.detector, **asked)
 
-    def stretches(self, most: int = _STRETCHES) -> list[tuple[datetime, datetime]]:
-        """Split the range at round times into at most `most` stretches, each a `since` and `until` for `zoom`."""
-        return list(pairwise(round_cuts(self.volume(), whole_number("most", most), self.timezone)))
-
-    def chart(
-        self, stretches: int = _STRETCHES, links: Sequence[str | None] = (), *, events: bool = True, style: bool = True
-    ) -> str:
-        """The volume as HTML, labelled by `stretches(stretches)`, with the events marked.
-
-        `links` has a target for each stretch and then each event. A page needs the `style` only once.
-        """
-        volume, marked = self.volume(), self.to_arrow() if events else event_table([])
-        cuts = round_cuts(volume, whole_number("stretches", stretches), self.timezone)
-        return STYLE * style + volume_chart(volume, marked, cuts, links)
-
     def _local(self, time: int) -> datetime:
         return to_datetime(time).astimezone(self.timezone)
 
@@ -144,7 +129,8 @@ class Timeline(Shown):
         return text_chart(self.volume(), [to_datetime(entry.event.time) for entry in self._entries], width)
 
     def _repr_html_(self) -> str:
-        return self.chart() + super()._repr_html_()
+        events = [entry.event for entry in self._entries[:_MARKED]]
+        return (timeline_figure(*self._calendar, events) if self._calendar else "") + super()._repr_html_()
 
     def _within(self, since: Moment, until: Moment) -> tuple[datetime | None, datetime | None]:
         start, stop = (None if end is None else to_datetime(end) for end in self._questions.range(since, until))

@@ -17,6 +17,7 @@ from fastsum.corpus.origin import Origin
 from fastsum.corpus.scope import Scope
 from fastsum.io import ReadOptions, Tweets
 from fastsum.io.schema import no_times
+from fastsum.results.chart import topics_figure
 from fastsum.results.display import Shown, View
 from fastsum.results.summary import Summary, tally_view
 from fastsum.results.trend import PERIODS, Trend
@@ -138,3 +139,6 @@ class Topics(Shown):
         return [f"A trend is the topic's share of the posts{span(*self._times())}."] * bool(
             len(self._trend.minutes) and len(self)
         )
+
+    def _repr_html_(self) -> str:
+        return topics_figure(self._trend, self.words, self._zone) + super()._repr_html_()

@@ -62,6 +62,11 @@ class Trend(NamedTuple):
         minutes, topics = np.divmod(keys, count + 1)
         return cls(minutes, (topics - 1).astype(np.int16), counts.astype(np.min_scalar_type(counts.max(initial=0))))
 
+    @property
+    def step(self) -> int:
+        """How many minutes each count may be of."""
+        return 1 if (self.minutes % _QUARTER).any() else _QUARTER
+
     def by_period(self, period: str, zone: tzinfo, count: int) -> pa.Table:
         """A row for each topic in each period that has any post."""
         coded = period_starts(pa.array(self.minutes * _MINUTE), period, zone).dictionary_encode()

@@ -1,5 +1,6 @@
 """What a stream knows of a range of time: how many posts it had, and some of those posts."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -89,13 +90,17 @@ class Range:
             counts = np.ascontiguousarray(records["n"])
             posts, rows = _completed(self._pyramid.posts(records["row"])), np.ascontiguousarray(records["row"])
             return Kept(posts, rows, records["weight"] / counts, counts.astype(np.float64), counts)
-        _, drawn, posts = draw([*self._pyramid.sample.blocks, self._pyramid.newest()], self._since, self._until, most)
-        if len(posts) < k and len((focus := self.focus_sets(k).kept).rows) > len(posts):
+        kept, _ = self.even_sample(most)
+        if len(kept.rows) < k and len((focus := self.focus_sets(k).kept).rows) > len(kept.rows):
             return focus
+        return kept
+
+    def even_sample(self, most: Callable[[float], int]) -> tuple[Kept, Int64s]:
+        """About `most(n)` posts that stand for n, and the times under which the stream counted them."""
+        _, drawn, posts = draw([*self._pyramid.sample.blocks, self._pyramid.newest()], self._since, self._until, most)
         counts = drawn["count"] if (drawn["count"] == 1).all() else self._scaled(drawn["count"])
-        return Kept(
-            _completed(posts), drawn["row"].copy(), drawn["weight"].copy(), counts, np.ones(len(posts), np.int64)
-        )
+        rows, weights, times = (drawn[name].copy() for name in ("row", "weight", "time"))
+        return Kept(_completed(posts), rows, weights, counts, np.ones(len(posts), np.int64)), times
 
     def _scaled(self, counts: Floats) -> Floats:
         scaled: Floats = counts * (self.total / max(1, counts.sum()))

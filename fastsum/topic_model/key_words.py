@@ -71,19 +71,29 @@ def _joined(words: list[str]) -> str:
     return phrase
 
 
+def term_factors(terms: Terms, salience: Array) -> Array:
+    """From a factor for each stem, one for each term. A number is no key word."""
+    factors = terms.with_pairs(salience)
+    factors[: terms.width] *= ~terms.lexicon.numeric[terms.words[terms.spellings]]
+    return factors
+
+
 def key_words(terms: Terms, labels: Int32s, weights: Floats, count: int, salience: Array) -> KeyWords:
     """Score each term for each of `count` labels, and spell the best. `salience` has a factor for each stem."""
     table = sums_by_label(terms.matrix, labels, weights, (terms.count, count))
     # One more text without any term keeps a lone topic's words from having the same share as they have in all.
     shares = terms.having(weights) / (weights.sum() + weights.max(initial=1))
-    factors, best = terms.with_pairs(salience), np.full((count, _CANDIDATES), -1, np.int32)
-    factors[: terms.width] *= ~terms.lexicon.numeric[terms.words[terms.spellings]]
+    factors, best = term_factors(terms, salience), np.full((count, _CANDIDATES), -1, np.int32)
     score_terms(table, floats(np.bincount(labels + 1, weights, count + 1)[1:]), floats(shares), floats(factors), best)
+    return KeyWords(table, spell_best(terms, best, np.take_along_axis(table.T, best, 1)))
 
+
+def spell_best(terms: Terms, best: Int32s, best_scores: Array) -> list[list[str]]:
+    """The words to show for each row of terms, which fall by score and end in -1s."""
     pairs = best[best >= terms.width] - terms.width
     stems = dict(zip((pairs + terms.width).tolist(), map(tuple, terms.pair_stems[pairs].tolist()), strict=True))
     chosen = []
-    for row, scores in zip(best.tolist(), np.take_along_axis(table.T, best, 1).tolist(), strict=True):
+    for row, scores in zip(best.tolist(), best_scores.tolist(), strict=True):
         found = [term for term in row if term >= 0]
         chosen.append(_choose(found, scores, [stems.get(term, (term,)) for term in found]))
     spans = {term: terms.pair_spans[term - terms.width] for row in chosen for term in row if term >= terms.width}
@@ -94,4 +104,4 @@ def key_words(terms: Terms, labels: Int32s, weights: Floats, count: int, salienc
     ]
     spelled = iter(terms.spell(np.array([word for words in numbers for word in words], np.int64)).to_pylist())
     phrases = iter([_joined([next(spelled) for _ in words]) for words in numbers])
-    return KeyWords(table, [[next(phrases) for _ in row] for row in chosen])
+    return [[next(phrases) for _ in row] for row in chosen]

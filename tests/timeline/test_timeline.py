@@ -65,7 +65,8 @@ def test_a_timeline_pickles_small_and_outlives_its_input(streams, hour, tmp_path
     path.unlink()
     live = streams.stream(streams.hour()).timeline()
     for saved, original in (pickle.loads(data), first), (pickle.loads(pickle.dumps(live)), live):
-        assert (repr(saved), saved.chart(), saved.to_arrow()) == (repr(original), original.chart(), original.to_arrow())
+        assert (repr(saved), saved.to_arrow()) == (repr(original), original.to_arrow())
+        assert saved._repr_html_() == original._repr_html_()
         with pytest.raises(fastsum.InputError):
             saved.summary(0)
 
@@ -88,7 +89,7 @@ def test_times_are_read_and_printed_in_the_zone(streams, hour):
     for found in fastsum.timeline(hour, timezone="Asia/Kolkata", since=since), stream.timeline(since=since):
         assert (streams.minutes(found), found.since.isoformat()) == ([45], "2024-03-04T06:00:00+05:30")
         assert "06:15:0" in repr(found)
-        assert f"{found.stretches(3)[1][0]:%H:%M}" == "06:10"
+        assert ">06:10<" in found._repr_html_()
 
 
 def test_a_file_in_any_order_gives_the_same_events(events, hour, tmp_path, monkeypatch):

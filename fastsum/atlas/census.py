@@ -1,0 +1,116 @@
+"""The posts of an atlas in time order, and how many of them there are in any range."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from fastsum._util.arguments import EARLIEST, LATEST
+from fastsum._util.arrays import Array, Floats, Int32s, Int64s
+from fastsum._util.parallel import thread_map, threads
+from fastsum.atlas.contents import Post
+from fastsum.corpus.counts import count_matrix
+from fastsum.corpus.live_vocabulary import UNDATED
+from fastsum.corpus.scope import Scope
+from fastsum.corpus.shard import SHARD_POSTS
+from fastsum.events.volumes import SIZES, Windows, coarsen, without_strays
+from fastsum.io.columns import numbers
+from fastsum.kernels.sparse import Csr
+
+
+def as_posts(table: pa.Table) -> list[Post]:
+    columns = {name: table[name] for name in Post._fields} | {"created_at": table["created_at"].cast(pa.int64())}
+    return list(map(Post, *(column.to_pylist() for column in columns.values())))
+
+
+def whole_numbers(values: Array) -> Int64s:
+    """Round along the first axis, so that the sum is still true."""
+    return np.diff(np.round(np.cumsum(values, axis=0)), axis=0, prepend=0).astype(np.int64)
+
+
+class Census:
+    """All the posts that are asked about. `places` has those with a time in time order, but for strays."""
+
+    counts: Floats | None = None  # by place: how many posts each stands for
+
+    def __init__(self, scope: Scope, times: Int64s) -> None:
+        self.scope, self.total = scope, len(scope)
+        order = np.argsort(times, kind="stable")
+        order = order[np.count_nonzero(times == UNDATED) :]
+        times = times[order].clip(EARLIEST, LATEST)
+        starts = without_strays(coarsen(Windows(times, np.ones_like(times)), SIZES[0]), SIZES[0]).starts
+        kept = slice(*np.searchsorted(times, [starts[0], starts[-1] + SIZES[0]])) if len(times) else slice(0)
+        self.places, self.times = order[kept], times[kept]
+        self.since, self.until = (int(self.times[0]), int(self.times[-1]) + 1) if len(times) else (0, 0)
+
+    def before(self, times: Array) -> Int64s:
+        """How many of `places` are before each time."""
+        return np.searchsorted(self.times, times)
+
+    def between(self, since: int, until: int) -> slice:
+        return slice(*self.before(np.array([since, until])).tolist())
+
+    def outside(self) -> Int64s:
+        """The rising places of the posts that are in no range."""
+        is_outside = np.ones(len(self.scope), np.bool_)
+        is_outside[self.places] = False
+        return np.flatnonzero(is_outside)
+
+    def weights(self, places: Int64s) -> Floats:
+        return np.ones(len(places)) if self.counts is None else self.counts[places]
+
+    def volume(self, edges: Int64s) -> tuple[Int64s, bool]:
+        """How many posts are between each two edges, and whether that is exact."""
+        return np.diff(self.before(edges)), True
+
+    def tally(self, edges: Int64s, labels: Array, count: int) -> Int64s:
+        """The volume by label and then bar. Labels are under `count`, and the last row has the posts with -1."""
+        cuts, bars = self.before(edges), len(edges) - 1
+        places = self.places[cuts[0] : cuts[-1]]
+        cells = labels[places].astype(np.int64) % (count + 1) * bars + np.repeat(np.arange(bars), np.diff(cuts))
+        weights = None if self.counts is None else self.counts[places]
+        return np.bincount(cells, weights, (count + 1) * bars).reshape(count + 1, bars)
+
+    def map_words(self, places: Int64s, columns: Int32s, work: Callable[[slice, Csr], Array]) -> Iterator[Array]:
+        """Call `work` with each stretch of these places, and the `columns` of the words of its posts."""
+
+        def some(start: int) -> Array:
+            part = slice(start, min(start + SHARD_POSTS, len(places)))
+            with threads(1):
+                return work(part, count_matrix(self.scope.corpus.tokens(self.scope.rows_at(places[part])), columns))
+
+        return thread_map(some, range(0, len(places), SHARD_POSTS))
+
+
+class SampledCensus(Census):
+    """A stream's sample, which gives shares, and its `windows` of volume, which give the totals that they divide."""
+
+    def __init__(
+        self, scope: Scope, times: Int64s, counts: Floats, total: int, windows: pa.Table, asked: Sequence[int | None]
+    ) -> None:
+        super().__init__(scope, times)
+        self.counts, self.total = counts * (total / max(1, counts.sum())), total
+        starts, ends, posts = (numbers(windows[name]) for name in ("start", "end", "posts"))
+        passed = np.cumsum(posts)
+        self._edges, self._passed = (
+            np.column_stack(pair).ravel() for pair in ((starts, ends), (passed - posts, passed))
+        )
+        if len(self.times) and len(posts):  # the sample may have missed the first posts and the last
+            first, last = np.searchsorted(starts, without_strays(Windows(starts, posts), SIZES[0]).starts[[0, -1]])
+            self.since = max(int(starts[first]), EARLIEST if asked[0] is None else asked[0])
+            self.until = min(int(ends[last]), LATEST if asked[1] is None else asked[1])
+
+    def volume(self, edges: Int64s) -> tuple[Int64s, bool]:
+        """A window that an edge cuts is shared out evenly."""
+        edges = edges.clip(self.since, self.until)
+        cut = np.searchsorted(self._edges, edges, "right")
+        is_exact = (cut % 2 == 0) | (self._edges[cut - 1] == edges)
+        passed = np.interp(edges, self._edges, self._passed)
+        return np.diff(np.round(passed)).astype(np.int64), bool(is_exact.all())
+
+    def tally(self, edges: Int64s, labels: Array, count: int) -> Int64s:
+        """A bar of which the sample has no post takes the shares of all the bars."""
+        sums = super().tally(edges, labels, count).astype(np.float64)
+        usual = sums.sum(axis=1, keepdims=True) if sums.any() else np.eye(count + 1)[:, -1:]
+        sums = np.where(sums.any(axis=0), sums, usual)
+        return whole_numbers(sums / sums.sum(axis=0) * self.volume(edges)[0])

@@ -1,0 +1,81 @@
+"""An atlas as the JSON that the page's script reads. Ranges and posts are named by their positions in its lists."""
+
+from typing import Any
+
+from fastsum._util.wording import readable
+from fastsum.api.atlas import Atlas, Gist, Post, Range, Story, Topic
+from fastsum.report.quotes import quote
+
+SHOWN_STORIES = 8  # are marked on a chart, and listed before "more"
+_LONGEST_WORD = 40
+
+Json = dict[str, Any]
+
+
+def _words(words: list[str]) -> list[str]:
+    return [readable(word, _LONGEST_WORD) for word in words]
+
+
+class _Writer:
+    def __init__(self, atlas: Atlas) -> None:
+        self.atlas, self.posts = atlas, dict[Post, int]()
+        self.numbers: dict[Range | None, int] = {own: number for number, own in enumerate(atlas.ranges)}
+        in_time = [None, *sorted(range(len(atlas.stories)), key=lambda story: atlas.stories[story].time), None]
+        self.neighbours = {
+            own: (earlier, later) for earlier, own, later in zip(in_time, in_time[1:], in_time[2:], strict=False)
+        }
+
+    def gist(self, gist: Gist) -> Json:
+        return {
+            "words": _words(gist.words),
+            "posts": [self.posts.setdefault(post, len(self.posts)) for post in gist.posts],
+        }
+
+    def topic(self, topic: Topic) -> Json:
+        facts = {"count": topic.count, "remark": topic.remark, "trend": topic.trend.tolist()}
+        return {**facts, **self.gist(topic.gist), "subtopics": list(map(self.topic, topic.subtopics))}
+
+    def story(self, number: int, story: Story) -> Json:
+        return {
+            **self.gist(story.gist),
+            **{"onset": story.onset, "span": story.span, "count": story.count, "exact": story.is_exact},
+            **{"home": self.numbers[story.home], "start": self.numbers[story.start]},
+            "neighbours": self.neighbours[number],
+            "trend": [series.tolist() for series in story.trend],
+        }
+
+    def axis(self, own: Range) -> Json | None:
+        if own.axis is None:
+            return None
+        marks = own.axis.marks([self.atlas.stories[story].time for story in own.stories[:SHOWN_STORIES]])
+        return {
+            **{"unit": own.axis.unit.name, "names": own.axis.names(), "ticks": own.axis.ticks()},
+            "targets": list(map(self.numbers.get, own.targets)),
+            "marks": marks.round(4).tolist(),
+        }
+
+    def range(self, own: Range) -> Json:
+        return {
+            **{"key": own.key, "title": own.title, "label": own.label, "covers": own.covers, "depth": own.depth},
+            **{"parent": self.numbers.get(own.parent), "children": [self.numbers[child] for child in own.children]},
+            **{"total": own.total, "exact": own.is_exact, "counts": own.counts, "stories": own.stories},
+            "axis": self.axis(own),
+            "series": [series.tolist() for series in own.series],
+            "gists": {topic: self.gist(gist) for topic, gist in own.gists.items()},
+        }
+
+
+def page_data(atlas: Atlas, title: str, *, anonymous: bool) -> Json:
+    writer = _Writer(atlas)
+    return {
+        **{"title": title, "description": atlas.description, "zone": str(atlas.timezone), "colours": atlas.colours},
+        **{"sampled": atlas.is_sampled, "notes": list(dict.fromkeys(atlas.notes)), "shownStories": SHOWN_STORIES},
+        "ranges": list(map(writer.range, atlas.ranges)),
+        "topics": list(map(writer.topic, atlas.topics)),
+        "stories": [writer.story(*numbered) for numbered in enumerate(atlas.stories)],
+        "words": [
+            {"forms": _words(word.forms), "count": word.count, "trend": word.trend.tolist(), **writer.gist(word.gist)}
+            for word in atlas.words
+        ],
+        "posts": [quote(post, atlas.timezone, anonymous=anonymous) for post in writer.posts],
+    }

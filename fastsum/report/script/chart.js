@@ -1,0 +1,136 @@
+// Stacked bars over time, with the values of the bar under the pointer. The shapes are those of results/svg.py.
+
+const PLOT = { height: 190, marks: 38, head: 10, foot: 24, gap: 0.07 };
+
+const percent = (place) => `${(100 * place).toFixed(2)}%`;
+
+/** At most seven round values from 0, of which the last is at least `highest`. */
+function levels(highest) {
+  for (let power = 1; ; power *= 10) {
+    const step = [power, 2 * power, 5 * power].find((size) => 6 * size >= highest);
+    if (step) return Array.from({ length: Math.ceil(Math.max(1, highest) / step) + 1 }, (_, at) => at * step);
+  }
+}
+
+function brief(value) {
+  return value >= 1e6 ? `${value / 1e6}M` : value >= 1000 ? `${value / 1000}k` : `${value}`;
+}
+
+function frame(axis, values, floor) {
+  const rows = values.map((value) => {
+    const y = floor - (PLOT.height * value) / values.at(-1);
+    return [
+      svg("line", { x2: "100%", y1: y, y2: y, stroke: "currentColor", opacity: value ? 0.12 : 0.5 }),
+      svg("text", { x: -8, y: y + 4, "text-anchor": "end", opacity: 0.7 }, brief(value)),
+    ];
+  });
+  const ticks = axis.ticks.map(([bar, label]) => {
+    const x = percent(bar / axis.names.length);
+    return [
+      svg("line", { x1: x, x2: x, y1: floor, y2: floor + 5, stroke: "currentColor", opacity: 0.5 }),
+      svg("text", { x, y: floor + 18, "text-anchor": "middle", opacity: 0.7 }, label),
+    ];
+  });
+  return [rows, ticks];
+}
+
+function bars(series, top) {
+  const passed = series[0].counts.map(() => 0);
+  const width = (1 - 2 * PLOT.gap).toFixed(2);
+  return series.map(({ counts, colour }) => {
+    const boxes = counts.map((count, bar) => {
+      passed[bar] += count;
+      return count ? `M${(bar + PLOT.gap).toFixed(2)} ${top - passed[bar]}h${width}v${count}h-${width}z` : "";
+    });
+    return svg("path", { fill: colour, d: boxes.join("") });
+  });
+}
+
+function marks(range, floor) {
+  return range.axis.marks.map(([place, moved], rank) => {
+    const [x, at, story] = [percent(place), percent(moved), range.stories[rank]];
+    return [
+      svg(
+        "g",
+        { stroke: "currentColor", opacity: 0.4, "pointer-events": "none" },
+        svg("line", { x1: at, x2: x, y1: 21, y2: PLOT.marks - 4 }),
+        svg("line", { x1: x, x2: x, y1: PLOT.marks - 4, y2: floor, "stroke-dasharray": "2 3" }),
+      ),
+      svg(
+        "a",
+        { class: "mark", href: address.story(story), tabindex: -1 },
+        svg("title", {}, storyName(story)),
+        svg("circle", { cx: at, cy: 11, r: 10 }),
+        svg("text", { x: at, y: 15, "text-anchor": "middle", "font-weight": 600 }, `${rank + 1}`),
+      ),
+    ];
+  });
+}
+
+function swatch(colour) {
+  return html("span", { class: "swatch", style: `background:${colour}` });
+}
+
+/** Shows a bar's values beside it, on the side that has more room. */
+function showValues(box, { names, series, totals, exact }, bar) {
+  const row = ({ name, colour, counts }) =>
+    counts[bar] > 0 && html("p", {}, swatch(colour), html("bdi", {}, name), html("span", {}, number(counts[bar])));
+  const heading = html("p", {}, html("b", {}, names[bar]), html("b", {}, number(totals[bar], exact)));
+  box.replaceChildren(html("div", {}, heading, series.length > 1 && series.toReversed().map(row)));
+  box.className = `values ${bar < names.length / 2 ? "right" : "left"}`;
+  box.style.setProperty("--place", (bar + Number(bar < names.length / 2)) / names.length);
+  box.hidden = false;
+}
+
+/** The same values for those who do not point: on a phone, by keyboard, or with a screen reader. */
+function valueTable({ names, totals, exact }, target) {
+  const row = (name, bar) =>
+    html("tr", {}, html("th", { scope: "row" }, link(target(bar), {}, name)), html("td", {}, number(totals[bar], exact)));
+  const table = html("div", {}, html("table", {}, html("tbody", {}, names.map(row))));
+  return html("details", { class: "numbers" }, html("summary", {}, "Show the numbers"), table);
+}
+
+/**
+ * A chart on a range's axis. Each of `series` has a `name`, a `colour` and `counts`, and the first is the lowest.
+ * `open` gives the address for a bar's range, and `exact` says whether the bars' heights are.
+ */
+function chart(range, heading, series, { open = address.range, marked = false, exact = !DATA.sampled, key = false } = {}) {
+  const { axis } = range;
+  if (!axis) return null;
+  const totals = axis.names.map((_, bar) => sum(series.map(({ counts }) => counts[bar])));
+  const shown = { names: axis.names, series, totals, exact };
+  const values = levels(Math.max(...totals));
+  const head = marked && axis.marks.length ? PLOT.marks : PLOT.head;
+  const [floor, top] = [head + PLOT.height, values.at(-1)];
+  const target = (bar) => (totals[bar] && axis.targets[bar] ? open(DATA.ranges[axis.targets[bar]]) : null);
+
+  const box = html("div", { class: "values", hidden: "" });
+  const columns = totals.map((_, bar) => {
+    const column = svg("rect", { class: "column", x: bar, width: 1, height: top });
+    column.addEventListener("pointerenter", () => showValues(box, shown, bar));
+    return target(bar) ? svg("a", { href: target(bar), tabindex: -1 }, column) : column;
+  });
+  const plot = svg(
+    "svg",
+    { y: head, width: "100%", height: PLOT.height, viewBox: `0 0 ${totals.length} ${top}`, preserveAspectRatio: "none" },
+    bars(series, top),
+    columns,
+  );
+  plot.addEventListener("pointerleave", (event) => (box.hidden = event.pointerType === "mouse"));
+  const picture = svg(
+    "svg",
+    { class: "chart", "aria-hidden": true, width: "100%", height: floor + PLOT.foot },
+    frame(axis, values, floor),
+    plot,
+    marked && marks(range, floor),
+  );
+  const legend = series.map(({ name, colour }) => html("span", {}, swatch(colour), html("bdi", {}, name)));
+  return html(
+    "figure",
+    {},
+    html("h2", {}, heading, !exact && " (estimated)"),
+    html("div", { class: "plot" }, picture, box),
+    key && html("p", { class: "key" }, legend),
+    valueTable(shown, target),
+  );
+}

@@ -1,0 +1,52 @@
+// The report's data, the addresses of its views, and the way that its figures are written.
+
+const DATA = JSON.parse(document.getElementById("data").textContent);
+const WHOLE = DATA.ranges[0];
+const RANGES = new Map(DATA.ranges.map((range) => [range.key, range]));
+const WORDS = new Map(DATA.words.flatMap((word) => word.forms.map((form) => [form, word])));
+
+const address = {
+  range: (range) => `#/${range.key}`,
+  topic: (topic, range) => `#/topic/${topic + 1}/${range.key}`,
+  story: (story) => `#/story/${story + 1}`,
+  word: (word) => `#/word/${encodeURIComponent(word.forms[0])}`,
+};
+
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+function number(count, exact = !DATA.sampled) {
+  return `${exact ? "" : "~"}${count.toLocaleString("en")}`;
+}
+
+function postCount(count, exact = !DATA.sampled) {
+  return `${number(count, exact)} ${count === 1 ? "post" : "posts"}`;
+}
+
+function share(count, total) {
+  const percent = (100 * count) / Math.max(total, 1);
+  if (percent > 0 && percent < 0.1) return "<0.1%";
+  return `${DATA.sampled ? "~" : ""}${percent.toFixed(percent < 9.95 ? 1 : 0)}%`;
+}
+
+function named(gist, most, otherwise) {
+  return gist.words.slice(0, most).join(", ") || otherwise;
+}
+
+const topicName = (topic, most = 4) => named(DATA.topics[topic], most, `Topic ${topic + 1}`);
+const storyName = (story) => named(DATA.stories[story], 3, `Story ${story + 1}`);
+
+/** The ranges that hold this one, from all posts down to itself. */
+function lineage(range) {
+  return range.parent === null ? [range] : [...lineage(DATA.ranges[range.parent]), range];
+}
+
+/** The range of the same length before or after this one, whatever its parent. */
+function neighbour(range, step) {
+  const other = DATA.ranges[DATA.ranges.indexOf(range) + step];
+  return other?.depth === range.depth ? other : null;
+}
+
+/** The form in which words are compared in a search: without case, accents or a leading sign. */
+function plain(text) {
+  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/^[#$]/, "");
+}

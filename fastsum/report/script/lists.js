@@ -1,0 +1,91 @@
+// Posts, stories, topics and ranges, as the views list them.
+
+/** Mentions and tags are isolated, so that they do not reorder a right-to-left post. Links are set back. */
+function prose(text) {
+  return text.split(/(\[link[^\]]{0,50}\]|[@#$]\w+)/).map((piece, at) => {
+    return at % 2 ? html("bdi", { class: piece.startsWith("[") && "aside" }, piece) : piece;
+  });
+}
+
+function quote(post) {
+  const [text, direction, author, time, original] = DATA.posts[post];
+  const source = original && html("a", { href: original, target: "_blank", rel: "noreferrer" }, "Original");
+  return [
+    html("blockquote", { dir: direction }, prose(text)),
+    facts("byline", author && html("bdi", {}, author), time, source),
+  ];
+}
+
+function quotes(posts) {
+  return html("ul", { class: "quotes" }, [...new Set(posts)].map((post) => html("li", {}, quote(post))));
+}
+
+function entry(className, sign, heading, size, ...body) {
+  const parts = [sign, html("h3", {}, heading), html("span", { class: "size" }, size), html("div", {}, body)];
+  return html("li", { class: `entry ${className}` }, parts);
+}
+
+function sizeOf(count, total) {
+  return [html("b", {}, share(count, total)), ` ${postCount(count)}`];
+}
+
+/** Each is a link if the report knows it. */
+function wordLinks(label, words) {
+  const one = (word) => link(WORDS.has(word) && address.word(WORDS.get(word)), {}, html("bdi", {}, word));
+  return words.length > 0 && html("p", { class: "words" }, `${label} `, words.map((word, at) => [at > 0 && ", ", one(word)]));
+}
+
+function storyEntry(number, rank) {
+  const story = DATA.stories[number];
+  const heading = link(address.story(number), {}, html("bdi", {}, storyName(number)));
+  const size = [html("b", {}, story.onset), ` ${postCount(story.count, story.exact)}`];
+  return entry("story", html("span", { class: "rank" }, `${rank + 1}`), heading, size, story.posts.slice(0, 1).map(quote));
+}
+
+function storyList(numbers) {
+  const entries = numbers.map(storyEntry);
+  const more = entries.splice(DATA.shownStories);
+  const summary = html("summary", {}, `${more.length} more ${more.length === 1 ? "story" : "stories"}`);
+  return [html("ol", {}, entries), more.length > 0 && html("details", { class: "more" }, summary, html("ol", {}, more))];
+}
+
+function restEntry(count, total) {
+  return count > 0 && entry("rest", swatch(DATA.colours.at(-1)), "On none of these", sizeOf(count, total));
+}
+
+/** The words of a topic in a range that its name does not have. */
+function newWords(topic, range) {
+  const known = new Set(DATA.topics[topic].words.flatMap((phrase) => phrase.split(" ")));
+  const isNew = (phrase) => !phrase.split(" ").every((word) => known.has(word));
+  return (range.gists[topic]?.words ?? []).filter(isNew).slice(0, 4);
+}
+
+function topicEntry(number, range) {
+  const topic = DATA.topics[number];
+  const posts = range === WHOLE ? topic.posts : (range.gists[number]?.posts ?? []);
+  return entry(
+    "topic",
+    swatch(DATA.colours[number]),
+    link(address.topic(number, range), {}, html("bdi", {}, topicName(number))),
+    sizeOf(range.counts[number], range.total),
+    topic.remark && note(topic.remark),
+    range !== WHOLE && wordLinks("Stands out:", newWords(number, range)),
+    posts.slice(0, 1).map(quote),
+  );
+}
+
+/** By their size in the range. */
+function topicList(range) {
+  const numbers = [...range.counts.keys()].filter((topic) => range.counts[topic]);
+  numbers.sort((one, other) => range.counts[other] - range.counts[one]);
+  if (!numbers.length) return note(range.total && DATA.topics.length ? "No post here is on a topic." : "There is no post to show here.");
+  const rest = restEntry(range.total - sum(range.counts), range.total);
+  return html("ol", {}, numbers.map((topic) => topicEntry(topic, range)), rest);
+}
+
+/** Links to the ranges within one. On a phone, these are far easier to hit than bars. */
+function rangeLinks(range, open) {
+  const one = (child) => link(open(child), { title: child.title }, child.label);
+  const children = range.children.map((child) => DATA.ranges[child]);
+  return children.length > 0 && html("nav", { class: "ranges", "aria-label": "Shorter ranges" }, children.map(one));
+}

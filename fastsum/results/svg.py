@@ -1,0 +1,84 @@
+"""Posts over time as stacked bars, in SVG that needs no script or style sheet and fills any width.
+
+The report's script draws the same shapes for its other views, and a browser test holds the two together.
+"""
+
+from collections.abc import Iterator, Sequence
+from html import escape
+
+import numpy as np
+
+from fastsum._util.arrays import Array
+from fastsum._util.wording import counted
+from fastsum.results.axis import Axis
+
+COLOURS = ("#3d74c4", "#e8893a", "#2f9e8a", "#d1525f", "#8b6bc7", "#d9b435", "#58b4dc", "#df86b8", "#7fae4a", "#9a6c4c")
+"""Each can be told from its neighbours, on white and on black."""
+REST = "#8a93a04d"
+_HEIGHT, _MARKS, _HEAD, _FOOT = 190, 38, 10, 24  # in pixels: the bars, the room above with marks or without, and below
+_GAP = 0.07  # on either side of a bar, as a share of its width
+
+
+def _levels(highest: int) -> range:
+    """At most seven round values from 0, of which the last is at least `highest`."""
+    step = next(step for power in range(19) for base in (1, 2, 5) if 6 * (step := base * 10**power) >= highest)
+    return range(0, max(1, highest) + step, step)
+
+
+def _brief(value: int) -> str:
+    size, suffix = (10**6, "M") if value >= 10**6 else (1000, "k") if value >= 1000 else (1, "")
+    return f"{value / size:g}{suffix}"
+
+
+def _frame(axis: Axis, levels: range, floor: int) -> Iterator[str]:
+    for level in levels:
+        y = floor - _HEIGHT * level / levels[-1]
+        yield f'<line x2="100%" y1="{y:g}" y2="{y:g}" stroke="currentColor" opacity="{0.12 if level else 0.5}"/>'
+        yield f'<text x="-8" y="{y + 4:g}" text-anchor="end" opacity=".7">{_brief(level)}</text>'
+    for bar, label in axis.ticks():
+        x = f"{bar / len(axis):.2%}"
+        yield f'<line x1="{x}" x2="{x}" y1="{floor}" y2="{floor + 5}" stroke="currentColor" opacity=".5"/>'
+        yield f'<text x="{x}" y="{floor + 18}" text-anchor="middle" opacity=".7">{label}</text>'
+
+
+def _bars(series: Array, colours: Sequence[str], top: int) -> Iterator[str]:
+    width = f"{1 - 2 * _GAP:g}"
+    for counts, passed, colour in zip(series.tolist(), np.cumsum(series, axis=0).tolist(), colours, strict=True):
+        boxes = (
+            f"M{bar + _GAP:.2f} {top - upper}h{width}v{count}h-{width}z"
+            for bar, (count, upper) in enumerate(zip(counts, passed, strict=True))
+            if count
+        )
+        yield f'<path fill="{colour}" d="{"".join(boxes)}"/>'
+
+
+def _marks(axis: Axis, marks: Sequence[tuple[int, int, str]], floor: int) -> Iterator[str]:
+    for (number, _, title), (place, moved) in zip(marks, axis.marks([mark[1] for mark in marks]), strict=True):
+        x, at = f"{place:.2%}", f"{moved:.2%}"
+        yield (
+            f'<g class="mark"><title>{escape(title)}</title><g stroke="currentColor" opacity=".4">'
+            f'<line x1="{at}" x2="{x}" y1="21" y2="{_MARKS - 4}"/>'
+            f'<line x1="{x}" x2="{x}" y1="{_MARKS - 4}" y2="{floor}" stroke-dasharray="2 3"/></g>'
+            f'<circle cx="{at}" cy="11" r="10" fill="#39424e"/>'
+            f'<text x="{at}" y="15" text-anchor="middle" font-weight="600" fill="#fff">{number}</text></g>'
+        )
+
+
+def stacked_bars(axis: Axis, series: Array, colours: Sequence[str], marks: Sequence[tuple[int, int, str]] = ()) -> str:
+    """`series` has a row of counts for each colour, the lowest first. A mark is a number, a time and a title."""
+    totals, head = series.sum(axis=0).tolist(), _MARKS if marks else _HEAD
+    levels, floor = _levels(max(totals)), head + _HEIGHT
+    values = (
+        f'<rect x="{bar}" width="1" height="{levels[-1]}" fill-opacity="0"><title>{name}: {counted(total, "post")}'
+        "</title></rect>"
+        for bar, (name, total) in enumerate(zip(axis.names(), totals, strict=True))
+    )
+    return (
+        f'<svg class="chart" role="img" aria-label="Posts per {axis.unit.name}" width="100%" height="{floor + _FOOT}" '
+        'font-size="11" fill="currentColor" '
+        f'style="display:block;overflow:visible;box-sizing:border-box;padding:0 8px 0 40px;height:{floor + _FOOT}px">'
+        f'{"".join(_frame(axis, levels, floor))}<svg y="{head}" width="100%" height="{_HEIGHT}" '
+        f'viewBox="0 0 {len(axis)} {levels[-1]}" preserveAspectRatio="none">'
+        f"{''.join(_bars(series, colours, levels[-1]))}{''.join(values)}</svg>"
+        f"{''.join(_marks(axis, marks, floor))}</svg>"
+    )

@@ -1,0 +1,172 @@
+import re
+import shutil
+from collections import Counter
+from itertools import pairwise
+
+import pytest
+
+import fastsum
+
+pytestmark = pytest.mark.browser
+
+OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+DAY = "2024-03-06"
+PHONE, DESKTOP = {"width": 340, "height": 700}, {"width": 1280, "height": 800}
+
+
+@pytest.fixture(scope="module")
+def days(city):
+    return [str(time.astimezone(city.timezone).date()) for time in city.column("created_at").to_pylist()]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert program, "these tests need Chromium on the PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
+
+
+@pytest.fixture
+def visit(browser, address):
+    faults, pages = [], []
+
+    def open_page(view="", viewport=DESKTOP, **settings):
+        pages.append(page := browser.new_page(viewport=viewport, **settings))
+        page.set_default_timeout(15_000)
+        page.on("pageerror", faults.append)
+        page.on("console", faults.append)
+        page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
+        page.goto(f"{address}#/{view}")
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert faults == []
+
+
+def shows(page, heading):
+    page.get_by_role("heading", level=1, name=heading, exact=True).wait_for()
+
+
+def counts(page, selector):
+    texts = page.locator(selector).all_text_contents()
+    return [int(re.search(r"([\d,]+) posts?", text)[1].replace(",", "")) for text in texts]
+
+
+def shapes(page):
+    return page.locator(".chart path").evaluate_all("paths => paths.map(path => path.getAttribute('d'))")
+
+
+def drawn(page):
+    """How many posts each series of the chart has."""
+    return [sum(map(int, re.findall(r"v(\d+)", shape))) for shape in shapes(page)]
+
+
+def test_the_first_screen_and_a_day_have_the_true_figures(visit, city, days):
+    page, summary = visit(), fastsum.summarize(city)
+    assert drawn(page) == [*summary.counts, summary.unassigned]
+    assert counts(page, ".topics .size") == list(filter(None, drawn(page)))
+    events = sorted(fastsum.timeline(city).to_arrow().to_pylist(), key=lambda event: -event["score"])
+    assert counts(page, ".stories .size") == [event["volume"] for event in events] != []
+
+    page.locator(".ranges").get_by_text("6 Mar").click()
+    shows(page, "Wednesday 6 March 2024")
+    true = Counter(topic for topic, day in zip(summary.assign(), days, strict=True) if day == DAY)
+    assert counts(page, ".facts") == [true.total()]
+    assert drawn(page) == [true[topic] for topic in (*range(len(summary)), -1)]
+    assert counts(page, ".topic .size") == sorted((true[topic] for topic in true if topic >= 0), reverse=True)
+
+    page.locator(".column").nth(14).hover()
+    hour = fastsum.summarize(city, 1, since=f"{DAY}T14:00", until=f"{DAY}T15:00").total
+    assert page.locator(".values b").all_text_contents() == ["14:00 to 15:00", str(hour)]
+    page.locator(".column").nth(14).click()
+    shows(page, "6 March 2024, 14:00 to 15:00")
+    assert (counts(page, ".facts"), page.title()) == ([hour], "6 March 2024, 14:00 to 15:00 · City")
+
+
+def test_topics_stories_and_words_open(visit, city, markup):
+    page = visit()
+    topic, story = counts(page, ".topic .size")[1], counts(page, ".story .size")[0]
+    page.locator(".topic h3 a").nth(1).click()
+    page.get_by_text("Subtopics", exact=True).wait_for()
+    assert sum(drawn(page)) == sum(counts(page, ":is(.subtopic, .rest) .size")) == topic
+    page.go_back()
+    page.locator(".mark").first.click()
+    page.locator(".headline").wait_for()
+    assert counts(page, ".facts") == drawn(page)[:1] == [story]
+    assert markup in page.locator(".headline").inner_text()
+
+    page.get_by_role("combobox").fill("Zzz")
+    assert "not among" in page.locator("#suggestions").inner_text()
+    page.get_by_role("combobox").fill("#Bridge")
+    page.keyboard.press("Enter")
+    shows(page, "bridge")
+    assert counts(page, ".facts") == drawn(page) == [fastsum.summarize(city, 1, about="bridge").total]
+    assert all("bridge" in text.lower() for text in page.locator(".quotes blockquote").all_text_contents())
+    assert (page.title(), page.locator("img").count()) == ("“bridge” · City", 0)
+
+
+def test_every_link_leads_to_a_view_of_its_own(visit):
+    titles = visit().evaluate("""() => {
+        const titles = new Map([["#/", document.title]]), kinds = {};
+        for (const [hash] of titles) {
+            const view = viewAt(hash), content = html("div", {}, view.content);
+            titles.set(hash, /undefined|NaN|\\[object/.test(content.textContent) ? "broken" : view.title);
+            for (const link of content.querySelectorAll("a")) {
+                const href = link.getAttribute("href"), kind = href.replace(/\\d/g, "").slice(0, 12);
+                if (!titles.has(href) && (kinds[kind] = (kinds[kind] ?? 0) + 1) < 12) titles.set(href, null);
+            }
+        }
+        return Object.fromEntries(titles);
+    }""")
+    assert len(titles) > 50
+    assert [hash for hash, title in titles.items() if title in ("", "broken")] == ["#/"]
+
+
+def test_back_keeps_the_place_and_keys_cross_a_parents_edge(visit):
+    page = visit(f"{DAY}T23")
+    page.keyboard.press("ArrowRight")
+    shows(page, "7 March 2024, 00:00 to 01:00")
+    page.keyboard.press("Escape")
+    shows(page, "Thursday 7 March 2024")
+    (last := page.locator(".topic h3 a").last).scroll_into_view_if_needed()
+    place, name = page.evaluate("scrollY"), last.inner_text()
+    last.click()
+    page.locator(".kind").wait_for()
+    assert page.evaluate("scrollY") == 0 < place
+    page.go_back()
+    shows(page, "Thursday 7 March 2024")
+    assert page.evaluate("[scrollY, document.activeElement.textContent]") == [place, name]
+
+
+def test_without_scripts_the_first_screen_is_the_same(visit):
+    plain, full = visit(java_script_enabled=False), visit()
+    for selector in (".size", ".chart text"):
+        figures = [page.locator(selector).all_text_contents() for page in (plain, full)]
+        assert [text.split()[-2:] for text in figures[0]] == [text.split()[-2:] for text in figures[1]]
+    assert re.findall(r' d="([^"]*)"', plain.content())[: len(shapes(full))] == shapes(full)
+    assert plain.locator("a, input").count() == 0
+
+
+def test_it_fits_a_phone_and_lays_arabic_out_from_the_right(visit):
+    page = visit(viewport=PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    marks = sorted((mark.bounding_box() for mark in page.locator(".mark").all()), key=lambda box: box["x"])
+    assert all(first["x"] + first["width"] <= second["x"] + 1 for first, second in pairwise(marks))
+    arabic = page.locator("blockquote", has_text="الحريق").first
+    assert arabic.evaluate("quote => getComputedStyle(quote).direction") == "rtl"
+
+
+def test_it_follows_dark_mode_but_prints_on_white(visit):
+    page, colour = visit(color_scheme="dark"), "getComputedStyle(document.body).backgroundColor"
+    assert page.evaluate(colour) == "rgb(19, 22, 27)"
+    page.emulate_media(media="print")
+    assert (page.evaluate(colour), page.locator(".search").is_visible()) == ("rgb(255, 255, 255)", False)
+    style = (
+        "entry => ['break-inside', 'print-color-adjust'].map(name => getComputedStyle(entry).getPropertyValue(name))"
+    )
+    assert page.locator(".entry").first.evaluate(style) == ["avoid", "exact"]

@@ -1,0 +1,71 @@
+from datetime import UTC
+
+import pyarrow as pa
+import pytest
+
+import fastsum
+from fastsum.api.atlas import Post
+from fastsum.report.originals import original
+from fastsum.report.quotes import quote
+
+TIME = 1_600_000_000_000_000
+TWEET = str((TIME // 1000 - 1_288_834_974_657 << 22) + 77)
+
+
+@pytest.mark.parametrize(
+    ("id", "time", "address"),
+    [
+        (TWEET, TIME, f"https://x.com/i/status/{TWEET}"),
+        (TWEET, TIME + 86_400 * 10**6, None),
+        (TWEET, None, None),
+        (TWEET[:15] + "0000", TIME, None),
+        (str(TIME // 1000 << 16), TIME, None),  # Mastodon's ids hold a time too
+        ("12345", TIME, None),
+        (None, TIME, None),
+        ("at://did:plc:abc123/app.bsky.feed.post/3kxyz", None, "https://bsky.app/profile/did:plc:abc123/post/3kxyz"),
+        ("at://did:plc:abc123/app.bsky.feed.repost/3kxyz", None, None),
+        ("at://did:plc:a/../b/app.bsky.feed.post/3kxyz", None, None),
+        ("t3_abc12", TIME, "https://www.reddit.com/comments/abc12"),
+        ("https://example.org/notes/1", TIME, None),
+        ("javascript:alert(1)", TIME, None),
+    ],
+)
+def test_only_an_id_that_shows_its_source_gives_a_link(id, time, address):
+    assert original(id, time) == address
+
+
+@pytest.mark.parametrize(
+    ("text", "user", "shown", "author"),
+    [
+        ("RT @ana: fog &amp; ice", "bo", "fog & ice", "@ana, reposted by @bo"),
+        ("RT : fog", None, "fog", "reposted"),
+        ("fog https://t.co/x https://www.Example.org/a?b", "17", "fog [link] [link to example.org]", "account 17"),
+        ("fog pic.twitter.com/x", "Ana Bo", "fog [link]", "Ana Bo"),
+    ],
+)
+def test_a_quote_names_its_author_and_its_links(text, user, shown, author):
+    found = quote(Post(None, text, TIME, user, None), UTC, anonymous=False)
+    assert (found.text, found.author, found.time) == (shown, author, "13 Sep 2020, 12:26")
+
+
+@pytest.mark.parametrize(
+    ("text", "direction"),
+    [
+        ("@some_long_name مرحبا بكم", "rtl"),
+        ("BBC: שלום עולם https://example.org/x", "rtl"),
+        ("שלום means peace", "ltr"),
+    ],
+)
+def test_most_letters_decide_the_direction(text, direction):
+    assert quote(Post(None, text, None, None, None), UTC, anonymous=False).direction == direction
+
+
+def test_an_anonymous_page_names_nobody():
+    texts = ["RT @wren_a: ferry late, says @wren_b", "ferry late https://wrenc.example/x", "ferry wrend@example.org"]
+    ids = [str(int(TWEET) + at) for at in range(3)]
+    times = pa.array([TIME] * 3, pa.timestamp("us", "UTC"))
+    posts = pa.table({"id": ids, "text": texts, "user": ["wren_e", "wren_f", "wren_g"], "created_at": times})
+    named, anonymous = fastsum.report.render(posts), fastsum.report.render(posts, anonymous=True)
+    assert all(part in named for part in ("@wren_a", "@wren_b", "wrenc", "@wren_e", f"x.com/i/status/{TWEET}"))
+    assert "ferry late" in anonymous
+    assert not any(part in anonymous for part in ("wren", "x.com", TWEET))
