@@ -68,7 +68,7 @@ def _new_surge(level: Level, span: Span, rules: StoryRules) -> float:
     surge, minute = rules.surge * min(max((span.surge - low) / (high - low), 0.0), 1.0), span.end % HOUR // MINUTE
     surge, clock["surge"] = surge * (span.surge >= clock["surge"]), span.surge
     if not surge or clock["size"] >= HOUR:
-        return surge
+        return float(surge)
     if span.end - level.surges[minute, 0] > MINUTE:
         level.surges[minute, 0], level.surges[minute, 1] = span.end, level.surges[minute, 0]
     return 0.0 if span.end - level.surges[minute, 1] <= DAY else surge
