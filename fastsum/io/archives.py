@@ -17,7 +17,7 @@ _OPENING = 20  # letters by which a cut text finds its whole one
 
 def members(file: File) -> list[File] | None:
     """The files of posts in a zip archive, or None if it is no archive or a workbook."""
-    if not file.magic.startswith(b"PK\x03\x04"):
+    if not file.magic.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return None
     try:
         with zipfile.ZipFile(file.path) as archive:

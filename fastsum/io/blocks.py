@@ -19,6 +19,7 @@ NOT_UTF8 = (
     "the --encoding (encoding=) that the file was saved in, since a wrong one garbles the text without an error"
 )
 CUT_OFF = "it is cut off"
+_CACHED = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ class Format(ABC):
 
     def cut(self, data: bytes, final: bool) -> Block:
         """The whole records at the start of `data`. With `final` nothing follows, so the rest is a record too."""
-        ends = line_ends(data)
+        ends = places_of(b"\n", data) + 1
         return Block(data, with_rest(ends, data, final), len(ends))
 
     def sample(self, block: Block, paths: list[str]) -> dict[str, list[str]]:
@@ -108,22 +109,15 @@ class Format(ABC):
         """These fields, as text. It is called from several threads at once."""
 
 
-def line_ends(data: bytes) -> Int64s:
-    """For long lines, a search for each line's end is many times faster than comparing every byte."""
-    if data.count(b"\n", 0, 1 << 16) > 1 << 7:
-        return np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
-    ends, end = [], 0
-    while end := data.find(b"\n", end) + 1:
-        ends.append(end)
-    return np.array(ends, np.int64)
+def places_of(byte: bytes, data: bytes) -> Int64s:
+    """Where a byte stands. It is several times faster to search a piece that fits the cache than a whole block."""
+    values = np.frombuffer(data, np.uint8)
+    found = [at + (values[at : at + _CACHED] == byte[0]).nonzero()[0] for at in range(0, len(data) + 1, _CACHED)]
+    return np.concatenate(found)
 
 
 def with_rest(ends: Int64s, data: bytes, final: bool) -> Int64s:
     return np.append(ends, len(data)) if final and len(data) > ends[-1:].sum() else ends
-
-
-def count_lines(data: bytes, ends: Int64s) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8, ends[-1:].sum()) == ord("\n")))
 
 
 class PlainText(Format):

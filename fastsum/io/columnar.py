@@ -53,11 +53,11 @@ class Parquet(Pieces):
         with self._file.reading(self.kind):
             return valid_utf8(table, self._errors)
 
-    def _open(self) -> Any:
-        """A reader of its own for each call, so that threads share none."""
+    def _open(self, buffer: int = 1 << 20) -> Any:
+        """A reader of its own for each call, so that threads share none. A whole row group needs no buffer."""
         import pyarrow.parquet as pq
 
-        return pq.ParquetFile(self._file.open_native(), metadata=self._metadata, pre_buffer=False, buffer_size=1 << 20)
+        return pq.ParquetFile(self._file.open_native(), metadata=self._metadata, pre_buffer=False, buffer_size=buffer)
 
     def _empty(self) -> pa.Table:
         return pa.Table.from_batches([], self._schema)
@@ -74,7 +74,7 @@ class Parquet(Pieces):
         columns = paths and [path if path in self._names else uncrossed(path) for path in paths]
         with self._file.reading(self.kind):
             if self._groups[last] - self._groups[first] == stop - start:
-                return self._open().read_row_groups(range(first, last), columns, use_threads=thread_count() > 1)
+                return self._open(0).read_row_groups(range(first, last), columns, use_threads=thread_count() > 1)
             return self._load_within(int(first), columns, start, stop)
 
     def _load_within(self, group: int, columns: list[str] | None, start: int, stop: int) -> pa.Table:

@@ -20,6 +20,7 @@ _MOST_LISTED = 100
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]")  # Thai, Chinese and the like
 _BYLINE = r".*\n@\w+\n·\n.*"
 _PRINTED = r"""\[?\{\s*u?['"][\w$]+['"]: ?.*|[A-Z]\w+\(\w+=.*\)"""
+_IS_PRINTED = re.compile(_PRINTED, re.DOTALL)
 _NOT_POSTS = re.compile(rf"(?s:{_PRINTED}|\[['\"].*\])|{_BYLINE}|https?://\S+|[\d.]+")
 _OTHER_TIMES = r"(?i)user|account|author|join|profile|updat|edit|modif|collect|scrap|crawl|retriev|quot|retweet|birth"
 
@@ -65,7 +66,7 @@ def is_prose(values: Sequence[str]) -> bool:
 
 def is_printed(values: Sequence[str]) -> bool:
     """Whether the values are whole records, as Python prints them or as JSON."""
-    return _mostly(values, re.compile(_PRINTED, re.DOTALL).fullmatch)
+    return _mostly(values, _IS_PRINTED.fullmatch)
 
 
 def holds_no_posts(values: Sequence[str]) -> bool:

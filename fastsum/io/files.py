@@ -14,13 +14,18 @@ import weakref
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import pyarrow as pa
 
 from fastsum._util.errors import InputError
+from fastsum._util.parallel import thread_count, thread_map
 from fastsum.io.schema import log
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 CHUNK = 1 << 24
 
@@ -46,6 +51,16 @@ COMPRESSIONS: dict[str, tuple[bytes, Callable[[IO[bytes], str], Any]]] = {
     ".xz": (rb"\xfd7zXZ", lzma.open),
     ".zst": (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", _open_zstd),
 }
+
+
+def overlapped(function: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[Result]:
+    """Like `map`, for items too large to draw all at once. The threads work on a few while the next few are drawn."""
+    running: Iterator[Result] = iter(())
+    while some := list(islice(items, thread_count())):
+        started = thread_map(function, some)
+        yield from running
+        running = started
+    yield from running
 
 
 def _read_lines(file: IO[bytes], size: int) -> bytes:
@@ -82,7 +97,7 @@ class File:
                     shutil.copyfileobj(pipe, copy)
                 self.path, self.origin = Path(spool), None
             with self.path.open("rb") as file:
-                self.magic = file.read(64)
+                self.magic = file.read(16)
             self._status = self.path.stat()
         self.cut_off = False
 

@@ -56,12 +56,14 @@ def value_at(record: Any, path: str | Sequence[str | int]) -> Any:
     return record
 
 
-def _leaves(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
-    if isinstance(value, dict) and len(keys) < _DEEPEST_FIELD:
-        for key, child in value.items():
-            yield from _leaves(child, (*keys, str(key)))
-    elif keys:
-        yield keys, value
+def _leaves(record: Record, keys: Keys = ()) -> list[tuple[Keys, Any]]:
+    leaves = []
+    for key, child in record.items():
+        if isinstance(child, dict) and len(keys) + 1 < _DEEPEST_FIELD:
+            leaves += _leaves(child, (*keys, str(key)))
+        else:
+            leaves.append(((*keys, str(key)), child))
+    return leaves
 
 
 def field_keys(posts: Sequence[Record]) -> dict[str, Keys]:
@@ -108,7 +110,7 @@ def _children(record: Record) -> list[tuple[str, Any]]:
     children = [(key, child) for key, child in record.items() if isinstance(child, dict | list) and key not in _ASIDE]
     for key in ("payload", "value", "data"):  # Mastodon's streams and message queues send an object as a string
         if isinstance(packed := record.get(key), str) and packed.startswith('{"'):
-            with suppress(ValueError):
+            with suppress(ValueError, RecursionError):
                 children.append(("", json.loads(packed)))
     return children
 
@@ -238,7 +240,7 @@ def find_likeness(records: Sequence[Record], text: str | None, guess_from: int |
 
 
 def included(includes: Any, *homes: str) -> dict[Any, Record]:
-    """The users or posts that X's API v2 sends beside a page's own, by id."""
+    """The users or posts in these lists, as X's API v2 sends them beside a page's own, by id."""
     lists = (value_at(includes, home) for home in homes)
     entries = (entry for listed in lists if isinstance(listed, list) for entry in listed)
     return {str(entry["id"]): entry for entry in entries if isinstance(entry, dict) and "id" in entry}
@@ -265,7 +267,7 @@ def standing_alone(found: Sequence[Found]) -> list[Record]:
 def trim_includes(page: Record, posts: list[Record]) -> None:
     """Keep of a page's `includes` and `errors` what these posts refer to, themselves or through the posts they cite."""
     includes, held = page["includes"], included(page["includes"], "tweets", "posts")
-    ids = {str(value_at(one, "id")) for post in posts for name in REFERENCES for one in post.get(name) or ()}
+    ids = {id_ for post in posts for id_ in included(post, *REFERENCES)}
     cited = [held[id_] for id_ in ids & held.keys()]
     names = {name.lower() for name in re.findall(r'(?:@|"username": ")(\w+)', as_json(posts))}
     users = {str(post.get(key)) for post in (*posts, *cited) for key in ("author_id", "in_reply_to_user_id")}

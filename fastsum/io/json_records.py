@@ -14,8 +14,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum._util.arrays import Bools, Int64s, distinct
-from fastsum.io.blocks import CUT_OFF, NOT_UTF8, Block, Format, Parsed, count_lines, decoding_fault, with_rest
+from fastsum._util.arrays import Bools, Int64s
+from fastsum.io.blocks import CUT_OFF, NOT_UTF8, Block, Format, Parsed, decoding_fault, places_of, with_rest
 from fastsum.io.columns import REFERENCES, Column, field, integers, numbers, retweeted_entry, strings, uncrossed, whole
 from fastsum.io.contents import SAMPLE_ROWS
 from fastsum.io.json_posts import (
@@ -240,20 +240,17 @@ class JsonLines(Format):
             gone = pa.chunked_array([whole(as_text(deleted.drop_null())), strings([id_ for _, id_ in ids])])
             positions = np.searchsorted(owners[rows], np.append(notices, [at for at, _ in ids]), "right")
             withdrawn = pa.table([gone, positions, pa.nulls(len(gone))], schema=NOTICES)
-        others = len(block.ends) - len(distinct(owners[rows])) - len(broken) - blank
-        return Parsed(fields, owners[rows], broken, others, withdrawn)
+        others = len(block.ends) - np.count_nonzero(np.diff(owners[rows], prepend=-1)) - len(broken) - blank
+        return Parsed(fields, owners[rows], broken, int(others), withdrawn)
 
     def _has_more(self, block: Block, owners: Int64s) -> Bools:
         """Which records may hold more posts than DuckDB took: an empty page, or one with a post's key to spare."""
         taken = np.bincount(owners, minlength=len(block.ends))
         more: Bools = (taken == 0) & bool(self._page)
-        objects = np.count_nonzero(np.frombuffer(block.data, np.uint8) == ord("{")) if self._counted else 0
-        if objects > len(owners):
-            starts = np.flatnonzero(np.frombuffer(block.data, np.uint8, block.ends[-1]) == ord("{"))
-            rows = np.flatnonzero(np.diff(np.searchsorted(starts, block.ends), prepend=0) > taken)
-            more[rows] |= (
-                numbers(pc.count_substring_regex(block.records.take(rows), re.escape(self._counted))) > taken[rows]
-            )
+        if self._counted and len(objects := places_of(b"{", block.data)) > len(owners):
+            rows = np.flatnonzero(np.diff(np.searchsorted(objects, block.ends), prepend=0) > taken)
+            keys = pc.count_substring_regex(block.records.take(rows), re.escape(self._counted))
+            more[rows] |= numbers(keys) > taken[rows]
         return more
 
     def _search(self, block: Block, records: Int64s) -> tuple[_Texts, _Texts, dict[int, str], int]:
@@ -316,10 +313,10 @@ class JsonLines(Format):
         ]
         parsed = _transform(records, self._structure(page, asked or paths, joins))
         posts, owners = _entries(parsed, ".".join(page)) if page else (parsed, np.arange(len(parsed)))
-        heads = {head: retweeted_entry(field(posts, head)) for head in set(map(uncrossed, paths)).difference(paths)}
-        fields = {
+        heads = {head: retweeted_entry(field(posts, head)) for head in set(map(uncrossed, asked)).difference(asked)}
+        fields = dict.fromkeys(paths, pa.nulls(len(posts))) | {
             path: _plain(field(heads[head], path[len(head) + 1 :]) if head in heads else field(posts, path))
-            for path, head in zip(paths, map(uncrossed, paths), strict=True)
+            for path, head in zip(asked, map(uncrossed, asked), strict=True)
         }
         places = {}
         for path, key, home, rest in joins:
@@ -398,4 +395,4 @@ class JsonDocument(JsonLines):
             # Whatever else stands before an object is a broken record of its own.
             junk_ends += [opening] if (opening := data.find(b"{", start, end)) > start else []
         ends = np.union1d(with_rest(ends, data, final), np.array(junk_ends, np.int64))
-        return Block(bytes(blanked), ends, count_lines(data, ends))
+        return Block(bytes(blanked), ends, data.count(b"\n", 0, ends[-1:].sum()))

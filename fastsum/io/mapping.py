@@ -17,7 +17,7 @@ from fastsum.io.columns import Column, blank_to_null, keep_where, longest, uncro
 from fastsum.io.contents import NoTextError, Sample, listing, no_text
 from fastsum.io.layouts import TRUE, USUAL, Layout, Names, find_layout, plain_name, split_choice
 from fastsum.io.omissions import REMOVED, Screen, Screened
-from fastsum.io.schema import COLUMNS, FIELDS, LONGEST_POST, ReadOptions, log
+from fastsum.io.schema import COLUMNS, FIELDS, LONGEST_POST, ReadOptions, log, nulls
 from fastsum.io.times import Clock
 from fastsum.io.values import as_counts, as_text, edited, joined, matches, retweeted_in, stated
 
@@ -207,7 +207,7 @@ class Mapping:
             if not result.null_count and (name != "text" or self.layout is USUAL):
                 break
         if result is None:
-            return pa.nulls(length, FIELDS["created_at" if name == "received" else name])
+            return nulls(length, "created_at" if name == "received" else name)
         if name == "created_at":
             self._count_times(result, unread)
         return result

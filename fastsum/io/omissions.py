@@ -28,7 +28,6 @@ NOTICE_WORDS = "delete|Delete|tweet_edit"
 """A JSON record without one of these strings is no notice."""
 NOTICE_KEYS = {"delete", "tweet_edit", "commit", "operation", "payload", "object", "action"}
 """Nor is an object without one of these keys."""
-_NOTICE = re.compile(rf"((?:.*?\.)??)({'|'.join(sorted(NOTICE_KEYS))})(\.|$)")
 _DELETED_IDS = ("delete.status.id_str", "delete.status.id", "delete.tweet.id", "delete.post.id")
 _COMMIT_FIELDS = [commit + key for commit in ("", "commit.") for key in ("operation", "collection", "rkey")]
 _OTHER_FIELDS = ("tweet_edit.edit_tweet_ids", "did", "type", "object.id", "object", "event", "payload", "action", "id")
@@ -120,7 +119,8 @@ class Screen:
         heads = {name.partition(".")[0] for name in inner.values()}
         likely = [path for path in layout.cell("versions") if "." not in path or path.partition(".")[0] in heads]
         self._versions = present(likely)
-        self._levels = [] if sampled else sorted({found[1] for name in names if (found := _NOTICE.match(name))})
+        keyed = (name.split(".") for name in names if not sampled and not NOTICE_KEYS.isdisjoint(name.split(".")))
+        self._levels = sorted({"".join(f"{key}." for key in keys[:at]) for keys in keyed for at in range(len(keys))})
         self._notices = [level + path for level in self._levels for path in _NOTICE_FIELDS if level + path in inner]
         self._text = text if self._notices else []
         tested = (mark[-2] for mark in (*self._marks, *self.only.items(), *self._edited))

@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any, Unpack
 
 import pyarrow as pa
@@ -25,10 +26,12 @@ from fastsum.io.source import Source
 from fastsum.io.tables import Budget, Frame, Posts
 from fastsum.io.values import as_json
 
+_STRINGS = re.compile(rb'(\xef\xbb\xbf)?\s*\[\s*"')
+
 
 def _array_of_strings(file: File, options: ReadOptions) -> Part:
     try:
-        posts = json.loads(b"".join(file.chunks()).decode(options.get("encoding") or "utf-8"))
+        posts = json.loads(b"".join(file.chunks()).decode(options.get("encoding") or "utf-8-sig"))
     except (ValueError, LookupError, RecursionError) as error:
         raise InputError(f"cannot read {file.name} as a JSON array of strings: {error}") from None
     return Frame(file.name, "JSON strings", to_table(posts), options)
@@ -47,7 +50,7 @@ def open_file(file: File, options: ReadOptions, budget: Budget) -> Part:
         return worksheet(file, options)
     if extension(file.name) in (".parquet", ".pq", ".arrow", ".feather", ".xlsx", ".tar", ".tgz"):
         raise InputError(f"{file.name} is damaged, packed, or not what its extension says: unpack or rename it")
-    if extension(file.name) == ".json" and re.match(rb'\s*\[\s*"', file.magic):
+    if extension(file.name) == ".json" and b'{"' not in file.magic and _STRINGS.match(next(file.chunks(), b"")):
         return _array_of_strings(file, options)
     return RowFile(file, options, budget)
 
@@ -84,6 +87,8 @@ def _open_memory(tweets: Tweets, options: ReadOptions) -> Source:
 def open_source(tweets: Tweets, **options: Unpack[ReadOptions]) -> Source:
     """Whatever a caller may pass as `tweets`, a `Source` included, as a `Source`."""
     check_options(options)
+    if isinstance(tweets, list) and tweets and isinstance(tweets[0], str | dict):  # a stream may get one for each post
+        return _open_memory(tweets, options)
     if (held := open_held(tweets, options)) is not None:
         return held
     if isinstance(tweets, Source):
@@ -112,7 +117,8 @@ def read(tweets: Tweets, **options: Unpack[ReadOptions]) -> pa.Table:
         time_format: How times are spelled, in `strptime`'s codes.
         private: Whether to include posts that the source marks as not public.
     """
-    return pa.concat_tables(_batches(open_source(tweets, **options), keep=True))
+    tables = list(_batches(open_source(tweets, **options), keep=True))
+    return tables[0] if len(tables) == 1 else pa.concat_tables(tables)
 
 
 def read_batches(tweets: Tweets, **options: Unpack[ReadOptions]) -> Iterator[pa.Table]:
@@ -121,7 +127,8 @@ def read_batches(tweets: Tweets, **options: Unpack[ReadOptions]) -> Iterator[pa.
 
 
 def _batches(source: Source, keep: bool) -> Iterator[pa.Table]:
-    start, blanked = 0, source.blanked()
-    for posts in source.batches(keep=keep):
-        yield without_rows(posts, blanked, start)
-        start += len(posts)
+    if not len(blanked := source.blanked()):
+        return source.batches(keep=keep)
+    batches = list(source.batches())  # of a frame, which is in memory
+    starts = accumulate(map(len, batches), initial=0)
+    return (without_rows(posts, blanked, start) for posts, start in zip(batches, starts, strict=False))

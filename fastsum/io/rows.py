@@ -7,12 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from fastsum._util.arrays import Int64s
-from fastsum._util.parallel import thread_count, thread_map
 from fastsum._util.progress import report_progress
 from fastsum.io.archives import LongPosts
 from fastsum.io.blocks import Format, Parsed
 from fastsum.io.columns import Column
-from fastsum.io.files import File
+from fastsum.io.files import File, overlapped
 from fastsum.io.json_records import JsonLines, without_quotes_of
 from fastsum.io.omissions import NOT_POSTS, NOTHING, Screened, join_screened
 from fastsum.io.part import Part
@@ -152,11 +151,8 @@ class RowFile(Part):
         def parse(placed: Placed) -> tuple[Placed, Parsed]:
             return placed, scan.parse(placed.block, extra)
 
-        blocks, running = self._blocks(scan), iter(list[tuple[Placed, Parsed]]())
-        while some := list(islice(blocks, thread_count() if scan.mapping else 1)):
-            started = thread_map(parse, some) if scan.mapping else iter([parse(some[0])])
-            yield from running
-            running = started
-            if scan.mapping is None:
-                yield from running
-        yield from running
+        for placed in (blocks := self._blocks(scan)):
+            if scan.mapping:
+                yield from overlapped(parse, chain([placed], blocks))
+            else:
+                yield parse(placed)  # the next block may show where the posts are

@@ -22,6 +22,7 @@ from fastsum.io.schema import FIELDS, LONGEST_RECORD, ReadOptions, log, no_posts
 
 _REPORTED, _LIVE_GUESS = 5, 10
 _ENOUGH_TO_JUDGE, _SMALL = 1000, 1 << 16
+_LOGGED = re.compile(rb'[^{]{1,80}\{"\w+":.*\}')  # as a log or a stream of server-sent events has it
 _BANNER_LINES, _OBJECT = 20, re.compile(rb'(.*\n){0,20}?\s*\{\s*".*\}\s*\n')
 
 
@@ -41,7 +42,17 @@ def sniff(name: str, head: bytes, text: str | None, *, lines_only: bool = False)
 
     if re.match(rb"(?i)\s*<(!doctype|html|\?xml)|%PDF|version https://git-lfs", head):
         raise InputError(f"{name} is not a file of posts: it begins {head[:40].decode(errors='replace')!r}")
-    return sniff_csv(head, text, extension(name) in (".csv", ".tsv")) or PlainText()
+    table = sniff_csv(head, text, extension(name) in (".csv", ".tsv"))
+    if (
+        not table
+        and text is None
+        and 4 * len(logged := [line for line in lines if _LOGGED.fullmatch(line)]) > len(lines)
+    ):
+        raise InputError(
+            f"{name}: its lines are JSON after a prefix, such as {logged[0][:40].decode(errors='replace')!r}: "
+            "remove the prefixes, or take the lines as they are with --text text (text=)"
+        )
+    return table or PlainText()
 
 
 class Placed(NamedTuple):

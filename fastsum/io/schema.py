@@ -58,6 +58,11 @@ def schema_of(*columns: str) -> pa.Schema:
     return pa.schema({name: FIELDS[name] for name in columns if name in FIELDS})
 
 
+@lru_cache(maxsize=8)
+def nulls(length: int, column: str) -> pa.Array:
+    return pa.nulls(length, FIELDS[column])
+
+
 def no_posts(columns: Iterable[str] = COLUMNS) -> pa.Table:
     return pa.Table.from_batches([], schema_of(*columns))
 

@@ -26,7 +26,7 @@ from fastsum.io.contents import SAMPLE_ROWS, first_texts
 from fastsum.io.mapping import Mapping
 from fastsum.io.omissions import NOTHING, Screened, join_screened
 from fastsum.io.part import Part
-from fastsum.io.schema import BATCH_POSTS, COLUMNS, FIELDS, LONGEST_POST, TYPES, ReadOptions, no_posts, schema_of
+from fastsum.io.schema import BATCH_POSTS, COLUMNS, FIELDS, LONGEST_POST, TYPES, ReadOptions, no_posts, nulls, schema_of
 
 SMALLEST_PIECE = 1 << 16
 _READS_BEFORE_KEEPING = 3
@@ -244,7 +244,7 @@ class Posts(Part):
     def batches(self, columns: Sequence[str], keep: bool) -> Iterator[pa.Table]:
         table, names = self._table, self._table.schema.names
         if list(columns) != names:
-            arrays = [table.column(name) if name in names else pa.nulls(len(table), FIELDS[name]) for name in columns]
+            arrays = [table.column(name) if name in names else nulls(len(table), name) for name in columns]
             table = pa.Table.from_arrays(arrays, schema=schema_of(*columns))
         if len(table) <= BATCH_POSTS:
             yield table
@@ -253,7 +253,7 @@ class Posts(Part):
 
     def take(self, rows: Int64s, columns: Sequence[str]) -> pa.Table:
         taken = (
-            take_rising(self._joined[name], rows) if name in self.names() else pa.nulls(len(rows), FIELDS[name])
+            take_rising(self._joined[name], rows) if name in self.names() else nulls(len(rows), name)
             for name in columns
         )
         return pa.Table.from_arrays(list(taken), schema=schema_of(*columns))

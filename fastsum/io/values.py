@@ -186,7 +186,11 @@ def from_python(values: Sequence[Any], depth: int = 0) -> pa.Array:
     present = [value for value in values if value is not None]
     if not present:
         return pa.nulls(len(values))
-    kinds, absent = set(map(type, present)), pa.array([value is None for value in values])
+    if (kinds := set(map(type, present))) == {str}:
+        return strings(values)
+    if kinds == {int} and max(map(abs, present)) < 1 << 63:
+        return pa.array(values, pa.int64())
+    absent = pa.array([value is None for value in values], pa.bool_())
     if all(issubclass(kind, dict) for kind in kinds) and any(present) and depth < _DEEPEST:
         fields = from_records([value or {} for value in values], depth + 1)
         return pa.StructArray.from_arrays(list(map(whole, fields.columns)), fields.column_names, mask=absent)
@@ -216,11 +220,21 @@ def from_records(records: Sequence[dict[str, Any]], depth: int = 0) -> pa.Table:
     return pa.table(columns, names)
 
 
+def _is_ascii(chunk: pa.Array) -> bool:
+    """Ids and names nearly always are, and this test is many times faster than Arrow's of each string."""
+    if chunk.type != pa.string() or not len(chunk):
+        return False
+    offsets, data = np.frombuffer(chunk.buffers()[1], np.int32), np.frombuffer(chunk.buffers()[2] or b"", np.uint8)
+    is_sound = bool((offsets[1:] >= offsets[:-1]).all())  # those of an Arrow file are its own claim too
+    return is_sound and all(part.max(initial=0) < 0x80 for part in (data[: 1 << 16], data))
+
+
 def valid_utf8(table: pa.Table, errors: str | None) -> pa.Table:
     """Parquet and Arrow files only claim that their text is UTF-8. Raises ArrowInvalid if it is not, unless mended."""
     for at, column in enumerate(table.columns):
         try:
-            column.validate(full=True)
+            for chunk in column.chunks:
+                chunk.validate(full=not _is_ascii(chunk))
         except pa.ArrowInvalid:
             if errors is None or errors == "strict" or not is_text(column.type):
                 cure = "; --encoding-errors replace (encoding_errors=) reads the rest" * is_text(column.type)

@@ -4,9 +4,9 @@ import codecs
 import io
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
-from itertools import chain, islice
-from typing import Any, TypeAlias
+from functools import partial
+from itertools import chain
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,7 @@ from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
 from fastsum.io.atomic import atomic_path, check_writable
 from fastsum.io.columns import REFERENCES, Column, field, is_text, strings
-from fastsum.io.files import COMPRESSIONS, File, extension
+from fastsum.io.files import COMPRESSIONS, File, extension, overlapped
 from fastsum.io.json_records import JsonDocument, JsonLines
 from fastsum.io.part import Part
 from fastsum.io.rows import RowFile
@@ -27,6 +27,7 @@ Shares: TypeAlias = Sequence[tuple[Part, Int64s]]
 
 _DELIMITED = {".csv": ",", ".tsv": "\t"}
 _EXTENSIONS = (".parquet", *_DELIMITED, ".jsonl", ".ndjson", ".json", ".js", ".txt")
+_PIECE = 1 << 22
 
 
 class _Records(Posts):
@@ -181,6 +182,24 @@ def _content(shares: Shares, kind: str, format: str | None, exact: bool) -> Iter
     return [_csv(table if exact else _edited(table, escaped), _DELIMITED[kind])]
 
 
+def _pieces(content: Iterable[bytes]) -> Iterator[bytes]:
+    """The same bytes, a few megabytes at a time, and at least once."""
+    gathered = bytearray()
+    for data in content:
+        gathered += data
+        while len(gathered) > _PIECE:
+            yield bytes(gathered[:_PIECE])
+            del gathered[:_PIECE]
+    yield bytes(gathered)
+
+
+def _compressed(opener: Callable[[IO[bytes], str], Any], piece: bytes) -> bytes:
+    """In each of the formats, compressed streams that follow each other are one file."""
+    with opener(sink := io.BytesIO(), "wb") as stream:
+        stream.write(piece)
+    return sink.getvalue()
+
+
 def write_records(
     shares: Shares, path: str | os.PathLike[str], format: str | None, exact: bool, added: pa.Table | None = None
 ) -> None:
@@ -201,10 +220,8 @@ def write_records(
 
                 pq.write_table(_table(shares), file)
                 return
-            with compression[1](file, "wb") if compression else nullcontext(file) as sink:
-                lines = iter(_content(shares, extension(name), format, exact))
-                while some := list(islice(lines, 1 << 10)):  # a compressor's every call has a cost
-                    sink.write(b"".join(some))
+            pieces = _pieces(_content(shares, extension(name), format, exact))
+            file.writelines(overlapped(partial(_compressed, compression[1]), pieces) if compression else pieces)
     except (OSError, pa.ArrowException, ValueError, RecursionError) as error:
         if isinstance(error, InputError):
             raise

@@ -1,5 +1,6 @@
 """Posts at any depth of JSON, and columns that are told from their values."""
 
+import gzip
 import json
 import logging
 import uuid
@@ -290,3 +291,21 @@ def test_a_folder_s_lists_of_ids_and_labels_are_not_posts(save, tmp_path):
     }.items():
         save(f"set/{name}", content)
     assert texts(tmp_path / "set") == TEXTS
+
+
+def test_json_after_a_prefix_is_not_taken_for_posts(save):
+    path = save("stream.txt", "".join(f"event: update\ndata: {json.dumps(post)}\n\n" for post in POSTS))
+    with pytest.raises(InputError, match="JSON after a prefix"):
+        texts(path)
+    assert len(texts(path, text="text")) == 6
+
+
+def test_an_array_of_strings_as_users_save_it(save):
+    array = json.dumps(TEXTS, indent=20).encode()
+    assert texts(save("a.json", b"\xef\xbb\xbf" + array)) == texts(save("a.json.gz", gzip.compress(array))) == TEXTS
+
+
+def test_an_empty_zip_archive_is_no_post(tmp_path):
+    zipfile.ZipFile(tmp_path / "a.zip", "w").close()
+    with pytest.raises(InputError, match="has no file"):
+        texts(tmp_path / "a.zip")

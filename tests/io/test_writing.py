@@ -10,7 +10,7 @@ import pytest
 
 import fastsum
 from fastsum import InputError
-from fastsum.io import atomic_path, open_source, spreadsheet_csv
+from fastsum.io import atomic_path, open_source, spreadsheet_csv, writing
 
 
 def written(tweets, rows, path, format=None, exact=False, **options):
@@ -126,3 +126,15 @@ def test_a_file_is_replaced_whole_or_not_at_all(save, tmp_path):
         temporary.write_text("new")
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o640)
     assert sorted(os.listdir(tmp_path)) == ["out.csv", "usual"]
+
+
+@pytest.mark.parametrize("ending", [".gz", ".zst", ".bz2", ".xz"])
+def test_compressed_pieces_are_one_file_on_any_threads(tmp_path, monkeypatch, ending):
+    monkeypatch.setattr(writing, "_PIECE", 100)
+    posts, written = [f"post number {number}" for number in range(40)], set()
+    for count in (1, 3):
+        with fastsum.threads(count):
+            open_source(posts).write(range(40), path := tmp_path / f"{count}.jsonl{ending}")
+        assert fastsum.read(path)["text"].to_pylist() == posts
+        written.add(path.read_bytes())
+    assert len(written) == 1
