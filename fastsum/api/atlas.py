@@ -93,14 +93,19 @@ def _of_stream(stream: Stream, options: dict[str, Any]) -> _Material:
     return _Material(census, entries, history.log.posts.take, stream.timezone, engine.settings.stop_words, notes)
 
 
+def _outside(whole: Range) -> list[str]:
+    """The note on the posts that are in no chart, if there are any."""
+    if whole.axis is None:
+        return ["These posts have no times that could be read, so there is no chart and no story."] * bool(whole.total)
+    posts = whole.total - int(np.sum(whole.series))
+    note = f"Posts without a time or dated far from all the others, and so in no chart: {posts:,}."
+    return [note] * (posts > 0 and whole.is_exact)
+
+
 def _compile(material: _Material) -> Atlas:
     census, entries, posts_of, zone, stop_words, notes = material
     ranges = plan_ranges(census, zone)
-    whole, outside = ranges[0], len(census.scope) - len(census.places)
-    if outside and whole.axis is None:
-        notes.append("These posts have no times that could be read, so there is no chart and no story.")
-    elif outside and census.counts is None:
-        notes.append(f"Posts without a time or dated far from all the others, and so in no chart: {outside:,}.")
+    whole = ranges[0]
     stories = place_stories(census, whole, entries, posts_of, zone)
     atlas = Atlas(ranges, [], stories, [], zone, census.scope.description, census.counts is not None, notes)
     labels = np.full(len(census.scope), -1)
@@ -109,6 +114,7 @@ def _compile(material: _Material) -> Atlas:
         topics, labels = find_topics(census, reader, whole, stop_words)
         atlas = atlas._replace(topics=topics)
     count_ranges(census, ranges, labels, len(atlas.topics))
+    notes += _outside(whole)
     if atlas.topics:
         report_progress("Describing ranges and words", 0, 2)
         describe_ranges(reader, ranges, labels, len(topics))

@@ -42,6 +42,7 @@ class Range:
 
     key: str  # as "2020-03-23"
     title: str
+    name: str  # after its parent's
     label: str  # among its siblings
     covers: str  # the part of it that the posts reach, if that is not all
     parent: "Range | None"
@@ -52,7 +53,8 @@ class Range:
     children: "list[Range]" = field(default_factory=list)
     targets: "list[Range | None]" = field(default_factory=list)  # by bar: the shortest range within that holds it
     total: int = 0
-    is_exact: bool = True  # whether the total and the heights of the bars are
+    is_exact: bool = True  # whether the total is
+    has_exact_bars: bool = True
     counts: list[int] = field(default_factory=list)  # by topic
     series: list[Int64s] = field(default_factory=list)  # by topic and then bar; the posts on no topic come last
     gists: dict[int, Gist] = field(default_factory=dict)  # of its largest topics

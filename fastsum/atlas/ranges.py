@@ -27,7 +27,7 @@ _KEYS = {
 
 def _label(start: datetime, unit: Unit, parent: Range) -> str:
     if unit in (periods.YEAR, periods.MONTH):
-        return f"{start:%B}" if unit == periods.MONTH else str(start.year)
+        return f"{start:%b}" + f" {start.year}" * (not parent.depth) if unit == periods.MONTH else str(start.year)
     return f"{start.day}" + f" {start:%b}" * (not parent.depth) if unit == periods.DAY else time_name(start)
 
 
@@ -40,13 +40,14 @@ def _children(parent: Range, unit: Unit, census: Census, zone: tzinfo) -> Iterat
         is_whole = until - since >= 0.99 * (edges[at + 1] - edges[at])
         covers = "" if is_whole else span_name(local(since, zone), local(until - 1, zone))
         key, title = start.strftime(_KEYS[unit]) + "b" * start.fold, period_name(start, end, unit)
-        yield Range(key, title, _label(start, unit, parent), covers, parent, parent.depth + 1, since, until)
+        names = title, period_name(start, end, unit, dated=not parent.depth), _label(start, unit, parent)
+        yield Range(key, *names, covers, parent, parent.depth + 1, since, until)
 
 
 def _levels(whole: Range, census: Census, zone: tzinfo) -> Iterator[tuple[Unit, list[Range]]]:
     """From the longest unit that divides the posts, for as long as the ranges are few enough and full enough."""
     parents = [whole]
-    for unit in _KEYS:
+    for unit in list(_KEYS)[whole.until - whole.since <= 2 * periods.YEAR.size :]:  # two years are few enough months
         most = _MOST_RANGES if unit.seconds >= periods.DAY.seconds else min(_MOST_RANGES, census.total // _FEWEST_POSTS)
         level: list[Range] = []
         for parent in parents:
@@ -60,9 +61,9 @@ def _levels(whole: Range, census: Census, zone: tzinfo) -> Iterator[tuple[Unit, 
 def plan_ranges(census: Census, zone: tzinfo) -> list[Range]:
     """All posts first, and then each depth in time order. They have their axes, and no counts yet."""
     if census.since >= census.until:
-        return [Range("", "", "", "", None, 0, 0, 0)]
+        return [Range("", "", "", "", "", None, 0, 0, 0)]
     covers = span_name(local(census.since, zone), local(census.until - 1, zone))
-    whole = Range("", "", "", covers, None, 0, census.since, census.until)
+    whole = Range("", "", "", "", covers, None, 0, census.since, census.until)
     levels = dict(_levels(whole, census, zone))
     ranges = [whole, *(own for level in levels.values() for own in level)]
     for own in ranges:

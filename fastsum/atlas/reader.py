@@ -14,7 +14,8 @@ from fastsum.text.stop_words import StopWords
 from fastsum.topic_model.settings import DEFAULTS
 from fastsum.topic_model.terms import Lexicon, Terms
 
-_TEXTS, _FEWEST_TEXTS = 50_000, 100  # in all, and of each of the shortest ranges
+_ONE_IN, _TEXTS = 6, (20_000, 50_000)  # the sample has one post in so many, within these limits
+_FEWEST_TEXTS = 100  # of each of the shortest ranges
 _USUAL_WORDS = 40  # the sample shrinks for longer posts, so that its word count stays about the same
 
 
@@ -33,7 +34,9 @@ class Reader:
         leaves = [own for own in ranges if own.depth == ranges[-1].depth and own.axis is not None]
         groups = [np.sort(census.places[census.between(own.since, own.until)]) for own in leaves]
         groups += [outside] if len(outside := census.outside()) else []
-        size = max(_FEWEST_TEXTS, _TEXTS // len(groups)) / max(1, census.scope.lengths().mean() / _USUAL_WORDS)
+        size = max(_FEWEST_TEXTS, int(np.clip(census.total // _ONE_IN, *_TEXTS)) // len(groups)) / max(
+            1, census.scope.lengths().mean() / _USUAL_WORDS
+        )
         samples = draw_samples(census.scope, groups, int(size) + 1, counts=census.counts)
         sample = _joined(samples)
         self.terms = Terms(sample, Lexicon(census.scope, [sample], stop_words), 0, DEFAULTS)

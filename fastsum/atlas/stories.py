@@ -24,6 +24,7 @@ from fastsum.text.tokenizer import Tokenizer
 from fastsum.topic_model.products import transposed, with_values
 
 _QUOTES, _WORDS = 4, 6
+_FEWEST_POSTS = 10  # of a story that the default timeline would not list
 _ALIKE = 0.5  # the Jaccard similarity from which a second post adds little
 
 
@@ -84,6 +85,7 @@ def place_stories(
     census: Census, whole: Range, entries: Sequence[Entry], posts_of: PostsOf, zone: tzinfo
 ) -> list[Story]:
     """By falling importance. Each range lists those that broke in it; the first lists those of the default timeline."""
+    entries = [own for own in entries if own.event.score >= RULES.threshold or own.event.volume >= _FEWEST_POSTS]
     entries, stories = sorted(entries, key=lambda entry: -entry.event.score), list[Story]()
     if not entries:
         return []

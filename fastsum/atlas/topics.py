@@ -16,7 +16,7 @@ from fastsum.topic_model.fit import usual_count
 from fastsum.topic_model.settings import DEFAULTS
 
 _SUBTOPICS, _FEWEST_TO_SPLIT = 5, 200
-_SUBTOPIC_SETTINGS = DEFAULTS._replace(texts_a_topic=400, least_texts=2000, clusters=16, small_set=20, texts_a_line=4)
+_SUBTOPIC_SETTINGS = DEFAULTS._replace(texts_a_topic=300, least_texts=1500, clusters=16, small_set=20, texts_a_line=4)
 _QUOTES, _FEWEST_GISTS, _MOST_QUOTES = 3000, 4, 3  # for all ranges; of topics in a range; for one topic in one range
 _SIMILAR = "Posts that are similar to this one"
 
@@ -58,7 +58,8 @@ def count_ranges(census: Census, ranges: Sequence[Range], labels: Array, count: 
     for own in ranges:
         if own.axis is not None:
             edges = own.axis.edges.clip(own.since, own.until)
-            series, own.is_exact = census.tally(edges, labels, count), census.volume(edges)[1]
+            series = census.tally(edges, labels, count)
+            own.is_exact, own.has_exact_bars = census.volume(edges[[0, -1]])[1], census.volume(edges)[1]
             own.series, own.total, own.counts = list(series), int(series.sum()), series[:-1].sum(axis=1).tolist()
     ranges[0].total, ranges[0].counts = census.total, _sizes(census, labels, count)  # with the posts in no range
 

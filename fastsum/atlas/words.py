@@ -12,7 +12,8 @@ from fastsum.results.axis import Axis
 from fastsum.topic_model.products import transposed
 from fastsum.topic_model.terms import Terms
 
-_MOST_WORDS, _MOST_COUNTS = 2000, 400_000  # the second is of words × bars
+_POSTS_A_WORD, _FEWEST_WORDS, _MOST_WORDS = 150, 1000, 2000
+_MOST_COUNTS = 400_000  # words × bars
 _FEWEST_TEXTS, _FORMS, _TEXTS_READ, _QUOTES = 2, 6, 150, 3
 
 
@@ -42,7 +43,8 @@ def _count(census: Census, axis: Axis | None, words: list[Array]) -> Array:
 
 def common_words(census: Census, reader: Reader, axis: Axis | None) -> list[Word]:
     """By falling count. Stop words and numbers are left out."""
-    terms, most = reader.terms, min(_MOST_WORDS, _MOST_COUNTS // (len(axis) if axis else 1))
+    room = min(_MOST_WORDS, _MOST_COUNTS // (len(axis) if axis else 1))
+    terms, most = reader.terms, min(room, max(_FEWEST_WORDS, census.total // _POSTS_A_WORD))
     texts = transposed(terms.matrix, terms.count)
     usage = terms.having(terms.sample.posts)[: terms.width] * ~terms.lexicon.numeric[terms.words[terms.spellings]]
     usage *= np.diff(texts.indptr)[: terms.width] >= _FEWEST_TEXTS

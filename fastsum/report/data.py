@@ -16,6 +16,11 @@ def _words(words: list[str]) -> list[str]:
     return [readable(word, _LONGEST_WORD) for word in words]
 
 
+def _story_name(words: list[str]) -> str:
+    """A number tells little without its sentence, so it is used only if the story is counted by it."""
+    return ", ".join(_words([*words[:1], *(word for word in words[1:] if not word.isdecimal())][:3]))
+
+
 class _Writer:
     def __init__(self, atlas: Atlas) -> None:
         self.atlas, self.posts = atlas, dict[Post, int]()
@@ -38,6 +43,7 @@ class _Writer:
     def story(self, number: int, story: Story) -> Json:
         return {
             **self.gist(story.gist),
+            "name": _story_name(story.gist.words) or f"Story {number + 1}",
             **{"onset": story.onset, "span": story.span, "count": story.count, "exact": story.is_exact},
             **{"home": self.numbers[story.home], "start": self.numbers[story.start]},
             "neighbours": self.neighbours[number],
@@ -51,12 +57,14 @@ class _Writer:
         return {
             **{"unit": own.axis.unit.name, "names": own.axis.names(), "ticks": own.axis.ticks()},
             "targets": list(map(self.numbers.get, own.targets)),
+            "exact": own.has_exact_bars,
             "marks": marks.round(4).tolist(),
         }
 
     def range(self, own: Range) -> Json:
         return {
-            **{"key": own.key, "title": own.title, "label": own.label, "covers": own.covers, "depth": own.depth},
+            **{"key": own.key, "title": own.title, "name": own.name, "label": own.label, "covers": own.covers},
+            "depth": own.depth,
             **{"parent": self.numbers.get(own.parent), "children": [self.numbers[child] for child in own.children]},
             **{"total": own.total, "exact": own.is_exact, "counts": own.counts, "stories": own.stories},
             "axis": self.axis(own),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Self
 
 import numpy as np
@@ -36,7 +36,7 @@ def _round_times(unit: Unit) -> Iterator[tuple[Callable[[datetime], bool], str]]
         if not step % unit.seconds:
             yield of_clock(step), "{0:%H:%M:%S}" if step < 60 else "{0:%H:%M}"
     if unit.seconds < MONTH.seconds:
-        for days in (range(1, 32), range(1, 30, 2), (1, 8, 15, 22), (1, 15)):
+        for days in (range(1, 32), range(1, 30, 2), range(1, 30, 5), (1, 8, 15, 22), (1, 15)):
             yield of_month(days), "{0.day} {0:%b}"
     for step in (1, 2, 3, 6, *(12 * base * 10**power for power in range(4) for base in (1, 2, 5))):
         if step >= 12 or unit.seconds <= MONTH.seconds:
@@ -84,15 +84,18 @@ class Axis:
         """The bars that start at a round time, and their labels. Midnight has the date, and January the year."""
         starts = self._times[: 1 + int(_LAST_TICK * len(self))]
         for is_round, label in _round_times(self.unit):
-            if len(ticks := [(bar, time) for bar, time in enumerate(starts) if is_round(time)]) <= _MOST_TICKS:
+            ticks = list(islice(((bar, time) for bar, time in enumerate(starts) if is_round(time)), _MOST_TICKS + 1))
+            if len(ticks) <= _MOST_TICKS:
                 named = {"00:00": "{0.day} {0:%b}", "Jan": "{0.year}"}
                 return [(bar, named.get(label.format(time), label).format(time)) for bar, time in ticks]
         return []
 
     def marks(self, times: Sequence[int]) -> Floats:
         """A row for each time: its place as a share of the width, and one near it where its mark covers no other."""
+        if not len(times):
+            return np.empty((0, 2))
         places = np.interp(times, self.edges, np.linspace(0, 1, len(self.edges)))
-        order, width = np.argsort(places, kind="stable"), min(_MARK_WIDTH, 1 / max(1, len(places)))
+        order, width = np.argsort(places, kind="stable"), min(_MARK_WIDTH, 1 / len(places))
         room, moved = width * np.arange(len(places)), np.empty(len(places))
         slack = places[order] - room  # marks are clear of each other wherever this does not fall
         level = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2

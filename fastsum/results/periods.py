@@ -59,16 +59,18 @@ def date_name(time: datetime) -> str:
 
 def time_name(time: datetime, *, seconds: bool = False) -> str:
     """With the zone's abbreviation where the clocks show this time twice."""
-    is_twice = time.utcoffset() != time.replace(fold=1 - time.fold).utcoffset()
-    return f"{time.hour:02}:{time.minute:02}" + f":{time.second:02}" * seconds + (f" {time:%Z}" if is_twice else "")
+    is_twice = time.fold or time.utcoffset() != time.replace(fold=1).utcoffset()
+    clock = time.time().isoformat("seconds" if seconds else "minutes")
+    return f"{clock} {time:%Z}" if is_twice else clock
 
 
 def period_name(start: datetime, end: datetime, unit: Unit, *, dated: bool = True) -> str:
     """As "March 2020", "Monday 23 March 2020" or "23 March 2020, 20:00 to 21:00"; without `dated`, only the times."""
     if unit.seconds >= _DAY:
         return f"{start:%A} {date_name(start)}" if unit == DAY else f"{start:%B} " * (unit == MONTH) + str(start.year)
-    ends = (time_name(time, seconds=unit.seconds < 60) for time in ((start,) if unit == MINUTE else (start, end)))
-    return f"{date_name(start)}, " * dated + " to ".join(ends)
+    name = time_name(start, seconds=unit.seconds < 60)
+    name += "" if unit == MINUTE else f" to {time_name(end, seconds=unit.seconds < 60)}"
+    return f"{date_name(start)}, {name}" if dated else name
 
 
 def span_name(first: datetime, last: datetime) -> str:

@@ -77,8 +77,7 @@ def stacked_bars(axis: Axis, series: Array, colours: Sequence[str], marks: Seque
         f'<svg class="chart" role="img" aria-label="Posts per {axis.unit.name}" width="100%" height="{floor + _FOOT}" '
         'font-size="11" fill="currentColor" '
         f'style="display:block;overflow:visible;box-sizing:border-box;padding:0 8px 0 40px;height:{floor + _FOOT}px">'
-        f'{"".join(_frame(axis, levels, floor))}<svg y="{head}" width="100%" height="{_HEIGHT}" '
-        f'viewBox="0 0 {len(axis)} {levels[-1]}" preserveAspectRatio="none">'
-        f"{''.join(_bars(series, colours, levels[-1]))}{''.join(values)}</svg>"
-        f"{''.join(_marks(axis, marks, floor))}</svg>"
+        f"{''.join(_frame(axis, levels, floor))}{''.join(_marks(axis, marks, floor))}"
+        f'<svg y="{head}" width="100%" height="{_HEIGHT}" viewBox="0 0 {len(axis)} {levels[-1]}" '
+        f'preserveAspectRatio="none">{"".join(_bars(series, colours, levels[-1]))}{"".join(values)}</svg></svg>'
     )

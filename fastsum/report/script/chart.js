@@ -121,14 +121,14 @@ function chart(range, heading, series, { open = address.range, marked = false, e
     "svg",
     { class: "chart", "aria-hidden": true, width: "100%", height: floor + PLOT.foot },
     frame(axis, values, floor),
-    plot,
     marked && marks(range, floor),
+    plot,
   );
   const legend = series.map(({ name, colour }) => html("span", {}, swatch(colour), html("bdi", {}, name)));
   return html(
     "figure",
     {},
-    html("h2", {}, heading, !exact && " (estimated)"),
+    html("h2", {}, heading, exact ? DATA.sampled && " (shares estimated)" : " (estimated)"),
     html("div", { class: "plot" }, picture, box),
     key && html("p", { class: "key" }, legend),
     valueTable(shown, target),

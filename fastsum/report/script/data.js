@@ -33,7 +33,7 @@ function named(gist, most, otherwise) {
 }
 
 const topicName = (topic, most = 4) => named(DATA.topics[topic], most, `Topic ${topic + 1}`);
-const storyName = (story) => named(DATA.stories[story], 3, `Story ${story + 1}`);
+const storyName = (story) => DATA.stories[story].name;
 
 /** The ranges that hold this one, from all posts down to itself. */
 function lineage(range) {

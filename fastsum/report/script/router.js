@@ -69,4 +69,5 @@ history.scrollRestoration = "manual";
 MAIN.before(html("nav", { class: "bar", "aria-label": "Views" }, TRAIL, STEPS, DATA.words.length > 0 && searchBox()));
 addEventListener("hashchange", show);
 addEventListener("keydown", onKey);
+addEventListener("beforeprint", () => inMain(".more").forEach((details) => (details.open = true)));
 show();

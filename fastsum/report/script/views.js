@@ -1,6 +1,6 @@
 // The four kinds of view. Each gives its `title`, its `content`, the `trail` of links above it, and its neighbours.
 
-const rangeTrail = (range) => lineage(range).map((own) => [address.range(own), own.depth ? own.title : DATA.title]);
+const rangeTrail = (range) => lineage(range).map((own) => [address.range(own), own.name || DATA.title]);
 const restSeries = (counts) => ({ counts, name: "On none of these", colour: DATA.colours.at(-1) });
 
 function header(kind, title, ...rest) {
@@ -21,8 +21,8 @@ function rangeView(range) {
   const series = range.series.map((counts, topic) =>
     DATA.topics[topic] ? { counts, name: topicName(topic, 3), colour: DATA.colours[topic] } : restSeries(counts),
   );
-  const total = [html("b", {}, postCount(range.total, range.exact || !range.depth)), DATA.description];
-  const figure = chart(range, `Posts per ${range.axis?.unit}, by topic`, series, { marked: true, exact: range.exact });
+  const total = [html("b", {}, postCount(range.total, range.exact)), DATA.description];
+  const figure = chart(range, `Posts per ${range.axis?.unit}, by topic`, series, { marked: true, exact: range.axis?.exact });
   const stories = range.stories.length > 0 && section("stories", "Main stories", storyList(range.stories));
   return {
     title: range.title,
@@ -149,7 +149,7 @@ function wordView(word) {
         facts(
           "facts",
           size,
-          forms.length > 0 && ["counting ", html("bdi", {}, forms.join(", "))],
+          forms.length > 0 && ["also counting ", html("bdi", {}, forms.join(", "))],
           word.trend[peak] > 0 && ["peak: ", link(busiest && address.range(busiest), {}, WHOLE.axis.names[peak])],
         ),
         wordLinks("Often with:", word.words),
