@@ -93,6 +93,11 @@ def preferred(terms: Terms, preference: Floats | None) -> Floats:
     return factors
 
 
+def completeness(terms: Terms) -> Floats:
+    """Under 1 for a text too short to make sense alone."""
+    return np.minimum(1, (terms.sizes + LEAST_GAIN) / _SHORTEST)
+
+
 def pick_posts(
     terms: Terms,
     factors: Floats,
@@ -112,7 +117,7 @@ def pick_posts(
         weights *= terms.with_pairs(stress)
     # A gain is a sum over terms, so the longest posts would win without a cost, and fragments with too high a one.
     cost = terms.lengths + _WORD_PIVOT if per_word else (terms.sizes + _PIVOT) ** settings.length_power
-    merits = factors * passed_on * np.minimum(1, (terms.sizes + LEAST_GAIN) / _SHORTEST) / cost
+    merits = factors * passed_on * completeness(terms) / cost
     return choose(terms, weights, merits, terms.families, k, words)
 
 

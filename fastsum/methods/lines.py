@@ -13,7 +13,7 @@ from fastsum._util.wording import counted
 from fastsum.corpus.sample import positions
 from fastsum.corpus.scope import Scope
 from fastsum.greedy.engine import Selection, joined, no_picks
-from fastsum.methods.digest import LEAST_GAIN, choose, pick_posts, preferred
+from fastsum.methods.digest import LEAST_GAIN, choose, completeness, pick_posts, preferred
 from fastsum.methods.job import NO_WORDS
 from fastsum.text.stop_words import StopWords
 from fastsum.topic_model.fit import Fit, fit_to_posts, fit_topics, usual_count
@@ -109,6 +109,8 @@ class Draft:
         if self.question.words:
             quoted = quoted[np.cumsum(terms.lengths[quotes.rows]) <= self.question.words]
         remarks, note = self.remarks + [""] * (count - apart), "" if len(quoted) else self._cause()
+        if picks is None and count < (self.question.k or 0):
+            note = f"Only {counted(count - apart, 'topic')} can be told from chatter in these posts."
         return Outline(by_line, key.words, remarks, self._labels(), self._model(fit), picks is None, note).only(quoted)
 
     def _set_repetition_apart(self) -> None:
@@ -164,7 +166,9 @@ class Draft:
         terms, question, lines, apart = self.terms, self.question, self.lines, len(self.remarks)
         scores[terms.width :] = 0  # a phrase would favour the posts that repeat a formula
         merits = (own_dots(terms.matrix, lines, scores) + LEAST_GAIN) / np.sqrt(terms.sizes + _PIVOT)
-        merits *= np.where(lines < apart, 1, fit.closeness.clip(LEAST_GAIN) ** question.settings.closeness_power)
+        merits *= np.sqrt(completeness(terms)) * np.where(
+            lines < apart, 1, fit.closeness.clip(LEAST_GAIN) ** question.settings.closeness_power
+        )
         viral = np.flatnonzero((lines >= apart - len(self.viral)) & (lines < apart))
         whole = ~terms.sample.form.cut[viral]  # the commonest version that is not cut off
         merits[viral] = terms.sample.copies[viral] * np.where(whole, 1, LEAST_GAIN / len(question.scope))

@@ -18,7 +18,7 @@ from fastsum.topic_model.terms import Terms
 
 _TEXTS_A_CLUSTER, _KEY_WORDS = 100, 10
 _DENSE_ROUNDS, _SPARSE_ROUNDS, _ENCODER_ROUNDS = 2, 2, 8
-_FEWEST_TO_CHOOSE_FROM = 6
+_FEWEST_TO_CHOOSE_FROM, _PASSABLE = 6, 0.7
 
 
 class Fit(NamedTuple):
@@ -37,7 +37,7 @@ def usual_count(texts: int) -> int:
 
 
 def _without_chatter(space: Space, labels: Int32s, count: int, least: int) -> Int64s:
-    """The clusters whose posts have enough of their key words, and at `least` so many that are not empty.
+    """The clusters whose posts have enough of their key words, or nearly enough if that makes up `least` of them.
 
     Σ p · ln(p / q) over the best words, divided by ln(1 / the cluster's share), is about how many of them a post has.
     A word counts by its coherence squared.
@@ -47,7 +47,8 @@ def _without_chatter(space: Space, labels: Int32s, count: int, least: int) -> In
     scores = shares * np.log((shares / usual.clip(1e-9)).clip(1)) * np.square(space.coherence)[:, None]
     best = np.partition(floats(scores.T), -min(_KEY_WORDS, len(scores)))[:, -_KEY_WORDS:]
     words = np.where(sizes > 0, best.sum(axis=1) / np.log(sizes.sum() / sizes.clip(1e-9)).clip(1e-9), -1)
-    kept = min(max(int((words >= space.settings.chatter).sum()), least), int((sizes > 0).sum()))
+    clear, passable = (int((words >= share * space.settings.chatter).sum()) for share in (1, _PASSABLE))
+    kept = max(clear, min(least, passable), 1)
     return np.sort(np.argsort(-words, kind="stable")[:kept])
 
 

@@ -78,6 +78,12 @@ def term_factors(terms: Terms, salience: Array) -> Array:
     return factors
 
 
+def _without_twins(phrases: list[str]) -> list[str]:
+    """A phrase and its hashtag are one key word."""
+    joined = {phrase.replace(" ", "") for phrase in phrases if " " in phrase}
+    return [phrase for phrase in phrases if phrase not in joined]
+
+
 def key_words(terms: Terms, labels: Int32s, weights: Floats, count: int, salience: Array) -> KeyWords:
     """Score each term for each of `count` labels, and spell the best. `salience` has a factor for each stem."""
     table = sums_by_label(terms.matrix, labels, weights, (terms.count, count))
@@ -104,4 +110,4 @@ def spell_best(terms: Terms, best: Int32s, best_scores: Array) -> list[list[str]
     ]
     spelled = iter(terms.spell(np.array([word for words in numbers for word in words], np.int64)).to_pylist())
     phrases = iter([_joined([next(spelled) for _ in words]) for words in numbers])
-    return [[next(phrases) for _ in row] for row in chosen]
+    return [_without_twins([next(phrases) for _ in row]) for row in chosen]
