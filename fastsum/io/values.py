@@ -60,7 +60,9 @@ def as_text(values: Column) -> Column:
     kind = values.type
     if kind == pa.string():
         return values
-    if pa.types.is_dictionary(kind):
+    if pa.types.is_timestamp(kind) and kind.tz == "UTC":  # Arrow spells times with a zone many times slower
+        values = joined([values.cast(pa.timestamp(kind.unit)), "Z"])
+    elif pa.types.is_dictionary(kind):
         chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
         values = pa.chunked_array(
             [whole(as_text(chunk.dictionary)).cast(pa.large_string()).take(chunk.indices) for chunk in chunks],

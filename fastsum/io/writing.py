@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
+from fastsum._util.parallel import thread_map
 from fastsum.io.atomic import atomic_path, check_writable
 from fastsum.io.columns import REFERENCES, Column, field, is_text, strings
 from fastsum.io.files import COMPRESSIONS, File, extension, overlapped
@@ -21,7 +22,7 @@ from fastsum.io.json_records import JsonDocument, JsonLines
 from fastsum.io.part import Part
 from fastsum.io.rows import RowFile
 from fastsum.io.tables import Posts
-from fastsum.io.values import as_json, as_text, common_type, escaped
+from fastsum.io.values import as_json, as_text, common_type, edited, escaped, joined
 
 Shares: TypeAlias = Sequence[tuple[Part, Int64s]]
 
@@ -111,24 +112,25 @@ def _json_records(shares: Shares) -> Iterator[bytes]:
         if isinstance(part, RowFile) and isinstance(part.format, JsonLines):
             yield from (line for chosen in part.chosen(rows) for line in part.format.trimmed(*chosen))
         else:
-            for batch in part.records(rows).to_batches(1 << 12):
-                yield from _json_objects(batch)
+            yield from chain.from_iterable(thread_map(_json_objects, part.records(rows).to_batches(1 << 10)))
 
 
-def _json_objects(batch: pa.RecordBatch) -> Iterator[bytes]:
-    """Spelled a column at a time, which is several times faster than a record at a time."""
-    template = "{" + ", ".join(as_json(name).replace("%", "%%") + ": %s" for name in batch.schema.names) + "}"
-    return ((template % values).encode() for values in zip(*map(_json_values, batch.columns), strict=True))
+def _json_objects(batch: pa.RecordBatch) -> list[bytes]:
+    """Spelled a column at a time, which is many times faster than a record at a time."""
+    keys = (f"{', ' if at else '{'}{as_json(name)}: " for at, name in enumerate(batch.schema.names))
+    values = (_json_values(column).fill_null("null") for column in batch.columns)
+    return list(joined([*chain(*zip(keys, values, strict=True)), "}"]).cast(pa.binary()).to_pylist())
 
 
-def _json_values(column: pa.Array) -> Iterable[str]:
+def _json_values(column: pa.Array) -> Column:
     if pa.types.is_timestamp(column.type):
         spelled = pc.replace_substring(as_text(column), " ", "T")
         column = pc.replace_substring_regex(spelled, r"^(.{19})(?:\.0+|(\.\d+))?(Z|[+-]\d{4}|)$", r"\1\2\3")
     if pa.types.is_integer(column.type):
-        return list(column.cast(pa.string()).fill_null("null").to_pylist())
-    values = column.to_pylist()
-    return map(as_json, values if is_text(column.type) else map(_finite, values))
+        return as_text(column)
+    if is_text(column.type):
+        return joined(['"', edited(as_text(column), r'["\\\x00-\x1f]', lambda text: as_json(text)[1:-1]), '"'])
+    return strings([as_json(_finite(value)) for value in column.to_pylist()])
 
 
 def _finite(value: Any) -> Any:
