@@ -11,12 +11,12 @@ from typing import Any, Unpack
 import pyarrow as pa
 
 from fastsum._util.errors import InputError
-from fastsum.io.archives import members
-from fastsum.io.columnar import Parquet, arrow_file
 from fastsum.io.columns import without_rows
-from fastsum.io.contents import NoTextError
+from fastsum.io.fields.contents import NoTextError
 from fastsum.io.files import File, extension, find_files
-from fastsum.io.frames import to_table
+from fastsum.io.formats.archives import members
+from fastsum.io.formats.columnar import Parquet, arrow_file
+from fastsum.io.formats.frames import to_table
 from fastsum.io.held import open_held
 from fastsum.io.index import MAGIC
 from fastsum.io.part import Part
@@ -45,7 +45,7 @@ def open_file(file: File, options: ReadOptions, budget: Budget) -> Part:
     if file.magic.startswith((b"ARROW1\0", b"\xff\xff\xff\xff")):
         return arrow_file(file, options)
     if file.magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        from fastsum.io.sheets import worksheet
+        from fastsum.io.formats.sheets import worksheet
 
         return worksheet(file, options)
     if extension(file.name) in (".parquet", ".pq", ".arrow", ".feather", ".xlsx", ".tar", ".tgz"):

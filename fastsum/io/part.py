@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from fastsum._util.arrays import Int64s
 from fastsum.io.columns import Column
-from fastsum.io.mapping import Mapping
-from fastsum.io.omissions import NOTHING, Screened
+from fastsum.io.fields.mapping import Mapping
+from fastsum.io.fields.omissions import NOTHING, Screened
 
 
 class Part(ABC):

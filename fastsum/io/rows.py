@@ -8,12 +8,12 @@ import pyarrow as pa
 
 from fastsum._util.arrays import Int64s
 from fastsum._util.progress import report_progress
-from fastsum.io.archives import LongPosts
-from fastsum.io.blocks import Format, Parsed
 from fastsum.io.columns import Column
+from fastsum.io.fields.omissions import NOT_POSTS, NOTHING, Screened, join_screened
 from fastsum.io.files import File, overlapped
-from fastsum.io.json_records import JsonLines, without_quotes_of
-from fastsum.io.omissions import NOT_POSTS, NOTHING, Screened, join_screened
+from fastsum.io.formats.archives import LongPosts
+from fastsum.io.formats.blocks import Format, Parsed
+from fastsum.io.formats.json_records import JsonLines, without_quotes_of
 from fastsum.io.part import Part
 from fastsum.io.scanning import Placed, Scan
 from fastsum.io.schema import ReadOptions

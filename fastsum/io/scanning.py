@@ -11,13 +11,13 @@ import numpy as np
 import pyarrow as pa
 
 from fastsum._util.errors import InputError
-from fastsum.io.blocks import NOT_UTF8, Block, Format, Parsed, PlainText
-from fastsum.io.contents import NoTextError, no_text
+from fastsum.io.fields.contents import NoTextError, no_text
+from fastsum.io.fields.layouts import USUAL
+from fastsum.io.fields.mapping import Mapping
+from fastsum.io.fields.omissions import NOTHING, Screened
 from fastsum.io.files import Decoder, extension
-from fastsum.io.json_records import MOST_NOTICES, SCRIPT_START, JsonDocument, JsonLines
-from fastsum.io.layouts import USUAL
-from fastsum.io.mapping import Mapping
-from fastsum.io.omissions import NOTHING, Screened
+from fastsum.io.formats.blocks import NOT_UTF8, Block, Format, Parsed, PlainText
+from fastsum.io.formats.json_records import MOST_NOTICES, SCRIPT_START, JsonDocument, JsonLines
 from fastsum.io.schema import FIELDS, LONGEST_RECORD, ReadOptions, log, no_posts, schema_of
 
 _REPORTED, _LIVE_GUESS = 5, 10
@@ -38,7 +38,7 @@ def sniff(name: str, head: bytes, text: str | None, *, lines_only: bool = False)
         by_line = len(lines) > 1 and 2 * sum(len(line) > 1 and line.startswith(b"{") for line in lines) > len(lines)
         by_line = by_line and not head.lstrip().startswith(b"[") and not SCRIPT_START.match(head)
         return by_lines if lines_only or by_line else JsonDocument(text, head)
-    from fastsum.io.csv_records import sniff_csv
+    from fastsum.io.formats.csv_records import sniff_csv
 
     if re.match(rb"(?i)\s*<(!doctype|html|\?xml)|%PDF|version https://git-lfs", head):
         raise InputError(f"{name} is not a file of posts: it begins {head[:40].decode(errors='replace')!r}")

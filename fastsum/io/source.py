@@ -14,11 +14,11 @@ from fastsum._util.errors import InputError
 from fastsum._util.parallel import thread_map
 from fastsum._util.progress import report_progress
 from fastsum.io.columns import rows_by_piece, take_rising, without_rows
-from fastsum.io.contents import NoTextError, listing
+from fastsum.io.fields.contents import NoTextError, listing
+from fastsum.io.fields.layouts import wrapped
+from fastsum.io.fields.mapping import Mapping
+from fastsum.io.fields.omissions import DELETED, NOTHING, Screened, join_screened, superseded
 from fastsum.io.files import File
-from fastsum.io.layouts import wrapped
-from fastsum.io.mapping import Mapping
-from fastsum.io.omissions import DELETED, NOTHING, Screened, join_screened, superseded
 from fastsum.io.part import Part
 from fastsum.io.rows import RowFile
 from fastsum.io.schema import BATCH_POSTS, COLUMNS, TYPES, ReadOptions, log, no_posts

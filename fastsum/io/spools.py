@@ -17,9 +17,9 @@ from fastsum._util.arrays import Int64s
 from fastsum._util.progress import report_progress
 from fastsum._util.workers import worker_map
 from fastsum.io.columns import take_rising
-from fastsum.io.contents import NoTextError
+from fastsum.io.fields.contents import NoTextError
+from fastsum.io.fields.omissions import NOTHING, Screened
 from fastsum.io.files import File
-from fastsum.io.omissions import NOTHING, Screened
 from fastsum.io.opening import open_file
 from fastsum.io.part import Part
 from fastsum.io.schema import FIELDS, ReadOptions, log, schema_of

@@ -22,9 +22,9 @@ from fastsum.io.columns import (
     take_rising,
     without_views,
 )
-from fastsum.io.contents import SAMPLE_ROWS, first_texts
-from fastsum.io.mapping import Mapping
-from fastsum.io.omissions import NOTHING, Screened, join_screened
+from fastsum.io.fields.contents import SAMPLE_ROWS, first_texts
+from fastsum.io.fields.mapping import Mapping
+from fastsum.io.fields.omissions import NOTHING, Screened, join_screened
 from fastsum.io.part import Part
 from fastsum.io.schema import BATCH_POSTS, COLUMNS, FIELDS, LONGEST_POST, TYPES, ReadOptions, no_posts, nulls, schema_of
 

@@ -18,7 +18,7 @@ from fastsum._util.parallel import thread_map
 from fastsum.io.atomic import atomic_path, check_writable
 from fastsum.io.columns import REFERENCES, Column, field, is_text, strings
 from fastsum.io.files import COMPRESSIONS, File, extension, overlapped
-from fastsum.io.json_records import JsonDocument, JsonLines
+from fastsum.io.formats.json_records import JsonDocument, JsonLines
 from fastsum.io.part import Part
 from fastsum.io.rows import RowFile
 from fastsum.io.tables import Posts

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import fastsum
 from fastsum import InputError
 from fastsum.io import open_source
-from fastsum.io.delimited import Dialect, cut_records
+from fastsum.io.formats.delimited import Dialect, cut_records
 from fastsum.reference import delimited as reference
 
 PIECES = st.sampled_from([b",", b'"', b'""', b"\n", b"\r", b"\r\n", b"\\", b" ", b"a", b"\x0b", b"b" * 61])

@@ -16,9 +16,10 @@ from hypothesis import strategies as st
 
 import fastsum
 from fastsum import InputError
-from fastsum.io import COLUMNS, SCHEMA, columnar, open_source, opening, tables
+from fastsum.io import COLUMNS, SCHEMA, open_source, opening, tables
 from fastsum.io import source as source_module
-from fastsum.io.mapping import Mapping
+from fastsum.io.fields.mapping import Mapping
+from fastsum.io.formats import columnar
 
 TEXTS = ["low tide", None, "high tide"]
 

@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
 from fastsum.io.columns import Column, blank_to_null, integers, is_text, numbers, strings
-from fastsum.io.contents import listing
+from fastsum.io.fields.contents import listing
 from fastsum.io.files import File
-from fastsum.io.headers import HEADER_ROWS, column_names, find_header, first_row
+from fastsum.io.formats.headers import HEADER_ROWS, column_names, find_header, first_row
 from fastsum.io.schema import ReadOptions, log
 from fastsum.io.tables import Frame, Posts
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from fastsum._util.parallel import thread_count
 from fastsum.io.columns import uncrossed
-from fastsum.io.contents import SAMPLE_ROWS
+from fastsum.io.fields.contents import SAMPLE_ROWS
 from fastsum.io.files import File
 from fastsum.io.schema import BATCH_POSTS, ReadOptions
 from fastsum.io.tables import SMALLEST_PIECE, Budget, Frame, Pieces, piece_edges

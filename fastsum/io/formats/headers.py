@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from fastsum.io.contents import is_sentence
-from fastsum.io.layouts import POST_NAMES, find_layout, plain_name
+from fastsum.io.fields.contents import is_sentence
+from fastsum.io.fields.layouts import POST_NAMES, find_layout, plain_name
 
 HEADER_ROWS, _TITLES = 20, 3
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools, Int64s
 from fastsum.io.columns import Column, numbers, take_rising
-from fastsum.io.layouts import TRUE, USUAL, Layout, Names, plain_name
+from fastsum.io.fields.layouts import TRUE, USUAL, Layout, Names, plain_name
 from fastsum.io.values import as_text, matches
 
 CAUSES = NOT_POSTS, PRIVATE, DELETED = (

@@ -11,8 +11,8 @@ from types import NoneType
 from typing import Any, NamedTuple, TypeAlias, cast
 
 from fastsum.io.columns import REFERENCES
-from fastsum.io.contents import SAMPLE_ROWS, is_prose, is_sentence, prose_columns
-from fastsum.io.layouts import (
+from fastsum.io.fields.contents import SAMPLE_ROWS, is_prose, is_sentence, prose_columns
+from fastsum.io.fields.layouts import (
     POST_NAMES,
     TEXT_NAMES,
     USUAL,
@@ -23,7 +23,7 @@ from fastsum.io.layouts import (
     plain_name,
     split_choice,
 )
-from fastsum.io.omissions import NOTICE_KEYS, PRIVATE, mark_of, withdrawn_by
+from fastsum.io.fields.omissions import NOTICE_KEYS, PRIVATE, mark_of, withdrawn_by
 from fastsum.io.values import as_json
 
 Record: TypeAlias = dict[str, Any]

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from fastsum.io.blocks import CUT_OFF, Block, Format, Parsed
-from fastsum.io.delimited import Dialect, cut_records
-from fastsum.io.headers import HEADER_ROWS, column_names, find_header, first_line, first_row
+from fastsum.io.formats.blocks import CUT_OFF, Block, Format, Parsed
+from fastsum.io.formats.delimited import Dialect, cut_records
+from fastsum.io.formats.headers import HEADER_ROWS, column_names, find_header, first_line, first_row
 from fastsum.io.values import FORMULA, NEGATIVE, unescaped
 
 _DELIMITERS = ",\t;|"

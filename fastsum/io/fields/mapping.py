@@ -12,13 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum._util.errors import InputError
-from fastsum.io import contents
 from fastsum.io.columns import Column, blank_to_null, keep_where, longest, uncrossed
-from fastsum.io.contents import NoTextError, Sample, listing, no_text
-from fastsum.io.layouts import TRUE, USUAL, Layout, Names, find_layout, plain_name, split_choice
-from fastsum.io.omissions import REMOVED, Screen, Screened
+from fastsum.io.fields import contents
+from fastsum.io.fields.contents import NoTextError, Sample, listing, no_text
+from fastsum.io.fields.layouts import TRUE, USUAL, Layout, Names, find_layout, plain_name, split_choice
+from fastsum.io.fields.omissions import REMOVED, Screen, Screened
+from fastsum.io.fields.times import Clock
 from fastsum.io.schema import COLUMNS, FIELDS, LONGEST_POST, ReadOptions, log, nulls
-from fastsum.io.times import Clock
 from fastsum.io.values import as_counts, as_text, edited, joined, matches, retweeted_in, stated
 
 Get: TypeAlias = Callable[[str], Column]

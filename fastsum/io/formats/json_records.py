@@ -15,10 +15,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools, Int64s
-from fastsum.io.blocks import CUT_OFF, NOT_UTF8, Block, Format, Parsed, decoding_fault, places_of, with_rest
 from fastsum.io.columns import REFERENCES, Column, field, integers, numbers, retweeted_entry, strings, uncrossed, whole
-from fastsum.io.contents import SAMPLE_ROWS
-from fastsum.io.json_posts import (
+from fastsum.io.fields.contents import SAMPLE_ROWS
+from fastsum.io.fields.layouts import POST_NAMES
+from fastsum.io.fields.omissions import NOTICE_WORDS, NOTICES
+from fastsum.io.formats.blocks import CUT_OFF, NOT_UTF8, Block, Format, Parsed, decoding_fault, places_of, with_rest
+from fastsum.io.formats.json_posts import (
     ROWS,
     Found,
     Keys,
@@ -33,8 +35,6 @@ from fastsum.io.json_posts import (
     value_at,
     without_cited,
 )
-from fastsum.io.layouts import POST_NAMES
-from fastsum.io.omissions import NOTICE_WORDS, NOTICES
 from fastsum.io.values import as_json, as_text, joined, matches
 
 SCRIPT_START = re.compile(rb"\s*(?:window|Grailbird)\.[\w.]+\s*=\s*")

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from fastsum._util.arrays import Int64s
 from fastsum.io.columns import Column, integers, numbers, spans
-from fastsum.io.contents import SAMPLE_ROWS, first_texts
+from fastsum.io.fields.contents import SAMPLE_ROWS, first_texts
 from fastsum.io.values import as_text
 
 NOT_UTF8 = (

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from fastsum._util.errors import InputError
 from fastsum.io.columns import Column, strings
-from fastsum.io.times import Clock
+from fastsum.io.fields.times import Clock
 from fastsum.io.values import as_text
 
 Sample: TypeAlias = Callable[[list[str]], dict[str, list[str]]]

@@ -1,0 +1,1 @@
+"""Bytes, and whatever a caller holds in memory, to records."""
