@@ -9,7 +9,7 @@ import pyarrow as pa
 from fastsum._util.arrays import Int64s
 from fastsum._util.progress import report_progress
 from fastsum.io.columns import Column
-from fastsum.io.fields.omissions import NOT_POSTS, NOTHING, Screened, join_screened
+from fastsum.io.fields.omissions import NOT_POSTS, NOTHING, Screened, join_screened, may_have_marks
 from fastsum.io.files import File, overlapped
 from fastsum.io.formats.archives import LongPosts
 from fastsum.io.formats.blocks import Format, Parsed
@@ -56,11 +56,11 @@ class RowFile(Part):
         return self.format.names if self.format else []
 
     def screened(self, keep: bool, before: int) -> Screened:
-        """A notice may come last, so the file is read through, unless its first block shows that it has none."""
-        if self._length is not None and not keep:
-            return self._screened
+        """A notice may come last, so the file is read through, unless it is seen to have none."""
         if not keep and self.names() and self.mapping and not self.mapping.screen.has_marks:
-            return NOTHING
+            blocks = self._blocks(Scan(self.file.name, self._options, quiet=True))
+            if not (self.format and self.format.sampled and any(may_have_marks(block.data) for block, _, _ in blocks)):
+                return NOTHING
         for _ in self._read(keep, self._budget):
             report_progress("Reading", before + self._scan.posts, None)
         return self._screened

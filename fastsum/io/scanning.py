@@ -94,6 +94,8 @@ class Scan:
                 self.rest, self.lines = b"", self.lines + data.count(b"\n")
                 return None
             self.format = sniff(self.name, data, self._options.get("text"), lines_only=self._endless)
+            if (title := self.format.preamble.strip()) and not (self.format.header or self.format.sampled):
+                self._warn(f"{self.name}: skipped {title[:60].decode(errors='replace')!r} as a title")
             self.lines += self.format.preamble.count(b"\n")
             data = data[len(self.format.preamble) :]
         block = self.format.cut(data, final)

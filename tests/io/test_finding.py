@@ -309,3 +309,10 @@ def test_an_empty_zip_archive_is_no_post(tmp_path):
     zipfile.ZipFile(tmp_path / "a.zip", "w").close()
     with pytest.raises(InputError, match="has no file"):
         texts(tmp_path / "a.zip")
+
+
+def test_what_is_taken_for_a_title_is_said(save, caplog):
+    assert texts(save("posts.csv", f"texto\n{TEXTS[0]}\n\n{TEXTS[1]}\n{TEXTS[2]}\n")) == TEXTS
+    assert not caplog.text
+    assert texts(save("posts.csv", "\n".join(["All that was said in March\n", *TEXTS]))) == TEXTS
+    assert "skipped 'All that was said in March' as a title" in caplog.text

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import fastsum
-from fastsum.io import open_source
+from fastsum.io import open_source, source
 
 KEPT, SECRET = "The ferry is back in port", "These words are for nobody"
 A, X = {"id": "1", "text": KEPT}, {"id": "9", "text": SECRET}
@@ -82,3 +82,9 @@ def test_neither_read_nor_written(save, tmp_path, records):
 @pytest.mark.parametrize("records", ROWS.values(), ids=ROWS)
 def test_nor_from_a_frame(records):
     assert set(texts(pd.json_normalize(records))) == {KEPT}
+
+
+def test_a_late_mark_counts_in_a_file_too_large_to_keep(save, monkeypatch):
+    monkeypatch.setattr(source, "_BATCH_BYTES", 8)
+    batches = fastsum.read_batches(save("posts.jsonl", ROWS["late private"]))
+    assert [text for batch in batches for text in batch["text"].to_pylist()] == [KEPT] * 250

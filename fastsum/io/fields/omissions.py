@@ -67,6 +67,11 @@ def mark_of(name: str) -> tuple[str, str] | None:
     return next(((cause, values) for cause, names, values in _MARKS if re.fullmatch(names, plain_name(name))), None)
 
 
+def may_have_marks(data: bytes) -> bool:
+    """Whether JSON may have one of `_SPARSE_MARKS`. It is many times quicker to search it than to parse it."""
+    return any(ending in data for ending in (b'visibility"', b'private"', b'deleted"', b'deleted_at"'))
+
+
 def withdrawn_by(get: Callable[[str], Any]) -> list[str]:
     """The ids that an object without a post withdraws. `get` gives its value at one of `_NOTICE_FIELDS`."""
     if deleted := next(filter(None, map(get, _DELETED_IDS)), None):

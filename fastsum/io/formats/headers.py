@@ -54,6 +54,7 @@ def first_line(lines: Sequence[str]) -> tuple[int, bool]:
     """The same for one column. A title is set off by the only blank lines, or stands above the column's name."""
     filled = [at for at, line in enumerate(lines) if line.strip()] or [0]
     gaps = [count for count, at in enumerate(filled) if count and at > filled[count - 1] + 1]
-    top = filled[gaps[0] if len(gaps) == 1 and gaps[0] <= min(_TITLES, len(filled) / 2) else 0 :][: _TITLES + 1]
+    is_title = len(gaps) == 1 and gaps[0] <= min(1 if _is_name(lines[filled[0]]) else _TITLES, len(filled) / 2)
+    top = filled[gaps[0] if is_title else 0 :][: _TITLES + 1]
     named = [at for at in top if plain_name(lines[at]) in POST_NAMES]
     return (named[0], True) if named else (top[0], _is_name(lines[top[0]].strip()))
