@@ -24,6 +24,7 @@ ABLATIONS = {
     "No coherence in the weights": {"coherence_power": 0.0},
     "Search terms kept": {"search_share": 1.0},
     "No finer clusters": {"clusters": 0},
+    "Unrelated clusters merged": {"related": -2.0},
     "Chatter kept": {"chatter": 0.0},
     "Every post counted": {"least_score": -np.inf},
     "Quotes by key words alone": {"closeness_power": 0.0},

@@ -43,15 +43,18 @@ def seeds(vectors: Sequence[Vector], weights: Vector, draws: Sequence[Vector]) -
     return chosen
 
 
-def merge(sums: Sequence[Vector], count: int) -> list[list[int]]:
-    """Merge clusters down to `count`, each time the two of least ‖a‖ + ‖b‖ − ‖a + b‖."""
+def merge(sums: Sequence[Vector], count: int, least_cosine: float) -> list[list[int]]:
+    """Merge clusters down to `count`, each time the two of least ‖a‖ + ‖b‖ − ‖a + b‖ among those that are related."""
 
     def length(members: list[int]) -> float:
         return math.hypot(*map(sum, zip(*(sums[member] for member in members), strict=True)))
 
+    def are_related(a: list[int], b: list[int]) -> bool:
+        return length(a + b) ** 2 - length(a) ** 2 - length(b) ** 2 >= 2 * least_cosine * length(a) * length(b)
+
     clusters = [[at] for at in range(len(sums))]
-    while len(clusters) > count:
-        a, b = min(combinations(clusters, 2), key=lambda pair: sum(map(length, pair)) - length(pair[0] + pair[1]))
+    while len(clusters) > count and (pairs := [pair for pair in combinations(clusters, 2) if are_related(*pair)]):
+        a, b = min(pairs, key=lambda pair: sum(map(length, pair)) - length(pair[0] + pair[1]))
         a += b
         clusters.remove(b)
     return [sorted(cluster) for cluster in clusters]

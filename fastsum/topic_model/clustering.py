@@ -10,6 +10,7 @@ from fastsum.kernels.sparse import Csr
 from fastsum.topic_model.products import floats, product, transposed, unit_rows, with_values
 
 _TRIALS, _POSTS_A_SEED, _JUMP = 3, 24, 2.5
+_UNRELATED = 1e300  # as a loss
 
 
 @kernel
@@ -62,23 +63,26 @@ def k_means(vectors: Array, weights: Array, count: int, rounds: int, rng: np.ran
 
 
 @step
-def _loss(gram: Floats, a: int, b: int) -> float:
+def _loss(gram: Floats, a: int, b: int, least_cosine: float) -> float:
+    if gram[a, b] < least_cosine * np.sqrt(gram[a, a] * gram[b, b]):
+        return _UNRELATED
     return float(
         np.sqrt(gram[a, a]) + np.sqrt(gram[b, b]) - np.sqrt(max(gram[a, a] + gram[b, b] + 2 * gram[a, b], 0.0))
     )
 
 
 @kernel
-def merge_clusters(gram: Floats, scratch: Floats, pairs: Int64s, losses: Floats) -> None:
+def merge_clusters(gram: Floats, least_cosine: float, scratch: Floats, pairs: Int64s, losses: Floats) -> None:
     """Merge `len(pairs)` times the two clusters that lose least: ‖a‖ + ‖b‖ − ‖a + b‖ for their summed vectors.
 
-    `gram` has those sums' products, and is spoilt. The second of a pair joins the first, which is the lower, and the
-    lowest pair wins a tie. `scratch` is shaped like `gram`. Cubic in the clusters. One thread.
+    Two whose cosine is under `least_cosine` lose `_UNRELATED`. `gram` has the sums' products, and is spoilt. The second
+    of a pair joins the first, which is the lower, and the lowest pair wins a tie. `scratch` is shaped like `gram`.
+    Cubic in the clusters. One thread.
     """
     count = len(gram)
     for a in range(count):
         for b in range(a + 1, count):
-            scratch[a, b] = _loss(gram, a, b)
+            scratch[a, b] = _loss(gram, a, b, least_cosine)
     for turn in range(len(pairs)):
         kept, gone, least = 0, 0, np.inf
         for a in range(count):
@@ -94,7 +98,7 @@ def merge_clusters(gram: Floats, scratch: Floats, pairs: Int64s, losses: Floats)
         for other in range(count):
             a, b = min(other, kept), max(other, kept)
             if a < b and scratch[a, b] < np.inf:
-                scratch[a, b] = _loss(gram, a, b)
+                scratch[a, b] = _loss(gram, a, b, least_cosine)
 
 
 class Tree(NamedTuple):
@@ -104,16 +108,16 @@ class Tree(NamedTuple):
     losses: Floats
 
     @classmethod
-    def of(cls, gram: Array) -> "Tree":
+    def of(cls, gram: Array, least_cosine: float = -2.0) -> "Tree":
         gram = gram.astype(np.float64)
         tree = cls(np.empty((len(gram) - 1, 2), np.int64), np.empty(len(gram) - 1))
-        merge_clusters(gram, np.empty_like(gram), *tree)
+        merge_clusters(gram, least_cosine, np.empty_like(gram), *tree)
         return tree
 
     def cut(self, count: int) -> Int32s:
-        """Each cluster's number among the `count` that are left at that point."""
-        roots = np.arange(len(self.pairs) + 1)
-        for kept, gone in self.pairs[: max(0, len(roots) - count)][::-1].tolist():
+        """Each cluster's number among the `count` that are left at that point, or among more if those are unrelated."""
+        roots, related = np.arange(len(self.pairs) + 1), np.append(self.losses, _UNRELATED).argmax()
+        for kept, gone in self.pairs[: np.clip(len(roots) - count, 0, related)][::-1].tolist():
             roots[gone] = roots[kept]
         return (np.cumsum(roots == np.arange(len(roots)), dtype=np.int32) - np.int32(1))[roots]
 

@@ -88,9 +88,11 @@ def fit_topics(
 
     report_progress("Finding topics", 2, 3)
     real = _without_chatter(space, clusters, count, least=wanted or 2)
-    tree, merged = Tree.of(gram[np.ix_(real, real)]), np.full(count + 1, -1, np.int32)
-    count = min(wanted or tree.natural_count(usual_count(texts)), len(real))
-    merged[:-1], merged[real] = count, tree.cut(count)  # chatter is no topic, but competes for posts as one more
+    gram, merged = gram[np.ix_(real, real)], np.full(count + 1, -1, np.int32)
+    k = k or Tree.of(gram).natural_count(usual_count(texts))
+    groups = Tree.of(gram, settings.related).cut(wanted or k)  # of more than k, the largest will be the topics
+    count = int(groups.max()) + 1
+    merged[:-1], merged[real] = count, groups  # chatter is no topic, but competes for posts as one more
     labels = merged[clusters]
     for _ in range(settings.rounds if encoded is None else 1):
         labels = space.label(table := space.table(labels, count + 1), settings.least_score)

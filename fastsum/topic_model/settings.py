@@ -18,6 +18,7 @@ class Settings(NamedTuple):
     coherence_power: float = 0.5  # how much less a word counts if it turns up in any company
     search_share: float = 0.15  # a word of little coherence in this share of the posts is what they were found by
     clusters: int = 48  # that are merged into topics; at least twice as many as those
+    related: float = 0.1  # the cosine that two clusters need to be merged
     smoothing: float = 0.25  # the part of a post's score that comes from word vectors, and not from shared words
     rounds: int = 4  # of k-means after the merge
     chatter: float = 1.1  # a cluster is no topic if a post has fewer of its key words than this, on average

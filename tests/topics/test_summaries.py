@@ -38,6 +38,11 @@ class TestByTopics:
         assert "on this topic" in repr(summary)
         assert repr(summary).endswith("3  On none of these topics")
 
+    def test_unrelated_subjects_are_left_out_rather_than_joined(self, town):
+        summary = fastsum.summarize(town(200), k=2)
+        assert subjects(town(200), summary) == ["ferry", "bakery"]
+        assert (summary.counts.tolist(), summary.unassigned) == ([80, 60], 60)
+
     def test_the_order_of_the_rows_does_not_matter(self, town):
         posts = town(200).drop_columns("created_at")
         posts = pa.concat_tables([posts, posts.slice(0, 50)])

@@ -134,11 +134,12 @@ def test_seeds(count, k, rng):
     assert found.tolist() == reference.seeds(vectors.tolist(), weights.tolist(), draws.tolist())
 
 
-@given(st.integers(1, 9), st.integers(1, 9), seeds)
-def test_merging(count, k, rng):
+@given(st.integers(1, 9), st.integers(1, 9), st.sampled_from([-2.0, 0.1]), seeds)
+def test_merging(count, k, least_cosine, rng):
     sums = rng.normal(size=(count, 4))
-    merged = Tree.of(sums @ sums.T).cut(k)
-    assert [np.flatnonzero(merged == at).tolist() for at in range(min(k, count))] == reference.merge(sums.tolist(), k)
+    merged = Tree.of(sums @ sums.T, least_cosine).cut(k)
+    clusters = [np.flatnonzero(merged == at).tolist() for at in np.unique(merged)]
+    assert clusters == reference.merge(sums.tolist(), k, least_cosine)
 
 
 @given(posts, seeds, st.sampled_from([1, 3, 17]), st.sampled_from([-np.inf, 0.5]))
