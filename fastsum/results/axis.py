@@ -15,7 +15,7 @@ from fastsum.results.periods import DAY, MONTH, UNITS, Unit, local, period_edges
 
 MOST_BARS, _ENOUGH_BARS = 400, 18
 # These three let labels and marks clear each other on a phone. The last two are shares of the width.
-_MOST_TICKS, _LAST_TICK, _MARK_WIDTH = 7, 0.98, 0.08
+_MOST_TICKS, _LAST_TICK, _MARK_WIDTH = 7, 0.98, 0.09
 _CLOCK_STEPS = (5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200)
 
 

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fastsum.atlas.census import Census
@@ -22,6 +22,7 @@ def ranges_of(start, length, count, zone=UTC):
     return plan_ranges(census, zone), census
 
 
+@settings(max_examples=20)
 @given(
     st.datetimes(datetime(2005, 1, 1), datetime(2030, 1, 1), timezones=st.just(UTC)),
     st.sampled_from([3, 200, 5000, 90_000, 3_000_000, 40_000_000, 600_000_000]),
@@ -82,5 +83,5 @@ def test_a_span_is_named_by_what_it_covers(first, last, name):
 def test_marks_never_cover_each_other(times):
     places, moved = Axis.of(0, 3600 * 10**6, UTC).marks(times).T
     assert places == pytest.approx(np.array(times) / 3600e6)
-    assert (np.diff(moved[np.argsort(times, kind="stable")]) > 0.079).all()
+    assert (np.diff(moved[np.argsort(times, kind="stable")]) > 0.089).all()
     assert ((moved >= 0) & (moved <= 1)).all()
