@@ -4,6 +4,7 @@
 
 "index" reads generated Parquet files, and the verbs read that index. "file" is `summarize` straight from the files, and
 "stream" feeds them to a `Stream`. Peak memory includes the pages of the index that are mapped at the time.
+"Own" leaves those out, and is looked at every 10 ms.
 """
 
 import argparse
@@ -26,13 +27,18 @@ JOBS = {
     "stream": "fastsum.Stream().update(files)",
 }
 RUN = """
-import sys, time, fastsum
+import sys, threading, time, fastsum
+def memory(name):  # ru_maxrss would count the parent's too
+    return int(open("/proc/self/status").read().split(name + ":")[1].split()[0]) * 1024 / 1e9
+def watch():
+    while not time.sleep(0.01):
+        own[0] = max(own[0], memory("RssAnon"))
 files, index, warm_files, warm_index = sys.argv[2:]
 eval(sys.argv[1], {"fastsum": fastsum, "files": warm_files, "index": warm_index})
-wall, processor = time.perf_counter(), time.process_time()
+own, wall, processor = [0], time.perf_counter(), time.process_time()
+threading.Thread(target=watch, daemon=True).start()
 eval(sys.argv[1])
-peak = int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024  # ru_maxrss counts the parent's too
-print(f"{time.perf_counter() - wall:9.2f} {time.process_time() - processor:12.2f} {peak / 1e9:8.2f}")
+print(f"{time.perf_counter() - wall:9.2f} {time.process_time() - processor:12.2f} {memory('VmHWM'):8.2f} {own[0]:7.2f}")
 """
 WARM_UP = 200_000
 
@@ -53,7 +59,7 @@ def main():
         warm = generated_folder(arguments.folder or scratch, WARM_UP)
         if not warm.with_suffix(".index").exists():
             run("index", warm, warm)
-        print(" posts job         seconds  processor s  peak GB")
+        print(" posts job         seconds  processor s  peak GB  own GB")
         for millions in arguments.millions:
             files = generated_folder(arguments.folder or scratch, round(millions * 1e6))
             index = files.with_suffix(".index")

@@ -40,6 +40,8 @@ def may_import(part, module):
         return True
     if part == "report" and module == "fastsum.api.atlas":
         return True
+    if (part, module) == ("cli", "fastsum._jit.side_by_side"):  # only a command may start processes
+        return True
     if part in FACES:
         return module in {"fastsum", "fastsum.io"} or (part == "cli" and module in {f"fastsum.{f}" for f in FACES})
     return part in LAYERS and other in LAYERS[: LAYERS.index(part)]

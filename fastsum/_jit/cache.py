@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numba
 from numba.core.caching import CompileResultCacheImpl, IndexDataCacheFile, NullCache
@@ -28,48 +28,55 @@ def _source_digest(path: Path) -> bytes:
 class Cache(NullCache):  # type: ignore[misc]
     """One kernel's cache. A damaged or unwritable file means compiling again."""
 
+    wait_for: ClassVar[Callable[[Callable[..., Any], Any], bool] | None] = None
+    """Is told of each kernel and signature that the cache lacks, and returns True if it may be there now."""
+
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function, self._digest = function, None
         with contextlib.suppress(OSError):  # now, as the file may be replaced while the program runs
             self._digest = _source_digest(Path(function.__code__.co_filename))
 
     @cached_property
-    def _store(self) -> tuple[Any, Any] | None:
-        """How compiled code is turned into bytes, and the files that hold it. Found on first use, to import quickly."""
+    def _codec(self) -> Any:
+        """Where compiled code goes, and how it is turned into bytes, or None. Found on first use, to import quickly."""
         try:
-            codec = CompileResultCacheImpl(self._function)
+            return CompileResultCacheImpl(self._function) if self._digest else None
         except RuntimeError:  # no writable folder, or no source file
             return None
-        files = IndexDataCacheFile(codec.locator.get_cache_path(), codec.filename_base, self._digest)
-        return (codec, files) if self._digest else None
 
     @property
     def cache_path(self) -> str | None:
-        return str(self._store[0].locator.get_cache_path()) if self._store else None
+        return str(self._codec.locator.get_cache_path()) if self._codec else None
+
+    def _files(self, signature: Any, codegen: Any) -> Any:
+        """Each signature has its own. In shared ones, two processes that save at once could swap their code."""
+        key = repr((str(signature), codegen.magic_tuple(), numba.config.BOUNDSCHECK))
+        name = f"{self._codec.filename_base}.{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+        return IndexDataCacheFile(self.cache_path, name, self._digest)
+
+    def _load(self, signature: Any, context: Any) -> Any:
+        try:
+            saved = self._files(signature, context.codegen()).load(signature)
+            return saved and self._codec.rebuild(context, saved)
+        except Exception:  # unpickling damaged bytes can raise anything
+            with contextlib.suppress(OSError):
+                self._files(signature, context.codegen()).flush()
+            return None
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Numba's own cache would first import the whole compiler, a third of a second that compiled code does not need.
         rtsys.initialize(context)
-        if not self._store:
+        if not self._codec:
             return None
-        codec, files = self._store
-        try:
-            saved = files.load(_key(signature, context.codegen()))
-            return saved and codec.rebuild(context, saved)
-        except Exception:  # unpickling damaged bytes can raise anything
-            with contextlib.suppress(OSError):
-                files.flush()
-            return None
+        found = self._load(signature, context)
+        if not found and Cache.wait_for and Cache.wait_for(self._function, signature):
+            return self._load(signature, context)
+        return found
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with contextlib.suppress(Exception):
-            if self._store and self._store[0].check_cachable(compiled):
-                codec, files = self._store
-                files.save(_key(signature, compiled.codegen), codec.reduce(compiled))
-
-
-def _key(signature: Any, codegen: Any) -> Any:
-    return signature, codegen.magic_tuple(), numba.config.BOUNDSCHECK
+            if self._codec and self._codec.check_cachable(compiled):
+                self._files(signature, compiled.codegen).save(signature, self._codec.reduce(compiled))
 
 
 def cache_folder() -> str | None:

@@ -23,10 +23,11 @@ class _StepLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 
 @cache
-def compile_step(function: Callable[..., Any], kinds: tuple[Any, ...]) -> Any:
+def compile_step(function: Callable[..., Any], kinds: tuple[Any, ...], is_inlined: bool) -> Any:
     """Numba's compile result for these types of arguments."""
     flags, target = Flags(), cpu_target.target_context
-    flags.forceinline = flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.forceinline = is_inlined
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.error_model, flags.nrt = "numpy", False
     library = _StepLibrary(target.codegen(), function.__qualname__)
     return compile_extra(cpu_target.typing_context, target, function, kinds, None, flags, {}, library)

@@ -40,13 +40,21 @@ def step(function: Function) -> Function:
 
     It is compiled once for its arguments' types, whoever calls it and with whatever constants. Give it every argument.
     """
+    return _helper(function, is_inlined=True)
 
+
+def routine(function: Function) -> Function:
+    """A `step` that is long or seldom called, and so not worth compiling again at each place that calls it."""
+    return _helper(function, is_inlined=False)
+
+
+def _helper(function: Function, *, is_inlined: bool) -> Function:
     @wraps(function)
     def typer(*arguments: Any) -> Any:
-        return compile_step(function, tuple(map(types.unliteral, arguments))).signature
+        return compile_step(function, tuple(map(types.unliteral, arguments)), is_inlined).signature
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        compiled = compile_step(function, signature.args)
+        compiled = compile_step(function, signature.args, is_inlined)
         context.add_linking_libs([compiled.library])
         return context.call_internal(builder, compiled.fndesc, signature, values)
 

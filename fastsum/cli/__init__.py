@@ -8,6 +8,7 @@ from typing import NoReturn
 import click
 
 from fastsum import InputError
+from fastsum.cli.compile import compile_all
 from fastsum.cli.demo import demo
 from fastsum.cli.duplicates import duplicates
 from fastsum.cli.evaluate import evaluate
@@ -20,7 +21,7 @@ from fastsum.cli.topics import topics
 
 
 @click.group(
-    commands=[summarize, topics, subset, duplicates, timeline, follow, report, index, evaluate, demo],
+    commands=[summarize, topics, subset, duplicates, timeline, follow, report, index, evaluate, demo, compile_all],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="fastsum-tweets", message="fastsum %(version)s")

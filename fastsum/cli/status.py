@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
+import click
+
 import fastsum
 from fastsum._util.wording import without_controls
 
@@ -74,10 +76,15 @@ def _compile_notice() -> Any:
 @contextmanager
 def working(threads: int | None, *, bar: bool = True) -> Iterator[None]:
     """Do a command's work on `threads` threads, keeping the user told. Print results after it."""
+    from fastsum._jit.side_by_side import side_by_side
+    from fastsum._util.parallel import thread_count
+
     logger, notes = logging.getLogger("fastsum"), _Notes()
     with ExitStack() as stack:
         stack.enter_context(fastsum.threads(threads))
         stack.enter_context(_compile_notice())
+        if context := click.get_current_context(silent=True):
+            stack.enter_context(side_by_side(context.command.name, thread_count()))
         stack.callback(logger.setLevel, logger.level)
         stack.callback(logger.removeHandler, notes)
         logger.setLevel(logging.INFO)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsum._jit.decorators import either_side, kernel, step
+from fastsum._jit.decorators import either_side, kernel, routine, step
 from fastsum._util.arrays import Array, Floats, Int64s
 from fastsum.clusters.word_sums import (
     WordSums,
@@ -91,7 +91,7 @@ def grow_clusters(clusters: Clusters, words: int, length: int) -> Clusters:
     return Clusters(rules, counts, tcvs, sums, gram, scales, merged_into, recent, scratch, partners)
 
 
-@kernel
+@routine
 def first_highest(values: Array) -> int:
     """Where the largest of some float32s is. None is negative, so they order as their bits do, which vectorize."""
     best, place = np.int32(0), np.int32(len(values))
@@ -158,7 +158,7 @@ def _merge(clusters: Clusters, slot: int, gone: int) -> None:
     _free(clusters, gone)
 
 
-@kernel
+@routine
 def _score_merges(gram: Floats, scales: Array, shares: Array, slot: int, merits: Array) -> None:
     """Write the merit of merging `slot` with each other one, given a symmetric `gram` and `shares` of 1 / n."""
     row, scale, share = gram[slot], scales[slot], shares[slot]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsum._jit.decorators import either_side, kernel, step
+from fastsum._jit.decorators import either_side, kernel, routine, step
 from fastsum._jit.intrinsics import prefetch
 from fastsum._util.arrays import Array, Int32s, Int64s
 from fastsum.kernels.sparse import Csr
@@ -123,7 +123,7 @@ def _find(sums: WordSums, word: int, slot: int) -> tuple[int, int]:
     return found, found + FEW if found else 0
 
 
-@kernel
+@routine
 def _make_place(sums: WordSums, word: int, slot: int) -> None:
     pool, width = sums.pool, len(sums.heads)
     home = sums.homes[word] = sums.homes[word] or _allocate(sums, _LINE)

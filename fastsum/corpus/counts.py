@@ -94,7 +94,9 @@ def count_matrix(tokens: Tokens, columns: Int32s, *, in_place: bool = False) -> 
     """
 
     def count(span: tuple[int, int]) -> Csr:
-        return count_tokens(Tokens(tokens.indptr[span[0] : span[1] + 1], tokens.ids), read_only(columns))
+        return count_tokens(
+            Tokens(read_only(tokens.indptr[span[0] : span[1] + 1]), read_only(tokens.ids)), read_only(columns)
+        )
 
     rows, words = len(tokens.indptr) - 1, tokens.indptr[-1]
     if words <= _CHUNK_WORDS:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastsum._jit.decorators import kernel, step
+from fastsum._jit.decorators import routine, step
 from fastsum.events.describe import (
     HEADLINES,
     KEY_WORDS,
@@ -104,7 +104,7 @@ def _less_precedents(level: Level, lexicon: Lexicon, story: Record, importance: 
     return left
 
 
-@kernel
+@routine
 def find_stories(level: Level, span: Span, lexicon: Lexicon, desk: Desk, rules: StoryRules, row: int) -> None:
     """Add up to `STORIES_A_SPAN` stories to the desk's, one for each word whose surprise is higher than a window ago.
 

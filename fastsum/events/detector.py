@@ -15,11 +15,10 @@ from fastsum.events.rules import StoryRules
 from fastsum.events.span import Lexicon
 from fastsum.events.stories import Stories
 from fastsum.events.volumes import ORIGIN
-from fastsum.events.watch import EARLIER, open_window, watch_posts
-from fastsum.events.weights import TALLIES, TALLY, Posts, weigh_posts
+from fastsum.events.watch import EARLIER, END, watch_posts
+from fastsum.events.weights import NO_POSTS, TALLIES, TALLY, Posts, weigh_posts
 from fastsum.text.tokenizer import string_buffers
 
-_LAST_ROW = 1 << 62
 _ZERO, _NINE = b"09"
 _NO_WORDS = Lexicon(np.zeros(0, np.int64), np.zeros(0, np.bool_))
 
@@ -83,9 +82,10 @@ class Detector:
 
     def finish(self, vocabulary: pa.Array) -> Stories | None:
         """Settle the last windows on the posts that they have, as there will be no more."""
-        found = []
+        found, none = [], np.empty(0, np.int64)
+        arrivals = Arrivals(NO_POSTS, self._witnesses, none, none, self._is_sorted)
         for at, level in enumerate(self.levels):
-            open_window(level, self._lexicon, self._desks[at], self.rules, NEVER, _LAST_ROW)
+            watch_posts(level, self._lexicon, self._desks[at], self.rules, arrivals, END)
             found += self._clear_desk(at)
         return self._in_order(found, vocabulary)
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from fastsum._jit.decorators import kernel, step
+from fastsum._jit.decorators import kernel, routine, step
 from fastsum._util.arrays import Array, Floats, Int32s, Int64s
 from fastsum.events.rules import StoryRules
 from fastsum.events.weights import UNIT, Posts
@@ -148,7 +148,7 @@ def enter_span(level: Level, turn: int, least_weight: float) -> None:
     common[0] = size - np.uint64(1)
 
 
-@kernel
+@routine
 def leave_span(level: Level, turn: int, least_weight: float, scale: float) -> None:
     """Take a window out of the span, and add it `scale` times to the background. As `enter_span` otherwise."""
     slot, counts, common, least = slot_of(turn), level.counts, level.common, np.float32(least_weight * UNIT)

@@ -4,7 +4,7 @@ import math
 
 from numpy import uint64
 
-from fastsum._jit.decorators import kernel, step
+from fastsum._jit.decorators import kernel, routine, step
 from fastsum._util.arrays import Int64s
 from fastsum.events.bursts import find_stories
 from fastsum.events.describe import STORIES_A_SPAN, Desk
@@ -29,6 +29,7 @@ WARM_UP = 16  # the windows against which the first are judged
 EARLIER, PACES = 16, 8  # a post may move the clock 8 times as far as the 16 before it did
 WITNESSES = 3  # the posts in a row that it takes to move it further
 LEAP, MOST_OVERDUE = 16, 1000  # windows, and posts
+END, _LAST_ROW = -1, 1 << 62
 _LARGEST_SCALE = 2.0**40
 
 
@@ -99,7 +100,7 @@ def _forget_bursts(level: Level) -> None:
         level.burst_words[0, at] = -1
 
 
-@kernel
+@routine
 def open_window(level: Level, lexicon: Lexicon, desk: Desk, rules: StoryRules, number: int, row: int) -> None:
     """Close the open window, judge the span that ends with it, and open window `number`, or NEVER at the very end.
 
@@ -169,8 +170,11 @@ def watch_posts(level: Level, lexicon: Lexicon, desk: Desk, rules: StoryRules, a
     A post of the next window opens it, as does one that keeps to the pace of those before. One of the window before
     joins the open one. Otherwise the clock moves only as far as `WITNESSES` posts in a row have all come, and goes back
     once the posts from far behind it outnumber those taken since it last leapt, or `MOST_OVERDUE`. Other posts are
-    passed over. Linear in the words. One thread a level and a desk.
+    passed over. A `post` of `END` closes the last window. Linear in the words. One thread a level and a desk.
     """
+    if post == END:  # not a kernel of its own, which would compile all of this once more
+        open_window(level, lexicon, desk, rules, NEVER, _LAST_ROW)
+        return post
     clock, times = level.clock[0], arrivals.clock_times[EARLIER:]
     size, number = clock["size"], level.windows[slot_of(clock["open"])]["number"]
     start, stop = (0, 0) if number == NEVER else ((number - 1) * size, (number + 1) * size)

@@ -38,6 +38,10 @@ def frozen_posts(tokens: Tokens, counts: Csr, *facts: Array) -> Posts:
     return Posts(tokens, bags, *(read_only(np.ascontiguousarray(fact)) for fact in facts))
 
 
+_NO_WORDS = Csr(np.zeros(1, np.int64), *np.empty((2, 0), np.int32))
+NO_POSTS = frozen_posts(Tokens(*_NO_WORDS[:2]), _NO_WORDS, *np.empty((3, 0), np.int64), np.empty(0, np.bool_))
+
+
 @step
 def _tally(tallies: Array, key: int, day: int) -> int:
     """Count a key once more. A count halves with each day, and a newer key replaces an older one in its slot."""

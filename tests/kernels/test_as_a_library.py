@@ -98,7 +98,7 @@ def test_a_step_is_compiled_once_and_only_into_its_callers():
     before = compile_step.cache_info().currsize
     assert numba.njit(lambda x: doubled(x) + doubled(3))(1) == 8
     assert compile_step.cache_info().currsize == before + 1
-    compiled = compile_step(doubled, (numba.int64,))
+    compiled = compile_step(doubled, (numba.int64,), True)
     assert not compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)  # it has no machine code
 
 
