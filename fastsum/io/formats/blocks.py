@@ -110,7 +110,12 @@ class Format(ABC):
 
 
 def places_of(byte: bytes, data: bytes) -> Int64s:
-    """Where a byte stands. It is several times faster to search a piece that fits the cache than a whole block."""
+    """Where a byte stands. A rare one is searched for, and a common one compared in pieces that fit the cache."""
+    if data.count(byte, 0, 1 << 16) < 1 << 6:
+        places, at = [], -1
+        while (at := data.find(byte, at + 1)) >= 0:
+            places.append(at)
+        return np.array(places, np.int64)
     values = np.frombuffer(data, np.uint8)
     found = [at + (values[at : at + _CACHED] == byte[0]).nonzero()[0] for at in range(0, len(data) + 1, _CACHED)]
     return np.concatenate(found)
