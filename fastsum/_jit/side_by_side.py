@@ -63,7 +63,15 @@ class Helpers:
                 self._start(lines)
             if self._left and line in self._left:
                 self._left.remove(line)
-        return line in self._begun and self._begun[line].wait()
+        if (done := self._begun.get(line)) is None:
+            return False
+        while not done.is_set():  # this core should not be idle meanwhile
+            with self._lock:
+                if not self._left:
+                    break
+                other = self._left.pop(0)
+            _compile(other)
+        return done.wait()
 
     def finish(self) -> None:
         """Compile the whole list."""
