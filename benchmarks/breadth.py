@@ -57,6 +57,9 @@ def core_cases(path):
                 1,
             )
     yield "api", "subset and assign", lambda: fastsum.subset(path).assign(), 1
+    yield "api", "topics", lambda: fastsum.topics(path).over_time("day"), 1
+    yield "api", "duplicates", lambda: fastsum.duplicates(path).to_arrow(), 1
+    yield "api", "index", lambda: fastsum.Corpus.index(path, path.with_suffix(".index")), 1
     yield "api", "timeline", lambda: fastsum.timeline(path), 1
     yield "api", "stream of the file", lambda: fastsum.Stream().update(path), 1
     yield "api", "report", lambda: fastsum.report.render(path), 1
@@ -68,6 +71,11 @@ def other_cases(path, posts):
         yield "api", f"subset {method}", lambda m=method: fastsum.subset(path, method=m).texts, 1
     for options in ({"by": "day"}, {"by": "hashtag"}, {"words": 200}, {"weights": "social"}, {"since": "2d"}):
         yield "api", f"summarize {options}", partial(fastsum.summarize, path, **options), 1
+    corpus = cache(lambda: fastsum.Corpus(posts.append_column("group", [np.arange(len(posts)) % 1000])))
+    for options in ({}, {"about": "bus OR ferry"}, {"since": "1d", "contrast": True}, {"by": "group"}):
+        yield "api", f"question {options}", lambda o=options: fastsum.summarize(corpus(), **o), 1
+    yield "api", "subset unique", partial(fastsum.subset, path, unique=True), 1
+    yield "api", "Vectorizer", lambda: fastsum.Vectorizer(ngram_range=(1, 2)).fit_transform(posts["text"]), 1
     yield "api", "subset in words", lambda: fastsum.subset(path, words=len(posts) // 3), 1
     for detector in ("summary", "volume"):
         yield "api", f"timeline {detector}", partial(fastsum.timeline, path, detector=detector), 1
@@ -96,8 +104,9 @@ def other_cases(path, posts):
             lambda f=format, o=small: run("-m", "fastsum", "subset", saved_as(f), "-o", o),
             1,
         )
-    for verb, *options in (["summarize"], ["timeline"], ["report", "-o", path.with_suffix(".html")]):
-        yield "cli", verb, partial(run, "-m", "fastsum", verb, path, *options), 1
+    outputs = {"report": ["-o", path.with_suffix(".html")], "index": ["-o", path.with_suffix(".index")]}
+    for verb in ("summarize", "topics", "timeline", "duplicates", *outputs):
+        yield "cli", verb, partial(run, "-m", "fastsum", verb, path, *outputs.get(verb, [])), 1
 
     def follow():
         state.unlink(missing_ok=True)

@@ -8,7 +8,7 @@ from fastsum._util.arrays import Array, Floats, read_only
 from fastsum.kernels.sparse import Csr, frozen
 
 SIMILAR_COSINE = 0.25
-"""The cosine from which a post counts as similar to another. Most such pairs are on one topic; see docs/quality.md."""
+"""The cosine from which a post counts as similar to another."""
 _LOG_TF = 1 + np.log10(np.arange(64).clip(1))
 
 

@@ -13,8 +13,8 @@ from fastsum import InputError, Stream
 from fastsum.stream import storage
 from tests.stream.samples import TOPICS, dated, same_state, topic_texts
 
-# Written by the first release, and never to be written again: later releases must open it.
-VERSION_1 = Path(__file__).with_name("version-1.fastsum")
+# Never to be written again: later releases must open them.
+VERSION_1, VERSION_2 = (Path(__file__).with_name(f"version-{number}.fastsum") for number in (1, 2))
 
 
 @pytest.fixture
@@ -48,6 +48,16 @@ def test_a_file_of_version_1_opens_and_goes_on():
     assert {text.rsplit(" ", 1)[0] for text in summary.texts} == {*TOPICS, "comet sighted over harbour"}
     assert summary.total == 66_004
     assert any("comet" in text for text in stream.timeline().to_arrow()["text"].to_pylist())
+
+
+def test_a_file_of_version_2_opens_and_goes_on():
+    stream = Stream.load(VERSION_2)
+    assert (len(stream), stream.metadata, str(stream.timezone)) == (640, {"offset": 123}, "Europe/London")
+    assert stream.update(dated(topic_texts(4), [6000] * 4)).tolist() == [0, 1, 2, 3]
+    assert sorted(stream.clusters()["size"].to_pylist()) == [40, 151, 151, 151, 151]
+    assert stream.summary(5).total == 644
+    events = stream.timeline().to_arrow()
+    assert (events["volume"].to_pylist(), "comet" in events["text"][0].as_py()) == ([40], True)
 
 
 @pytest.mark.parametrize(
