@@ -142,8 +142,10 @@ def measure(results, labelled, corpora, collections):
 
 
 def tables(results, labelled):
+    paths = [path for path in labelled if results.values("topics", path.stem, "peers", "bertopic", "nmi")]
+
     def compared(model):
-        rows = [(path.stem, "digest" if "fastsum" in model else "peers", model) for path in _with_text(labelled)]
+        rows = [(path.stem, "digest" if "fastsum" in model else "peers", model) for path in paths]
         nmi, seconds = ([results.values("topics", *row, name) for row in rows] for name in ("nmi", "seconds"))
         return [
             MODELS[model][0],
@@ -156,7 +158,7 @@ def tables(results, labelled):
         return [name, *(mean(results.values("ablation", "all", "digest", name, measure)) for measure in measures)]
 
     measures = {"nmi": "NMI", "right": "Rightly counted", "near": "Near", "counted": "Counted", "rouge2": "ROUGE-2"}
-    header = ["Model", *(f"`{path.stem}`" for path in _with_text(labelled)), "Mean", "CPU seconds"]
+    header = ["Model", *(f"`{path.stem}`" for path in paths), "Mean", "CPU seconds"]
     return {
         "topics": table(header, map(compared, MODELS)),
         "ablation": table(["", *measures.values()], map(ablated, ABLATIONS)),
