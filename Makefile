@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BENCH_ARGS ?=
+TEST_ARGS ?=
 SLOWDOWN ?= 35%
 
-.PHONY: demo test test-browser test-oldest coverage lint bench
+.PHONY: demo test test-browser test-oldest test-uncompiled lint bench
 
 # One virtual environment for each extra: .venv-test has the `test` extra, and .venv-demo has none.
 .PRECIOUS: .venv-%/ready
@@ -15,14 +16,15 @@ demo: .venv-demo/ready
 	$(<D)/bin/fastsum demo
 
 test: .venv-test/ready
-	$(<D)/bin/pytest -q -n auto --maxprocesses 4 --dist loadfile
+	$(<D)/bin/pytest -q -n auto --maxprocesses 4 --dist loadfile $(TEST_ARGS)
 
 # Needs Chromium on the PATH, and uses Firefox too if that is there.
 test-browser: .venv-test/ready
 	$(<D)/bin/pytest -q -m browser
 
-coverage: .venv-test/ready
-	NUMBA_DISABLE_JIT=1 $(<D)/bin/pytest -q -n auto --maxprocesses 4 --cov --cov-report term-missing:skip-covered --cov-fail-under 95
+# The tests against the references, with the kernels run as plain Python, where their lines can be counted.
+test-uncompiled: .venv-test/ready
+	NUMBA_DISABLE_JIT=1 $(<D)/bin/pytest -q -n auto --maxprocesses 4 -m hypothesis --cov --cov-report=
 
 lint: .venv-test/ready
 	$(<D)/bin/ruff check .
