@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from fastsum._jit.decorators import allocating_kernel, either_side, kernel, routine, step
+from fastsum._jit.decorators import allocating_kernel, either_side, kernel, step
 from fastsum._jit.intrinsics import LANES, count_bits, lanes_reaching, lowest_bit, mix, prefetch
 from fastsum._util.arrays import Floats, Int32s, Int64s
 from fastsum.corpus.copies import same_row
@@ -80,7 +80,7 @@ def _list_reaching(bounds: Floats, threshold: float, slots: Int32s) -> int:
     return count
 
 
-@routine
+@kernel
 def _share_slots(objective: Objective, candidates: Candidates, start: int, stop: int) -> None:
     """Let equal rows in slots `start` to `stop` share the first one's slot, or each pick would revisit all its copies.
 

@@ -215,7 +215,9 @@ def test_bad_queries_are_refused():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends itself a signal")
-def test_ctrl_c_stops_between_batches(small_limits):
+def test_ctrl_c_stops_between_batches(small_limits, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     texts, stream = topic_texts(150), Stream()
     with pytest.raises(KeyboardInterrupt), fastsum.progress(lambda *_: signal.raise_signal(signal.SIGINT)):
         stream.update(texts)
