@@ -19,7 +19,7 @@ THEMES = 64
 STEPS, BATCH, LEAST_BATCHES = 60, 4000, 8
 MEMORY, LATE_MEMORY, LATE = 0.6, 0.9, 0.8  # what a step keeps of the counts; more in the last fifth, to settle them
 PRIOR, BACKGROUND = 0.01, 0.3
-_CHUNK = 1 << 14
+_CHUNK, _WORDS_A_CHUNK = 1 << 14, 2500
 
 
 @step
@@ -80,11 +80,18 @@ def tag_words(posts: Csr, affinity: Array, scores: Array, tagged: Int32s) -> Non
 
 def _affinity(counts: Array, rarity: Array) -> Array:
     """ln(p(w | theme) / p(w) + BACKGROUND). The floor keeps one stray word from deciding a post's theme."""
-    affinity = counts + PRIOR
-    affinity *= 1 / affinity.sum(axis=0)
-    affinity *= rarity
-    affinity += BACKGROUND
-    return np.log(affinity, out=affinity)
+
+    def finish(start: int, stop: int) -> None:
+        own = affinity[start:stop]
+        own *= scales
+        own *= rarity[start:stop]
+        own += BACKGROUND
+        np.log(own, out=own)
+
+    affinity: Array = counts + PRIOR
+    scales = 1 / affinity.sum(axis=0)
+    map_ranges(finish, len(affinity), _WORDS_A_CHUNK)
+    return affinity
 
 
 def random_start(having: Array, total: int, seed: int) -> tuple[Array, Int64s]:
