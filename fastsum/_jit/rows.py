@@ -12,26 +12,33 @@ from fastsum._jit.intrinsics import _instruction, _load, _spread, _store
 from fastsum._util.arrays import Array, Int32s
 
 COLUMNS = 16
+_MOST_COLUMNS = 4 * COLUMNS  # whose sums fit in the registers
 
 
-def _add_rows(builder: Any, table: Any, width: Any, first: Any, rows: Any, scales: Any, count: Any, out: Any) -> Any:
-    vector = ir.VectorType(ir.FloatType(), COLUMNS)
-    sums = cgutils.alloca_once_value(builder, vector(None))
-    with cgutils.for_range(builder, count) as loop:
-        row = builder.zext(_load(builder, rows, loop.index, ir.IntType(32)), width.type)
-        scale = _spread(builder, _load(builder, scales, loop.index, ir.FloatType()), vector)
-        values = _load(builder, table, builder.add(builder.mul(row, width), first), vector)
-        builder.store(builder.fadd(builder.load(sums), builder.fmul(scale, values)), sums)
-    _store(builder, out, first, builder.load(sums))
+def _add_rows(builder: Any, table: Any, width: Any, rows: Any, scales: Any, count: Any, out: Any) -> Any:
+    def add(first: Any, columns: int) -> None:
+        vector = ir.VectorType(ir.FloatType(), columns)
+        sums = cgutils.alloca_once_value(builder, vector(None))
+        with cgutils.for_range(builder, count) as loop:
+            row = builder.zext(_load(builder, rows, loop.index, ir.IntType(32)), width.type)
+            scale = _spread(builder, _load(builder, scales, loop.index, ir.FloatType()), vector)
+            values = _load(builder, table, builder.add(builder.mul(row, width), first), vector)
+            builder.store(builder.fadd(builder.load(sums), builder.fmul(scale, values)), sums)
+        _store(builder, out, first, builder.load(sums))
+
+    with cgutils.for_range_slice(builder, width.type(0), width, width.type(_MOST_COLUMNS)) as (first, _):
+        for columns in range(COLUMNS, _MOST_COLUMNS + 1, COLUMNS):
+            test = ">=" if columns == _MOST_COLUMNS else "=="
+            with builder.if_then(builder.icmp_signed(test, builder.sub(width, first), width.type(columns))):
+                add(first, columns)
     return count
 
 
 @_instruction(_add_rows, writes="out")
-def add_rows(table: Array, width: int, first: int, rows: Int32s, scales: Array, count: int, out: Array) -> int:
-    """out[c] = Σ scales[i] · table[rows[i], c] over i below `count`, in order, for the `COLUMNS` from `first` on.
+def add_rows(table: Array, width: int, rows: Int32s, scales: Array, count: int, out: Array) -> int:
+    """out[c] = Σ scales[i] · table[rows[i], c] over i below `count`, in order.
 
-    `table` has `width` columns. It, `scales` and `out` are contiguous float32.
+    `table` has `width` columns, a multiple of `COLUMNS`. It, `scales` and `out` are contiguous float32.
     """
-    columns = slice(first, first + COLUMNS)
-    out[columns] = (table[rows[:count], columns] * scales[:count, None]).sum(axis=0)
+    out[:width] = (table[rows[:count]] * scales[:count, None]).sum(axis=0)
     return count

@@ -1,97 +1,95 @@
 """A quick topic model that puts each post in one theme: a mixture of multinomials, fitted by stepwise EM."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from fastsum._jit.decorators import kernel, step
-from fastsum._jit.intrinsics import prefetch
-from fastsum._util.arrays import Array, Int32s, Int64s
-from fastsum._util.parallel import map_ranges
+from fastsum._util.arrays import Array, Int64s
+from fastsum._util.parallel import map_ranges, thread_map
 from fastsum._util.progress import report_progress
-from fastsum.kernels.rows import column_sums
-from fastsum.kernels.sparse import Csr, frozen, prefetch_row
+from fastsum.kernels.rows import column_sums, take_rows
+from fastsum.kernels.sparse import Csr
+from fastsum.topic_model.products import floats, product, row_range, transposed, with_values
 
 TEMPERATURE = 0.4
 NEGLIGIBLE = -7.0  # a theme whose odds against the best are under e to this power gets no share
-_AHEAD = 4
 THEMES = 64
 STEPS, BATCH, LEAST_BATCHES = 60, 4000, 8
 MEMORY, LATE_MEMORY, LATE = 0.6, 0.9, 0.8  # what a step keeps of the counts; more in the last fifth, to settle them
 PRIOR, BACKGROUND = 0.01, 0.3
-_CHUNK, _WORDS_A_CHUNK = 1 << 14, 2500
+_POSTS_A_TASK, _WORDS_A_TASK = 2000, 1250  # so that their tables stay in the cache
+Single = np.float32
+_FIXED, _ROOT_HALF = Single(1 << 18), Single(math.sqrt(0.5)).view(np.int32)
 
 
 @step
-def _best_theme(posts: Csr, post: int, affinity: Array, scores: Array) -> int:
-    """Fill `scores`, and return the first theme of highest score."""
-    themes = affinity.shape[1]
-    for theme in range(themes):
-        scores[theme] = 0
-    for at in range(np.uint64(posts.indptr[post]), np.uint64(posts.indptr[post + 1])):
-        word = np.uint32(posts.indices[at])
-        for theme in range(themes):
-            scores[theme] += affinity[word, theme]
-    best, highest = 0, scores[0]
-    for theme in range(themes):
-        if scores[theme] > highest:
-            best, highest = theme, scores[theme]
-    return best
+def _exp(x: np.float32) -> np.float32:
+    """From NEGLIGIBLE to 0, to four digits. Unlike the library's, this and `_log` compile to vector instructions."""
+    y = x * Single(1 / 32)
+    power = Single(1) + y * (Single(1) + y * (Single(1 / 2) + y * (Single(1 / 6) + y * Single(1 / 24))))
+    for _ in range(5):
+        power *= power
+    return power
+
+
+@step
+def _log(x: np.float32) -> np.float32:
+    """To five digits: ln(m · 2ᵉ) = e · ln 2 + 2 · artanh((m − 1) / (m + 1)), for m from √½ to √2."""
+    bits = Single(x).view(np.int32)
+    exponent = np.int32(np.int32(bits - _ROOT_HALF) >> 23)
+    mantissa = np.int32(bits - (exponent << 23)).view(Single)
+    ratio = (mantissa - Single(1)) / (mantissa + Single(1))
+    square = ratio * ratio
+    series = Single(2) + square * (Single(2 / 3) + square * Single(2 / 5))
+    return Single(Single(exponent) * Single(math.log(2)) + ratio * series)
 
 
 @kernel
-def add_shares(posts: Csr, rows: Int64s, affinity: Array, scores: Array, counts: Array) -> None:
-    """Share each of `rows` among the themes by softmax(score / (TEMPERATURE · √words)), and add it to `counts[w]` for
-    each of its words w.
+def soften(indptr: Int64s, scores: Array) -> None:
+    """Turn each post's scores into its shares of the themes: softmax(score / (TEMPERATURE · √words)).
 
-    `counts` is shaped like `affinity`, and `scores` is scratch, one a theme. Costs entries × themes. One thread.
+    The highest and the sum are taken in fixed point, where the order does not matter and so vector instructions may
+    take them. Costs posts × themes. Threads may take separate posts.
     """
-    themes, last = affinity.shape[1], len(rows) - 1
-    for i in range(len(rows)):
-        prefetch(posts.indptr, rows[min(i + 2 * _AHEAD, last)])
-        prefetch_row(posts, rows[min(i + _AHEAD, last)])
-        start, stop = posts.indptr[rows[i]], posts.indptr[rows[i] + 1]
-        highest = scores[_best_theme(posts, rows[i], affinity, scores)]
-        sharpness, total = 1 / (TEMPERATURE * math.sqrt(max(stop - start, 1))), 0.0
-        for theme in range(themes):
-            log_odds = (scores[theme] - highest) * sharpness
-            scores[theme] = math.exp(log_odds) if log_odds > NEGLIGIBLE else 0.0
-            total += scores[theme]
-        for theme in range(themes):
-            scores[theme] *= np.float32(1 / total)
-        for at in range(np.uint64(start), np.uint64(stop)):
-            word = np.uint32(posts.indices[at])
-            for theme in range(themes):
-                counts[word, theme] += scores[theme]
+    for post in range(len(scores)):
+        own, highest, total = scores[post], np.int32(-1 << 31), np.int32(0)
+        sharpness = Single(1 / (TEMPERATURE * math.sqrt(max(indptr[post + 1] - indptr[post], 1))))
+        for theme in range(len(own)):
+            highest = max(highest, np.int32(own[theme] * sharpness * _FIXED))
+        for theme in range(len(own)):
+            log_odds = own[theme] * sharpness - Single(highest) / _FIXED
+            own[theme] = _exp(max(log_odds, Single(NEGLIGIBLE))) * Single(log_odds > Single(NEGLIGIBLE))
+            total = np.int32(total + np.int32(own[theme] * _FIXED))
+        for theme in range(len(own)):
+            own[theme] *= _FIXED / Single(total)
 
 
 @kernel
-def tag_words(posts: Csr, affinity: Array, scores: Array, tagged: Int32s) -> None:
-    """Write z · words + w to `tagged` for each stored word w, where z is its post's best theme.
+def update_words(counts: Array, memory: float, new: Array, scales: Array, rarity: Array, affinity: Array) -> None:
+    """counts = memory · counts + new, and affinity = ln((counts + PRIOR) · scales[theme] · rarity[word] + BACKGROUND).
 
-    `tagged` lines up with `posts.indices`, and may be that array. `scores` is scratch, one a theme. Costs entries ×
-    themes. Threads may take separate posts, each with its own `scores`.
+    Linear in the tables. Threads may take separate words.
     """
-    for post in range(len(posts.indptr) - 1):
-        first = _best_theme(posts, post, affinity, scores) * len(affinity)
-        for at in range(np.uint64(posts.indptr[post]), np.uint64(posts.indptr[post + 1])):
-            tagged[at] = first + posts.indices[at]
+    for word in range(len(counts)):
+        own, added, out, factor = counts[word], new[word], affinity[word], rarity[word]
+        for theme in range(len(scales)):
+            own[theme] = count = Single(memory) * own[theme] + added[theme]
+            out[theme] = _log((count + Single(PRIOR)) * scales[theme] * factor + Single(BACKGROUND))
 
 
-def _affinity(counts: Array, rarity: Array) -> Array:
-    """ln(p(w | theme) / p(w) + BACKGROUND). The floor keeps one stray word from deciding a post's theme."""
+def theme_shares(posts: Csr, affinity: Array) -> Array:
+    """How much of each post each theme gets. A post's score is the sum of its words' affinities."""
 
-    def finish(start: int, stop: int) -> None:
-        own = affinity[start:stop]
-        own *= scales
-        own *= rarity[start:stop]
-        own += BACKGROUND
-        np.log(own, out=own)
+    def some(start: int, stop: int) -> None:
+        own = row_range(posts, start, stop)
+        shares[start:stop] = product(own, affinity)
+        soften(own.indptr, shares[start:stop])
 
-    affinity: Array = counts + PRIOR
-    scales = 1 / affinity.sum(axis=0)
-    map_ranges(finish, len(affinity), _WORDS_A_CHUNK)
-    return affinity
+    shares = np.empty((len(posts.indptr) - 1, affinity.shape[1]), np.float32)
+    map_ranges(some, len(shares), _POSTS_A_TASK)
+    return shares
 
 
 def random_start(having: Array, total: int, seed: int) -> tuple[Array, Int64s]:
@@ -104,23 +102,38 @@ def random_start(having: Array, total: int, seed: int) -> tuple[Array, Int64s]:
 
 
 def fit_themes(posts: Csr, words: int, seed: int) -> Array:
-    """Return each word's affinity to each theme, of shape (words, themes). Every word must be in some post."""
+    """Return each word's affinity to each theme, of shape (words, themes). Every word must be in some post.
+
+    It is ln(p(w | theme) / p(w) + BACKGROUND). The floor keeps one stray word from deciding a post's theme.
+    """
+
+    def read(rows: Int64s) -> tuple[Csr, Csr]:
+        batch = with_values(take_rows(posts, rows))
+        return batch, transposed(batch, words)
+
+    def update(by_word: Csr, shares: Array, memory: float, start: int, stop: int) -> None:
+        own, new = slice(start, stop), floats(product(row_range(by_word, start, stop), shares))
+        update_words(counts[own], memory, new, floats(1 / (sizes + PRIOR * words)), rarity[own], affinity[own])
+
     having = column_sums(posts, words)
     counts, batches = random_start(having, len(posts.indptr) - 1, seed)
-    rarity, scores = (having.sum() / having).astype(np.float32)[:, None], np.empty(counts.shape[1], np.float32)
-    for done, rows in enumerate(batches):
+    rarity, sizes, affinity = floats(having.sum() / having), counts.sum(axis=0), np.empty_like(counts)
+    update(read(batches[0, :0])[1], counts[:0], 1.0, 0, words)
+    for done, (batch, by_word) in enumerate(list(thread_map(read, batches))):
         report_progress("Finding themes", done, len(batches))
-        affinity = _affinity(counts, rarity)
-        counts *= MEMORY if done < LATE * len(batches) else LATE_MEMORY
-        add_shares(frozen(posts), rows, affinity, scores, counts)
-    return _affinity(counts, rarity)
+        shares, memory = theme_shares(batch, affinity), MEMORY if done < LATE * len(batches) else LATE_MEMORY
+        sizes = memory * sizes + np.einsum("i,ij->j", floats(np.diff(batch.indptr)), shares)
+        map_ranges(partial(update, by_word, shares, memory), words, _WORDS_A_TASK)
+    return affinity
 
 
 def tag_with_themes(posts: Csr, affinity: Array) -> None:
     """Renumber the posts' words in place: word w of a post whose best theme is z becomes z · words + w."""
 
     def tag(start: int, stop: int) -> None:
-        part = frozen(posts._replace(indptr=posts.indptr[start : stop + 1]))
-        tag_words(part, affinity, np.empty(affinity.shape[1], np.float32), posts.indices)
+        indptr = posts.indptr[start : stop + 1] - posts.indptr[start]
+        words = posts.indices[posts.indptr[start] : posts.indptr[stop]]
+        best = product(with_values(Csr(indptr, words, posts.data)), affinity).argmax(axis=1)
+        words += np.repeat(best.astype(np.int32) * len(affinity), np.diff(indptr))
 
-    map_ranges(tag, len(posts.indptr) - 1, _CHUNK)
+    map_ranges(tag, len(posts.indptr) - 1, _POSTS_A_TASK)

@@ -16,8 +16,7 @@ def multiply(matrix: Csr, table: Array, out: Array) -> None:
     """out = matrix · table, whose width is a multiple of `COLUMNS`. Costs entries × that width."""
     for row in range(len(out)):
         start, stop = matrix.indptr[row], matrix.indptr[row + 1]
-        for first in range(0, out.shape[1], COLUMNS):
-            add_rows(table, out.shape[1], first, matrix.indices[start:], matrix.data[start:], stop - start, out[row])
+        add_rows(table, out.shape[1], matrix.indices[start:], matrix.data[start:], stop - start, out[row])
 
 
 @kernel
@@ -68,9 +67,14 @@ def padded(table: Array) -> Array:
     return wide
 
 
+def row_range(matrix: Csr, start: int, stop: int) -> Csr:
+    """Some rows, without a copy."""
+    return Csr(matrix.indptr[start : stop + 1], matrix.indices, matrix.data)
+
+
 def product(matrix: Csr, table: Array) -> Array:
     def some(start: int, stop: int) -> None:
-        multiply(Csr(matrix.indptr[start : stop + 1], matrix.indices, matrix.data), wide, out[start:stop])
+        multiply(row_range(matrix, start, stop), wide, out[start:stop])
 
     wide = padded(table)
     out = np.empty((len(matrix.indptr) - 1, wide.shape[1]), np.float32)

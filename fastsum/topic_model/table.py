@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsum._jit.decorators import kernel
-from fastsum._jit.rows import COLUMNS, add_rows
+from fastsum._jit.rows import add_rows
 from fastsum._util.arrays import Array, Int32s, read_only
 from fastsum._util.parallel import map_ranges
 from fastsum.corpus.hashing import frozen_tokens
@@ -66,8 +66,7 @@ def label_posts(tokens: Tokens, columns: Int32s, table: Table, least: float, scr
             square += table.squares[np.uint32(words[at])]
         best, highest = -1, np.float32(-np.inf)
         if square > 0:
-            for first in range(0, len(sums), COLUMNS):
-                add_rows(table.values, len(sums), first, words, scratch.ones, count, sums)
+            add_rows(table.values, len(sums), words, scratch.ones, count, sums)
             scale = np.float32(1) / np.sqrt(square)
             for column in range(len(sums)):
                 sums[column] = sums[column] * scale - table.offsets[column]

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 import fastsum
 from fastsum.corpus.scope import Scope
-from fastsum.kernels.sparse import Csr, frozen
+from fastsum.kernels.sparse import Csr
 from fastsum.methods import subset as topics
 from fastsum.methods import themes
 from fastsum.methods.job import Job
-from fastsum.methods.themes import add_shares
 from fastsum.reference import topics as reference
+from fastsum.topic_model.products import with_values
 
 WORDS = ["the", "river", "flood", "rain", "goal", "match", "vote", "poll", "bank"]
 tokenized = st.lists(st.lists(st.sampled_from(WORDS), max_size=6), min_size=1, max_size=10).flatmap(
@@ -44,21 +44,28 @@ def planted(sizes, length=6, seed=0):
 def small_samples(monkeypatch):
     for name, value in {"WORD_SAMPLE": 40, "LEAST_POOL": 60}.items():
         monkeypatch.setattr(topics, name, value)
-    monkeypatch.setattr(themes, "_CHUNK", 16)
+    monkeypatch.setattr(themes, "_POSTS_A_TASK", 16)
+    monkeypatch.setattr(themes, "_WORDS_A_TASK", 7)
     monkeypatch.setattr("fastsum.corpus.shard.SHARD_POSTS", 32)
 
 
 @given(word_sets, st.integers(1, 9).flatmap(lambda width: tables(6, width)))
 def test_kernels_match_the_reference(posts, table):
     matrix, affinity = to_matrix(posts), np.array(table, np.float32)
-    counts, expected = np.zeros_like(affinity), np.zeros(affinity.shape)
-    add_shares(frozen(matrix), np.arange(len(posts)), affinity, np.empty(len(table[0]), np.float32), counts)
-    for post in posts:
-        expected[sorted(post)] += reference.shares(post, table)
-    np.testing.assert_allclose(counts, expected, atol=1e-5)
+    expected = [reference.shares(post, table) for post in posts]
+    np.testing.assert_allclose(themes.theme_shares(with_values(matrix), affinity), expected, atol=1e-4)
 
     themes.tag_with_themes(matrix, affinity)
     assert matrix.indices.tolist() == [reference.best_theme(p, table) * 6 + w for p in posts for w in sorted(p)]
+
+
+@given(st.lists(st.floats(0, 1e6), min_size=1, max_size=40), st.floats(0, 1), st.floats(1, 1e6))
+def test_a_word_is_updated_by_the_plain_formula(values, memory, rarity):
+    counts, new, scales = np.array([[values], [values[::-1]], [np.linspace(0.1, 1, len(values))]], np.float32)
+    expected, affinity = memory * counts + new, np.empty_like(counts)
+    themes.update_words(counts, memory, new, scales[0], np.array([rarity], np.float32), affinity)
+    np.testing.assert_allclose(counts, expected, rtol=1e-6, atol=1e-30)
+    np.testing.assert_allclose(affinity, np.log((expected + 0.01) * scales * rarity + 0.3), atol=2e-5)
 
 
 @given(word_sets, st.integers(0, 9))
