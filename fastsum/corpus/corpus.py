@@ -29,6 +29,7 @@ from fastsum.io.index import IndexFile
 from fastsum.io.inputs import Inputs
 from fastsum.kernels.rows import take_tokens
 from fastsum.kernels.sparse import Tokens
+from fastsum.text.stems import stems_of
 from fastsum.text.tokenizer import Tokenizer
 
 Value = TypeVar("Value")
@@ -178,6 +179,13 @@ class Corpus:
     @property
     def word_hashes(self) -> Int64s:
         return self.memo("word hashes", lambda: hash_strings(self.words))
+
+    def stem_hashes(self, numbers: Array, language: str) -> Int64s:
+        """Equal for those of these words that are forms of one word. Each is stemmed once, when first asked for."""
+        known: Int64s = self.memo(("stems", language), lambda: np.zeros(len(self.words), np.int64))
+        if len(new := np.compress(known[numbers] == 0, numbers)):
+            known[new] = hash_strings(stems_of(self.words.take(new), language))
+        return known[numbers]
 
     @property
     def language(self) -> str:

@@ -17,7 +17,6 @@ from fastsum.corpus.sample import Sample
 from fastsum.corpus.scope import Scope
 from fastsum.kernels.sparse import Csr, Tokens
 from fastsum.text.form import quotability
-from fastsum.text.stems import stem_numbers
 from fastsum.text.stop_words import StopWords, find_stop_words
 from fastsum.text.tokenizer import string_buffers
 from fastsum.topic_model.products import with_values
@@ -79,7 +78,7 @@ class Lexicon:
         stop, language = find_stop_words(self.tokens, self.words, stop_words)
         stemmed = ~stop & (np.bincount(self.tokens.ids) > (len(stop) > _FEW_WORDS))
         self.stems = np.where(stop, -1, np.arange(len(stop))).astype(np.int32)  # -1 for a stop word
-        found = stem_numbers(self.words.filter(stemmed).to_pylist(), language)
+        found = numbered(corpus.stem_hashes(self.numbers[stemmed], language))[0]
         self.stems[stemmed] = np.flatnonzero(stemmed)[np.searchsorted(np.maximum.accumulate(found), found)]
 
 

@@ -16,7 +16,7 @@ from fastsum.methods.digest import Choice, choose_texts
 from fastsum.reference import digest, near_copies
 from fastsum.reference import topic_model as reference
 from fastsum.text.form import read_form
-from fastsum.text.stems import stem_numbers
+from fastsum.text.stems import stems_of
 from fastsum.topic_model import products, word_vectors
 from fastsum.topic_model.clustering import Tree, choose_seeds
 from fastsum.topic_model.key_words import score_terms
@@ -88,9 +88,9 @@ def test_the_whole_version_of_a_cut_post(rows, step):
 
 
 def test_stems_follow_the_language():
-    assert stem_numbers(["floods", "river", "flooding"], "en").tolist() == [0, 1, 0]
-    assert stem_numbers(["vecinos", "vecinas", "obra"], "es").tolist() == [0, 0, 1]
-    assert stem_numbers(["洪水", "floods", "flood"], "zh").tolist() == [0, 1, 2]
+    assert stems_of(pa.array(["floods", "river", "flooding"]), "en").to_pylist() == ["flood", "river", "flood"]
+    assert stems_of(pa.array(["vecinos", "vecinas", "obra"]), "es").to_pylist() == ["vecin", "vecin", "obra"]
+    assert stems_of(pa.array(["洪水", "floods"]), "zh").to_pylist() == ["洪水", "floods"]
 
 
 @given(sets, seeds, st.sampled_from([1, 16, 21]))
