@@ -1,14 +1,18 @@
 """Hashes that depend on what a post says, and not on where it stands or on how its words are numbered."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pyarrow as pa
 
 from fastsum._jit.decorators import kernel
 from fastsum._jit.intrinsics import SEED, load8, mix
 from fastsum._util.arrays import Bytes, Int64s, read_only
-from fastsum._util.parallel import thread_map
+from fastsum._util.parallel import thread_count, thread_map
 from fastsum.kernels.sparse import Tokens
 from fastsum.text.tokenizer import string_buffers
+
+HASHES_AT_ONCE, _FEW_HASHES, _MOST_RANGES = 1 << 23, 1 << 16, 64
 
 
 @kernel
@@ -32,6 +36,31 @@ def hash_posts(tokens: Tokens, word_hashes: Int64s, hashes: Int64s) -> None:
         for at in range(start, stop):
             state = mix(state, word_hashes[np.uint32(tokens.ids[at])])
         hashes[post] = state if stop > start else 0
+
+
+@kernel
+def keep_hashes(hashes: Int64s, low: int, high: int, kept: Int64s) -> int:
+    """Copy to `kept`, which needs one place to spare, the hashes from `low` to `high` inclusive. Return how many."""
+    size = np.uint64(0)
+    for value in hashes:
+        kept[size] = value
+        size += np.uint64((value >= low) & (value <= high))
+    return int(np.int64(size))
+
+
+def hash_ranges(count: int) -> list[tuple[int, int]]:
+    """Even ranges of all hashes but 0, ends included: enough for `count` hashes to keep the threads busy, and small."""
+    busy = min(thread_count(), count // _FEW_HASHES + 1, _MOST_RANGES // 4)
+    ranges = min(busy * (count // (HASHES_AT_ONCE * busy) + 1), _MOST_RANGES)
+    return [(max(1, (at << 63) // ranges), (at + 1 << 63) // ranges - 1) for at in range(ranges)]
+
+
+def hashes_between(pieces: Iterable[Int64s], count: int, low: int, high: int) -> Int64s:
+    """Those in one range, of the `count` hashes that these pieces hold."""
+    kept, size = np.empty(count + 1, np.int64), 0  # room that is never written costs no memory
+    for piece in pieces:
+        size += keep_hashes(read_only(piece), low, high, kept[size:])
+    return kept[:size]
 
 
 def hash_strings(strings: pa.Array | pa.ChunkedArray) -> Int64s:

@@ -7,25 +7,29 @@ import numpy as np
 import pyarrow as pa
 
 from fastsum._util.arrays import Int64s
-from fastsum.corpus.hashing import hash_strings
+from fastsum._util.parallel import thread_map
+from fastsum.corpus.hashing import hash_ranges, hash_strings, hashes_between
 from fastsum.corpus.shard import Shard, split
 from fastsum.corpus.shares import Shares
 from fastsum.io.columns import numbers
 
-IDS_AT_ONCE = 1 << 24
 _SPARE_BITS = 4  # at most one hash in 16 is taken for a shared one by mistake
 
 
-def _maybe_shared(ids: Int64s) -> Int64s:
-    """The places of all hashes, other than 0, that occur more than once, and of a few others."""
-    rising = np.sort(ids)
-    shared: Int64s = rising[1:][(rising[1:] == rising[:-1]) & (rising[1:] != 0)]
-    if not len(shared):
-        return shared
-    bits = len(shared).bit_length() + _SPARE_BITS
-    is_shared = np.zeros(1 << bits, np.bool_)
-    is_shared[shared >> 63 - bits] = True
-    return np.flatnonzero(is_shared[ids >> 63 - bits] & (ids != 0))
+def _maybe_shared(pieces: dict[int, Int64s], ends: tuple[int, int]) -> tuple[Int64s, Int64s]:
+    """The rows and hashes of all ids in a range of hashes that occur more than once, and of a few others."""
+    rising = hashes_between(pieces.values(), sum(map(len, pieces.values())), *ends)
+    rising.sort()
+    if not len(shared := np.compress(rising[1:] == rising[:-1], rising[1:])):
+        return shared, shared
+    is_shared = np.zeros(1 << len(shared).bit_length() + _SPARE_BITS, np.bool_)
+    is_shared[shared & len(is_shared) - 1] = True
+    rows, hashes = [], []
+    for start, piece in pieces.items():
+        own = np.flatnonzero((piece >= ends[0]) & (piece <= ends[1]))
+        rows.append(start + (own := own[is_shared[piece[own] & len(is_shared) - 1]]))
+        hashes.append(piece[own])
+    return np.concatenate(rows), np.concatenate(hashes)
 
 
 def _firsts(keys: Int64s) -> Int64s:
@@ -40,7 +44,7 @@ def _repeats(rows: Int64s, ids: Int64s, shards: Sequence[Shard], take: Callable[
     if not len(rows):
         return rows
     texts = np.concatenate([shard.hashes[own] for shard, own in split(shards, rows)])
-    firsts, is_rounded = _firsts(ids[rows]), np.zeros(len(rows), np.bool_)
+    firsts, is_rounded = _firsts(ids), np.zeros(len(rows), np.bool_)
     is_rounded[firsts[texts != texts[firsts]]] = True
     if len(rounded := np.flatnonzero(is_rounded[firsts])):
         posts, own = take(rows[rounded], ["created_at", "user"]), firsts[rounded]
@@ -60,21 +64,11 @@ def repeated_rows(
     """The rows with the id and the words of an earlier row, rising. `ids` gives a shard's part of the id column.
 
     An id that different texts share has been rounded, and names no post. There the time and the user must agree too.
-    Ids are compared in partitions by their hash, so memory holds little more than 8 bytes a post.
+    Ids are compared a range of hashes at a time, so memory holds little more than 8 bytes a post.
     """
-
-    def suspects(partition: int) -> Int64s:
-        own = (np.flatnonzero((piece & partitions - 1 == partition) & (piece != 0)) for _, piece in pieces)
-        rows = np.concatenate([start + places for (start, _), places in zip(pieces, own, strict=True)])
-        return rows[_maybe_shared(hashes[rows])]
-
-    hashes, pieces = np.zeros(shards[-1].stop if shards else 0, np.int64), list[tuple[int, Int64s]]()
-    for shard, own in zip(shards, Shares.of(shards, None).map(partial(_id_hashes, ids)), strict=True):
-        if own is not None:
-            hashes[shard.start : shard.stop] = own
-            pieces.append((shard.start, hashes[shard.start : shard.stop]))
-    partitions = 1 << (len(hashes) // IDS_AT_ONCE).bit_length()
-    found = [] if not pieces else [_maybe_shared(hashes)] if partitions == 1 else map(suspects, range(partitions))
-    repeats = np.concatenate([np.empty(0, np.int64), *(_repeats(rows, hashes, shards, take) for rows in found)])
+    hashes = Shares.of(shards, None).map(partial(_id_hashes, ids))
+    pieces = {shard.start: own for shard, own in zip(shards, hashes, strict=True) if own is not None}
+    found = thread_map(partial(_maybe_shared, pieces), hash_ranges(sum(map(len, pieces.values()))), ahead=1)
+    repeats = np.concatenate([_repeats(*suspects, shards, take) for suspects in found])
     repeats.sort()
     return repeats

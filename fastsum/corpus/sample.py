@@ -4,7 +4,6 @@ It is a priority sample (Duffield, Lund and Thorup, 2007) with each text's hash 
 copies is sure to be drawn, and the weights of the texts drawn add up to about the number of posts.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
@@ -17,9 +16,9 @@ import pyarrow.compute as pc
 from fastsum._jit.decorators import kernel
 from fastsum._jit.intrinsics import mix
 from fastsum._util.arrays import Array, Bools, Floats, Int32s, Int64s, distinct, read_only
-from fastsum._util.parallel import map_jobs, map_ranges, thread_count
+from fastsum._util.parallel import map_jobs, map_ranges
 from fastsum.corpus.copies import find_slot, first_with_hash
-from fastsum.corpus.hashing import hash_strings
+from fastsum.corpus.hashing import hash_ranges, hash_strings, hashes_between
 from fastsum.corpus.prefixes import HEAD, longest_versions
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
@@ -28,7 +27,6 @@ from fastsum.io.columns import numbers, take_rising
 from fastsum.kernels.heap import Heap, heap_push, heap_replace, new_heap
 from fastsum.text.form import Form, read_form
 
-HASHES_AT_ONCE, _MOST_PARTITIONS = 1 << 23, 64
 _NEVER = np.iinfo(np.int64).max
 
 
@@ -71,16 +69,6 @@ def rank_texts(hashes: Int64s, seed: int, heap: Heap) -> None:
                 elif rank < heap.keys[0]:
                     heap_replace(heap, rank, hashes[start])
             start = stop
-
-
-@kernel
-def keep_hashes(hashes: Int64s, low: int, high: int, kept: Int64s) -> int:
-    """Copy to `kept`, which needs one place to spare, the hashes from `low` to `high` inclusive. Return how many."""
-    size = np.uint64(0)
-    for value in hashes:
-        kept[size] = value
-        size += np.uint64((value >= low) & (value <= high))
-    return int(np.int64(size))
 
 
 @kernel
@@ -153,22 +141,15 @@ def _ranked(hashes: Int64s, count: int, seed: int) -> _Ranked:
     return _Ranked(heap.keys[: heap.size[0]], heap.items[: heap.size[0]])
 
 
-def _rank_partition(shares: Shares, count: int, seed: int, partitions: int, number: int) -> _Ranked:
+def _rank_range(shares: Shares, count: int, seed: int, ends: tuple[int, int]) -> _Ranked:
     """As `_ranked`, of the texts in one range of hashes. All copies of a text are in the same range."""
-    low, high = ((edge << 63) // partitions for edge in (number, number + 1))
-    hashes, size = np.empty(len(shares) + 1, np.int64), 0  # room that is never written costs no memory
-    for share in shares.each:
-        own = share.shard.hashes if share.chosen is None else share.shard.hashes[share.rows()]
-        size += keep_hashes(read_only(own), low, high - 1, hashes[size:])
-    return _ranked(hashes[:size], count, seed)
+    pieces = (s.shard.hashes if s.chosen is None else s.shard.hashes[s.rows()] for s in shares.each)
+    return _ranked(hashes_between(pieces, len(shares), *ends), count, seed)
 
 
 def _rank_scope(scope: Scope, count: int, seed: int) -> _Ranked:
     """A text's rank needs all its copies, so each task reads all the hashes and keeps one range of them."""
-    shares = scope.shares
-    busy = min(thread_count(), len(shares.each), _MOST_PARTITIONS // 4) or 1
-    partitions = min(busy * math.ceil(len(shares) / HASHES_AT_ONCE / busy), _MOST_PARTITIONS) or 1
-    parts = shares.run(partial(_rank_partition, shares, count, seed, partitions), range(partitions))
+    parts = scope.shares.run(partial(_rank_range, scope.shares, count, seed), hash_ranges(len(scope)))
     return _Ranked(*map(np.concatenate, zip(*parts, strict=True)))
 
 

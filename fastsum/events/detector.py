@@ -1,10 +1,12 @@
 """The story detector: it takes posts in time order, and returns the stories that they settle at any window size."""
 
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 
 from fastsum._util.arrays import Array, Int32s, Int64s
-from fastsum._util.parallel import thread_map
+from fastsum._util.parallel import map_ranges, thread_map
 from fastsum._util.saved import saved_array, within
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.live_vocabulary import LONGEST_BATCH, State
@@ -16,7 +18,7 @@ from fastsum.events.span import Lexicon
 from fastsum.events.stories import Stories
 from fastsum.events.volumes import ORIGIN
 from fastsum.events.watch import EARLIER, END, watch_posts
-from fastsum.events.weights import NO_POSTS, TALLIES, TALLY, Posts, weigh_posts
+from fastsum.events.weights import NO_POSTS, TALLIES, TALLY, Posts, hash_openings, weigh_posts
 from fastsum.text.tokenizer import string_buffers
 
 _ZERO, _NINE = b"09"
@@ -68,7 +70,9 @@ class Detector:
         times = np.concatenate([self._witnesses, np.maximum(posts.times - ORIGIN, NEVER)])
         self._witnesses = times[count:].copy()
         arrivals = Arrivals(posts, times, np.empty(count, np.int64), np.empty(count + 1, np.int64), self._is_sorted)
-        weigh_posts(posts, self._lexicon.hashes, self._tallies, arrivals.weights, arrivals.volumes)
+        keys = partial(hash_openings, posts.tokens, self._lexicon.hashes, keys=arrivals.weights)
+        map_ranges(keys, count, LONGEST_BATCH)
+        weigh_posts(posts, self._tallies, arrivals.weights, arrivals.volumes)
 
         def watch(at: int) -> list[Array]:
             found, done = [], 0

@@ -52,19 +52,24 @@ def _tally(tallies: Array, key: int, day: int) -> int:
 
 
 @kernel
-def weigh_posts(posts: Posts, word_hashes: Int64s, tallies: Array, weights: Int64s, volumes: Int64s) -> None:
-    """Write each post's weight, and the running sum of what posts add to the volume.
+def hash_openings(tokens: Tokens, word_hashes: Int64s, start: int, stop: int, keys: Int64s) -> None:
+    """Write a hash of the first `OPENING` words of posts `start` to `stop`. Threads may take separate ranges."""
+    for post in range(start, stop):
+        first, key = tokens.indptr[post], SEED
+        for at in range(np.uint64(first), np.uint64(min(first + OPENING, tokens.indptr[post + 1]))):
+            key = mix(key, word_hashes[np.uint32(tokens.ids[at])])
+        keys[post] = key
+
+
+@kernel
+def weigh_posts(posts: Posts, tallies: Array, weights: Int64s, volumes: Int64s) -> None:
+    """Replace each post's hash from `hash_openings` by its weight, and write the running sum of the volume.
 
     The nth post to open with the same words weighs 1 / n², times 1 / √m if it is its author's mth. Many people write
     the same few words unprompted, so a very short post is a copy only if it is a retweet. `tallies` is TALLY [openings
     or authors, a power of two]. Linear in the posts. One thread for each `tallies`.
     """
     indptr, openings, authors = posts.tokens.indptr, tallies[0], tallies[1]
-    for post in range(len(weights)):
-        key = SEED
-        for at in range(np.uint64(indptr[post]), np.uint64(min(indptr[post] + OPENING, indptr[post + 1]))):
-            key = mix(key, word_hashes[np.uint32(posts.tokens.ids[at])])
-        weights[post] = key
     volumes[0] = 0
     for post in range(len(weights)):
         ahead = min(post + 8, len(weights) - 1)

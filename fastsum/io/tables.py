@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from fastsum._util.arrays import Int64s
-from fastsum._util.parallel import thread_count, thread_map
+from fastsum._util.parallel import Item, Result, thread_map
 from fastsum.io.columns import (
     Column,
     field,
@@ -30,6 +30,7 @@ from fastsum.io.schema import BATCH_POSTS, COLUMNS, FIELDS, LONGEST_POST, TYPES,
 
 SMALLEST_PIECE = 1 << 16
 _READS_BEFORE_KEEPING = 3
+_ANY_ORDER = ("id", "text", "user", "retweeted")  # converting times and counts learns from earlier pieces, or warns
 
 
 @dataclass
@@ -98,29 +99,38 @@ class Pieces(Part):
         return self._names
 
     def batches(self, columns: Sequence[str], keep: bool) -> Iterator[pa.Table]:
-        def missing(piece: int) -> list[str]:
-            return self.mapping.paths([name for name in columns if (piece, name) not in self._kept])
+        def read(piece: int) -> tuple[pa.Table | None, dict[str, Column]]:
+            if not (paths := self.mapping.paths(missing[piece])):
+                return None, {}
+            table = self._checked(self._load(piece, paths))
+            return table, {name: self._converted(piece, name, table) for name in missing[piece] if name in _ANY_ORDER}
 
-        for piece, table in self._loaded({piece: missing(piece) for piece in range(len(self._edges) - 1)}, True):
-            yield pa.Table.from_arrays([self._column(piece, name, table, keep) for name in columns], list(columns))
+        missing = [[name for name in columns if (at, name) not in self._kept] for at in range(len(self._edges) - 1)]
+        for piece, (table, ready) in enumerate(self._map(read, range(len(missing)))):
+            arrays = [self._column(piece, name, table, keep, ready.get(name)) for name in columns]
+            yield pa.Table.from_arrays(arrays, list(columns))
 
     def take(self, rows: Int64s, columns: Sequence[str]) -> pa.Table:
         """Only these rows are converted, except for times in text, where other rows may show the dates' order."""
-        shares = dict(rows_by_piece(np.array(self._edges[:-1]), rows))
-        wanted = {at: self.mapping.paths([name for name in columns if (at, name) not in self._kept]) for at in shares}
-        missing = {at: [path for path in paths if (at, f".{path}") not in self._kept] for at, paths in wanted.items()}
-        tables, times = [no_posts(columns)], self.mapping.paths(["created_at"])
-        for piece, table in self._loaded(missing, False):
-            own = shares[piece]
-            fields = {path: self._keep((piece, f".{path}"), partial(field, table, path)) for path in wanted[piece]}
+
+        def read(share: tuple[int, Int64s]) -> tuple[dict[str, Column], pa.Table, dict[str, Column]]:
+            piece, own = share
+            ready = {name: take_rising(self._kept[piece, name], own) for name in columns if (piece, name) in self._kept}
+            paths = self.mapping.paths([name for name in columns if name not in ready])
+            missing = [path for path in paths if (piece, f".{path}") not in self._kept]
+            table = self._load(piece, missing) if missing else None
+            fields = {path: field(table, path) if path in missing else self._kept[piece, f".{path}"] for path in paths}
             taken = self._checked(pa.table({path: take_rising(values, own) for path, values in fields.items()}))
-            is_spelled = any(is_text(fields[path].type) for path in times if path in fields)
-            arrays = [
-                take_rising(self._column(piece, name, pa.table(fields), True), own)
-                if (piece, name) in self._kept or (name == "created_at" and is_spelled)
-                else self.mapping.column(name, taken.__getitem__, len(own))
-                for name in columns
-            ]
+            return fields, taken, ready
+
+        shares = list(rows_by_piece(np.array(self._edges[:-1]), rows))
+        tables, times = [no_posts(columns)], self.mapping.paths(["created_at"])
+        for (piece, own), (fields, taken, ready) in zip(shares, self._map(read, shares), strict=True):
+            for path in fields:
+                self._keep((piece, f".{path}"), partial(fields.__getitem__, path))
+            if "created_at" in {*columns} - {*ready} and any(is_text(fields[path].type) for path in times):
+                ready["created_at"] = take_rising(self._column(piece, "created_at", pa.table(fields), True), own)
+            arrays = [ready[n] if n in ready else self.mapping.column(n, taken.__getitem__, len(own)) for n in columns]
             tables.append(pa.Table.from_arrays(arrays, schema=schema_of(*columns)))
         return pa.concat_tables(tables)
 
@@ -143,24 +153,18 @@ class Pieces(Part):
     @abstractmethod
     def _empty(self) -> pa.Table: ...
 
-    def _loaded(self, paths: dict[int, list[str]], check: bool) -> Iterator[tuple[int, pa.Table | None]]:
-        """Some fields of each of these pieces."""
+    def _map(self, read: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        return (thread_map if self._threaded else map)(read, items)
 
-        def load(piece: int) -> pa.Table | None:
-            table = self._load(piece, paths[piece]) if paths[piece] else None
-            return self._checked(table) if check and table is not None else table
+    def _converted(self, piece: int, name: str, table: pa.Table) -> Column:
+        column = self.mapping.column(name, partial(field, table), self._edges[piece + 1] - self._edges[piece])
+        if name == "text":
+            self.mapping.check_lengths(column)
+        return column
 
-        pieces, step = list(paths), 4 * thread_count() if self._threaded else 1
-        for some in (pieces[start : start + step] for start in range(0, len(pieces), step)):
-            threaded = self._threaded and any(map(paths.get, some))
-            yield from zip(some, (thread_map if threaded else map)(load, some), strict=True)
-
-    def _column(self, piece: int, name: str, table: pa.Table, keep: bool) -> Column:
+    def _column(self, piece: int, name: str, table: pa.Table, keep: bool, ready: Column | None = None) -> Column:
         def convert() -> Column:
-            column = self.mapping.column(name, partial(field, table), self._edges[piece + 1] - self._edges[piece])
-            if name == "text":
-                self.mapping.check_lengths(column)
-            return column
+            return self._converted(piece, name, table) if ready is None else ready
 
         return self._keep((piece, name), convert) if keep or (piece, name) in self._kept else convert()
 

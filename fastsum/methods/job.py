@@ -14,7 +14,7 @@ from fastsum.greedy.engine import Selection
 from fastsum.text.stop_words import StopWords
 
 NO_WORDS = "No post has a word to go by: they are empty, or only stop words, links, mentions and emoji."
-_GLANCE = 5000  # posts that are looked at for a word, before all are
+_MANY, _GLANCE = 5000, 200  # of many posts, a few are looked at for a word before all are
 
 
 @dataclass
@@ -56,7 +56,7 @@ class Job:
     def has_words(self) -> bool:
         """Whether any post has a word that is no stop word."""
         some = self.scope.only(even_rows(len(self.scope), _GLANCE))
-        return bool((some is not self.scope and some.documents(self.stop_words).width) or self.documents.width)
+        return bool((len(self.scope) > _MANY and some.documents(self.stop_words).width) or self.documents.width)
 
     def note(self, note: str) -> None:
         if note not in self.notes:

@@ -14,6 +14,7 @@ from fastsum._jit.decorators import kernel
 from fastsum._jit.intrinsics import SEED, mix, prefetch
 from fastsum._util.arrays import Bools, Bytes, Int32s, Int64s, distinct, read_only
 from fastsum._util.errors import InputError
+from fastsum._util.parallel import map_ranges
 from fastsum.kernels.rows import row_of_entries, take_tokens
 from fastsum.kernels.sparse import Tokens
 from fastsum.text.folding import fold
@@ -91,8 +92,12 @@ def hash_posts_roughly(tokens: Tokens, spellings: Int32s, most: int, hashes: Int
 
 
 def _hashes(tokens: Tokens, spellings: Int32s, most: int) -> Int64s:
+    def some(start: int, stop: int) -> None:
+        posts = Tokens(read_only(tokens.indptr[start : stop + 1]), read_only(tokens.ids))
+        hash_posts_roughly(posts, spellings, most, hashes[start:stop])
+
     hashes = np.empty(len(tokens.indptr) - 1, np.int64)
-    hash_posts_roughly(Tokens(read_only(tokens.indptr), read_only(tokens.ids)), spellings, most, hashes)
+    map_ranges(some, len(hashes))
     return hashes
 
 

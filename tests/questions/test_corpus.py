@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastsum
-from fastsum.corpus import repeats
+from fastsum.corpus import hashing
 from fastsum.corpus.scope import Scope
 from fastsum.text.tokenizer import Tokenizer
 
@@ -239,7 +239,7 @@ def test_an_index_gives_any_rows(posts, tmp_path, rows):
 
 @pytest.mark.parametrize("at_once", [1 << 24, 30])
 def test_overlapping_dumps_count_once(posts, tmp_path, monkeypatch, at_once):
-    monkeypatch.setattr(repeats, "IDS_AT_ONCE", at_once)
+    monkeypatch.setattr(hashing, "HASHES_AT_ONCE", at_once)
     both = pa.concat_tables([posts.slice(0, 120), posts.slice(100)])
     for corpus in (fastsum.Corpus(both), fastsum.Corpus.index(both, tmp_path / "posts.index")):
         assert corpus.repeats.tolist() == list(range(120, 140))

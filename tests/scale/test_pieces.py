@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import fastsum
 from fastsum._util.arrays import even_rows, read_only
 from fastsum._util.cores import cpu_quota
-from fastsum.corpus import sample, shard, shares
+from fastsum.corpus import hashing, sample, shard, shares
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shares import Shares
 from fastsum.events import replay
@@ -62,7 +62,7 @@ def test_even_rows_of_a_range(total, most, a, b):
 @given(st.lists(st.integers(0, 9)), st.integers(0, 9), st.integers(0, 9))
 def test_keep_hashes(hashes, low, high):
     kept = np.empty(len(hashes) + 1, np.int64)
-    size = sample.keep_hashes(read_only(np.array(hashes, np.int64)), low, high, kept)
+    size = hashing.keep_hashes(read_only(np.array(hashes, np.int64)), low, high, kept)
     assert kept[:size].tolist() == [value for value in hashes if low <= value <= high]
 
 
@@ -85,7 +85,7 @@ def test_a_sample_does_not_depend_on_the_pieces(posts, monkeypatch, weighted):
 
     posts = posts.set_column(2, "created_at", pa.array(np.arange(400) % 2 * 10**6, posts["created_at"].type))
     in_memory = drawn([np.arange(400), np.arange(5)])
-    monkeypatch.setattr(sample, "HASHES_AT_ONCE", 50)
+    monkeypatch.setattr(hashing, "HASHES_AT_ONCE", 50)
     monkeypatch.setattr(shares, "_LEAST_WAITING", 10)
     assert drawn([None]) == in_memory
     hashes, users = Scope(fastsum.Corpus(posts)).hashes().tolist(), posts["user"].to_pylist()
