@@ -11,7 +11,7 @@ from fastsum.events import choice
 from fastsum.events.event import Entry, Event, event_table
 from fastsum.events.level import KEPT
 from fastsum.events.ticker import SLOWEST
-from fastsum.events.volumes import floor_time
+from fastsum.events.volumes import Volumes, floor_time
 
 _PAPER_MEMORY = 30  # windows
 _log = logging.getLogger("fastsum")
@@ -29,11 +29,15 @@ class News:
 
     def __init__(self, stream: Sized, history: StreamHistory, saved: Mapping[str, Any], wanted: Wanted) -> None:
         self._untold = [Event(*event) for event in saved.get("untold", [])]  # Sumblr's; stories wait in the log
-        self._stream, self._history, self._wanted, self._volumes = stream, history, wanted, history.volumes(wanted.size)
+        self._stream, self._history, self._wanted = stream, history, wanted
         self._asked_at, self._said = len(stream), ""
         self._now = None if self._volumes.newest is None else self._volumes.now()
         if not wanted.is_sumblrs:
             history.log.ticker.listen(wanted.size, wanted.threshold)
+
+    @property
+    def _volumes(self) -> Volumes:
+        return self._history.volumes(self._wanted.size)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         while (entry := self._next()) is not None:

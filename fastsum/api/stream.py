@@ -224,7 +224,7 @@ class Stream:
             )
 
     def _history(self) -> StreamHistory:
-        return StreamHistory(self._engine.events, self.summary, self.timezone, self._lock)
+        return StreamHistory(lambda: self._engine.events, self.summary, self.timezone, self._lock)
 
     def volume(self) -> pa.Table:
         """The `start`, `end` and `posts` of each window that has posts, as finely as the stream still knows."""

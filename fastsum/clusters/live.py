@@ -171,5 +171,7 @@ class LiveClusters:
 def heaviest(matrix: Csr, row: int, most: int) -> Int64s:
     """Where a row's `most` largest values are stored, largest first."""
     start, stop = matrix.indptr[row : row + 2]
-    places: Int64s = start + np.argsort(-matrix.data[start:stop], kind="stable")[:most]
+    values = matrix.data[start:stop]
+    heavy = np.flatnonzero(values >= (np.partition(values, -most)[-most] if most < len(values) else -np.inf))
+    places: Int64s = start + heavy[np.argsort(-values[heavy], kind="stable")[:most]]
     return places

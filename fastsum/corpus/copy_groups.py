@@ -14,7 +14,7 @@ from fastsum.corpus.near_copies import THRESHOLD, group_near_copies
 from fastsum.corpus.prefixes import longest_versions
 from fastsum.corpus.scope import Scope
 from fastsum.io.columns import numbers, take_rising
-from fastsum.kernels.rows import join_rows
+from fastsum.kernels.rows import stacked
 from fastsum.kernels.sparse import Tokens
 
 FEW_WORDS = 3  # in a post of no more words than this, a link is the message
@@ -43,8 +43,7 @@ class Known:
     def leaders(self, tokens: Tokens, threshold: float = THRESHOLD, fixed: int = 0) -> Int64s:
         """`group_near_copies` for posts that come after these. The leader is negative where it is a known post."""
         if len(self):
-            ids = np.empty(len(self.tokens.ids) + len(tokens.ids), np.int32)
-            tokens = Tokens(join_rows([self.tokens, tokens], len(self) + len(tokens.indptr) - 1, ids), ids)
+            tokens = stacked([self.tokens, tokens])
         return group_near_copies(tokens, self.word_hashes, threshold, fixed=len(self) + fixed)[len(self) :] - len(self)
 
 

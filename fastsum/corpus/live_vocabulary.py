@@ -1,6 +1,6 @@
 """The words of a stream, with the IDF and the stop words that it has taught so far."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -13,6 +13,7 @@ from fastsum._util.parallel import threads
 from fastsum._util.saved import require, saved_array, saved_table, within
 from fastsum.corpus.copies import hash_rows
 from fastsum.corpus.counts import count_matrix
+from fastsum.kernels.rows import stacked
 from fastsum.kernels.sparse import Csr, Tokens, add_column_sums, frozen
 from fastsum.text.function_words import FUNCTION_WORDS
 from fastsum.text.stop_words import StopWords, find_stop_words, read_stop_words
@@ -43,6 +44,21 @@ class Batch(NamedTuple):
     idf: Floats
     renumbered: Int32s | None  # if words were evicted just before this batch: each old number's new one, or -1
     rows: Int64s  # each post's number among all arrivals, which include the repeats that a stream passes over
+
+    @classmethod
+    def joined(cls, batches: Sequence["Batch"]) -> "Batch":
+        """Consecutive batches with the same columns, of which only the first may be renumbered. The IDF is the last."""
+        tokens, matrices, times, posts, _, weights, *_, rows = zip(*batches, strict=True)
+        return batches[0]._replace(
+            tokens=stacked(tokens),
+            matrix=stacked(matrices),
+            times=np.concatenate(times),
+            posts=pa.concat_tables(posts).combine_chunks(),
+            weights=np.concatenate(weights),
+            words=batches[-1].words,
+            idf=batches[-1].idf,
+            rows=np.concatenate(rows),
+        )
 
     @property
     def hashes(self) -> Int64s:

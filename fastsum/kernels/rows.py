@@ -1,13 +1,16 @@
 """Take, sample and sum the rows of tokenized posts and of their matrices."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 
 from fastsum._util.arrays import Array, Floats, Int64s, read_only
 from fastsum._util.parallel import map_ranges, thread_count, thread_map
 from fastsum.kernels.sparse import Csr, Tokens, add_column_sums, copy_rows, frozen
+
+Rows = TypeVar("Rows", Tokens, Csr)
 
 _FEW_ROWS = 1 << 17
 
@@ -49,6 +52,13 @@ def join_rows(parts: Iterable[Tokens | Csr], rows: int, *entries: Array) -> Int6
     indptr = np.zeros(rows + 1, np.int64)
     deque((thread_map if rows > _FEW_ROWS else map)(copy, placed()), maxlen=0)  # new memory is slow to touch
     return indptr
+
+
+def stacked(parts: Sequence[Rows]) -> Rows:
+    """One or more sets of tokens, or matrices, one below the other. Each `indptr` starts at 0."""
+    size = sum(int(part.indptr[-1]) for part in parts)
+    entries = [np.empty(size * any(map(len, arrays)), arrays[0].dtype) for arrays in list(zip(*parts, strict=True))[1:]]
+    return type(parts[0])(join_rows(parts, sum(len(part.indptr) - 1 for part in parts), *entries), *entries)
 
 
 def row_of_entries(indptr: Int64s) -> Int64s:

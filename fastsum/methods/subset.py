@@ -15,7 +15,7 @@ from fastsum.corpus.scope import Scope, post_lengths
 from fastsum.corpus.shard import SHARDS_A_TASK, Shard
 from fastsum.corpus.shares import Share, Shares
 from fastsum.greedy.engine import Greedy, Selection, pick_in_partitions
-from fastsum.kernels.rows import column_sums, join_rows, take_rows
+from fastsum.kernels.rows import column_sums, join_rows, stacked, take_rows
 from fastsum.kernels.sparse import Csr, Tokens
 from fastsum.methods.job import Job
 from fastsum.methods.themes import fit_themes, tag_with_themes
@@ -125,9 +125,7 @@ def _pick(posts: Csr, given: Csr, worth: Floats, factors: Floats, k: int) -> Sel
 
     def pick(number: int, turns: int) -> Selection:
         rows, earlier = candidates[number::count], np.arange(number, done, count)
-        parts = [take_rows(posts, rows), take_rows(given, earlier)]
-        indices = np.empty(sum(len(part.indices) for part in parts), np.int32)
-        matrix = Csr(join_rows(parts, len(rows) + len(earlier), indices), indices, posts.data)
+        matrix = stacked([take_rows(posts, rows), take_rows(given, earlier)])
         curve = np.log1p(1 / (np.arange(len(earlier) + turns + 1) + OFFSET * min(1, (done + k) / FEW_PICKS)))
         weights = np.concatenate([factors[rows], np.zeros(len(earlier))])
         found = Greedy(matrix, worth, weights, curve, given=len(rows) + np.arange(len(earlier))).take(turns)

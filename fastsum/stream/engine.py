@@ -20,12 +20,14 @@ from fastsum.clusters.tcv import Rules
 from fastsum.corpus.live_vocabulary import LONGEST_BATCH, LONGEST_EPOCH, UNDATED, Batch, State, Vocabulary
 from fastsum.corpus.tf_idf import tf_idf
 from fastsum.events.log import EventLog
+from fastsum.kernels.rows import stacked
 from fastsum.kernels.sparse import Csr
 from fastsum.stream.pyramid import Pyramid
 from fastsum.stream.sample import Sample
 from fastsum.stream.screening import Notices, Screen
 from fastsum.text.stop_words import StopWords
 
+_FEW_POSTS, _MOST_GATHERED = 64, 256  # the batches of updates with so few posts are gathered, up to so many
 FOLD_EVERY = LONGEST_EPOCH  # a count at which a batch always ends
 _MOST_NOTICES, _NOTICES_A_CALL = 1 << 18, 1 << 6  # that wait for the pyramid; a call costs as much as so many
 
@@ -75,7 +77,7 @@ class Engine:
     def __init__(self, settings: Settings) -> None:
         self.vocabulary = Vocabulary(settings.stop_words)
         self.settings = settings._replace(stop_words=self.vocabulary.stop_words)
-        self.events = EventLog()
+        self._events = EventLog()
         self.clusters = LiveClusters(settings.rules())
         self._pyramid = Pyramid(settings.tick, settings.detail, settings.max_clusters)
         self._screen = Screen()
@@ -84,6 +86,7 @@ class Engine:
         self.origin = UNDATED  # the first time seen; the clusters count seconds from it
         self._finished = 0  # posts that have been through every part
         self._waiting: list[_Work] = []  # for the pyramid
+        self._gathered: list[_Work] = []  # for the events, and then the pyramid
 
     def update(
         self,
@@ -100,15 +103,18 @@ class Engine:
         self._check_sound()
         with _held_interrupt() as interrupted:
             if notices is not None:
-                self._pyramid.note(notices.ids, notices.before)
                 self.events.forget(notices.ids, notices.before)
+                self._pyramid.note(notices.ids, notices.before)
                 self._unapplied += len(notices.ids) + _NOTICES_A_CALL
             wanted = np.ones(len(posts), np.bool_) if blank is None else ~blank
             if (deleted := self._screen.deleted(posts.column("id"), self.arrivals, notices)) is not None:
                 wanted &= ~deleted
             first, keys, found = self.arrivals, self._screen.posts.count, np.empty(len(posts), np.int64)
             batches = self._read(posts, weights, wanted, found, interrupted, total)
-            stages = self._cluster, self._watch, self._remember
+            if len(posts) >= _FEW_POSTS:
+                self._pass_on()
+            later = (self._gather,) if len(posts) < _FEW_POSTS else (self._watch, self._remember)
+            stages = self._cluster, *later
             ids = np.full(len(posts), -1)
             for rows, own in pipeline(batches, *stages, backlog=self._catch_up, threaded=len(posts) > LONGEST_BATCH):
                 ids[rows - first] = own
@@ -149,8 +155,25 @@ class Engine:
             self.clusters.prune()
         return work
 
+    def _gather(self, work: _Work) -> tuple[Int64s, Int64s]:
+        """A caller needs only the clusters at once. The other parts cost as much for one post as for hundreds."""
+        batch, gathered = work.batch, self._gathered
+        if gathered and (batch.renumbered is not None or batch.posts.schema != gathered[0].batch.posts.schema):
+            self._pass_on()
+        self._gathered.append(work)
+        if work.lineage is not None or len(self._gathered) == _MOST_GATHERED:
+            self._pass_on()
+        return batch.rows, work.ids
+
+    def _pass_on(self) -> None:
+        works, self._gathered = self._gathered, []
+        if works:
+            work = _Work(Batch.joined([own.batch for own in works]), stacked([own.vectors for own in works]))
+            work.ids, work.lineage = np.concatenate([own.ids for own in works]), works[-1].lineage
+            self._remember(self._watch(work))
+
     def _watch(self, work: _Work) -> _Work:
-        self.events.update(work.batch)
+        self._events.update(work.batch)
         return work
 
     def _remember(self, work: _Work) -> tuple[Int64s, Int64s]:
@@ -171,19 +194,30 @@ class Engine:
             self._finished += len(work.ids)
 
     def _bring_up_to_date(self) -> None:
+        self._pass_on()
         self._catch_up()
         self._pyramid.withdraw()
         self._unapplied = 0
 
     @property
+    def events(self) -> EventLog:
+        if self._gathered:
+            with _held_interrupt():
+                self._pass_on()
+        return self._events
+
+    @property
     def pyramid(self) -> Pyramid:
-        if self._waiting or self._unapplied:
+        if self._gathered or self._waiting or self._unapplied:
             with _held_interrupt():
                 self._bring_up_to_date()
         return self._pyramid
 
     def _check_sound(self) -> None:
-        if self._finished + sum(len(work.ids) for work in self._waiting) != self.vocabulary.posts:
+        waiting = sum(len(work.ids) for work in self._waiting)
+        if self._gathered:
+            waiting += self._gathered[-1].batch.first + len(self._gathered[-1].ids) - self._gathered[0].batch.first
+        if self._finished + waiting != self.vocabulary.posts:
             raise RuntimeError(
                 "an update of this stream failed midway, so its parts disagree: load its last saved state"
             )
@@ -205,7 +239,7 @@ class Engine:
         self = cls(settings)
         self.vocabulary = Vocabulary.from_state(state["vocabulary"], settings.stop_words)
         posts, words = self.vocabulary.posts, len(self.vocabulary)
-        self.events = EventLog.from_state(state["events"], words, version)
+        self._events = EventLog.from_state(state["events"], words, version)
         self.clusters = LiveClusters.from_state(settings.rules(), state["clusters"], posts, words)
         self.origin = int(saved_array(state["clusters"], "origin", np.int64, 1)[0])
         require(self.origin == UNDATED or EARLIEST <= self.origin <= LATEST, "origin")

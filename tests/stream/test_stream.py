@@ -156,6 +156,14 @@ def test_batch_sizes_threads_and_queries_do_not_matter(small_limits):
     assert same_state(whole, pieces)
 
 
+def test_one_post_a_call_with_no_query_between_gives_the_same_stream(small_limits):
+    posts, stream = fastsum.datasets.generate(700), Stream()
+    for row in range(len(posts)):
+        stream.update(posts.slice(row, 1))
+    assert stream.volume().equals(fed(posts).volume())
+    assert same_state(stream, fed(posts))
+
+
 def test_memory_is_bounded_while_words_keep_coming(small_limits):
     texts = [f"{text} more{i} yet{i} again{i} still{i}" for i, text in enumerate(topic_texts(640))]
     stream = fed(texts)
@@ -236,7 +244,7 @@ def test_threads_may_share_a_stream():
 def test_volume_gives_way_to_longer_windows():
     seconds = np.sort(np.random.default_rng(0).integers(0, 3 * DAY, 300))
     stream = Stream()
-    stream._engine.events = log = EventLog(most=16)
+    stream._engine._events = log = EventLog(most=16)
     stream.update(dated(topic_texts(300), seconds))
     windows = volume_table(log).to_pylist()
     assert len({window["end"] - window["start"] for window in windows}) > 1
@@ -273,7 +281,7 @@ def test_a_failed_update_cannot_be_saved(monkeypatch, tmp_path):
     stream = Stream()
     monkeypatch.setattr(stream._engine.events, "update", lambda batch: 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        stream.update(["fire"])
+        stream.update(["fire"] * 100)
     with pytest.raises(RuntimeError, match="failed midway"):
         stream.save(tmp_path / "state")
 

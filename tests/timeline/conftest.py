@@ -46,7 +46,7 @@ class Streams:
         """`log` are the arguments of an event log that takes the place of the stream's own."""
         stream = fastsum.Stream(stop_words="en")
         if log:
-            stream._engine.events = EventLog(*log)
+            stream._engine._events = EventLog(*log)
         stream.update(cls.table(posts))
         return stream
 
