@@ -18,7 +18,7 @@ from fastsum._util.wording import clock, counted, spell_span
 from fastsum.api.batch import DEFAULT_K
 from fastsum.events import choice, paper
 from fastsum.events.event import Entry
-from fastsum.events.front_page import front_page
+from fastsum.events.front_page import front_page, in_proportion
 from fastsum.events.level import KEPT
 from fastsum.events.log import EventLog
 from fastsum.events.rules import RULES
@@ -171,7 +171,10 @@ class History(ABC):
         times, inside = stories.records["time"], np.isin(stories.records["size"], sizes)
         inside |= np.isin(stories.records["size"], choice.opening_sizes(sizes)) & stories.are_openings()
         inside &= (start is None or times >= start) & (stop is None or times < stop)
-        entries = front_page(stories.only(inside), wanted.most, wanted.threshold, self._posts, RULES)
+        total = int(self.volumes(wanted.size).between(sizes[-1], start, stop).posts.sum())
+        entries = front_page(
+            in_proportion(stories.only(inside), total, RULES), wanted.most, wanted.threshold, self._posts, RULES
+        )
         if old := [entry.event.time for entry in entries if entry.story["stride"] == INHERITED]:
             notes.append(
                 f"The events up to {clock(self._local(max(old)))} were found by an earlier release, which counted "
@@ -223,9 +226,19 @@ class _Gone:
 
 class StreamHistory(History):
     def __init__(
-        self, log: EventLog, summary: Callable[..., Summary], timezone: tzinfo, lock: AbstractContextManager[Any]
+        self,
+        log: Callable[[], EventLog],
+        summary: Callable[..., Summary],
+        timezone: tzinfo,
+        lock: AbstractContextManager[Any],
     ) -> None:
-        self.log, self._summary, self._zone, self.lock = log, summary, timezone, lock
+        self._log, self._summary, self._zone, self.lock = log, summary, timezone, lock
+
+    @property
+    def log(self) -> EventLog:
+        """With all the posts that have come."""
+        with self.lock:
+            return self._log()
 
     @property
     def timezone(self) -> tzinfo:

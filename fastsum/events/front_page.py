@@ -92,6 +92,14 @@ def _prolonged(entry: Entry, records: Array, leads: pa.Array, rules: StoryRules)
     return Entry(event._replace(end=int(story["end"]), volume=int(story["posts"])), story)
 
 
+def in_proportion(stories: Stories, total: int, rules: StoryRules) -> Stories:
+    """Scale each story's importance by posts / (posts + a blip's posts), for a range of `total` posts."""
+    records, blip = stories.records.copy(), min(total // rules.posts_a_blip, rules.largest_blip)
+    factors = (1 + blip / rules.neutral_posts) / (1 + blip / records["posts"].clip(1))
+    records["importance"] *= np.where(records["stride"] == INHERITED, 1, factors)
+    return stories._replace(records=records)
+
+
 def front_page(stories: Stories, k: int, least: float, posts_of: PostsOf, rules: StoryRules) -> list[Entry]:
     """The `k` stories that matter most and score at least `least`, in time order.
 

@@ -67,6 +67,12 @@ class StoryRules(NamedTuple):
     """The score that puts a story on the default page, at a sensitivity of 1."""
     page: int = 20
     """The most stories on the default page, at a sensitivity of 1."""
+    posts_a_blip: int = 30_000
+    """The more posts a range has, the more small bursts of spam or chance. A blip has one post in so many."""
+    largest_blip: int = 50
+    """And at most this many."""
+    neutral_posts: float = 100.0
+    """Against a blip, a larger story than this gains and a smaller one loses."""
     reach: float = 1.0
     """Two stories are near in time if at most this many windows lie between them."""
     same_affair: float = 0.3

@@ -109,6 +109,23 @@ def test_strays_and_undated_posts_are_reported_and_decide_nothing(streams, event
     assert streams.minutes(found.zoom("20m")) == [45]
 
 
+def test_among_many_posts_a_small_burst_gives_way_to_a_large_story(streams, monkeypatch):
+    spam = streams.chatter(20, 12, 600, 3, "make money fast")
+    posts = fastsum.Corpus(
+        streams.table(sorted(streams.chatter(900, 150, 2400, 4, "pizza day") + spam + streams.chatter(3600, 1200)))
+    )
+
+    def scores():
+        found = fastsum.timeline(posts, k=2).to_arrow()
+        return found["score"].to_numpy(), found["volume"].to_numpy()
+
+    before, volumes = scores()
+    monkeypatch.setattr("fastsum.api.history.RULES", RULES._replace(posts_a_blip=30))
+    assert volumes[0] == 12
+    assert (scores()[0] / before)[0] == pytest.approx(1.45 * 12 / 57)
+    assert scores()[0][1] > 0.5 * before[1]
+
+
 def test_the_volume_covers_the_range_in_equal_windows(events):
     volume = events.volume()
     assert volume.column_names == ["start", "end", "posts"]
