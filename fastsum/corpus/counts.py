@@ -1,7 +1,7 @@
 """Sequences of words to a CSR matrix of counts.
 
 A loop over one post's words mispredicts its end, which costs more than its work. So all steps but the sorting run over
-many posts' words as one array, and the sorting has no branches.
+many posts' words as one array, and the sorting of a short post has no branches.
 """
 
 from itertools import pairwise
@@ -16,7 +16,7 @@ from fastsum.kernels.rows import join_rows
 from fastsum.kernels.sparse import Csr, Tokens
 
 _OPENS_POST = -(1 << 31)
-_CHUNK_WORDS = 1 << 18
+_CHUNK_WORDS, _MOST_DIGITS = 1 << 18, 1 << 11
 
 
 @step
@@ -33,26 +33,29 @@ def _keep_columns(tokens: Tokens, columns: Int32s, out: Csr) -> None:
 
 
 @step
-def _merge(runs: Int32s, start: int, middle: int, stop: int, merged: Int32s) -> None:
-    left, right = np.uint64(start), np.uint64(middle)
-    for at in range(np.uint64(start), np.uint64(stop)):
-        takes_left = (right == stop) | ((left < middle) & (runs[left] <= runs[right]))
-        merged[at] = runs[left if takes_left else right]
-        left, right = left + np.uint64(takes_left), right + np.uint64(not takes_left)
-
-
-@step
-def _sort(words: Int32s, start: int, stop: int, ordered: Int32s) -> None:
-    """Sort a stretch of `words` into the same stretch of `ordered`, spoiling it and the `LANES` after the result."""
-    for at in range(start, stop, LANES):
-        sort_lanes(words, at, stop - at, ordered)
-    width = LANES
-    while width < stop - start:
-        for at in range(np.uint64(start), np.uint64(stop)):
-            words[at] = ordered[at]
-        for at in range(start, stop, 2 * width):
-            _merge(words, at, min(at + width, stop), min(at + 2 * width, stop), ordered)
-        width *= 2
+def _radix_sort(words: Int32s, ordered: Int32s, counts: Int32s) -> None:
+    """Sort `words` into `ordered`, spoiling them. A digit has no more values than there are words, and `counts`."""
+    every, bits = 0, 1
+    for word in words:
+        every |= word
+    while 2 << bits <= min(len(words), _MOST_DIGITS):
+        bits += 1
+    source, target, shift, mask = words, ordered, 0, (1 << bits) - 1
+    while every >> shift:
+        for digit in range(mask + 1):
+            counts[digit] = 0
+        for word in source:
+            counts[np.uint64(word >> shift & mask)] += 1
+        end = 0
+        for digit in range(mask + 1):
+            counts[digit], end = end, end + counts[digit]
+        for word in source:
+            bucket = np.uint64(word >> shift & mask)
+            target[np.uint32(counts[bucket])] = word
+            counts[bucket] += 1
+        source, target, shift = target, source, shift + bits
+    for at in range(len(source)):
+        ordered[at] = source[at]
 
 
 @kernel
@@ -65,7 +68,11 @@ def count_words(tokens: Tokens, columns: Int32s, out: Csr, scratch: Int32s) -> N
     _keep_columns(tokens, columns, out)
     ordered, rows = scratch[1:], len(tokens.indptr) - 1
     for row in range(rows):
-        _sort(out.indices, out.indptr[row], out.indptr[row + 1], ordered)
+        start, stop = out.indptr[row], out.indptr[row + 1]
+        if stop - start <= LANES:
+            sort_lanes(out.indices, start, stop - start, ordered)  # it spoils what follows, which is yet to be written
+        else:
+            _radix_sort(out.indices[start:stop], ordered[start:stop], out.data)
     for row in range(rows):
         ordered[np.uint64(out.indptr[row])] |= _OPENS_POST
     scratch[0] = entries = count = previous = 0

@@ -9,7 +9,8 @@ from fastsum._util.arrays import Floats, Int64s
 from fastsum._util.blas import serial_blas
 from fastsum._util.parallel import map_jobs
 from fastsum.corpus.sample import Sample, draw_samples, whole_version
-from fastsum.corpus.scope import Scope
+from fastsum.corpus.scope import Scope, post_lengths
+from fastsum.corpus.shard import Shard
 from fastsum.methods.digest import LARGEST_SAMPLE
 from fastsum.methods.lines import Draft, Outline, Question
 from fastsum.topic_model.contrast import Usage, excess
@@ -18,6 +19,10 @@ from fastsum.topic_model.terms import Lexicon, Terms
 _ALONE = 32  # up to this many groups each have their own stop words and stems; more share them, which is far quicker
 _POSTS_AT_ONCE = 1 << 20
 _WORDS_A_LINE = 20
+
+
+def _word_count(shard: Shard, rows: Int64s) -> int:
+    return int(post_lengths(shard, rows).sum())
 
 
 def outline(question: Question) -> Outline:
@@ -29,7 +34,8 @@ def outline_groups(question: Question, groups: Sequence[Int64s | None]) -> list[
     """An outline for each group of rising places. None is all posts."""
     settings, outlines = question.settings, list[Outline]()
     lines = question.k or (question.words // _WORDS_A_LINE if question.words else settings.most_texts)
-    size = int(np.clip(settings.texts_a_topic * lines, settings.least_texts, settings.most_texts))
+    size, words = min(settings.texts_a_topic * lines, settings.most_texts), sum(question.scope.map(_word_count))
+    size = max(settings.least_texts, min(size, size * settings.long_post * len(question.scope) // max(1, words)))
     passed = np.cumsum([len(question.scope if group is None else group) for group in groups])
     runs = np.arange(len(groups)) if len(groups) <= _ALONE else passed // _POSTS_AT_ONCE
     with serial_blas():

@@ -119,7 +119,7 @@ def fit_themes(posts: Csr, words: int, seed: int) -> Array:
     counts, batches = random_start(having, len(posts.indptr) - 1, seed)
     rarity, sizes, affinity = floats(having.sum() / having), counts.sum(axis=0), np.empty_like(counts)
     update(read(batches[0, :0])[1], counts[:0], 1.0, 0, words)
-    for done, (batch, by_word) in enumerate(list(thread_map(read, batches))):
+    for done, (batch, by_word) in enumerate(thread_map(read, batches, ahead=1)):
         report_progress("Finding themes", done, len(batches))
         shares, memory = theme_shares(batch, affinity), MEMORY if done < LATE * len(batches) else LATE_MEMORY
         sizes = memory * sizes + np.einsum("i,ij->j", floats(np.diff(batch.indptr)), shares)

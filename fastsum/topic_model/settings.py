@@ -8,6 +8,7 @@ class Settings(NamedTuple):
     texts_a_topic: int = 3000  # how many different texts are drawn for each topic, between the next two limits
     least_texts: int = 6000
     most_texts: int = 40_000
+    long_post: int = 60  # words; of longer posts fewer are drawn, down to `least_texts`, so that the words stay as many
     copy_power: float = 0.75  # n near-copies have n to this power votes for their words
 
     # Finding topics.

@@ -1,3 +1,6 @@
+from collections import Counter
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,7 +12,7 @@ from fastsum._util.wording import escape_controls, readable, without_controls
 from fastsum.corpus import counts as counting
 from fastsum.corpus.documents import Documents
 from fastsum.corpus.tf_idf import tf_idf
-from fastsum.kernels.sparse import Csr
+from fastsum.kernels.sparse import Csr, Tokens
 from fastsum.reference import text as reference
 from fastsum.text import stop_words
 from fastsum.text.languages import LANGUAGE_CODES
@@ -156,3 +159,13 @@ def test_a_vocabulary_that_was_changed_in_place_is_read_again():
     assert fastsum.vectorize(["fog horn"], vocabulary=words)[1] == ["fog"]
     words.insert(0, "horn")
     assert fastsum.vectorize(["fog horn horn"], vocabulary=words)[0].toarray().tolist() == [[2, 1]]
+
+
+@given(st.lists(st.lists(st.integers(0, 39), max_size=150), max_size=4), st.data())
+def test_posts_of_any_length_are_counted_under_columns_of_any_size(posts, data):
+    columns = data.draw(st.lists(st.integers(-1, 3) | st.integers(0, 2**31 - 1), min_size=40, max_size=40))
+    tokens = Tokens(np.cumsum([0, *map(len, posts)]), np.array([word for post in posts for word in post], np.int32))
+    indptr, indices, counts = counting.count_matrix(tokens, np.array(columns, np.int32))
+    for post, (start, stop) in zip(posts, pairwise(indptr), strict=True):
+        expected = Counter(columns[word] for word in post if columns[word] >= 0)
+        assert list(zip(indices[start:stop], counts[start:stop], strict=True)) == sorted(expected.items())

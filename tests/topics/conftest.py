@@ -50,7 +50,7 @@ def as_if_large(request, monkeypatch):
     """Makes a few hundred posts enough for topics, with all of them in the sample or only some."""
     sizes = {"least_texts": request.param, "most_texts": request.param, "small_set": 20, "texts_a_line": 4}
 
-    def question(*arguments):
-        return Question(*arguments, settings=DEFAULTS._replace(**sizes))
+    def question(*arguments, **options):
+        return Question(*arguments, **options, settings=DEFAULTS._replace(**sizes))
 
     monkeypatch.setattr("fastsum.api.request.Question", question)

@@ -3,14 +3,17 @@
 import json
 import random
 from collections import Counter
+from unittest import mock
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
 import fastsum
+from fastsum.corpus.scope import Scope
 from fastsum.methods import outline
-from fastsum.methods.lines import VIRAL
+from fastsum.methods.lines import VIRAL, Question
+from fastsum.topic_model.settings import DEFAULTS
 
 WHOLE = "Council closes the old stone bridge on Mill Lane for repairs after the lorry struck its eastern wall on Friday"
 
@@ -22,6 +25,15 @@ def subjects(posts, summary):
 def joined(posts, texts, users):
     more = pa.table({"text": texts, "user": users, "subject": ["other"] * len(texts)})
     return pa.concat_tables([posts, more], promote_options="default")
+
+
+@pytest.mark.parametrize(("words", "drawn"), [(60, 40), (120, 20), (600, 10)])
+def test_the_sample_shrinks_as_posts_get_longer(words, drawn):
+    texts = [" ".join(f"w{post}x{at % 7}" for at in range(words)) for post in range(50)]
+    question = Question(Scope(fastsum.Corpus(texts)), 2, settings=DEFAULTS._replace(texts_a_topic=20, least_texts=10))
+    with mock.patch.object(outline, "draw_samples", wraps=outline.draw_samples) as draw:
+        outline.outline(question)
+    assert draw.call_args_list[0].args[2] == drawn
 
 
 @pytest.mark.usefixtures("as_if_large")
