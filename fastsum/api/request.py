@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from numbers import Real
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from fastsum._util.arguments import whole_number
@@ -20,7 +21,6 @@ from fastsum.api.weights import post_weights
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.tf_idf import SIMILAR_COSINE
 from fastsum.greedy.engine import Selection
-from fastsum.io.schema import no_posts
 from fastsum.methods.assign import assign_scope
 from fastsum.methods.batches import Batch, map_batches
 from fastsum.methods.job import Job
@@ -55,11 +55,10 @@ def rest_of(scope: Scope, groups: list[Int64s] | list[None]) -> Scope:
     return whole
 
 
-def _with_posts(scope: Scope, summaries: list[Summary]) -> None:
-    """Fetch all the picks in one pass over the input."""
-    posts = scope.corpus.take(np.concatenate([np.empty(0, np.int64), *(summary.rows for summary in summaries)]))
-    for summary, stop in zip(summaries, accumulate(map(len, summaries)), strict=True):
-        summary._posts = posts[stop - len(summary) : stop]
+def _picked_posts(scope: Scope, picks: list[Int64s]) -> list[pa.Table]:
+    """The posts at each set of places, fetched in one pass over the input."""
+    posts = scope.take(np.concatenate([np.empty(0, np.int64), *picks]))
+    return [posts[start:stop] for start, stop in pairwise(accumulate(map(len, picks), initial=0))]
 
 
 @dataclass
@@ -126,42 +125,45 @@ class Request:
             UniquePicks(scope, given.known, given.places).fill(batches, self.method)
         else:
             map_batches(self._fill, batches)
-        summaries = [self._summary(batch) for batch in batches]
-        _with_posts(scope, summaries)
-        return summaries
+        picks = [batch.picked_places() for batch in batches]
+        return list(map(self._summary, batches, _picked_posts(scope, picks)))
 
     def _outlined(self, scope: Scope, groups: list[Int64s] | list[None]) -> list[Summary]:
         notes = list(scope.notes)
         weights, against = self._weights(scope, notes), rest_of(scope, groups) if self.contrast else None
-        question = Question(scope, self.k, self.words, weights, None, against, None, self.stop_words, self.seed)
+        question = Question(
+            scope, self.k, self.words, weights, against=against, stop_words=self.stop_words, seed=self.seed
+        )
         return self.results(scope, groups, outline_groups(question, groups), notes)
 
     def results(
         self, scope: Scope, groups: list[Int64s] | list[None], outlines: list[Outline], notes: list[str]
     ) -> list[Summary]:
-        summaries = []
-        for places, outline in zip(groups, outlines, strict=True):
+        summaries, picked = [], _picked_posts(scope, [outline.picks.rows for outline in outlines])
+        for places, outline, posts in zip(groups, outlines, picked, strict=True):
             group = scope if places is None else scope.only(places)
             said = [*notes, *filter(None, [outline.note if len(group) else scope.none_found()])]
             picks = Selection(scope.rows_at(outline.picks.rows), outline.picks.gains)
-            summaries.append(self._result(group, picks, outline_tally(outline, group), said))
-        _with_posts(scope, summaries)
+            summaries.append(self._result(group, picks, posts, outline_tally(outline, group), said))
         return summaries
 
-    def _result(self, scope: Scope, picks: Selection, tally: Tally | Callable[[], Tally], notes: list[str]) -> Summary:
+    def _result(
+        self, scope: Scope, picks: Selection, posts: pa.Table, tally: Tally | Callable[[], Tally], notes: list[str]
+    ) -> Summary:
         origin, ends, asked = scope.corpus.origin, (scope.since, scope.until), scope.description
         asked += " (against the rest)" * self.contrast
-        return Summary(*picks, self.method, len(scope), no_posts(), tally, origin, *ends, notes, description=asked)
+        return Summary(*picks, self.method, len(scope), posts, tally, origin, *ends, notes, description=asked)
 
     def _fill(self, batch: Batch) -> None:
         candidates = batch.job.documents.one_of_each_text(batch.job.weights) if self.distinct else None
         batch.extend(self.method, candidates, fill=not self.distinct)
 
-    def _summary(self, batch: Batch) -> Summary:
+    def _summary(self, batch: Batch, posts: pa.Table) -> Summary:
         job, (places, gains), scope = batch.job, batch.picks, batch.job.scope
         if not len(scope):
             job.note(scope.none_found())
         elif len(places) < (batch.k or 0) and (self.unique or len(job.given)):
             cause = "there are too few different ones" if self.unique else "the others are given"
             job.note(f"Found only {len(places):,} of the {counted(batch.k or 0, 'post')} wanted: {cause}.")
-        return self._result(scope, Selection(scope.rows_at(places), gains), partial(_tally, job, places), job.notes)
+        picks = Selection(scope.rows_at(places), gains)
+        return self._result(scope, picks, posts, partial(_tally, job, places), job.notes)

@@ -27,7 +27,7 @@ try:
     from sklearn.base import BaseEstimator, TransformerMixin
     from sklearn.exceptions import NotFittedError
 except ImportError as error:
-    raise ImportError("fastsum.Vectorizer needs scikit-learn: pip install 'fastsum-tweets[sklearn]'") from error
+    raise ImportError("fastsum.Vectorizer needs scikit-learn: pip install scikit-learn") from error
 
 
 class _Terms:

@@ -42,13 +42,9 @@ def duplicates(
       fastsum duplicates tweets.csv --threshold 0.6 --format csv > groups.csv
       fastsum duplicates 'dump/*.jsonl.gz' -o without-copies.jsonl
     """
-    from fastsum.io import open_source, pop_read_options
-
     options = shared.given(options)
     with working(threads):
-        source = open_source(tweets, **pop_read_options(options))
-        if output:
-            source.check_output(output)
+        source = shared.opened(tweets, options, output)
         found = fastsum.duplicates(source, **options)
         say_notes(found.notes)
         if output:

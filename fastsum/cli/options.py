@@ -10,6 +10,7 @@ import fastsum
 
 if TYPE_CHECKING:
     from fastsum import Stream
+    from fastsum.io import Source
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -134,3 +135,13 @@ def saved_stream(tweets: str | list[Path], options: dict[str, Any], *allowed: st
     stream = fastsum.Stream.load(tweets)
     stream.timezone = timezone or stream.timezone
     return stream
+
+
+def opened(tweets: str | list[Path], options: dict[str, Any], output: Path | None) -> "Source":
+    """Open the input with the options for reading, which are taken out. A bad `output` is refused before any work."""
+    from fastsum.io import open_source, pop_read_options
+
+    source = open_source(tweets, **pop_read_options(options))
+    if output:
+        source.check_output(output)
+    return source

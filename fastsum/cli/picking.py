@@ -102,17 +102,16 @@ def subset(
     import numpy as np
 
     from fastsum._util.arrays import distinct
-    from fastsum.io import open_source, pop_read_options
+    from fastsum.io import open_source
 
     options = shared.given(options)
     with working(threads):
         if earlier := [Path(name) for name in options.pop("given")]:
             options["given"] = open_source(earlier, text=options.get("text"))
-        source = open_source(tweets, **pop_read_options(options))
+        source = shared.opened(tweets, options, output)
         if output:
             if format != "text" and format not in output.name.lower():
                 raise fastsum.InputError(f"--format {format} does not suit {output}: -o goes by the file's extension")
-            source.check_output(output)
             if earlier:
                 options["given"].check_output(output)
         groups = _groups(fastsum.subset(source, **options))

@@ -44,13 +44,9 @@ def topics(
       fastsum topics tweets.parquet -k 30 --zoom 3
       fastsum topics tweets.parquet --over-time week --format csv
     """
-    from fastsum.io import open_source, pop_read_options
-
     options = shared.given(options)
     with working(threads):
-        source = open_source(tweets, **pop_read_options(options))
-        if output:
-            source.check_output(output)
+        source = shared.opened(tweets, options, output)
         found = fastsum.topics(source, **options)
         found = found if zoom is None else found.zoom(zoom)
         table = found.over_time(over_time) if over_time else found.to_arrow()

@@ -25,6 +25,10 @@ class Batch:
         """The place in the whole job of each of `job`'s rows."""
         return np.arange(len(self.job.scope)) if self._places is None else self._places
 
+    def picked_places(self) -> Int64s:
+        """Those of its picks."""
+        return self.picks.rows if self._places is None else self._places[self.picks.rows]
+
     def extend(self, method: str, candidates: Int64s | None, *, fill: bool) -> None:
         """Add what is lacking, from these rows or from all. Its own picks so far count as given."""
         job = replace(self.job, candidates=candidates, given=np.union1d(self.job.given, self.picks.rows))

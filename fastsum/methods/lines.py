@@ -126,6 +126,12 @@ class Draft:
             self.lines[(terms.families == leader) & (self.lines < 0)] = len(self.remarks)
             self.remarks.append(VIRAL)
 
+    def _viral_lines(self) -> Int64s:
+        return np.arange(len(self.remarks) - len(self.viral), len(self.remarks))
+
+    def _viral_texts(self) -> Int64s:
+        return np.flatnonzero(np.isin(self.lines, self._viral_lines()))
+
     def _fit(self, rest: Bools) -> tuple[Fit, Selection | None]:
         """Topics, where each would have enough texts. Otherwise posts are picked one by one, and returned too."""
         question, terms, k = self.question, self.terms, None if self.k is None else self.k - len(self.remarks)
@@ -169,7 +175,7 @@ class Draft:
         merits *= np.sqrt(completeness(terms)) * np.where(
             lines < apart, 1, fit.closeness.clip(LEAST_GAIN) ** question.settings.closeness_power
         )
-        viral = np.flatnonzero((lines >= apart - len(self.viral)) & (lines < apart))
+        viral = self._viral_texts()
         whole = ~terms.sample.form.cut[viral]  # the commonest version that is not cut off
         merits[viral] = terms.sample.copies[viral] * np.where(whole, 1, LEAST_GAIN / len(question.scope))
         merits *= self.factors * (lines >= 0) * (lines < count)
@@ -194,12 +200,8 @@ class Draft:
     def _model(self, fit: Fit) -> Model:
         terms, apart, none = self.terms, len(self.remarks), np.int32(-1)
         hashes, wordy = terms.lexicon.hashes[terms.words], ~terms.lexicon.numeric[terms.words]
-        rows, viral = (
-            np.append(fit.columns[: terms.width], none)[terms.stem_of],
-            np.arange(apart - len(self.viral), apart),
-        )
+        rows, versions = np.append(fit.columns[: terms.width], none)[terms.stem_of], self._viral_texts()
         leaders = (terms.tokens.ids[slice(*terms.tokens.indptr[text : text + 2])] for text in self.viral)
-        versions = np.flatnonzero((self.lines >= apart - len(viral)) & (self.lines < apart))
         return Model(
             table=fit.table,
             least=fit.least,
@@ -208,7 +210,7 @@ class Draft:
             lines=np.where(fit.topics < 0, none, fit.topics + apart),
             viral_words=[hashes[words[wordy[words]]] for words in leaders],
             viral_texts=terms.sample.hashes[versions],
-            viral_lines=np.concatenate([viral, self.lines[versions], [none]]).astype(np.int32),
+            viral_lines=np.concatenate([self._viral_lines(), self.lines[versions], [none]]).astype(np.int32),
             flood=self.flood,
             flood_line=0 if len(self.flood) else -1,
         )
