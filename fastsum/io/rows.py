@@ -13,7 +13,7 @@ from fastsum.io.fields.omissions import NOT_POSTS, NOTHING, Screened, join_scree
 from fastsum.io.files import File, overlapped
 from fastsum.io.formats.archives import LongPosts
 from fastsum.io.formats.blocks import Format, Parsed
-from fastsum.io.formats.json_records import JsonLines, without_quotes_of
+from fastsum.io.formats.json_records import JsonLines
 from fastsum.io.part import Part
 from fastsum.io.scanning import Placed, Scan
 from fastsum.io.schema import ReadOptions
@@ -34,8 +34,6 @@ class RowFile(Part):
         self._posts: Posts | None = None
         self._origins = np.empty((2, 0), np.int64)
         """Each post's record, and its place in that record if it is a page."""
-        self.withdrawn: set[str] = set()
-        """The ids of deleted posts, whose copies in other posts' records are not to be written."""
 
     @property
     def format(self) -> Format | None:
@@ -113,13 +111,11 @@ class RowFile(Part):
         """The records of these posts as the file has them, each with the places of the posts in it."""
         self._kept()
         records, places = self._origins[:, rows]
-        is_cleaned = self.withdrawn and isinstance(self.format, JsonLines)
         for block, _, first in self._blocks(Scan(self.file.name, self._options, quiet=True)):
             start, stop = np.searchsorted(records, [first, first + len(block.ends)])
             found, begins = np.unique(records[start:stop] - first, return_index=True)
             for at, own in zip(found.tolist(), np.split(places[start:stop], begins[1:]), strict=False):
-                record = block.record(at)
-                yield without_quotes_of(self.withdrawn, record) if is_cleaned else record, own.tolist()
+                yield block.record(at), own.tolist()
             if stop == len(records):
                 return
 

@@ -20,7 +20,7 @@ from fastsum.io.fields.mapping import Mapping
 from fastsum.io.fields.omissions import DELETED, NOTHING, Screened, join_screened, superseded
 from fastsum.io.files import File
 from fastsum.io.part import Part
-from fastsum.io.rows import RowFile
+from fastsum.io.quotes import Withheld
 from fastsum.io.schema import BATCH_POSTS, COLUMNS, TYPES, ReadOptions, log, no_posts
 from fastsum.io.tables import Frame, Posts
 from fastsum.io.values import common_type, reordered, with_retweeted
@@ -28,6 +28,7 @@ from fastsum.io.writing import check_output, write_records
 
 _BATCH_BYTES = 1 << 28
 _NO_ROWS = np.empty(0, np.int64)
+_NO_IDS = pa.nulls(0, pa.string())
 _IDS = ("id", "original")
 
 
@@ -138,7 +139,7 @@ class Source:
     def withdrawn(self) -> pa.Array:
         """The ids that the input deletes or replaces, whether or not it holds those posts."""
         self._settled(keep=False)
-        return pc.unique(self._notices["id"])
+        return pc.unique(self._notices["id"]) if len(self._notices) else _NO_IDS
 
     def blanked(self) -> Int64s:
         """The rows of a frame or list that are left out. They stay as nulls, so that rows count by position."""
@@ -215,15 +216,16 @@ class Source:
         """
         self.check_output(path, format)
         rows = np.setdiff1d(distinct(np.asarray(rows, np.int64)), self.blanked(), assume_unique=True)
-        deleted = set(self._notices.filter(self._notices["edited"].is_null())["id"].to_pylist())
-        for part in self._parts:
-            if isinstance(part, RowFile):
-                part.withdrawn = deleted
+        # A quote may not say that its post is left out. An edited post keeps its id, and may be quoted.
+        left_out = take_shares([share for share in self._settled().items() if len(share[1])], ["id"])["id"]
+        is_edit = self._notices["edited"].is_valid()
+        edits, gone = (set(self._notices["id"].filter(flags).to_pylist()) for flags in (is_edit, pc.invert(is_edit)))
         write_records(
             self.shares(rows) or [(next(iter(self._settled())), rows)],
             path,
             format,
             exact,
+            Withheld(gone | (set(left_out.to_pylist()) - edits - {None, ""}), bool(self.options.get("private"))),
             None if added is None else added.take(rows),
         )
 

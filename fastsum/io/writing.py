@@ -5,7 +5,7 @@ import io
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import IO, Any, TypeAlias
 
 import numpy as np
@@ -15,12 +15,15 @@ import pyarrow.compute as pc
 from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.parallel import thread_map
+from fastsum._util.wording import counted
 from fastsum.io.atomic import atomic_path, check_writable
 from fastsum.io.columns import REFERENCES, Column, field, is_text, strings
 from fastsum.io.files import COMPRESSIONS, File, extension, overlapped
 from fastsum.io.formats.json_records import JsonDocument, JsonLines
 from fastsum.io.part import Part
+from fastsum.io.quotes import Withheld, may_cite
 from fastsum.io.rows import RowFile
+from fastsum.io.schema import log
 from fastsum.io.tables import Posts
 from fastsum.io.values import as_json, as_text, common_type, edited, escaped, joined
 
@@ -28,7 +31,7 @@ Shares: TypeAlias = Sequence[tuple[Part, Int64s]]
 
 _DELIMITED = {".csv": ",", ".tsv": "\t"}
 _EXTENSIONS = (".parquet", *_DELIMITED, ".jsonl", ".ndjson", ".json", ".js", ".txt")
-_PIECE = 1 << 22
+_PIECE, _BATCH = 1 << 22, 1 << 10
 
 
 class _Records(Posts):
@@ -96,8 +99,8 @@ def spreadsheet_csv(table: pa.Table) -> bytes:
     return _csv(_edited(_flat(table), _inert))
 
 
-def _table(shares: Shares) -> pa.Table:
-    tables = [part.records(rows) for part, rows in shares]
+def _table(shares: Shares, withheld: Withheld) -> pa.Table:
+    tables = [withheld.table(part.records(rows)) for part, rows in shares]
     if all(table.schema == tables[0].schema for table in tables):
         return pa.concat_tables(tables)
     columns = {}
@@ -107,12 +110,15 @@ def _table(shares: Shares) -> pa.Table:
     return pa.table(columns)
 
 
-def _json_records(shares: Shares) -> Iterator[bytes]:
+def _json_records(shares: Shares, withheld: Withheld) -> Iterator[bytes]:
     for part, rows in shares:
         if isinstance(part, RowFile) and isinstance(part.format, JsonLines):
-            yield from (line for chosen in part.chosen(rows) for line in part.format.trimmed(*chosen))
+            lines = (line for chosen in part.chosen(rows) for line in part.format.trimmed(*chosen))
+            while some := list(islice(lines, _BATCH)):
+                yield from withheld.lines(some)
         else:
-            yield from chain.from_iterable(thread_map(_json_objects, part.records(rows).to_batches(1 << 10)))
+            batches = withheld.table(part.records(rows)).to_batches(_BATCH)
+            yield from chain.from_iterable(thread_map(_json_objects, batches))
 
 
 def _json_objects(batch: pa.RecordBatch) -> list[bytes]:
@@ -142,20 +148,29 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and value - value != 0 else value
 
 
-def _json(shares: Shares, kind: str) -> Iterator[bytes]:
+def _json(shares: Shares, withheld: Withheld, kind: str) -> Iterator[bytes]:
     """Lines, or for .json and .js an array, unless the input with that extension was not one either."""
     source = shares[0][0].format if isinstance(shares[0][0], RowFile) else None
     array = source.is_array if isinstance(source, JsonDocument) else not isinstance(source, JsonLines)
     if kind in (".jsonl", ".ndjson") or not array:
-        yield from (record + b"\n" for record in _json_records(shares))
+        yield from (record + b"\n" for record in _json_records(shares, withheld))
         return
     yield (source.preamble if isinstance(source, JsonDocument) and kind == ".js" else b"") + b"["
-    for at, record in enumerate(_json_records(shares)):
+    for at, record in enumerate(_json_records(shares, withheld)):
         yield b",\n"[not at :] + record
     yield b"\n]\n"
 
 
-def _copied(shares: Shares, kind: str, exact: bool) -> Iterable[bytes] | None:
+def _rows(part: RowFile, rows: Int64s, withheld: Withheld) -> Iterator[bytes]:
+    """Rows of CSV or plain text as the file has them, but for the quotes that are withheld."""
+    chosen, is_flat = (row for row, _ in part.chosen(rows)), any(map(may_cite, part.names()))
+    edit = getattr(part.format, "edited", None)
+    while some := list(islice(chosen, _BATCH)):
+        for row, is_suspect in zip(some, withheld.suspects(pa.array(some, pa.large_string())) | is_flat, strict=True):
+            yield edit(row, withheld.record) if edit and is_suspect else row
+
+
+def _copied(shares: Shares, withheld: Withheld, kind: str, exact: bool) -> Iterable[bytes] | None:
     """The input's own header and rows in its own encoding, if all files are alike and of the kind asked for."""
     files = [(part, rows) for part, rows in shares if isinstance(part, RowFile)]
     styles = {(part.format and (part.format.kind, part.format.header), part.encoding) for part, _ in files}
@@ -165,22 +180,22 @@ def _copied(shares: Shares, kind: str, exact: bool) -> Iterable[bytes] | None:
     if first.format is None or kind not in (first.format.extension, extension(first.file.name)) or first.format.sampled:
         return None
     ending = b"\r\n" if first.format.header.endswith(b"\r\n") else b"\n"
-    rows = (row if row.endswith(b"\n") else row + ending for part, own in files for row, _ in part.chosen(own))
+    rows = (row if row.endswith(b"\n") else row + ending for part, own in files for row in _rows(part, own, withheld))
     defused = getattr(first.format, "defused", bytes) if kind in _DELIMITED and not exact else bytes
     lines = (defused(row).decode(errors="replace") for row in chain([first.format.header], rows))
     return codecs.iterencode(lines, first.encoding)
 
 
-def _content(shares: Shares, kind: str, format: str | None, exact: bool) -> Iterable[bytes]:
+def _content(shares: Shares, withheld: Withheld, kind: str, format: str | None, exact: bool) -> Iterable[bytes]:
     if format == "csv":
-        return [codecs.BOM_UTF8, spreadsheet_csv(_table(shares))]  # without the mark, Excel misreads UTF-8
+        return [codecs.BOM_UTF8, spreadsheet_csv(_table(shares, withheld))]  # without the mark, Excel misreads UTF-8
     if kind not in (*_DELIMITED, ".txt"):
-        return _json(shares, kind)
-    if (copied := _copied(shares, kind, exact)) is not None:
+        return _json(shares, withheld, kind)
+    if (copied := _copied(shares, withheld, kind, exact)) is not None:
         return copied
     if kind == ".txt":
         raise InputError("a .txt file cannot hold these records whole: write .csv, .jsonl or .parquet")
-    table = _flat(_table(shares))
+    table = _flat(_table(shares, withheld))
     return [_csv(table if exact else _edited(table, escaped), _DELIMITED[kind])]
 
 
@@ -203,12 +218,17 @@ def _compressed(opener: Callable[[IO[bytes], str], Any], piece: bytes) -> bytes:
 
 
 def write_records(
-    shares: Shares, path: str | os.PathLike[str], format: str | None, exact: bool, added: pa.Table | None = None
+    shares: Shares,
+    path: str | os.PathLike[str],
+    format: str | None,
+    exact: bool,
+    withheld: Withheld,
+    added: pa.Table | None,
 ) -> None:
     """A column that is `added` gets a prefix if the records have one of that name."""
     name = os.fspath(path).lower()
     if added is not None:
-        table = _table(shares)
+        table = _table(shares, withheld)
         for key, column in zip(added.column_names, added.columns, strict=True):
             while key in table.column_names:
                 key = f"fastsum_{key}"
@@ -220,11 +240,15 @@ def write_records(
             if extension(name) == ".parquet":
                 import pyarrow.parquet as pq
 
-                pq.write_table(_table(shares), file)
-                return
-            pieces = _pieces(_content(shares, extension(name), format, exact))
-            file.writelines(overlapped(partial(_compressed, compression[1]), pieces) if compression else pieces)
+                pq.write_table(_table(shares, withheld), file)
+            else:
+                pieces = _pieces(_content(shares, withheld, extension(name), format, exact))
+                file.writelines(overlapped(partial(_compressed, compression[1]), pieces) if compression else pieces)
     except (OSError, pa.ArrowException, ValueError, RecursionError) as error:
         if isinstance(error, InputError):
             raise
         raise InputError(f"cannot write {os.fspath(path)}: {error}") from None
+    if withheld.count:
+        log.info(
+            f"In {counted(withheld.count, 'record')}, wrote only the id of a quoted post that is private or deleted"
+        )

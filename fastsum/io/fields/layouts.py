@@ -16,6 +16,7 @@ from typing import Any
 import pyarrow.compute as pc
 
 from fastsum.io.columns import Column
+from fastsum.io.schema import COLUMNS
 from fastsum.io.values import edited
 
 TRUE = r"(?i)^(true|1|1\.0|yes)$"
@@ -274,6 +275,7 @@ def plain_name(name: str) -> str:
 
 
 TEXT_NAMES = {plain_name(path) for layout in (*LAYOUTS, USUAL) for path in layout.cell("text")}
+USUAL_NAMES = {plain_name(path) for column in COLUMNS for path in USUAL.cell(column)}
 POST_NAMES = {"text", "fulltext", "content", "body"}
 
 

@@ -1,7 +1,7 @@
 """The posts that a source marks as not public or as removed, and the notices by which it deletes or replaces others."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools, Int64s
 from fastsum.io.columns import Column, numbers, take_rising
-from fastsum.io.fields.layouts import TRUE, USUAL, Layout, Names, plain_name
+from fastsum.io.fields.layouts import LAYOUTS, TRUE, USUAL, Layout, Names, plain_name
 from fastsum.io.values import as_text, matches
 
 CAUSES = NOT_POSTS, PRIVATE, DELETED = (
@@ -45,6 +45,13 @@ _MARKS = (
     (DELETED, f"{_POST}deletedat", r"\d:\d\d|^\d{9}"),
 )
 """The marks that any source may have: the cause, a field's plain name, and its values."""
+MARK_HINT = (
+    r"(?i)(private|protected|deleted)\W+(true|1|yes)|public\W+(false|0|no)|deleted.?at\W+\d|dm.?conversation|attributedTo"
+    rf"|(visibility|privacy|type|value)\W+(all.)?({_CIRCLES}|personal|(group.?)?dm\b|(mp)?im\b)"
+)
+"""Found wherever a name and its value spell out a mark, and seldom elsewhere."""
+_PROTECTED = {path: (PRIVATE, TRUE) for layout in LAYOUTS for path in layout.cell("protected")}
+_PUBLIC = r"""(^|[#:"'])Public\b"""
 _SPARSE_MARKS = ("visibility", "is_private", "private", "deleted", "is_deleted", "deleted_at")
 """JSON may have these only in the few records that they are true of."""
 REMOVED = r"^\[(deleted|removed|deleted by user| ?Removed by (Reddit|moderator) ?)\]$"
@@ -65,6 +72,15 @@ NOTHING = Screened({}, pa.Table.from_batches([], NOTICES))
 def mark_of(name: str) -> tuple[str, str] | None:
     """Why a field of this name leaves a post out, and the pattern of the values that do."""
     return next(((cause, values) for cause, names, values in _MARKS if re.fullmatch(names, plain_name(name))), None)
+
+
+def is_marked(fields: Mapping[str, Any], private: bool) -> bool:
+    """Whether one post, given by its dotted names, says that it is deleted or, unless `private`, not public."""
+    marks = ((_PROTECTED.get(name) or mark_of(name), value) for name, value in fields.items() if value is not None)
+    causes = {mark[0] for mark, value in marks if mark and re.search(mark[1], str(value))}
+    audience = [fields[name] for name in ("to", "cc") if fields.get(name) and "attributedTo" in fields]
+    is_addressed = bool(audience) and not re.search(_PUBLIC, str(audience))
+    return DELETED in causes or (not private and (PRIVATE in causes or is_addressed))
 
 
 def may_have_marks(data: bytes) -> bool:
@@ -143,8 +159,7 @@ class Screen:
             flags[NOT_POSTS] |= ~matches(get(path), pattern) & matches(get(path), "")
         if self._audiences:  # an unlisted post has the public among its copies
             addressed, public = (
-                np.any([matches(get(path), pattern) for path in self._audiences], axis=0)
-                for pattern in ("", r"""(^|[#:"'])Public\b""")
+                np.any([matches(get(path), pattern) for path in self._audiences], axis=0) for pattern in ("", _PUBLIC)
             )
             flags[PRIVATE] |= addressed & ~public
         entries = self._edits(get, ids)

@@ -1,9 +1,10 @@
 """Delimited text: its dialect, its header, and its records."""
 
+import codecs
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -11,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from fastsum.io.fields.layouts import USUAL_NAMES, find_layout, plain_name
 from fastsum.io.formats.blocks import CUT_OFF, Block, Format, Parsed
 from fastsum.io.formats.delimited import Dialect, cut_records
 from fastsum.io.formats.headers import HEADER_ROWS, column_names, find_header, first_line, first_row
@@ -71,12 +73,14 @@ class Csv(Format):
     def parse(self, block: Block, paths: Sequence[str]) -> Parsed:
         broken, sound = block.undecodable(), np.ones(len(block.ends), bool)
         lengths = np.diff(block.ends, prepend=0)
-        headers = [at for at in np.flatnonzero(lengths == len(self.header)).tolist() if block.record(at) == self.header]
+        repeats = (self.header, codecs.BOM_UTF8 + self.header)
+        as_long = np.flatnonzero((lengths == len(repeats[0])) | (lengths == len(repeats[1]))).tolist()
+        headers = [at for at in as_long if block.record(at) in repeats]
         maybe_blank = np.flatnonzero((lengths <= len(self.names) + 8) | self.dialect.padded).tolist()
         pieces, start, view = [], 0, memoryview(block.data)
         for at in sorted({*block.irregular, *maybe_blank, *broken, *headers}):
             try:
-                mended = b"" if at in broken or block.record(at) == self.header else self._mend(block.record(at))
+                mended = b"" if at in broken or block.record(at) in repeats else self._mend(block.record(at))
             except ValueError as error:
                 mended, broken[at] = b"", str(error)
             pieces += [view[start : block.start(at)], memoryview(mended)]
@@ -141,7 +145,15 @@ class Csv(Format):
             return record
         cells = self._cells(record)
         safe = ["'" * bool(re.match(FORMULA, cell) and not re.match(NEGATIVE, cell)) + cell for cell in cells]
-        return record if safe == cells else self._spelled(safe) + record[len(record.rstrip(b"\r\n")) :]
+        return record if safe == cells else self._respelled(record, safe)
+
+    def edited(self, record: bytes, edit: Callable[[dict[str, str]], dict[str, str]]) -> bytes:
+        """A row with its cells, by name, put through a function. Those that it leaves out become empty."""
+        kept = edit(cells := {name: cell for name, cell in zip(self.names, self._cells(record), strict=False) if cell})
+        return record if kept == cells else self._respelled(record, [kept.get(name, "") for name in self.names])
+
+    def _respelled(self, record: bytes, cells: list[str]) -> bytes:
+        return self._spelled(cells) + record[len(record.rstrip(b"\r\n")) :]
 
     def _spelled(self, cells: list[str]) -> bytes:
         special = r'(["\\])' if self.dialect.escape >= 0 else '(")'
@@ -154,6 +166,19 @@ def _is_one_column(rows: list[list[str]], delimiter: str, lines: list[str]) -> b
     widths = [len(row) for row in rows if row]
     spaced = all(line.count(delimiter) == line.count(f"{delimiter} ") for line in lines)
     return spaced and (len(set(widths)) > 1 or widths[:1] == [1])
+
+
+def continued(header: bytes, head: bytes, own: Format) -> Format:
+    """The format of a file that goes on from one with this header. `own` is what its `head` alone suggests.
+
+    Short posts can look like names, so it takes mostly known ones, or a text's among other columns, for a new header.
+    """
+    line = header.decode(errors="replace")
+    delimiter = max(_NO_DELIMITER + _DELIMITERS, key=lambda mark: len(_split(line, mark)))
+    names = _split(line, delimiter)
+    known = sum(map((USUAL_NAMES | {*map(plain_name, names)}).__contains__, map(plain_name, own.names)))
+    is_new = own.header and (2 * known > len(own.names) or (len(own.names) != len(names) and find_layout(own.names)))
+    return own if own.sampled or is_new else Csv(head, delimiter, names, b"", header)
 
 
 def sniff_csv(head: bytes, text: str | None, declared: bool) -> Csv | None:
@@ -177,7 +202,7 @@ def sniff_csv(head: bytes, text: str | None, declared: bool) -> Csv | None:
         delimiter = max(tables, key=lambda mark: np.median([len(row) for row in tables[mark] if row] or [0]))
         at, has_header = first_row(tables[delimiter])
     if not headers and declared and text is None and _is_one_column(tables[delimiter], delimiter, lines):
-        delimiter, (at, has_header) = _NO_DELIMITER, first_line(lines)
+        delimiter, (at, has_header) = _NO_DELIMITER, first_line([line.replace('""', "") for line in lines])
         tables[delimiter] = [[line.strip()] for line in lines]
     names = tables[delimiter][at]
     if not declared and not by_position:

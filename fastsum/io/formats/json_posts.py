@@ -33,7 +33,7 @@ _DEEPEST_FIELD = 9
 ROWS = "\0"
 """Stands in a post's place for the rows of a table that was saved by columns."""
 _ASIDE = {"includes", "errors", "error", "warning", "disconnect"}
-_CITED = re.compile(
+CITED = re.compile(
     "(?i)quot|retweet|repost|reblog|referenc|embed|parent|pinned|history|edit|original|forward|reply_?to|^reply$"
 )
 _CONVERSATIONS = {"dmConversation", "message_create", "direct_message"}
@@ -56,23 +56,23 @@ def value_at(record: Any, path: str | Sequence[str | int]) -> Any:
     return record
 
 
-def _leaves(record: Record, keys: Keys = ()) -> list[tuple[Keys, Any]]:
-    leaves = []
+def leaves(record: Record, keys: Keys = ()) -> list[tuple[Keys, Any]]:
+    found = []
     for key, child in record.items():
         if isinstance(child, dict) and len(keys) + 1 < _DEEPEST_FIELD:
-            leaves += _leaves(child, (*keys, str(key)))
+            found += leaves(child, (*keys, str(key)))
         else:
-            leaves.append(((*keys, str(key)), child))
-    return leaves
+            found.append(((*keys, str(key)), child))
+    return found
 
 
 def field_keys(posts: Sequence[Record]) -> dict[str, Keys]:
     """Each dotted name in these posts, and its keys. A list of posts is no field, though it be named as a text is."""
-    leaves = dict.fromkeys((keys, type(value)) for post in posts for keys, value in _leaves(post))
-    parents = {keys[:depth] for keys, _ in leaves for depth in range(len(keys))}
-    lists = {keys for keys, kind in leaves if kind is list and plain_name(keys[-1]) in TEXT_NAMES}
-    lists -= {(*keys[:-1], "text") for keys, _ in leaves if keys[-1] == "date_unixtime"}  # Telegram's text in pieces
-    return {".".join(k): k for k, kind in leaves if (kind is not NoneType or k not in parents) and k not in lists}
+    kinds = dict.fromkeys((keys, type(value)) for post in posts for keys, value in leaves(post))
+    parents = {keys[:depth] for keys, _ in kinds for depth in range(len(keys))}
+    lists = {keys for keys, kind in kinds if kind is list and plain_name(keys[-1]) in TEXT_NAMES}
+    lists -= {(*keys[:-1], "text") for keys, _ in kinds if keys[-1] == "date_unixtime"}  # Telegram's text in pieces
+    return {".".join(k): k for k, kind in kinds if (kind is not NoneType or k not in parents) and k not in lists}
 
 
 def first_values(posts: Sequence[Record], keys: Keys) -> list[str]:
@@ -117,7 +117,7 @@ def _children(record: Record) -> list[tuple[str, Any]]:
 
 def _context(record: Record, outer: Record) -> Record:
     """What an object says of the posts in it. A chat or an account has the marks that a post may have."""
-    fields = _leaves({key: child for key, child in record.items() if key in _HOLDERS or not isinstance(child, dict)})
+    fields = leaves({key: child for key, child in record.items() if key in _HOLDERS or not isinstance(child, dict)})
     marks = ((mark_of(".".join(keys)), value) for keys, value in fields)
     private = [bool(re.search(mark[1], str(value))) for mark, value in marks if mark and mark[0] == PRIVATE]
     if not _CONVERSATIONS.isdisjoint(record) or {"participants", "messages"} <= record.keys():  # X's and Meta's
@@ -156,7 +156,7 @@ class Likeness:
             elif not in_post:
                 context = _context(value, context)
             for key, child in children:
-                if not ((in_post or post) and (not key or _CITED.search(str(key)))):
+                if not ((in_post or post) and (not key or CITED.search(str(key)))):
                     before = len(found)
                     visit(child, (*place, key), context, in_post or bool(post))
                     if post and len(found) > before:  # its replies are posts of their own
@@ -246,12 +246,21 @@ def included(includes: Any, *homes: str) -> dict[Any, Record]:
     return {str(entry["id"]): entry for entry in entries if isinstance(entry, dict) and "id" in entry}
 
 
+def cited_posts(includes: Any) -> dict[Any, Record]:
+    """The included posts by id. Those of protected accounts say so themselves, as the users may be left behind."""
+    protected = {id_ for id_, user in included(includes, "users").items() if user.get("protected")}
+    return {
+        id_: post | {"visibility": "private"} if str(post.get("author_id")) in protected else post
+        for id_, post in included(includes, "tweets", "posts").items()
+    }
+
+
 def standing_alone(found: Sequence[Found]) -> list[Record]:
     """Posts of one record, each with its author, the posts that it cites, and its chat's visibility."""
     posts, last, users, cited = [], None, dict[Any, Record](), dict[Any, Record]()
     for post, _, context in found:
         if (includes := context.get("includes")) is not last:
-            last, users, cited = includes, included(includes, "users"), included(includes, "tweets", "posts")
+            last, users, cited = includes, included(includes, "users"), cited_posts(includes)
         post = {**post, "visibility": "private"} if context.get("private") else dict(post)
         if author := users.get(str(post.get("author_id"))):
             post.setdefault("author", author)
@@ -281,17 +290,3 @@ def trim_includes(page: Record, posts: list[Record]) -> None:
     for home, name in (*((includes, name) for name in includes), (page, "errors")):
         if isinstance(home.get(name), list):
             home[name] = [entry for entry in home[name] if is_needed(entry, needed.get(name, spelled))]
-
-
-def without_cited(value: Any, ids: set[str], is_cited: bool = False) -> Any:
-    """A record in which a quoted or included post with one of these ids is only its id."""
-    if isinstance(value, list):
-        return [without_cited(child, ids, is_cited) for child in value]
-    if not isinstance(value, dict):
-        return value
-    if is_cited and any(str(value.get(key)) in ids for key in ("id", "id_str", "rest_id", "uri")):
-        return {key: value[key] for key in ("id", "id_str", "rest_id", "uri", "type") if key in value}
-    return {
-        key: without_cited(child, ids, is_cited or key == "includes" or bool(_CITED.search(str(key))))
-        for key, child in value.items()
-    }

@@ -33,7 +33,6 @@ from fastsum.io.formats.json_posts import (
     standing_alone,
     trim_includes,
     value_at,
-    without_cited,
 )
 from fastsum.io.values import as_json, as_text, joined, matches
 
@@ -131,14 +130,6 @@ def _entries(records: pa.Array, path: str) -> tuple[pa.Array, Int64s]:
 
 def _on_one_line(record: bytes) -> bytes:
     return re.sub(rb"[\r\n]\s*", b"", record.strip(_BETWEEN_RECORDS))
-
-
-def without_quotes_of(ids: set[str], record: bytes) -> bytes:
-    """A record without the copies that it holds of these posts."""
-    if ids.isdisjoint(re.findall(r"[\w:/.-]{1,200}", record.decode(errors="replace"))):
-        return record
-    loaded = load(record)
-    return record if (kept := without_cited(loaded, ids)) == loaded else json.dumps(kept, default=str).encode()
 
 
 class JsonLines(Format):

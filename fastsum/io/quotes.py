@@ -1,0 +1,136 @@
+"""Take the private and deleted posts out of the records that quote them, in whatever format those are written."""
+
+import ast
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fastsum._util.arrays import Bools
+from fastsum.io.columns import is_text, numbers, strings, whole
+from fastsum.io.fields.omissions import MARK_HINT, is_marked
+from fastsum.io.formats.json_posts import CITED, Record, cited_posts, leaves
+from fastsum.io.formats.json_records import load
+from fastsum.io.values import as_json, as_text, joined, matches
+
+_ID = re.compile(r"(?i)((status|tweet|post|rest)_?)?id(_str)?|uri")
+_SPELLED_ID = re.compile(r"""(?:[iI][dD](?:_str)?|uri)\\*["']+\s*:[\s\\"']*([^\s"',}]+)""")
+_ACCOUNT = re.compile(r"(?i)(user|author|account|owner)(s|_results)?\W?$")
+_HEAD = re.compile(r"[^.]+\.|quoted_")  # a flat table spells an object as `quoted_status.text` or `quoted_text`
+_PACKED = r"""^\[?\{\s*u?["']"""  # an object in a string, as JSON or as Python prints it
+
+
+def _nullable(column: pa.Field) -> pa.Field:
+    kind = column.type
+    if pa.types.is_struct(kind):
+        kind = pa.struct(map(_nullable, kind))
+    elif pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        kind = (pa.list_ if pa.types.is_list(kind) else pa.large_list)(_nullable(kind.value_field))
+    return column.with_type(kind).with_nullable(True)
+
+
+class Withheld:
+    """The posts with these ids, and those marked as deleted or, unless `private`, as not public.
+
+    `record` is the rule. The other methods only spare it the records that cannot quote such a post.
+    """
+
+    def __init__(self, ids: Iterable[str], private: bool) -> None:
+        self._ids, self._private = {spelled for id_ in ids for spelled in (id_, f"x{id_}", f"{id_}.0")}, private
+        self.count = 0
+        """How many records were changed."""
+
+    def record(self, record: Record) -> Record:
+        """A record in which such a post is only its id."""
+        kept: Record = self._stripped(record, False)
+        self.count += kept != record
+        return kept
+
+    def _stripped(self, value: Any, is_cited: bool) -> Any:
+        if isinstance(value, list):
+            return [self._stripped(child, is_cited) for child in value]
+        if isinstance(value, str) and re.match(_PACKED, value):
+            for parse in (json.loads, ast.literal_eval):
+                with suppress(ValueError, SyntaxError, TypeError):
+                    kept = self._stripped(loaded := parse(value), is_cited)
+                    return value if kept == loaded else as_json(kept)
+        if not isinstance(value, dict):
+            return value
+        if is_cited and self._is_withheld(value):
+            return {key: child for key, child in value.items() if key == "type" or _ID.fullmatch(str(key))}
+        if "includes" in value:  # only the list of users says that an included post is private
+            self._ids.update(id_ for id_, post in cited_posts(value["includes"]).items() if self._is_withheld(post))
+        kept, objects = {}, dict[str, Record]()
+        for key, child in value.items():
+            if not isinstance(child, dict) and (head := _HEAD.match(str(key))):
+                objects.setdefault(head[0], {})[str(key)[head.end() :]] = child
+            else:
+                kept[key] = self._child(str(key), child, is_cited)
+        for name, fields in objects.items():
+            kept |= {name + key: child for key, child in self._child(name, fields, is_cited).items()}
+        return {key: kept[key] for key in value if key in kept}
+
+    def _child(self, key: str, child: Any, is_cited: bool) -> Any:
+        is_cited = is_cited or key.startswith("includes") or bool(CITED.search(key))
+        return self._stripped(child, is_cited and not _ACCOUNT.search(key))
+
+    def _is_withheld(self, post: Record) -> bool:
+        is_named = any(str(value) in self._ids for key, value in post.items() if _ID.fullmatch(str(key)))
+        return is_named or is_marked({".".join(keys): value for keys, value in leaves(post)}, self._private)
+
+    def suspects(self, texts: pa.Array) -> Bools:
+        """Which of these records, in JSON or with JSON in their cells, may hold such a post."""
+        flags = matches(texts, MARK_HINT)
+        for row in np.flatnonzero(matches(texts, r"\{")) if self._ids else ():
+            flags[row] |= any(id_.replace("\\", "") in self._ids for id_ in _SPELLED_ID.findall(texts[row].as_py()))
+        return flags
+
+    def lines(self, lines: list[bytes]) -> Iterator[bytes]:
+        """Records in JSON. Those that do not change keep their bytes."""
+        for line, is_suspect in zip(lines, self.suspects(pa.array(lines, pa.large_string())), strict=True):
+            is_changed = is_suspect and (kept := self.record(loaded := load(line))) != loaded
+            yield json.dumps(kept, default=str).encode() if is_changed else line
+
+    def table(self, table: pa.Table) -> pa.Table:
+        """Records as rows. The columns keep their types."""
+        flags, ids = np.zeros(len(table), bool), strings(list(self._ids))
+        for batch, start in zip(batches := table.to_batches(), np.cumsum([0, *map(len, batches)]), strict=False):
+            for name, column in zip(table.column_names, batch.columns, strict=True):
+                flags[start : start + len(batch)] |= self._suspect_cells(name, column, ids)
+        if not flags.any():
+            return table
+        before = table.filter(flags).to_pylist()
+        after, order = list(map(self.record, before)), np.arange(len(table))
+        order[flags] = len(table) + np.arange(len(after))
+        for at, column in enumerate(map(_nullable, table.schema)):
+            if (cells := [row.get(column.name) for row in after]) != [row[column.name] for row in before]:
+                both = pa.chunked_array([*table[at].cast(column.type).chunks, pa.array(cells, column.type)])
+                table = table.set_column(at, column, both.take(order))
+        return table
+
+    def _suspect_cells(self, path: str, values: pa.Array, ids: pa.Array) -> Bools:
+        flags, kind = np.zeros(len(values), bool), values.type
+        if pa.types.is_struct(kind):
+            for child, inner in zip(kind, values.flatten(), strict=True):
+                flags |= self._suspect_cells(f"{path}.{child.name}", inner, ids)
+        elif pa.types.is_list(kind) or pa.types.is_large_list(kind):
+            owners = np.repeat(np.arange(len(values)), numbers(pc.list_value_length(values)))
+            flags[owners[self._suspect_cells(path, values.flatten(), ids)]] = True
+        else:
+            if is_text(kind) and (packed := matches(values, _PACKED)).any():
+                flags[packed] = self.suspects(values.filter(packed))
+            if may_cite(path):
+                with suppress(pa.ArrowInvalid):  # bytes that are no text
+                    text = whole(as_text(values))
+                    flags |= matches(joined([f"{path} ", text]), MARK_HINT) | (numbers(pc.is_in(text, ids)) > 0)
+        return flags
+
+
+def may_cite(path: str) -> bool:
+    """Whether a field may be one of another post, as `quoted.id` is and `retweet_count` is not."""
+    return bool(CITED.search(path.rpartition(".")[0]) or re.search(r"(^|\.)(includes\.|quoted_)", path))

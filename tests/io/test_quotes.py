@@ -1,0 +1,107 @@
+"""A private or deleted post is not written as part of the record that quotes it."""
+
+import json
+import logging
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import fastsum
+from fastsum.io import open_source
+
+OWN, OPEN, SECRET = "The ferry is back in port", "Boats leave at nine today", "These words are for nobody"
+
+
+def v1(id_, text, hidden=False, **more):
+    return {"id_str": id_, "text": text, "user": {"screen_name": "ann", "protected": hidden}, **more}
+
+
+def toot(id_, text, hidden=False, **more):
+    return {"id": id_, "content": text, "account": {"acct": "a"}, "visibility": ("public", "direct")[hidden], **more}
+
+
+def graph(id_, text, hidden=False, **more):
+    user = {"user_results": {"result": {"legacy": {"protected": hidden}}}}
+    return {"rest_id": id_, "legacy": {"full_text": text}, "core": user, **more}
+
+
+def note(id_, text, hidden=False, **more):
+    return {"id": id_, "content": text, "attributedTo": "ann", "to": [("as:Public", "ann/followers")[hidden]], **more}
+
+
+def v2(id_, text, hidden=False, **more):
+    return {"id": id_, "text": text, "author_id": f"7{id_}", "author": {"protected": hidden}, **more}
+
+
+QUOTING = {
+    "v1.1": lambda *post: v1("1", OWN, quoted_status=v1(*post)),
+    "quote in a quote": lambda *post: v1("1", OWN, quoted_status=v1("2", OPEN, quoted_status=v1(*post))),
+    "mastodon": lambda *post: toot("1", OWN, quote={"state": "accepted", "quoted_status": toot(*post)}),
+    "graphql": lambda *post: graph("1", OWN, quoted_status_result={"result": graph(*post)}),
+    "activitypub": lambda *post: note("1", OWN, inReplyTo=note(*post)),
+    "v2 flattened": lambda *post: v2("1", OWN, referenced_tweets=[{"type": "quoted", **v2(*post)}]),
+    "columns": lambda id_, text, hidden: {"text": OWN, "quoted_id": id_, "quoted_text": text, "quoted_private": hidden},
+}
+
+
+def files(save, tmp_path, records):
+    pq.write_table(pa.Table.from_pylist(records), tmp_path / "nested.parquet")
+    pd.json_normalize(records).to_parquet(tmp_path / "flat.parquet")
+    pd.json_normalize(records).to_csv(tmp_path / "flat.csv", index=False)
+    tables = [tmp_path / name for name in ("nested.parquet", "flat.parquet", "flat.csv")]
+    return [save("posts.jsonl", records), save("posts.json", json.dumps(records, indent=1)), *tables]
+
+
+def written(tweets, tmp_path, **options):
+    opened = open_source(tweets, **options)
+    for name in ("out.jsonl", "out.csv", "out.parquet"):
+        opened.write(range(len(opened)), out := tmp_path / name)
+        assert set(fastsum.read(out)["text"].to_pylist()) == {OWN}
+        yield str(pq.read_table(out).to_pylist()) if name == "out.parquet" else out.read_text()
+
+
+@pytest.mark.parametrize("quoting", QUOTING.values(), ids=QUOTING)
+def test_a_private_quote(save, tmp_path, quoting):
+    records = [quoting("909", SECRET, True), quoting("808", OPEN, False)]
+    for tweets in (*files(save, tmp_path, records), records, pd.json_normalize(records)):
+        for out in written(tweets, tmp_path):
+            assert (SECRET in out, "909" in out, OPEN in out) == (False, True, True), tweets
+        assert all(SECRET in out for out in written(tweets, tmp_path, private=True))
+
+
+@pytest.mark.parametrize("quoting", QUOTING.values(), ids=QUOTING)
+@pytest.mark.parametrize("elsewhere", [{"delete": {"status": {"id_str": "909"}}}, v1("909", SECRET, True)])
+def test_a_quote_that_another_file_withdraws(save, tmp_path, quoting, elsewhere):
+    for path in files(save, tmp_path, [quoting("909", SECRET, False), quoting("808", OPEN, False)]):
+        for out in written([path, save("other.jsonl", [elsewhere])], tmp_path):
+            assert (SECRET in out, "909" in out, OPEN in out) == (False, True, True), path
+
+
+def test_quotes_in_includes_and_in_strings(save, tmp_path):
+    post = {"id": "1", "text": OWN, "author_id": "7", "referenced_tweets": [{"type": "quoted", "id": "9"}]}
+    includes = {"tweets": [{"id": "9", "text": SECRET, "author_id": "8"}], "users": [{"id": "8", "protected": True}]}
+    pd.DataFrame([QUOTING["v1.1"]("9", SECRET, True)]).to_csv(tmp_path / "printed.csv")
+    event = {"event": "update", "payload": json.dumps(QUOTING["mastodon"]("9", SECRET, True))}
+    page = save("page.jsonl", [{"data": [post], "includes": includes}])
+    for path in (page, tmp_path / "printed.csv", save("events.jsonl", [event])):
+        assert not any(SECRET in out for out in written(path, tmp_path))
+
+
+def test_required_fields_and_other_types_survive(tmp_path, caplog):
+    caplog.set_level(logging.INFO, "fastsum")
+    fields = [pa.field("id", pa.int32()), pa.field("text", pa.string(), False), pa.field("private", pa.bool_(), False)]
+    quotes = [{"id": 8, "text": OPEN, "private": False}, {"id": 9, "text": SECRET, "private": True}, None]
+    table = pa.table({"text": [OWN] * 3, "quote": pa.array(quotes, pa.struct(fields))})
+    fastsum.subset(table, k=3, method="random").write(tmp_path / "out.parquet")
+    quotes[1] = {"id": 9, "text": None, "private": None}
+    assert pq.read_table(tmp_path / "out.parquet")["quote"].to_pylist() == quotes
+    assert "In 1 record," in caplog.text
+
+
+def test_an_account_is_no_quote_and_a_page_s_own_posts_keep_their_places(save, tmp_path):
+    path = save("posts.jsonl", [v1("1", OWN, in_reply_to_user={"screen_name": "bo", "protected": True})])
+    assert next(written(path, tmp_path)) == path.read_text()
+    page = save("page.jsonl", [{"pinned": [v1("9", SECRET, True), v1("1", OWN)]}])
+    assert not any(SECRET in out for out in written(page, tmp_path))
