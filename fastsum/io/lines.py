@@ -66,6 +66,15 @@ class LineReader:
         """Whether some dates could be read in more than one order."""
         return self._scan.mapping is not None and self._scan.mapping.has_ambiguous_times
 
+    @property
+    def header(self) -> str:
+        """A CSV's header line. Set before the first lines, it names their columns unless they bring another."""
+        return (self._scan.format or self._scan).header.decode(errors="replace")
+
+    @header.setter
+    def header(self, line: str) -> None:
+        self._scan.header = line.encode(errors="replace")
+
     def resume(self, head: bytes, line: int) -> None:
         """Learn the format from a file's first lines, and take the next lines to come after `line` others."""
         self._scan.cut(head)

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -11,12 +12,14 @@ import numpy as np
 import pyarrow as pa
 
 from fastsum._util.errors import InputError
+from fastsum.io.columns import without_rows
 from fastsum.io.fields.contents import NoTextError, no_text
 from fastsum.io.fields.layouts import USUAL
 from fastsum.io.fields.mapping import Mapping
 from fastsum.io.fields.omissions import NOTHING, Screened
 from fastsum.io.files import Decoder, extension
 from fastsum.io.formats.blocks import NOT_UTF8, Block, Format, Parsed, PlainText
+from fastsum.io.formats.headers import totals
 from fastsum.io.formats.json_records import MOST_NOTICES, SCRIPT_START, JsonDocument, JsonLines
 from fastsum.io.schema import FIELDS, LONGEST_RECORD, ReadOptions, log, no_posts, schema_of
 
@@ -74,6 +77,8 @@ class Scan:
         self.posts = self.others = self.broken = 0
         self.rest = b""
         """The start of a record that has not ended."""
+        self.header = b""
+        """That of the file which this one goes on from, for rows that come without their own."""
         self.lines = self._records = self._bytes = self._broken_bytes = 0
         self._first_fault, self._has_notices = "", False
 
@@ -94,7 +99,11 @@ class Scan:
                 self.rest, self.lines = b"", self.lines + data.count(b"\n")
                 return None
             self.format = sniff(self.name, data, self._options.get("text"), lines_only=self._endless)
-            if (title := self.format.preamble.strip()) and not (self.format.header or self.format.sampled):
+            if self.header:
+                from fastsum.io.formats.csv_records import continued
+
+                self.format = continued(self.header, data, self.format)
+            if (title := self.format.preamble.strip(b' \t\r\n"')) and not (self.format.header or self.format.sampled):
                 self._warn(f"{self.name}: skipped {title[:60].decode(errors='replace')!r} as a title")
             self.lines += self.format.preamble.count(b"\n")
             data = data[len(self.format.preamble) :]
@@ -136,7 +145,20 @@ class Scan:
         if self.mapping is None:
             return self.format.parse(block, ["text"])
         wanted = extra or [*self.mapping.paths(list(FIELDS)), *self.mapping.screen.paths]
-        return self.format.parse(block, list(dict.fromkeys([*self.mapping.paths(["text"]), *wanted])))
+        is_table = self.format.extension in (".csv", ".tsv")
+        paths = [*self.mapping.paths(["text", "created_at"] if is_table else ["text"]), *wanted]
+        parsed = self.format.parse(block, list(dict.fromkeys(paths)))
+        return self._without_totals(block, parsed, self.mapping) if is_table else parsed
+
+    def _without_totals(self, block: Block, parsed: Parsed, mapping: Mapping) -> Parsed:
+        sums = totals(mapping, parsed.fields.__getitem__, lambda rows: block.records.take(parsed.records[rows]))
+        if not len(sums):
+            return parsed
+        self._warn(
+            f"{self.name}: skipped {block.record(parsed.records[sums[0]]).decode().strip()[:60]!r} as a row of totals"
+        )
+        fields = {path: without_rows(column, sums) for path, column in parsed.fields.items()}
+        return replace(parsed, fields=fields, records=np.delete(parsed.records, sums), others=parsed.others + len(sums))
 
     def convert(self, placed: Placed, parsed: Parsed) -> tuple[pa.Table, Screened]:
         """A block's posts as `FIELDS`, and which of them, and of others, are to be left out."""

@@ -30,6 +30,7 @@ class Mark(NamedTuple):
     checksums: Sequence[int] = ()  # of the last `MARK_LINES` lines that are not blank
     path: str = ""  # the one that was being followed, if known
     modified: int = 0  # the file's time, in nanoseconds
+    header: str = ""  # of a CSV, which may be truncated and go on without it
 
     @classmethod
     def saved(cls, fields: list[Any]) -> "Mark":
@@ -37,6 +38,7 @@ class Mark(NamedTuple):
         mark = cls(*fields)
         counts = mark.offset, mark.line, abs(mark.modified), *mark.checksums
         require([type(count) is int and 0 <= count < 1 << 63 for count in counts], "marks")
+        require([type(mark.header) is str], "marks")
         return mark
 
 

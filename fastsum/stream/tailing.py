@@ -91,7 +91,10 @@ class Tail:
 
     def _resume(self) -> None:
         handle = self._file.fileno()
-        if mark := max((mark for mark in self._marks if places.fits(mark, self._file)), default=None):
+        mark = max((mark for mark in self._marks if places.fits(mark, self._file)), default=None)
+        if last := mark or next((mark for mark in reversed(self._marks) if mark.path == self._path), None):
+            self._reader.header = last.header
+        if mark:
             self._marks.remove(mark)
             self._offset, self._line, self._checksums = mark.offset, mark.line, list(mark.checksums)
             self._before = places.ending_at(self._file, mark.offset)
@@ -107,7 +110,8 @@ class Tail:
     @property
     def marks(self) -> list[Mark]:
         """The marks given, with this file's moved on to just after the last post returned."""
-        own = Mark(self._offset, self._line, places.digest(self._before), self._checksums, self._path, self._modified)
+        place = self._offset, self._line, places.digest(self._before), self._checksums
+        own = Mark(*place, self._path, self._modified, self._reader.header)
         return self._marks + [own] * bool(self.is_file and self._offset)
 
     @property

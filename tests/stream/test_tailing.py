@@ -190,3 +190,38 @@ def test_any_mix_of_writing_rotating_reading_and_restarting_loses_nothing(run, c
     with closing(tail):
         assert numbers + drain(tail) == list(range(count + 1))
     assert [record.message for record in caplog.records if record.levelname == "WARNING"] == []
+
+
+@pytest.mark.parametrize("name", ["log.csv", "log"])
+@pytest.mark.parametrize("copied", [False, True])
+@pytest.mark.parametrize("start", ["", "id;text;visibility\n", "\0" * 99])
+def test_a_truncated_csv_keeps_its_header(run, name, copied, start):
+    log = Path(name)
+    log.write_text("id;text;visibility\n1;post 1;public\n")
+    with closing(Tail(name, [])) as tail:
+        assert (drain(tail), run(log)[0]) == ([1], [1])
+        for number in (2, 3):
+            if copied:
+                shutil.copy(log, f"{name}-2024010{number}")
+            log.write_text(f"{start}{number};post {number};public\n9{number};post 9;direct\n")
+            assert (drain(tail), run(log)[0]) == ([number], [number])
+        append(b"id;text;visibility\n\xef\xbb\xbfid;text;visibility\n4;post 4;public\n", log)
+        assert (drain(tail), run(log)[0]) == ([4], [4])
+
+
+@pytest.mark.parametrize("after", [b"text,id\npost 2,7\n", b"body,lang,key\npost 2,en,7\n", lines(2)])
+def test_a_new_header_or_format_replaces_the_old(run, after):
+    log = Path("log.csv")
+    log.write_text("id,text\n1,post 1\n")
+    assert run(log)[0] == [1]
+    log.write_bytes(after)
+    assert run(log)[0] == [2]
+
+
+def test_a_mark_saved_without_a_header_learns_it(run):
+    Path("log.csv").write_text("id,text\n1,post 1\n")
+    with closing(Tail("log.csv", [])) as tail:
+        drain(tail)
+    with closing(Tail("log.csv", [Mark.saved(list(tail.marks[0][:6]))])) as tail:
+        Path("log.csv").write_text("2,post 2\n")
+        assert drain(tail) == [2]

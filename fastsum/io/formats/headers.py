@@ -1,12 +1,22 @@
-"""Which of a table's first rows names its columns, since titles may stand above it, and what the names are."""
+"""The rows of a table that are not posts: titles, the header with its names, and totals."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+import numpy as np
+
+from fastsum._util.arrays import Int64s
+from fastsum.io.columns import Column
 from fastsum.io.fields.contents import is_sentence
 from fastsum.io.fields.layouts import POST_NAMES, find_layout, plain_name
+from fastsum.io.fields.mapping import Mapping
+from fastsum.io.values import matches
 
 HEADER_ROWS, _TITLES = 20, 3
+_TOTALS = (
+    r'(?i)^[\s",;|]*((grand |sub)?total[es]?|sum|summe|gesamt|totaal|итого|合计|合計)[ :"]*[,;|\t]'
+    r'[\s",;|]*-?\d[\d\s",;|.%-]*$'
+)
 
 
 def column_names(header: Sequence[str]) -> list[str]:
@@ -44,6 +54,20 @@ def first_row(rows: Sequence[Sequence[str]]) -> tuple[int, bool]:
     if any(len(digits) > 1 and not digits[0] and all(digits[1:]) for digits in starts):
         return at, True
     return at, all(map(_is_name, rows[at]))
+
+
+def totals(mapping: Mapping, get: Callable[[str], Column], lines: Callable[[Int64s], Column]) -> Int64s:
+    """The rows that hold only a word such as "Total" and numbers. `lines` spells rows with their cells delimited.
+
+    Where that word is the text, it may be a post. It is none if it ends the rows and lacks the time of the one before.
+    """
+    texts, times = (list(map(get, mapping.paths([name]))) for name in ("text", "created_at"))
+    lacking = np.all([~matches(text, "") for text in texts], axis=0)
+    if times and len(lacking):
+        timed = np.any([matches(time[-2:], "") for time in times], axis=0)
+        lacking[-1] |= not timed[-1] and timed[:-1].all()
+    rows = np.flatnonzero(lacking)
+    return rows[matches(lines(rows), _TOTALS)] if len(rows) else rows
 
 
 def _is_name(cell: str) -> bool:

@@ -12,12 +12,13 @@ import pyarrow.compute as pc
 
 from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
-from fastsum.io.columns import Column, blank_to_null, integers, is_text, numbers, strings
+from fastsum.io.columns import Column, blank_to_null, integers, is_text, numbers, strings, without_rows
 from fastsum.io.fields.contents import listing
 from fastsum.io.files import File
-from fastsum.io.formats.headers import HEADER_ROWS, column_names, find_header, first_row
+from fastsum.io.formats.headers import HEADER_ROWS, column_names, find_header, first_line, first_row, totals
 from fastsum.io.schema import ReadOptions, log
 from fastsum.io.tables import Frame, Posts
+from fastsum.io.values import joined
 
 _FLAGS = strings(["true", "false"])
 
@@ -51,7 +52,14 @@ class _Worksheet(Frame):
 
 def _values(book: fastexcel.ExcelReader, sheet: str, skipped: int, rows: Int64s, cells: pa.Table) -> pa.Table:
     empty = {at: "string" for at, column in enumerate(cells.columns) if column.null_count == len(column)}
-    return _load(book, sheet, skipped, schema_sample_rows=None, dtypes=empty).take(integers(rows - skipped))
+    length = int(rows[-1]) + 1 - skipped  # a label below the posts must not make a column of numbers text
+    return _load(book, sheet, skipped, n_rows=length, schema_sample_rows=None, dtypes=empty).take(
+        integers(rows - skipped)
+    )
+
+
+def _lines(cells: pa.Table, rows: Int64s) -> Column:
+    return joined([part for column in cells.take(integers(rows)).columns for part in (column.fill_null(""), ",")][:-1])
 
 
 def _sheet(book: fastexcel.ExcelReader, sheet: str, name: str, options: ReadOptions, guess: bool) -> Frame | None:
@@ -63,13 +71,22 @@ def _sheet(book: fastexcel.ExcelReader, sheet: str, name: str, options: ReadOpti
     if header is None and not (guess and top):
         return None
     at, is_header = first_row(top) if header is None else (header, True)
+    if header is None and all(sum(map(bool, row)) == 1 for row in top):
+        lines = dict(zip(rows.tolist(), map("".join, top), strict=False))
+        line, is_header = first_line([lines.get(row, "") for row in range(max(lines) + 1)])
+        if (at := list(lines).index(line)) and not is_header:
+            log.warning(f"{name}: skipped {''.join(top[0])[:60]!r} as a title")
     names, start = column_names(top[at] if is_header else [""] * len(top[at])), at + is_header
     posts = table.slice(start).rename_columns(names)
     if others := [other for other in book.sheet_names if other != sheet]:
         log.warning(f"{name}: read the sheet {sheet!r} and not {listing(others)}")
-    return _Worksheet(
-        name, posts, partial(_values, book, sheet, int(rows[at]) + is_header, rows[start:], posts), options
-    )
+    values, rows = partial(_values, book, sheet, int(rows[at]) + is_header), rows[start:]
+    read = _Worksheet(name, posts, partial(values, rows, posts), options)
+    if not len(sums := totals(read.mapping, posts.column, partial(_lines, posts))):
+        return read
+    log.warning(f"{name}: skipped {_lines(posts, sums)[0].as_py()[:60]!r} as a row of totals")
+    posts, rows = without_rows(posts, sums), np.delete(rows, sums)
+    return _Worksheet(name, posts, partial(values, rows, posts), options)
 
 
 def worksheet(file: File, options: ReadOptions) -> Frame | Posts:
