@@ -62,8 +62,10 @@ def totals(mapping: Mapping, get: Callable[[str], Column], lines: Callable[[Int6
     Where that word is the text, it may be a post. It is none if it ends the rows and lacks the time of the one before.
     """
     texts, times = (list(map(get, mapping.paths([name]))) for name in ("text", "created_at"))
+    if not any(column.null_count for column in (*texts, *times)):
+        return np.empty(0, np.int64)
     lacking = np.all([~matches(text, "") for text in texts], axis=0)
-    if times and len(lacking):
+    if times:
         timed = np.any([matches(time[-2:], "") for time in times], axis=0)
         lacking[-1] |= not timed[-1] and timed[:-1].all()
     rows = np.flatnonzero(lacking)
