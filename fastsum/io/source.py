@@ -79,7 +79,7 @@ class Source:
         if not files and isinstance(parts[0], Posts):  # a stream opens one for every update
             self._dropped = {parts[0]: _NO_ROWS}
         self._skipped: dict[str, int] = {}
-        self._notices, self._blanked = NOTHING.notices, _NO_ROWS
+        self._notices, self._blanked, self._blanked_ids = NOTHING.notices, _NO_ROWS, _NO_IDS
 
     @property
     def paths(self) -> list[str] | None:
@@ -225,7 +225,10 @@ class Source:
             path,
             format,
             exact,
-            Withheld(gone | (set(left_out.to_pylist()) - edits - {None, ""}), bool(self.options.get("private"))),
+            Withheld(
+                gone | ({*left_out.to_pylist(), *self._blanked_ids.to_pylist()} - edits - {None, ""}),
+                bool(self.options.get("private")),
+            ),
             None if added is None else added.take(rows),
         )
 
@@ -261,6 +264,7 @@ class Source:
                 self._skipped[cause] = self._skipped.get(cause, 0) + len(self._dropped[part]) - before
             if not self._files and isinstance(part, Frame) and len(self._dropped[part]):
                 self._blanked, self._dropped[part] = self._dropped[part], _NO_ROWS
+                self._blanked_ids = part.take(self._blanked, ["id"])["id"]
                 part.blank(self._blanked)
                 log.info(f"Skipped {self._causes()}")
         return self._dropped

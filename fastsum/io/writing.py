@@ -31,7 +31,7 @@ Shares: TypeAlias = Sequence[tuple[Part, Int64s]]
 
 _DELIMITED = {".csv": ",", ".tsv": "\t"}
 _EXTENSIONS = (".parquet", *_DELIMITED, ".jsonl", ".ndjson", ".json", ".js", ".txt")
-_PIECE, _BATCH = 1 << 22, 1 << 10
+_PIECE, _BATCH = 1 << 22, 1 << 12
 
 
 class _Records(Posts):
@@ -110,28 +110,30 @@ def _table(shares: Shares, withheld: Withheld) -> pa.Table:
     return pa.table(columns)
 
 
-def _json_records(shares: Shares, withheld: Withheld) -> Iterator[bytes]:
+def _json_records(shares: Shares, withheld: Withheld, separator: str) -> Iterator[bytes]:
+    """Runs of records, with the separator between those of a run."""
     for part, rows in shares:
         if isinstance(part, RowFile) and isinstance(part.format, JsonLines):
             lines = (line for chosen in part.chosen(rows) for line in part.format.trimmed(*chosen))
             while some := list(islice(lines, _BATCH)):
-                yield from withheld.lines(some)
+                yield separator.encode().join(withheld.lines(some))
         else:
             batches = withheld.table(part.records(rows)).to_batches(_BATCH)
-            yield from chain.from_iterable(thread_map(_json_objects, batches))
+            yield from thread_map(partial(_json_objects, separator), filter(len, batches))
 
 
-def _json_objects(batch: pa.RecordBatch) -> list[bytes]:
+def _json_objects(separator: str, batch: pa.RecordBatch) -> bytes:
     """Spelled a column at a time, which is many times faster than a record at a time."""
     keys = (f"{', ' if at else '{'}{as_json(name)}: " for at, name in enumerate(batch.schema.names))
     values = (_json_values(column).fill_null("null") for column in batch.columns)
-    return list(joined([*chain(*zip(keys, values, strict=True)), "}"]).cast(pa.binary()).to_pylist())
+    objects = joined([*chain(*zip(keys, values, strict=True)), "}"]).cast(pa.binary())
+    return separator.encode().join(objects.to_numpy(zero_copy_only=False))
 
 
 def _json_values(column: pa.Array) -> Column:
     if pa.types.is_timestamp(column.type):
-        spelled = pc.replace_substring(as_text(column), " ", "T")
-        column = pc.replace_substring_regex(spelled, r"^(.{19})(?:\.0+|(\.\d+))?(Z|[+-]\d{4}|)$", r"\1\2\3")
+        zeros = "." + "0" * max(1, 3 * ("s", "ms", "us", "ns").index(column.type.unit))
+        return joined(['"', pc.replace_substring(pc.replace_substring(as_text(column), " ", "T"), zeros, ""), '"'])
     if pa.types.is_integer(column.type):
         return as_text(column)
     if is_text(column.type):
@@ -153,10 +155,10 @@ def _json(shares: Shares, withheld: Withheld, kind: str) -> Iterator[bytes]:
     source = shares[0][0].format if isinstance(shares[0][0], RowFile) else None
     array = source.is_array if isinstance(source, JsonDocument) else not isinstance(source, JsonLines)
     if kind in (".jsonl", ".ndjson") or not array:
-        yield from (record + b"\n" for record in _json_records(shares, withheld))
+        yield from (record + b"\n" for record in _json_records(shares, withheld, "\n"))
         return
     yield (source.preamble if isinstance(source, JsonDocument) and kind == ".js" else b"") + b"["
-    for at, record in enumerate(_json_records(shares, withheld)):
+    for at, record in enumerate(_json_records(shares, withheld, ",\n")):
         yield b",\n"[not at :] + record
     yield b"\n]\n"
 

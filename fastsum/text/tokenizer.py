@@ -118,6 +118,9 @@ class Tokenizer:
         ids, indptrs, posts, used = np.empty(0, np.int32), [np.zeros(1, np.int64)], 0, 0
         for texts in batches:
             chunks, posts = list(_chunks(texts)), posts + len(texts)
+            if len(chunks) > 1 and not len(self):  # or the first chunks would miss every word, the commonest too
+                offsets, data = chunks[0]
+                self._complete(*self._look_up((offsets[: len(offsets) // 8 + 2], data)))
             most = sum(_most_words(offsets) for offsets, _ in chunks)
             if used + most > len(ids):
                 later = used if total is None else most * max(0, total - posts) // (2 * len(texts))

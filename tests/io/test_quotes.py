@@ -79,6 +79,14 @@ def test_a_quote_that_another_file_withdraws(save, tmp_path, quoting, elsewhere)
             assert (SECRET in out, "909" in out, OPEN in out) == (False, True, True), path
 
 
+def test_a_quote_of_a_private_row_of_the_same_frame(tmp_path):
+    private = {"id_str": "909", "text": SECRET, "user": {"screen_name": "bo", "protected": True}}
+    quoting = {"id_str": "1", "text": OWN, "user": {"screen_name": "ann", "protected": False}}
+    records = [quoting | {"quoted_status": {"id_str": "909", "text": SECRET}}, private]
+    fastsum.subset(records, ratio=1).write(path := tmp_path / "out.jsonl")
+    assert (OWN in path.read_text(), SECRET in path.read_text()) == (True, False)
+
+
 def test_quotes_in_includes_and_in_strings(save, tmp_path):
     post = {"id": "1", "text": OWN, "author_id": "7", "referenced_tweets": [{"type": "quoted", "id": "9"}]}
     includes = {"tweets": [{"id": "9", "text": SECRET, "author_id": "8"}], "users": [{"id": "8", "protected": True}]}
