@@ -1,12 +1,14 @@
 """The decorators that own fastsum's compile options."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
-from numba.extending import lower_builtin, register_jitable, type_callable
+from numba.extending import is_jitted, lower_builtin, register_jitable, type_callable
 
 from fastsum._jit.cache import Cache
 from fastsum._jit.compiler import compile_step
@@ -14,9 +16,22 @@ from fastsum._jit.compiler import compile_step
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Compiling makes millions of objects that live on, and looking for garbage among them takes a fifth of it."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def _compile(function: Function, *, allocates: bool) -> Function:
     dispatcher = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=allocates)
-    dispatcher._cache = Cache(function)
+    if is_jitted(dispatcher):
+        dispatcher._cache, dispatcher.compile = Cache(function), _without_collection()(dispatcher.compile)
     return cast(Function, dispatcher)
 
 

@@ -24,7 +24,7 @@ def _follow(posts: Path) -> object:
     from fastsum.io import open_source
 
     lines, state = posts.with_name("stream.jsonl"), posts.with_name("state")
-    open_source(posts).write(np.arange(POSTS // 2), lines)
+    open_source(posts).write(np.arange(POSTS), lines)
     (stream := fastsum.Stream()).update(lines)
     stream.save(state)
     return stream.timeline()
