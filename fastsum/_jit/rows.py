@@ -17,14 +17,17 @@ _MOST_COLUMNS = 4 * COLUMNS  # whose sums fit in the registers
 
 def _add_rows(builder: Any, table: Any, width: Any, rows: Any, scales: Any, count: Any, out: Any) -> Any:
     def add(first: Any, columns: int) -> None:
-        vector = ir.VectorType(ir.FloatType(), columns)
-        sums = cgutils.alloca_once_value(builder, vector(None))
+        vector = ir.VectorType(ir.FloatType(), COLUMNS)  # one vector of 48 would go through memory
+        starts = [builder.add(first, first.type(at)) for at in range(0, columns, COLUMNS)]
+        sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in starts]
         with cgutils.for_range(builder, count) as loop:
             row = builder.zext(_load(builder, rows, loop.index, ir.IntType(32)), width.type)
             scale = _spread(builder, _load(builder, scales, loop.index, ir.FloatType()), vector)
-            values = _load(builder, table, builder.add(builder.mul(row, width), first), vector)
-            builder.store(builder.fadd(builder.load(sums), builder.fmul(scale, values)), sums)
-        _store(builder, out, first, builder.load(sums))
+            for start, own in zip(starts, sums, strict=True):
+                values = _load(builder, table, builder.add(builder.mul(row, width), start), vector)
+                builder.store(builder.fadd(builder.load(own), builder.fmul(scale, values)), own)
+        for start, own in zip(starts, sums, strict=True):
+            _store(builder, out, start, builder.load(own))
 
     with cgutils.for_range_slice(builder, width.type(0), width, width.type(_MOST_COLUMNS)) as (first, _):
         for columns in range(COLUMNS, _MOST_COLUMNS + 1, COLUMNS):

@@ -147,7 +147,7 @@ def without_rows(posts: Column | pa.Table, dropped: Int64s, start: int = 0) -> C
 
 def take_rising(column: Column, rows: Array) -> pa.ChunkedArray:
     """`take` for rising rows. Arrow's own would first join all the chunks, which overflows at 2 GiB of text."""
-    if (plain := without_views(pa.field("", column.type)).type) != column.type:
+    if column.type != pa.string() and (plain := without_views(pa.field("", column.type)).type) != column.type:
         column = column.cast(plain)
     chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
     if len(chunks) == 1:

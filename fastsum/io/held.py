@@ -21,7 +21,7 @@ from fastsum.io.tables import Posts
 from fastsum.io.values import reordered
 
 HELD = (*COLUMNS, "retweeted")
-_BLOCKS_A_TASK, _FEW_ROWS = 256, 1 << 12
+_BLOCKS_A_RUN, _RUNS_A_TASK, _FEW_ROWS = 16, 16, 1 << 12
 
 
 def is_sparse(rows: int, blocks: int) -> bool:
@@ -153,9 +153,10 @@ class Indexed(Held):
 
     def _take(self, name: str, rows: Int64s) -> pa.ChunkedArray:
         shares = list(rows_by_piece(np.arange(0, len(self), self._step(name)), rows))
+        runs = [shares[start : start + _BLOCKS_A_RUN] for start in range(0, len(shares), _BLOCKS_A_RUN)]
         with nullcontext() if is_sparse(len(rows), len(shares)) else executor(None):
-            parts = worker_map(HeldColumn(self, name).take, shares, _BLOCKS_A_TASK)
-            return pa.chunked_array([chunk for part in parts for chunk in part.chunks], TYPES[name])
+            parts = worker_map(HeldColumn(self, name).take, runs, _RUNS_A_TASK)
+            return pa.chunked_array([chunk for part in parts for chunk in part], TYPES[name])
 
     def rows(self, name: str) -> Int64s:
         """A column of rising row numbers."""
@@ -183,9 +184,10 @@ class HeldColumn(NamedTuple):
     posts: Held
     name: str
 
-    def take(self, share: tuple[int, Int64s]) -> pa.ChunkedArray:
-        """Some rising rows of one block of an index."""
-        return take_rising(cast(Indexed, self.posts).block(self.name, share[0]), share[1])
+    def take(self, shares: list[tuple[int, Int64s]]) -> list[pa.Array]:
+        """Some rising rows of each of some blocks of an index."""
+        blocks = ((cast(Indexed, self.posts).block(self.name, number), own) for number, own in shares)
+        return [chunk for block, own in blocks for chunk in take_rising(block, own).chunks]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _index_column, (cast(Indexed, self.posts).index, self.name)

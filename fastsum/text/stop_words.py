@@ -12,7 +12,7 @@ import stopwordsiso
 
 from fastsum._jit.decorators import kernel
 from fastsum._jit.intrinsics import SEED, mix, prefetch
-from fastsum._util.arrays import Bools, Bytes, Int32s, Int64s, distinct, read_only
+from fastsum._util.arrays import Array, Bools, Bytes, Int32s, Int64s, distinct, read_only
 from fastsum._util.errors import InputError
 from fastsum._util.parallel import map_ranges
 from fastsum.kernels.rows import row_of_entries, take_tokens
@@ -120,26 +120,31 @@ def _sample(tokens: Tokens, sizes: Int64s, entries: Int32s) -> Tokens:
         share *= 4
 
 
+def _winners(votes: Array) -> tuple[Int64s, Array]:
+    winners = votes.argmax(axis=1)
+    return winners, votes[np.arange(len(votes)), winners]
+
+
 def _vote(sample: Tokens, entries: Int32s, listed: Bools) -> tuple[Bools, int]:
     """Return which of the listed words to drop, and the main language. `entries` gives each word's row in `listed`.
 
     A language is present if it wins 1 post in 200, by three or more of its words. Its word is dropped if a third of
     the posts that have the word are in such a language: `die` goes from German posts, and stays among English ones.
     """
-    entry = entries[sample.ids]
-    post = row_of_entries(sample.indptr)
-    post, entry = np.divmod(distinct((post * len(listed) + entry)[entry >= 0]), max(1, len(listed)))
+    entry = entries.take(sample.ids)
+    pairs = distinct(np.compress(entry >= 0, row_of_entries(sample.indptr) << 32 | entry))
+    post, entry = pairs >> 32, pairs & 0xFFFFFFFF
     if not len(post):
         return np.zeros(len(listed), np.bool_), 0
     is_first = np.diff(post, prepend=-1) > 0
     packed = listed.astype(np.int16).view(np.int64)  # four languages are added at once
     votes = np.add.reduceat(packed.take(entry, 0), np.flatnonzero(is_first)).view(np.int16)
-    wins = np.bincount(votes.argmax(axis=1)[votes.max(axis=1) >= 3], minlength=listed.shape[1])
+    winner, most = _winners(votes)
+    wins = np.bincount(winner[most >= 3], minlength=listed.shape[1])
     present = wins * 200 >= len(sample.indptr) - 1
     present[0] = True
-    votes *= present
-    post = np.cumsum(is_first) - 1
-    at_home = listed[entry, votes.argmax(axis=1)[post]] & (votes.max(axis=1) >= 2)[post]
+    post, (winner, most) = np.cumsum(is_first) - 1, _winners(votes[:, present])
+    at_home = listed[entry, np.flatnonzero(present)[winner[post]]] & (most >= 2)[post]
     usual = 3 * np.bincount(entry[at_home], minlength=len(listed)) >= np.bincount(entry, minlength=len(listed))
     main = int(wins.argmax()) if 5 * wins.max() >= len(sample.indptr) - 1 else 0
     return listed[:, main] | (usual & listed[:, present].any(axis=1)), main
