@@ -93,7 +93,7 @@ def test_stems_follow_the_language():
     assert stems_of(pa.array(["洪水", "floods"]), "zh").to_pylist() == ["洪水", "floods"]
 
 
-@given(sets, seeds, st.sampled_from([1, 16, 21]))
+@given(sets, seeds, st.sampled_from([1, 16, 21, 48, 64, 96]))
 def test_products(rows, rng, width):
     sparse = matrix(rows, rng.random(sum(map(len, rows))))
     plain = [
