@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools
 from fastsum.io.columns import is_text, numbers, strings, whole
+from fastsum.io.fields.layouts import POST_NAMES, plain_name
 from fastsum.io.fields.omissions import MARK_HINT, is_marked
 from fastsum.io.formats.json_posts import CITED, Record, cited_posts, leaves
 from fastsum.io.formats.json_records import load
@@ -20,7 +21,7 @@ from fastsum.io.values import as_json, as_text, joined, matches
 
 _ID = re.compile(r"(?i)((status|tweet|post|rest)_?)?id(_str)?|uri")
 _SPELLED_ID = re.compile(r"""(?:[iI][dD](?:_str)?|uri)\\*["']+\s*:[\s\\"']*([^\s"',}]+)""")
-_ACCOUNT = re.compile(r"(?i)(user|author|account|owner)(s|_results)?\W?$")
+_NO_POST = re.compile(r"(?i)(user|author|account|owner|editor|credit|mention|place|edited_?by)(s|_results)?\W?$")
 _HEAD = re.compile(r"[^.]+\.|quoted_")  # a flat table spells an object as `quoted_status.text` or `quoted_text`
 _PACKED = r"""^\[?\{\s*u?["']"""  # an object in a string, as JSON or as Python prints it
 
@@ -56,7 +57,7 @@ class Withheld:
             return [self._stripped(child, is_cited) for child in value]
         if isinstance(value, str) and re.match(_PACKED, value):
             for parse in (json.loads, ast.literal_eval):
-                with suppress(ValueError, SyntaxError, TypeError):
+                with suppress(ValueError, SyntaxError, TypeError, RecursionError):
                     kept = self._stripped(loaded := parse(value), is_cited)
                     return value if kept == loaded else as_json(kept)
         if not isinstance(value, dict):
@@ -76,8 +77,10 @@ class Withheld:
         return {key: kept[key] for key in value if key in kept}
 
     def _child(self, key: str, child: Any, is_cited: bool) -> Any:
+        if not is_cited and isinstance(child, str) and plain_name(key) in POST_NAMES:
+            return child  # a post's own words, though they may look like JSON
         is_cited = is_cited or key.startswith("includes") or bool(CITED.search(key))
-        return self._stripped(child, is_cited and not _ACCOUNT.search(key))
+        return self._stripped(child, is_cited and not _NO_POST.search(key))
 
     def _is_withheld(self, post: Record) -> bool:
         is_named = any(str(value) in self._ids for key, value in post.items() if _ID.fullmatch(str(key)))
@@ -96,13 +99,17 @@ class Withheld:
             is_changed = is_suspect and (kept := self.record(loaded := load(line))) != loaded
             yield json.dumps(kept, default=str).encode() if is_changed else line
 
-    def table(self, table: pa.Table) -> pa.Table:
-        """Records as rows. The columns keep their types."""
+    def suspect_rows(self, table: pa.Table) -> Bools:
+        """Which of these rows may hold such a post."""
         flags, ids = np.zeros(len(table), bool), strings(list(self._ids))
         for batch, start in zip(batches := table.to_batches(), np.cumsum([0, *map(len, batches)]), strict=False):
             for name, column in zip(table.column_names, batch.columns, strict=True):
                 flags[start : start + len(batch)] |= self._suspect_cells(name, column, ids)
-        if not flags.any():
+        return flags
+
+    def table(self, table: pa.Table) -> pa.Table:
+        """Records as rows. The columns keep their types."""
+        if not (flags := self.suspect_rows(table)).any():
             return table
         before = table.filter(flags).to_pylist()
         after, order = list(map(self.record, before)), np.arange(len(table))

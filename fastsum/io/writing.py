@@ -165,10 +165,14 @@ def _json(shares: Shares, withheld: Withheld, kind: str) -> Iterator[bytes]:
 
 def _rows(part: RowFile, rows: Int64s, withheld: Withheld) -> Iterator[bytes]:
     """Rows of CSV or plain text as the file has them, but for the quotes that are withheld."""
-    chosen, is_flat = (row for row, _ in part.chosen(rows)), any(map(may_cite, part.names()))
-    edit = getattr(part.format, "edited", None)
+    chosen, citing = (row for row, _ in part.chosen(rows)), list(filter(may_cite, part.names()))
+    edit = getattr(source := part.format, "edited", None)
     while some := list(islice(chosen, _BATCH)):
-        for row, is_suspect in zip(some, withheld.suspects(pa.array(some, pa.large_string())) | is_flat, strict=True):
+        suspects = withheld.suspects(pa.array(some, pa.large_string()))
+        if source and citing:
+            cells = pa.table(source.parse(source.cut(b"".join(some), True), citing).fields)
+            suspects |= withheld.suspect_rows(cells) if len(cells) == len(some) else True
+        for row, is_suspect in zip(some, suspects, strict=True):
             yield edit(row, withheld.record) if edit and is_suspect else row
 
 

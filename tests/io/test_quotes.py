@@ -10,6 +10,7 @@ import pytest
 
 import fastsum
 from fastsum.io import open_source
+from fastsum.io.quotes import Withheld
 
 OWN, OPEN, SECRET = "The ferry is back in port", "Boats leave at nine today", "These words are for nobody"
 
@@ -113,3 +114,28 @@ def test_an_account_is_no_quote_and_a_page_s_own_posts_keep_their_places(save, t
     assert next(written(path, tmp_path)) == path.read_text()
     page = save("page.jsonl", [{"pinned": [v1("9", SECRET, True), v1("1", OWN)]}])
     assert not any(SECRET in out for out in written(page, tmp_path))
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"text": '{"quote": {"private": true, "note": "a setting"}}'},
+        {name: {"id": "2", "name": "Bo"} for name in ("editor", "edited_by", "photo_credit")},
+        {"quoted_status": v1("5", OPEN, place={"id": "2", "name": "Quay"}, mentions=[{"id": "2", "name": "Bo"}])},
+        {"note": "private: yes", "deep": '{"a":' * 100_000},
+    ],
+    ids=["text", "people", "parts of a public quote", "deep"],
+)
+def test_what_is_no_withheld_quote_stays(save, tmp_path, fields):
+    record = v1("1", OWN) | fields
+    opened = open_source(save("posts.jsonl", [v1("3", OWN), record, v1("2", SECRET, True)]))
+    opened.write([1], out := tmp_path / "out.jsonl")
+    assert json.loads(out.read_text()) == record
+
+
+def test_only_suspect_rows_of_a_csv_are_taken_apart(save, tmp_path, monkeypatch):
+    seen, record = [], Withheld.record
+    monkeypatch.setattr(Withheld, "record", lambda self, cells: seen.append(cells) or record(self, cells))
+    kept = f"text,quoted_text,quoted_private\n{OWN},{OPEN},false\n"
+    open_source(save("posts.csv", f"{kept}{OWN},{SECRET},true")).write([0, 1], out := tmp_path / "out.csv")
+    assert (out.read_text(), len(seen)) == (f'{kept}"{OWN}","",""\n', 1)
