@@ -151,7 +151,9 @@ class Scan:
         return self._without_totals(block, parsed, self.mapping) if is_table else parsed
 
     def _without_totals(self, block: Block, parsed: Parsed, mapping: Mapping) -> Parsed:
-        sums = totals(mapping, parsed.fields.__getitem__, lambda rows: block.records.take(parsed.records[rows]))
+        sums = totals(
+            mapping, parsed.fields.__getitem__, lambda rows: block.records.take(parsed.records[rows]), self._endless
+        )
         if not len(sums):
             return parsed
         self._warn(

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 import fastsum
-from fastsum.io import open_source
+from fastsum.io import LineReader, open_source
 
 TEXTS = ["The ferry is back in port", "Boats leave at nine today", "The harbour wall is closed"]
 
@@ -54,10 +54,18 @@ def test_a_row_of_totals(table, tmp_path, caplog, names):
         [*posts("text", "date", "retweets"), ["Total chaos", None, 6]],
         [*posts("id", "text", "date"), [4, "Total", None]],
         [*posts("text", "retweets"), ["Total", 6]],
+        [*posts("text", "date"), ["Total, 5", None]],
+        [*posts("id", "text", "date"), ["Total", None, "2024-03-04"]],
     ],
 )
 def test_what_may_be_a_post_stays(table, rows):
     assert len(fastsum.read(table(rows))) == 4
+
+
+def test_the_end_of_a_read_is_not_the_end_of_a_followed_table():
+    reader = LineReader("posts.csv")
+    reader.parse(f"text,date,retweets\n{TEXTS[0]},2024-03-01,1\n".encode())
+    assert reader.parse(b"Total,,6\n")["text"].to_pylist() == ["Total"]
 
 
 @pytest.mark.parametrize("title", ["All that was said in March", "Harbour"])

@@ -15,7 +15,7 @@ from fastsum.io.values import matches
 HEADER_ROWS, _TITLES = 20, 3
 _TOTALS = (
     r'(?i)^[\s",;|]*((grand |sub)?total[es]?|sum|summe|gesamt|totaal|итого|合计|合計)[ :"]*[,;|\t]'
-    r'[\s",;|]*-?\d[\d\s",;|.%-]*$'
+    r'[\s",;|]*-?\d[\d.%]*([\s",;|]+[\d.%-][\d.%]*)*[\s",;|]*$'
 )
 
 
@@ -56,16 +56,19 @@ def first_row(rows: Sequence[Sequence[str]]) -> tuple[int, bool]:
     return at, all(map(_is_name, rows[at]))
 
 
-def totals(mapping: Mapping, get: Callable[[str], Column], lines: Callable[[Int64s], Column]) -> Int64s:
+def totals(
+    mapping: Mapping, get: Callable[[str], Column], lines: Callable[[Int64s], Column], endless: bool = False
+) -> Int64s:
     """The rows that hold only a word such as "Total" and numbers. `lines` spells rows with their cells delimited.
 
     Where that word is the text, it may be a post. It is none if it ends the rows and lacks the time of the one before.
+    The rows of an `endless` table end only where a read happened to.
     """
     texts, times = (list(map(get, mapping.paths([name]))) for name in ("text", "created_at"))
     if not any(column.null_count for column in (*texts, *times)):
         return np.empty(0, np.int64)
     lacking = np.all([~matches(text, "") for text in texts], axis=0)
-    if times:
+    if times and not endless and not any(matches(text[-1:], r"\d")[0] for text in texts):
         timed = np.any([matches(time[-2:], "") for time in times], axis=0)
         lacking[-1] |= not timed[-1] and timed[:-1].all()
     rows = np.flatnonzero(lacking)
