@@ -10,7 +10,7 @@ from fastsum._util.arrays import Array, Floats, Int32s, Int64s, read_only
 from fastsum._util.parallel import Result, map_jobs, map_ranges, thread_count
 from fastsum._util.progress import report_progress
 from fastsum.greedy.lazy import new_candidates, new_picks, pick_rows, refresh_bounds, start_slots
-from fastsum.greedy.objective import new_objective, record_pick
+from fastsum.greedy.objective import new_objective, record_picks
 from fastsum.greedy.postings import BLOCK
 from fastsum.greedy.word_index import WordIndex
 from fastsum.kernels.sparse import Csr, frozen
@@ -83,9 +83,9 @@ class Greedy:
         self._left = np.full(len(matrix.indptr) - 1, candidates is None)
         if candidates is not None:
             self._left[candidates] = True
-        for row in [] if given is None else given.tolist():
-            record_pick(self._objective, row)
-            self._left[row] = False
+        if given is not None and len(given):
+            record_picks(self._objective, np.array(given, np.int64))
+            self._left[given] = False
         rows = np.arange(len(self._left), dtype=np.int32)
         rows = rows if self._left.all() else rows[self._left]
         self._candidates = new_candidates(rows, len(self._left))

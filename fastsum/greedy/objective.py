@@ -57,6 +57,13 @@ def record_pick(objective: Objective, row: int) -> None:
 
 
 @kernel
+def record_picks(objective: Objective, rows: Int64s) -> None:
+    """`record_pick` for each of these rows."""
+    for row in rows:
+        record_pick(objective, row)
+
+
+@kernel
 def clear_coverage(objective: Objective) -> bool:
     """Give every word its first weight back, and return whether any had moved. One thread."""
     moved = False

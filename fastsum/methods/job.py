@@ -1,9 +1,9 @@
 """What a method is given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -30,6 +30,7 @@ class Job:
     notes: list[str] = field(default_factory=list)  # what the user should know about the result
     given: Int64s = field(default_factory=lambda: np.empty(0, np.int64))  # picked already, and so no candidates
     _read: list[Documents] = field(default_factory=list)  # shared by the jobs that `replace` makes of this one
+    fitted: dict[Hashable, Any] | None = None  # where a method may keep its models, if it is to be asked again
 
     @property
     def documents(self) -> Documents:

@@ -164,6 +164,18 @@ class _Picker:
         return _pick(posts, self._tagged(block.given)[0], self.worth, factors, block.turns)
 
 
+def _fit(job: Job, counted: Int64s) -> tuple[_Picker | None, tuple[Csr, Int64s] | None]:
+    """Fit on the posts at these places, and return them tagged too. Both are None if they have no word to go by."""
+    columns = _common_columns(job, spread(counted, WORD_SAMPLE))
+    if not (words := int(columns.max(initial=-1)) + 1):
+        return None, None
+    posts, lengths = _word_sets(job.scope.only(counted).shares, columns)
+    affinity = fit_themes(posts, words, job.seed)
+    tag_with_themes(posts, affinity)
+    worth = _worth(column_sums(posts, affinity.size).reshape(-1, words))
+    return _Picker(columns, affinity, worth, job.per_word), (posts, lengths)
+
+
 def _dealt(pool: Int64s, number: int, blocks: int) -> Int64s:
     """A block's share of the pool: as many places as in `pool[number::blocks]`, in runs."""
     head = len(pool) - len(pool) % (blocks * _RUN)
@@ -182,20 +194,17 @@ def topics(job: Job, k: int) -> Selection:
         return _Block(scope.only(places).shares, weights, given.shares, len(range(number, k, blocks)))
 
     scope, size = job.scope, max(LEAST_POOL, POOL_A_PICK * k)
-    is_plain = job.candidates is None and job.weights is None and size <= BLOCK
-    counted = _worded_sample(scope, min(size, BLOCK))
-    pool = counted if is_plain else _shortlist(job, size)
-    columns = _common_columns(job, spread(counted, WORD_SAMPLE))
-    words, k = int(columns.max(initial=-1)) + 1, min(k, len(pool))
-    if not words or not k:
+    pool, sample, key = _shortlist(job, size), None, ("themes", min(size, BLOCK))
+    if key not in (fitted := {} if job.fitted is None else job.fitted):
+        is_plain = job.candidates is None and job.weights is None and size <= BLOCK
+        fitted[key], sample = _fit(job, counted := pool if is_plain else _worded_sample(scope, min(size, BLOCK)))
+        sample = sample if np.array_equal(pool, counted) else None
+    pick, k = fitted[key], min(k, len(pool))
+    if pick is None or not k:
         return Selection(pool[:k], np.zeros(k))
 
-    sample = _word_sets(scope.only(counted).shares, columns)
-    affinity = fit_themes(sample[0], words, job.seed)
-    tag_with_themes(sample[0], affinity)
-    pick = _Picker(columns, affinity, _worth(column_sums(sample[0], affinity.size).reshape(-1, words)), job.per_word)
     if (blocks := 1 if len(pool) <= BLOCK else min(k, -(-len(pool) * _BLOCKS_AT_ONCE // BLOCK))) == 1:
-        found = pick(block(0), sample if np.array_equal(pool, counted) else None)
+        found = pick(block(0), sample)
         return Selection(pool[found.rows], found.gains)
     del sample
     picks, results = Selection(np.empty(k, np.int64), np.empty(k)), scope.shares.run(pick, map(block, range(blocks)))

@@ -34,6 +34,9 @@ class UniquePicks:
             self._taken[self._groups[picks]] = True
             return picks
 
+        first = batches[0].job if len(batches) == 1 else None  # the models of many groups would fill the memory
+        if first:
+            first.fitted = {}
         while batches:
             fresh = map_batches(extend, batches)
             verdicts = np.split(self._check(np.concatenate(fresh)), np.cumsum(list(map(len, fresh[:-1]))))
@@ -41,6 +44,8 @@ class UniquePicks:
             for batch, unlike in failed:
                 batch.drop(np.flatnonzero(~unlike) - len(unlike))
             batches = [batch for batch, _ in failed]
+        if first:
+            first.fitted = None
 
     def _offer(self, places: Int64s, weights: Floats | None) -> Int64s:
         """Positions in `places`, rising: of each group without a pick the heaviest post, and of those a whole one."""

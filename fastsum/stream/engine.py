@@ -27,7 +27,7 @@ from fastsum.stream.sample import Sample
 from fastsum.stream.screening import Notices, Screen
 from fastsum.text.stop_words import StopWords
 
-_FEW_POSTS, _MOST_GATHERED = 64, 256  # the batches of updates with so few posts are gathered, up to so many
+_FEW_POSTS, _MOST_GATHERED = 1024, 256  # the batches of updates with so few posts are gathered, up to so many
 FOLD_EVERY = LONGEST_EPOCH  # a count at which a batch always ends
 _MOST_NOTICES, _NOTICES_A_CALL = 1 << 18, 1 << 6  # that wait for the pyramid; a call costs as much as so many
 
@@ -161,9 +161,13 @@ class Engine:
         if gathered and (batch.renumbered is not None or batch.posts.schema != gathered[0].batch.posts.schema):
             self._pass_on()
         self._gathered.append(work)
-        if work.lineage is not None or len(self._gathered) == _MOST_GATHERED:
+        if work.lineage is not None or len(self._gathered) == _MOST_GATHERED or self._gathered_posts() >= LONGEST_BATCH:
             self._pass_on()
         return batch.rows, work.ids
+
+    def _gathered_posts(self) -> int:
+        works = self._gathered
+        return works[-1].batch.first + len(works[-1].ids) - works[0].batch.first if works else 0
 
     def _pass_on(self) -> None:
         works, self._gathered = self._gathered, []
@@ -214,9 +218,7 @@ class Engine:
         return self._pyramid
 
     def _check_sound(self) -> None:
-        waiting = sum(len(work.ids) for work in self._waiting)
-        if self._gathered:
-            waiting += self._gathered[-1].batch.first + len(self._gathered[-1].ids) - self._gathered[0].batch.first
+        waiting = sum(len(work.ids) for work in self._waiting) + self._gathered_posts()
         if self._finished + waiting != self.vocabulary.posts:
             raise RuntimeError(
                 "an update of this stream failed midway, so its parts disagree: load its last saved state"

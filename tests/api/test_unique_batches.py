@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import fastsum
 from fastsum.cli import run
 from fastsum.corpus.scope import Scope
-from fastsum.methods import job
+from fastsum.methods import job, subset
 from fastsum.reference.near_copies import jaccard
 from fastsum.reference.text import tokenize
 
@@ -58,6 +58,15 @@ def test_a_pick_that_fails_the_check_is_replaced():
     texts, weights = drifting([0, 1, 2, 20]), [1, 9, 8, 1]  # 1 is in the group of 0, yet like 2
     for size in ({"k": 2}, {"words": 20}):
         assert fastsum.subset(texts, method="unigram", weights=weights, unique=True, **size).rows.tolist() == [1, 3]
+
+
+def test_the_themes_are_fitted_once_however_many_rounds_it_takes():
+    with (
+        mock.patch.object(subset, "fit_themes", wraps=subset.fit_themes) as fits,
+        mock.patch.object(subset, "_pick", wraps=subset._pick) as rounds,
+    ):
+        picks = fastsum.subset(drifting([0, 1, 2, 20]), k=2, weights=[1, 900, 800, 1], unique=True)
+    assert (picks.rows.tolist(), fits.call_count, rounds.call_count) == ([1, 3], 1, 2)
 
 
 def test_too_few_different_posts_are_said():

@@ -13,6 +13,7 @@ def small_limits(monkeypatch):
     monkeypatch.setattr(vocabulary, "_SAMPLE", 32)
     monkeypatch.setattr(engine, "FOLD_EVERY", 64)
     monkeypatch.setattr(engine, "LONGEST_BATCH", 100)
+    monkeypatch.setattr(engine, "_FEW_POSTS", 30)
     monkeypatch.setattr(live_clusters, "MOST_ENTRIES", 700)
     monkeypatch.setattr(pyramid, "PLACES", 40)
     monkeypatch.setattr(pyramid, "PLACES_A_SPAN", 4)

@@ -16,7 +16,6 @@ import fastsum
 from fastsum import InputError, Stream
 from fastsum.events.log import EventLog
 from fastsum.methods import tcv_rank
-from fastsum.stream.queries import volume_table
 from tests.stream.samples import START, TOPICS, dated, same_state, topic_texts
 
 METHODS = ("digest", "tcv-rank")
@@ -244,9 +243,9 @@ def test_threads_may_share_a_stream():
 def test_volume_gives_way_to_longer_windows():
     seconds = np.sort(np.random.default_rng(0).integers(0, 3 * DAY, 300))
     stream = Stream()
-    stream._engine._events = log = EventLog(most=16)
+    stream._engine._events = EventLog(most=16)
     stream.update(dated(topic_texts(300), seconds))
-    windows = volume_table(log).to_pylist()
+    windows = stream.volume().to_pylist()
     assert len({window["end"] - window["start"] for window in windows}) > 1
     assert sum(window["posts"] for window in windows) == 300
     assert all(w["posts"] == sum(w["start"] <= at(int(s)) < w["end"] for s in seconds) for w in windows)
@@ -281,7 +280,7 @@ def test_a_failed_update_cannot_be_saved(monkeypatch, tmp_path):
     stream = Stream()
     monkeypatch.setattr(stream._engine.events, "update", lambda batch: 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        stream.update(["fire"] * 100)
+        stream.update(["fire"] * 2000)
     with pytest.raises(RuntimeError, match="failed midway"):
         stream.save(tmp_path / "state")
 
