@@ -13,7 +13,7 @@ from fastsum._util.parallel import threads
 from fastsum._util.saved import require, saved_array, saved_table, within
 from fastsum.corpus.copies import hash_rows
 from fastsum.corpus.counts import count_matrix
-from fastsum.kernels.rows import stacked
+from fastsum.kernels.rows import NO_TOKENS, stacked
 from fastsum.kernels.sparse import Csr, Tokens, add_column_sums, frozen
 from fastsum.text.function_words import FUNCTION_WORDS
 from fastsum.text.stop_words import StopWords, find_stop_words, read_stop_words
@@ -28,7 +28,6 @@ LONGEST_EPOCH = 1 << 16
 LONGEST_BATCH = 1 << 13
 _SAMPLE = 1024
 _FADING = 0.75
-_NO_TOKENS = Tokens(np.zeros(1, np.int64), np.empty(0, np.int32))
 
 
 class Batch(NamedTuple):
@@ -64,7 +63,7 @@ class Batch(NamedTuple):
     def hashes(self) -> Int64s:
         """Equal for posts with the same words in the same order."""
         hashes = np.empty(len(self.times), np.int64)
-        hash_rows(frozen(Csr(*self.tokens, _NO_TOKENS.ids)), 0, len(hashes), hashes)
+        hash_rows(frozen(Csr(*self.tokens, NO_TOKENS.ids)), 0, len(hashes), hashes)
         return hashes
 
 
@@ -169,7 +168,7 @@ class Vocabulary:
             self._columns[first : len(self)][pc.binary_length(self._tokenizer.words(first)).to_numpy() == 1] = -1
 
     def _look_up(self, numbers: Int64s) -> None:
-        stop, _ = find_stop_words(_NO_TOKENS, self.words().take(numbers), self.stop_words)
+        stop, _ = find_stop_words(NO_TOKENS, self.words().take(numbers), self.stop_words)
         self._columns[numbers[stop]] = -1
 
     def _revise(self) -> Int32s | None:

@@ -12,13 +12,12 @@ from fastsum._util.workers import current_workers, worker_map
 from fastsum.corpus.hashing import frozen_tokens, text_hashes
 from fastsum.io.columns import rows_by_piece
 from fastsum.io.held import Held, HeldColumn, is_sparse
-from fastsum.kernels.rows import stacked, take_tokens
+from fastsum.kernels.rows import NO_TOKENS, stacked, take_tokens
 from fastsum.kernels.sparse import Tokens
 from fastsum.text.hashtags import find_tags
 
 SHARD_POSTS = 1 << 16
 SHARDS_A_TASK, _SHARDS_AT_ONCE = 16, 4
-_NO_POSTS = Tokens(np.zeros(1, np.int64), np.empty(0, np.int32))
 
 
 class Shard:
@@ -102,7 +101,7 @@ def _own_tokens(share: tuple[Shard, Int64s | None]) -> Tokens:
 
 
 def _joined(parts: Iterable[Tokens]) -> Tokens:
-    return stacked([_NO_POSTS, *(Tokens(own - own[0], ids[own[0] :]) for own, ids in parts)])
+    return stacked([NO_TOKENS, *(Tokens(own - own[0], ids[own[0] :]) for own, ids in parts)])
 
 
 def gather_tokens(shards: Sequence[Shard], rows: Array | None) -> Tokens:

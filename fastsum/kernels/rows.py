@@ -12,6 +12,7 @@ from fastsum.kernels.sparse import Csr, Tokens, add_column_sums, copy_rows, froz
 
 Rows = TypeVar("Rows", Tokens, Csr)
 
+NO_TOKENS = Tokens(np.zeros(1, np.int64), np.empty(0, np.int32))
 _FEW_ROWS = 1 << 17
 
 

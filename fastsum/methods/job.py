@@ -56,8 +56,10 @@ class Job:
 
     def has_words(self) -> bool:
         """Whether any post has a word that is no stop word."""
-        some = self.scope.only(even_rows(len(self.scope), _GLANCE))
-        return bool((len(self.scope) > _MANY and some.documents(self.stop_words).width) or self.documents.width)
+        posts = len(self.scope)
+        if posts > _MANY and self.scope.only(even_rows(posts, _GLANCE)).documents(self.stop_words).width:
+            return True
+        return bool(self.documents.width)
 
     def note(self, note: str) -> None:
         if note not in self.notes:

@@ -15,7 +15,7 @@ from fastsum.corpus.scope import Scope, post_lengths
 from fastsum.corpus.shard import SHARDS_A_TASK, Shard
 from fastsum.corpus.shares import Share, Shares
 from fastsum.greedy.engine import Greedy, Selection, pick_in_partitions
-from fastsum.kernels.rows import column_sums, join_rows, stacked, take_rows
+from fastsum.kernels.rows import NO_TOKENS, column_sums, stacked, take_rows
 from fastsum.kernels.sparse import Csr, Tokens
 from fastsum.methods.job import Job
 from fastsum.methods.themes import fit_themes, tag_with_themes
@@ -77,8 +77,7 @@ def _word_sets(shares: Shares, columns: Int32s) -> tuple[Csr, Int64s]:
     """Which columns each of these posts has, and how many words of any kind."""
     report_progress("Counting words", 0, None)
     parts = list(shares.map(partial(_read_sets, columns)))
-    indices = np.empty(sum(len(posts.ids) for posts, _ in parts), np.int32)
-    indptr = join_rows((posts for posts, _ in parts), len(shares), indices)
+    indptr, indices = stacked([NO_TOKENS, *(posts for posts, _ in parts)])
     return Csr(indptr, indices, np.empty(0, np.int32)), np.concatenate([indptr[:0], *(own for _, own in parts)])
 
 

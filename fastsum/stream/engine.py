@@ -2,7 +2,7 @@
 
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
@@ -111,10 +111,12 @@ class Engine:
                 wanted &= ~deleted
             first, keys, found = self.arrivals, self._screen.posts.count, np.empty(len(posts), np.int64)
             batches = self._read(posts, weights, wanted, found, interrupted, total)
-            if len(posts) >= _FEW_POSTS:
+            stages: list[Callable[[_Work], object]]
+            if len(posts) < _FEW_POSTS:
+                stages = [self._cluster, self._gather]
+            else:
                 self._pass_on()
-            later = (self._gather,) if len(posts) < _FEW_POSTS else (self._watch, self._remember)
-            stages = self._cluster, *later
+                stages = [self._cluster, self._watch, self._remember]
             ids = np.full(len(posts), -1)
             for rows, own in pipeline(batches, *stages, backlog=self._catch_up, threaded=len(posts) > LONGEST_BATCH):
                 ids[rows - first] = own
