@@ -22,8 +22,9 @@ SCHEMA = pa.schema(
 COLUMNS: tuple[str, ...] = tuple(SCHEMA.names)
 TYPES = dict(zip(COLUMNS, SCHEMA.types, strict=True)) | {"retweeted": pa.string()}
 """A source gives a seventh column on request: the retweeted account, "" if unknown, and null for other posts."""
-FIELDS = TYPES | {"original": pa.string()}
-"""Its parts also know a retweeted post's id, so that a deletion reaches the retweets."""
+RELATED_IDS = ("original", "account", "original_account")
+"""The ids, beside its own, by which a notice reaches a post: the retweeted post's, and the authors' of the two."""
+FIELDS = TYPES | dict.fromkeys(RELATED_IDS, pa.string())
 WITHDRAWN = pa.schema({"id": pa.string(), "position": pa.int64()})
 
 BATCH_POSTS = 1 << 20

@@ -35,6 +35,8 @@ class Layout:
     retweets: str = ""
     retweeted: str = ""
     original: str = ""  # the id of the post that a retweet repeats
+    account: str = ""  # the author's id, as a notice about the account gives it
+    original_account: str = ""  # the same for the post that a retweet repeats
     received: str = ""  # the server's time, after which the post cannot have been made
     versions: str = ""  # the ids of an edited post's versions, oldest first
     audience: str = ""  # whom the post is addressed to
@@ -108,6 +110,8 @@ LAYOUTS = (
         retweets=_original_first("retweeted_status", "retweet_count"),
         retweeted="retweeted_status.user.screen_name",
         original="retweeted_status.id_str",
+        account="user.id_str",
+        original_account="retweeted_status.user.id_str",
         versions="edit_history.edit_tweet_ids, edit_info.initial.editTweetIds, "
         "edit_info.edit.editControlInitial.editTweetIds",
     ),

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from fastsum._util.arrays import Bools, Int64s
 from fastsum.io.columns import Column, numbers, take_rising
 from fastsum.io.fields.layouts import LAYOUTS, TRUE, USUAL, Layout, Names, plain_name
+from fastsum.io.notices import NOTICES
 from fastsum.io.values import as_text, matches
 
 CAUSES = NOT_POSTS, PRIVATE, DELETED = (
@@ -20,9 +21,6 @@ CAUSES = NOT_POSTS, PRIVATE, DELETED = (
     "that are not public (--private includes them)",
     "deleted or replaced",
 )
-NOTICES = pa.schema({"id": pa.string(), "position": pa.int64(), "edited": pa.string()})
-"""`position` counts the posts before the notice. If the post there is a new version with the same id, `edited` says
-when it was made, or is empty if that is not known."""
 
 NOTICE_WORDS = "delete|Delete|tweet_edit"
 """A JSON record without one of these strings is no notice."""
