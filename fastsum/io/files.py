@@ -3,14 +3,12 @@
 import bz2
 import codecs
 import glob
-import gzip
+import io
 import lzma
 import os
 import re
-import shutil
 import sys
-import tempfile
-import weakref
+import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -19,20 +17,57 @@ from pathlib import Path
 from typing import IO, Any, TypeVar
 
 import pyarrow as pa
+from zlib_ng import gzip_ng, zlib_ng
 
 from fastsum._util.errors import InputError
 from fastsum._util.parallel import thread_count, thread_map
 from fastsum.io.schema import log
+from fastsum.io.windows import Scratch, Window
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CHUNK = 1 << 24
+_PACKED_AT_ONCE = 1 << 17
+_GZIP_FRAMING = 16 + zlib_ng.MAX_WBITS
 
 ARCHIVED_TWEETS = re.compile(r"(^|[/\\])tweets?(-part\d+)?\.js(\.\w+)?$")
 _READABLE = re.compile(
     r"(?i)(?!readme|license).*\.(parquet|pq|arrow|arrows|feather|ipc|xlsx|csv|tsv|json|jsonl|ndjson|txt|gz|bz2|zst|xz)"
 )
+
+
+class _GzipReader(io.BufferedIOBase):
+    """zlib-ng's own reader drops what it has unpacked in the read that finds the file cut off."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._packed = b""
+        self._member: Any = None
+
+    def read1(self, size: int = -1) -> bytes:
+        while (packed := self._packed or self._file.read(_PACKED_AT_ONCE)) or self._member:
+            if self._member is None:
+                self._packed = packed.lstrip(b"\0")  # padding may follow a member
+                self._member = zlib_ng.decompressobj(_GZIP_FRAMING) if self._packed else None
+                continue
+            data: bytes = self._member.decompress(packed, max(size, 0))
+            if self._member.eof:
+                self._packed = self._member.unused_data
+                self._member = None
+            elif data or packed:
+                self._packed = self._member.unconsumed_tail
+            else:
+                raise EOFError("the compressed data is cut off")
+            if data:
+                return data
+        return b""
+
+
+def _open_gzip(file: IO[bytes], mode: str) -> Any:
+    if "r" in mode:
+        return _GzipReader(file)
+    return gzip_ng.GzipNGFile("", mode, compresslevel=4, fileobj=file, mtime=0)  # type: ignore[no-untyped-call]
 
 
 def _open_zstd(file: IO[bytes], mode: Any) -> Any:
@@ -46,7 +81,7 @@ def _open_zstd(file: IO[bytes], mode: Any) -> Any:
 
 
 COMPRESSIONS: dict[str, tuple[bytes, Callable[[IO[bytes], str], Any]]] = {
-    ".gz": (rb"\x1f\x8b", lambda file, mode: gzip.GzipFile("", mode, 4, file, mtime=0)),
+    ".gz": (rb"\x1f\x8b", _open_gzip),
     ".bz2": (rb"BZh\d(1AY&SY|\x17rE8P)", bz2.open),
     ".xz": (rb"\xfd7zXZ", lzma.open),
     ".zst": (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", _open_zstd),
@@ -64,12 +99,30 @@ def overlapped(function: Callable[[Item], Result], items: Iterator[Item]) -> Ite
 
 
 def _read_lines(file: IO[bytes], size: int) -> bytes:
-    """Read on to a line's end where one is near, which spares copying the next chunk to join it to the rest."""
+    """Read `size` bytes, and on to a line's end if one is near."""
     start = file.tell()
     file.seek(start + size)
     size += len(file.readline(size // 16))
     file.seek(start)
     return file.read(size)
+
+
+def _gathered(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """Join pieces into chunks like those of `_read_lines`, for a stream that cannot go back."""
+    held: list[bytes] = []
+    size = 0
+    for piece in pieces:
+        held.append(piece)
+        size += len(piece)
+        if size > CHUNK:
+            before = size - len(piece)
+            end = piece.find(b"\n", max(0, CHUNK - before)) + 1
+            if end or size >= CHUNK + CHUNK // 16:
+                end = end or len(piece)
+                yield b"".join([*held[:-1], piece[:end]])
+                held = [piece[end:]]
+                size = len(piece) - end
+    yield b"".join(held)
 
 
 def extension(name: str) -> str:
@@ -79,27 +132,32 @@ def extension(name: str) -> str:
 
 
 class File:
-    """A file that can be read again. Standard input, a pipe or a `stream` is copied to a temporary one."""
+    """A file that can be read again. Standard input, a pipe or a `stream` is kept in a temporary file without a name.
+
+    One with an `origin` can be pickled.
+    """
 
     def __init__(self, path: str, stream: IO[bytes] | None = None) -> None:
-        self.name, self.path = "standard input" if path == "-" else printable(path), Path(path).absolute()
+        self.name = "standard input" if path == "-" else printable(path)
+        self.path = Path(path).absolute()
         self.origin: Path | None = self.path
-        self.notes: File | None = None
-        """The long posts that came in the same archive."""
+        """The file on disk that this one is, or is a member of."""
+        self._copy: Window | None = None
         with self.reading("a file"):
             if stream or path == "-" or not self.path.is_file():
-                handle, spool = tempfile.mkstemp(prefix="fastsum-")
-                weakref.finalize(self, os.unlink, spool)
-                with (
-                    open(handle, "wb") as copy,
-                    stream or (nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb")) as pipe,
-                ):
-                    shutil.copyfileobj(pipe, copy)
-                self.path, self.origin = Path(spool), None
-            with self.path.open("rb") as file:
-                self.magic = file.read(16)
-            self._status = self.path.stat()
+                self.origin = None
+                with stream or (nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb")) as pipe:
+                    self._copy = Scratch().keep(pipe)
+                self.size = self._copy.size
+            else:
+                self._status = self.path.stat()
+                self.size = self._status.st_size
+        self._begin()
+
+    def _begin(self) -> None:
         self.cut_off = False
+        with self.reading("a file"), self.open(may_grow=True) as file:
+            self.magic = file.read(16)
 
     @contextmanager
     def reading(self, kind: str) -> Iterator[None]:
@@ -108,39 +166,55 @@ class File:
             yield
         except MemoryError:
             raise
-        except (OSError, pa.ArrowException, zlib.error, lzma.LZMAError) as error:
+        except (OSError, EOFError, pa.ArrowException, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
             raise InputError(f"cannot read {self.name} as {kind}: {printable(str(error))}") from None
 
-    def open_native(self) -> pa.NativeFile:
+    def open(self, may_grow: bool = False) -> IO[bytes]:
+        """The bytes as they are stored. Each reader has a position of its own."""
+        if self._copy:
+            return self._copy.open()
+        self._check_unchanged(may_grow)
+        return self.path.open("rb")
+
+    def open_native(self, mapped: bool = False) -> pa.NativeFile:
+        """As `open`, for Arrow, which reads in any order. A file on disk may be `mapped` into memory."""
+        if self._copy:
+            return pa.PythonFile(self._copy.open(), "r")
         self._check_unchanged(may_grow=False)
-        return pa.OSFile(os.fsencode(self.path))
+        return (pa.memory_map if mapped else pa.OSFile)(os.fsencode(self.path))
+
+    def find(self, path: Path) -> "File | None":
+        """The file at a path near this one's, on the same disk or in the same archive."""
+        return File(str(path)) if self.origin and os.path.isfile(path) else None
 
     def chunks(self) -> Iterator[bytes]:
-        """The bytes, decompressed. A compressed stream that ends early gives what it has."""
+        """The bytes, decompressed. A chunk ends with a line where it can, so that it need not be joined to the next."""
         opener = next((opener for magic, opener in COMPRESSIONS.values() if re.match(magic, self.magic)), None)
-        with self.reading("a file"), self.path.open("rb") as file:
-            self._check_unchanged(may_grow=True)
-            if opener is None:
+        with self.reading("a file"), self.open(may_grow=True) as file:
+            if opener is not None:
+                yield from _gathered(self._unpacked(opener(file, "rb")))
+            elif isinstance(file, io.BufferedReader):
                 yield from iter(lambda: _read_lines(file, CHUNK), b"")
-                return
-            stream, chunk = opener(file, "rb"), bytearray()
-            try:
-                while piece := stream.read1(CHUNK):
-                    chunk += piece
-                    if len(chunk) >= CHUNK:
-                        yield bytes(chunk)
-                        chunk.clear()
-            except EOFError:
-                if not self.cut_off:
-                    log.warning(f"{self.name}: the compressed data is cut off; what comes before the cut is read")
-                self.cut_off = True
-            except Exception as error:  # each decompressor has errors of its own
-                raise InputError(f"cannot decompress {self.name}: {error}") from None
-            yield bytes(chunk)
+            else:
+                yield from _gathered(self._unpacked(file))
+
+    def _unpacked(self, stream: Any) -> Iterator[bytes]:
+        """The pieces of a compressed stream. One that ends early gives what it has."""
+        try:
+            yield from iter(lambda: stream.read1(CHUNK // 16), b"")
+        except EOFError:
+            if not self.cut_off:
+                log.warning(f"{self.name}: the compressed data is cut off; what comes before the cut is read")
+            self.cut_off = True
+        except InputError:
+            raise
+        except Exception as error:  # each decompressor has errors of its own
+            raise InputError(f"cannot decompress {self.name}: {error}") from None
 
     def _check_unchanged(self, may_grow: bool) -> None:
         """Row numbers hold only while the file does, or while a collector only appends to it."""
-        then, now = self._status, self.path.stat()
+        then = self._status
+        now = self.path.stat()
         grown = may_grow and now.st_ino == then.st_ino and now.st_size > then.st_size
         if not grown and (now.st_size, now.st_mtime_ns) != (then.st_size, then.st_mtime_ns):
             raise InputError(f"{self.name} has changed since it was opened: run the job again")

@@ -246,7 +246,7 @@ class Source:
         """Each part that is read, and the rows that it leaves out. A notice in any part holds for all."""
         if self._dropped is not None:
             return self._dropped
-        keep = keep or not self._files or sum(file.path.stat().st_size for file in self._files) < _BATCH_BYTES // 8
+        keep = keep or not self._files or sum(file.size for file in self._files) < _BATCH_BYTES // 8
         found = self._screened(keep)
         if any(len(screened.notices) for screened in found.values()):
             posts = {part: pa.concat_tables([no_posts(_IDS), *part.batches(_IDS, keep)]) for part in found}

@@ -2,35 +2,123 @@
 
 import html
 import json
+import pickle
 import re
+import threading
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from typing import IO, Any
 
 import pyarrow as pa
 
 from fastsum._util.errors import InputError
-from fastsum.io.files import ARCHIVED_TWEETS, File, files_of_posts
+from fastsum.io.files import ARCHIVED_TWEETS, File, files_of_posts, printable
+from fastsum.io.windows import Scratch, Window
 
 _NOTES = "note-tweet.js"
 _OPENING = 20  # letters by which a cut text finds its whole one
+
+
+def _read_at(file: File, position: int, buffer: memoryview) -> int:
+    opened: Any
+    with file.open() as opened:
+        opened.seek(position)
+        return int(opened.readinto(buffer))
+
+
+class _Archive:
+    """A zip archive's list of members. It keeps no file open, so that there may be any number of them."""
+
+    def __init__(self, file: File) -> None:
+        self.file = file
+        self._copies: dict[str, Window] = {}
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _listed, (pickle.dumps(self.file),)
+
+    @contextmanager
+    def _unpacking(self) -> Iterator[None]:
+        try:
+            yield
+        except (zipfile.BadZipFile, OSError, RuntimeError) as error:  # the last is for a password or an unknown method
+            raise InputError(f"cannot unpack {self.file.name}: {error}") from None
+
+    @cached_property
+    def _zip(self) -> zipfile.ZipFile:
+        with self._unpacking():
+            return zipfile.ZipFile(Window(partial(_read_at, self.file), 0, self.file.size).open())
+
+    @cached_property
+    def entries(self) -> dict[str, zipfile.ZipInfo]:
+        return {entry.filename: entry for entry in self._zip.infolist() if not entry.is_dir()}
+
+    @cached_property
+    def names(self) -> dict[Path, str]:
+        """Each member's name by its path, as if the archive were a folder."""
+        return {self.path_of(name): name for name in self.entries}
+
+    def path_of(self, name: str) -> Path:
+        return self.file.path / name.replace("\\", "/").lstrip("/")
+
+    @cached_property
+    def _scratch(self) -> Scratch:
+        return Scratch()
+
+    def open(self, name: str) -> IO[bytes]:
+        with self._unpacking():
+            return self._zip.open(name)
+
+    def copy_of(self, name: str) -> Window:
+        """A member that can be read in any order. The copies of all members share one temporary file."""
+        with self._lock:
+            if name not in self._copies:
+                with self.open(name) as member:
+                    self._copies[name] = self._scratch.keep(member)
+            return self._copies[name]
+
+
+@lru_cache(maxsize=1)
+def _listed(pickled_file: bytes) -> _Archive:
+    """A worker is sent many members of an archive in turn, and should list it only once."""
+    return _Archive(pickle.loads(pickled_file))
+
+
+class _Member(File):
+    """A file that is read straight from its archive. Its `path` is below the archive's, and is not on the disk."""
+
+    def __init__(self, archive: _Archive, name: str) -> None:
+        self.name = printable(f"{archive.file.name}/{name}")
+        self.path = archive.path_of(name)
+        self.origin = archive.file.origin
+        self.size = archive.entries[name].file_size
+        self._archive = archive
+        self._name_inside = name
+        self._begin()
+
+    def open(self, may_grow: bool = False) -> IO[bytes]:
+        return self._archive.open(self._name_inside)
+
+    def open_native(self, mapped: bool = False) -> pa.NativeFile:
+        return pa.PythonFile(self._archive.copy_of(self._name_inside).open(), "r")
+
+    def find(self, path: Path) -> File | None:
+        name = self._archive.names.get(path)
+        return None if name is None else _Member(self._archive, name)
 
 
 def members(file: File) -> list[File] | None:
     """The files of posts in a zip archive, or None if it is no archive or a workbook."""
     if not file.magic.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return None
-    try:
-        with zipfile.ZipFile(file.path) as archive:
-            names = [name for name in archive.namelist() if not name.endswith("/")]
-            if {"[Content_Types].xml", "mimetype"} & set(names):
-                return None
-            notes = next((File(name, archive.open(name)) for name in names if name.endswith(_NOTES)), None)
-            found = [File(f"{file.name}/{name}", archive.open(name)) for name in files_of_posts(file.name, names)]
-    except (zipfile.BadZipFile, RuntimeError, EOFError) as error:
-        raise InputError(f"cannot unpack {file.name}: {error}") from None
-    for member in found:
-        member.origin, member.notes = file.origin, notes
-    return found
+    archive = _Archive(file)
+    if {"[Content_Types].xml", "mimetype"} & archive.entries.keys():
+        return None
+    return [_Member(archive, name) for name in files_of_posts(file.name, archive.entries)]
 
 
 def _opening(text: str) -> str:
@@ -43,8 +131,8 @@ class LongPosts:
 
     def __init__(self, file: File) -> None:
         self._notes: dict[str, list[tuple[datetime, str]]] = {}
-        beside = file.path.with_name(_NOTES)
-        if ARCHIVED_TWEETS.search(file.name) and (notes := file.notes or (beside.is_file() and File(str(beside)))):
+        notes = file.find(file.path.with_name(_NOTES)) if ARCHIVED_TWEETS.search(file.name) else None
+        if notes is not None:
             try:
                 for record in json.loads(b"".join(notes.chunks()).partition(b"=")[2]):
                     text, time = record["noteTweet"]["core"]["text"], record["noteTweet"]["createdAt"]

@@ -94,7 +94,7 @@ class Parquet(Pieces):
 
 def arrow_file(file: File, options: ReadOptions) -> Frame:
     with file.reading("Arrow"):
-        mapped = pa.memory_map(str(file.path))
+        mapped = file.open_native(mapped=True)
         table = (pa.ipc.open_file if file.magic.startswith(b"ARROW1") else pa.ipc.open_stream)(mapped).read_all()
         table = valid_utf8(table, options.get("encoding_errors"))
     return Frame(file.name, "Arrow", table, options)

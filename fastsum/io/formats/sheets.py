@@ -92,7 +92,8 @@ def _sheet(book: fastexcel.ExcelReader, sheet: str, name: str, options: ReadOpti
 def worksheet(file: File, options: ReadOptions) -> Frame | Posts:
     """The first sheet that names a column of text, or else the longest."""
     try:
-        book = fastexcel.read_excel(file.path.read_bytes())
+        with file.reading("a workbook"), file.open() as opened:
+            book = fastexcel.read_excel(opened.read())
         named = next(filter(None, (_sheet(book, s, file.name, options, False) for s in book.sheet_names)), None)
         if named is not None:
             return named
