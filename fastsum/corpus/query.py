@@ -5,14 +5,19 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from fastsum._util.errors import InputError
+from fastsum.text.emoji import EMOJI_RUN
+from fastsum.text.folding import fold
 
 LONGEST_QUERY = 10_000  # characters
 DEEPEST = 50  # parentheses
 
+_QUOTES = '"“”„‟＂'
+_INVISIBLE = r"\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff"  # pasted text has them, even before a minus sign
 _PIECE = re.compile(
-    r"""(?P<open>[(（]) | (?P<close>[)）]) | (?P<minus>-(?=[^\s)）]))
-    | (?:(?P<operator>[A-Za-z_]{2,}):(?=[^\s()（）]))?
-      (?: ["“„](?P<phrase>(?:\\"|[^"“”])*)(?P<closed>["“”])? | (?P<word>[^\s()（）"“„]+) )""",
+    rf"""(?P<open>[(（]) | (?P<close>[)）]) | (?P<minus>-(?=[^\s)）]))
+    | (?:(?P<operator>[A-Za-z_]{{2,}})[:：][{_INVISIBLE}]*(?=[^\s()（）]))?
+      (?: [{_QUOTES}](?P<phrase>(?:\\"|[^{_QUOTES}])*)(?P<closed>[{_QUOTES}])?
+        | (?![{_INVISIBLE}])(?P<word>[^\s()（）{_QUOTES}]+) )""",
     re.VERBOSE,
 )
 _INSTEAD = {
@@ -23,6 +28,20 @@ _INSTEAD = {
     "https": "links are not searched",
 }
 _OPERATORS = "the operators are from:, retweets_of: and is:retweet"
+_NO_WILDCARDS = "there are no wildcards, and a word matches its other forms anyway"
+# What other search engines take for syntax, and what keyboards make of ours, in a folded word outside quotation marks.
+_MISSPELLINGS = {
+    r"^or$|\|": "for either word, write OR in capitals, with a space on each side",
+    r"^(and|&|\+)$|&&|^\+[^\W\d]": "for both words, write only a space between them",
+    r"^not$|^!": "to leave a word out, write a minus sign before it",
+    r"^[-\u2010-\u2015−⁃ー]$": "to leave a word out, write a minus sign (-) with no space after it",
+    r"^[-\u2010-\u2015−⁃ー]": "this dash is not a minus sign: to leave the word out, write -{rest}",
+    r"(?<!\d)[,;、،]|[,;、،](?!\d)": "for both words, write only a space between them, and for either, write OR",
+    r"^['`‘’‚‹›«»′「『《〈〝]": 'a phrase stands between two of the sign "',
+    r"^[\[{【]": "only parentheses group the parts of a search",
+    r"\*|\w\?\w": _NO_WILDCARDS,
+    r"^near/\d+$|~\d+$": "there is no search for words near each other, or for similar spellings",
+}
 
 
 class Term(NamedTuple):
@@ -56,7 +75,8 @@ def refusal(query: str, place: int, cause: str) -> InputError:
 
 class _Parser:
     def __init__(self, query: str) -> None:
-        self._query, self._pieces = query, list(_PIECE.finditer(query))[::-1]
+        self._query = query
+        self._pieces = list(_PIECE.finditer(query))[::-1]
 
     def _refuse(self, cause: str, piece: re.Match[str] | None = None) -> InputError:
         piece = piece or (self._pieces[-1] if self._pieces else None)
@@ -105,26 +125,43 @@ class _Parser:
         return inside
 
     def _term(self, piece: re.Match[str]) -> Term:
-        text, operator = piece["word"] or piece["phrase"], (piece["operator"] or "").lower()
-        if piece["word"] is None and not piece["closed"]:
+        operator = (piece["operator"] or "").lower()
+        is_phrase = piece["word"] is None
+        text = piece["phrase"].replace('\\"', '"') if is_phrase else piece["word"]
+        if is_phrase and not piece["closed"]:
             raise self._refuse("this quotation mark is never closed", piece)
-        if operator == "from" or operator == "retweets_of":
-            if not (name := text.strip().removeprefix("@")):
-                raise self._refuse(f"{operator}: needs an account's name", piece)
-            return Term("from" if operator == "from" else "retweets_of", name, piece.start())
         if (operator, text.lower()) == ("is", "retweet"):
             return Term("retweet", "", piece.start())
+        if operator not in ("", "from", "retweets_of"):
+            raise self._unsupported(operator, piece)
+        if not is_phrase:
+            self._check_word(piece)
         if operator:
-            cure = _INSTEAD.get(operator, f"{_OPERATORS}; to search for such words, put them in quotation marks")
-            raise self._refuse(f"{piece[0][:30]} is not supported: {cure}", piece)
-        if text.lower() in ("from:", "retweets_of:", "is:") and piece["word"]:
-            raise self._refuse(f"{text} needs a value, with no space before it", piece)
-        if piece["word"] in ("or", "Or", "NOT"):
-            meant = "a minus sign before a word" if text == "NOT" else "OR in capitals"
-            raise self._refuse(f"write {meant}, or put {text} in quotation marks to search for it", piece)
-        if text.endswith("*") or re.search(r"(^|\s)\*(\s|$)", text):
-            raise self._refuse("there are no wildcards: a word matches its other forms anyway", piece)
-        return Term("word" if piece["word"] else "phrase", text, piece.start())
+            name = re.sub(f"[{_INVISIBLE}]", "", text).strip().removeprefix("@")
+            if not name:
+                raise self._refuse(f"{operator}: needs an account's name", piece)
+            return Term("from" if operator == "from" else "retweets_of", name, piece.start())
+        if re.search(r"\*$|(^|\s)\*\s", text):
+            raise self._refuse(_NO_WILDCARDS, piece)
+        return Term("phrase" if is_phrase else "word", text, piece.start())
+
+    def _unsupported(self, operator: str, piece: re.Match[str]) -> InputError:
+        cure = _INSTEAD.get(operator, f"{_OPERATORS}; to search for such words, put them in quotation marks")
+        return self._refuse(f"{piece[0][:30]} is not supported: {cure}", piece)
+
+    def _check_word(self, piece: re.Match[str]) -> None:
+        """Refuse a word outside quotation marks that may have been meant as syntax."""
+        word = fold(EMOJI_RUN.sub("\ufffd", piece[0]))  # or ‼️ would fold to a sign
+        if word in ("from:", "retweets_of:", "is:"):
+            raise self._refuse(f"{word} needs a value, with no space before it", piece)
+        if re.fullmatch("[a-z_]{2,}:", word):
+            raise self._unsupported(word[:-1], piece)
+        for pattern, cure in _MISSPELLINGS.items():
+            if re.search(pattern, word):
+                advice = cure.format(rest=piece[0][1:30])
+                raise self._refuse(f"{advice} (in double quotation marks, it is plain text)", piece)
+        if self._query.startswith("(", piece.end()):  # as in mask(s) and 401(k)
+            raise self._refuse("write a space before the parenthesis, or put the whole in quotation marks", piece)
 
 
 def parse(query: object) -> Query:

@@ -15,15 +15,15 @@ from fastsum.corpus.phrases import LONGEST_PHRASE, Phrases
 from fastsum.corpus.query import And, Not, Or, Query, Term, refusal
 from fastsum.corpus.shard import Shard
 from fastsum.corpus.where import flags
-from fastsum.corpus.word_forms import WordForms
+from fastsum.corpus.word_forms import matching_words
 from fastsum.io.columns import Column, numbers, strings
+from fastsum.text.accents import all_without_accents, without_accents
+from fastsum.text.emoji import EMOJI_RUN, EmojiFinder
 from fastsum.text.hashtags import find_tags
+from fastsum.text.symbols import LiteralFinder, has_symbols
 from fastsum.text.tokenizer import Tokenizer
 
-# A flag or a pictograph. Skin tones and variation selectors are not, so that an emoji finds all its variants.
-_EMOJI = re.compile(
-    "[\U0001f1e6-\U0001f1ff]{2}|[\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\U0001f000-\U0001f3fa\U0001f400-\U0001faff]"
-)
+_TAG_SIGNS = re.compile("[#$@＃＠]")
 
 
 class _Found(NamedTuple):
@@ -54,9 +54,8 @@ def _tags(text: str) -> list[str]:
     return _spelled(tokens.ids, names)
 
 
-def _is_one_character(word: str) -> bool:
-    """Whether this is a single character, with its marks, of a script that is split into pairs."""
-    return not word.isascii() and _words(3 * word) == [2 * word, 2 * word]
+def _without_tag_signs(text: str) -> str:
+    return " ".join(_TAG_SIGNS.sub(" ", piece) if _tags(piece) else piece for piece in text.split())
 
 
 def _plain_names(accounts: Column) -> Column:
@@ -96,16 +95,25 @@ def _has_value(part: _Part, found: _Found) -> Bools:
     return flags(part(found.shard).is_valid())
 
 
-def _has_emoji(texts: _Part, emoji: str, found: _Found) -> Bools:
-    return flags(pc.match_substring_regex(texts(found.shard), emoji))  # faster than the plain search
+def _has_emoji(texts: _Part, finder: EmojiFinder, found: _Found) -> Bools:
+    return finder.find(texts(found.shard))
+
+
+def _has_literal(texts: _Part, finder: LiteralFinder, has_words: _Test, found: _Found) -> Bools:
+    """Reading a text is slow, so only the posts that have the literal's words are read."""
+    passed = has_words(found).copy()
+    if passed.any():
+        candidates = texts(found.shard).filter(passed)
+        passed[passed] = [finder.is_in(text or "") for text in candidates.to_pylist()]
+    return passed
 
 
 class Search:
     """Call it, on any thread, for a flag for each post of a shard. That of an index pickles."""
 
     def __init__(self, corpus: Corpus, text: str, query: Query) -> None:
-        self._corpus, self._text = corpus, text
-        self._forms = corpus.memo("word forms", lambda: WordForms(corpus.words))
+        self._corpus = corpus
+        self._text = text
         self._phrases: list[list[Int64s]] = []
         self._tags: dict[str, int] = {}
         self._accounts: dict[str, dict[str, int]] = {}
@@ -114,19 +122,22 @@ class Search:
         self._columns = {name: corpus.by_shard(name) for name in [*self._accounts, *["text"] * bool(self._tags)]}
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name not in ("_corpus", "_forms")}
+        return {name: value for name, value in vars(self).items() if name != "_corpus"}
 
     def __call__(self, shard: Shard) -> Bools:
-        phrases, tagged = self._finder.find(shard.tokens) if self._phrases else [], []
-        if self._tags:
-            tokens, names = shard.tags(self._columns["text"])
-            sought = _places(names, self._tags)
-            tagged = Phrases(len(names), [[np.flatnonzero(sought == tag)] for tag in self._tags.values()]).find(tokens)
+        phrases = self._finder.find(shard.tokens) if self._phrases else []
+        tags = self._find_tags(shard) if self._tags else []
         accounts = {
             column: _places(_plain_names(self._columns[column](shard)), names)
             for column, names in self._accounts.items()
         }
-        return self._test(_Found(shard, phrases, tagged, accounts))
+        return self._test(_Found(shard, phrases, tags, accounts))
+
+    def _find_tags(self, shard: Shard) -> list[Bools]:
+        tokens, names = shard.tags(self._columns["text"])
+        sought = _places(all_without_accents(names), self._tags)
+        one_word_phrases = [[np.flatnonzero(sought == number)] for number in self._tags.values()]
+        return Phrases(len(names), one_word_phrases).find(tokens)
 
     def _compile(self, query: Query) -> _Test:
         if isinstance(query, Not):
@@ -153,36 +164,44 @@ class Search:
         return partial(_has_account, column, number)
 
     def _text_term(self, term: Term) -> _Test:
-        """A term's words must stand together and in order. Its tags and emoji may be anywhere in the post."""
-        words, tags, emoji = _words(term.text), _tags(term.text), _EMOJI.findall(term.text)
+        """A term's words and symbols must stand together and in order. Its tags and emoji may be anywhere."""
+        exact = term.kind == "phrase"
+        words = _words(term.text) if _words(EMOJI_RUN.sub(" ", term.text)) else []  # a keycap is no number
+        tags = _tags(term.text)
+        emoji = EMOJI_RUN.findall(term.text)
+        is_literal = has_symbols(_without_tag_signs(term.text))
         for piece in term.text.split():
             if any(map(str.isalnum, piece)) and not _words(piece) and not _tags(piece):
                 raise refusal(self._text, term.place, "links and addresses are not searched")
-        if not (words or tags or emoji):
-            raise refusal(self._text, term.place, "there is no word here, and punctuation is not searched")
+        if not words and not tags and (is_literal or not emoji):
+            raise refusal(self._text, term.place, "there is no word here, and a symbol alone is not searched")
         if len(words) > LONGEST_PHRASE:
             raise refusal(self._text, term.place, f"a phrase may have {LONGEST_PHRASE} words or pairs of characters")
-        tests = [*map(self._tag, tags), *map(self._emoji, emoji)]
-        if words and not (len(tags) == 1 and words == _words(tags[0])):
-            tests.append(self._phrase(words, by_stem=term.kind == "word"))
-        return _joined(np.logical_and, tests)
 
-    def _phrase(self, words: list[str], by_stem: bool) -> _Test:
-        def forms(at: int) -> Int64s:
-            if _is_one_character(words[at]):  # at either end of a phrase, the post's text may run on beyond it
-                return self._forms.with_part(words[at], first=at == len(words) - 1, last=at == 0)
-            return self._forms.same_stem(words[at], self._corpus.language) if by_stem else self._forms.exact(words[at])
+        tests = [self._tag(tag) for tag in tags]
+        tests += [self._emoji(run, exact=exact) for run in emoji]
+        is_one_tag = len(tags) == 1 and words == _words(tags[0])
+        if words and not is_one_tag:
+            tests.append(self._phrase(words, exact=exact or is_literal))
+        has_parts = _joined(np.logical_and, tests)
+        if is_literal:
+            return partial(_has_literal, self._corpus.by_shard("text"), LiteralFinder(term.text), has_parts)
+        return has_parts
 
-        number = len(self._phrases)
-        self._phrases.append(list(map(forms, range(len(words)))))
-        return partial(_has_phrase, number)
+    def _phrase(self, words: list[str], *, exact: bool) -> _Test:
+        positions = [
+            matching_words(self._corpus, word, exact=exact, starts_phrase=at == 0, ends_phrase=at == len(words) - 1)
+            for at, word in enumerate(words)
+        ]
+        self._phrases.append(positions)
+        return partial(_has_phrase, len(self._phrases) - 1)
 
     def _tag(self, tag: str) -> _Test:
-        number = self._tags.setdefault(tag, len(self._tags))
+        number = self._tags.setdefault(without_accents(tag), len(self._tags))
         tests: list[_Test] = [partial(_has_tag, number)]
         if tag.startswith("@"):  # a retweet mentions its source, whether or not its format keeps "RT @name" in the text
             tests.append(self._account("retweeted", tag[1:]))
         return _joined(np.logical_or, tests)
 
-    def _emoji(self, emoji: str) -> _Test:
-        return partial(_has_emoji, self._corpus.by_shard("text"), emoji)
+    def _emoji(self, run: str, *, exact: bool) -> _Test:
+        return partial(_has_emoji, self._corpus.by_shard("text"), EmojiFinder(run, exact=exact))

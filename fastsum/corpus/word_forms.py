@@ -2,6 +2,7 @@
 
 import unicodedata
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,10 @@ import pyarrow.compute as pc
 import Stemmer
 
 from fastsum._util.arrays import Int64s
+from fastsum.corpus.corpus import Corpus
 from fastsum.io.columns import integers, numbers
+from fastsum.text.accents import all_without_accents, without_accents
+from fastsum.text.characters import MARK, UNSPACED, character_classes
 
 # The languages with a stemmer, by their script. The first is used unless the posts are mainly in another of them.
 _LANGUAGES = {
@@ -24,55 +28,126 @@ _LANGUAGES = {
 _STRIPS_PREFIXES = {"ar", "fa", "ga", "id", "nl", "ta"}
 
 
-def _script(letter: str) -> str:
-    return unicodedata.name(letter, "").partition(" ")[0]
+def matching_words(
+    corpus: Corpus, word: str, *, exact: bool = False, starts_phrase: bool = True, ends_phrase: bool = True
+) -> Int64s:
+    """Return the rising numbers of the words in `corpus.words` that a search for `word` finds.
+
+    `word` is one word as the tokenizer spells it. It finds its other forms too, unless it is `exact`, as it is in
+    quotation marks. Accents never matter. The last two arguments tell where the word stands if it is in a phrase.
+    """
+    vocabulary = corpus.memo("word forms", lambda: _Vocabulary(corpus.words))
+    if _is_unspaced_character(word):
+        # Such a script's words are pairs of characters, and a post's text may run on beyond either end of a phrase.
+        found = pc.starts_with(corpus.words, word) if ends_phrase else pc.equal(corpus.words, word)
+        if starts_phrase:
+            found = pc.or_(found, pc.ends_with(corpus.words, word))
+        return np.flatnonzero(numbers(found))
+    if not exact and _script(word) == "HANGUL":
+        # There is no stemmer, and Korean writes its particles on to the word.
+        return vocabulary.family(word).starting_with(word)
+    language = None if exact else _stemmer_language(word, corpus)
+    if language is None:
+        return vocabulary.family(word).spellings(word)
+    return vocabulary.family(word, whole_script=language in _STRIPS_PREFIXES).forms(word, language)
 
 
-def _family(letter: str, language: str) -> str:
-    """What the first letters of all forms of a word have in common."""
-    return _script(letter) if language in _STRIPS_PREFIXES else unicodedata.normalize("NFD", letter)[0]
+def _is_unspaced_character(word: str) -> bool:
+    """Return whether this is a single character, with its marks, of a script that is written without spaces."""
+    first, *others = character_classes().take(list(map(ord, word)), mode="clip")
+    return bool(first == UNSPACED) and all(kind == MARK for kind in others)
 
 
-class WordForms:
-    """Stems only the words that start like one that is asked for, and those only once."""
+def _script(word: str) -> str:
+    return unicodedata.name(word[0], "").partition(" ")[0]
+
+
+def _plain_initial(word: str) -> str:
+    return without_accents(word[0])[:1]
+
+
+def _stemmer_language(word: str, corpus: Corpus) -> str | None:
+    """Return the posts' main language if that is in the word's script, or else the script's first language."""
+    languages = _LANGUAGES.get(_script(word), "").split()
+    if not languages:
+        return None
+    if corpus.language not in languages:
+        return languages[0]
+    try:
+        Stemmer.Stemmer(corpus.language)
+    except KeyError:  # older versions of the library lack some
+        return languages[0]
+    return corpus.language
+
+
+def _stem_hashes(words: list[str], language: str) -> Int64s:
+    stems = Stemmer.Stemmer(language, 0).stemWords(words)
+    return np.fromiter(map(hash, stems), np.int64, len(stems))
+
+
+class _Stems(NamedTuple):
+    """Two stems for each word. A stemmer needs the accents to know some endings, and a writer may leave them out."""
+
+    written: Int64s
+    plain: Int64s
+
+
+class _Family:
+    """Words that start alike, so that all spellings and forms of one are among them."""
+
+    def __init__(self, words: pa.Array, members: Int64s) -> None:
+        self._members = members
+        self._written = words.take(integers(members))
+        self._plain = all_without_accents(self._written)
+        self._stems: dict[str, _Stems] = {}
+
+    def starting_with(self, word: str) -> Int64s:
+        return self._members[np.flatnonzero(numbers(pc.starts_with(self._written, word)))]
+
+    def spellings(self, word: str) -> Int64s:
+        """Return the words that differ from this one at most in their accents."""
+        return self._members[self._places_of(word)]
+
+    def forms(self, word: str, language: str) -> Int64s:
+        """Return all spellings of the words that share a stem with some spelling of this one."""
+        if language not in self._stems:
+            self._stems[language] = self._stemmed(language)
+        written, plain = self._stems[language]
+        sought = np.union1d(_stem_hashes([word, without_accents(word)], language), written[self._places_of(word)])
+        shares_stem = np.isin(written, sought) | np.isin(plain, sought)
+        return self._members[np.isin(self._spelling_groups, self._spelling_groups[shares_stem], kind="table")]
+
+    def _places_of(self, word: str) -> Int64s:
+        return np.flatnonzero(numbers(pc.equal(self._plain, without_accents(word))))
+
+    @cached_property
+    def _spelling_groups(self) -> Int64s:
+        """A number for each word, which is the same for words that differ only in their accents."""
+        return numbers(self._plain.dictionary_encode().indices)
+
+    def _stemmed(self, language: str) -> _Stems:
+        written = _stem_hashes(self._written.to_pylist(), language)
+        accented = np.flatnonzero(numbers(pc.not_equal(self._written, self._plain)))
+        plain = written.copy()
+        plain[accented] = _stem_hashes(self._plain.take(integers(accented)).to_pylist(), language)
+        return _Stems(written, plain)
+
+
+class _Vocabulary:
+    """A corpus's words by their first letter, so that a search prepares only those that start like its own."""
 
     def __init__(self, words: pa.Array) -> None:
         self._words = words
-        self._stems: dict[tuple[str, str], tuple[Int64s, Int64s]] = {}
+        initials = pc.utf8_slice_codeunits(words, 0, 1).dictionary_encode()
+        self._letters: list[str] = initials.dictionary.to_pylist()
+        self._initials = numbers(initials.indices)
+        self._families: dict[tuple[str, bool], _Family] = {}
 
-    @cached_property
-    def _initials(self) -> tuple[list[str], Int64s]:
-        coded = pc.utf8_slice_codeunits(self._words, 0, 1).dictionary_encode()
-        return coded.dictionary.to_pylist(), numbers(coded.indices)
-
-    def exact(self, word: str) -> Int64s:
-        return np.flatnonzero(numbers(pc.equal(self._words, word)))
-
-    def with_part(self, character: str, *, first: bool, last: bool) -> Int64s:
-        """In an unspaced script, words are pairs of characters. These have this one `first` or `last`, or alone."""
-        tests = [pc.starts_with] * first + [pc.ends_with] * last
-        return np.concatenate(
-            [self.exact(character), *(np.flatnonzero(numbers(t(self._words, character))) for t in tests)]
-        )
-
-    def same_stem(self, word: str, main_language: str) -> Int64s:
-        """By the stemmer of the posts' main language if that is in the word's script, or else by the script's."""
-        if _script(word[0]) == "HANGUL":  # there is no stemmer, and Korean writes its particles on to the word
-            return np.flatnonzero(numbers(pc.starts_with(self._words, word)))
-        languages = _LANGUAGES.get(_script(word[0]), "").split()
-        for language in [main_language] * (main_language in languages) + languages[:1]:
-            try:
-                stemmer = Stemmer.Stemmer(language, 0)
-            except KeyError:  # older versions of the library lack some
-                continue
-            key = language, _family(word[0], language)
-            if key not in self._stems:
-                letters, initials = self._initials
-                alike = np.flatnonzero(
-                    np.array([_family(letter, language) == key[1] for letter in letters], bool)[initials]
-                )
-                stems = stemmer.stemWords(self._words.take(integers(alike)).to_pylist())
-                self._stems[key] = alike, np.fromiter(map(hash, stems), np.int64, len(stems))
-            alike, hashes = self._stems[key]
-            return np.compress(hashes == hash(stemmer.stemWord(word)), alike)
-        return self.exact(word)
+    def family(self, word: str, *, whole_script: bool = False) -> _Family:
+        """Return the words that start with this one's letter, or with any letter of its script."""
+        name_of = _script if whole_script else _plain_initial
+        name = name_of(word)
+        if (name, whole_script) not in self._families:
+            is_alike = np.array([name_of(letter) == name for letter in self._letters], np.bool_)
+            self._families[name, whole_script] = _Family(self._words, np.flatnonzero(is_alike[self._initials]))
+        return self._families[name, whole_script]

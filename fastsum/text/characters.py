@@ -16,7 +16,7 @@ SEPARATOR, LETTER, MARK, UNSPACED = range(4)
 
 _PLANES_WITH_LETTERS = 0x40000
 # Thai and Lao, Myanmar, Khmer, kana and Han.
-_UNSPACED_BLOCKS = (
+UNSPACED_BLOCKS = (
     (0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3005, 0x30FF), (0x31F0, 0x31FF), (0x3400, 0x9FFF),
     (0xF900, 0xFAFF), (0xFF66, 0xFF9D), (0x20000, 0x3FFFF),
 )  # fmt: skip
@@ -48,7 +48,7 @@ def character_classes() -> Bytes:
     """The class of each code point, from this Python's Unicode tables."""
     codes = np.arange(_PLANES_WITH_LETTERS, dtype=np.uint32)
     classes = np.strings.isalnum(codes.view("U1")).astype(np.uint8)
-    for first, last in _UNSPACED_BLOCKS:
+    for first, last in UNSPACED_BLOCKS:
         classes[first : last + 1] *= UNSPACED
     others = np.flatnonzero(classes[:0x1F000] == SEPARATOR).tolist()
     classes[[code for code in others if unicodedata.category(chr(code)) in ("Mn", "Mc")] + _ALSO_MARKS] = MARK

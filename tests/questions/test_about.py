@@ -1,13 +1,16 @@
 import numpy as np
 import pytest
+import Stemmer
 from hypothesis import given
 from hypothesis import strategies as st
 
 import fastsum
 from fastsum.api.narrowing import narrow
 from fastsum.corpus.phrases import Phrases
+from fastsum.corpus.word_forms import matching_words
 from fastsum.kernels.sparse import Tokens
-from fastsum.reference.search import has_phrase
+from fastsum.reference.search import forms, has_emoji, has_phrase
+from fastsum.text.accents import without_accents
 
 POSTS = {
     "mask": "Wear a mask on the bus",
@@ -56,6 +59,12 @@ def found(posts, query):
         ("masks ppe", "masks"),
         ("masks AND ppe", "masks"),
         ("masks -ppe", "mask tag"),
+        ("masks \u200e-ppe", "mask tag"),
+        ('masks "and"', "masks"),
+        ("bus OR(ppe)", "mask masks"),
+        ("”second wave”", "wave"),
+        ("＂second wave＂", "wave"),
+        ("from：\u2066@anna\u2069", "masks"),
         ("bus OR masks ppe", "mask masks"),
         ("(bus OR masks) ppe", "masks"),
         ("masks -(bus OR ppe)", "tag"),
@@ -110,6 +119,136 @@ def test_words_match_by_the_stemmer_of_the_posts_language():
 
 
 @pytest.mark.parametrize(
+    "spellings",
+    [
+        ("grève", "greve", "GRÈVE", "gre\u0300ve"),
+        ("año", "ano"),
+        ("Łódź", "lodz"),
+        ("kırmızı", "KIRMIZI"),
+        ("cœur", "coeur"),
+        ("Việt", "viet"),
+        ("Αθήνα", "ΑΘΗΝΑ"),
+        ("ёлка", "елка"),
+        ("за\u0301мок", "замок"),
+    ],
+)
+@pytest.mark.parametrize("form", ["{}", '"{} 24"', "#{}", "{}+"])
+def test_accents_are_ignored(spellings, form):
+    corpus = fastsum.Corpus([*(f"#{spelling}+ 24" for spelling in spellings), "#other+ 24"])
+    for spelling in spellings:
+        assert found(corpus, form.format(spelling)) == list(range(len(spellings)))
+
+
+@pytest.mark.parametrize(
+    "words", [("かき", "かぎ"), ("ハン", "パン"), ("कल", "कुल"), ("ไม่", "ไม้"), ("мой", "мои"), ("பல", "பல்")]
+)
+@pytest.mark.parametrize("form", ['"{}"', "#{}"])
+def test_marks_that_make_other_letters_count(words, form):
+    corpus = fastsum.Corpus([f"#{word}" for word in words])
+    assert [found(corpus, form.format(word)) for word in words] == [[0], [1]]
+
+
+def test_a_word_without_its_accents_finds_the_forms_that_the_stemmer_knows_by_them():
+    words = ["economía", "economia", "económico", "economico", "economías", "ecología"]
+    corpus = fastsum.Corpus([f"El gobierno y los que están en la {word} de la ciudad" for word in words])
+    for word in words[:5]:
+        assert found(corpus, word) == [0, 1, 2, 3, 4]
+
+
+_FRENCH_WORDS = st.builds(
+    str.__add__,
+    st.sampled_from(["élev", "elev", "élèv", "ferm"]),
+    st.sampled_from(["e", "é", "ées", "ité", "ite", "a"]),
+)
+
+
+@given(st.lists(_FRENCH_WORDS, max_size=8), _FRENCH_WORDS)
+def test_the_forms_of_a_word_equal_the_reference(words, word):
+    corpus = fastsum.Corpus([f"nous sommes dans les rues avec vous pour une {' '.join(words)}"])
+    vocabulary = corpus.words.to_pylist()
+    expected = forms(word, vocabulary, Stemmer.Stemmer(corpus.language).stemWord, without_accents)
+    assert [vocabulary[number] for number in matching_words(corpus, word)] == expected
+
+
+SCOTLAND = "🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"
+EMOJI = [
+    "🇦🇺",
+    "🇺🇦",
+    "🇺🇸",
+    "👩",
+    "👩🏽",
+    "👩🏿",
+    "👩‍🚀",
+    "👩🏽‍🚀",
+    "🚀",
+    "❤",
+    "❤️",
+    "❤️‍🔥",
+    "🏴",
+    SCOTLAND,
+    "1️⃣",
+    "1⃣",
+    "*️⃣",
+    "‼️",
+]
+
+
+@given(
+    st.lists(st.lists(st.sampled_from([*EMOJI, " ", "1", "a"]), max_size=6), min_size=1, max_size=20),
+    st.lists(st.sampled_from(EMOJI), min_size=1, max_size=2),
+    st.booleans(),
+)
+def test_emoji_equal_the_reference(posts, run, exact):
+    query = f'"{"".join(run)}"' if exact else "".join(run)
+    expected = [row for row, post in enumerate(posts) if has_emoji(post, run, exact=exact)]
+    assert found(["".join(post) for post in posts], query) == expected
+
+
+@pytest.mark.parametrize(
+    ("query", "matches", "others"),
+    [
+        ("🇦🇺", ["🇦🇺", "🇺🇸🇦🇺🇺🇦"], ["🇺🇦🇺🇸", "🇺🇦🇺🇦🇺🇦"]),
+        ("👩", ["👩", "a👩🏽b", "👩\u200d", "a\u200d👩"], ["👩‍🚀", "👩🏽‍🚀", "👨‍👩‍👧"]),
+        ('"👩"', ["👩"], ["👩🏽"]),
+        ("👩🏽", ["👩🏽"], ["👩", "👩🏿"]),
+        ("👩‍🚀", ["👩‍🚀", "👩🏽‍🚀"], ["👩🚀"]),
+        ("❤️", ["❤", "❤️"], ["❤️‍🔥"]),
+        ("🏴", ["🏴"], [SCOTLAND, "🏴‍☠️"]),
+        ("1️⃣", ["1️⃣", "day1⃣"], ["1", "2️⃣ 1"]),
+        ("#️⃣", ["#️⃣"], ["#tag"]),
+        ("😷😷", ["😷😷😷"], ["😷"]),
+        ("C++", ["c++, again", "C++17", "#C++", "用C＋＋写"], ["C#", "vitamin C", "C + +", "abc++ c", None]),
+        ("C#", ["C#."], ["C++", "vitamin C #health"]),
+        ("£10", ["only £10.", "(£10)", "£10-£20"], ["$10", "10", "£100 10", "£10,000", "£10.50"]),
+        ("$10", ["$10"], ["10", "£10"]),
+        ("₨10", ["₨10"], ["10"]),
+        ("5%", ["up 5%!", "5％", "3-5%"], ["2.5%", "15% 5", "5"]),
+        ("#1", ["we are #1"], ["1", "#10 1"]),
+        ("AT&T", ["at&t", "AT&amp;T's"], ["at T-Mobile"]),
+        ("9/11", ["since 9/11."], ["9-11", "9.11", "9 11"]),
+        ("2-1", ["won 2-1", "won 2–1"], ["2.1"]),
+        ("10,000", ["10,000 posts"], ["10,000,000"]),
+        (".NET", ["in .NET 8"], ["the net"]),
+        ('"-5"', ["it is -5 here"], ["it is 5", "3-5"]),
+        ("Disney+", ["Disney+😷"], ["Disney", "Disney + Marvel"]),
+        ('"a|b"', ["a|b"], ["a b"]),
+        ('"Johnson & Johnson"', ["Johnson &amp;\nJohnson"], ["Johnson, Johnson & Co"]),
+        ("-C++", ["C"], ["C++"]),
+        ("covid-19", ["COVID-19", "covid 19", "#covid_19"], ["covid"]),
+        ("covid–19", ["covid-19"], ["covid"]),
+        ("don't", ["don't", "don’t"], ["don"]),
+        ("don’t", ["don't", "don´t"], ["don"]),
+        ("U.S.", ["the U.S. is", "U.S"], ["us"]),
+        ('"stay home, save lives!"', ["Stay home. Save lives"], ["stay home"]),
+        ('"said \\"no\\""', ["said no"], ["said"]),
+        ("#话题#", ["看#话题#吧", "#话题"], ["话题"]),
+    ],
+)
+def test_symbols_and_emoji_are_searched_as_typed(query, matches, others):
+    assert found(matches + others, query) == list(range(len(matches)))
+
+
+@pytest.mark.parametrize(
     ("query", "message"),
     [
         ("", "must be a search"),
@@ -121,7 +260,22 @@ def test_words_match_by_the_stemmer_of_the_posts_language():
         ("masks) a", "character 6 .*never opened"),
         ('a "second wave', "character 3 .*quotation mark is never closed"),
         ('a ""', "character 3 .*no word here"),
-        ("masks - ppe", "character 7 .*no word here"),
+        ("masks - ppe", "character 7 .*minus sign .* with no space after it"),
+        *((f"masks {dash}sale", "character 7 .*not a minus sign.* write -sale") for dash in "–—−‐‑ー"),
+        ("masks －sale", "not a minus sign.* write -sale"),
+        ("masks –(sale OR shop)", "write a minus sign"),
+        *((f"masks {word} ppe", "only a space") for word in ["and", "And", "&", "&&", "+"]),
+        *((query, "only a space") for query in ["masks +ppe", "masks, ppe", "masks;ppe", "口罩，疫苗", "from:a,b"]),
+        *((query, "OR in capitals") for query in ["a|b", "a | b", "a || b", "a ＯＲ b", "a oR b", "from:a|b"]),
+        *((query, "minus sign") for query in ["masks not ppe", "masks AND NOT ppe", "masks !ppe"]),
+        *((f"{pair[0]}second wave{pair[1]}", "a phrase stands") for pair in ["''", "‘’", "«»", "「」", "``"]),
+        *((query, "no wildcards") for query in ["*mask", "wom*n", "wom?n", '"a * b"', "from:nhs*"]),
+        *((query, "near each other") for query in ['"a b"~3', "mask~2", "a NEAR/3 b"]),
+        *((query, "no word here") for query in ["£", '"%"', "+😷", "🏽", "🇦"]),
+        ("[masks OR ppe] nurses", "only parentheses"),
+        ("mask(s)", "space before the parenthesis"),
+        ("since: 2020", "--since"),
+        ("to:(ann OR bob)", "to: is not supported"),
         ("--masks", "one minus sign"),
         ("masks or ppe", "character 7 .*OR in capitals"),
         ("masks NOT ppe", "minus sign"),
@@ -155,7 +309,7 @@ def test_authors_cannot_be_searched_where_there_are_none():
         narrow(["masks"], about="-from:ann")
 
 
-@given(st.text('ab -()"#@$:*\\OR猫😷\n', max_size=12))
+@given(st.text('ab -()"#@$:*\\OR猫😷\n+.1é–\u200d\ufe0f\u0301&;', max_size=12))
 def test_any_search_is_answered_or_refused(corpus, query):
     try:
         rows = found(corpus, query)
