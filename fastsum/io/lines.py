@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from fastsum.io.columns import numbers
 from fastsum.io.fields.contents import no_text
-from fastsum.io.fields.omissions import PRIVATE
+from fastsum.io.notices import PRIVATE
 from fastsum.io.scanning import Scan
 from fastsum.io.schema import COLUMNS, LONGEST_POST, TYPES, WITHDRAWN, ReadOptions, check_options, log, no_posts
 from fastsum.io.values import with_retweeted

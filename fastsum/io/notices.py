@@ -12,3 +12,9 @@ when it was made, or is empty if that is not known."""
 
 ACCOUNT = "account:"
 """Stands before the `id` of a notice about a whole account, since a post may have the same number."""
+
+CAUSES = NOT_POSTS, PRIVATE, DELETED = (
+    "that are not posts (notices, likes, headers)",
+    "that are not public (--private includes them)",
+    "deleted or replaced",
+)

@@ -9,11 +9,12 @@ import pyarrow as pa
 from fastsum._util.arrays import Int64s
 from fastsum._util.progress import report_progress
 from fastsum.io.columns import Column
-from fastsum.io.fields.omissions import NOT_POSTS, NOTHING, Screened, join_screened, may_have_marks
+from fastsum.io.fields.omissions import NOTHING, Screened, join_screened, may_have_marks
 from fastsum.io.files import File, overlapped
 from fastsum.io.formats.archives import LongPosts
 from fastsum.io.formats.blocks import Format, Parsed
 from fastsum.io.formats.json_records import JsonLines
+from fastsum.io.notices import NOT_POSTS
 from fastsum.io.part import Part
 from fastsum.io.scanning import Placed, Scan
 from fastsum.io.schema import ReadOptions

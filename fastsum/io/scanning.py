@@ -17,6 +17,7 @@ from fastsum.io.fields.contents import NoTextError, no_text
 from fastsum.io.fields.layouts import USUAL
 from fastsum.io.fields.mapping import Mapping
 from fastsum.io.fields.omissions import NOTHING, Screened
+from fastsum.io.fields.withdrawals import in_force
 from fastsum.io.files import Decoder, extension
 from fastsum.io.formats.blocks import NOT_UTF8, Block, Format, Parsed, PlainText
 from fastsum.io.formats.headers import totals
@@ -175,7 +176,8 @@ class Scan:
             posts = pa.Table.from_arrays(columns, schema=schema_of(*FIELDS))
             screened = mapping.screened(fields.__getitem__, length)
         if parsed.withdrawn is not None:
-            screened = screened._replace(notices=pa.concat_tables([screened.notices, parsed.withdrawn]))
+            notices = in_force(parsed.withdrawn, bool(self._options.get("private")))
+            screened = screened._replace(notices=pa.concat_tables([screened.notices, notices]))
         return posts, screened
 
     def finish(self) -> None:

@@ -17,8 +17,9 @@ from fastsum.io.columns import rows_by_piece, take_rising, without_rows
 from fastsum.io.fields.contents import NoTextError, listing
 from fastsum.io.fields.layouts import wrapped
 from fastsum.io.fields.mapping import Mapping
-from fastsum.io.fields.omissions import DELETED, NOTHING, Screened, join_screened, superseded
+from fastsum.io.fields.omissions import NOTHING, Screened, join_screened, superseded
 from fastsum.io.files import File
+from fastsum.io.notices import DELETED
 from fastsum.io.part import Part
 from fastsum.io.quotes import Withheld
 from fastsum.io.schema import BATCH_POSTS, COLUMNS, TYPES, ReadOptions, log, no_posts

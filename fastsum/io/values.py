@@ -26,7 +26,8 @@ from fastsum.io.columns import (
     whole,
 )
 
-_MISSING = r"(?i)^(|na|n/a|nan|nat|null|none|<na>|\\N|-)$"
+MISSING = r"|na|n/a|nan|nat|null|none|<na>|\\N|-"
+"""The ways to say that there is no value, in either case."""
 FORMULA, NEGATIVE = r"\s*[=+\-@＝＋－＠]|[\t\r\n]", r"^-\d+(\.\d+)?$"
 """How a cell starts that a spreadsheet would run, and the numbers among those."""
 _MOST_BYTES = 1 << 30
@@ -85,7 +86,7 @@ def as_text(values: Column) -> Column:
 def stated(values: Column) -> pa.Array:
     """Trimmed text, null where it only says that the value is missing."""
     text = pc.utf8_trim_whitespace(whole(as_text(values)))
-    return keep_where(pc.invert(pc.match_substring_regex(text, _MISSING)), text)
+    return keep_where(pc.invert(pc.match_substring_regex(text, f"(?i)^({MISSING})$")), text)
 
 
 def _spelled_counts(text: pa.Array) -> pa.Array:

@@ -66,7 +66,7 @@ LINES = {
     "bluesky feed": ([{"feed": [{"post": SKEET}]}], {"id": URI, "followers": None}),
     "reddit comment": ([{**REDDIT, "body": TEXT}], NO_COUNTS),
     "reddit submission": ([{**REDDIT, "title": "Hi", "selftext": TEXT}], {**NO_COUNTS, "text": f"Hi\n\n{TEXT}"}),
-    "reddit link": ([{**REDDIT, "title": TEXT, "selftext": "[removed]"}], NO_COUNTS),
+    "reddit link": ([{**REDDIT, "title": TEXT, "selftext": ""}], NO_COUNTS),
     "own list": ([{"tweets": [{**POST, "created_at": ISO}]}], {}),
 }
 WHOLE = {

@@ -16,10 +16,11 @@ from typing import Any
 import pyarrow.compute as pc
 
 from fastsum.io.columns import Column
-from fastsum.io.schema import COLUMNS
+from fastsum.io.schema import COLUMNS, RELATED_IDS
 from fastsum.io.values import edited
 
 TRUE = r"(?i)^(true|1|1\.0|yes)$"
+BLUESKY_POST = "app.bsky.feed.post"
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Layout:
     versions: str = ""  # the ids of an edited post's versions, oldest first
     audience: str = ""  # whom the post is addressed to
     protected: str = ""  # flags that are true if it is not public, where their names do not show it
+    labels: str = ""  # the lists of labels that may hide it, where their names do not show it
     edited: Mapping[str, str] = field(default_factory=dict)  # patterns in a post that replaces one with its id
     only: Mapping[str, str] = field(default_factory=dict)  # patterns without which a record is no post
     cleaning: Mapping[str, Callable[[Column], Column]] = field(default_factory=dict)
@@ -85,19 +87,23 @@ def _jetstream(commit: str, time: str) -> Layout:
         id=f"at://{{did}}/{{{commit}collection}}/{{{commit}rkey}}",
         created_at=f"{commit}record.createdAt, {time}",
         user="did",
+        account="did",
+        labels=f"{commit}record.labels.values",
         received=time,
         edited={f"{commit}operation": "^update$"},
-        only={f"{commit}collection": r"^app\.bsky\.feed\.post$"},
+        only={f"{commit}collection": f"^{BLUESKY_POST}$"},
     )
 
 
 _REDDIT: dict[str, Any] = {
     "created_at": "created_utc",
     "user": "author",
-    "cleaning": {"text": _without(r"\n\n(\[removed\]|\[deleted\])?$")},
+    "edited": {"edited": r"^\d{9}"},
+    "cleaning": {"text": _without(r"\n\n$")},
 }
 _V2_ORIGINAL, _GRAPH_ORIGINAL = "referenced_tweets, referenced_posts", "legacy.retweeted_status_result.result"
 _GRAPH_USER = "core.user_results.result"
+_GRAPH_ACCOUNT = f"{_GRAPH_USER}.rest_id, legacy.user_id_str"
 LAYOUTS = (
     Layout(
         "Twitter API v1.1",
@@ -112,13 +118,13 @@ LAYOUTS = (
         original="retweeted_status.id_str",
         account="user.id_str",
         original_account="retweeted_status.user.id_str",
-        versions="edit_history.edit_tweet_ids, edit_info.initial.editTweetIds, "
-        "edit_info.edit.editControlInitial.editTweetIds",
+        versions=_original_first("retweeted_status", "edit_history.edit_tweet_ids")
+        + ", edit_info.initial.editTweetIds, edit_info.edit.editControlInitial.editTweetIds",
     ),
     Layout(
         "Twitter API v2",
-        f"author_id, edit_history_tweet_ids, edit_history_post_ids, {_V2_ORIGINAL}, public_metrics.retweet_count, "
-        "public_metrics.repost_count, note_tweet.text, note_post.text",
+        f"{{author_id}} {{text}}, edit_history_tweet_ids, edit_history_post_ids, {_V2_ORIGINAL}, "
+        "public_metrics.retweet_count, public_metrics.repost_count, note_tweet.text, note_post.text",
         text=_original_first(_V2_ORIGINAL, "note_tweet.text, note_post.text, text"),
         id="id",
         created_at="created_at",
@@ -126,7 +132,9 @@ LAYOUTS = (
         followers="author.public_metrics.followers_count",
         retweets=_original_first(_V2_ORIGINAL, "public_metrics.retweet_count, public_metrics.repost_count"),
         original=_under(_V2_ORIGINAL, "id"),
-        versions="edit_history_tweet_ids, edit_history_post_ids",
+        account="author_id, author.id",
+        original_account=_under(_V2_ORIGINAL, "author_id"),
+        versions=_original_first(_V2_ORIGINAL, "edit_history_tweet_ids, edit_history_post_ids"),
         protected="author.protected",
     ),
     Layout(
@@ -139,7 +147,11 @@ LAYOUTS = (
         followers=f"{_GRAPH_USER}.legacy.followers_count",
         retweets=_original_first(_GRAPH_ORIGINAL, "legacy.retweet_count"),
         original=f"{_GRAPH_ORIGINAL}.rest_id",
-        versions=_under("edit_control, edit_control.edit_control_initial", "edit_tweet_ids"),
+        account=_GRAPH_ACCOUNT,
+        original_account=_under(_GRAPH_ORIGINAL, _GRAPH_ACCOUNT),
+        versions=_original_first(
+            _GRAPH_ORIGINAL, "edit_control.edit_tweet_ids, edit_control.edit_control_initial.edit_tweet_ids"
+        ),
         protected=_under(_GRAPH_USER, "privacy.protected, legacy.protected"),
     ),
     Layout(
@@ -153,6 +165,8 @@ LAYOUTS = (
         retweets=_original_first("retweetedTweet", "retweetCount"),
         retweeted="retweetedTweet.user.username",
         original="retweetedTweet.id",
+        account="user.id",
+        original_account="retweetedTweet.user.id",
     ),
     Layout(
         "twint",
@@ -161,6 +175,7 @@ LAYOUTS = (
         created_at="{created_at} {timezone}, created_at, {date} {time} {timezone}",
         user="username",
         original="retweet_id",
+        original_account="user_rt_id",
     ),
     Layout(
         "rtweet",
@@ -169,7 +184,7 @@ LAYOUTS = (
         id="status_id",
         user="screen_name",
         retweets="retweet_retweet_count, retweet_count",
-        cleaning={"id": _without("^x"), "original": _without("^x"), "text": _without("^NA$")},
+        cleaning=dict.fromkeys(("id", *RELATED_IDS), _without("^x")) | {"text": _without("^NA$")},
     ),
     _jetstream("commit.", "time_us"),
     _jetstream("", "time"),
@@ -183,7 +198,11 @@ LAYOUTS = (
         followers="reason.by.followersCount, post.author.followersCount",
         retweets="post.repostCount",
         retweeted="{post.author.handle}?{reason.by.handle}",
+        original="{post.uri}?{reason.by.handle}",
+        account="reason.by.did, post.author.did",
+        original_account="{post.author.did}?{reason.by.handle}",
         received="reason.indexedAt, post.indexedAt",
+        labels="post.labels, post.author.labels, post.record.labels.values, reason.by.labels",
     ),
     Layout(
         "Bluesky",
@@ -194,7 +213,10 @@ LAYOUTS = (
         user="author.handle",
         followers="author.followersCount",
         retweets="repostCount",
+        account="author.did, uri",
         received="indexedAt",
+        labels="labels, author.labels, record.labels.values, value.labels.values",
+        cleaning={"account": _without("^at://|/.*")},
     ),
     Layout(
         "Mastodon",
@@ -205,6 +227,8 @@ LAYOUTS = (
         retweets=_original_first("reblog", "reblogs_count"),
         retweeted="reblog.account.acct",
         original="reblog.id",
+        account="account.uri",
+        original_account="reblog.account.uri",
         edited={"edited_at": r"\d"},
         cleaning={"text": _without_html},
     ),
@@ -215,6 +239,7 @@ LAYOUTS = (
         id="object.id, id",
         created_at="object.published, published",
         user="object.attributedTo, attributedTo, actor",
+        account="object.attributedTo, attributedTo, actor",
         audience=_original_first("object", "to, cc"),
         edited={"type": "^Update$", "updated": r"\d", "object.updated": r"\d"},
         cleaning={"text": _without_html},
@@ -262,6 +287,8 @@ USUAL = Layout(
     "number_of_retweets, shares, share_count",
     retweeted="retweeted_status.user.screen_name, retweet_screen_name, retweeted_screen_name, retweeted_username",
     original="retweeted_status.id, referenced_tweets.retweeted.id, retweet_status_id, retweeted_id",
+    account="user.id_str, user.id, author_id, from_user_id_str, author.did, did",
+    original_account="retweeted_status.user.id_str, retweeted_status.user.id, retweeted_user_id, retweet_user_id",
 )
 """The names in any other table. Of these only the first that a table has is used."""
 
@@ -297,6 +324,11 @@ class Names:
 
     def spell(self, path: str) -> str:
         return self.find(path) or self.wrapper + path
+
+    def levels(self) -> list[str]:
+        """The prefixes of the post's own fields and of those of each object around it, the innermost first."""
+        prefixes = ["", *(self.wrapper[: dot.end()] for dot in re.finditer(r"\.", self.wrapper))]
+        return prefixes[::-1]
 
     def has_any(self, plain_names: set[str]) -> bool:
         return not plain_names.isdisjoint(self._loose)

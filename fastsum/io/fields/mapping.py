@@ -16,9 +16,10 @@ from fastsum.io.columns import Column, blank_to_null, keep_where, longest, uncro
 from fastsum.io.fields import contents
 from fastsum.io.fields.contents import NoTextError, Sample, listing, no_text
 from fastsum.io.fields.layouts import TRUE, USUAL, Layout, Names, find_layout, plain_name, split_choice
-from fastsum.io.fields.omissions import REMOVED, Screen, Screened
+from fastsum.io.fields.marks import PLACEHOLDER, is_placeholder
+from fastsum.io.fields.omissions import Screen, Screened
 from fastsum.io.fields.times import Clock
-from fastsum.io.schema import COLUMNS, FIELDS, LONGEST_POST, ReadOptions, log, nulls
+from fastsum.io.schema import COLUMNS, FIELDS, LONGEST_POST, RELATED_IDS, ReadOptions, log, nulls
 from fastsum.io.values import as_counts, as_text, edited, joined, matches, retweeted_in, stated
 
 Get: TypeAlias = Callable[[str], Column]
@@ -107,7 +108,8 @@ class Mapping:
             self._guess_time(names, sample)
         if not sampled:
             self.check_options(names)
-        has_removed, private = any(re.match(REMOVED, text) for text in first), bool(options.get("private"))
+        has_removed = any(map(PLACEHOLDER.holds, first))
+        private = bool(options.get("private"))
         self.screen = Screen(self.layout, self._own, names, self.paths(["text"]), has_removed, private, sampled)
 
     def _match(self, names: Sequence[str], text: str | None, sampled: bool) -> None:
@@ -178,6 +180,8 @@ class Mapping:
             return pc.if_else(pc.less(received, result).fill_null(False), received, result)
         if name == "retweeted" and (self.choices["original"] or self.choices["flag"]):
             return self._with_unnamed(result, get, length)
+        if name == "text" and (removed := is_placeholder(result)).any():  # it may not have been screened
+            return keep_where(~removed, result)
         return result
 
     def _with_unnamed(self, names: Column, get: Get, length: int) -> Column:
@@ -235,7 +239,11 @@ class Mapping:
             text = stated(raw) if name in ("retweeted", "original") else as_text(raw)
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
             raise InputError(f"{self.name}: the {name} column holds {raw.type}, not UTF-8 text: {error}") from None
-        if name == "id" and not pa.types.is_integer(raw.type) and pc.any(pc.ends_with(text, ".0")).as_py():
+        if (
+            name in ("id", *RELATED_IDS)
+            and not pa.types.is_integer(raw.type)
+            and pc.any(pc.ends_with(text, ".0")).as_py()
+        ):
             text = pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")  # it has been through a float
         if name in ("text", "user") and self._has_bytes:
             text = edited(text, _BYTES, _decoded)

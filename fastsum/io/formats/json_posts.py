@@ -23,7 +23,9 @@ from fastsum.io.fields.layouts import (
     plain_name,
     split_choice,
 )
-from fastsum.io.fields.omissions import NOTICE_KEYS, PRIVATE, mark_of, withdrawn_by
+from fastsum.io.fields.marks import CHANNEL_TYPE, CHAT_TYPE, mark_of
+from fastsum.io.fields.withdrawals import NOTICE_KEYS, withdrawn_by
+from fastsum.io.notices import PRIVATE
 from fastsum.io.values import as_json
 
 Record: TypeAlias = dict[str, Any]
@@ -37,7 +39,8 @@ CITED = re.compile(
     "(?i)quot|retweet|repost|reblog|referenc|embed|parent|pinned|history|edit|original|forward|reply_?to|^reply$"
 )
 _CONVERSATIONS = {"dmConversation", "message_create", "direct_message"}
-_HOLDERS = ("user", "author", "account", "owner", "chat", "channel")
+_TELEGRAM_KEYS = {"date", "date_unixtime", "text_entities", "from_id"}
+_HOLDERS = ("user", "author", "account", "owner", "chat", "channel", "group")
 _ERROR = {"code", "status", "detail", "error"}
 _ERROR_KEYS = {*_ERROR, "title", "type", "message", "reason", "connection_issue", "disconnect_type", "timestamp"}
 
@@ -119,11 +122,12 @@ def _context(record: Record, outer: Record) -> Record:
     """What an object says of the posts in it. A chat or an account has the marks that a post may have."""
     fields = leaves({key: child for key, child in record.items() if key in _HOLDERS or not isinstance(child, dict)})
     marks = ((mark_of(".".join(keys)), value) for keys, value in fields)
-    private = [bool(re.search(mark[1], str(value))) for mark, value in marks if mark and mark[0] == PRIVATE]
+    private = [mark.holds(value) for mark, value in marks if mark and mark.cause == PRIVATE]
     if not _CONVERSATIONS.isdisjoint(record) or {"participants", "messages"} <= record.keys():  # X's and Meta's
         private.append(True)
-    if "messages" in record and (kind := re.match("public|private|personal|saved|bot_", str(record.get("type")))):
-        private.append(kind[0] != "public")  # Telegram's
+    if isinstance(messages := record.get("messages"), list) and "type" in record:
+        is_telegram = any(isinstance(one, dict) and not _TELEGRAM_KEYS.isdisjoint(one) for one in messages[:10])
+        private.append((CHAT_TYPE if is_telegram else CHANNEL_TYPE).holds(record["type"]))
     own = {"includes": record["includes"]} if "includes" in record else {}
     return outer | own | ({"private": any(private) or outer.get("private")} if private else {})
 

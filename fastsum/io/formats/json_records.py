@@ -18,7 +18,7 @@ from fastsum._util.arrays import Bools, Int64s
 from fastsum.io.columns import REFERENCES, Column, field, integers, numbers, retweeted_entry, strings, uncrossed, whole
 from fastsum.io.fields.contents import SAMPLE_ROWS
 from fastsum.io.fields.layouts import POST_NAMES
-from fastsum.io.fields.omissions import NOTICE_WORDS
+from fastsum.io.fields.withdrawals import NOTICE_WORDS
 from fastsum.io.formats.blocks import CUT_OFF, NOT_UTF8, Block, Format, Parsed, decoding_fault, places_of, with_rest
 from fastsum.io.formats.json_posts import (
     ROWS,

@@ -1,0 +1,131 @@
+"""The fields by which a post says of itself that it is not public, or that it is deleted."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from fastsum._util.arrays import Bools
+from fastsum.io.columns import Column, is_text, starting_with, take_rising
+from fastsum.io.fields.layouts import LAYOUTS, TRUE, plain_name
+from fastsum.io.notices import DELETED, PRIVATE
+from fastsum.io.values import MISSING, as_text, matches
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A field leaves its post out if its value holds the pattern `values`, and not the pattern `unless`."""
+
+    cause: str
+    values: str = ""
+    unless: str = ""
+
+    def holds(self, value: Any) -> bool:
+        """Whether one value leaves its post out."""
+        if value is None or not re.search(self.values, str(value)):
+            return False
+        return not (self.unless and re.search(self.unless, str(value)))
+
+    def flags(self, values: Column) -> Bools:
+        """Which values of a column leave their posts out."""
+        if self.values == _REMOVED:
+            return is_placeholder(values)
+        flags = matches(values, self.values)
+        return flags & ~matches(values, self.unless) if self.unless else flags
+
+
+def _audience(*public: str) -> Mark:
+    """The mark of a field that says who may see a post: any audience but the public, or one of these, is private."""
+    words = "|".join(("everyone", "anyone", "all", "open", "world", "global", "visible", "unlisted", "home", *public))
+    says_nothing = rf"^\s*({MISSING}|[\d.]+|\[\]|\{{.*)\s*$"  # the fields of an object are marks themselves
+    return Mark(PRIVATE, unless=rf"""(?is)^[\s"'\[]*(\w+\.)?(p[uú]bl|({words})[\s"'\]]*$)|{says_nothing}""")
+
+
+_REMOVED = r"^\[(deleted|removed|deleted by user| ?Removed by (Reddit|moderator) ?)\]$"
+PLACEHOLDER = Mark(DELETED, _REMOVED)
+"""The mark of a text that only stands in for a removed one."""
+PUBLIC_ADDRESS = r"""(^|[#:"'])Public\b"""
+"""How ActivityPub addresses a post to everyone."""
+HIDING_LABELS = "!(no-unauthenticated|hide|takedown|suspend)"
+"""The labels with which Bluesky keeps a post or an account from the public."""
+
+_POST = "(status|post|tweet|comment|message|video|retweetedstatus|retweetedtweet|reblog)?"
+_HOLDER = "(user|author|account|owner|channel|chat|group)?"
+_CIRCLES = (
+    r"(guild.?|all.|close.)?(private|direct|personal|secret|friends|besties|followers|subscribers|members|"
+    r"only.?(me|paid)|saved|bot.chat|app.home|(group.?)?dm\b|(mp)?im\b|group\b)"
+)
+CHAT_TYPE = _audience("channel", "supergroup")
+CHANNEL_TYPE = Mark(PRIVATE, f"(?i)^{_CIRCLES}")
+"""The mark of a field that may also hold what is no audience, such as "Music" or "national"."""
+_AUDIENCE = "(value|type|status|level|setting|.+visibility)?"
+_MARKS = {
+    f"{_POST}{_HOLDER}visibility{_AUDIENCE}": _audience("true", "yes"),
+    f"{_POST}{_HOLDER}privacy{_AUDIENCE}": _audience("false", "no"),
+    "subreddittype": _audience("restricted", "archived", "user"),  # anyone may read these, though few may post
+    "chattype": CHAT_TYPE,
+    f"{_POST}audience|(channel|conversation|room)type": CHANNEL_TYPE,
+    f"{_POST}{_HOLDER}(is)?((private|protected)(account|item)?|dm|(mp)?im|friendsonly)": Mark(PRIVATE, TRUE),
+    f"{_POST}{_HOLDER}ispublic": Mark(PRIVATE, r"(?i)^(false|0|0\.0|no)$"),
+    "dmconversationid": Mark(PRIVATE, unless=f"(?i)^({MISSING})$"),
+    f"{_POST}(author|user|reasonby|record|value)labels(values)?": Mark(PRIVATE, HIDING_LABELS),
+    f"{_POST}(is)?(deleted|removed)|metawasdeletedlater": Mark(DELETED, TRUE),
+    f"{_POST}(deleted|removed)at": Mark(DELETED, r"^\d{4}-\d\d|\d:\d\d|^\d{9}"),
+    "removedby(category)?": Mark(DELETED, unless=f"(?i)^({MISSING}|false|0)$"),
+    "selftext|body": PLACEHOLDER,
+}
+"""The marks that any source may have, by the pattern of their fields' plain names."""
+SOURCE_MARKS = {path: Mark(PRIVATE, TRUE) for layout in LAYOUTS for path in layout.cell("protected")}
+"""The marks that only a layout names, by their paths."""
+SOURCE_MARKS |= {path: Mark(PRIVATE, HIDING_LABELS) for layout in LAYOUTS for path in layout.cell("labels")}
+
+_IS = r"""[\\"']*[\s:][\s:\\"']*"""  # between a name and its value
+_NOT_PUBLIC = r"""([^\s:\\"',}pn]|p([^u]|$)|pu([^b]|$)|n([^u]|$)|nu([^l]|$))"""  # neither "public" nor "null"
+MARK_HINT = "(?i)" + "|".join(
+    (
+        r"(private|protected|deleted|removed|account|item|later|friends.?only|(\b|_|is)(dm|im|mpim))\W+(true|1|yes)",
+        r"public\W+(false|0|no)|(deleted|removed).?at\W+\d|dm.?conversation|attributedTo",
+        rf"(visibility|privacy|(subreddit|chat).?type|removed.?by)[\w.]*{_IS}{_NOT_PUBLIC}",
+        rf"(audience|type)\W+{_CIRCLES}|(chat|subreddit){_IS}\{{",
+        rf"{HIDING_LABELS}|\[(deleted|removed| removed)|edit\w*ids\W+\d+\W+\d",
+    )
+)
+"""Found wherever a name and its value spell out what `is_marked` looks for, and seldom elsewhere."""
+_VERSIONS = {path for layout in LAYOUTS for path in layout.cell("versions")}
+_IDS = ("id_str", "rest_id", "id")
+
+
+def is_placeholder(texts: Column) -> Bools:
+    """Which texts only stand in for a removed one, as Reddit's "[deleted]" does."""
+    if not is_text(texts.type) or texts.null_count == len(texts):
+        return matches(texts, _REMOVED)
+    flags = starting_with(as_text(texts), "[")
+    if flags.any():
+        flags[flags] = matches(take_rising(texts, np.flatnonzero(flags)), _REMOVED)
+    return flags
+
+
+@lru_cache(maxsize=4096)
+def mark_of(name: str) -> Mark | None:
+    """The mark that a field of this name is in any source, if it is one."""
+    return next((mark for names, mark in _MARKS.items() if re.fullmatch(names, plain_name(name))), None)
+
+
+def earlier_versions(history: Any) -> list[str]:
+    """The ids that X's edit history replaces: it gives each version an id, and lists them oldest first."""
+    return re.findall(r"\d+", str(history))[:-1]
+
+
+def is_marked(fields: Mapping[str, Any], private: bool) -> bool:
+    """Whether one post, given by its dotted names, says that it is withdrawn or, unless `private`, not public."""
+    marks = ((SOURCE_MARKS.get(name) or mark_of(name), value) for name, value in fields.items())
+    causes = {mark.cause for mark, value in marks if mark and mark.holds(value)}
+    replaced = {id_ for name in _VERSIONS.intersection(fields) for id_ in earlier_versions(fields[name])}
+    if DELETED in causes or any(str(fields.get(name)) in replaced for name in _IDS):
+        return True
+    addresses = [fields[name] for name in ("to", "cc") if fields.get(name) and "attributedTo" in fields]
+    is_addressed = bool(addresses) and not re.search(PUBLIC_ADDRESS, str(addresses))
+    return not private and (PRIVATE in causes or is_addressed)

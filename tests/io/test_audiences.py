@@ -1,0 +1,162 @@
+"""Where a source says who may see a post, only what it calls public is read."""
+
+import json
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import fastsum
+from fastsum.io.fields.marks import MARK_HINT, is_marked
+from fastsum.io.values import matches
+
+KEPT, SECRET = "The ferry is back in port", "These words are for nobody"
+SIGNED_IN_ONLY = [{"val": "!no-unauthenticated"}]
+
+
+def texts(tweets, **options):
+    return fastsum.read(tweets, **options)["text"].to_pylist()
+
+
+def every_form(save, tmp_path, records):
+    flat = pd.json_normalize(records)
+    flat.to_csv(tmp_path / "posts.csv", index=False)
+    flat.to_parquet(tmp_path / "posts.parquet")
+    files = [save("posts.jsonl", records), save("posts.json", json.dumps(records, indent=1))]
+    return [*files, tmp_path / "posts.csv", tmp_path / "posts.parquet", records, flat]
+
+
+def skeet(text, author_labels=(), **more):
+    author = {"did": "did:plc:ann", "handle": "ann.example", "labels": list(author_labels)}
+    return {
+        "uri": f"at://did:plc:ann/app.bsky.feed.post/{len(text)}",
+        "author": author,
+        "record": {"text": text},
+    } | more
+
+
+def submission(title, selftext="", **more):
+    return {"id": str(len(title)), "subreddit": "r", "num_comments": 1, "title": title, "selftext": selftext} | more
+
+
+AUDIENCES = [
+    ("visibility", "public", "circle"),
+    ("visibility", "home", "nobody"),
+    ("visibility", "Visibility.PUBLIC", "not public"),
+    ("Post visibility", "Público", "仅自己可见"),
+    ("visibility", "9000", "unlisted_followers"),
+    ("privacy.value", "EVERYONE", "CUSTOM"),
+    ("privacy_level", "PUBLIC_TO_EVERYONE", "MUTUAL_FOLLOW_FRIENDS"),
+    ("status.privacyStatus", "unlisted", "p"),
+    ("group.privacy", "OPEN", "CLOSED"),
+    ("subreddit_type", "restricted", "employees_only"),
+    ("chat_type", "public_supergroup", "verification_codes"),
+    ("chat.type", "channel", "group"),
+    ("channel_type", "Music", "mpim"),
+    ("channel.type", "GuildTextChat", "GuildPrivateThread"),
+    ("audience", "national", "close_friends"),
+    ("channel.is_im", "false", "true"),
+    ("author.privateAccount", "false", "true"),
+]
+
+
+@pytest.mark.parametrize(("name", "shown", "hidden"), AUDIENCES)
+def test_only_a_public_audience_is_read(save, tmp_path, name, shown, hidden):
+    head, dot, rest = name.partition(".")
+    records = [
+        {"text": text, head: {rest: value} if dot else value}
+        for text, value in ((KEPT, shown), (SECRET, hidden), (KEPT, None))
+    ]
+    for tweets in every_form(save, tmp_path, records):
+        assert texts(tweets) == [KEPT, KEPT], tweets
+        assert texts(tweets, private=True) == [KEPT, SECRET, KEPT]
+    assert is_marked({name: hidden}, private=False)
+    assert matches(pa.array([json.dumps(records[1]), str(records[1]), f"quoted.{name} {hidden}"]), MARK_HINT).all()
+
+
+def test_the_hint_passes_over_what_is_public():
+    record = {"visibility": "public", "subreddit_type": "public", "removed_by_category": None, "protected": False}
+    assert not matches(pa.array([json.dumps(record)]), MARK_HINT).any()
+
+
+@pytest.mark.parametrize("kind", ["verification_codes", "replies", "saved_messages", "a_kind_yet_to_come"])
+def test_telegram_chats_are_private_unless_they_are_public(save, kind):
+    chats = [
+        {"type": kind, "messages": [{"type": "message", "date_unixtime": "1710495005", "text": text}]}
+        for kind, text in ((kind, SECRET), ("public_supergroup", KEPT))
+    ]
+    assert texts(save("result.json", json.dumps({"chats": {"list": chats}}))) == [KEPT]
+
+
+def test_the_type_of_any_other_list_of_messages_is_no_audience(save):
+    assert texts(save("posts.json", json.dumps({"type": "export", "messages": [{"text": KEPT}]}))) == [KEPT]
+
+
+HIDDEN = {
+    "author": [skeet(KEPT), skeet(SECRET, SIGNED_IN_ONLY)],
+    "post": [skeet(KEPT, labels=[{"val": "spam"}]), skeet(SECRET, labels=[{"val": "!hide"}])],
+    "feed": [{"post": skeet(KEPT)}, {"post": skeet(SECRET, SIGNED_IN_ONLY)}],
+    "reposter": [{"post": skeet(KEPT)}, {"post": skeet(SECRET), "reason": {"by": {"labels": SIGNED_IN_ONLY}}}],
+}
+
+
+@pytest.mark.parametrize("records", HIDDEN.values(), ids=HIDDEN)
+def test_bluesky_labels(save, tmp_path, records):
+    for tweets in every_form(save, tmp_path, records):
+        assert texts(tweets) == [KEPT], tweets
+        assert texts(tweets, private=True) == [KEPT, SECRET]
+
+
+def v2(number, text, history, **more):
+    return {"id": number, "text": text, "edit_history_tweet_ids": history} | more
+
+
+REMOVED = {
+    "by category": [submission(KEPT, removed_by_category=None), submission(SECRET, removed_by_category="automod")],
+    "by placeholder": [submission(KEPT), submission(SECRET, "[removed]")],
+    "old version alone": [v2("1", KEPT, ["1"]), v2("2", SECRET, ["2", "3"])],
+    "middle version": [v2("2", SECRET, ["1", "2", "3"]), v2("3", KEPT, ["1", "2", "3"])],
+    "reddit edit": [
+        {"id": "a", "subreddit": "r", "body": text, "edited": edited}
+        for text, edited in ((SECRET, 0), (KEPT, 1710495005))
+    ],
+}
+
+
+@pytest.mark.parametrize("records", REMOVED.values(), ids=REMOVED)
+def test_removed_and_replaced_posts(save, tmp_path, records):
+    for tweets in every_form(save, tmp_path, records):
+        assert texts(tweets, private=True) == [KEPT], tweets
+
+
+def test_a_removed_post_s_title_is_left_out_when_it_is_the_text(save):
+    assert texts(save("posts.jsonl", REMOVED["by placeholder"]), text="title") == [KEPT]
+
+
+def test_a_placeholder_after_the_first_rows_is_never_a_text(save, tmp_path):
+    records = [*({"text": KEPT, "n": 1} for _ in range(250)), {"text": "[removed]", "n": 2}]
+    for tweets in every_form(save, tmp_path, records):
+        assert set(filter(None, texts(tweets))) == {KEPT}, tweets
+    assert len(texts(tmp_path / "posts.csv")) == len(texts(tmp_path / "posts.jsonl")) == 250
+
+
+def test_a_late_edit_history_counts(save):
+    posts = [{"id_str": str(number), "text": KEPT} for number in range(250)]
+    old = {"id_str": "300", "text": SECRET, "edit_history": {"edit_tweet_ids": ["300", "301"]}}
+    retweet = {"id_str": "302", "text": "RT", "retweeted_status": old}
+    assert texts(save("a.jsonl", [*posts, old])) == texts(save("b.jsonl", [*posts, retweet])) == [KEPT] * 250
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        skeet(
+            KEPT, embed={"record": {"uri": "at://b", "author": {"labels": SIGNED_IN_ONLY}, "value": {"text": SECRET}}}
+        ),
+        v2("1", KEPT, ["1"], referenced_tweets=[v2("2", SECRET, ["2", "3"], type="quoted")]),
+    ],
+    ids=["signed in only", "old version"],
+)
+def test_such_posts_are_not_written_as_quotes(save, tmp_path, record):
+    fastsum.subset(save("posts.jsonl", [record]), ratio=1).write(out := tmp_path / "out.jsonl")
+    assert (KEPT in out.read_text(), SECRET in out.read_text()) == (True, False)
