@@ -11,6 +11,7 @@ from scipy import sparse
 
 import fastsum
 from benchmarks import inputs
+from fastsum.corpus.facts import count_minus_signs, fact_hashes
 
 THRESHOLD, SLOTS, BANDS = 0.8, 128, 8  # the settings of rensa's own benchmark
 JUDGED = 4000  # posts that are compared with all the others
@@ -47,6 +48,7 @@ def test_recall_and_precision(posts, capsys):
     """Against the exact Jaccard similarity of sampled posts with all others. Here rensa is given our words.
 
     A post should be dropped if it is a near-copy of an earlier one that is kept, and flagged if it is of any other.
+    Only fastsum is asked to keep the posts that differ in a number or a negation.
     """
     texts = posts["text"].fill_null("").to_pylist()
     corpus = fastsum.Corpus(texts)
@@ -55,6 +57,8 @@ def test_recall_and_precision(posts, capsys):
     sets.sum_duplicates()
     sets.data[:] = 1
     sizes, by_word, rows = np.diff(sets.indptr), sets.T.tocsr(), np.arange(len(texts))
+
+    facts = fact_hashes(corpus.tokens(), corpus.words) ^ count_minus_signs(corpus.column("text"))
 
     def documents():
         return (words[ids[indptr[row] : indptr[row + 1]]].tolist() for row in rows)
@@ -69,7 +73,10 @@ def test_recall_and_precision(posts, capsys):
         others, counts = shared.indices[close], shared.data[close]
         similarity = counts / (sizes[row] + sizes[others] - counts)
         for (name, t), kept in keeps.items():
-            verdicts[name, t].append((not kept[row], kept[others[(similarity >= t) & (others < row)]].any()))
+            is_copy = (similarity >= t) & (others < row)
+            if name == "fastsum":
+                is_copy &= facts[others] == facts[row]
+            verdicts[name, t].append((not kept[row], kept[others[is_copy]].any()))
         verdicts["rensa_flags", THRESHOLD].append((flags[row], (similarity >= THRESHOLD).sum() > 1))
     for (name, t), pairs in verdicts.items():
         said, true = np.array(pairs).T
@@ -90,9 +97,10 @@ def templates(n, choices=100, slots=4):
 SHAPES = inputs.SHAPES | {"templates": templates, "long_templates": lambda n: templates(n, 5, 12)}
 
 
+@pytest.mark.parametrize("by_template", [False, True])
 @pytest.mark.parametrize("threshold", [0.8, 0.3])
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("size", [250_000, 1_000_000])
-def test_shapes(race, size, shape, threshold):
+def test_shapes(race, size, shape, threshold, by_template):
     corpus = fastsum.Corpus(SHAPES[shape](size))
-    assert race(lambda: fastsum.duplicates(corpus, threshold), rounds=1).total == len(corpus)
+    assert race(lambda: fastsum.duplicates(corpus, threshold, templates=by_template), rounds=1).total == len(corpus)

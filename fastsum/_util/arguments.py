@@ -31,6 +31,12 @@ def whole_number(name: str, value: object, least: int = 1) -> int:
     return int(value)
 
 
+def true_or_false(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
 def weight_array(name: str, values: Any, length: int, each: str) -> Floats:
     """`values` as one finite, non-negative float for each of `length` things."""
     try:

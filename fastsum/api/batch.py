@@ -26,6 +26,7 @@ class Options(Narrowing, total=False):
 
 class SubsetOptions(Options, total=False):
     unique: bool
+    threshold: float | None
     given: ArrayLike | Tweets | None
 
 
@@ -77,13 +78,14 @@ def subset(
     The result has exactly that size, or all posts. `method` is "topics" by default; the rest is as for `summarize`.
 
     Args:
-        unique: Pick no post that is a near-copy of another pick or of a given post, even if that leaves too few.
+        unique: Pick no post with the template of another pick or of a given post, even if that leaves too few.
+        threshold: With `unique`, the part of their words that posts of one template share. The default is 0.5.
         given: Earlier batches, as row numbers or as posts in any form. They count as picked already.
     """
     if ratio is None and k is None and options.get("words") is None:
         ratio = DEFAULT_RATIO
     rest: dict[str, Any] = {"method": "topics", **options}
-    own = {name: rest.pop(name) for name in ("unique", "given") if name in rest}
+    own = {name: rest.pop(name) for name in ("unique", "threshold", "given") if name in rest}
     return _run(tweets, by, rest, k=k, ratio=ratio, distinct=False, text=options.get("text"), **own)
 
 

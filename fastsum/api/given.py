@@ -43,7 +43,7 @@ def _by_rows(rows: Array, scope: Scope) -> Given:
         raise InputError(f"given has the row {wrong}, but rows count from 0 and the input has {len(corpus):,}")
     rows = distinct(rows.astype(np.int64))
     places = rows if scope.rows is None or not len(rows) else np.flatnonzero(np.isin(scope.rows, rows))
-    return Given(places, Known(corpus.tokens(rows), corpus.word_hashes))
+    return Given(places, Known(corpus.tokens(rows), corpus.words))
 
 
 def _by_posts(posts: Corpus, scope: Scope) -> Given:

@@ -11,13 +11,14 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from fastsum._util.arguments import whole_number
+from fastsum._util.arguments import true_or_false, whole_number
 from fastsum._util.arrays import Floats, Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.wording import counted
 from fastsum.api.given import find_given
 from fastsum.api.groups import group_places
 from fastsum.api.weights import post_weights
+from fastsum.corpus.copy_groups import checked_threshold
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.tf_idf import SIMILAR_COSINE
 from fastsum.greedy.engine import Selection
@@ -73,14 +74,16 @@ class Request:
     seed: int = 0
     contrast: bool = False
     unique: bool = False
+    threshold: float | None = None
     given: Any = None
     text: str | None = None  # the input's text column, where the caller named it
 
     def __post_init__(self) -> None:
         find_method(self.method)
-        for name in ("unique", "contrast"):
-            if not isinstance(getattr(self, name), bool | np.bool_):
-                raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}")
+        self.unique = true_or_false("unique", self.unique)
+        self.contrast = true_or_false("contrast", self.contrast)
+        if self.threshold is not None and not self.unique:
+            raise InputError("threshold says how alike the picks of unique may be: add unique, or leave it out")
         self.seed = whole_number("seed", self.seed, 0)
         sizes = [name for name in ("k", "ratio", "words") if getattr(self, name) is not None]
         if len(sizes) > 1:
@@ -122,7 +125,8 @@ class Request:
         job.given, sizes = given.places, self._shares([len(scope if places is None else places) for places in groups])
         batches = [Batch(job, places, k, self.words) for places, k in zip(groups, sizes, strict=True)]
         if self.unique:
-            UniquePicks(scope, given.known, given.places).fill(batches, self.method)
+            threshold = checked_threshold(self.threshold, templates=True)
+            UniquePicks(scope, threshold, given.known, given.places).fill(batches, self.method)
         else:
             map_batches(self._fill, batches)
         picks = [batch.picked_places() for batch in batches]

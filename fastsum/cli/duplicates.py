@@ -16,7 +16,10 @@ _SHOWN = 10
 @click.command()
 @shared.files
 @click.option("-o", "--output", type=Path, help="Write one record of each group to this .parquet, .csv or .jsonl file.")
-@click.option("--threshold", type=float, help="The part of their words that near-copies share.  [default: 0.8]")
+@click.option("--templates", is_flag=True, help="Also group posts that differ in their numbers or negations.")
+@click.option(
+    "--threshold", type=float, help="The part of their words that near-copies share.  [default: 0.8; 0.5 for templates]"
+)
 @click.option("-k", type=click.IntRange(1), help=f"How many groups to print.  [default: {_SHOWN}; all as json or csv]")
 @shared.narrowing
 @shared.output_format
@@ -39,7 +42,7 @@ def duplicates(
     \b
     Examples:
       fastsum duplicates tweets.parquet
-      fastsum duplicates tweets.csv --threshold 0.6 --format csv > groups.csv
+      fastsum duplicates tweets.csv --templates --format csv > groups.csv
       fastsum duplicates 'dump/*.jsonl.gz' -o without-copies.jsonl
     """
     options = shared.given(options)

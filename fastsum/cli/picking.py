@@ -83,6 +83,9 @@ def summarize(tweets: str | list[Path], format: str, threads: int | None, **opti
 @click.option("--ratio", type=float, help="The share of the posts to keep.  [default: 0.02]")
 @click.option("-k", type=int, help="How many posts to keep, instead.")
 @click.option("--unique", is_flag=True, default=None, help="Keep no near-copy of another kept post, or of a given one.")
+@click.option(
+    "--threshold", type=float, help="With --unique, the part of their words that copies share.  [default: 0.5]"
+)
 @click.option("--given", metavar="FILE", multiple=True, help="An earlier batch, to add to. Repeat it for several.")
 @_picking
 def subset(

@@ -1,14 +1,19 @@
 """The groups of near-copies among all the posts of a scope."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum._util.arrays import Bools, Int32s, Int64s
+from fastsum._util.arrays import Array, Bools, Int32s, Int64s
+from fastsum._util.errors import InputError
 from fastsum.corpus.copies import first_equal
 from fastsum.corpus.corpus import Corpus
+from fastsum.corpus.documents import renumbered
+from fastsum.corpus.facts import count_minus_signs, fact_hashes, mask_numbers
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.near_copies import THRESHOLD, group_near_copies
 from fastsum.corpus.prefixes import longest_versions
@@ -17,50 +22,52 @@ from fastsum.io.columns import numbers, take_rising
 from fastsum.kernels.rows import stacked
 from fastsum.kernels.sparse import Tokens
 
+TEMPLATE_THRESHOLD = 0.5
 FEW_WORDS = 3  # in a post of no more words than this, a link is the message
+WHOLE, CUT_OFF, FRAGMENT = range(3)  # a fragment is a cut-off retweet of which the input has a fuller version
 _WRAPPING = r"^\s*(RT @[^\s:]*:?\s*)?|\s+$"
 _SCATTER = 1_000_003  # consecutive numbers would make one long run in a hash table
 
 
-@dataclass(frozen=True)
-class Known:
+def checked_threshold(threshold: object, *, templates: bool) -> float:
+    """Return the threshold that a caller gave, or the default for None."""
+    if threshold is None:
+        return TEMPLATE_THRESHOLD if templates else THRESHOLD
+    if isinstance(threshold, bool) or not isinstance(threshold, Real) or not 0 < float(threshold) <= 1:
+        raise InputError(f"threshold must be above 0 and at most 1, not {threshold!r}: 80% of the words is 0.8")
+    return float(threshold)
+
+
+class Known(NamedTuple):
     """Posts from anywhere, whose words are numbered as a corpus's are. Words that it lacks have the numbers after."""
 
     tokens: Tokens
-    word_hashes: Int64s
+    words: pa.Array
 
     @classmethod
     def of(cls, corpus: Corpus, posts: Corpus) -> "Known":
-        found = numbers(pc.index_in(posts.words, corpus.words.cast(posts.words.type)), -1)
-        ids = np.where(found < 0, len(corpus.words) + np.cumsum(found < 0) - 1, found).astype(np.int32)
+        words = posts.words.cast(corpus.words.type)
+        ids = numbers(pc.index_in(words, corpus.words), -1).astype(np.int32)
+        is_new = ids < 0
+        ids[is_new] = len(corpus.words) + np.arange(np.count_nonzero(is_new))
         tokens = posts.tokens(np.arange(len(posts)))
-        hashes = np.concatenate([corpus.word_hashes, posts.word_hashes[found < 0]])
-        return cls(Tokens(tokens.indptr, ids[tokens.ids]), hashes)
+        return cls(Tokens(tokens.indptr, ids[tokens.ids]), pa.concat_arrays([corpus.words, words.filter(is_new)]))
 
-    def __len__(self) -> int:
-        return len(self.tokens.indptr) - 1
-
-    def leaders(self, tokens: Tokens, threshold: float = THRESHOLD, fixed: int = 0) -> Int64s:
-        """`group_near_copies` for posts that come after these. The leader is negative where it is a known post."""
-        if len(self):
-            tokens = stacked([self.tokens, tokens])
-        return group_near_copies(tokens, self.word_hashes, threshold, fixed=len(self) + fixed)[len(self) :] - len(self)
+    def template_leaders(self, tokens: Tokens, threshold: float, fixed: int = 0) -> Int64s:
+        """Return `group_near_copies` of the templates of posts that come after these. It is -1 for a known leader."""
+        known = len(self.tokens.indptr) - 1
+        tokens = stacked([self.tokens, tokens])
+        words = self.words.take(renumbered(tokens, len(self.words)))
+        templates, word_hashes = mask_numbers(tokens, words)
+        leaders = group_near_copies(templates, word_hashes, threshold, fixed=known + fixed)
+        return np.maximum(leaders[known:] - known, -1)
 
 
 class CopyGroups(NamedTuple):
     """Both arrays go by place."""
 
     firsts: Int32s  # the place of the first post of its group, or -1 for a near-copy of a known post
-    cut_off: Bools  # whether it has the words of a retweet that was cut off
-
-
-def _cut_off(scope: Scope, places: Int64s) -> Bools:
-    """Which of these rising places hold a retweet that ends in an ellipsis."""
-    texts = scope.corpus.column("text")
-    trails = numbers(pc.or_(pc.ends_with(texts, "…"), pc.ends_with(texts, "...")))
-    cut: Bools = trails[scope.rows_at(places)] > 0
-    cut[cut] = numbers(scope.take(places[cut], ["retweeted"])["retweeted"].is_valid()) > 0
-    return cut
+    truncation: Array  # WHOLE, CUT_OFF or FRAGMENT: a post with the lowest in its group is the one to keep
 
 
 def text_keys(scope: Scope, *, links: bool = False) -> Int64s:
@@ -78,37 +85,79 @@ def text_keys(scope: Scope, *, links: bool = False) -> Int64s:
     return keys
 
 
-def _with_wholes(tokens: Tokens, leaders: Int64s, cut: Bools) -> Int64s:
-    """Move each group of nothing but cut-off retweets to the group of the post that its leader was cut from.
+def _cut_off(scope: Scope, texts: pa.ChunkedArray) -> Bools:
+    """Return which posts are retweets that end in an ellipsis."""
+    is_cut: Bools = numbers(pc.or_(pc.ends_with(texts, "…"), pc.ends_with(texts, "..."))) > 0
+    is_cut[is_cut] = numbers(scope.take(np.flatnonzero(is_cut), ["retweeted"])["retweeted"].is_valid()) > 0
+    return is_cut
 
-    That is the shortest post that begins so: a longer one may quote it and go on.
+
+def _fullest_versions(scope: Scope, texts: pa.ChunkedArray, places: Int64s, is_cut: Bools) -> Int64s:
+    """For each of these rising places, return the place of the post that it was cut from, or else its own.
+
+    That is the shortest whole post that begins so, because a longer one may quote it and go on. Where there is none,
+    it is the longest of the cut-off retweets that begin so.
     """
-    groups = np.append(np.arange(len(leaders)), -1)  # by leader; the last is for the copies of known posts
-    leaders, whole, loose = leaders.clip(-1), np.flatnonzero(~cut), np.append(cut, False)
-    loose[leaders[whole]] = False
-    rows = np.flatnonzero((cut & (leaders < 0)) | (loose[:-1] & (leaders == groups[:-1])))
-    sources, targets = leaders[rows], leaders[longest_versions(tokens, rows, whole, shortest=True)]
-    np.minimum.at(groups, targets, sources)  # the joined group starts where the earliest of its parts does
-    groups[sources[sources >= 0]] = groups[targets[sources >= 0]]
-    return groups[leaders]
+    versions = np.arange(len(places))
+    cut = np.flatnonzero(is_cut[places])
+    if len(cut):
+        tokens = scope.corpus.tokens(scope.rows_at(places))
+        # After a leading RT, the tokenizer has already left out a word that the ellipsis cut.
+        mid_word = numbers(pc.starts_with(take_rising(texts, places[cut]), "RT ", ignore_case=True)) == 0
+        wholes = longest_versions(tokens, cut, np.flatnonzero(~is_cut[places]), shortest=True, mid_word=mid_word)
+        versions[cut] = np.where(wholes != cut, wholes, longest_versions(tokens, cut, cut, mid_word=mid_word))
+    return places[versions]
 
 
-def copy_groups(
-    scope: Scope, threshold: float = THRESHOLD, known: Known | None = None, *, links: bool = True
-) -> CopyGroups:
-    """Group the posts in the order of their rows. A retweet that was cut off goes with the whole post.
+def _group(scope: Scope, keys: Int64s, find_leaders: Callable[[Int64s], Int64s]) -> CopyGroups:
+    """Group the posts. Those with equal `keys` go together, and a fragment goes with its fullest version.
+
+    `find_leaders` is given the places of the other posts, and returns the position of each one's leader, or -1.
+    """
+    places = np.arange(len(scope))
+    texts = scope.column("text")
+    same = first_equal(keys)
+    different = np.flatnonzero((same == places) & (keys >= 0))
+
+    is_cut = _cut_off(scope, texts)
+    always_cut = is_cut.copy()  # words that someone posted whole are a message of their own
+    always_cut[same[~is_cut]] = False
+    versions = places.copy()
+    versions[different] = _fullest_versions(scope, texts, different, always_cut)
+    truncation = np.where(is_cut, CUT_OFF, WHOLE).astype(np.int8)
+    truncation[versions[same] != same] = FRAGMENT
+
+    compared = different[versions[different] == different]
+    found = find_leaders(compared)
+    leaders = places.copy()
+    leaders[compared] = np.where(found < 0, -1, compared[found])
+    leaders = leaders[versions[same]]
+    firsts = first_equal(leaders * _SCATTER)  # a fragment may come before its group's leader
+    firsts[leaders < 0] = -1
+    return CopyGroups(firsts, truncation)
+
+
+def copy_groups(scope: Scope, threshold: float) -> CopyGroups:
+    """Group the near-copies that agree in their numbers and negations, in the order of their rows."""
+
+    def find_leaders(places: Int64s) -> Int64s:
+        tokens = scope.corpus.tokens(scope.rows_at(places))
+        words = scope.corpus.words.take(renumbered(tokens, len(scope.corpus.words)))
+        facts = fact_hashes(tokens, words) ^ minus_signs[places]
+        return group_near_copies(tokens, hash_strings(words), threshold, block_keys=facts)
+
+    minus_signs = count_minus_signs(scope.column("text"))
+    return _group(scope, text_keys(scope, links=True) ^ minus_signs, find_leaders)
+
+
+def template_groups(scope: Scope, threshold: float, known: Known | None = None, *, links: bool = True) -> CopyGroups:
+    """Group the posts that are near-copies if all numbers count as one word, in the order of their rows.
 
     With `links`, posts of a few words beside a link are copies only if the link is the same too.
     """
-    corpus, keys = scope.corpus, text_keys(scope, links=links)
-    firsts, same = np.arange(len(scope), dtype=np.int32), first_equal(keys)
-    different, cut = np.flatnonzero((same == firsts) & (keys >= 0)), np.zeros(len(scope), np.bool_)
-    tokens, cut[different] = corpus.tokens(scope.rows_at(different)), _cut_off(scope, different)
-    if known is None:
-        leaders = group_near_copies(tokens, corpus.word_hashes, threshold)
-    else:
-        leaders = known.leaders(tokens, threshold)
-    if cut.any():
-        leaders = _with_wholes(tokens, leaders, cut[different])
-    firsts[different] = np.where(leaders < 0, -1, different[leaders.clip(0)])
-    return CopyGroups(firsts[same], cut[same])
+
+    def find_leaders(places: Int64s) -> Int64s:
+        return earlier.template_leaders(scope.corpus.tokens(scope.rows_at(places)), threshold)
+
+    earlier = known or Known(scope.corpus.tokens(np.empty(0, np.int64)), scope.corpus.words)
+    return _group(scope, text_keys(scope, links=links), find_leaders)

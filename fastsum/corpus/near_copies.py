@@ -4,7 +4,8 @@ Two posts are near-copies if the Jaccard similarity of their word sets reaches a
 words and numbers too, so the answer depends on the two posts alone. A post without words resembles nothing.
 
 The search is a prefix filter (Bayardo et al., 2007): with each set's words ordered from rare to common, near-copies
-must share one of their first few. So only those are indexed, and their lists are short.
+must share one of their first few. So only those are indexed, and their lists are short. Posts may be divided into
+blocks, as in record linkage. Each block is searched by itself, so posts of different blocks cost each other no time.
 """
 
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from fastsum._jit.decorators import kernel, step
 from fastsum._jit.intrinsics import count_bits, prefetch
 from fastsum._util.arrays import Int32s, Int64s
 from fastsum._util.progress import report_progress
-from fastsum.corpus.copies import first_copies
+from fastsum.corpus.copies import first_copies, first_equal
 from fastsum.corpus.counts import count_matrix
 from fastsum.corpus.documents import renumbered
 from fastsum.kernels.rows import column_sums
@@ -25,6 +26,7 @@ THRESHOLD = 0.8
 _SLACK = 1e-9  # so that rounding never tightens a bound
 _LOOK, _FETCH = 4, 64  # the steps that it costs to read an entry whole, and to fetch its leader's words
 _ROWS_A_CALL = 1 << 16
+_ODD = 0x2545F4914F6CDD1D  # spreads small numbers over all the bits of a hash
 
 
 class Effort(NamedTuple):
@@ -40,7 +42,7 @@ EFFORT = Effort()
 class LeaderIndex(NamedTuple):
     """For each word, the leaders so far that have it in their prefix, oldest first."""
 
-    lists: Int64s  # per word: where its entries start, and where they stop so far
+    lists: Int64s  # per word: where its entries start, where they stop so far, and the block that they are from
     entries: Int32s  # per entry: the leader, how many words it has, and how many of them from this one on
     sketches: Int64s  # per entry: the leader's `_sketch`
     compared: Int32s  # per row: the last row that was compared with it, or -1
@@ -152,31 +154,62 @@ def _first_match(sets: Csr, row: int, sketch: int, threshold: float, index: Lead
     return best
 
 
+@step
+def _prefix_span(sets: Csr, row: int, threshold: float) -> slice:
+    start = sets.indptr[row]
+    return slice(start, start + _prefix(sets.indptr[row + 1] - start, threshold))
+
+
+@step
+def _enter_block(prefix: Int32s, block: int, index: LeaderIndex) -> None:
+    """Empty the lists of these words if they are from an earlier block."""
+    for word in prefix:
+        if index.lists[np.uint32(word), 2] != block:
+            index.lists[np.uint32(word), 0] = index.lists[np.uint32(word), 1]
+            index.lists[np.uint32(word), 2] = block
+
+
+@step
+def _add_leader(row: int, prefix: Int32s, size: int, sketch: int, index: LeaderIndex) -> None:
+    for place, word in enumerate(prefix):
+        at = index.lists[np.uint32(word), 1]
+        index.entries[at, 0] = row
+        index.entries[at, 1] = size
+        index.entries[at, 2] = size - place
+        index.sketches[at] = sketch
+        index.lists[np.uint32(word), 1] = at + 1
+
+
 @kernel
 def follow_leaders(
-    sets: Csr, sketches: Int64s, rows: Int64s, threshold: float, index: LeaderIndex, reach: int, leaders: Int64s
+    sets: Csr,
+    sketches: Int64s,
+    blocks: Int32s,
+    rows: Int64s,
+    threshold: float,
+    index: LeaderIndex,
+    reach: int,
+    fixed: int,
+    leaders: Int64s,
 ) -> None:
-    """For each of the rising `rows`, write the earliest leader of which it is a near-copy, or else list it as a leader.
+    """For each of `rows`, write the earliest leader in its block of which it is a near-copy, or else list it as one.
 
-    About `reach` steps at most for each word of a prefix; with a `reach` of 0 all rows lead. One thread.
+    The rows come block by block, and rise within each. Those below `fixed` all lead. It takes about `reach` steps at
+    most for each word of a prefix. One thread.
     """
     for i, row in enumerate(rows):
-        soon = sets.indices[_span(sets, rows[min(i + 2, len(rows) - 1)])]
-        later = sets.indices[_span(sets, rows[min(i + 4, len(rows) - 1)])]
-        for word in later[: _prefix(len(later), threshold)]:
-            prefetch(index.lists, 2 * word)
-        for word in soon[: _prefix(len(soon), threshold)]:
+        for word in sets.indices[_prefix_span(sets, rows[min(i + 4, len(rows) - 1)], threshold)]:
+            prefetch(index.lists, 3 * word)
+        for word in sets.indices[_prefix_span(sets, rows[min(i + 2, len(rows) - 1)], threshold)]:
             at = index.lists[np.uint32(word), 1]
             prefetch(index.entries, 3 * at)
             for back in range(0, 32, 8):
                 prefetch(index.sketches, at - back)
-        leaders[row] = _first_match(sets, row, sketches[row], threshold, index, reach)
+        prefix = sets.indices[_prefix_span(sets, row, threshold)]
+        _enter_block(prefix, blocks[row], index)
+        leaders[row] = row if row < fixed else _first_match(sets, row, sketches[row], threshold, index, reach)
         if leaders[row] == row:
-            words = sets.indices[_span(sets, row)]
-            for place, word in enumerate(words[: _prefix(len(words), threshold)]):
-                at = index.lists[np.uint32(word), 1]
-                index.entries[at, 0], index.entries[at, 1], index.entries[at, 2] = row, len(words), len(words) - place
-                index.sketches[at], index.lists[np.uint32(word), 1] = sketches[row], at + 1
+            _add_leader(row, prefix, sets.indptr[row + 1] - sets.indptr[row], sketches[row], index)
 
 
 def word_sets(tokens: Tokens, word_hashes: Int64s) -> Csr:
@@ -192,35 +225,54 @@ def word_sets(tokens: Tokens, word_hashes: Int64s) -> Csr:
     return count_matrix(tokens, ranks)._replace(data=np.empty(0, np.int32))
 
 
+def _empty_index(uses: Int64s, rows: int) -> LeaderIndex:
+    """Return an index with room for `uses[word]` entries in each word's list."""
+    starts = np.cumsum(uses) - uses
+    entries = int(uses.sum())
+    return LeaderIndex(
+        lists=np.column_stack([starts, starts, np.zeros_like(starts)]),
+        entries=np.empty((entries, 3), np.int32),
+        sketches=np.empty(entries, np.int64),
+        compared=np.full(rows, -1, np.int32),
+    )
+
+
 def group_near_copies(
-    tokens: Tokens, word_hashes: Int64s, threshold: float = THRESHOLD, *, fixed: int = 0, effort: Effort = EFFORT
+    tokens: Tokens,
+    word_hashes: Int64s,
+    threshold: float = THRESHOLD,
+    *,
+    block_keys: Int64s | None = None,
+    fixed: int = 0,
+    effort: Effort = EFFORT,
 ) -> Int64s:
-    """For each post, the position of its group's leader. `word_hashes` are `hash_strings` of the vocabulary.
+    """For each post, return the position of its group's leader. `word_hashes` are `hash_strings` of the vocabulary.
 
     Posts are taken in order. Each joins the earliest leader of which it is a near-copy, or else becomes a leader, so
-    groups do not chain. The first `fixed` posts join only a post with the very same words. Beyond `effort` a near-copy
-    may be missed, but equal sets never are, and no member is ever unlike its leader.
+    groups do not chain. Posts with different `block_keys`, which are hashes, never share a group. The first `fixed`
+    posts join only a post with the very same words. Beyond `effort` a near-copy may be missed, but equal sets never
+    are, and no member is ever unlike its leader.
     """
     sets = frozen(word_sets(tokens, word_hashes))
     total = len(sets.indptr) - 1
-    leaders, equal = np.arange(total), first_copies(Tokens(sets.indptr, sets.indices))
-    worded = np.diff(sets.indptr) > 0
-    rows = np.flatnonzero((equal == leaders) & worded)
-    sketches, uses = np.empty(total, np.int64), np.zeros(sets.indices.max(initial=0) + 1, np.int64)
+    equal = first_copies(Tokens(sets.indptr, sets.indices))
+    blocks = np.zeros(total, np.int32)
+    if block_keys is not None:
+        blocks = first_equal(block_keys)
+        equal = first_equal(block_keys ^ equal.astype(np.int64) * _ODD)
+    leaders = np.arange(total)
+    has_words = np.diff(sets.indptr) > 0
+    rows = np.flatnonzero((equal == leaders) & has_words)
+    rows = rows[np.argsort(blocks[rows], kind="stable")]
+
+    sketches = np.empty(total, np.int64)
+    uses = np.zeros(sets.indices.max(initial=0) + 1, np.int64)
     survey_sets(sets, float(threshold), sketches, uses)
-    entries = int(uses.sum())
-    index = LeaderIndex(
-        np.repeat(np.cumsum(uses) - uses, 2).reshape(-1, 2),
-        np.empty((entries, 3), np.int32),
-        np.empty(entries, np.int64),
-        np.full(total, -1, np.int32),
-    )
-    reach = max(effort.each * len(sets.indices), effort.least) // max(1, entries)
-    given = int(np.searchsorted(rows, fixed))
-    follow_leaders(sets, sketches, rows[:given], float(threshold), index, 0, leaders)
-    for start in range(given, len(rows), _ROWS_A_CALL):
+    index = _empty_index(uses, total)
+    reach = max(effort.each * len(sets.indices), effort.least) // max(1, len(index.entries))
+    for start in range(0, len(rows), _ROWS_A_CALL):
         if len(rows) > _ROWS_A_CALL:
             report_progress("Comparing", start, len(rows))
         some = rows[start : start + _ROWS_A_CALL]
-        follow_leaders(sets, sketches, some, float(threshold), index, reach, leaders)
-    return np.where(worded, leaders[equal], leaders)
+        follow_leaders(sets, sketches, blocks, some, float(threshold), index, reach, fixed, leaders)
+    return np.where(has_words, leaders[equal], leaders)

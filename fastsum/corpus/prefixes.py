@@ -6,7 +6,7 @@ import numpy as np
 
 from fastsum._jit.decorators import kernel
 from fastsum._jit.intrinsics import SEED, mix
-from fastsum._util.arrays import Int32s, Int64s
+from fastsum._util.arrays import Bools, Int32s, Int64s
 from fastsum.corpus.copies import find_slot, first_with_hash, hash_rows
 from fastsum.kernels.rows import take_tokens
 from fastsum.kernels.sparse import Csr, Tokens, frozen
@@ -44,18 +44,22 @@ def extend_prefixes(posts: Csr, rows: Int64s, prefixes: Prefixes) -> None:
                     break
 
 
-def longest_versions(tokens: Tokens, rows: Int64s, among: Int64s, *, shortest: bool = False) -> Int64s:
+def longest_versions(
+    tokens: Tokens, rows: Int64s, among: Int64s, *, shortest: bool = False, mid_word: Bools | bool = True
+) -> Int64s:
     """For each row, the longest of `among` that has more words and begins with all its words but the last, which
     may be cut. That is the row itself where there is none, or where it has no more than `HEAD` words.
 
     With `shortest` it is the shortest, which may be as long as the row. `among` should then hold no cut-off post.
+    Where a row's `mid_word` is false, its last word is known to be whole, and must match too.
     """
     starts, no_data = tokens.indptr[rows], np.empty(0, np.int32)
     lengths = tokens.indptr[rows + 1] - starts
-    long = np.flatnonzero(lengths > HEAD)
+    whole_words = lengths - mid_word
+    long = np.flatnonzero(whole_words >= HEAD)
     total = 2 * len(long)
     # As an `indptr`, these ends make every other row a post's head or its prefix.
-    ends = np.column_stack([starts, starts + HEAD, starts, starts + lengths - 1])[long].ravel()
+    ends = np.column_stack([starts, starts + HEAD, starts, starts + whole_words])[long].ravel()
     runs = take_tokens(Tokens(ends, tokens.ids), 2 * np.arange(total))
     slots, first = np.full(1 << (4 * total).bit_length(), -1, np.int32), np.empty(total, np.int32)
     prefixes = Prefixes(np.empty(total, np.int64), slots, np.zeros(total, np.int64), shortest)

@@ -1,8 +1,9 @@
 """The picks of one group of posts, which a method may be asked to add to more than once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -29,9 +30,14 @@ class Batch:
         """Those of its picks."""
         return self.picks.rows if self._places is None else self._places[self.picks.rows]
 
-    def extend(self, method: str, candidates: Int64s | None, *, fill: bool) -> None:
-        """Add what is lacking, from these rows or from all. Its own picks so far count as given."""
-        job = replace(self.job, candidates=candidates, given=np.union1d(self.job.given, self.picks.rows))
+    def extend(
+        self, method: str, candidates: Int64s | None, *, fill: bool, fitted: dict[Hashable, Any] | None = None
+    ) -> None:
+        """Add what is lacking, from these rows or from all. Its own picks so far count as given.
+
+        The method keeps its models in `fitted`, so that a later call with the same dict need not fit them again.
+        """
+        job = replace(self.job, candidates=candidates, given=np.union1d(self.job.given, self.picks.rows), fitted=fitted)
         if len(job.given):
             job.candidates = np.setdiff1d(job.candidate_rows(), job.given, assume_unique=True)
         k = None if self.k is None else self.k - len(self.picks.rows)

@@ -69,7 +69,7 @@ class Duplicates(Shown):
 
     @property
     def rows(self) -> Int64s:
-        """One row of each group, lone posts too, rising: the first that is no cut-off retweet, or the first."""
+        """One row of each group, lone posts too, rising: the first whole post, or else the fullest retweet."""
         firsts, kept = self.assign(), numbers(self._groups["row"])
         keep = firsts == np.arange(len(firsts))
         keep[firsts[kept]] = False

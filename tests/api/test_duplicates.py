@@ -154,7 +154,7 @@ def test_the_command(posts, tmp_path, monkeypatch, capsys):
     assert run(["duplicates", "posts.parquet", "-o", "posts.parquet"]) == 1
 
 
-@pytest.mark.parametrize("threshold", [0, 80, -1, float("nan"), "0.8", True, None])
+@pytest.mark.parametrize("threshold", [0, 80, -1, float("nan"), "0.8", True])
 def test_a_threshold_is_a_share(threshold):
     with pytest.raises(fastsum.InputError, match="above 0 and at most 1"):
         fastsum.duplicates(["rain"], threshold)

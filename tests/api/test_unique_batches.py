@@ -20,12 +20,12 @@ each_method = pytest.mark.parametrize("method", [name for name in fastsum.METHOD
 
 
 def alike(texts):
-    return [(a, b) for a, b in combinations(texts, 2) if jaccard(tokenize(a), tokenize(b)) >= 0.8]
+    return [(a, b) for a, b in combinations(texts, 2) if jaccard(tokenize(a), tokenize(b)) >= 0.5]
 
 
 def drifting(starts):
-    """A post is a near-copy of those that start one word from it, and of no others."""
-    return [" ".join(f"w{word}" for word in range(start, start + 10)) for start in starts]
+    """A post has the template of those that start one word from it, and of no others."""
+    return [" ".join(f"w{word}" for word in range(start, start + 4)) for start in starts]
 
 
 def subjects(count=4, size=10):
@@ -56,7 +56,7 @@ def test_no_pick_of_any_group_is_like_another_or_like_a_given_post(starts, k, se
 
 def test_a_pick_that_fails_the_check_is_replaced():
     texts, weights = drifting([0, 1, 2, 20]), [1, 9, 8, 1]  # 1 is in the group of 0, yet like 2
-    for size in ({"k": 2}, {"words": 20}):
+    for size in ({"k": 2}, {"words": 8}):
         assert fastsum.subset(texts, method="unigram", weights=weights, unique=True, **size).rows.tolist() == [1, 3]
 
 
@@ -69,6 +69,26 @@ def test_the_themes_are_fitted_once_however_many_rounds_it_takes():
     assert (picks.rows.tolist(), fits.call_count, rounds.call_count) == ([1, 3], 1, 2)
 
 
+ADVERTS = [
+    "Airdrop! Get 500 free tokens worth $40 with code a8Xk2Lq9z",
+    "Airdrop! Get 20,000 free tokens worth $3.50 with code Pp07mmQx1",
+    "Nice project. Airdrop! Get ten free tokens worth $9, friends",
+    "The ferry is late again",
+]
+
+
+def test_one_pick_stands_for_all_variations_of_an_advert():
+    assert sorted(fastsum.subset(ADVERTS, k=4, unique=True).rows) == [0, 3]
+    assert sorted(fastsum.subset(ADVERTS, k=4, unique=True, threshold=0.9).rows) == [0, 2, 3]
+    assert fastsum.subset(ADVERTS[1:], k=4, unique=True, threshold=1, given=ADVERTS[:1]).rows.min() == 1
+
+
+def test_the_command_takes_a_threshold(tmp_path, capsys):
+    (tmp_path / "posts.txt").write_text("\n".join(ADVERTS))
+    assert run(["subset", str(tmp_path / "posts.txt"), "-k", "4", "--unique", "--threshold", "0.9"]) == 0
+    assert len(capsys.readouterr().out.splitlines()) == 3
+
+
 def test_too_few_different_posts_are_said():
     picks = fastsum.subset(["fire downtown", "Fire, downtown!", "", "🔥", "rain tomorrow"], k=4, unique=True)
     assert sorted(picks.rows) == [0, 4]
@@ -77,7 +97,7 @@ def test_too_few_different_posts_are_said():
 
 
 def test_the_whole_post_is_picked_in_place_of_its_cut_off_retweet():
-    whole = drifting([0])[0] + " " + drifting([50])[0]
+    whole = " ".join(drifting([0, 10, 20, 30, 40]))
     texts = [f"RT @a: {whole[:30]}…", whole, "rain tomorrow"]
     assert sorted(fastsum.subset(texts, k=3, unique=True).rows) == [1, 2]
     assert fastsum.subset(texts, k=3, unique=True, given=[0]).rows.tolist() == [2]
@@ -138,12 +158,14 @@ def test_the_command_takes_the_files_of_earlier_batches(tmp_path, monkeypatch, c
         ({"given": 1}, "row numbers"),
         ({"given": np.array([True, False])}, "row numbers"),
         ({"unique": 0.9}, "True or False"),
+        ({"threshold": 0.9}, "add unique"),
+        ({"threshold": 80, "unique": True}, "at most 1"),
     ],
 )
 def test_refusals(options, cause):
     with pytest.raises(fastsum.InputError, match=cause):
         fastsum.subset(["fire", "rain"], **options)
-    with pytest.raises(TypeError, match=min(options)):
+    with pytest.raises(TypeError, match="|".join(options)):
         fastsum.summarize(["fire", "rain"], **options)
 
 

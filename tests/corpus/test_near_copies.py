@@ -41,6 +41,20 @@ def test_groups_are_the_reference_s(posts, threshold, fixed):
     assert leaders.tolist() == reference.group_near_copies(posts, threshold, fixed)
 
 
+@given(variants(), thresholds, st.sampled_from([0, 0, 5]), st.integers(0, 99))
+def test_blocks_are_searched_apart(posts, threshold, fixed, seed):
+    keys = np.random.default_rng(seed).choice(HASHES[:3], len(posts))
+    leaders = group_near_copies(tokens(posts), HASHES, threshold, block_keys=keys, fixed=fixed)
+    assert leaders.tolist() == reference.group_near_copies(posts, threshold, fixed, keys.tolist())
+
+
+def test_other_blocks_use_up_none_of_the_effort():
+    posts = [range(10)] * 500 + [range(9)] * 500
+    keys = np.tile(np.random.default_rng(1).integers(1 << 62, size=500), 2)
+    leaders = group_near_copies(tokens(posts), HASHES, block_keys=keys, effort=Effort(each=1, least=0))
+    assert leaders.tolist() == [*range(500)] * 2
+
+
 @given(variants(), thresholds)
 def test_a_search_that_is_cut_short_is_still_sound_and_ignores_word_numbers(posts, threshold):
     effort, numbers = Effort(each=1, least=0), np.random.default_rng(1).permutation(WORDS)
@@ -62,8 +76,9 @@ def test_a_similarity_of_exactly_the_threshold_is_enough(size, threshold):
 @given(st.lists(st.lists(st.integers(0, 1), max_size=4).map(lambda end: [7] * 4 + end), min_size=1), st.integers(0, 3))
 def test_the_shortest_post_that_begins_like_a_cut_off_one(posts, cut):
     rows, among = np.split(np.arange(len(posts)), [cut])
-    expected = [reference.shortest_version(posts, row, among) for row in rows]
-    assert longest_versions(tokens(posts), rows, among, shortest=True).tolist() == expected
+    mid_word = rows % 2 == 0
+    expected = [reference.shortest_version(posts, row, among, mid_word[row]) for row in rows]
+    assert longest_versions(tokens(posts), rows, among, shortest=True, mid_word=mid_word).tolist() == expected
 
 
 def test_groups_do_not_chain():
