@@ -54,6 +54,11 @@ def _tags(text: str) -> list[str]:
     return _spelled(tokens.ids, names)
 
 
+def _has_link(piece: str) -> bool:
+    """The tokenizer drops a link or an address, and keeps its words once its dots and colons are gone."""
+    return _words(piece) != _words(re.sub("[.:]", " ", piece)) and not _tags(piece)
+
+
 def _without_tag_signs(text: str) -> str:
     return " ".join(_TAG_SIGNS.sub(" ", piece) if _tags(piece) else piece for piece in text.split())
 
@@ -170,9 +175,8 @@ class Search:
         tags = _tags(term.text)
         emoji = EMOJI_RUN.findall(term.text)
         is_literal = has_symbols(_without_tag_signs(term.text))
-        for piece in term.text.split():
-            if any(map(str.isalnum, piece)) and not _words(piece) and not _tags(piece):
-                raise refusal(self._text, term.place, "links and addresses are not searched")
+        if any(map(_has_link, term.text.split())):
+            raise refusal(self._text, term.place, "links and addresses are not searched")
         if not words and not tags and (is_literal or not emoji):
             raise refusal(self._text, term.place, "there is no word here, and a symbol alone is not searched")
         if len(words) > LONGEST_PHRASE:

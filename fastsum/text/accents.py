@@ -35,6 +35,8 @@ def without_accents(text: str) -> str:
 
 def all_without_accents(words: pa.Array) -> pa.Array:
     """Return `without_accents` of each folded word. Only the few that have an accent become Python objects."""
-    has_accent = pc.match_substring_regex(words, _ANY_ACCENT)
+    beyond_ascii = pc.invert(pc.string_is_ascii(words))  # far faster than the search for an accent
+    accented = pc.match_substring_regex(words.filter(beyond_ascii), _ANY_ACCENT)
+    has_accent = pc.replace_with_mask(beyond_ascii, beyond_ascii, accented)
     plain = [without_accents(word) for word in words.filter(has_accent).to_pylist()]
     return pc.replace_with_mask(words, has_accent, pa.array(plain, words.type))

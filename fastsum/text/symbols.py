@@ -18,7 +18,7 @@ _SYMBOLIC_PUNCTUATION = r"(?<=\d)[-.,:/](?=\d)|(?<!\S)(?:\.(?=\w)|-(?=\d))|(?<=\
 _GAP = re.compile(f"(?:(?!{_SYMBOLIC_PUNCTUATION})[{_PUNCTUATION}])+")
 _UNSPACED = "".join(f"{chr(first)}-{chr(last)}" for first, last in UNSPACED_BLOCKS)
 _SPACED_LETTER = rf"[^\W{_UNSPACED}]"
-_DIGITS_AND_SYMBOLS = re.compile(r"(?:\d|[^\w\s-])+")  # `fold` alone gives these their one spelling
+_SYMBOL_WITH_DIGITS = re.compile(r"\d*[^\w\s-]\d*")  # `fold` alone gives these their one spelling
 
 
 def _without_punctuation(text: str) -> str:
@@ -49,7 +49,7 @@ class LiteralFinder:
         if re.match(_SPACED_LETTER, literal[-1]):
             pattern = rf"{pattern}(?!{_SPACED_LETTER}|[.,])"
         self._pattern = re.compile(pattern)
-        self._clue = max(_DIGITS_AND_SYMBOLS.findall(literal), key=len, default="")
+        self._clue = max(_SYMBOL_WITH_DIGITS.findall(literal), key=len, default="")
 
     def is_in(self, text: str) -> bool:
         if self._clue not in fold(html.unescape(text)):  # a quick way to rule out most texts
