@@ -1,5 +1,6 @@
 """`Vectorizer`: fastsum's word counts as a scikit-learn transformer."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from functools import cached_property
@@ -30,15 +31,23 @@ except ImportError as error:
     raise ImportError("fastsum.Vectorizer needs scikit-learn: pip install scikit-learn") from error
 
 
+log = logging.getLogger("fastsum")
+
+
 class _Terms:
     """What fitting learns. It pickles as words and their numbers, and builds its tables again on first use."""
 
-    def __init__(self, words: pa.Array, grams: Int32s, stop_words: pa.Array) -> None:
+    def __init__(
+        self, words: pa.Array, grams: Int32s, stop_words: pa.Array, ngram_range: tuple[int, int] | None = None
+    ) -> None:
         """Each row of `grams` is a column's `words` by number, filled up with -1."""
-        self.words, self.grams, self.stop_words = words, grams, stop_words
+        self.words = words
+        self.grams = grams
+        self.stop_words = stop_words
+        self.ngram_range = ngram_range
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Terms, (self.words, self.grams, self.stop_words)
+        return _Terms, (self.words, self.grams, self.stop_words, self.ngram_range)
 
     @cached_property
     def columns(self) -> dict[str, int]:
@@ -52,11 +61,25 @@ class _Terms:
         names: Array = spell_ngrams(self.grams, self.words).to_numpy(zero_copy_only=False)
         return names
 
+    def countable(self) -> Bools:
+        """Return which terms a post can have: those that are within `ngram_range` and hold no stop word."""
+        is_stop = pc.is_in(self.words, self.stop_words).to_numpy(zero_copy_only=False)
+        is_word = self.grams >= 0
+        countable: Bools = ~(is_stop[self.grams] & is_word).any(axis=1)
+        if self.ngram_range is not None:
+            shortest, longest = self.ngram_range
+            lengths = np.count_nonzero(is_word, axis=1)
+            countable &= (shortest <= lengths) & (lengths <= longest)
+        return countable
+
     @cached_property
     def _tables(self) -> tuple[Tokenizer, Int32s, KnownNgrams]:
-        size, tokenizer = len(self.words), Tokenizer(pa.concat_arrays([self.words, self.stop_words]), closed=True)
-        numbers = np.concatenate([np.arange(size), np.full(len(self.stop_words), -1), [size]]).astype(np.int32)
-        return tokenizer, numbers, KnownNgrams(self.grams, size)
+        """The tokenizer, the number among `words` of each word that it knows, and the counter of the terms."""
+        tokenizer = Tokenizer(pa.concat_arrays([self.words, self.stop_words]).unique(), closed=True)
+        unknown = len(self.words)
+        numbers = np.arange(len(tokenizer) + 1, dtype=np.int32).clip(max=unknown)
+        numbers[tokenizer.find(self.stop_words)] = -1
+        return tokenizer, numbers, KnownNgrams(self.grams, unknown, self.countable())
 
     def count(self, texts: pa.Array | pa.ChunkedArray) -> Csr:
         tokenizer, numbers, ngrams = self._tables
@@ -70,9 +93,11 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
 
     Args:
         ngram_range: The fewest and the most words in a term. Stop words are taken out before runs are formed.
+            None means single words, or every term of `vocabulary`.
         min_df: Leave out the terms that are in fewer posts: a number of posts, or a share if it is a float.
         max_df: Leave out the terms that are in more posts, likewise.
         max_features: Keep this many of the most frequent terms. Of equally frequent ones, the first in the alphabet.
+            With `binary`, a term counts once for each post that has it.
         stop_words: "auto", a language, a list of these and of words, or None. "auto" is worked out by `fit`.
         vocabulary: The terms in column order, or a mapping from term to column. The three limits are then unused.
         binary: Give 1 in place of each count.
@@ -86,7 +111,7 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
     def __init__(
         self,
         *,
-        ngram_range: tuple[int, int] = (1, 1),
+        ngram_range: tuple[int, int] | None = None,
         min_df: float = 1,
         max_df: float = 1.0,
         max_features: int | None = None,
@@ -95,8 +120,14 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         binary: bool = False,
         dtype: DTypeLike = np.int32,
     ) -> None:
-        self.ngram_range, self.min_df, self.max_df, self.max_features = ngram_range, min_df, max_df, max_features
-        self.stop_words, self.vocabulary, self.binary, self.dtype = stop_words, vocabulary, binary, dtype
+        self.ngram_range = ngram_range
+        self.min_df = min_df
+        self.max_df = max_df
+        self.max_features = max_features
+        self.stop_words = stop_words
+        self.vocabulary = vocabulary
+        self.binary = binary
+        self.dtype = dtype
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the terms of these posts: strings, or a table with a column of text. `y` is unused."""
@@ -144,8 +175,9 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         return tags
 
     def set_params(self, **params: Any) -> Self:
-        if "vocabulary" in params:
-            self.__dict__.pop("_terms", None)  # a given vocabulary is used without a `fit`
+        # A given vocabulary is used without a `fit`, so what it depends on must take effect without one.
+        if "vocabulary" in params or (self.vocabulary is not None and params.keys() & {"ngram_range", "stop_words"}):
+            self.__dict__.pop("_terms", None)
         super().set_params(**params)
         return self
 
@@ -159,12 +191,15 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
     def _matrix(self, counts: Csr) -> sparse.csr_array:
         data = np.ones(len(counts.data), self.dtype) if self.binary else counts.data.astype(self.dtype, copy=False)
         if len(counts.indptr) != 2:
-            return to_scipy(Csr(counts.indptr, counts.indices, data), len(self._terms.grams))
+            matrix = to_scipy(Csr(counts.indptr, counts.indices, data), len(self._terms.grams))
+            return matrix.astype(self.dtype, copy=False)  # `to_scipy` makes a matrix without entries int32
         row = copy(self._terms.empty_row)  # SciPy's checks of a new matrix take as long as counting one post
         row.indptr, row.indices, row.data = counts.indptr.astype(np.int32), counts.indices, data
         return row
 
-    def _lengths(self) -> tuple[int, int]:
+    def _lengths(self) -> tuple[int, int] | None:
+        if self.ngram_range is None:
+            return None
         if np.shape(self.ngram_range) != (2,):
             raise InputError(f"ngram_range must be two numbers of words, such as (1, 2), not {self.ngram_range!r}")
         shortest, longest = (whole_number("ngram_range", length) for length in self.ngram_range)
@@ -181,29 +216,15 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         return tokens, words, find_stop_words(tokens, words, self.stop_words)[0], np.arange(len(words)) < len(seen)
 
     def _learn(self, texts: pa.Array | pa.ChunkedArray) -> tuple[AllNgrams, Int64s]:
-        lengths = self._lengths()
-        fewest, most = _posts("min_df", self.min_df, len(texts)), _posts("max_df", self.max_df, len(texts))
-        limit = None if self.max_features is None else whole_number("max_features", self.max_features)
+        """Choose the terms from the posts. Return all runs of words in the posts, and the chosen ones' numbers."""
+        shortest, longest = self._lengths() or (1, 1)
         tokens, words, stop, occurs = self._read(texts)
         order = np.flatnonzero(occurs & ~stop)
         order = order[pc.sort_indices(words.take(order)).to_numpy()]
         numbers = np.full(len(words), -1, np.int32)
         numbers[order] = np.arange(len(order))
-        ngrams = AllNgrams(without_words(tokens, numbers), len(order), *lengths)
-        if not len(ngrams):
-            raise InputError("the vocabulary is empty: the posts have no terms, or only stop words")
-        kept = np.ones(len(ngrams), np.bool_)
-        if fewest > 1 or most < len(texts) or limit:
-            posts, times = ngrams.frequencies()
-            kept = (fewest <= posts) & (posts <= most)
-            if limit and limit < np.count_nonzero(kept):
-                kept &= times >= np.partition(times[kept], -limit)[-limit]
-        terms, grams = ngrams.sorted(kept)
-        if limit and limit < len(terms):
-            best = np.sort(np.argsort(-times[terms], kind="stable")[:limit])
-            terms, grams = terms[best], grams[best]
-        if not len(terms):
-            raise InputError(f"no term is left: none is in from {fewest:g} to {most:g} posts. Change min_df or max_df")
+        ngrams = AllNgrams(without_words(tokens, numbers), len(order), shortest, longest)
+        terms, grams = self._within_limits(ngrams, len(texts))
         used = np.zeros(len(order) + 1, np.bool_)  # the last takes the -1s
         used[grams] = True
         if not used[:-1].all():
@@ -211,19 +232,50 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         self._terms = _Terms(words.take(order[used[:-1]]), grams, words.filter(stop))
         return ngrams, terms
 
+    def _within_limits(self, ngrams: AllNgrams, total: int) -> tuple[Int64s, Int32s]:
+        """Return `ngrams.sorted` of the terms that `min_df`, `max_df` and `max_features` leave among `total` posts."""
+        min_posts = _posts("min_df", self.min_df, total)
+        max_posts = _posts("max_df", self.max_df, total)
+        limit = None if self.max_features is None else whole_number("max_features", self.max_features)
+        if not len(ngrams):
+            raise InputError("the vocabulary is empty: the posts have no terms, or only stop words")
+        if min_posts <= 1 and max_posts >= total and limit is None:
+            return ngrams.sorted(np.ones(len(ngrams), np.bool_))
+        posts, occurrences = ngrams.frequencies()
+        kept = (min_posts <= posts) & (posts <= max_posts)
+        if not kept.any():
+            raise InputError(
+                f"no term is left: none is in from {min_posts:g} to {max_posts:g} posts. Change min_df or max_df"
+            )
+        if limit is None or np.count_nonzero(kept) <= limit:
+            return ngrams.sorted(kept)
+        frequencies = posts if self.binary else occurrences
+        kept &= frequencies >= np.partition(frequencies[kept], -limit)[-limit]
+        terms, grams = ngrams.sorted(kept)
+        best = np.sort(np.argsort(-frequencies[terms], kind="stable")[:limit])
+        return terms[best], grams[best]
+
     def _adopt(self, vocabulary: Iterable[str] | Mapping[str, int], texts: pa.Array | pa.ChunkedArray) -> None:
+        """Take the terms as they are given. The posts only decide the stop words."""
         parts = pc.split_pattern(pa.array(folded_vocabulary(_in_column_order(vocabulary)), pa.large_string()), " ")
         if not len(parts):
             raise InputError("vocabulary is empty")
-        sizes, coded = pc.list_value_length(parts).to_numpy(), parts.flatten().dictionary_encode()
+        sizes = pc.list_value_length(parts).to_numpy()
+        coded = parts.flatten().dictionary_encode()
         grams = np.full((len(parts), sizes.max()), -1, np.int32)
         grams[np.arange(sizes.max()) < sizes[:, None]] = coded.indices.to_numpy()
         warn_of_unmatchable(coded.dictionary)
         _, words, stop, _ = self._read(texts)
         stop_words = words.filter(stop)
-        self._terms = _Terms(
-            coded.dictionary, grams, stop_words.filter(pc.invert(pc.is_in(stop_words, coded.dictionary)))
-        )
+        if isinstance(self.stop_words, str) and self.stop_words.lower() == "auto":  # a guess yields to what was given
+            stop_words = stop_words.filter(pc.invert(pc.is_in(stop_words, coded.dictionary)))
+        self._terms = _Terms(coded.dictionary, grams, stop_words, self._lengths())
+        lost = np.flatnonzero(~self._terms.countable())
+        if len(lost):
+            log.warning(
+                f"Terms of vocabulary that are outside ngram_range or hold a stop word, and so match nothing: "
+                f"{len(lost):,}, such as {self._terms.names()[lost[0]]}."
+            )
 
 
 def _in_column_order(vocabulary: Iterable[str] | Mapping[str, int]) -> Iterable[str]:

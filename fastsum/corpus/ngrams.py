@@ -173,9 +173,10 @@ class AllNgrams:
 class KnownNgrams:
     """Counts a fixed list of runs: the rows of `grams`, which are word numbers filled up with -1. Safe to share."""
 
-    def __init__(self, grams: Int32s, words: int) -> None:
-        """Posts may also have the number `words`, for any unknown word."""
-        lengths, numbers = np.count_nonzero(grams >= 0, axis=1), grams[:, 0].astype(np.int64)
+    def __init__(self, grams: Int32s, words: int, is_counted: Bools) -> None:
+        """Posts may also have the number `words`, for any unknown word. A run that is not counted keeps its column."""
+        lengths = np.count_nonzero(grams >= 0, axis=1)
+        numbers = grams[:, 0].astype(np.int64)
         self._tables: list[WordTable] = []
         self._firsts = [0, words + 2]  # where each length's terms start; the one before a start stands for no run
         terms = numbers.copy()
@@ -186,7 +187,7 @@ class KnownNgrams:
             self._tables.append(table)
             self._firsts.append(self._firsts[-1] + int(table.size[0]) + 1)
         columns = np.full(self._firsts[-1], -1, np.int32)
-        columns[terms] = np.arange(len(grams))
+        columns[terms[is_counted]] = np.flatnonzero(is_counted)
         self._columns = read_only(columns)
 
     def count(self, tokens: Tokens) -> Csr:

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
@@ -28,8 +28,8 @@ TEXTS = ["Fog delays the ferry", "The ferry is late in the fog", "A late goal wi
 
 
 def peer(**options):
-    """scikit-learn's own counting, of the reference's words."""
-    words = lambda text: [word for word in tokenize(text) if word not in ("the", "x")]  # noqa: E731
+    """scikit-learn's own counting, of the reference's words. Like its own tokenizer, this leaves out single letters."""
+    words = lambda text: [word for word in tokenize(text) if word != "x"]  # noqa: E731
     return CountVectorizer(tokenizer=words, token_pattern=None, lowercase=False, **options)
 
 
@@ -37,22 +37,54 @@ def same(matrix, other):
     return matrix.toarray().tolist() == other.toarray().tolist()
 
 
-@given(posts, posts, lengths, st.sampled_from([1, 2, 0.3]), st.sampled_from([1.0, 0.7, 3]), st.booleans())
-def test_matches_count_vectorizer(train, later, ngram_range, min_df, max_df, binary):
-    options = {"ngram_range": ngram_range, "min_df": min_df, "max_df": max_df, "binary": binary}
-    ours, theirs = Vectorizer(stop_words=["the"], **options), peer(**options)
+terms = st.lists(st.sampled_from(["fog", "ferry", "über", "the", "x", "absent"]), min_size=1, max_size=3).map(" ".join)
+term_lists = st.lists(terms, min_size=1, max_size=6, unique=True)
+term_columns = term_lists.map(lambda terms: {term: len(terms) - 1 - at for at, term in enumerate(terms)})
+parameters = st.fixed_dictionaries(
+    {
+        "ngram_range": lengths,
+        "min_df": st.sampled_from([1, 2, 0.0, 0.3]),
+        "max_df": st.sampled_from([1.0, 0.7, 3]),
+        "max_features": st.none() | st.integers(1, 5),
+        "stop_words": st.sampled_from([None, ["the"], ["the", "fog"]]),
+        "vocabulary": st.one_of(st.none(), st.none(), st.none(), term_lists, term_lists.map(set), term_columns),
+        "binary": st.booleans(),
+        "dtype": st.sampled_from([np.int32, np.int64, np.float32]),
+    }
+)
+
+
+def frequencies(train, options):
+    """Each term's sum in scikit-learn's matrix, before `max_features`."""
+    unlimited = peer(**options | {"max_features": None})
+    sums = unlimited.fit_transform(train).toarray().sum(axis=0)
+    return dict(zip(unlimited.get_feature_names_out(), sums, strict=True))
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:sklearn")
+@settings(max_examples=300)
+@given(posts, posts, parameters)
+def test_matches_count_vectorizer(train, later, options):
+    ours = Vectorizer(**options)
     try:
-        expected = theirs.fit_transform(train)
+        theirs = peer(**options).fit(train)
     except ValueError:
         with pytest.raises(ValueError, match=r"empty|no term"):
             ours.fit(train)
         return
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(ngrams, "_KEYS_A_CALL", 5)
-        assert same(ours.fit_transform(train), expected)
+        counts = ours.fit_transform(train)
+        if options["max_features"] and options["vocabulary"] is None:
+            # scikit-learn breaks ties as its sort happens to, so only the frequencies of its terms can be compared.
+            sums = frequencies(train, options)
+            assert sorted(map(sums.get, ours.vocabulary_)) == sorted(map(sums.get, theirs.vocabulary_))
+            theirs = peer(**options | {"vocabulary": sorted(ours.vocabulary_)}).fit(train)
+        assert same(counts, theirs.transform(train))
+        assert counts.dtype == options["dtype"]
         assert ours.get_feature_names_out().tolist() == theirs.get_feature_names_out().tolist()
         assert ours.vocabulary_ == theirs.vocabulary_
-        given = Vectorizer(stop_words=["the"], vocabulary=ours.vocabulary_, binary=binary)
+        given = Vectorizer(**options | {"vocabulary": ours.vocabulary_})
         for vectorizer in (ours, pickle.loads(pickle.dumps(ours)), given):
             assert same(vectorizer.transform([*later, *train]), theirs.transform([*later, *train]))
 
@@ -67,6 +99,15 @@ def test_max_features_keeps_the_most_frequent_and_then_the_first():
     texts = ["rain rain rain wind fog", "wind fog hail", "snow"]
     assert Vectorizer(max_features=2).fit(texts).vocabulary_ == {"fog": 0, "rain": 1}
     assert Vectorizer(max_features=2, min_df=2).fit(texts).vocabulary_ == {"fog": 0, "wind": 1}
+    assert Vectorizer(max_features=2, binary=True).fit(texts).vocabulary_ == {"fog": 0, "wind": 1}
+
+
+def test_a_given_term_outside_ngram_range_keeps_its_column_and_is_pointed_out(caplog):
+    vectorizer = Vectorizer(vocabulary=["late goal", "cup"])
+    assert vectorizer.transform(TEXTS[2:3]).toarray().tolist() == [[1, 1]]
+    assert not caplog.text
+    assert vectorizer.set_params(ngram_range=(1, 1)).transform(TEXTS[2:3]).toarray().tolist() == [[0, 1]]
+    assert "match nothing: 1, such as late goal" in caplog.text
 
 
 def test_stop_words_that_fit_never_saw_are_taken_out_too():
