@@ -28,8 +28,6 @@ from fastsum.io.columns import (
 
 MISSING = r"|na|n/a|nan|nat|null|none|<na>|\\N|-"
 """The ways to say that there is no value, in either case."""
-FORMULA, NEGATIVE = r"\s*[=+\-@＝＋－＠]|[\t\r\n]", r"^-\d+(\.\d+)?$"
-"""How a cell starts that a spreadsheet would run, and the numbers among those."""
 _MOST_BYTES = 1 << 30
 _DEEPEST, _MANY_KEYS, _RARE = 20, 256, 0.01
 _PANDAS_NULLS = ("NAType", "NaTType")
@@ -146,20 +144,6 @@ def edited(texts: Column, pattern: str, edit: Callable[[str], str]) -> Column:
         return texts
     changed = strings([edit(text) for text in texts.filter(chosen).to_pylist()])
     return pc.replace_with_mask(whole(texts), chosen, changed)
-
-
-def escaped(texts: Column) -> Column:
-    """Cells that a spreadsheet takes as text. One that looks escaped is escaped again, so that none is changed."""
-    safe = pc.replace_substring_regex(texts, f"^('*(?:{FORMULA}))", r"'\1")
-    return pc.if_else(pc.match_substring_regex(texts, NEGATIVE), texts, safe)
-
-
-def unescaped(texts: Column) -> Column:
-    if not (quoted := starting_with(texts, "'")).any():
-        return texts
-    before = texts.take(np.flatnonzero(quoted))
-    after = pc.replace_substring_regex(before, f"^'('*(?:{FORMULA}))", r"\1")
-    return texts if after.equals(before) else pc.replace_with_mask(whole(texts), quoted, whole(after))
 
 
 def retweeted_in(texts: Column) -> pa.Array:

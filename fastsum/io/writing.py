@@ -1,6 +1,7 @@
 """Write chosen records: the input's own bytes where the format stays the same, and through a table where it changes."""
 
 import codecs
+import csv
 import io
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,13 +20,14 @@ from fastsum._util.wording import counted
 from fastsum.io.atomic import atomic_path, check_writable
 from fastsum.io.columns import REFERENCES, Column, field, is_text, strings
 from fastsum.io.files import COMPRESSIONS, File, extension, overlapped
+from fastsum.io.formats.formulas import escaped, looks_escaped
 from fastsum.io.formats.json_records import JsonDocument, JsonLines
 from fastsum.io.part import Part
 from fastsum.io.quotes import Withheld, may_cite
 from fastsum.io.rows import RowFile
 from fastsum.io.schema import log
 from fastsum.io.tables import Posts
-from fastsum.io.values import as_json, as_text, common_type, edited, escaped, joined
+from fastsum.io.values import as_json, as_text, common_type, edited, joined
 
 Shares: TypeAlias = Sequence[tuple[Part, Int64s]]
 
@@ -78,6 +80,16 @@ def _csv(table: pa.Table, delimiter: str = ",") -> bytes:
     sink = io.BytesIO()
     pyarrow.csv.write_csv(table, sink, pyarrow.csv.WriteOptions(delimiter=delimiter))
     return sink.getvalue()
+
+
+def _exact_csv(table: pa.Table, delimiter: str) -> bytes:
+    """If a cell's own apostrophe looks like one of ours, cells are quoted only where needed, which shows it is not."""
+    if not any(is_text(column.type) and looks_escaped(as_text(column)).any() for column in table.columns):
+        return _csv(table, delimiter)
+    sink = io.StringIO()
+    rows = zip(*(as_text(column).to_pylist() for column in table.columns), strict=True)
+    csv.writer(sink, delimiter=delimiter).writerows(chain([table.column_names], rows))
+    return sink.getvalue().encode()
 
 
 def _inert(texts: Column) -> Column:
@@ -163,17 +175,18 @@ def _json(shares: Shares, withheld: Withheld, kind: str) -> Iterator[bytes]:
     yield b"\n]\n"
 
 
-def _rows(part: RowFile, rows: Int64s, withheld: Withheld) -> Iterator[bytes]:
-    """Rows of CSV or plain text as the file has them, but for the quotes that are withheld."""
+def _rows(part: RowFile, rows: Int64s, withheld: Withheld, exact: bool) -> Iterator[bytes]:
+    """Rows of CSV or plain text as the file has them, but for withheld quotes and the apostrophes before formulas."""
     chosen, citing = (row for row, _ in part.chosen(rows)), list(filter(may_cite, part.names()))
-    edit = getattr(source := part.format, "edited", None)
+    source = part.format
+    assert source is not None
     while some := list(islice(chosen, _BATCH)):
         suspects = withheld.suspects(pa.array(some, pa.large_string()))
-        if source and citing:
+        if citing:
             cells = pa.table(source.parse(source.cut(b"".join(some), True), citing).fields)
             suspects |= withheld.suspect_rows(cells) if len(cells) == len(some) else True
         for row, is_suspect in zip(some, suspects, strict=True):
-            yield edit(row, withheld.record) if edit and is_suspect else row
+            yield source.copied(row, exact, withheld.record if is_suspect else None)
 
 
 def _copied(shares: Shares, withheld: Withheld, kind: str, exact: bool) -> Iterable[bytes] | None:
@@ -186,9 +199,11 @@ def _copied(shares: Shares, withheld: Withheld, kind: str, exact: bool) -> Itera
     if first.format is None or kind not in (first.format.extension, extension(first.file.name)) or first.format.sampled:
         return None
     ending = b"\r\n" if first.format.header.endswith(b"\r\n") else b"\n"
-    rows = (row if row.endswith(b"\n") else row + ending for part, own in files for row in _rows(part, own, withheld))
-    defused = getattr(first.format, "defused", bytes) if kind in _DELIMITED and not exact else bytes
-    lines = (defused(row).decode(errors="replace") for row in chain([first.format.header], rows))
+    is_exact = exact or kind not in _DELIMITED
+    header = first.format.copied(first.format.header, is_exact)
+    rows = (row for part, chosen in files for row in _rows(part, chosen, withheld, is_exact))
+    ended = (row if row.endswith(b"\n") else row + ending for row in rows)
+    lines = (line.decode(errors="replace") for line in chain([header], ended))
     return codecs.iterencode(lines, first.encoding)
 
 
@@ -202,7 +217,7 @@ def _content(shares: Shares, withheld: Withheld, kind: str, format: str | None, 
     if kind == ".txt":
         raise InputError("a .txt file cannot hold these records whole: write .csv, .jsonl or .parquet")
     table = _flat(_table(shares, withheld))
-    return [_csv(table if exact else _edited(table, escaped), _DELIMITED[kind])]
+    return [_exact_csv(table, _DELIMITED[kind]) if exact else _csv(_edited(table, escaped), _DELIMITED[kind])]
 
 
 def _pieces(content: Iterable[bytes]) -> Iterator[bytes]:

@@ -1,7 +1,7 @@
 """What the formats with a record to a row have in common: bytes are cut into blocks of whole records, then parsed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -103,6 +103,12 @@ class Format(ABC):
     def sample(self, block: Block, paths: list[str]) -> dict[str, list[str]]:
         """The first values of these fields, from the block in which they were learned."""
         return first_texts(self.parse(block.first(SAMPLE_ROWS), paths).fields)
+
+    def copied(
+        self, record: bytes, exact: bool, edit: Callable[[dict[str, str]], dict[str, str]] | None = None
+    ) -> bytes:
+        """A record as a file of this format is to have it. Only a table's cells are escaped, or put through `edit`."""
+        return record
 
     @abstractmethod
     def parse(self, block: Block, paths: Sequence[str]) -> Parsed:

@@ -5,18 +5,22 @@ import csv
 import io
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from fastsum._util.arrays import Int64s
+from fastsum.io.columns import Column
 from fastsum.io.fields.layouts import USUAL_NAMES, find_layout, plain_name
+from fastsum.io.formats import formulas
 from fastsum.io.formats.blocks import CUT_OFF, Block, Format, Parsed
 from fastsum.io.formats.delimited import Dialect, cut_records
 from fastsum.io.formats.headers import HEADER_ROWS, column_names, find_header, first_line, first_row
-from fastsum.io.values import FORMULA, NEGATIVE, unescaped
+from fastsum.io.values import matches
 
 _DELIMITERS = ",\t;|"
 _NO_DELIMITER = "\x1f"
@@ -48,7 +52,8 @@ class Csv(Format):
         self.delimiter, self.names, self.preamble, self.header = delimiter, column_names(names), preamble, header
         self.extension = ".tsv" if delimiter == "\t" else ".csv"
         padded = 0 < header.count(delimiter.encode()) == header.count(f"{delimiter} ".encode())
-        sample, irregular = head[len(preamble) :][:_SAMPLE_BYTES], {}
+        sample = self._sample = head[len(preamble) : len(preamble) + _SAMPLE_BYTES]
+        irregular = {}
         bare = delimiter == "\t" and _never_quotes(sample, len(names))
         for escape in (-1, ord("\\")) if b'\\"' in sample else (-1,):
             self.dialect = Dialect(ord(delimiter), escape, padded, len(names), bare)
@@ -71,6 +76,39 @@ class Csv(Format):
         return Block(data, ends, feeds - data.count(b"\n", ends[-1:].sum()), np.flatnonzero(~regular[:count]).tolist())
 
     def parse(self, block: Block, paths: Sequence[str]) -> Parsed:
+        parsed = self._parse_as_spelled(block, paths)
+        fields = {path: self._unescaped(cells, block, parsed.records) for path, cells in parsed.fields.items()}
+        return replace(parsed, fields=fields)
+
+    def _unescaped(self, cells: Column, block: Block, records: Int64s) -> Column:
+        """A column without the apostrophes that fastsum has added. `records` gives the record of each cell."""
+        is_added = formulas.looks_escaped(cells)
+        if not is_added.any() or self._has_bare_formula:
+            return cells
+        is_added[is_added] = matches(block.records.take(records[is_added]), self._escaping_row)
+        return formulas.unescaped(cells, is_added)
+
+    @cached_property
+    def _escaping_row(self) -> str:
+        """The pattern of a row in which fastsum has escaped a cell.
+
+        It quotes every cell of such a row. In a table of its own, whose header is quoted too, it leaves numbers bare.
+        """
+
+        def row_of(cell: str) -> str:
+            return rf"^(?:{cell})(?:{re.escape(self.delimiter)}(?:{cell}))*[\r\n]*$"
+
+        if re.match(row_of(self._quoted_cell), self.header.decode(errors="replace")):
+            return row_of(rf"{self._quoted_cell}|[-+.0-9eE]*|true|false|nan|-?inf")
+        return row_of(self._quoted_cell)
+
+    @cached_property
+    def _has_bare_formula(self) -> bool:
+        """Whether one of the first cells starts as a formula does, which shows that none has been escaped."""
+        columns = self._parse_as_spelled(self.cut(self._sample, False), self.names).fields.values()
+        return any(formulas.are_formulas(cells).any() for cells in columns)
+
+    def _parse_as_spelled(self, block: Block, paths: Sequence[str]) -> Parsed:
         broken, sound = block.undecodable(), np.ones(len(block.ends), bool)
         lengths = np.diff(block.ends, prepend=0)
         repeats = (self.header, codecs.BOM_UTF8 + self.header)
@@ -87,7 +125,7 @@ class Csv(Format):
             start, sound[at] = int(block.ends[at]), bool(mended)
         rest = view[start : block.start(len(block.ends))]
         table = self._read(b"".join([*pieces, rest]) if pieces else rest, paths)
-        return Parsed({path: unescaped(table[path]) for path in paths}, np.flatnonzero(sound), broken, len(headers))
+        return Parsed({path: table[path] for path in paths}, np.flatnonzero(sound), broken, len(headers))
 
     def _read(self, data: bytes | memoryview, paths: Sequence[str]) -> pa.Table:
         types = dict.fromkeys(paths, pa.string())
@@ -110,14 +148,37 @@ class Csv(Format):
             ),
         )
 
+    @property
+    def _quoted_cell(self) -> str:
+        return r'"[^"\\]*(?:(?:""|\\(?s:.))[^"\\]*)*"' if self.dialect.escape >= 0 else '"[^"]*(?:""[^"]*)*"'
+
+    @cached_property
+    def _next_cell(self) -> re.Pattern[str]:
+        """Matches a delimiter and then a quoted cell, as its first group, or a bare one, as its second."""
+        mark = re.escape(self.delimiter)
+        padding = " *+" if self.dialect.padded else ""
+        bare = rf"(?:[^{mark}\r\n\\]|\\.)*+" if self.dialect.escape >= 0 else rf"[^{mark}\r\n]*+"
+        return re.compile(rf'{mark}{padding}(?:((?>{self._quoted_cell}))|(?!")({bare}))', re.DOTALL)
+
+    def _regular_cells(self, row: str) -> list[str] | None:
+        """The cells of a row whose quotes keep the rules. The csv module cannot give them, as it refuses long ones."""
+        row = self.delimiter + row
+        cells = []
+        at = 0
+        while at < len(row):
+            if (found := self._next_cell.match(row, at)) is None:
+                return None
+            if self.dialect.escape >= 0:
+                cells.append(re.sub(r'(?s)\\(.)|"(")', r"\1\2", found[1][1:-1] if found[1] else found[2]))
+            else:
+                cells.append(found[1][1:-1].replace('""', '"') if found[1] else found[2])
+            at = found.end()
+        return cells
+
     def _cells(self, record: bytes) -> list[str]:
         text = record.decode(errors="replace").rstrip("\r\n").replace("\r\n", "\n").replace("\r", " ")
-        escape = chr(self.dialect.escape) if self.dialect.escape >= 0 else None
-        with suppress(csv.Error):
-            padded = self.dialect.padded
-            return next(
-                csv.reader([text], delimiter=self.delimiter, escapechar=escape, skipinitialspace=padded, strict=True)
-            )
+        if (regular := self._regular_cells(text)) is not None:
+            return regular
         # Some writers do not double the quotes within a field, and some never quote. A quote alone may be cut off.
         mark = re.escape(self.delimiter)
         cell = rf'{mark}(?:"(.{{,4096}}?)"(?={mark}|$)|([^{mark}]*))'
@@ -137,22 +198,29 @@ class Csv(Format):
             raise ValueError("a quote is not closed" if cells == ['"'] else f"it has {len(cells)} fields, not {width}")
         return self._spelled([*cells, *[""] * width][:width]) + b"\n"
 
-    def defused(self, record: bytes) -> bytes:
-        """A row as it is, or if a spreadsheet would run one of its cells, with an apostrophe before those."""
-        if not re.search(
-            rf"""(^|{re.escape(self.delimiter)}) *"?(\s*[=+\-@＝＋－＠]|[\t\r\n])""", record.decode(errors="replace")
-        ):
+    def copied(
+        self, record: bytes, exact: bool, edit: Callable[[dict[str, str]], dict[str, str]] | None = None
+    ) -> bytes:
+        """A row as it is, unless a cell must change. Without `exact`, cells that a spreadsheet would run are escaped.
+
+        `edit` takes the cells by name, and those that it leaves out become empty.
+        """
+        text = record.decode(errors="replace")
+        if edit is None and not re.search(rf"""(^|{re.escape(self.delimiter)}) *"?'*({formulas.FORMULA})""", text):
             return record
-        cells = self._cells(record)
-        safe = ["'" * bool(re.match(FORMULA, cell) and not re.match(NEGATIVE, cell)) + cell for cell in cells]
-        return record if safe == cells else self._respelled(record, safe)
-
-    def edited(self, record: bytes, edit: Callable[[dict[str, str]], dict[str, str]]) -> bytes:
-        """A row with its cells, by name, put through a function. Those that it leaves out become empty."""
-        kept = edit(cells := {name: cell for name, cell in zip(self.names, self._cells(record), strict=False) if cell})
-        return record if kept == cells else self._respelled(record, [kept.get(name, "") for name in self.names])
-
-    def _respelled(self, record: bytes, cells: list[str]) -> bytes:
+        regular = self._regular_cells(text.rstrip("\r\n"))
+        spelled = cells = regular or self._cells(record)
+        is_escaping = bool(re.match(self._escaping_row, text))
+        if is_escaping and not self._has_bare_formula:
+            cells = list(map(formulas.unescaped_cell, cells))
+        if edit is not None:
+            named = {name: cell for name, cell in zip(self.names, cells, strict=False) if cell}
+            if (kept := edit(named)) != named:
+                cells = [kept.get(name, "") for name in self.names]
+        if not exact:
+            cells = list(map(formulas.escaped_cell, cells))
+        if cells == spelled and (regular or exact):  # a spreadsheet may cut an irregular row into other cells
+            return record
         return self._spelled(cells) + record[len(record.rstrip(b"\r\n")) :]
 
     def _spelled(self, cells: list[str]) -> bytes:

@@ -1,6 +1,7 @@
 """Posts that are already in memory, as an Arrow table."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -13,6 +14,7 @@ from fastsum.io.schema import Tweets
 from fastsum.io.values import as_text, from_python, from_records, is_null
 
 _CHECKED_NAMES = 20
+_DATA_FILE = re.compile(r"(?i)\w\.(parquet|pq|arrows?|feather|ipc|xlsx|[ct]sv|(nd)?jsonl?|js|txt|gz|bz2|zst|xz|zip)$")
 
 
 def _is_pandas(value: object, kind: str) -> bool:
@@ -42,13 +44,21 @@ def _from_pandas(frame: Any) -> pa.Table:
     return pa.table([_column(values) for _, values in columns], [str(name) for name, _ in columns])
 
 
+def _are_file_names(items: list[str | None]) -> bool:
+    """Whether these are the files that a glob has found. A post such as "thanks" may be a file's name by chance."""
+    names = [item or "" for item in items]
+    are_paths = all(os.path.dirname(name) or _DATA_FILE.search(name) for name in names)
+    are_numbered = len(set(names)) > 1 and all(re.search(r"[\d.]", name) for name in names)  # as part-0 and part-1 are
+    return bool(names) and (are_paths or are_numbered) and all(map(os.path.isfile, names))
+
+
 def _from_items(items: list[Any]) -> pa.Table:
     kinds = set(map(type, items)) - {type(None)}
     if kinds - {str}:
         items = [None if is_null(item) else item for item in items]
         kinds = set(map(type, items)) - {type(None)}
     if all(issubclass(kind, str) for kind in kinds):
-        if items and all(item and os.path.isfile(item) for item in items[:_CHECKED_NAMES]):
+        if _are_file_names(items[:_CHECKED_NAMES]):
             raise InputError(
                 f"a list of strings is taken as posts, and these are names of files, such as {items[0]!r}: "
                 "pass the glob itself, or a list of pathlib.Path"

@@ -1,5 +1,6 @@
 """Worksheets."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
@@ -51,11 +52,19 @@ class _Worksheet(Frame):
 
 
 def _values(book: fastexcel.ExcelReader, sheet: str, skipped: int, rows: Int64s, cells: pa.Table) -> pa.Table:
-    empty = {at: "string" for at, column in enumerate(cells.columns) if column.null_count == len(column)}
+    """These rows with the cells' own types. A column that has an error such as #NAME? has no one type, and is text."""
+    untyped = {at: "string" for at, column in enumerate(cells.columns) if column.null_count == len(column)}
     length = int(rows[-1]) + 1 - skipped  # a label below the posts must not make a column of numbers text
-    return _load(book, sheet, skipped, n_rows=length, schema_sample_rows=None, dtypes=empty).take(
-        integers(rows - skipped)
-    )
+    while True:
+        try:
+            values = _load(book, sheet, skipped, n_rows=length, schema_sample_rows=None, dtypes=untyped)
+        except fastexcel.CalamineCellError as error:
+            column = re.search(r"__UNNAMED__(\d+)", str(error))
+            if column is None or int(column[1]) in untyped:
+                return cells
+            untyped[int(column[1])] = "string"
+        else:
+            return values.take(integers(rows - skipped))
 
 
 def _lines(cells: pa.Table, rows: Int64s) -> Column:
@@ -97,7 +106,7 @@ def worksheet(file: File, options: ReadOptions) -> Frame | Posts:
         named = next(filter(None, (_sheet(book, s, file.name, options, False) for s in book.sheet_names)), None)
         if named is not None:
             return named
-        longest = max(book.sheet_names, key=lambda sheet: book.load_sheet(sheet, header_row=None).total_height)
+        longest = max(book.sheet_names, key=lambda sheet: len(_load(book, sheet, 0, dtypes="string")))
         return _sheet(book, longest, file.name, options, True) or Posts.of([])
     except fastexcel.FastExcelError as error:
         raise InputError(f"{file.name} is no readable workbook: {str(error).splitlines()[0]}") from None
