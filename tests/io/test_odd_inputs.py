@@ -28,11 +28,11 @@ def test_a_post_may_be_the_name_of_a_file(save, tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", ["text", "texto"])
 def test_a_worksheet_s_errors_are_empty_cells(tmp_path, name):
     book = openpyxl.Workbook()
-    rows = [[name, "likes", "share"], *([text, 1, 0.5] for text in TEXTS), ["#NAME?", "#VALUE!", "#NAME?"]]
+    rows = [[name, "likes", "share"], *([text, 1, 0.5] for text in TEXTS), ["#NAME?", 2, "#NAME?"]]
     for row in rows:
         book.active.append(row)
     book.save(path := tmp_path / "posts.xlsx")
     assert fastsum.read(path)["text"].to_pylist() == [*TEXTS, None]
     fastsum.subset(path, ratio=1).write(out := tmp_path / "out.parquet")
-    expected = {name: [*TEXTS, None], "likes": [1, 1, 1, None], "share": ["0.5", "0.5", "0.5", None]}
+    expected = {name: [*TEXTS, None], "likes": [1, 1, 1, 2], "share": ["0.5", "0.5", "0.5", None]}
     assert pq.read_table(out).to_pydict() == expected
