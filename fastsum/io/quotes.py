@@ -15,7 +15,8 @@ from fastsum._util.arrays import Bools
 from fastsum.io.columns import is_text, numbers, strings, whole
 from fastsum.io.fields.layouts import POST_NAMES, plain_name
 from fastsum.io.fields.marks import MARK_HINT, is_marked
-from fastsum.io.formats.json_posts import CITED, Record, cited_posts, leaves
+from fastsum.io.fields.roles import CITED
+from fastsum.io.formats.json_posts import Record, cited_posts, leaves
 from fastsum.io.formats.json_records import load
 from fastsum.io.values import as_json, as_text, joined, matches
 

@@ -13,8 +13,8 @@ import pyarrow as pa
 
 from fastsum._util.errors import InputError
 from fastsum.io.columns import without_rows
-from fastsum.io.fields.contents import NoTextError, no_text
-from fastsum.io.fields.layouts import USUAL
+from fastsum.io.fields.contents import SAMPLE_ROWS, NoTextError, no_text
+from fastsum.io.fields.layouts import USUAL, find_layout
 from fastsum.io.fields.mapping import Mapping
 from fastsum.io.fields.omissions import NOTHING, Screened
 from fastsum.io.fields.withdrawals import in_force
@@ -22,6 +22,7 @@ from fastsum.io.files import Decoder, extension
 from fastsum.io.formats.blocks import NOT_UTF8, Block, Format, Parsed, PlainText
 from fastsum.io.formats.headers import totals
 from fastsum.io.formats.json_records import MOST_NOTICES, SCRIPT_START, JsonDocument, JsonLines
+from fastsum.io.formats.lookalikes import refuse_chat_log, refuse_documents
 from fastsum.io.schema import FIELDS, LONGEST_RECORD, ReadOptions, log, no_posts, schema_of
 
 _REPORTED, _LIVE_GUESS = 5, 10
@@ -44,8 +45,7 @@ def sniff(name: str, head: bytes, text: str | None, *, lines_only: bool = False)
         return by_lines if lines_only or by_line else JsonDocument(text, head)
     from fastsum.io.formats.csv_records import sniff_csv
 
-    if re.match(rb"(?i)\s*<(!doctype|html|\?xml)|%PDF|version https://git-lfs", head):
-        raise InputError(f"{name} is not a file of posts: it begins {head[:40].decode(errors='replace')!r}")
+    refuse_documents(name, head)
     table = sniff_csv(head, text, extension(name) in (".csv", ".tsv"))
     if (
         not table
@@ -82,6 +82,7 @@ class Scan:
         """That of the file which this one goes on from, for rows that come without their own."""
         self.lines = self._records = self._bytes = self._broken_bytes = 0
         self._first_fault, self._has_notices = "", False
+        self._head = b""
 
     def cut(self, chunk: bytes, final: bool = False) -> Placed | None:
         """The whole records that the next bytes complete."""
@@ -108,6 +109,7 @@ class Scan:
                 self._warn(f"{self.name}: skipped {title[:60].decode(errors='replace')!r} as a title")
             self.lines += self.format.preamble.count(b"\n")
             data = data[len(self.format.preamble) :]
+        self._test_lines(self.format, data[len(self.rest) :])
         block = self.format.cut(data, final)
         self.rest = data[block.start(len(block.ends)) :]
         if self._endless and len(self.rest) > LONGEST_RECORD:
@@ -124,7 +126,7 @@ class Scan:
             )
         placed = Placed(block, self.lines, self._records)
         self.lines, self._records = self.lines + block.lines, self._records + len(block.ends)
-        if self.mapping is None and (len(block.ends) or final) and self.format.learn(block):
+        if self.mapping is None and (len(block.ends) or final) and self._learn(self.format, block):
             sample = partial(self.format.sample, block)
             self.mapping = Mapping(self.name, self.format.names, sample, self._options, self.format.sampled)
             if isinstance(self.format, JsonLines):
@@ -132,6 +134,20 @@ class Scan:
         if not placed.record and len(block.ends) > 10 * _ENOUGH_TO_JUDGE:
             self._refuse_early(placed)
         return placed if len(block.ends) else None
+
+    def _test_lines(self, format: Format, data: bytes) -> None:
+        """Refuse a chat log. The lines of a growing file come one by one, so the first ones are gathered."""
+        if self._records >= SAMPLE_ROWS or len(self._head) >= _SMALL or format.sampled or self._options.get("text"):
+            return
+        if not (format.header and find_layout(format.names)):
+            self._head = (self._head or format.preamble) + data[:_SMALL]
+            refuse_chat_log(self.name, self._head, format.names)
+
+    def _learn(self, format: Format, block: Block) -> bool:
+        try:
+            return format.learn(block)
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from None
 
     def _refuse_early(self, placed: Placed) -> None:
         """Broken records are slow to parse, so the first few are tried before a whole block of them."""

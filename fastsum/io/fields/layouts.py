@@ -274,13 +274,13 @@ USUAL = Layout(
     text="full_text, text, tweet_text, content, tweet, tweets, original_tweet, tweet_content, tweet_body, raw_content, "
     "post_text, post, body, message, selftext, comment, comment_text, sentiment_text, status_text, "
     "text_original, caption",
-    id="id_str, id, tweet_id, status_id, post_id, ids, text_id, uri",
+    id="id_str, id, tweet_id, status_id, comment_id, post_id, ids, text_id, uri",
     created_at="created_at, tweet_created, tweet_created_at, created_utc, datetime, {date} {time} {timezone}, "
     "{date} {time}, timestamp, date, {tweet_date} {tweet_time}, tweet_date, tweet_time, date_created, creation_date, "
-    "created, created_time, posted_at, posted_time, published_at, publish_date, post_date, tweet_at, time",
+    "created, created_time, posted_at, posted_time, published_at, publish_date, post_date, tweet_at, time, ts",
     user="user.screen_name, screen_name, username, user, author, user_screen_name, user.username, author.username, "
     "author.handle, handle, from_user, user_posted, author_name, author_display_name, user.name, author.name, name, "
-    "user_id, author_id",
+    "user_id, author_id, owner.username, owner_username, sender_name, sender, from.name",
     followers="followers, followers_count, user.followers_count, user_followers, follower_count, author_followers, "
     "author.followers_count, user_follower_count, num_followers, user_no_of_followers",
     retweets="retweets, retweet_count, retweets_count, repost_count, reposts, nretweets, num_retweets, reblogs_count, "

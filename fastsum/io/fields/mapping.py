@@ -3,66 +3,26 @@
 import ast
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache, partial
-from typing import TypeAlias
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum._util.errors import InputError
-from fastsum.io.columns import Column, blank_to_null, keep_where, longest, uncrossed
-from fastsum.io.fields import contents
-from fastsum.io.fields.contents import NoTextError, Sample, listing, no_text
-from fastsum.io.fields.layouts import TRUE, USUAL, Layout, Names, find_layout, plain_name, split_choice
+from fastsum.io.columns import Column, blank_to_null, keep_where, longest
+from fastsum.io.fields.contents import Sample, any_of, listing
+from fastsum.io.fields.layouts import TRUE, USUAL
 from fastsum.io.fields.marks import PLACEHOLDER, is_placeholder
+from fastsum.io.fields.matching import Get, Matching, chosen_values
 from fastsum.io.fields.omissions import Screen, Screened
 from fastsum.io.fields.times import Clock
-from fastsum.io.schema import COLUMNS, FIELDS, LONGEST_POST, RELATED_IDS, ReadOptions, log, nulls
-from fastsum.io.values import as_counts, as_text, edited, joined, matches, retweeted_in, stated
+from fastsum.io.schema import COLUMNS, LONGEST_POST, RELATED_IDS, ReadOptions, log, nulls
+from fastsum.io.values import as_counts, as_text, edited, matches, retweeted_in, stated
 
-Get: TypeAlias = Callable[[str], Column]
-Choices: TypeAlias = dict[str, list[tuple[str, ...]]]
-
-_OPTIONS = {name: "time" if name == "created_at" else name for name in COLUMNS}
-_TIME_OF_DAY = r"[1-9]\d?:\d\d|:[1-9]\d|:\d[1-9]|^\d{9}"
 _BYTES = r"""(?s)^(b'.*'|b".*")$"""
-_LATE_NAMES = 4
 _UNREAD_SHARE = 0.05
-
-
-@lru_cache(maxsize=64)
-def _plan(names: tuple[str, ...], text: str | None, sampled: bool) -> tuple[Layout, Names, Choices] | None:
-    if (found := find_layout(names, text)) is None:
-        return None
-    layout, own = found
-    choices = {}
-    for column in (*FIELDS, "received"):
-        known = [] if layout is USUAL else layout.cell(column)
-        present = [choice for choice in known if own.has(uncrossed(choice))]
-        usual = [] if present else [choice for choice in USUAL.cell(column) if own.has(choice)][:1]
-        usual += ["text"] * (usual == ["full_text"] and own.has("text"))  # some tools fill it only for long posts
-        late = USUAL.cell(column)[:_LATE_NAMES] if layout is USUAL and column in COLUMNS else []
-        cell = map(split_choice, [*known, *usual, *late] if sampled else [*present, *usual])
-        spelled = (tuple(own.spell(part) if at % 2 else part for at, part in enumerate(choice)) for choice in cell)
-        choices[column] = list(dict.fromkeys(spelled))
-    choices["flag"] = [("", name, "") for name in map(own.find, ("is_retweet", "retweet")) if name]
-    return layout, own, choices
-
-
-def _chosen(choice: tuple[str, ...], get: Get) -> Column:
-    """The value of one of a cell's choices."""
-    paths, kinds = choice[1::2], [plain_name(path.rpartition(".")[2]) for path in choice[1::2]]
-    if len(paths) == 1 or choice[2] == "?":
-        return get(paths[0]) if len(paths) == 1 else keep_where(get(paths[1]).is_valid(), get(paths[0]))
-    parts = [as_text(get(part)) if at % 2 else part for at, part in enumerate(choice)]
-    if kinds[-1] == "timezone":  # a spreadsheet saves +0400 as 400
-        parts[-2] = pc.replace_substring_regex(parts[-2], r"^(\d{1,4})$", r"+\1")
-    if kinds[1].endswith("time"):  # a date takes the time and zone beside it, unless it has a time of its own
-        stamp = pc.binary_join_element_wise(*parts[1::2], " ", null_handling="replace")
-        return pc.if_else(pc.match_substring_regex(parts[1], _TIME_OF_DAY), parts[1], stamp)
-    return joined(parts)
 
 
 def _decoded(printed: str) -> str:
@@ -72,94 +32,36 @@ def _decoded(printed: str) -> str:
     return printed
 
 
-class Mapping:
-    """How one file or frame gives the six columns.
-
-    With `sampled`, `names` come from the first records only, so the fields that the source may yet show are read too.
-    """
+class Mapping(Matching):
+    """How one file or frame gives the six columns: it converts the fields that have been matched to them."""
 
     def __init__(
         self, name: str, names: Sequence[str], sample: Sample, options: ReadOptions, sampled: bool = False
     ) -> None:
-        self.name, self._options = name, options
         self._clock = Clock(options.get("timezone"), options.get("time_format"))
+        super().__init__(name, names, sample, options, sampled)
+        if not sampled:
+            self.check_options(names)
+        self.wrapper = self.own.wrapper
         self._used: dict[str, dict[str, None]] = {}
         self._warned: set[str] = set()
         self._times = self._unread_times = 0
         self._time_fault = self._failed = ""
-        self.guessed: list[str] = []
-        """The columns that were told from their values."""
-        self.unseen: dict[str, str] = {}
-        """The options that name a field which the sample does not have."""
-        self._match(names, options.get("text"), sampled)
-        first = self._first_texts(names, sample)
-        if options.get("text") is None and (not self.choices or contents.holds_no_posts(first)):
-            first = self._guess_text(names, sample, sampled) or first
-        if not self.choices:
-            raise no_text(name, names, options.get("text"))
-        if options.get("text") is None and self.layout is USUAL and contents.is_printed(first):
-            raise NoTextError(
-                f"{name}: its texts are whole records as Python prints them, such as {first[0][:40]!r}: "
-                "save the records as JSON Lines, or take them as they are with --text (text=)"
-            )
+        if self.rival_times:
+            self._clock.ambiguous = True
+            self._time_fault = f"{name}: {any_of(self.rival_times, 'time')}"
+        first = self.first_texts
         self.has_only_names = len(first) > 1 and all(text.isascii() and " " not in text for text in first)
         self._has_bytes = any(re.match(_BYTES, text) for text in first)
-        if not any(path in self._own.all for path in self.paths(["created_at"])) and options.get("time") is None:
-            self._guess_time(names, sample)
-        if not sampled:
-            self.check_options(names)
         has_removed = any(map(PLACEHOLDER.holds, first))
         private = bool(options.get("private"))
-        self.screen = Screen(self.layout, self._own, names, self.paths(["text"]), has_removed, private, sampled)
-
-    def _match(self, names: Sequence[str], text: str | None, sampled: bool) -> None:
-        self.layout, self._own, choices = _plan(tuple(names), text, sampled) or (USUAL, Names(()), {})
-        self.choices, self.wrapper = dict(choices), self._own.wrapper
-        for column, option in _OPTIONS.items():
-            if choices and isinstance(path := text if column == "text" else self._options.get(option), str):
-                found = Names(names).find(path) or self._own.find(path)
-                if found is None:
-                    self.unseen[option] = path
-                self.choices[column] = [("", found or path, "")]
-
-    def _first_texts(self, names: Sequence[str], sample: Sample) -> list[str]:
-        paths = [path for path in self.paths(["text"]) if path in names] if self.choices else []
-        return [text for texts in sample(paths).values() for text in texts] if paths else []
-
-    def _guess_text(self, names: Sequence[str], sample: Sample, sampled: bool) -> list[str]:
-        """Take the one column that reads as prose, and return its first values."""
-        columns = sample(list(names))
-        prose = contents.prose_columns(columns)
-        if len(prose) > 1:
-            raise NoTextError(f"{self.name}: the text may be in any of {listing(prose)}: name one with --text (text=)")
-        if prose:
-            self._match(names, prose[0], sampled)
-            self.guessed.append("text")
-        return columns[prose[0]] if prose else []
-
-    def _guess_time(self, names: Sequence[str], sample: Sample) -> None:
-        taken = self.paths(COLUMNS)
-        others = [name for name in names if name not in taken]
-        times = contents.time_columns(sample(others), self._options.get("time_format")) if others else []
-        if len(times) == 1:
-            self.choices["created_at"] = [("", times[0], "")]
-            self.guessed.append("time")
-        elif times:
-            self._clock.ambiguous = True
-            self._time_fault = f"{self.name}: the time may be in any of {listing(times)}: name one with --time (time=)"
+        self.screen = Screen(self.layout, self.own, names, self.paths(["text"]), has_removed, private, sampled)
 
     def check_options(self, names: Sequence[str]) -> None:
         for option, path in self.unseen.items():
             raise InputError(
                 f"{self.name}: there is no column {path!r} for --{option}. The columns are {listing(names)}"
             )
-
-    def paths(self, columns: Sequence[str]) -> list[str]:
-        """The fields that these columns are made from."""
-        names = [*columns, *["received"] * ("created_at" in columns)]
-        if "retweeted" in columns:
-            names += ["flag", "original", *["text"] * bool(self.choices["original"])]
-        return list(dict.fromkeys(path for name in names for choice in self.choices[name] for path in choice[1::2]))
 
     def describe(self) -> str:
         """Which fields give which column: of several, the last resort."""
@@ -197,7 +99,7 @@ class Mapping:
     def _first_valid(self, name: str, get: Get, length: int) -> Column:
         result, unread, used = None, None, self._used.setdefault(name, {})
         for choice in self.choices[name]:
-            if get(choice[1]).null_count == length or (raw := _chosen(choice, get)).null_count == length:
+            if get(choice[1]).null_count == length or (raw := chosen_values(choice, get)).null_count == length:
                 continue
             used[" ".join(choice[1::2])] = None
             values = self._convert(name, raw)

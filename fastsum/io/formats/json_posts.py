@@ -2,28 +2,22 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from types import NoneType
 from typing import Any, NamedTuple, TypeAlias, cast
 
 from fastsum.io.columns import REFERENCES
-from fastsum.io.fields.contents import SAMPLE_ROWS, is_prose, is_sentence, prose_columns
+from fastsum.io.fields.contents import SAMPLE_ROWS, is_sentence
 from fastsum.io.fields.layouts import (
     POST_NAMES,
     TEXT_NAMES,
-    USUAL,
-    Layout,
-    Names,
-    find_layout,
-    layout_of,
     plain_name,
-    split_choice,
 )
 from fastsum.io.fields.marks import CHANNEL_TYPE, CHAT_TYPE, mark_of
+from fastsum.io.fields.roles import CITED, column_named, holds_replies
 from fastsum.io.fields.withdrawals import NOTICE_KEYS, withdrawn_by
 from fastsum.io.notices import PRIVATE
 from fastsum.io.values import as_json
@@ -35,9 +29,6 @@ _DEEPEST_FIELD = 9
 ROWS = "\0"
 """Stands in a post's place for the rows of a table that was saved by columns."""
 _ASIDE = {"includes", "errors", "error", "warning", "disconnect"}
-CITED = re.compile(
-    "(?i)quot|retweet|repost|reblog|referenc|embed|parent|pinned|history|edit|original|forward|reply_?to|^reply$"
-)
 _CONVERSATIONS = {"dmConversation", "message_create", "direct_message"}
 _TELEGRAM_KEYS = {"date", "date_unixtime", "text_entities", "from_id"}
 _HOLDERS = ("user", "author", "account", "owner", "chat", "channel", "group")
@@ -79,11 +70,12 @@ def field_keys(posts: Sequence[Record]) -> dict[str, Keys]:
 
 
 def first_values(posts: Sequence[Record], keys: Keys) -> list[str]:
+    """A field of the first posts, as a `Sample` gives it."""
     values = (value_at(post, keys) for post in posts[:SAMPLE_ROWS])
-    return [value if isinstance(value, str) else as_json(value) for value in values if value not in (None, "")]
+    return ["" if value is None else value if isinstance(value, str) else as_json(value) for value in values]
 
 
-def _is_error(record: Record) -> bool:
+def is_error(record: Record) -> bool:
     return record.keys() <= _ERROR_KEYS and not _ERROR.isdisjoint(record)
 
 
@@ -100,7 +92,7 @@ def _are_columns(record: Record, first: Record) -> bool:
     return is_labelled or all(str(key).isdigit() for key in first)
 
 
-def _children(record: Record) -> list[tuple[str, Any]]:
+def children_of(record: Record) -> list[tuple[str, Any]]:
     """The objects and lists in an object. A table saved by columns, or split as pandas does, is a list of its rows."""
     first: Any = next(iter(record.values()), None)
     if isinstance(first, dict) and first and _are_columns(record, first):
@@ -140,6 +132,10 @@ class Likeness:
     keys: frozenset[str]
     is_known: bool
     """Whether they are of a source in `LAYOUTS`."""
+    is_named: bool = False
+    """Whether the user has named their text, so that no other name will do."""
+    way: Keys = ()
+    """The keys that lead to them, if the user has named those too."""
 
     def search(self, value: Any, most: int | None = None) -> tuple[list[Found], list[str]]:
         """The posts in a record, with their replies, and the ids that it withdraws. `most` limits each list."""
@@ -154,8 +150,9 @@ class Likeness:
             if not in_post and (ids := _withdrawn(value)):
                 withdrawn.extend(ids)
                 return
-            children, own = _children(value), len(found)
-            if post := ROWS not in dict(children) and self._as_post(value, in_post):
+            children, own = children_of(value), len(found)
+            is_in_place = ROWS not in dict(children) and (in_post or not self.way or self.way == keys_in(place))
+            if post := is_in_place and self._as_post(value, in_post):
                 found.append(Found(post, place if post is value else (*place, ""), context))
             elif not in_post:
                 context = _context(value, context)
@@ -166,6 +163,8 @@ class Likeness:
                     if post and len(found) > before:  # its replies are posts of their own
                         rest = {name: kept for name, kept in found[own].post.items() if name != key}
                         found[own] = found[own]._replace(post=rest)
+            if not (post or in_post or self.is_known) and len(found) > own:
+                found[own:] = _signed_by(value, found[own:], len(place))
 
         visit(value, (), {}, False)
         return found, withdrawn
@@ -173,13 +172,13 @@ class Likeness:
     def _as_post(self, record: Record, in_post: bool) -> Record | None:
         """A hashtag has a `text` too, so within a post only an object with most of a post's keys is one."""
         shared, least = len(record.keys() & self.keys), min(2, len(record), len(self.keys))
-        if not shared or _is_error(record):
+        if not shared or is_error(record):
             return None
         for keys in self.texts:
             if not isinstance(value_at(record, keys), dict | NoneType):
                 most = max(min(3, len(self.keys)), 2, len(self.keys) // 2 + 1)
                 return record if shared >= (most if in_post and len(keys) == 1 else least) else None
-        if in_post or self.is_known:
+        if in_post or self.is_known or self.is_named:
             return None
         # The posts of one list may call their text `body`, and those of the next `text`.
         for key, text in record.items():
@@ -188,59 +187,49 @@ class Likeness:
         return None
 
 
+def keys_in(place: Sequence[str | int]) -> Keys:
+    """The keys that a user would write for a place: it has indices too, and marks of our own."""
+    return tuple(key for key in place if isinstance(key, str) and key not in ("", ROWS))
+
+
+def columns_in(record: Record) -> set[str | None]:
+    """Which of a post's id, author and time an object has."""
+    return {column_named(str(key)) for key in record}
+
+
+def _signed_by(record: Record, inside: list[Found], depth: int) -> list[Found]:
+    """The posts in an object at some depth, with those of its id, author and time that are theirs and that they lack.
+
+    They are a text's if the object only wraps it. A text in a list takes them only if it has no id or time to show
+    that it is a post by itself, and is no reply. Several texts share an author and its time, and never an id.
+    """
+    shared = columns_in(record) - {None}
+    if len(inside) > 1:
+        shared = shared - {"id"} if "user" in shared else set()
+    if not shared:
+        return inside
+    signed = []
+    for post, place, context in inside:
+        has = columns_in(post)
+        is_listed = len(inside) > 1 or any(isinstance(key, int) for key in place[depth:])
+        is_own_post = is_listed and (has & {"id", "created_at"} or any(map(holds_replies, keys_in(place[depth:]))))
+        if is_own_post or shared <= has:
+            signed.append(Found(post, place, context))
+            continue
+        lacking = shared - has
+        taken = {key: value for key, value in record.items() if column_named(str(key)) in lacking or mark_of(str(key))}
+        taken.pop(str(place[depth]), None)
+        # A post that has taken fields from beyond its list no longer stands whole in its place.
+        signed.append(Found(taken | post, (*place, "") if is_listed else place, context))
+    return signed
+
+
 def nested(value: Any, keys: Keys) -> Record:
     return {keys[0]: nested(value, keys[1:])} if keys else cast(Record, value)
 
 
 def _withdrawn(record: Record) -> list[str]:
     return [] if NOTICE_KEYS.isdisjoint(record) else withdrawn_by(partial(value_at, record))
-
-
-def _kinds(records: Sequence[Record]) -> Iterator[list[Record]]:
-    """The objects in these records, in groups with the same keys, the outermost first."""
-    level: list[Any] = list(records)
-    while level:
-        groups: dict[frozenset[str], list[Record]] = {}
-        for value in level:
-            if isinstance(value, dict) and not _is_error(value):
-                groups.setdefault(frozenset(value), []).append(value)
-        yield from sorted(groups.values(), key=len, reverse=True)
-        inner = [child for group in groups.values() for value in group for _, child in _children(value)]
-        inner += [child for value in level if isinstance(value, list) for child in value[:SAMPLE_ROWS]]
-        level = list(islice(inner, 20 * SAMPLE_ROWS))
-
-
-def _layout(keys: dict[str, Keys], text: str | None) -> tuple[Layout, Names] | None:
-    """The source of an object itself, and not of one inside it, unless that was flattened into dotted keys."""
-    layout = layout_of(own := Names(keys), text)
-    return (layout, own) if layout else find_layout([name for name, path in keys.items() if len(path) == 1], text)
-
-
-def find_likeness(records: Sequence[Record], text: str | None, guess_from: int | None = None) -> Likeness | None:
-    """The kind of object that is a post: one of a known source, or else the outermost whose text reads as prose.
-
-    With `guess_from`, the text's name need not be a usual one, if that many objects have it.
-    """
-    best: tuple[tuple[bool, ...], Likeness] | None = None
-    for group in _kinds(records):
-        keys = field_keys(group[:5])
-        if guess_from is not None:
-            columns = {name: first_values(group, path) for name, path in keys.items() if len(path) == 1}
-            layout, paths = USUAL, prose_columns(columns) * (len(group) >= guess_from)
-        elif found := _layout(keys, text):
-            known, own = found
-            cell = [text] if text else [path for choice in known.cell("text") for path in split_choice(choice)[1::2]]
-            layout, paths = known, [own.spell(path) for path in cell if known is not USUAL or own.find(path)]
-        else:
-            continue
-        texts = [keys.get(path) or tuple(path.split(".")) for path in paths]
-        values = next(filter(None, (first_values(group, path) for path in texts)), [])
-        rank = (layout is not USUAL, is_prose(values) and len(values) > 1, is_prose(values))
-        if texts and (best is None or rank > best[0]):
-            best = rank, Likeness(texts, frozenset(group[0]), layout is not USUAL)
-            if any(rank[:2]):
-                break
-    return best and best[1]
 
 
 def included(includes: Any, *homes: str) -> dict[Any, Record]:

@@ -20,6 +20,7 @@ from fastsum.io.fields.contents import SAMPLE_ROWS
 from fastsum.io.fields.layouts import POST_NAMES
 from fastsum.io.fields.withdrawals import NOTICE_WORDS
 from fastsum.io.formats.blocks import CUT_OFF, NOT_UTF8, Block, Format, Parsed, decoding_fault, places_of, with_rest
+from fastsum.io.formats.json_likeness import find_likeness
 from fastsum.io.formats.json_posts import (
     ROWS,
     Found,
@@ -27,7 +28,6 @@ from fastsum.io.formats.json_posts import (
     Likeness,
     Record,
     field_keys,
-    find_likeness,
     first_values,
     nested,
     standing_alone,

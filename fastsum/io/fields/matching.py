@@ -1,0 +1,212 @@
+"""Choose the fields that give the six columns: by their names, and else by their values. Each guess is then tested."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import zip_longest
+from typing import TypeAlias
+
+import pyarrow.compute as pc
+
+from fastsum._util.errors import InputError
+from fastsum.io.columns import Column, keep_where, strings, uncrossed
+from fastsum.io.fields import contents
+from fastsum.io.fields.contents import NoTextError, Sample, any_of, no_text
+from fastsum.io.fields.layouts import USUAL, Layout, Names, find_layout, plain_name, split_choice
+from fastsum.io.fields.roles import holds_replies, is_biography, is_time_name, kind_of_post
+from fastsum.io.schema import COLUMNS, FIELDS, ReadOptions
+from fastsum.io.values import as_text, joined
+
+Get: TypeAlias = Callable[[str], Column]
+Choice: TypeAlias = tuple[str, ...]
+"""One of a layout's choices for a column, as `split_choice` gives it."""
+Choices: TypeAlias = dict[str, list[Choice]]
+
+_OPTIONS = {name: "time" if name == "created_at" else name for name in COLUMNS}
+_TIME_OF_DAY = r"[1-9]\d?:\d\d|:[1-9]\d|:\d[1-9]|^\d{9}"
+_LATE_NAMES = 4
+
+
+def chosen_values(choice: Choice, get: Get) -> Column:
+    """The values of one choice, from the fields that `get` gives."""
+    paths = choice[1::2]
+    if len(paths) == 1:
+        return get(paths[0])
+    if choice[2] == "?":
+        return keep_where(get(paths[1]).is_valid(), get(paths[0]))
+    kinds = [plain_name(path.rpartition(".")[2]) for path in paths]
+    parts = [as_text(get(part)) if at % 2 else part for at, part in enumerate(choice)]
+    if kinds[-1].endswith("timezone"):  # a spreadsheet saves +0400 as 400
+        parts[-2] = pc.replace_substring_regex(parts[-2], r"^(\d{1,4})$", r"+\1")
+    if kinds[1].endswith("time"):  # a date takes the time and zone beside it, unless it has a time of its own
+        stamp = pc.binary_join_element_wise(*parts[1::2], " ", null_handling="replace")
+        return pc.if_else(pc.match_substring_regex(parts[1], _TIME_OF_DAY), parts[1], stamp)
+    return joined(parts)
+
+
+def _spelled(choice: str, names: Names, prefix: str = "") -> Choice:
+    """A choice with the source's own spelling of its paths, each of which is to start with `prefix`."""
+    return tuple(names.spell(prefix + part) if at % 2 else part for at, part in enumerate(split_choice(choice)))
+
+
+def _first_usual(column: str, names: Names, prefix: str = "") -> list[Choice]:
+    """The first of a column's usual names that there is, as a list of one choice or of none."""
+    choices = (_spelled(choice, names, prefix) for choice in USUAL.cell(column))
+    return next(([choice] for choice in choices if all(path in names.all for path in choice[1::2])), [])
+
+
+def _choices(column: str, layout: Layout, own: Names, sampled: bool) -> list[Choice]:
+    """The layout's choices, or else the first usual one. With `sampled`, also those that later records may have."""
+    known = [] if layout is USUAL else layout.cell(column)
+    present = [choice for choice in known if own.has(uncrossed(choice))]
+    usual = [] if present else [choice for choice in USUAL.cell(column) if own.has(choice)][:1]
+    if usual == ["full_text"] and own.has("text"):  # some tools fill it only for long posts
+        usual.append("text")
+    late = USUAL.cell(column)[:_LATE_NAMES] if layout is USUAL and column in COLUMNS else []
+    cell = [*known, *usual, *late] if sampled else [*present, *usual]
+    return list(dict.fromkeys(_spelled(choice, own) for choice in cell))
+
+
+def _signature(column: str, choices: list[Choice], kind: str | None, own: Names, names: Sequence[str]) -> list[Choice]:
+    """The choices for the id, time or author of a post of some `kind`, in a record that may describe others too."""
+    if kind and (named := _first_usual(column, own, f"{kind} ")):
+        return named
+    if kind and holds_replies(kind) and column == "id":  # a reply's `post_id` is that of the post above it
+        return [choice for choice in choices if plain_name(choice[1].removeprefix(own.wrapper)) in ("id", "idstr")]
+    if column == "created_at" or any(choice[1] in own.all for choice in choices):
+        return choices
+    for level in own.levels()[1:]:
+        around = Names((name for name in names if name != f"{level}name"), level)  # that may be a list's or a chat's
+        if found := _first_usual(column, around):
+            return [*choices, *found]
+    return choices
+
+
+@lru_cache(maxsize=64)
+def _by_name(names: tuple[str, ...], text: str | None, sampled: bool) -> tuple[Layout, Names, Choices] | None:
+    if (found := find_layout(names, text)) is None:
+        return None
+    layout, own = found
+    choices = {column: _choices(column, layout, own, sampled) for column in (*FIELDS, "received")}
+    choices["flag"] = [("", name, "") for name in map(own.find, ("is_retweet", "retweet")) if name]
+    if text is not None or layout is USUAL:
+        kind = kind_of_post((text or choices["text"][0][1]).removeprefix(own.wrapper))
+        for column in ("id", "created_at", "user"):
+            choices[column] = _signature(column, choices[column], kind, own, names)
+    return layout, own, choices
+
+
+class Matching:
+    """Which fields of one file or frame give each column. Raises InputError if it is unsure of the text.
+
+    With `sampled`, `names` come from the first records only, so the fields that the source may yet show are read too.
+    """
+
+    def __init__(self, name: str, names: Sequence[str], sample: Sample, options: ReadOptions, sampled: bool) -> None:
+        self.name = name
+        self._names = names
+        self._options = options
+        self._sampled = sampled
+        self.guessed: list[str] = []
+        """The columns that were told from their values."""
+        self.unseen: dict[str, str] = {}
+        """The options that name a field which the sample does not have."""
+        self.rival_times: list[str] = []
+        """The fields that could each be the time, if there is no telling which."""
+
+        text = options.get("text")
+        if text is not None and sampled and find_layout(names, text) is None:
+            text = text.rpartition(".")[2]  # the rest of the path has led through lists to these posts
+        self._match(text)
+        values = self._first_values(sample)
+        if text is None and (not self.choices or contents.holds_no_posts(self._texts(values))):
+            self._guess_text(sample)
+            values = self._first_values(sample)
+        if not self.choices:
+            raise no_text(name, names, options.get("text"))
+        self.first_texts = [text for path in self.paths(["text"]) for text in values.get(path, ()) if text]
+        if text is None:
+            self._test_text(values, sample)
+        if options.get("time") is None:
+            self._test_time(values, sample)
+
+    def paths(self, columns: Sequence[str]) -> list[str]:
+        """The fields that these columns are made from."""
+        names = list(columns)
+        if "created_at" in columns:
+            names.append("received")
+        if "retweeted" in columns:
+            names += ["flag", "original", "text"] if self.choices["original"] else ["flag"]
+        return list(dict.fromkeys(path for name in names for choice in self.choices[name] for path in choice[1::2]))
+
+    def _match(self, text: str | None) -> None:
+        self.layout, self.own, choices = _by_name(tuple(self._names), text, self._sampled) or (USUAL, Names(()), {})
+        if text is None and self.own.wrapper and is_biography(choices["text"][0][1]):
+            choices = {}
+        self.choices = dict(choices)
+        for column, option in _OPTIONS.items():
+            path = text if column == "text" else self._options.get(option)
+            if choices and isinstance(path, str):
+                found = Names(self._names).find(path) or self.own.find(path)
+                if found is None:
+                    self.unseen[option] = path
+                self.choices[column] = [("", found or path, "")]
+
+    def _first_values(self, sample: Sample) -> dict[str, list[str]]:
+        """The first values of the fields that are to give the text and the time."""
+        paths = [path for path in self.paths(["text", "created_at"]) if path in self._names] if self.choices else []
+        return sample(paths) if paths else {}
+
+    def _texts(self, values: dict[str, list[str]]) -> list[str]:
+        """The text of each of the first records, with all its fields."""
+        columns = (values[path] for path in self.paths(["text"]) if path in values)
+        return ["\n".join(filter(None, row)) for row in zip_longest(*columns, fillvalue="")]
+
+    def _guess_text(self, sample: Sample) -> None:
+        """Take the one column that reads as prose."""
+        prose = contents.prose_columns(sample(list(self._names)))
+        if len(prose) > 1:
+            raise NoTextError(f"{self.name}: {any_of(prose)}")
+        if prose:
+            self._match(prose[0])
+            self.guessed.append("text")
+
+    def _test_text(self, values: dict[str, list[str]], sample: Sample) -> None:
+        """Refuse a text that repeats or passes over most of the records, if another field has words that vary."""
+        if self.layout is USUAL and contents.is_printed(self.first_texts):
+            raise NoTextError(
+                f"{self.name}: its texts are whole records as Python prints them, such as "
+                f"{self.first_texts[0][:40]!r}: save the records as JSON Lines, or take them as they are with "
+                "--text (text=)"
+            )
+        texts = self._texts(values)
+        if (fault := contents.fault_of_text(texts)) is None:
+            return
+        taken = self.paths(list(FIELDS))
+        if rivals := contents.rivals_of_text(texts, sample([name for name in self._names if name not in taken])):
+            chosen = [path for path in self.paths(["text"]) if path in values]
+            raise InputError(f"{self.name}: {chosen[0]!r} {fault}, so {any_of([*chosen, *rivals])}")
+
+    def _test_time(self, values: dict[str, list[str]], sample: Sample) -> None:
+        """If no field is named as the time, or that one cannot be read, look for one that can."""
+        named = [choice for choice in self.choices["created_at"] if all(path in values for path in choice[1::2])]
+        for choice in named:
+            times = chosen_values(choice, lambda path: strings([value or None for value in values[path]]))
+            if contents.are_times(times, self._options):
+                return
+        taken = self.paths(COLUMNS)
+        others = [name for name in self._names if name not in taken and (not named or is_time_name(name))]
+        times = contents.time_columns(sample(others), self._options, ambiguous=not named) if others else []
+        times = self._nearest(times)
+        if len(times) == 1:
+            self.choices["created_at"] = [*self.choices["created_at"], ("", times[0], "")]
+            self.guessed.append("time")
+        elif not named:
+            self.rival_times = times
+
+    def _nearest(self, times: list[str]) -> list[str]:
+        """Of these fields, the post's own, or else those of the nearest object around it. A usual name breaks a tie."""
+        for level in self.own.levels():
+            if near := [name for name in times if name.startswith(level) and "." not in name[len(level) :]]:
+                usual = _first_usual("created_at", Names(near, level))
+                return list(usual[0][1::2]) if usual else near
+        return times
