@@ -117,6 +117,21 @@ def test_previews_do_not_replace_a_text_without_a_usual_name(save):
     assert texts(save("day.jsonl", messages)) == TEXTS
 
 
+def test_comments_without_a_usual_name_or_a_record_are_not_passed_over(save):
+    listed = [{"texto": text, "fecha": ISO} for text in TEXTS]
+    assert choices(save("a.jsonl", [{"caption": PARENT, "comentarios": listed}])) == ["caption", "comentarios.texto"]
+    with pytest.raises(InputError, match="in lists under 'comments'"):
+        texts(save("b.jsonl", [{"caption": PARENT, "comments": TEXTS}]))
+    assert texts(save("c.jsonl", [{"caption": PARENT, "replies": ["k1", "k2", "k3"]}])) == [PARENT]
+
+
+def test_a_preview_is_never_guessed(save):
+    for record in ({"link_preview": "{}"}, {"preview": {"description": "{}"}}, {"embeds": [{"text": "{}"}]}):
+        lines = "".join(json.dumps({"said": "wow"} | record).replace("{}", text) + "\n" for text in TEXTS)
+        with pytest.raises(InputError, match="cannot tell which column"):
+            texts(save("day.jsonl", lines))
+
+
 SIGNED = {"id": "7", "user": {"username": "ann"}, "taken_at": SECONDS}
 AROUND = {
     "an object": lambda text: SIGNED | {"caption": {"text": text}},
@@ -217,6 +232,13 @@ CHATS = [
     "2024. 3. 15. 오전 9:30, Mara : {}",
     "2024-03-15 09:30:05 Mara Venn\n{}\n",
     "09:30 Mara: {}",
+    "[15/03 09:30] Venn, Mara: {}",
+    "[3/15 9:30 AM] Venn, Mara\n{}",
+    "2024/3/15 上午9:30 - 玛拉：{}",
+    "Fri Mar 15 09:30:05 2024 mara: {}",
+    "1710495005 mara: {}",
+    "1765000000001 2024-03-15 09:30:05 +0000 <mara> {}",
+    "00:00:05.000,00:00:08.000\nMara Venn: {}\n",
 ]
 
 
@@ -229,6 +251,12 @@ def test_a_chat_log_is_refused(save, line):
     reader = LineReader("pipe")
     with pytest.raises(InputError, match="looks like a chat log"):
         [reader.parse(line.encode()) for line in log.splitlines(keepends=True)]
+
+
+def test_a_chat_log_with_tabs_and_headings_is_refused(save):
+    log = "Chat history\nSaved on a Friday\n\n2024/03/15\n" + "".join(f"09:30\tMara\t{text}\n" for text in TEXTS)
+    with pytest.raises(InputError, match="looks like a chat log"):
+        texts(save("log.txt", log))
 
 
 def test_a_chat_log_is_read_as_it_is_on_request(save):

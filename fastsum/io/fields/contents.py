@@ -10,7 +10,14 @@ import pyarrow as pa
 from fastsum._util.errors import InputError
 from fastsum.io.columns import Column, strings
 from fastsum.io.fields.layouts import USUAL, Names
-from fastsum.io.fields.roles import is_beside_text, is_biography, is_other_time, is_text_name, is_time_name
+from fastsum.io.fields.roles import (
+    is_beside_text,
+    is_biography,
+    is_never_text,
+    is_other_time,
+    is_text_name,
+    is_time_name,
+)
 from fastsum.io.fields.times import Clock
 from fastsum.io.schema import ReadOptions
 from fastsum.io.values import as_text
@@ -97,7 +104,8 @@ def could_be_posts(name: str, values: Sequence[str]) -> bool:
     """Whether a field may be the text, though it need not be prose: most comments are shorter than a sentence."""
     if is_beside_text(name) or holds_no_posts(values):
         return False
-    return _share(values, is_sentence) >= 1 / 4 or (is_text_name(name) and _mostly(values, _WORD.search))
+    has_words = _mostly(values, _WORD.search) and any(" " in value or not value.isascii() for value in values)
+    return _share(values, is_sentence) >= 1 / 4 or (is_text_name(name) and has_words)
 
 
 def fault_of_text(texts: Sequence[str]) -> str | None:
@@ -105,7 +113,7 @@ def fault_of_text(texts: Sequence[str]) -> str | None:
     counts = Counter(texts)
     if 2 * counts.pop("", 0) > len(texts):
         return "is empty in most of the first records"
-    repeated = sum(count for text, count in counts.items() if count > 1 and not text.startswith("RT @"))
+    repeated = sum(count for text, count in counts.items() if count > 1 and not re.search("(?m)^RT @", text))
     return "repeats in most of the first records" if len(texts) > 2 and 2 * repeated > len(texts) else None
 
 
@@ -133,10 +141,10 @@ def _lists_accounts(names: Names) -> bool:
 
 
 def prose_columns(columns: dict[str, list[str]]) -> list[str]:
-    """The columns that could be the text, which a biography never is. Of titles alone, even short ones will do."""
+    """The columns that could be the text. Of titles alone, even short ones will do."""
     names = Names(columns)
     biography = names.find("description") if _lists_accounts(names) else None
-    prose = [name for name in columns if name != biography and not is_biography(name) and is_prose(columns[name])]
+    prose = [name for name in columns if name != biography and not is_never_text(name) and is_prose(columns[name])]
     return prose or [name for name in columns if name.lower() == "title"]
 
 

@@ -280,7 +280,7 @@ USUAL = Layout(
     "created, created_time, posted_at, posted_time, published_at, publish_date, post_date, tweet_at, time, ts",
     user="user.screen_name, screen_name, username, user, author, user_screen_name, user.username, author.username, "
     "author.handle, handle, from_user, user_posted, author_name, author_display_name, user.name, author.name, name, "
-    "user_id, author_id, owner.username, owner_username, sender_name, sender, from.name",
+    "user_id, author_id, owner.username, owner_username, sender_name, sender, from.name, user.nickname",
     followers="followers, followers_count, user.followers_count, user_followers, follower_count, author_followers, "
     "author.followers_count, user_follower_count, num_followers, user_no_of_followers",
     retweets="retweets, retweet_count, retweets_count, repost_count, reposts, nretweets, num_retweets, reblogs_count, "

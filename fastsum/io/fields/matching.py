@@ -62,6 +62,8 @@ def _choices(column: str, layout: Layout, own: Names, sampled: bool) -> list[Cho
     if usual == ["full_text"] and own.has("text"):  # some tools fill it only for long posts
         usual.append("text")
     late = USUAL.cell(column)[:_LATE_NAMES] if layout is USUAL and column in COLUMNS else []
+    objects = {name.rpartition(".")[0] for name in own.all} if sampled and late else ()
+    late = [choice for choice in late if own.wrapper + choice not in objects]  # a `user` with fields is no name
     cell = [*known, *usual, *late] if sampled else [*present, *usual]
     return list(dict.fromkeys(_spelled(choice, own) for choice in cell))
 

@@ -19,6 +19,7 @@ _BIOGRAPHY = (
     rf"\b(bio|biogra\w+|signature)\b|^about( me)?$|\bprofile( text)?$|"
     rf"\b({_AUTHORS}|profile)s? (\w+ )?(desc\w*|about|headline|summary|intro\w*)\b"
 )
+_MOST_WORDS = 5  # a longer name is a survey's question
 _POST_TIME = r"time|date|creat|posted|publish|\b(ts|at|sent|epoch|unix|utc)$"
 _OTHER_TIMES = r"user|account|author|join|profile|updat|edit|modif|collect|scrap|crawl|retriev|quot|retweet|birth|delet"
 _ID_NAMES = set(map(plain_name, USUAL.cell("id")))
@@ -33,7 +34,14 @@ def words_of(name: str) -> str:
 
 def is_biography(name: str) -> bool:
     """Whether a field describes the author. Of a dotted path, the last two keys tell."""
-    return bool(re.search(_BIOGRAPHY, words_of(" ".join(name.split(".")[-2:]))))
+    words = words_of(" ".join(name.split(".")[-2:]))
+    return len(words.split()) <= _MOST_WORDS and bool(re.search(_BIOGRAPHY, words))
+
+
+def is_never_text(name: str) -> bool:
+    """Whether a field is a biography or a link's preview. Both read as prose, and often better than the posts do."""
+    is_preview = re.search(r"\b(attachments?|embeds?|unfurls?|(?<!body )(?<!text )previews?)\b", words_of(name))
+    return is_biography(name) or bool(is_preview)
 
 
 def _is_cited(name: str) -> bool:
@@ -62,8 +70,10 @@ def is_beside_text(name: str) -> bool:
     words = words_of(name)
     if is_biography(name) or _is_cited(name):
         return True
-    if re.search(rf"\b({_ATTACHED}|desc\w*|\w*name|location|place|source)\b", words):
+    if re.search(rf"\b({_ATTACHED}|\w*name|location|place|source)\b", words):
         return True
+    if re.search(r"\bdesc", words):
+        return not holds_replies(name)
     return bool(re.search(rf"\b({_AUTHORS})\b", words)) and not is_text_name(name)
 
 

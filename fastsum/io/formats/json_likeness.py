@@ -1,5 +1,6 @@
 """Tell from the first records of JSON which kind of object is a post, and test that by what it leaves behind."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 from fastsum._util.errors import InputError
 from fastsum.io.fields.contents import SAMPLE_ROWS, any_of, could_be_posts, count_distinct, is_prose, prose_columns
 from fastsum.io.fields.layouts import TEXT_NAMES, USUAL, Layout, Names, find_layout, layout_of, plain_name, split_choice
-from fastsum.io.fields.roles import holds_attachments, holds_replies, is_biography
+from fastsum.io.fields.roles import holds_attachments, holds_replies, is_never_text
 from fastsum.io.formats.json_posts import (
     Keys,
     Likeness,
@@ -23,6 +24,7 @@ from fastsum.io.formats.json_posts import (
 )
 
 _MOST_AT_A_DEPTH = 20 * SAMPLE_ROWS
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}")
 
 
 class _Node(NamedTuple):
@@ -47,7 +49,8 @@ class _Rank(NamedTuple):
 
 def _is_signed(record: Record) -> bool:
     """Whether an object has a time or an author, as a post has and a hashtag has not."""
-    return bool(columns_in(record) & {"created_at", "user"})
+    has_date = any(isinstance(value, str) and _DATE.match(value) for value in record.values())
+    return has_date or bool(columns_in(record) & {"created_at", "user"})
 
 
 def _inside(node: _Node) -> Iterator[_Node]:
@@ -133,7 +136,7 @@ def find_likeness(records: Sequence[Record], text: str | None, guess_from: int |
             columns = {name: first_values(posts, path) for name, path in keys.items() if len(path) == 1}
             layout, paths = USUAL, prose_columns(columns) if len(posts) >= guess_from else []
         texts = [keys.get(path) or tuple(path.split(".")) for path in paths]
-        if not texts or (not text and layout is USUAL and is_biography(".".join((*way, *texts[0])))):
+        if not texts or (not text and layout is USUAL and is_never_text(".".join((*way, *texts[0])))):
             continue
         values = next(filter(any, (first_values(neighbours, path) for path in texts)), [])
         reads_as_prose = is_prose(values)
@@ -160,22 +163,41 @@ def find_likeness(records: Sequence[Record], text: str | None, guess_from: int |
     return likeness
 
 
-def _test_by_leftovers(likeness: Likeness, way: Keys, records: Sequence[Record]) -> None:
-    """Refuse these posts if another field has more texts than they have, in replies or in objects that are signed."""
-    fields: dict[Keys, dict[str, None]] = {}
+def _other_texts(records: Sequence[Record], is_known: bool) -> tuple[dict[Keys, list[str]], dict[Keys, list[str]]]:
+    """The values of each field that could be the text: in replies or signed objects, and in bare lists of replies."""
+    fields: dict[Keys, list[str]] = {}
+    bare: dict[Keys, list[str]] = {}
     for nodes in _depths(records, attached=False):
-        for value, place, _ in nodes:
-            if any(map(holds_replies, place)) or (not likeness.is_known and _is_signed(value)):
-                for key, text in value.items():
-                    if isinstance(text, str) and plain_name(str(key)) != "title":
-                        fields.setdefault((*place, str(key)), {})[text] = None
-    rivals = {keys: texts for keys, texts in fields.items() if could_be_posts(keys[-1], list(texts)[:SAMPLE_ROWS])}
-    if not rivals:
+        for record, way, _ in nodes:
+            may_be_post = any(map(holds_replies, way)) or (not is_known and _is_signed(record))
+            for key, value in record.items():
+                if may_be_post and isinstance(value, str) and plain_name(str(key)) != "title":
+                    fields.setdefault((*way, str(key)), []).append(value)
+                elif isinstance(value, list) and value and isinstance(value[0], str) and holds_replies(str(key)):
+                    bare.setdefault((*way, str(key)), []).extend(map(str, value[:SAMPLE_ROWS]))
+    return _possible(fields), _possible(bare)
+
+
+def _possible(fields: dict[Keys, list[str]]) -> dict[Keys, list[str]]:
+    return {keys: texts for keys, texts in fields.items() if could_be_posts(keys[-1], texts[:SAMPLE_ROWS])}
+
+
+def _test_by_leftovers(likeness: Likeness, way: Keys, records: Sequence[Record]) -> None:
+    """Refuse these posts if another field has more texts than they have, and is not read with them."""
+    fields, bare = _other_texts(records, likeness.is_known)
+    if not fields and not bare:
         return
     posts = [found.post for record in records for found in likeness.search(record, SAMPLE_ROWS)[0]]
     read = {str(value_at(post, keys)) for post in posts for keys in likeness.texts}
-    left = [".".join(keys) for keys, texts in rivals.items() if len(texts.keys() - read) > max(1, len(posts))]
-    if posts and left:
-        key = next(keys for keys in likeness.texts if any(value_at(post, keys) is not None for post in posts))
-        chosen = ".".join((*way, *key))
-        raise InputError(f"{chosen!r} passes over most of the texts, so {any_of([chosen, *left])}")
+    left = [keys for keys, texts in (fields | bare).items() if len({*texts} - read) > len(posts)]
+    if not posts or not left:
+        return
+    key = next(keys for keys in likeness.texts if any(value_at(post, keys) is not None for post in posts))
+    chosen = ".".join((*way, *key))
+    fault = f"{chosen!r} passes over most of the texts"
+    if choices := [".".join(keys) for keys in left if keys in fields]:
+        raise InputError(f"{fault}, so {any_of([chosen, *choices])}")
+    raise InputError(
+        f"{fault}, which are in lists under {'.'.join(left[0])!r}: save those one to a record, or name {chosen!r} with "
+        "--text (text=)"
+    )
