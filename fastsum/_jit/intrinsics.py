@@ -170,6 +170,12 @@ def lowest_bit(bits: int) -> int:
     return (int(bits) & -int(bits)).bit_length() - 1
 
 
+@_instruction(lambda builder, bits: builder.sub(_LONG(63), builder.ctlz(bits, cgutils.true_bit)))
+def highest_bit(bits: int) -> int:
+    """The position of the highest set bit of a positive number."""
+    return int(bits).bit_length() - 1
+
+
 @_instruction(_multiply)
 def mix(state: int, value: int) -> int:
     """Fold `value` into a running 63-bit hash."""

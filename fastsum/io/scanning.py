@@ -130,7 +130,7 @@ class Scan:
             sample = partial(self.format.sample, block)
             self.mapping = Mapping(self.name, self.format.names, sample, self._options, self.format.sampled)
             if isinstance(self.format, JsonLines):
-                self.format.expect(self.mapping.paths(["text"]), self.mapping.screen.only)
+                self.format.expect(self.mapping.paths(["text"]), self.mapping.screen)
         if not placed.record and len(block.ends) > 10 * _ENOUGH_TO_JUDGE:
             self._refuse_early(placed)
         return placed if len(block.ends) else None
@@ -190,7 +190,7 @@ class Scan:
             mapping.unseen = {key: path for key, path in mapping.unseen.items() if fields[path].null_count == length}
             columns = [mapping.column(name, fields.__getitem__, length) for name in FIELDS]
             posts = pa.Table.from_arrays(columns, schema=schema_of(*FIELDS))
-            screened = mapping.screened(fields.__getitem__, length)
+            screened = mapping.screened(fields.__getitem__, length, parsed.marks)
         if parsed.withdrawn is not None:
             notices = in_force(parsed.withdrawn, bool(self._options.get("private")))
             screened = screened._replace(notices=pa.concat_tables([screened.notices, notices]))

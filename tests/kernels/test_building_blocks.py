@@ -82,6 +82,7 @@ def instructions(data, low, high, state):
         bits,
         machine.count_bits(bits),
         machine.lowest_bit(bits | 1 << 62),
+        machine.highest_bit(bits | 1),
         machine.mix(state, machine.load8(data, 0)),
         machine.sort_lanes(data.astype(np.int32), 2, low // 4, ordered),
         list(ordered),

@@ -70,9 +70,9 @@ class Mapping(Matching):
         told = f"; {' and '.join(self.guessed)} told from the values" * bool(self.guessed)
         return ", ".join(name if path == name else f"{name}={path!r}" for name, path in last.items()) + told
 
-    def screened(self, get: Get, length: int) -> Screened:
-        """`get` gives the fields in `screen.paths`, and those of the id."""
-        return self.screen.apply(get, partial(self.column, "id", get, length), length)
+    def screened(self, get: Get, length: int, more: Sequence[str] = ()) -> Screened:
+        """`get` gives the fields in `screen.paths` and `more`, and those of the id."""
+        return self.screen.apply(get, partial(self.column, "id", get, length), length, more)
 
     def column(self, name: str, get: Get, length: int) -> Column:
         """One of `FIELDS`, for `length` records whose fields `get` gives."""

@@ -1,7 +1,7 @@
 """The fields by which a post says of itself that it is not public, or that it is deleted."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -78,6 +78,8 @@ _MARKS = {
     "selftext|body": PLACEHOLDER,
 }
 """The marks that any source may have, by the pattern of their fields' plain names."""
+_BEGINNINGS = re.compile("(" + re.sub("[a-z]", r"(?:\g<0>|$)", "|".join(_MARKS)).replace(".+", "$") + ")$")
+"""Matches each start of those names, up to any part that is left open."""
 SOURCE_MARKS = {path: Mark(PRIVATE, TRUE) for layout in LAYOUTS for path in layout.cell("protected")}
 """The marks that only a layout names, by their paths."""
 SOURCE_MARKS |= {path: Mark(PRIVATE, HIDING_LABELS) for layout in LAYOUTS for path in layout.cell("labels")}
@@ -112,6 +114,32 @@ def is_placeholder(texts: Column) -> Bools:
 def mark_of(name: str) -> Mark | None:
     """The mark that a field of this name is in any source, if it is one."""
     return next((mark for names, mark in _MARKS.items() if re.fullmatch(names, plain_name(name))), None)
+
+
+def unwrapped(name: str, levels: Sequence[str]) -> str:
+    """A field's name within the innermost of the objects with these prefixes, one of which is empty."""
+    return name.removeprefix(max(filter(name.startswith, levels)))
+
+
+@lru_cache(maxsize=256)
+def marks_among(
+    keys: frozenset[str], holders: frozenset[str], levels: tuple[str, ...] = ("",)
+) -> list[tuple[str, ...]]:
+    """Each path through some `holders` to one of the `keys` that would be a mark, at one of these `levels`."""
+    marks = []
+    ways: list[tuple[str, ...]] = [()]
+    for way in ways:
+        for key in sorted(keys | holders):
+            name = ".".join((*way, key))
+            inner = unwrapped(name, levels)
+            if key in keys and mark_of(inner):
+                marks.append((*way, key))
+            if key not in holders:
+                continue
+            is_level = any(level.startswith(f"{name}.") for level in levels)
+            if is_level or (plain_name(key) and key not in way and _BEGINNINGS.match(plain_name(inner))):
+                ways.append((*way, key))
+    return marks
 
 
 def earlier_versions(history: Any) -> list[str]:

@@ -13,7 +13,7 @@ from fastsum.io.fields import contents
 from fastsum.io.fields.contents import NoTextError, Sample, any_of, no_text
 from fastsum.io.fields.layouts import USUAL, Layout, Names, find_layout, plain_name, split_choice
 from fastsum.io.fields.roles import holds_replies, is_biography, is_time_name, kind_of_post
-from fastsum.io.schema import COLUMNS, FIELDS, ReadOptions
+from fastsum.io.schema import COLUMNS, FIELDS, RELATED_IDS, ReadOptions
 from fastsum.io.values import as_text, joined
 
 Get: TypeAlias = Callable[[str], Column]
@@ -64,6 +64,8 @@ def _choices(column: str, layout: Layout, own: Names, sampled: bool) -> list[Cho
     late = USUAL.cell(column)[:_LATE_NAMES] if layout is USUAL and column in COLUMNS else []
     objects = {name.rpartition(".")[0] for name in own.all} if sampled and late else ()
     late = [choice for choice in late if own.wrapper + choice not in objects]  # a `user` with fields is no name
+    if layout is USUAL and column in RELATED_IDS:  # a notice must reach a post whenever these first appear
+        late = USUAL.cell(column)
     cell = [*known, *usual, *late] if sampled else [*present, *usual]
     return list(dict.fromkeys(_spelled(choice, own) for choice in cell))
 

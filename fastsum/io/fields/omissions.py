@@ -1,7 +1,7 @@
 """Screen a table of records for the posts to leave out, and for the notices by which it withdraws others."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +10,20 @@ import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools, Int64s
 from fastsum.io.columns import Column, numbers, take_rising
-from fastsum.io.fields.layouts import USUAL, Layout, Names
-from fastsum.io.fields.marks import PLACEHOLDER, PUBLIC_ADDRESS, SOURCE_MARKS, Mark, earlier_versions, mark_of
+from fastsum.io.fields.layouts import LAYOUTS, USUAL, Layout, Names
+from fastsum.io.fields.marks import (
+    PLACEHOLDER,
+    PUBLIC_ADDRESS,
+    SOURCE_MARKS,
+    Mark,
+    earlier_versions,
+    mark_of,
+    marks_among,
+    unwrapped,
+)
 from fastsum.io.fields.withdrawals import BLUESKY_PROFILE, NOTICE_FIELDS, NOTICE_KEYS, in_force, withdrawn_by
 from fastsum.io.notices import CAUSES, NOT_POSTS, NOTICES, PRIVATE
 from fastsum.io.values import as_text, matches
-
-_SPARSE_MARKS = ("visibility", "is_private", "private", "deleted", "is_deleted", "deleted_at")
-"""JSON may have these only in the few records that they are true of."""
 
 _NOTICE_SIGNS = [path for path in NOTICE_FIELDS if path.partition(".")[0] in NOTICE_KEYS]
 """A table without one of these columns has no notice."""
@@ -42,7 +48,7 @@ def may_have_marks(data: bytes) -> bool:
 
 
 class Screen:
-    """Finds the marks in one file or frame. With `sampled`, it also looks for those that `names` has not shown.
+    """Finds the marks in one file or frame. With `sampled`, `names` are only those of the first records.
 
     `text` lists the fields of the text. A placeholder there leaves its post out wherever the text is at hand, and
     `has_removed`, which says that some of the first are placeholders, makes it worth reading for that alone.
@@ -63,12 +69,13 @@ class Screen:
 
         self._text = text
         self._private = private
-        # A mark may stand in the post, or in any object that wraps it.
-        inner = {name: name.removeprefix(max(filter(name.startswith, own.levels()))) for name in names}
-        inner |= {own.spell(name): name for name in _SPARSE_MARKS[: None if layout is USUAL else 1] if sampled}
-        marks = [(path, mark) for path, name in inner.items() if path not in text and (mark := mark_of(name))]
-        for name in (*layout.cell("protected"), *layout.cell("labels")):
-            marks += [(path, SOURCE_MARKS[name]) for path in present([name])]
+        self._wrappers = tuple(own.levels())
+        inner = {name: unwrapped(name, self._wrappers) for name in names}
+        marks = list(self._marks_in(names))
+        sources = LAYOUTS if sampled else [layout]  # a later record may show the source
+        for source in sources:
+            for name in (*source.cell("protected"), *source.cell("labels")):
+                marks += [(path, SOURCE_MARKS[name]) for path in present([name])]
         if sampled and text[0] == "message":  # an API's error has one too
             marks += [(path, Mark(NOT_POSTS, ".")) for path in ("error", "code") if path not in inner]
         self._marks = [(path, mark) for path, mark in dict.fromkeys(marks) if not (private and mark.cause == PRIVATE)]
@@ -77,7 +84,7 @@ class Screen:
         self.only = {path: f"{pattern}|^{BLUESKY_PROFILE}$" for path, pattern in self._only.items()}
         """The patterns without which a record is neither a post nor a notice."""
         self._edited = {path: pattern for name, pattern in layout.edited.items() for path in present([name])}
-        self._histories = present(layout.cell("versions"))
+        self._histories = present([path for source in sources for path in source.cell("versions")])
 
         keyed = (name.split(".") for name in names if not sampled and not NOTICE_KEYS.isdisjoint(name.split(".")))
         self._levels = sorted({"".join(f"{key}." for key in keys[:at]) for keys in keyed for at in range(len(keys))})
@@ -90,10 +97,23 @@ class Screen:
         self.paths = list(dict.fromkeys(needed))
         self.has_marks = not {*names}.isdisjoint(self.paths) or (sampled and layout is not USUAL)
 
-    def apply(self, get: Callable[[str], Column], ids: Callable[[], Column], length: int) -> Screened:
-        """`get` gives the fields in `paths` of `length` posts, and nulls for any other that is not at hand."""
+    def _marks_in(self, names: Iterable[str]) -> Iterator[tuple[str, Mark]]:
+        """Those of these fields that are marks. One may stand in the post, or in any object that wraps it."""
+        for name in names:
+            mark = mark_of(unwrapped(name, self._wrappers))
+            if mark and name not in self._text and not (self._private and mark.cause == PRIVATE):
+                yield name, mark
+
+    def marks_among(self, keys: frozenset[str], holders: frozenset[str]) -> list[tuple[str, ...]]:
+        """Where JSON with these keys may have marks. The values of `holders` may be objects."""
+        return [path for path in marks_among(keys, holders, self._wrappers) if any(self._marks_in([".".join(path)]))]
+
+    def apply(
+        self, get: Callable[[str], Column], ids: Callable[[], Column], length: int, more: Sequence[str] = ()
+    ) -> Screened:
+        """`get` gives the fields in `paths` and `more` of `length` posts, and nulls for any other not at hand."""
         flags: dict[str, Bools] = {cause: np.zeros(length, bool) for cause in CAUSES}
-        for path, mark in (*self._marks, *((path, PLACEHOLDER) for path in self._text)):
+        for path, mark in (*self._marks, *self._marks_in(more), *((path, PLACEHOLDER) for path in self._text)):
             flags[mark.cause] |= mark.flags(get(path))
         for path, pattern in self._only.items():
             flags[NOT_POSTS] |= ~matches(get(path), pattern) & matches(get(path), "")

@@ -19,7 +19,6 @@ NOT_UTF8 = (
     "the --encoding (encoding=) that the file was saved in, since a wrong one garbles the text without an error"
 )
 CUT_OFF = "it is cut off"
-_CACHED = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -78,6 +77,8 @@ class Parsed:
     """How many records are sound and have no row."""
     withdrawn: pa.Table | None = None
     """The `NOTICES` among those, if any."""
+    marks: Sequence[str] = ()
+    """The fields that were not asked for, and are among `fields` because they may be marks."""
 
 
 class Format(ABC):
@@ -97,6 +98,8 @@ class Format(ABC):
 
     def cut(self, data: bytes, final: bool) -> Block:
         """The whole records at the start of `data`. With `final` nothing follows, so the rest is a record too."""
+        from fastsum.io.formats.byte_search import places_of
+
         ends = places_of(b"\n", data) + 1
         return Block(data, with_rest(ends, data, final), len(ends))
 
@@ -113,18 +116,6 @@ class Format(ABC):
     @abstractmethod
     def parse(self, block: Block, paths: Sequence[str]) -> Parsed:
         """These fields, as text. It is called from several threads at once."""
-
-
-def places_of(byte: bytes, data: bytes) -> Int64s:
-    """Where a byte stands. A rare one is searched for, and a common one compared in pieces that fit the cache."""
-    if data.count(byte, 0, 1 << 16) < 1 << 6:
-        places, at = [], -1
-        while (at := data.find(byte, at + 1)) >= 0:
-            places.append(at)
-        return np.array(places, np.int64)
-    values = np.frombuffer(data, np.uint8)
-    found = [at + (values[at : at + _CACHED] == byte[0]).nonzero()[0] for at in range(0, len(data) + 1, _CACHED)]
-    return np.concatenate(found)
 
 
 def with_rest(ends: Int64s, data: bytes, final: bool) -> Int64s:

@@ -110,6 +110,11 @@ def children_of(record: Record) -> list[tuple[str, Any]]:
     return children
 
 
+def conversation_keys(keys: frozenset[str]) -> frozenset[str]:
+    """Those of these keys by which, without any mark, `_context` may find an object to be a private conversation."""
+    return keys & (_CONVERSATIONS | {"participants", "type"} if "messages" in keys else _CONVERSATIONS)
+
+
 def _context(record: Record, outer: Record) -> Record:
     """What an object says of the posts in it. A chat or an account has the marks that a post may have."""
     fields = leaves({key: child for key, child in record.items() if key in _HOLDERS or not isinstance(child, dict)})

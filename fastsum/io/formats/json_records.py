@@ -2,24 +2,25 @@
 
 import ast
 import json
-import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache
 from itertools import chain, pairwise
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools, Int64s
-from fastsum.io.columns import REFERENCES, Column, field, integers, numbers, retweeted_entry, strings, uncrossed, whole
+from fastsum.io.columns import REFERENCES, Column, integers, numbers, strings, whole
 from fastsum.io.fields.contents import SAMPLE_ROWS
 from fastsum.io.fields.layouts import POST_NAMES
-from fastsum.io.fields.withdrawals import NOTICE_WORDS
-from fastsum.io.formats.blocks import CUT_OFF, NOT_UTF8, Block, Format, Parsed, decoding_fault, places_of, with_rest
+from fastsum.io.fields.marks import Mark, mark_of, marks_among
+from fastsum.io.fields.omissions import Screen
+from fastsum.io.fields.withdrawals import NOTICE_KEYS, NOTICE_WORDS
+from fastsum.io.formats.blocks import CUT_OFF, NOT_UTF8, Block, Format, Parsed, decoding_fault, with_rest
+from fastsum.io.formats.json_fields import KeysSeen, Selected, select
 from fastsum.io.formats.json_likeness import find_likeness
 from fastsum.io.formats.json_posts import (
     ROWS,
@@ -27,6 +28,7 @@ from fastsum.io.formats.json_posts import (
     Keys,
     Likeness,
     Record,
+    conversation_keys,
     field_keys,
     first_values,
     nested,
@@ -34,7 +36,7 @@ from fastsum.io.formats.json_posts import (
     trim_includes,
     value_at,
 )
-from fastsum.io.notices import NOTICES
+from fastsum.io.notices import NOTICES, PRIVATE
 from fastsum.io.values import as_json, as_text, joined, matches
 
 SCRIPT_START = re.compile(rb"\s*(?:window|Grailbird)\.[\w.]+\s*=\s*")
@@ -42,50 +44,29 @@ MOST_NOTICES = 10_000
 """How many records may come before the first post."""
 
 _SAMPLE_BYTES, _DELETED = 1 << 17, "delete.status.id_str"
-_CACHED_BYTES = 1 << 19  # DuckDB keeps a whole batch's parse trees, and is faster if they fit in the cache
 _MARKS = np.isin(np.arange(256), list(b'"{}'))
 _TRAILING_COMMA = re.compile(r'("(?:\\.|[^"\\])*+"?)|,(?=\s*[}\]])')  # DuckDB allows one
 _BETWEEN_RECORDS = b"[],; \t\r\n\0"
 _Texts = list[tuple[int, str]]  # each with the number of its record
-# Twitter's API v2 sends authors and retweeted posts beside the posts: the field, its key, and where it is.
-_INCLUDES = (
-    ("author", "author_id", "includes.users"),
-    ("referenced_tweets", "referenced_tweets.id", "includes.tweets"),
-    ("referenced_posts", "referenced_posts.id", "includes.posts"),
-)
+# Twitter's API v2 sends authors and retweeted posts beside the posts. By field: its key in a post, and where it is.
+_INCLUDES = {
+    "author": (("author_id",), ("includes", "users")),
+    "referenced_tweets": (("referenced_tweets", "id"), ("includes", "tweets")),
+    "referenced_posts": (("referenced_posts", "id"), ("includes", "posts")),
+}
 
 
-@cache
-def _database(process: int) -> Any:
-    """DuckDB is given bytes and never a path, and may touch neither files nor the network."""
-    import duckdb
-
-    closed = ("autoinstall_known_extensions", "autoload_known_extensions", "enable_external_access")
-    return duckdb.connect(config={**dict.fromkeys(closed, False), "threads": 1})
+_Joins = dict[Keys, tuple[Keys, Keys, Keys]]  # by field: the key in a post, the list, and the field of its entries
 
 
-def _transform(records: pa.Array, structure: dict[str, Any]) -> pa.Array:
-    """The fields in `structure` of each record, or null if it is not JSON. A field of another shape is null."""
-    quoted = json.dumps(structure).replace("'", "''")
-    at_once = 1 + len(records) * _CACHED_BYTES // records.nbytes
-    with _database(os.getpid()).cursor() as cursor:
-        relation = cursor.from_arrow(pa.table({"record": records}).to_reader(at_once).__arrow_c_stream__())
-        return whole(relation.select(f"TRY(json_transform(record, '{quoted}'))").to_arrow_table()[0])
+class _Taken(NamedTuple):
+    """What DuckDB took from some records, with a row for each possible post."""
 
-
-def _add_path(structure: dict[str, Any], keys: Sequence[str], lists: Sequence[tuple[str, ...]]) -> None:
-    """Ask for one more field. DuckDB takes no empty key, nor two that differ only in case."""
-    for depth, key in enumerate(keys, 1):
-        if not key or any(other != key and other.lower() == key.lower() for other in structure):
-            break
-        if depth == len(keys):
-            structure.setdefault(key, "VARCHAR")
-            return
-        if structure.get(key, "VARCHAR") == "VARCHAR":
-            structure[key] = [{}] if key in REFERENCES or tuple(keys[:depth]) in lists else {}
-        structure = structure[key][0] if isinstance(structure[key], list) else structure[key]
-    if not structure:
-        structure["?"] = "VARCHAR"
+    fields: dict[str, Column]
+    owners: Int64s
+    """Each row's record."""
+    unread: Bools
+    """The records that are left to Python."""
 
 
 def load(record: bytes) -> Record:
@@ -101,6 +82,8 @@ def load(record: bytes) -> Record:
             try:
                 value = json.loads(text, strict=False)
             except json.JSONDecodeError:
+                if not re.search(r",\s*[}\]]", text):
+                    raise
                 value = json.loads(_TRAILING_COMMA.sub(r"\1", text), strict=False)
     except RecursionError:
         raise ValueError("nested too deeply") from None
@@ -117,20 +100,37 @@ def _fault(record: bytes, error: Exception) -> str:
     return f"it is not a JSON object ({getattr(error, 'msg', error)})"
 
 
-def _plain(values: pa.Array) -> pa.Array:
-    """Null for a field that other paths have made an object."""
-    return pa.nulls(len(values)) if pa.types.is_nested(values.type) else values
-
-
-def _entries(records: pa.Array, path: str) -> tuple[pa.Array, Int64s]:
-    """The entries of a list in each record, and the record of each."""
-    if (lists := field(records, path)).null_count == len(lists):
-        return pa.nulls(0), np.empty(0, np.int64)
-    return pc.list_flatten(lists), np.repeat(np.arange(len(records)), numbers(pc.list_value_length(lists)))
-
-
 def _on_one_line(record: bytes) -> bytes:
     return re.sub(rb"[\r\n]\s*", b"", record.strip(_BETWEEN_RECORDS))
+
+
+def _add_included(values: dict[Keys, Column], joins: _Joins, selected: Selected, page: Keys, owners: Int64s) -> None:
+    """Fill in the fields that each post's own record has among its `includes`."""
+    places = {}
+    for keys, (key, home, rest) in joins.items():
+        included = selected.values[(*home, *rest)]
+        if included.null_count == len(included):
+            continue
+        if key not in places:
+            known = whole(joined([integers(selected.owners[home]), " ", selected.values[(*home, "id")]]))
+            sought = joined([integers(owners), " ", selected.values[(*page, *key)]])
+            places[key] = pc.index_in(sought, known, skip_nulls=True)
+        values[keys] = pc.coalesce(as_text(values[keys]), included.take(places[key]))
+
+
+def _one_after_another(
+    first: dict[str, Column], first_length: int, second: dict[str, Column], second_length: int
+) -> dict[str, Column]:
+    """The fields of two runs of posts. Those that a run lacks are null there."""
+    return {
+        name: pa.concat_arrays(
+            [
+                whole(as_text(first.get(name, pa.nulls(first_length)))),
+                whole(as_text(second.get(name, pa.nulls(second_length)))),
+            ]
+        )
+        for name in first | second
+    }
 
 
 class JsonLines(Format):
@@ -142,7 +142,7 @@ class JsonLines(Format):
     def __init__(self, text: str | None, guess_from: int = 2) -> None:
         self.names, self._text, self._guess_from = [], text, guess_from
         self._texts: list[str] = []
-        self._only: Mapping[str, str] = {}
+        self._screen: Screen | None = None
         self._likeness = Likeness([], frozenset(), True)
         self._page: Keys | None = ()  # the way to a record's list of posts: () for one post, and None if it varies
         self._wrapper: Keys = ()  # and on from there to the post
@@ -196,47 +196,76 @@ class JsonLines(Format):
     def sample(self, block: Block, paths: list[str]) -> dict[str, list[str]]:
         return {path: first_values(self._first, self._keys[path]) for path in paths}
 
-    def expect(self, texts: list[str], only: Mapping[str, str]) -> None:
-        """Take the fields of which a post has one, and the patterns that it must hold. The sample has done its job."""
-        self._texts, self._only, self._first = texts, only, []
+    def expect(self, texts: list[str], screen: Screen) -> None:
+        """Take the fields of which a post has one, and what tells the marks. The sample has done its job."""
+        self._texts = texts
+        self._screen = screen
+        self._first = []
 
     def parse(self, block: Block, paths: Sequence[str]) -> Parsed:
-        paths = list(dict.fromkeys([*paths, *self._only, *[_DELETED] * ("id_str" in self._keys and self._page == ())]))
-        fields, owners, unread = self._select(block.records, self._page, paths)
-        is_post = np.any([matches(fields[path], "") for path in self._texts] or [owners < 0], axis=0)
+        paths = [*paths, *self._screen.only] if self._screen else list(paths)
+        if "id_str" in self._keys and self._page == ():
+            paths.append(_DELETED)
+        if self._page is None:
+            taken = _Taken({}, np.empty(0, np.int64), np.ones(len(block.ends), bool))
+        else:
+            taken = self._take(block.records, self._page, paths)
+        fields = dict.fromkeys(paths, pa.nulls(0)) | taken.fields
+        owners = taken.owners
+        is_post = np.zeros(len(owners), bool)
+        for path in self._texts:
+            is_post |= matches(fields[path], "")
         deleted = fields.get(_DELETED, strings([]))
-        notices = np.flatnonzero(matches(deleted, ""))
-        # Likes and X's deletions outnumber the posts of a stream, so Python sees only what else may hold something.
-        is_other = np.ones(len(block.ends), bool)
-        is_other[owners] = False
-        is_other[owners[~is_post]], is_other[notices] = True, False
-        for path, pattern in self._only.items() if self._page == () else ():
-            is_other[owners[matches(fields[path], "") & ~matches(fields[path], pattern)]] = False
-        words = {re.escape(self._keys.get(path, path.split("."))[-1]) for path in self._texts} | POST_NAMES
-        words = {NOTICE_WORDS} if self._page else {NOTICE_WORDS, *words}
-        unread[is_other] |= matches(block.records.take(np.flatnonzero(is_other)), f"({'|'.join(words)})[\"']")
-        unread |= self._has_more(block, owners[is_post])
+        deletions = np.flatnonzero(matches(deleted, ""))
+        unread = taken.unread | self._has_more(block, owners[is_post])
+        unread |= self._has_other(block, fields, owners, is_post, deletions)
         rows = np.flatnonzero(is_post & ~unread[owners])
+
         posts, ids, broken, blank = self._search(block, np.flatnonzero(unread))
         if posts:
             self._are_lines = False
-            more = self._select(strings([post for _, post in posts]), (), paths)[0]
+            found = self._take(whole(strings([post for _, post in posts])), (), paths).fields
+            fields = _one_after_another(fields, len(owners), found, len(posts))
             rows = np.append(rows, len(owners) + np.arange(len(posts)))
             owners = np.append(owners, [at for at, _ in posts])
             rows = rows[np.argsort(owners[rows], kind="stable")]
-            fields = {path: pa.concat_arrays([whole(as_text(f[path])) for f in (fields, more)]) for path in paths}
         if posts or len(rows) < len(is_post):
             fields = {path: column.take(rows) for path, column in fields.items()}
+        owners = owners[rows]
+
         withdrawn = None
-        if ids or len(notices):
+        if ids or len(deletions):
             gone = pa.chunked_array([whole(as_text(deleted.drop_null())), strings([id_ for _, id_ in ids])])
-            positions = np.searchsorted(owners[rows], np.append(notices, [at for at, _ in ids]), "right")
+            positions = np.searchsorted(owners, np.append(deletions, [at for at, _ in ids]), "right")
             withdrawn = pa.table([gone, positions, pa.nulls(len(gone))], schema=NOTICES)
-        others = len(block.ends) - np.count_nonzero(np.diff(owners[rows], prepend=-1)) - len(broken) - blank
-        return Parsed(fields, owners[rows], broken, int(others), withdrawn)
+        others = len(block.ends) - np.count_nonzero(np.diff(owners, prepend=-1)) - len(broken) - blank
+        return Parsed(fields, owners, broken, int(others), withdrawn, [name for name in fields if name not in paths])
+
+    def _has_other(
+        self, block: Block, fields: dict[str, Column], owners: Int64s, is_post: Bools, deletions: Int64s
+    ) -> Bools:
+        """Which records have no post where one was expected, and may hold a post or a notice elsewhere.
+
+        Likes and X's `deletions` outnumber the posts of a stream, so Python is spared those.
+        """
+        is_other = np.ones(len(block.ends), bool)
+        is_other[owners] = False
+        is_other[owners[~is_post]] = True
+        is_other[deletions] = False
+        if self._screen and self._page == ():
+            for path, pattern in self._screen.only.items():
+                is_other[owners[matches(fields[path], "") & ~matches(fields[path], pattern)]] = False
+        words = {NOTICE_WORDS}
+        if not self._page:
+            words |= POST_NAMES | {re.escape(self._keys_of(path)[-1]) for path in self._texts}
+        others = block.records.take(np.flatnonzero(is_other))
+        is_other[is_other] = matches(others, f"({'|'.join(words)})[\"']") | ~matches(others, r"^\s*\{")
+        return is_other
 
     def _has_more(self, block: Block, owners: Int64s) -> Bools:
         """Which records may hold more posts than DuckDB took: an empty page, or one with a post's key to spare."""
+        from fastsum.io.formats.byte_search import places_of
+
         taken = np.bincount(owners, minlength=len(block.ends))
         more: Bools = (taken == 0) & bool(self._page)
         if self._counted and len(objects := places_of(b"{", block.data)) > len(owners):
@@ -274,6 +303,8 @@ class JsonLines(Format):
         more, gone = self._likeness.search(record) if has_more or for_notices else ([], [])
         if has_more and len(more) > len(found):
             found = [Found(nested(post, self._wrapper), ("",), context) for post, _, context in more]
+        elif any(one.context.get("private") for one in more):
+            found = [one._replace(context=context | {"private": True}) for one in found]
         return found, gone
 
     def _alone(self, found: list[Found]) -> list[Record]:
@@ -283,59 +314,73 @@ class JsonLines(Format):
         inner = [one._replace(post=value_at(one.post, self._wrapper) or {}) for one in found]
         return [nested(post, self._wrapper) for post in standing_alone(inner)]
 
-    def _select(
-        self, records: Column, page: Keys | None, paths: Sequence[str]
-    ) -> tuple[dict[str, Column], Int64s, Bools]:
-        """The fields of each possible post, its record, and which records DuckDB did not read.
+    def _keys_of(self, path: str) -> Keys:
+        return self._keys.get(path) or tuple(path.split("."))
 
-        It refuses half a surrogate pair and a raw control character, both of which Python reads.
-        """
-        if page is None:
-            return dict.fromkeys(paths, pa.nulls(0)), np.empty(0, np.int64), np.ones(len(records), bool)
-        asked, records = paths, whole(records)
-        if records.nbytes < _SAMPLE_BYTES:  # each field has a fixed cost, which would outweigh a few records
-            data = records.buffers()[2].to_pybytes()
-            asked = [path for path in paths if path in self._keys or all(k.encode() in data for k in path.split("."))]
-        wrapper = "".join(f"{key}." for key in self._wrapper)
-        joins = [
-            (path, wrapper + key, home, path.removeprefix(f"{wrapper}{name}."))
-            for name, key, home in _INCLUDES
-            for path in asked
-            if path.startswith(f"{wrapper}{name}.") and (*page, *self._wrapper) == ("data",)
-        ]
-        parsed = _transform(records, self._structure(page, asked or paths, joins))
-        posts, owners = _entries(parsed, ".".join(page)) if page else (parsed, np.arange(len(parsed)))
-        heads = {head: retweeted_entry(field(posts, head)) for head in set(map(uncrossed, asked)).difference(asked)}
-        fields = dict.fromkeys(paths, pa.nulls(len(posts))) | {
-            path: _plain(field(heads[head], path[len(head) + 1 :]) if head in heads else field(posts, path))
-            for path, head in zip(asked, map(uncrossed, asked), strict=True)
+    def _take(self, records: pa.Array, page: Keys, paths: Sequence[str]) -> _Taken:
+        """These fields of the entries of `page`, or of the records, and each mark that their keys can spell."""
+        from fastsum.io.formats.byte_search import keys_in
+
+        seen = keys_in(records.buffers()[2])
+        has_includes = (*page, *self._wrapper) == ("data",) and "includes" in seen.every
+        holders = seen.of_objects | seen.every.intersection(REFERENCES)
+        if has_includes:
+            holders |= {"author"}
+        marks = self._screen.marks_among(seen.every, holders) if self._screen else []
+        wanted = list(dict.fromkeys([*self._present(paths, seen.every, holders), *marks]))
+        joins = self._joins(wanted) if has_includes else {}
+        around = self._around(page, seen)
+
+        asked = [*((*page, *keys) for keys in wanted), *around]
+        for key, home, rest in joins.values():
+            asked += [(*page, *key), (*home, "id"), (*home, *rest)]
+        lists = {page, *(home for _, home, _ in joins.values())} - {()}
+        selected = select(records, asked, lists)
+        owners = selected.owners[page] if page else np.arange(len(records))
+        values = {keys: selected.values[(*page, *keys)] for keys in wanted}
+        _add_included(values, joins, selected, page, owners)
+
+        fields: dict[str, Column] = {}
+        for keys, column in values.items():  # a name may be spelled both as nested objects and as one key with dots
+            name = ".".join(keys)
+            fields[name] = pc.coalesce(as_text(fields[name]), as_text(column)) if name in fields else column
+        unread = ~selected.is_json
+        for keys, mark in around.items():
+            unread |= mark.flags(selected.values[keys])
+        if (page or self._wrapper) and not NOTICE_KEYS.isdisjoint(seen.every):  # a notice may stand beside the posts
+            unread |= matches(records, f'({NOTICE_WORDS})"')
+        return _Taken(dict.fromkeys(paths, pa.nulls(len(owners))) | fields, owners, unread)
+
+    def _present(self, paths: Sequence[str], keys: frozenset[str], holders: frozenset[str]) -> Iterator[Keys]:
+        """The paths that records with these keys may have. Each field has a cost, even where it is absent."""
+        ways = list(map(self._keys_of, paths))
+        parents = {way[:depth] for way in ways for depth in range(len(way))}
+        for path, way in zip(paths, ways, strict=True):
+            # A field such as `user` is an object, unless the sample has it as a value.
+            if path in self._keys or (way not in parents and way[-1] in keys and holders.issuperset(way[:-1])):
+                yield way
+
+    def _joins(self, wanted: Sequence[Keys]) -> _Joins:
+        depth = len(self._wrapper)
+        joins: _Joins = {}
+        for keys in wanted:
+            if keys[:depth] == self._wrapper and len(keys) > depth + 1 and keys[depth] in _INCLUDES:
+                key, home = _INCLUDES[keys[depth]]
+                joins[keys] = (*self._wrapper, *key), home, keys[depth + 1 :]
+        return joins
+
+    def _around(self, page: Keys, seen: KeysSeen) -> dict[Keys, Mark]:
+        """The fields by which the objects around a page may say that its posts are private."""
+        if not page:
+            return {}
+        marks = {keys: mark_of(".".join(keys)) for keys in marks_among(seen.every, seen.of_objects)}
+        marks |= {(key,): Mark(PRIVATE) for key in conversation_keys(seen.every)}
+        return {
+            (*page[:depth], *keys): mark
+            for depth in range(len(page))
+            for keys, mark in marks.items()
+            if mark and mark.cause == PRIVATE and keys[0] != page[depth]
         }
-        places = {}
-        for path, key, home, rest in joins:
-            included, holders = _entries(parsed, home)
-            if len(included):
-                if key not in places:
-                    known = whole(joined([integers(holders), " ", field(included, "id")]))
-                    places[key] = pc.index_in(
-                        joined([integers(owners), " ", field(posts, key)]), known, skip_nulls=True
-                    )
-                fields[path] = pc.coalesce(as_text(fields[path]), as_text(field(included, rest).take(places[key])))
-        return fields, owners, ~matches(parsed, "")
-
-    def _structure(self, page: Keys, paths: Sequence[str], joins: list[tuple[str, str, str, str]]) -> dict[str, Any]:
-        lists = [page, *(tuple(home.split(".")) for _, _, home in _INCLUDES)]
-        structure: dict[str, Any] = {}
-        # A field such as `user` is asked for as a value if the sample has it as one, and otherwise as an object.
-        parents = {keys[:-1] for keys in self._keys.values()}
-        plain = tuple(f"{path}." for path in paths if path in self._keys and self._keys[path] not in parents)
-        typed = [f"{uncrossed(path)}.type" for path in paths if uncrossed(path) != path]
-        for path in (*paths, *typed, *(key for _, key, _, _ in joins)):
-            if path in self._keys or not path.startswith(plain):
-                _add_path(structure, (*page, *self._keys.get(path, path.split("."))), lists)
-        for _, _, home, rest in joins:
-            for path in ("id", rest):
-                _add_path(structure, f"{home}.{path}".split("."), lists)
-        return structure
 
     def posts_of(self, record: bytes, places: list[int]) -> list[Record]:
         """Some of a record's posts, each with what the record includes for it."""

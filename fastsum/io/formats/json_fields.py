@@ -1,0 +1,153 @@
+"""Some fields of many JSON records, as columns of text. DuckDB parses the records, without the GIL."""
+
+import json
+import os
+import re
+from collections.abc import Collection, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fastsum._util.arrays import Bools, Int64s
+from fastsum.io.columns import REFERENCES, numbers, retweeted_entry, whole
+from fastsum.io.formats.json_posts import Keys
+from fastsum.io.values import matches
+
+_CACHED_BYTES = 1 << 19  # DuckDB keeps a whole batch's parse trees, and is faster if they fit in the cache
+_TEXT = "VARCHAR"
+_UNSPEAKABLE = re.compile(r"^\Z|[\0\ud800-\udfff]")  # the keys that a query cannot name
+
+
+class KeysSeen(NamedTuple):
+    """The keys in some JSON, at any depth. There may be more, from texts that look like JSON, but none is missing."""
+
+    every: frozenset[str]
+    of_objects: frozenset[str]
+    """Those whose value may be an object."""
+
+
+class Selected(NamedTuple):
+    values: dict[Keys, pa.Array]
+    """By path, with a row for each record, or for each entry of the list that the path leads through."""
+    owners: dict[Keys, Int64s]
+    """For each of the lists, the record of each of its entries."""
+    is_json: Bools
+    """Which records were read. DuckDB refuses half a surrogate pair and a raw control character, unlike Python."""
+
+
+def select(records: pa.Array, paths: Sequence[Keys], lists: Collection[Keys]) -> Selected:
+    """The values at these paths, of which one at least must be given. A value that is no string is given as JSON.
+
+    A path may lead through one of `lists`, and through a list of `REFERENCES`, which stands for its retweeted post.
+    """
+    possible = [path for path in dict.fromkeys(paths) if not any(map(_UNSPEAKABLE.search, path))] or [("?",)]
+    if lists or any(key in REFERENCES for path in possible for key in path[:-1]):
+        selected = _through_lists(records, possible, lists)
+    else:
+        selected = _directly(records, possible)
+    for path in set(paths).difference(possible):
+        owners = (selected.owners[way] for way in lists if path[: len(way)] == way)
+        selected.values[path] = pa.nulls(len(next(owners, records)))
+    return selected
+
+
+@cache
+def _database(process: int) -> Any:
+    """DuckDB is given bytes and never a path, and may touch neither files nor the network."""
+    import duckdb
+
+    closed = ("autoinstall_known_extensions", "autoload_known_extensions", "enable_external_access")
+    return duckdb.connect(config={**dict.fromkeys(closed, False), "threads": 1})
+
+
+def _quoted(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _evaluate(function: str, records: pa.Array, argument: str) -> pa.Array:
+    """A JSON function's value for each record, or null if that is not JSON."""
+    at_once = 1 + len(records) * _CACHED_BYTES // records.nbytes
+    stream = pa.table({"record": records}).to_reader(at_once).__arrow_c_stream__()
+    with _database(os.getpid()).cursor() as cursor:
+        relation = cursor.from_arrow(stream).select(f"TRY({function}(record, {argument})) AS fields")
+        return whole(relation.to_arrow_table()[0])
+
+
+def _spelled(path: Keys) -> str:
+    """As a JSONPath, which DuckDB follows sooner, or else as a JSON Pointer, which can name any key."""
+    if all(key.isidentifier() for key in path):
+        return ".".join(("$", *path))
+    return "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path)
+
+
+def _directly(records: pa.Array, paths: Sequence[Keys]) -> Selected:
+    """Looking each path up costs less than building the structs that `_through_lists` needs."""
+    spelled = ", ".join(_quoted(_spelled(path)) for path in paths)
+    rows = _evaluate("json_extract_string", records, f"[{spelled}]")
+    is_json = matches(rows, "")
+    firsts = np.asarray(rows.offsets)[:-1]
+    cells = rows.values
+    counts = np.count_nonzero(matches(cells, "").reshape(-1, len(paths)), axis=0)
+    unread = None if is_json.all() else ~is_json
+    values = {
+        path: cells.take(pa.array(firsts + at, mask=unread)) if counts[at] else pa.nulls(len(rows))
+        for at, path in enumerate(paths)
+    }
+    return Selected(values, {}, is_json)
+
+
+def _through_lists(records: pa.Array, paths: Sequence[Keys], lists: Collection[Keys]) -> Selected:
+    """One query is enough, unless a field is asked for both as a value and as an object, or in two cases."""
+    values: dict[Keys, pa.Array] = {}
+    owners = dict.fromkeys(lists, np.empty(0, np.int64))
+    while True:
+        structure: dict[str, Any] = {}
+        asked = [path for path in paths if path not in values and _add_path(structure, path, lists)]
+        tree = _Tree(_evaluate("json_transform", records, _quoted(json.dumps(structure))), lists)
+        values |= {path: tree.at(path) for path in asked}
+        owners |= tree.owners
+        if len(values) == len(paths):
+            return Selected(values, owners, matches(tree.at(()), ""))
+
+
+def _add_path(structure: dict[str, Any], path: Keys, lists: Collection[Keys], depth: int = 0) -> bool:
+    """Ask for one more field if the structure has room for it, as an empty one has."""
+    key = path[depth]
+    if key not in structure and key.lower() in map(str.lower, structure):
+        return False
+    if depth + 1 == len(path):
+        return bool(structure.setdefault(key, _TEXT) == _TEXT)
+    if key not in structure:
+        structure[key] = [{}] if key in REFERENCES or path[: depth + 1] in lists else {}
+    inner = structure[key][0] if isinstance(structure[key], list) else structure[key]
+    if inner == _TEXT or not _add_path(inner, path, lists, depth + 1):
+        return False
+    if key in REFERENCES and "type" not in map(str.lower, inner):
+        inner["type"] = _TEXT
+    return True
+
+
+class _Tree:
+    """The structs and lists that a query gave. Each is opened once."""
+
+    def __init__(self, root: pa.Array, lists: Collection[Keys]) -> None:
+        self._nodes: dict[Keys, pa.Array] = {(): root}
+        self._lists = lists
+        self.owners: dict[Keys, Int64s] = {}
+
+    def at(self, path: Keys) -> pa.Array:
+        if path not in self._nodes:
+            parent = self.at(path[:-1])
+            is_empty = parent.null_count == len(parent)
+            node = pa.nulls(len(parent)) if is_empty else pc.struct_field(parent, [path[-1]])
+            if path in self._lists:
+                lengths = 0 if is_empty else numbers(pc.list_value_length(node))
+                self.owners[path] = np.repeat(np.arange(len(node)), lengths)
+                node = pa.nulls(0) if is_empty else node.flatten()
+            elif pa.types.is_list(node.type):
+                node = retweeted_entry(node)
+            self._nodes[path] = node
+        return self._nodes[path]
