@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 import fastsum
 from benchmarks.conftest import seconds
 from benchmarks.inputs import SHAPES
-from fastsum.io import open_source
+from fastsum.io import write_posts
 
 FORMATS = ("parquet", "csv", "jsonl", "jsonl.gz")
 MOST_CALLS = 1000  # of Stream.update; the time for all posts is scaled from these
@@ -88,7 +88,7 @@ def other_cases(path, posts):
     yield "api", "load", lambda: (state.exists() or stream().save(state), fastsum.Stream.load(state)), 1
 
     def write(format):
-        open_source(posts).write(np.arange(len(posts)), copy := path.with_name(f"copy.{format}"))
+        write_posts(posts, copy := path.with_name(f"copy.{format}"))
         return copy
 
     saved_as = cache(write)

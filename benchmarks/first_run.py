@@ -18,12 +18,10 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
-
 import fastsum
 from fastsum._jit.signatures import LIST, listed, parsed
 from fastsum.cli.compile import REHEARSALS
-from fastsum.io import open_source
+from fastsum.io import write_posts
 
 COMMANDS = {
     "summarize": "summarize posts.parquet",
@@ -75,9 +73,9 @@ def time_kernels():
 
 def time_commands(trees, names):
     with tempfile.TemporaryDirectory() as folder:
-        posts = open_source(fastsum.datasets.generate(100_000))
+        posts = fastsum.datasets.generate(100_000)
         for name in ("posts.parquet", "posts.jsonl"):
-            posts.write(np.arange(len(posts)), Path(folder, name))
+            write_posts(posts, Path(folder, name))
         for name in names:
             for tree in trees:
                 with tempfile.TemporaryDirectory() as cache:

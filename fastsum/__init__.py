@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from fastsum.api.follow import follow as follow
     from fastsum.api.matrices import select as select
     from fastsum.api.matrices import vectorize as vectorize
+    from fastsum.api.reading import read as read
+    from fastsum.api.reading import read_batches as read_batches
     from fastsum.api.stream import Stream as Stream
     from fastsum.api.timeline import timeline as timeline
     from fastsum.api.topics import topics as topics
@@ -29,8 +31,6 @@ if TYPE_CHECKING:
     from fastsum.api.weights import social_scores as social_scores
     from fastsum.corpus.corpus import Corpus as Corpus
     from fastsum.greedy.engine import Selection as Selection
-    from fastsum.io import read as read
-    from fastsum.io import read_batches as read_batches
     from fastsum.methods.registry import METHODS as METHODS
     from fastsum.results.duplicates import Duplicates as Duplicates
     from fastsum.results.summary import Summary as Summary
@@ -56,7 +56,7 @@ else:
             "_jit.cache": "cache_folder",
             "_util.errors": "InputError",
             "corpus.corpus": "Corpus",
-            "io": "read read_batches",
+            "api.reading": "read read_batches",
             "_util.parallel": "threads",
             "greedy.engine": "Selection",
             "methods.registry": "METHODS",

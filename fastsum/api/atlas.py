@@ -82,7 +82,7 @@ def _of_stream(stream: Stream, options: dict[str, Any]) -> _Material:
         raise InputError(f"a stream does not keep all its posts, so its report takes no {min(others)}")
     posts = stream_ranges.Range(engine, since, until)
     kept, times = posts.even_sample(lambda _: _STREAM_SAMPLE)
-    scope = Scope(Corpus.of(kept.posts))
+    scope = Scope(Corpus(kept.posts))
     if len(scope) == posts.total and (kept.counts == 1).all():
         census = Census(scope, times)
     else:

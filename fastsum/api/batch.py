@@ -86,7 +86,7 @@ def subset(
         ratio = DEFAULT_RATIO
     rest: dict[str, Any] = {"method": "topics", **options}
     own = {name: rest.pop(name) for name in ("unique", "threshold", "given") if name in rest}
-    return _run(tweets, by, rest, k=k, ratio=ratio, distinct=False, text=options.get("text"), **own)
+    return _run(tweets, by, rest, k=k, ratio=ratio, distinct=False, **own)
 
 
 def _run(tweets: Tweets, by: str | None, options: dict[str, Any], **size: Any) -> Summary | dict[Any, Summary]:

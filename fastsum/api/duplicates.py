@@ -76,14 +76,11 @@ def _describe(scope: Scope, found: CopyGroups) -> pa.Table:
 
 def _distances(scope: Scope, firsts: Int32s) -> Labels:
     """How far back each row's group starts. A row that repeats a post of the scope is in that post's group."""
-    corpus, rows, starts = scope.corpus, scope.rows_at(np.arange(len(scope))), scope.rows_at(firsts)
-    if len(corpus.repeats):
-        again = Scope(corpus, corpus.repeats)
-        posts = np.concatenate([part.hashes() ^ hash_strings(part.column("id")) for part in (scope, again)])
-        inside = (twins := first_equal(posts)[len(scope) :]) < len(scope)
-        inside[inside] = rows[twins[inside]] < corpus.repeats[inside]
-        rows, starts = np.concatenate([rows, corpus.repeats[inside]]), np.concatenate([starts, starts[twins[inside]]])
-    return Labels(rows - starts, None if scope.rows is None else rows, len(corpus))
+    rows = scope.rows_at(np.arange(len(scope)))
+    starts = scope.rows_at(firsts)
+    starts = np.append(starts, starts[np.searchsorted(rows, scope.repeats.firsts)])
+    rows = np.append(rows, scope.repeats.rows)
+    return Labels(rows - starts, None if scope.rows is None else rows, len(scope.corpus))
 
 
 def duplicates(

@@ -1,6 +1,5 @@
 """The `given=` of a call: the posts of earlier batches."""
 
-import os
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from fastsum._util.errors import InputError
 from fastsum.corpus.copy_groups import Known, text_keys
 from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.hashing import hash_strings
+from fastsum.corpus.rereading import read_like
 from fastsum.corpus.scope import Scope
 
 
@@ -57,10 +57,8 @@ def _by_posts(posts: Corpus, scope: Scope) -> Given:
     return Given(places, Known.of(scope.corpus, posts))
 
 
-def find_given(given: Any, scope: Scope, text: str | None) -> Given:
-    """`given` is None, row numbers, or posts in any form. A file of them has the input's `text` column."""
+def find_given(given: Any, scope: Scope) -> Given:
+    """`given` is None, row numbers, or posts in any form, which are read as the input was."""
     if (rows := _row_numbers(given)) is not None:
         return _by_rows(rows, scope)
-    first = given[0] if isinstance(given, list | tuple) else given
-    is_file = isinstance(given, str) or isinstance(first, os.PathLike)
-    return _by_posts(Corpus.of(given, text=text) if is_file and text else Corpus.of(given), scope)
+    return _by_posts(read_like(given, scope.corpus.origin), scope)

@@ -1,5 +1,6 @@
 """The groups of `by=`."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -29,9 +30,20 @@ def _keys(scope: Scope, by: str) -> tuple[pa.ChunkedArray | pa.Array, Int64s | N
     return period_starts(scope.narrowed(needed_times(scope.corpus, f"by={by!r}")), by, scope.corpus.timezone), None
 
 
-def group_places(scope: Scope, by: str) -> dict[Any, Int64s]:
-    """The places of the posts for each key, in the order of the keys. Posts without one come last, under None."""
-    keys, places = _keys(scope, by)
+def _with_repeats(scope: Scope) -> Scope:
+    """The scope with the rows that hold its posts again. Such a row may have another value in a column."""
+    if not len(scope.repeats.rows):
+        return scope
+    return replace(scope, chosen=np.union1d(scope.rows_at(np.arange(len(scope))), scope.repeats.rows))
+
+
+def grouped(scope: Scope, by: str) -> tuple[Scope, dict[Any, Int64s]]:
+    """The posts of all groups, and the places among them for each key, in the order of the keys.
+
+    Posts without a key come last, under None. A post that is in the input twice counts once in each of its groups.
+    """
+    every = _with_repeats(scope)
+    keys, places = _keys(every, by)
     if pa.types.is_dictionary(keys.type):
         keys = as_text(keys) if is_text(keys.type.value_type) else keys.cast(keys.type.value_type)
     if pa.types.is_nested(keys.type):
@@ -41,6 +53,13 @@ def group_places(scope: Scope, by: str) -> dict[Any, Int64s]:
         raise InputError(f"by={by!r} makes {len(values):,} groups, and the limit is {MOST_GROUPS:,}: filter the posts")
     values = values.sort()
     groups = np.asarray(pc.index_in(keys.cast(values.type), values))
-    order = np.argsort(groups, kind="stable")
-    members = np.split(order if places is None else places[order], np.cumsum(np.bincount(groups)))
-    return dict(zip(values.to_pylist(), members, strict=False))
+    if places is None:
+        places = np.arange(len(groups))
+    if every is not scope:
+        posts = scope.repeats.first_of(every.rows_at(places))
+        firsts = np.sort(np.unique(groups.astype(np.int64) * len(scope.corpus) + posts, return_index=True)[1])
+        groups, rows = groups[firsts], every.rows_at(places[firsts])
+        counted_rows = np.union1d(scope.rows_at(np.arange(len(scope))), rows)
+        scope, places = replace(scope, chosen=counted_rows), np.searchsorted(counted_rows, rows)
+    members = np.split(places[np.argsort(groups, kind="stable")], np.cumsum(np.bincount(groups)))
+    return scope, dict(zip(values.to_pylist(), members, strict=False))

@@ -12,10 +12,11 @@ from scipy import sparse
 from fastsum._util.arguments import weight_array, whole_number
 from fastsum._util.arrays import Floats, Int32s, Int64s
 from fastsum._util.errors import InputError
+from fastsum.api.reading import open_posts
 from fastsum.corpus.counts import count_matrix
 from fastsum.corpus.documents import Documents
 from fastsum.greedy.engine import Greedy, Selection, geometric_curve
-from fastsum.io import ReadOptions, Tweets, open_source
+from fastsum.io import ReadOptions, Tweets
 from fastsum.kernels.scipy_matrix import from_scipy, to_scipy
 from fastsum.methods.entropy import entropy_weights
 from fastsum.text.stop_words import StopWords
@@ -35,14 +36,14 @@ def vectorize(
     Columns are in order of first appearance. With `vocabulary`, they are those words and no others.
     `stop_words` is "auto", a language, a list of these and of words, or None. Other keywords are those of `read`.
     """
-    source = open_source(tweets, **options)
+    source = open_posts(tweets, **options)
     batches = (batch["text"] for batch in source.batches(["text"]))
     if vocabulary is None:
-        corpus = Documents.of(batches, stop_words, source.known_length())
+        corpus = Documents.of(batches, stop_words, len(source))
         matrix = count_matrix(corpus.tokens, corpus.columns, in_place=True)
         return to_scipy(matrix, corpus.width), corpus.vocabulary.to_numpy(zero_copy_only=False).tolist()
     words, tokenizer, columns = _vocabularies.prepared(vocabulary)
-    tokens = tokenizer.encode_all(batches, source.known_length())
+    tokens = tokenizer.encode_all(batches, len(source))
     return to_scipy(count_matrix(tokens, columns, in_place=True), len(words)), words.copy()
 
 

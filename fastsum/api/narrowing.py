@@ -1,7 +1,5 @@
 """How every verb opens its posts, and narrows them to the ones asked about."""
 
-from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
@@ -12,19 +10,17 @@ import pyarrow as pa
 from fastsum._util.arguments import Moment, time_range, to_datetime
 from fastsum._util.arrays import Bools, Int64s
 from fastsum._util.wording import counted, readable
-from fastsum._util.workers import executor
 from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.query import parse
+from fastsum.corpus.row_set import RowSet
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.search import Search
-from fastsum.corpus.shard import SHARDS_A_TASK, Shard
-from fastsum.corpus.shares import Share, Shares
-from fastsum.corpus.where import Where, conditions, describe, flags, having
-from fastsum.events.counting import Column, TimeCounts
+from fastsum.corpus.shard import Shard
+from fastsum.corpus.where import Where, conditions, describe, having
+from fastsum.events.counting import TimeCounts
 from fastsum.events.volumes import SIZES
-from fastsum.io import ReadOptions, Source, Tweets, pop_read_options
-from fastsum.io.columns import numbers
-from fastsum.io.held import HELD
+from fastsum.io import ReadOptions, Tweets, pop_read_options
+from fastsum.io.columns import flags, numbers
 from fastsum.io.schema import no_times
 
 _LONGEST_IN_TITLE = 80
@@ -55,66 +51,65 @@ def narrow(tweets: Tweets, **options: Unpack[Narrowing]) -> Scope:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     about, where = asked.pop("about", None), asked.pop("where", None)
     query, columns = None if about is None else parse(about), {} if where is None else conditions(where)
-    scope = Scope.whole(corpus := Corpus.of(tweets, **reading))
+    corpus = Corpus(tweets, **reading)
+    scope = Scope.every_row(corpus)
     if query is not None:
         shown = readable(about, _LONGEST_IN_TITLE)
         shown = shown if '"' in shown else f'"{shown}"'
-        scope = _passing(scope, Search(corpus, about, query), f"matches {shown}", f" about {shown}")
+        scope = _described(scope, scope.passing(Search(corpus, about, query)), f"matches {shown}", f" about {shown}")
     for number, (name, values) in enumerate(columns.items()):
         shown = readable(describe(name, values))
-        test, joint = having(corpus, name, values), "and" if number else "with"
-        with nullcontext() if name in HELD else executor(None):  # the input's own columns are in this process
-            scope = _passing(scope, test, f"has {shown}", f" {joint} {shown}")
-    return within(scope, **asked)
+        joint = "and" if number else "with"
+        scope = _described(scope, having(scope, name, values), f"has {shown}", f" {joint} {shown}")
+    return within(scope, **asked).once()
 
 
-def _passing(scope: Scope, test: Callable[[Shard], Bools], condition: str, description: str) -> Scope:
-    """The posts that pass a test. If it is the one that leaves none, it is named as the cause."""
-    kept = replace(scope.passing(test), description=scope.description + description)
+def _described(scope: Scope, kept: Scope, condition: str, description: str) -> Scope:
+    """The posts of a scope that a condition has `kept`. If it is the one that leaves none, it is named as the cause."""
+    kept = replace(kept, description=scope.description + description)
     if len(kept) or not len(scope):
         return kept
-    return replace(kept, cause=f"Of {counted(len(scope), 'post')}{scope.description}, none {condition}.")
+    return replace(kept, cause=f"Of {counted(len(scope.once()), 'post')}{scope.description}, none {condition}.")
 
 
-def needed_times(posts: Corpus | Source, purpose: str) -> pa.ChunkedArray:
-    times = posts.times()
+def needed_times(corpus: Corpus, purpose: str) -> pa.ChunkedArray:
+    times = corpus.times()
     if len(times) and times.null_count == len(times):
         raise no_times(purpose)
     return times
 
 
-def _is_inside(times: Column, start: int | None, stop: int | None, shard: Shard) -> Bools:
-    own = numbers(times(shard), _NEVER)
-    before: Bools = own < (_NEVER if stop is None else stop)
-    return before if start is None else before & (own >= start)
+def _is_inside(start: int | None, stop: int | None, shard: Shard) -> Bools:
+    times = numbers(shard.column("created_at"), _NEVER)
+    before: Bools = times < (_NEVER if stop is None else stop)
+    return before if start is None else before & (times >= start)
 
 
-def _timeless(times: Column, shard: Shard, rows: Int64s) -> int:
-    own = times(shard)
-    return int(np.count_nonzero(flags(own.is_null())[rows])) if own.null_count else 0
-
-
-def _gaps(times: Column, share: Share) -> int:
-    return int(times(share.shard).null_count)
+def _count_undated(shard: Shard, rows: Int64s) -> int:
+    times = shard.column("created_at")
+    return int(np.count_nonzero(flags(times.is_null())[rows])) if times.null_count else 0
 
 
 def within(scope: Scope, since: Moment = None, until: Moment = None) -> Scope:
     """The posts with since <= time < until. A span counts back from the corpus's newest post."""
     if since is None and until is None:
         return scope
-    corpus, notes = scope.corpus, scope.notes
-    times, zone, every = corpus.times_by_shard(), corpus.timezone, Shares.of(corpus.shards, None)
-    gaps = corpus.memo("undated", lambda: sum(every.run(partial(_gaps, times), every.each, SHARDS_A_TASK)))
-    if len(corpus) and gaps == len(corpus):
+    corpus = scope.corpus
+    corpus.check_times()
+    every = RowSet.of(corpus.shards, None)
+    all_undated = corpus.memo("undated", lambda: sum(every.map(_count_undated)))
+    if len(corpus) and all_undated == len(corpus):
         raise no_times("a range")
 
     def newest() -> int:
-        return corpus.memo("newest time", lambda: TimeCounts.of(every, times, SIZES[0]).newest())
+        return corpus.memo("newest time", lambda: TimeCounts.of(every, SIZES[0]).newest())
 
-    start, stop = time_range(since, until, newest, zone)
-    inside = partial(_is_inside, times, start, stop)
-    kept = _passing(scope, inside, "is in this range", "") if scope.description else scope.passing(inside)
-    if gaps and (timeless := sum(scope.map(partial(_timeless, times)))):
-        notes += (f"{counted(timeless, 'post')} without a time, and so in no range.",)
-    first, last = (None if end is None else to_datetime(end).astimezone(zone) for end in (start, stop))
+    start, stop = time_range(since, until, newest, corpus.timezone)
+    kept = scope.passing(partial(_is_inside, start, stop))
+    if scope.description:
+        kept = _described(scope, kept, "is in this range", "")
+    notes = scope.notes
+    if all_undated and (undated := sum(scope.once().map(_count_undated))):
+        notes += (f"{counted(undated, 'post')} without a time, and so in no range.",)
+    first, last = (None if end is None else to_datetime(end).astimezone(corpus.timezone) for end in (start, stop))
     return replace(kept, since=first, until=last, notes=notes)

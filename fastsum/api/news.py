@@ -32,8 +32,7 @@ class News:
         self._stream, self._history, self._wanted = stream, history, wanted
         self._asked_at, self._said = len(stream), ""
         self._now = None if self._volumes.newest is None else self._volumes.now()
-        if not wanted.is_sumblrs:
-            history.log.ticker.listen(wanted.size, wanted.threshold)
+        self._ticker = None if wanted.is_sumblrs else history.log.listen(wanted.size, wanted.threshold)
 
     @property
     def _volumes(self) -> Volumes:
@@ -48,7 +47,7 @@ class News:
             self._catch_up()
             if self._untold:
                 return Entry(self._untold.pop(0))
-            return None if self._wanted.is_sumblrs else self._history.log.ticker.next(self._history.log.posts.take)
+            return None if self._ticker is None else self._ticker.next(self._history.log.posts.take)
 
     def state(self) -> dict[str, Any]:
         """What JSON must hold for a later run to tell the events that this one has not."""

@@ -16,7 +16,7 @@ from fastsum._util.arrays import Floats, Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.wording import counted
 from fastsum.api.given import find_given
-from fastsum.api.groups import group_places
+from fastsum.api.groups import grouped
 from fastsum.api.weights import post_weights
 from fastsum.corpus.copy_groups import checked_threshold
 from fastsum.corpus.scope import Scope
@@ -76,7 +76,6 @@ class Request:
     unique: bool = False
     threshold: float | None = None
     given: Any = None
-    text: str | None = None  # the input's text column, where the caller named it
 
     def __post_init__(self) -> None:
         find_method(self.method)
@@ -97,7 +96,7 @@ class Request:
         return self._summaries(scope, [None])[0]
 
     def answer_groups(self, scope: Scope, by: str) -> dict[Any, Summary]:
-        groups = group_places(scope, by)
+        scope, groups = grouped(scope, by)
         return dict(zip(groups, self._summaries(scope, list(groups.values())), strict=True))
 
     def _shares(self, sizes: list[int]) -> list[int | None]:
@@ -120,7 +119,7 @@ class Request:
             return self._outlined(scope, groups)
         if self.contrast:
             raise InputError(f"contrast needs summarize's method digest, and at most {MOST_LINES} picks")
-        notes, given = list(scope.notes), find_given(self.given, scope, self.text)
+        notes, given = list(scope.notes), find_given(self.given, scope)
         job = Job(scope, self.stop_words, None, self._weights(scope, notes), self.words is not None, self.seed, notes)
         job.given, sizes = given.places, self._shares([len(scope if places is None else places) for places in groups])
         batches = [Batch(job, places, k, self.words) for places, k in zip(groups, sizes, strict=True)]

@@ -152,7 +152,7 @@ class Stream:
         pieces = [np.empty(0, np.int64)]
         for source in sources(tweets, weights, withdrawn, options):
             with self._lock:
-                if zone := source.options.get("timezone"):
+                if zone := source.timezone_name:
                     self.timezone = zone
                 pieces += feed(self._engine, source, weights, withdrawn)
         return np.concatenate(pieces)

@@ -12,14 +12,15 @@ from numpy.typing import ArrayLike
 from fastsum._util.arguments import weight_array
 from fastsum._util.arrays import Floats, Int64s
 from fastsum._util.errors import InputError
+from fastsum.api.reading import open_posts
 from fastsum.api.user_rank import weights_by_user
 from fastsum.api.weights import column_numbers
 from fastsum.clusters.live import HEAVIEST
-from fastsum.io import COLUMNS, ReadOptions, Source, Tweets, open_source
-from fastsum.io.columns import numbers, whole
+from fastsum.io import COLUMNS, Posts, ReadOptions, Tweets
+from fastsum.io.columns import flags, numbers, whole
+from fastsum.io.notices import Notices
 from fastsum.stream.engine import Engine
 from fastsum.stream.sample import POSTS
-from fastsum.stream.screening import Notices
 
 Weights: TypeAlias = str | Mapping[Any, float] | ArrayLike | None
 Withdrawn: TypeAlias = Sequence[str | int] | pa.Table | None
@@ -27,7 +28,7 @@ Withdrawn: TypeAlias = Sequence[str | int] | pa.Table | None
 _NO_POSTS = POSTS.empty_table()
 
 
-def sources(tweets: Tweets, weights: Weights, withdrawn: Withdrawn, options: ReadOptions) -> Iterator[Source]:
+def sources(tweets: Tweets, weights: Weights, withdrawn: Withdrawn, options: ReadOptions) -> Iterator[Posts]:
     """One source, or one for each table of an iterator, opened only when its turn comes."""
     if isinstance(tweets, Iterator):
         first = list(islice(tweets, 1))
@@ -35,11 +36,11 @@ def sources(tweets: Tweets, weights: Weights, withdrawn: Withdrawn, options: Rea
         if first and hasattr(first[0], "columns"):
             if withdrawn is not None or not isinstance(weights, str | Mapping | None):
                 raise InputError("weights for each post, and withdrawn, need one table: call update for each batch")
-            return (open_source(table, **options) for table in tweets)
-    return iter([open_source(tweets, **options)])
+            return (open_posts(table, **options) for table in tweets)
+    return iter([open_posts(tweets, **options)])
 
 
-def _weights(weights: Weights, source: Source) -> Floats | None:
+def _weights(weights: Weights, source: Posts) -> Floats | None:
     if weights is None:
         return None
     if isinstance(weights, Mapping):
@@ -54,7 +55,7 @@ def _weights(weights: Weights, source: Source) -> Floats | None:
     return values
 
 
-def _notices(withdrawn: Withdrawn, source: Source) -> tuple[pa.Array, Int64s]:
+def _notices(withdrawn: Withdrawn, source: Posts) -> tuple[pa.Array, Int64s]:
     """The ids, and how many of the source's posts come before each."""
     count = len(source)
     try:
@@ -78,29 +79,30 @@ def _among(posts: pa.Table, first: int, ids: pa.Array, positions: Int64s) -> Not
     return Notices(ids, first + positions, numbers(pc.equal(following, ids)) == 0)
 
 
-def _withdraw_earlier(engine: Engine, ids: pa.Array, is_final: bool) -> None:
-    if len(ids):
-        notices = Notices(ids, np.full(len(ids), engine.arrivals), np.full(len(ids), is_final))
-        engine.update(_NO_POSTS, notices=notices)
+def _withdraw_earlier(engine: Engine, withdrawn: pa.Table) -> None:
+    """Apply an input's `WITHDRAWALS` to the posts that came before it. Its own posts have had them applied."""
+    if len(withdrawn):
+        before = np.full(len(withdrawn), engine.arrivals)
+        engine.update(_NO_POSTS, notices=Notices(whole(withdrawn["id"]), before, flags(withdrawn["version"].is_null())))
 
 
-def feed(engine: Engine, source: Source, weights: Weights, withdrawn: Withdrawn) -> Iterator[Int64s]:
+def feed(engine: Engine, source: Posts, weights: Weights, withdrawn: Withdrawn) -> Iterator[Int64s]:
     """Pass a source's posts to the engine, and yield their clusters a table at a time."""
-    values, given = _weights(weights, source), None if withdrawn is None else _notices(withdrawn, source)
-    absent, blanked = source.withdrawn(), source.blanked()
-    _withdraw_earlier(engine, absent, is_final=False)
-    length, done = source.known_length(), 0
-    total = None if length is None else engine.arrivals + length
-    # Finding retweets by their text can wait for a query, which has few posts to look at.
-    says_more = length is None or not set(source.names()).issubset(COLUMNS)
-    for posts in source.batches(POSTS.names if says_more else COLUMNS, need_times=True, keep=False):
-        start, done, notices = done, done + len(posts), None
+    values = _weights(weights, source)
+    given = None if withdrawn is None else _notices(withdrawn, source)
+    _withdraw_earlier(engine, source.withdrawn)
+    total = engine.arrivals + len(source)
+    says_more = not set(source.names()).issubset(COLUMNS)  # an update of one post pays for every column
+    start = 0
+    for posts in source.batches(POSTS.names if says_more else COLUMNS):
+        source.check_times()
+        stop = start + len(posts)
+        notices = None
         if given is not None:
             ids, positions = given
-            own = (positions >= start) & ((positions < done) | (done == length))
-            notices = _among(posts, engine.arrivals, ids.filter(own), positions[own] - start) if own.any() else None
-        if len(absent):
-            absent = absent.filter(pc.invert(pc.is_in(absent, posts["id"])))
-        blank = np.isin(np.arange(start, done), blanked) if len(blanked) else None
-        yield engine.update(posts, None if values is None else values[start:done], notices, blank, total)
-    _withdraw_earlier(engine, absent, is_final=True)  # the source has no new version of these
+            inside = (positions >= start) & ((positions < stop) | (stop == len(source)))
+            if inside.any():
+                notices = _among(posts, engine.arrivals, ids.filter(inside), positions[inside] - start)
+        blank = np.isin(np.arange(start, stop), source.blanked) if len(source.blanked) else None
+        yield engine.update(posts, None if values is None else values[start:stop], notices, blank, total)
+        start = stop

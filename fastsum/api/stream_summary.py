@@ -47,7 +47,7 @@ def _labelled(kept: Kept, documents: Documents, picks: Selection) -> _Lines:
 def _digest(posts: Range, k: int, stop_words: StopWords) -> _Lines:
     kept = posts.sample(k)
     weights = kept.weights if (kept.weights != kept.weights[:1]).any() else None
-    scope, settings = Scope(Corpus.of(kept.posts)), DEFAULTS if kept.is_exact else _OF_A_SAMPLE
+    scope, settings = Scope(Corpus(kept.posts)), DEFAULTS if kept.is_exact else _OF_A_SAMPLE
     found = outline(
         Question(scope, min(k, MOST_LINES), None, weights, kept.counts, stop_words=stop_words, settings=settings)
     )

@@ -12,14 +12,14 @@ from fastsum._util.arrays import Int64s
 from fastsum.api.history import Every, History, Wanted
 from fastsum.api.narrowing import Narrowing, narrow, within
 from fastsum.api.request import Request
-from fastsum.corpus.origin import Origin
+from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.scope import Scope
 from fastsum.events.choice import opening_sizes
 from fastsum.events.event import Entry
 from fastsum.events.replay import Replay
 from fastsum.events.stories import Stories
 from fastsum.events.volumes import SIZES, Volumes
-from fastsum.io import Tweets
+from fastsum.io import Origin, Tweets
 from fastsum.results.summary import Summary
 from fastsum.results.timeline import Timeline
 
@@ -39,7 +39,7 @@ class CorpusHistory(History):
 
     @cached_property
     def _scope(self) -> Scope:
-        return narrow(self._origin.corpus(), **self._subject)
+        return narrow(Corpus.reopen(self._origin), **self._subject)
 
     @property
     def timezone(self) -> tzinfo:

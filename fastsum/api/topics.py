@@ -51,8 +51,8 @@ class _Asker:
         found = outline(Question(scope, _topic_count(k), settings=_SETTINGS, **asked))
         (lines,) = Request("digest", True, 1, contrast=self.contrast).results(scope, [None], [found], [*scope.notes])
         corpus, trend = scope.corpus, Trend.of(scope, found.labels, len(lines))
-        origin = corpus.origin.with_corpus(corpus)
-        return Topics(lines, found.model, trend, corpus.timezone, origin, replace(self, contrast=False))
+        asker = replace(self, contrast=False)
+        return Topics(lines, found.model, trend, corpus.timezone, corpus.origin, asker, scope.repeats, corpus)
 
 
 def topics(

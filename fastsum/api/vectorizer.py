@@ -16,8 +16,8 @@ from scipy import sparse
 from fastsum._util.arguments import whole_number
 from fastsum._util.arrays import Array, Bools, Int32s, Int64s
 from fastsum._util.errors import InputError
+from fastsum.api.reading import open_posts
 from fastsum.corpus.ngrams import AllNgrams, KnownNgrams, spell_ngrams, without_words
-from fastsum.io import open_source
 from fastsum.kernels.scipy_matrix import to_scipy
 from fastsum.kernels.sparse import Csr, Tokens
 from fastsum.text.stop_words import StopWords, find_stop_words, possible_stop_words
@@ -306,7 +306,7 @@ def _texts(posts: Any) -> pa.Array | pa.ChunkedArray:
             return pa.array(posts, pa.large_string(), from_pandas=True)
         except (pa.ArrowException, UnicodeError):
             pass  # the readers know what to do with records, or what to say
-    batches = open_source(posts).batches(["text"])
+    batches = open_posts(posts).batches(["text"])
     return pa.chunked_array(
         [chunk.cast(pa.large_string()) for batch in batches for chunk in batch["text"].chunks], pa.large_string()
     )

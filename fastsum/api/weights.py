@@ -11,14 +11,15 @@ from numpy.typing import ArrayLike
 from fastsum._util.arguments import weight_array
 from fastsum._util.arrays import Floats
 from fastsum._util.errors import InputError
+from fastsum.api.reading import open_posts
 from fastsum.corpus.scope import Scope
-from fastsum.io import ReadOptions, Source, Tweets, open_source
+from fastsum.io import Posts, ReadOptions, Tweets
 from fastsum.io.columns import is_text
 from fastsum.io.values import as_counts, stated
 from fastsum.methods.social import ETA, GAMMA, PHI, fill_with_median, social_weights
 
 
-def column_numbers(posts: Source | Scope, name: str) -> Floats:
+def column_numbers(posts: Posts | Scope, name: str) -> Floats:
     """A column as floats, with NaN for null."""
     column = posts.column(name)
     try:
@@ -36,7 +37,7 @@ def social_scores(
     tweets: Tweets, *, eta: float = ETA, phi: float = PHI, gamma: float = GAMMA, **options: Unpack[ReadOptions]
 ) -> Floats:
     """Each post's CrowdExp score times its retweet score: `weights="social"`, with the paper's parameters open."""
-    source = open_source(tweets, **options)
+    source = open_posts(tweets, **options)
     followers, retweets = (column_numbers(source, name) for name in ("followers", "retweets"))
     return social_weights(followers, retweets, logging.getLogger("fastsum").warning, eta, phi, gamma)
 

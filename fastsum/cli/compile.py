@@ -19,12 +19,10 @@ def _summarize(posts: Path) -> object:
 
 
 def _follow(posts: Path) -> object:
-    import numpy as np
-
-    from fastsum.io import open_source
+    from fastsum.io import write_posts
 
     lines, state = posts.with_name("stream.jsonl"), posts.with_name("state")
-    open_source(posts).write(np.arange(POSTS), lines)
+    write_posts(posts, lines)
     (stream := fastsum.Stream()).update(lines)
     stream.save(state)
     return stream.timeline()

@@ -14,7 +14,7 @@ _WARM_UP = 5000
 
 
 def _answers(posts: object) -> "tuple[fastsum.Summary, fastsum.Timeline]":
-    corpus = fastsum.Corpus.of(posts)
+    corpus = fastsum.Corpus(posts)
     summary = fastsum.summarize(corpus)
     summary.to_arrow()
     return summary, fastsum.timeline(corpus)
@@ -32,18 +32,16 @@ def demo(posts: int, output: Path | None, threads: int | None) -> None:
       fastsum demo
       fastsum demo -o tweets.parquet
     """
-    import numpy as np
-
-    from fastsum.io import open_source
+    from fastsum.io import write_posts
 
     say(f"Generating {posts:,} synthetic posts about a week in a made-up city.")
     with working(threads):
-        source = open_source(fastsum.datasets.generate(posts))
+        table = fastsum.datasets.generate(posts)
         if output:
-            source.write(np.arange(posts), output)
-        _answers(source.take(np.arange(min(posts, _WARM_UP))))  # so that compiling is not timed
+            write_posts(table, output)
+        _answers(table[:_WARM_UP])  # so that compiling is not timed
         start = time.perf_counter()
-        summary, events = _answers(source)
+        summary, events = _answers(table)
         seconds = time.perf_counter() - start
     ending = f"\nSummarized {posts:,} synthetic posts, and found their events, in {seconds:.1f} s."
     print_text(summary, "", events, ending)

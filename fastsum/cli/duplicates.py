@@ -47,8 +47,8 @@ def duplicates(
     """
     options = shared.given(options)
     with working(threads):
-        source = shared.opened(tweets, options, output)
-        found = fastsum.duplicates(source, **options)
+        shared.check_output(output, tweets)
+        found = fastsum.duplicates(tweets, **options)
         say_notes(found.notes)
         if output:
             found.write(output, exact=exact)

@@ -13,10 +13,13 @@ from fastsum.cli.status import say, working
 
 @click.command()
 @shared.files
-@click.option("-o", "--output", type=Path, required=True, help="The index to write, such as dump.index.")
+@click.option("-o", "--output", type=Path, help="The index to write, such as dump.index.")
+@click.option("--add-to", type=Path, metavar="INDEX", help="Add to this index what it lacks of FILE, instead.")
 @shared.reading
 @shared.threads
-def index(tweets: str | list[Path], output: Path, threads: int | None, **options: Any) -> None:
+def index(
+    tweets: str | list[Path], output: Path | None, add_to: Path | None, threads: int | None, **options: Any
+) -> None:
     """Read posts once, so that later questions are quick.
 
     FILE is a file of posts, a folder, a glob or - for standard input. The posts need not fit in memory. Every command
@@ -26,7 +29,12 @@ def index(tweets: str | list[Path], output: Path, threads: int | None, **options
     Examples:
       fastsum index 'dump/*.jsonl.gz' -o dump.index
       fastsum summarize dump.index --about 'masks OR ppe'
+      fastsum index today.jsonl.gz --add-to dump.index
     """
+    path = output or add_to
+    if path is None or (output and add_to):
+        raise click.UsageError("Give either --output for a new index, or --add-to for one that is there.")
     with working(threads):
-        corpus = fastsum.Corpus.index(tweets, output, **shared.given(options))
-    say(f"Wrote the index of {counted(len(corpus), 'post')} to {output}.")
+        corpus = fastsum.Corpus.index(tweets, path, add=path is add_to, **shared.given(options))
+    if output:
+        say(f"Wrote the index of {counted(len(corpus), 'post')} to {output}.")

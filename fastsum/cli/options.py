@@ -10,7 +10,6 @@ import fastsum
 
 if TYPE_CHECKING:
     from fastsum import Stream
-    from fastsum.io import Source
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -137,11 +136,9 @@ def saved_stream(tweets: str | list[Path], options: dict[str, Any], *allowed: st
     return stream
 
 
-def opened(tweets: str | list[Path], options: dict[str, Any], output: Path | None) -> "Source":
-    """Open the input with the options for reading, which are taken out. A bad `output` is refused before any work."""
-    from fastsum.io import open_source, pop_read_options
+def check_output(output: Path | None, *inputs: str | list[Path]) -> None:
+    """Refuse a bad `output`, if there is one, before any work."""
+    import fastsum.io
 
-    source = open_source(tweets, **pop_read_options(options))
     if output:
-        source.check_output(output)
-    return source
+        fastsum.io.check_output(output, *inputs)

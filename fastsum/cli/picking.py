@@ -105,23 +105,22 @@ def subset(
     import numpy as np
 
     from fastsum._util.arrays import distinct
-    from fastsum.io import open_source
+    from fastsum.io import pop_read_options
 
     options = shared.given(options)
     with working(threads):
-        if earlier := [Path(name) for name in options.pop("given")]:
-            options["given"] = open_source(earlier, text=options.get("text"))
-        source = shared.opened(tweets, options, output)
-        if output:
-            if format != "text" and format not in output.name.lower():
-                raise fastsum.InputError(f"--format {format} does not suit {output}: -o goes by the file's extension")
-            if earlier:
-                options["given"].check_output(output)
-        groups = _groups(fastsum.subset(source, **options))
+        earlier = [Path(name) for name in options.pop("given")]
+        shared.check_output(output, tweets, earlier)
+        if output and format != "text" and format not in output.name.lower():
+            raise fastsum.InputError(f"--format {format} does not suit {output}: -o goes by the file's extension")
+        reading = pop_read_options(options)
+        fastsum.subset([], **options)  # refuses a bad option before the posts are read
+        corpus = fastsum.Corpus(tweets, **reading)
+        groups = _groups(fastsum.subset(corpus, given=earlier or None, **options))
         if output:
             rows = distinct(np.concatenate([np.empty(0, np.int64), *(summary.rows for summary in groups.values())]))
-            source.write(rows, output, "csv" if format == "csv" else None, exact=exact)
-            say(f"Wrote {len(rows):,} of {len(source):,} posts to {output}.")
+            corpus.write(rows, output, "csv" if format == "csv" else None, exact=exact)
+            say(f"Wrote {len(rows):,} of {len(corpus):,} posts to {output}.")
             return
     if format == "text":
         lines = (readable(text) + "\n" for summary in groups.values() for text in summary.texts)

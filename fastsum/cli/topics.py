@@ -46,8 +46,8 @@ def topics(
     """
     options = shared.given(options)
     with working(threads):
-        source = shared.opened(tweets, options, output)
-        found = fastsum.topics(source, **options)
+        shared.check_output(output, tweets)
+        found = fastsum.topics(tweets, **options)
         found = found if zoom is None else found.zoom(zoom)
         table = found.over_time(over_time) if over_time else found.to_arrow()
         if output:

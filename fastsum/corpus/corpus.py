@@ -2,11 +2,10 @@
 
 import io
 import os
-import weakref
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from datetime import tzinfo
-from typing import IO, Any, TypeVar, Unpack, cast
+from typing import Any, Self, TypeVar, Unpack
 
 import numpy as np
 import pyarrow as pa
@@ -15,132 +14,150 @@ from fastsum._util.arguments import time_zone
 from fastsum._util.arrays import Array, Int64s, even_rows
 from fastsum._util.errors import InputError
 from fastsum._util.wording import counted
-from fastsum._util.workers import current_workers
 from fastsum.corpus.documents import Documents, renumbered
+from fastsum.corpus.growth import add_posts, only_writer, open_unread, staleness
 from fastsum.corpus.hashing import hash_strings
-from fastsum.corpus.index import build_index, mapped_shards, mapped_words, temporary_index, write_index
-from fastsum.corpus.origin import Origin
-from fastsum.corpus.repeats import repeated_rows
+from fastsum.corpus.index import Index
+from fastsum.corpus.index_file import VERSION, IndexFile
+from fastsum.corpus.indexing import build_index, reads_on_workers, temporary_index, write_store
+from fastsum.corpus.repeats import Repeats
 from fastsum.corpus.shard import Shard as Shard
-from fastsum.corpus.shard import cut, gather_tokens, shard_column, split
-from fastsum.io import COLUMNS, ReadOptions, Source, Tweets, atomic_path, open_source
-from fastsum.io.held import HELD, Held, Indexed, InMemory
-from fastsum.io.index import IndexFile
-from fastsum.io.inputs import Inputs
+from fastsum.corpus.shard import gather_posts, gather_tokens, shard_table
+from fastsum.corpus.store import MemoryStore, Store, store_in_memory
+from fastsum.io import COLUMNS, Origin, Posts, ReadOptions, Source, Tweets, atomic_path, open_source
+from fastsum.io.atomic import check_not_input, check_writable
+from fastsum.io.columns import take_rising
+from fastsum.io.messages import held_messages
+from fastsum.io.opening import index_path
+from fastsum.io.origin import IndexName
+from fastsum.io.outputs import input_files
+from fastsum.io.schema import BATCH_POSTS, TYPES, check_options, check_rows, log, no_posts
+from fastsum.io.spools import MemorySpool
+from fastsum.io.values import reordered
 from fastsum.kernels.rows import take_tokens
 from fastsum.kernels.sparse import Tokens
 from fastsum.text.stems import stems_of
-from fastsum.text.tokenizer import Tokenizer
 
 Value = TypeVar("Value")
 
 _LANGUAGE_SAMPLE = 2000
+_STALE = "The index is older than its input, so this leaves out the latest posts, and may quote deleted ones."
 
 
-def _open(tweets: Tweets, options: ReadOptions) -> tuple[Source, str]:
-    """The posts, and the name of their time zone."""
-    source = open_source(tweets, **options)
-    own = tweets.origin.timezone if isinstance(tweets, Corpus) else source.options.get("timezone")
-    time_zone(zone := options.get("timezone") or own or "UTC")
-    return source, zone
+def _refuse_reading_options(options: ReadOptions, subject: str) -> None:
+    for option, value in options.items():
+        if value not in (None, False) and option != "timezone":
+            flag = option.replace("_", "-")
+            raise InputError(
+                f"{subject} has been read already, so {option}= (--{flag}) comes too late: make it with that"
+            )
 
 
-def _inputs(source: Source) -> Inputs:
-    return source.inputs if isinstance(source, Held) else Inputs.of(source)
-
-
-class Corpus:
+class Corpus(Posts):
     """Posts that are read and tokenized once. Every verb takes one in place of posts.
 
     It holds the posts' words and the six columns of `read`, so a question needs no input file. Other columns, and
     the whole records that `write` copies, come from the input for as long as that is unchanged.
     """
 
-    timezone: tzinfo
-    shards: list[Shard]
     origin: Origin
-    _posts: Source
-    _memos: dict[Hashable, Any]  # reading fills in tokens, words and repeats; an index gives them when asked
+    timezone: tzinfo
+    notes: tuple[str, ...]
+    """What the reader of any result should know."""
+    _store: Store
+    _memos: dict[Hashable, Any]
 
     def __init__(self, tweets: Tweets, **options: Unpack[ReadOptions]) -> None:
         """The arguments are those of `read`."""
-        self._start(tweets, options, hold=True)
+        check_options(options)
+        zone = options.get("timezone")
+        time_zone(zone or "UTC")
+        if (path := index_path(tweets)) is not None:
+            _refuse_reading_options(options, f"{os.fspath(path)} is an index, which")
+            tweets = Corpus.load(path)
+        if isinstance(tweets, Corpus):
+            _refuse_reading_options(options, "a Corpus")
+            tweets._check_unchanged()
+            self._hold(
+                tweets._store, tweets.origin.in_zone(zone or tweets.origin.timezone), tweets.notes, tweets._memos
+            )
+        elif reads_on_workers(tweets):
+            index = temporary_index(tweets, options)
+            self._hold(index, replace(index.origin, index=None))  # a result will outlive that file
+        else:
+            source = tweets if isinstance(tweets, Source) else open_source(tweets, MemorySpool(), **options)
+            store = store_in_memory(source)
+            self._hold(store, store.origin)
+
+    def _hold(
+        self, store: Store, origin: Origin, notes: tuple[str, ...] = (), memos: dict[Hashable, Any] | None = None
+    ) -> None:
+        self._store = store
+        self._memos = {} if memos is None else memos
+        self.origin = origin
+        self.timezone = time_zone(origin.timezone or "UTC")
+        self.notes = notes
 
     @classmethod
-    def of(cls, tweets: Tweets, **options: Unpack[ReadOptions]) -> "Corpus":
-        """For one call of a verb: a corpus as it is, or a new one that reads only the columns that it is asked for."""
-        if isinstance(tweets, Corpus) and _open(tweets, options)[1] == tweets.origin.timezone:
-            return tweets
+    def _holding(cls, store: Store, origin: Origin, notes: tuple[str, ...] = ()) -> Self:
         corpus = cls.__new__(cls)
-        corpus._start(tweets, options, hold=False)
+        corpus._hold(store, origin, notes)
         return corpus
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Corpus":
-        """Open an index. It is memory-mapped, so only what a question needs is read."""
-        return cls(Indexed(IndexFile.open(path)))
+        """Open an index. Only what a question needs is read. A warning says if its input has changed since."""
+        index = Index(IndexFile.open(path))
+        if (warning := staleness(index.origin)) is None:
+            return cls._holding(index, index.origin)
+        log.warning(warning)
+        return cls._holding(index, index.origin, (_STALE,))
 
     @classmethod
-    def index(cls, tweets: Tweets, path: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> "Corpus":
-        """Write the index of posts that need not fit in memory, and load it. The keywords are those of `read`."""
-        source, zone = _open(tweets, options)
-        if isinstance(tweets, Corpus) or isinstance(source, Indexed):
-            cls.of(tweets, **options).save(path)
+    def index(
+        cls, tweets: Tweets, path: str | os.PathLike[str], *, add: bool = False, **options: Unpack[ReadOptions]
+    ) -> "Corpus":
+        """Write the index of posts that need not fit in memory, and load it. Other keywords are those of `read`.
+
+        With `add`, the index at `path` grows by the posts that it has not read yet, and loses those that they withdraw.
+        """
+        check_options(options)
+        time_zone(options.get("timezone") or "UTC")
+        is_stored = isinstance(tweets, Corpus) or index_path(tweets) is not None
+        if add and is_stored:
+            raise InputError("a corpus or an index cannot be added to an index: add the files that it was made from")
+        if add:
+            _add_to_index(tweets, path, options)
+        elif is_stored:
+            cls(tweets, **options).save(path)
         else:
-            with atomic_path(path) as temporary, temporary.open("wb") as file:
-                build_index(file, source, zone, lambda inputs: inputs.check_output(path))
+            check_not_input(path, input_files(tweets))
+            with atomic_path(path) as temporary:
+                build_index(temporary, tweets, options, _folder_of(path))
         return cls.load(path)
 
-    def _start(self, tweets: Tweets, options: ReadOptions, hold: bool) -> None:
-        source, zone = _open(tweets, options)
-        if isinstance(tweets, Corpus):
-            vars(self).update(vars(tweets), timezone=time_zone(zone), origin=replace(tweets.origin, timezone=zone))
-            return
-        file = source.index if isinstance(source, Indexed) else None
-        index = (file.path, file.identity) if file and file.path else None
-        if (workers := current_workers()) and source.has_files:
-            source = temporary_index(source, zone, workers.folder)
-            source.inputs.may_grow = not hold
-        self._posts, self._memos, self.timezone, inputs = source, {}, time_zone(zone), _inputs(source)
-        if isinstance(source, Indexed):
-            self.shards = mapped_shards(source)
-        else:
-            tables = self._read(source, HELD if hold else ["id"])
-            ids = pa.concat_tables(tables)["id"]
-            self._memos["repeats"] = repeated_rows(lambda s: ids.slice(s.start, len(s)), self.shards, source.take)
-            inputs = inputs.after_reading(source, may_grow=not hold and not isinstance(source, Held))
-            if hold:
-                self._posts = InMemory(source, inputs, tables)
-        self.origin = Origin(inputs, zone, index, weakref.ref(self))
-
-    def _read(self, source: Source, kept: Sequence[str]) -> list[pa.Table]:
-        """Tokenize the posts, and return their batches with the `kept` columns, which are decoded beside the text."""
-
-        def texts() -> Iterator[pa.ChunkedArray]:
-            for table in source.batches(list(dict.fromkeys([*kept, "text"]))):
-                tables.append(table.select(kept))
-                yield table["text"]
-
-        tokenizer, tables = Tokenizer(), list[pa.Table]()
-        self._memos["tokens"] = tokenizer.encode_all(texts(), source.known_length())
-        self._memos["words"] = tokenizer.words()
-        self.shards = cut(self._memos["tokens"], self.word_hashes)
-        return tables
+    @classmethod
+    def reopen(cls, origin: Origin) -> "Corpus":
+        """The corpus that a result came from: its index is loaded, or else its files are read again."""
+        if origin.index:
+            return _reload(origin.index, origin.timezone)
+        if len(origin.inputs) > 1:
+            raise InputError("these posts came from a copy of an index, which is gone: ask the index again")
+        with held_messages():
+            return cls._holding(store_in_memory(origin.inputs[0].reopen(MemorySpool())), origin)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an index for `load`, atomically, and never over an input."""
         self.origin.check_output(path)
         with atomic_path(path) as temporary, temporary.open("wb") as file:
-            self._write(file)
-
-    def _write(self, file: IO[bytes]) -> None:
-        write_index(file, self._posts, self.origin.inputs, self.shards, self.words, self.repeats, self.origin.timezone)
+            write_store(file, self._store, self.origin, _folder_of(path))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A loaded index is pickled as its path, and any other corpus as the bytes of its index."""
         if self.origin.index:
-            return reload, (*self.origin.index, self.origin.timezone)
-        self._write(file := io.BytesIO())
+            return _reload, (self.origin.index, self.origin.timezone)
+        file = io.BytesIO()
+        write_store(file, self._store, self.origin, os.getcwd())
         return _from_bytes, (file.getvalue(),)
 
     def __deepcopy__(self, _: object) -> "Corpus":
@@ -155,14 +172,13 @@ class Corpus:
     def __repr__(self) -> str:
         return f"<Corpus: {counted(len(self), 'post')}, {counted(len(self.words), 'different word')}>"
 
-    def __fastsum_source__(self) -> Source:
-        if isinstance(self._posts, Indexed):
-            self._posts.index.check_unchanged()
-        return self._posts.in_zone(self.origin.timezone) if isinstance(self._posts, Held) else self._posts
-
     def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
         """The six columns, for whatever takes an Arrow table."""
-        return pa.table({name: self.column(name) for name in COLUMNS}).__arrow_c_stream__(requested_schema)
+        return pa.concat_tables(self.batches()).__arrow_c_stream__(requested_schema)
+
+    def _check_unchanged(self) -> None:
+        if isinstance(self._store, Index):
+            self._store.file.check_unchanged()
 
     def memo(self, key: Hashable, work: Callable[[], Value]) -> Value:
         """What `work` returns, kept for later questions. It should not refer to the corpus, or depend on its zone."""
@@ -172,13 +188,38 @@ class Corpus:
         return value
 
     @property
+    def shards(self) -> list[Shard]:
+        return self._store.shards
+
+    @property
     def words(self) -> pa.Array:
         """The word of each number in `tokens`."""
-        return self.memo("words", lambda: mapped_words(cast(Indexed, self._posts).index))
+        return self._store.words
 
     @property
     def word_hashes(self) -> Int64s:
-        return self.memo("word hashes", lambda: hash_strings(self.words))
+        return self._store.word_hashes
+
+    @property
+    def repeats(self) -> Repeats:
+        """The rows that hold a post for a second time. A question counts each post once."""
+        return self._store.repeats
+
+    @property
+    def blanked(self) -> Int64s:
+        return self.origin.blanked
+
+    @property
+    def withdrawn(self) -> pa.Table:
+        return self._store.withdrawn
+
+    @property
+    def timezone_name(self) -> str | None:
+        return self.origin.timezone
+
+    @property
+    def text_field(self) -> str | None:
+        return self.origin.inputs[0].text_field
 
     def stem_hashes(self, numbers: Array, language: str) -> Int64s:
         """Equal for those of these words that are forms of one word. Each is stemmed once, when first asked for."""
@@ -198,65 +239,85 @@ class Corpus:
         return self.memo("language", guess)
 
     def names(self) -> list[str]:
-        """The input's own column names."""
-        return self._posts.names()
+        return self._store.names
+
+    def is_stored(self, name: str) -> bool:
+        """Whether a caller's name for a column means one that the shards hold, and not one of the input's own."""
+        return name in TYPES
 
     def column(self, name: str) -> pa.ChunkedArray:
         """One of the six columns, "retweeted", or one of the input's own."""
-        return self._posts.column(name)
+        if self.is_stored(name):
+            return pa.chunked_array(
+                [chunk for shard in self.shards for chunk in shard.column(name).chunks], TYPES[name]
+            )
+        self.origin.check()
+        return self.memo(("column", name), lambda: self.origin.column(name))
+
+    def check_times(self) -> None:
+        if self._store.time_fault:
+            raise InputError(self._store.time_fault)
 
     def times(self) -> pa.ChunkedArray:
         """`created_at`, for jobs that need times: refuses a time column that is there and cannot be read."""
-        return self._posts.times()
+        self.check_times()
+        return self.column("created_at")
 
-    def by_shard(self, name: str) -> Callable[[Shard], pa.ChunkedArray]:
-        """A function that any thread may call for a shard's part of a column. Of an index, no more is read.
-
-        It pickles if this is an index and the column is a standard one.
-        """
-        posts = self._posts
-        if isinstance(posts, Held) and name in HELD:
-            return shard_column(posts, name)
-        column = self.column(name)
-        return lambda shard: column.slice(shard.start, len(shard))
-
-    def times_by_shard(self) -> Callable[[Shard], pa.ChunkedArray]:
-        """As `by_shard`, and refusing as `times` does."""
-        (self._posts.check_times if isinstance(self._posts, Held) else self.times)()
-        return self.by_shard("created_at")
+    def batches(self, columns: Sequence[str] = COLUMNS) -> Iterator[pa.Table]:
+        if not self.shards:
+            yield no_posts(columns)
+            return
+        at_once = max(1, BATCH_POSTS // len(self.shards[0]))
+        for first in range(0, len(self.shards), at_once):
+            yield pa.concat_tables(shard_table(shard, columns) for shard in self.shards[first : first + at_once])
 
     def take(self, rows: Array, columns: Sequence[str] = COLUMNS) -> pa.Table:
-        """These posts, in this order."""
-        return self._posts.take(rows, columns)
+        """These posts, in this order. The columns are any that `column` gives."""
+        rows = check_rows(rows, len(self))
+        if all(map(self.is_stored, columns)):
+            return gather_posts(self.shards, rows, columns)
+        rising, order = np.unique(rows, return_inverse=True)
+        return reordered(pa.table({name: take_rising(self.column(name), rising) for name in columns}), order)
 
     def tokens(self, rows: Array | None = None) -> Tokens:
         """A copy of the words of these posts in this order. Or those of all posts, which must not be changed."""
+        store = self._store
+        if isinstance(store, MemoryStore):
+            return store.tokens if rows is None else take_tokens(store.tokens, check_rows(rows, len(self)))
         if rows is None:
-            return self.memo("tokens", lambda: gather_tokens(self.shards, None))
-        rows = np.asarray(rows, np.int64)
-        if len(self) <= rows.max(initial=-1) or rows.min(initial=0) < 0:
-            raise InputError(f"rows must be at least 0 and below the number of posts, {len(self):,}")
-        return take_tokens(self.tokens(), rows) if "tokens" in self._memos else gather_tokens(self.shards, rows)
+            return self.memo("tokens", lambda: gather_tokens(self.shards, np.arange(len(self))))
+        return gather_tokens(self.shards, check_rows(rows, len(self)))
 
-    def split(self, rows: Int64s) -> list[tuple[Shard, Int64s]]:
-        """Each shard that has some of these rising rows, and their numbers within it."""
-        return split(self.shards, rows)
-
-    @property
-    def repeats(self) -> Int64s:
-        """The rows with the id and the words of an earlier one. They count in no result."""
-        return self.memo("repeats", lambda: cast(Indexed, self._posts).rows("repeats"))
-
-    @property
-    def blanked(self) -> Int64s:
-        """The rows of a table in memory that hold a private or deleted post. They count in no result."""
-        return self._posts.blanked()
+    def write(
+        self, rows: Array, path: str | os.PathLike[str], format: str | None = None, *, exact: bool = False
+    ) -> None:
+        """Write the records of these rows whole, in input order, as `Summary.write` does those of its picks."""
+        self.origin.write(rows, path, format, exact=exact)
 
 
-def reload(path: str, identity: tuple[int, int], timezone: str | None = None) -> Corpus:
-    """Load an index again, unless it has been replaced by another."""
-    return Corpus(Indexed(IndexFile.reopen(path, identity)), timezone=timezone)
+def _folder_of(path: str | os.PathLike[str]) -> str:
+    return str(check_writable(path).parent)
+
+
+def _add_to_index(tweets: Tweets, path: str | os.PathLike[str], options: ReadOptions) -> None:
+    index = Index(IndexFile.open(path))
+    if index.file.version < VERSION:
+        with only_writer(path), atomic_path(path) as temporary, temporary.open("wb") as upgraded:
+            write_store(upgraded, index, index.origin, _folder_of(path))
+    with only_writer(path) as file:
+        index = Index(IndexFile.open(path))
+        source = open_unread(tweets, options, index.origin)
+        if source is None:
+            log.info(f"{os.fspath(path)} has all these posts already")
+        else:
+            add_posts(file, index, source)
+
+
+def _reload(location: IndexName, timezone: str | None) -> Corpus:
+    index = Index(IndexFile.reopen(location))
+    return Corpus._holding(index, index.origin.in_zone(timezone))
 
 
 def _from_bytes(data: bytes) -> Corpus:
-    return Corpus(Indexed(IndexFile(data, "this pickled Corpus")))
+    index = Index(IndexFile(pa.BufferReader(data), "this pickled Corpus"))
+    return Corpus._holding(index, index.origin)

@@ -1,40 +1,44 @@
-"""Write a corpus to an index, shard by shard, and map its shards again. docs/questions.md has the format."""
+"""A corpus's store on disk, from which a question reads only the blocks that it needs."""
 
-import math
 import os
-import tempfile
-import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, nullcontext, suppress
-from functools import partial
-from typing import IO, Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fastsum._util.arrays import Int64s, read_only
-from fastsum._util.parallel import thread_map
-from fastsum._util.progress import report_progress
-from fastsum._util.workers import current_workers, executor, worker_map
-from fastsum.corpus import shard as sharding
 from fastsum.corpus.hashing import frozen_tokens, hash_strings
-from fastsum.corpus.repeats import repeated_rows
-from fastsum.corpus.shard import MemoryShard, Shard, shard_column
-from fastsum.io import Source
-from fastsum.io.columns import integers, numbers, whole
-from fastsum.io.held import HELD, Held, Indexed, time_fault
-from fastsum.io.index import Block, IndexFile, IndexWriter
-from fastsum.io.inputs import Inputs
-from fastsum.io.part import Part
-from fastsum.io.source import take_shares
-from fastsum.io.spools import spooled
+from fastsum.corpus.index_file import Blocks, IndexFile
+from fastsum.corpus.repeats import NO_REPEATS, Repeats, find_repeats
+from fastsum.corpus.shard import Shard
+from fastsum.io.columns import numbers, rows_by_piece, take_rising, whole
+from fastsum.io.notices import WITHDRAWALS, deletions
+from fastsum.io.origin import Input, Origin
+from fastsum.io.schema import BATCH_POSTS, FIELDS, RELATED_IDS, nulls
 from fastsum.kernels.sparse import Tokens
-from fastsum.text.hashtags import find_tags
-from fastsum.text.tokenizer import Tokenizer, string_buffers
+from fastsum.text.tokenizer import string_buffers
 
-_TEXT_POSTS = 1 << 12  # a block is checked whole, and a summary needs only a few texts
-_FEWEST_SEGMENTS, _SEGMENT_SHARDS = 64, 8
-_TOKENS = pa.large_list(pa.int32())
+TOKENS = pa.large_list(pa.int32())
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """The numbers by which an index's blocks are cut and checked."""
+
+    posts: int
+    words: int
+    shard_posts: int
+    text_posts: int  # in a block of texts. A block is read whole, and a summary needs only a few texts
+
+    def __post_init__(self) -> None:
+        if not (0 < self.text_posts <= self.shard_posts <= BATCH_POSTS and self.shard_posts % self.text_posts == 0):
+            raise ValueError("sizes that no index has")
+        if self.posts < 0 or not 0 <= self.words < 1 << 31:
+            raise ValueError("counts that no index has")
 
 
 def _from_list(posts: pa.ChunkedArray) -> Tokens:
@@ -43,17 +47,14 @@ def _from_list(posts: pa.ChunkedArray) -> Tokens:
     return frozen_tokens(Tokens(indptr, np.frombuffer(lists.buffers()[3] or b"", np.int32, len(lists.values))))
 
 
-def _to_list(tokens: Tokens) -> pa.Array:
-    ids = np.ascontiguousarray(tokens.ids[tokens.indptr[0] : tokens.indptr[-1]], np.int32)
-    values = pa.Array.from_buffers(pa.int32(), len(ids), [None, pa.py_buffer(ids)])
-    return pa.LargeListArray.from_arrays(integers(tokens.indptr - tokens.indptr[0]), values)
-
-
-class MappedShard(Shard):
-    def __init__(self, start: int, stop: int, index: IndexFile, number: int, words: int) -> None:
-        super().__init__(start, stop)
-        self._index, self._number, self._words = index, number, words
-        self.is_on_disk = index.path is not None
+class IndexShard(Shard):
+    def __init__(self, file: Blocks, sizes: Sizes, number: int) -> None:
+        start = number * sizes.shard_posts
+        super().__init__(start, min(start + sizes.shard_posts, sizes.posts))
+        self.number = number
+        self.is_on_disk = file.location is not None
+        self._file = file
+        self._sizes = sizes
 
     def _tokens(self, name: str, words: int) -> Tokens:
         def is_sound(posts: pa.ChunkedArray) -> bool:
@@ -62,211 +63,131 @@ class MappedShard(Shard):
             ids = _from_list(posts).ids
             return not len(ids) or bool(ids.view(np.uint32).max() < words)
 
-        return _from_list(self._index.block(name, self._number, _TOKENS, len(self), is_sound))
+        return _from_list(self._file.block(name, self.number, TOKENS, len(self), is_sound))
 
     @property
     def tokens(self) -> Tokens:
-        return self._tokens("tokens", self._words)
-
-    def tags(self, texts: object) -> tuple[Tokens, pa.Array]:
-        names = whole(self._index.block("tag_names", self._number, pa.large_string()))
-        return self._tokens("tags", len(names)), names
+        return self._tokens("tokens", self._sizes.words)
 
     @property
     def hashes(self) -> Int64s:
         def is_sound(hashes: pa.ChunkedArray) -> object:
             return hashes.num_chunks == 1 and numbers(hashes, -1).min() >= 0
 
-        hashes = self._index.block("hash", self._number, pa.int64(), len(self), is_sound)
+        hashes = self._file.block("hash", self.number, pa.int64(), len(self), is_sound)
         return read_only(np.frombuffer(hashes.chunk(0).buffers()[1], np.int64, len(self)))
 
+    def tags(self) -> tuple[Tokens, pa.Array]:
+        names = whole(self._file.block("tag_names", self.number, pa.large_string()))
+        return self._tokens("tags", len(names)), names
 
-def _word_count(index: IndexFile) -> int:
-    with index.checking("its footer"):
-        if not 0 <= (count := int(index.facts["words"])) < 1 << 31:
-            raise ValueError("more words than can be numbered")
-    return count
+    def id_range(self) -> list[str | None]:
+        """The first and the last of its ids in alphabetical order. Both are None if it has no id."""
+        return list(self._file.block("id_range", self.number, pa.string(), 2).to_pylist())
 
-
-def mapped_shards(posts: Indexed) -> list[Shard]:
-    step, words = posts.shard_posts, _word_count(posts.index)
-    starts = enumerate(range(0, len(posts), step))
-    return [MappedShard(start, min(start + step, len(posts)), posts.index, at, words) for at, start in starts]
-
-
-def mapped_words(index: IndexFile) -> pa.Array:
-    def are_words(words: pa.ChunkedArray) -> object:
-        return len(words) == _word_count(index) and np.diff(string_buffers(whole(words))[0]).all()
-
-    return whole(index.block("words", 0, pa.large_string(), is_sound=are_words))
-
-
-def _shard_tables(batches: Iterable[pa.Table], size: int) -> Iterator[pa.Table]:
-    """The posts, `size` at a time. Nothing is kept."""
-    rest = None
-    for table in batches:
-        rest = table if rest is None else pa.concat_tables([rest, table])
-        while len(rest) >= size:
-            yield rest.slice(0, size)
-            rest = rest.slice(size)
-    if rest is not None and len(rest):
-        yield rest
-
-
-def _blocks(text_posts: int, shard_and_posts: tuple[Shard, pa.Table]) -> list[Block]:
-    shard, posts = shard_and_posts
-    tags, names = shard.tags(None) if isinstance(shard, MappedShard) else find_tags(posts["text"])
-    own = {"tokens": _to_list(shard.tokens), "hash": integers(shard.hashes), "tags": _to_list(tags), "tag_names": names}
-    blocks = [Block.of(name, values) for name, values in own.items()]
-    for name in HELD:
-        step = text_posts if name == "text" else len(posts)
-        blocks += (Block.of(name, posts[name].slice(start, step)) for start in range(0, len(posts), step))
-    return blocks
-
-
-class _Writer(IndexWriter):
-    def __init__(self, file: IO[bytes], shard_posts: int) -> None:
-        super().__init__(file)
-        self.shard_posts, self._text_posts = shard_posts, math.gcd(shard_posts, _TEXT_POSTS)
-
-    def add_shards(self, shards: Iterable[tuple[Shard, pa.Table]]) -> None:
-        for blocks in thread_map(partial(_blocks, self._text_posts), shards, ahead=1):
-            self.add_blocks(blocks)
-
-    def finish(self, source: Source, inputs: Inputs, words: pa.Array, zone: str, path: str) -> dict[str, Any]:
-        """Add what is known once all posts are read, but for the repeats. Return the footer."""
-        self.add("words", words)
-        self.add("withdrawn", source.withdrawn())
-        self.add("blanked", integers(source.blanked()))
-        return {
-            "words": len(words),
-            "shard_posts": self.shard_posts,
-            "text_posts": self._text_posts,
-            "timezone": zone,
-            "time_fault": time_fault(source),
-            "names": source.names(),
-            "folder": os.path.dirname(os.path.abspath(path)),
-            "input": inputs.to_json(),
-        }
-
-
-def write_index(
-    file: IO[bytes],
-    source: Source,
-    inputs: Inputs,
-    shards: Sequence[Shard],
-    words: pa.Array,
-    repeats: Int64s,
-    zone: str,
-) -> None:
-    """Write posts that are tokenized already."""
-
-    def reported() -> Iterator[Shard]:
-        for shard in shards:
-            report_progress("Writing", shard.stop, inputs.posts)
-            yield shard
-
-    writer = _Writer(file, len(shards[0]) if shards else sharding.SHARD_POSTS)
-    writer.add_shards(zip(reported(), _shard_tables(source.batches(HELD, keep=False), writer.shard_posts), strict=True))
-    facts = writer.finish(source, inputs, words, zone, getattr(file, "name", ""))
-    writer.add("repeats", integers(repeats))
-    writer.commit(facts)
-
-
-def _tokenized(tables: Iterable[pa.Table], tokenizer: Tokenizer) -> Iterator[tuple[Shard, pa.Table]]:
-    start, word_hashes = 0, np.empty(0, np.int64)
-    for posts in tables:
-        known, tokens = len(tokenizer), tokenizer.encode(posts["text"])
-        if len(tokenizer) > len(word_hashes):
-            word_hashes = np.resize(word_hashes, 2 * len(tokenizer))
-        word_hashes[known : len(tokenizer)] = hash_strings(tokenizer.words(known))
-        yield MemoryShard(start, tokens, word_hashes), posts
-        start += len(posts)
-
-
-def _scratch(parent: str | None) -> "tempfile.TemporaryDirectory[str]":
-    """A folder that only this user can enter."""
-    return tempfile.TemporaryDirectory(prefix="fastsum-", dir=parent, ignore_cleanup_errors=True)
-
-
-def _write_segment(folder: str, shard_posts: int, shares: list[tuple[Part, range, Int64s]]) -> str:
-    """Index some whole shards' posts with a vocabulary of their own, and return the new file's path."""
-    rows = ((part, np.delete(np.arange(span.start, span.stop), gaps)) for part, span, gaps in shares)
-    handle, path = tempfile.mkstemp(".segment", dir=folder)  # a task may be run twice
-    with open(handle, "wb") as file:
-        writer, tokenizer, posts = _Writer(file, shard_posts), Tokenizer(), take_shares(rows, HELD)
-        writer.add_shards(_tokenized(_shard_tables([posts], shard_posts), tokenizer))
-        writer.add("words", tokenizer.words())
-        writer.commit({"words": len(tokenizer), "posts": len(posts), "blank": posts["text"].null_count})
-    return path
-
-
-def _join_segments(writer: _Writer, source: Source, tokenizer: Tokenizer, folder: str) -> None:
-    """Let the workers index the posts in segments, and copy those into one file with one numbering of the words."""
-
-    def shares(start: int) -> list[tuple[Part, range, Int64s]]:
-        """Each part's span of rows, and the places in it that are left out."""
+    def text_blocks(self, rows: Int64s) -> list[tuple[int, pa.ChunkedArray, Int64s]]:
+        """Each block of texts that has some of these rising rows: its number, its texts, and those rows within it."""
+        size = self._sizes.text_posts
         found = []
-        for part, own in source.shares(np.arange(start, min(start + step, total))):
-            is_gap = np.ones(own[-1] + 1 - own[0], np.bool_)
-            is_gap[own - own[0]] = False
-            found.append((part, range(own[0], own[-1] + 1), np.flatnonzero(is_gap)))
+        for piece, within in rows_by_piece(np.arange(0, len(self), size), rows):
+            number = self.start // size + piece
+            texts = self._file.block("text", number, pa.string(), min(size, len(self) - piece * size))
+            found.append((number, texts, within))
         return found
 
-    total, size, blank = len(source), writer.shard_posts, 0
-    step = size * int(np.clip(total // size // _FEWEST_SEGMENTS, 1, _SEGMENT_SHARDS))
-    starts = range(0, total, step)
-    paths = worker_map(partial(_write_segment, folder, size), list(map(shares, starts)))
-    for start, path in zip(starts, paths, strict=True):
-        segment = IndexFile.open(path)
-        numbers, posts = tokenizer.learn(mapped_words(segment)), segment.facts["posts"]
-        for at, first in enumerate(range(0, posts, size)):
-            indptr, ids = MappedShard(first, min(first + size, posts), segment, at, len(numbers)).tokens
-            writer.add("tokens", _to_list(Tokens(indptr, numbers.take(ids))))
-        for name in ("hash", "tags", "tag_names", *HELD):
-            writer.add_blocks(segment.stored(name))
-        blank += segment.facts["blank"]
-        with suppress(OSError):  # Windows keeps a file that is mapped
-            os.unlink(path)
-        report_progress("Writing", start + posts, total)
-    source.announce(total, blank)
+    def column(self, name: str) -> pa.ChunkedArray:
+        if name == "text":
+            blocks = self.text_blocks(np.arange(0, len(self), self._sizes.text_posts))
+            return pa.chunked_array([chunk for _, texts, _ in blocks for chunk in texts.chunks], pa.string())
+        if self._file.version == 1 and name in RELATED_IDS:
+            return pa.chunked_array([nulls(len(self), name)])
+        return self._file.block(name, self.number, FIELDS[name], len(self))
+
+    def take(self, name: str, rows: Int64s) -> pa.ChunkedArray:
+        if name != "text":
+            return super().take(name, rows)
+        taken = (take_rising(texts, within) for _, texts, within in self.text_blocks(rows))
+        return pa.chunked_array([chunk for texts in taken for chunk in texts.chunks], pa.string())
 
 
-def build_index(file: IO[bytes], source: Source, zone: str, check: Callable[[Inputs], object] = id) -> None:
-    """Read, tokenize and write posts. Memory holds a batch of them, the vocabulary, and some of the ids' hashes.
-
-    `check` is given the input as soon as its files are known.
-    """
-    writer, tokenizer, workers = _Writer(file, sharding.SHARD_POSTS), Tokenizer(), current_workers()
-    with ExitStack() as stack:
-        if workers and source.has_files:
-            folder = stack.enter_context(_scratch(workers.folder or os.path.dirname(file.name)))
-            source = spooled(source, folder)
-        source.withdrawn()  # looks through the input without keeping it, as naming a folder's files would
-        check(inputs := source.inputs if isinstance(source, Held) else Inputs.of(source))
-        if workers and source.has_files:
-            _join_segments(writer, source, tokenizer, folder)
-        else:
-            tables = _shard_tables(source.batches(HELD, keep=False), writer.shard_posts)
-            writer.add_shards(_tokenized(tables, tokenizer))
-        writer.commit(facts := writer.finish(source, inputs.after_reading(source), tokenizer.words(), zone, file.name))
-    del tokenizer
-    written = Indexed(IndexFile.open(file.name))
-    ids, shards = shard_column(written, "id"), mapped_shards(written)
-    with nullcontext() if source.has_files else executor(None):
-        writer.add("repeats", integers(repeated_rows(ids, shards, written.take)))
-    writer.commit(facts)
+def shards_of(file: Blocks, sizes: Sizes) -> list[IndexShard]:
+    return [IndexShard(file, sizes, number) for number in range(file.count("tokens"))]
 
 
-def temporary_index(source: Source, zone: str, parent: str | None) -> Indexed:
-    """An index of these posts that is deleted once nothing uses it."""
-    folder = _scratch(parent)
-    try:
-        with open(os.path.join(folder.name, "index"), "wb") as file:
-            build_index(file, source, zone)
-        index = IndexFile.open(file.name)
-    except BaseException:
-        folder.cleanup()
-        raise
-    weakref.finalize(index, folder.cleanup)
-    return Indexed(index)
+def _whole_column(
+    file: IndexFile, name: str, kind: pa.DataType, is_sound: Callable[[pa.ChunkedArray], object] | None = None
+) -> pa.Array:
+    """All blocks of a column that is not cut by shards. Each addition to the index has appended one."""
+    blocks = [file.block(name, number, kind) for number in range(file.count(name))]
+    values = pa.chunked_array([chunk for block in blocks for chunk in block.chunks], kind)
+    if not blocks or (is_sound is not None and not is_sound(values)):
+        raise file.damaged(f"its column {name} has values that no index has")
+    return whole(values)
+
+
+def words_of(file: IndexFile, sizes: Sizes) -> pa.Array:
+    def are_words(words: pa.ChunkedArray) -> object:
+        return len(words) == sizes.words and np.diff(string_buffers(whole(words))[0]).all()
+
+    return _whole_column(file, "words", pa.large_string(), are_words)
+
+
+def _footer_of_version_1(facts: dict[str, Any]) -> dict[str, Any]:
+    """It had one input, and knew only that one's files."""
+    only = facts["input"] | {"text_field": None, "patterns": [], "passed": []}
+    return facts | {"inputs": [only], "posts": only["posts"]}
+
+
+class Index:
+    """A `Store`. It reads each of its parts when that is first asked for."""
+
+    def __init__(self, file: IndexFile) -> None:
+        self.file = file
+        with file.checking("its footer"):
+            facts = _footer_of_version_1(file.facts) if file.version == 1 else file.facts
+            self.sizes = Sizes(**{name: int(facts[name]) for name in Sizes.__dataclass_fields__})
+            self.names = list(map(str, facts["names"]))
+            self.time_fault: str | None = facts["time_fault"] and str(facts["time_fault"])
+            folder = os.path.dirname(file.location.path) if file.location else facts["folder"]
+            inputs = [Input.from_json(input, facts["folder"], folder) for input in facts["inputs"]]
+            if file.count("tokens") != len(range(0, self.sizes.posts, self.sizes.shard_posts)):
+                raise ValueError("another number of shards")
+            if sum(input.posts for input in inputs) != self.sizes.posts or not inputs:
+                raise ValueError("another number of posts")
+            self.origin = Origin(
+                inputs, facts["timezone"] and str(facts["timezone"]), self._rising_rows("blanked"), file.location
+            )
+        self.shards: list[Shard] = [*shards_of(file, self.sizes)]
+
+    def _rising_rows(self, name: str) -> Int64s:
+        def is_sound(rows: pa.ChunkedArray) -> object:
+            return (np.diff(numbers(rows, -1), prepend=-1, append=self.sizes.posts) > 0).all()
+
+        return numbers(_whole_column(self.file, name, pa.int64(), is_sound))
+
+    @cached_property
+    def words(self) -> pa.Array:
+        return words_of(self.file, self.sizes)
+
+    @cached_property
+    def word_hashes(self) -> Int64s:
+        return hash_strings(self.words)
+
+    @cached_property
+    def repeats(self) -> Repeats:
+        def are_earlier(firsts: pa.ChunkedArray) -> object:
+            return len(firsts) == len(rows) and ((numbers(firsts, -1) >= 0) & (numbers(firsts) < rows)).all()
+
+        rows = self._rising_rows("repeats")
+        if self.file.version == 1:  # it does not say what they repeat
+            return find_repeats(self.shards) if len(rows) else NO_REPEATS
+        return Repeats(rows, numbers(_whole_column(self.file, "repeat_firsts", pa.int64(), are_earlier)))
+
+    @cached_property
+    def withdrawn(self) -> pa.Table:
+        if self.file.version == 1:  # it lists the edited posts among the deleted ones, and holds their new versions
+            ids = _whole_column(self.file, "withdrawn", pa.string())
+            held = [chunk for shard in self.shards if len(ids) for chunk in shard.column("id").chunks]
+            return deletions(ids.filter(pc.invert(pc.is_in(ids, pa.chunked_array(held, pa.string())))))
+        notices = _whole_column(self.file, "withdrawn", pa.struct(WITHDRAWALS))
+        return pa.table(notices.flatten(), schema=WITHDRAWALS)

@@ -10,7 +10,6 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum._jit.decorators import kernel
@@ -20,10 +19,10 @@ from fastsum._util.parallel import map_jobs, map_ranges
 from fastsum.corpus.copies import find_slot, first_with_hash
 from fastsum.corpus.hashing import hash_ranges, hash_strings, hashes_between
 from fastsum.corpus.prefixes import HEAD, longest_versions
+from fastsum.corpus.row_set import RowSet, folded
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
-from fastsum.corpus.shares import Shares, folded
-from fastsum.io.columns import numbers, take_rising
+from fastsum.io.columns import numbers
 from fastsum.kernels.heap import Heap, heap_push, heap_replace, new_heap
 from fastsum.text.form import Form, read_form
 
@@ -101,23 +100,17 @@ def positions(hashes: Int64s, known: Int64s) -> Int32s:
     return Lookup.of(known).positions(hashes)
 
 
-class Users:
+def user_hashes(shard: Shard, rows: Int64s) -> Int64s:
     """For `Scope.map`: a hash of each post's account, whatever its case, or 0."""
-
-    def __init__(self, scope: Scope) -> None:
-        self._users = scope.corpus.by_shard("user")
-
-    def __call__(self, shard: Shard, rows: Int64s) -> Int64s:
-        users = self._users(shard)
-        return hash_strings(pc.ascii_lower(users if len(rows) == len(shard) else take_rising(users, rows)))
+    return hash_strings(pc.ascii_lower(shard.take("user", rows)))
 
 
-def _times(times: Callable[[Shard], pa.ChunkedArray], shard: Shard, rows: Int64s) -> Int64s:
-    return numbers(times(shard), _NEVER)[rows]
+def _times(shard: Shard, rows: Int64s) -> Int64s:
+    return numbers(shard.column("created_at"), _NEVER)[rows]
 
 
 def _all_times(scope: Scope) -> Int64s:
-    return scope.gather(partial(_times, scope.corpus.by_shard("created_at")), np.int64)
+    return scope.gather(_times, np.int64)
 
 
 class _Ranked(NamedTuple):
@@ -141,15 +134,15 @@ def _ranked(hashes: Int64s, count: int, seed: int) -> _Ranked:
     return _Ranked(heap.keys[: heap.size[0]], heap.items[: heap.size[0]])
 
 
-def _rank_range(shares: Shares, count: int, seed: int, ends: tuple[int, int]) -> _Ranked:
+def _rank_range(row_set: RowSet, count: int, seed: int, ends: tuple[int, int]) -> _Ranked:
     """As `_ranked`, of the texts in one range of hashes. All copies of a text are in the same range."""
-    pieces = (s.shard.hashes if s.chosen is None else s.shard.hashes[s.rows()] for s in shares.each)
-    return _ranked(hashes_between(pieces, len(shares), *ends), count, seed)
+    pieces = (s.shard.hashes if s.chosen is None else s.shard.hashes[s.rows()] for s in row_set.parts)
+    return _ranked(hashes_between(pieces, len(row_set), *ends), count, seed)
 
 
 def _rank_scope(scope: Scope, count: int, seed: int) -> _Ranked:
     """A text's rank needs all its copies, so each task reads all the hashes and keeps one range of them."""
-    parts = scope.shares.run(partial(_rank_range, scope.shares, count, seed), hash_ranges(len(scope)))
+    parts = scope.row_set.run(partial(_rank_range, scope.row_set, count, seed), hash_ranges(len(scope)))
     return _Ranked(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -200,8 +193,6 @@ class _Copies(NamedTuple):
 
 def _copies_in(
     drawn: Lookup,
-    users: Users,
-    times: Callable[[Shard], pa.ChunkedArray],
     shard: Shard,
     rows: Int64s,
     preference: Floats | None,
@@ -209,7 +200,7 @@ def _copies_in(
     """A shard's most preferred and earliest copies of each text, ties too, with places from 0."""
     texts = drawn.positions(shard.hashes if len(rows) == len(shard) else shard.hashes[rows])
     rows, liked = rows[places := np.flatnonzero(texts >= 0)], None if preference is None else preference[places]
-    found = _Copies.of(texts[places].astype(np.int64), places, users(shard, rows), liked, _times(times, shard, rows))
+    found = _Copies.of(texts[places].astype(np.int64), places, user_hashes(shard, rows), liked, _times(shard, rows))
     count = len(drawn.known)
     return found.only(_all_lowest([found.dislikes, found.times], found.texts, count), found.texts, count)
 
@@ -249,12 +240,14 @@ _Drawn: TypeAlias = tuple[list[_Draw], _Copies, list[Everyone | None]]
 def _draw_one(scope: Scope, size: int, seed: int, preference: Floats | None) -> _Drawn:
     """Shard by shard. Memory holds one range of the hashes a thread, and the different senders of the texts drawn."""
     drawn = _draw(_rank_scope(scope, size + 1, seed), size, preference, lambda places: scope.only(places).hashes())
-    table, users, none = Lookup.of(drawn.hashes), Users(scope), np.empty(0, np.int64)
-    parts = scope.map(partial(_copies_in, table, users, scope.corpus.by_shard("created_at")), preference)
-    starts = scope.shares.starts
+    table, none = Lookup.of(drawn.hashes), np.empty(0, np.int64)
+    parts = scope.map(partial(_copies_in, table), preference)
+    starts = scope.row_set.starts
     placed = (part._replace(places=part.places + start) for part, start in zip(parts, starts, strict=False))
     found = folded(placed, _Copies.of(none, none, none, None, none), partial(_first_copies, scope, len(drawn.hashes)))
-    everyone = Everyone(table.positions(scope.hashes()), scope.gather(users, np.int64)) if drawn.is_complete else None
+    everyone = (
+        Everyone(table.positions(scope.hashes()), scope.gather(user_hashes, np.int64)) if drawn.is_complete else None
+    )
     return [drawn], found, [everyone]
 
 
@@ -266,7 +259,7 @@ def _draw_many(scope: Scope, groups: list[Int64s], size: int, seed: int, prefere
         drawn = _draw(_ranked(own.copy(), size + 1, seed), size, liked, own.__getitem__)
         return drawn, positions(own, drawn.hashes)
 
-    hashes, users = scope.hashes(), scope.gather(Users(scope), np.int64)
+    hashes, users = scope.hashes(), scope.gather(user_hashes, np.int64)
     draws, found = zip(*map_jobs(draw, groups, "Sampling"), strict=True)
     starts = list(accumulate((len(drawn.hashes) for drawn in draws), initial=0))
     places = np.concatenate([group[own >= 0] for group, own in zip(groups, found, strict=True)])
@@ -337,7 +330,7 @@ def _beginning_alike(words: Int32s, shard: Shard, rows: Int64s) -> Int64s:
 def whole_version(scope: Scope, place: int) -> int:
     """The place of the post that the one at `place` is cut from, or `place` if there is none."""
     words = scope.corpus.tokens(row := scope.rows_at(np.array([place]))).ids
-    parts = zip(scope.map(partial(_beginning_alike, words)), scope.shares.starts, strict=False)
+    parts = zip(scope.map(partial(_beginning_alike, words)), scope.row_set.starts, strict=False)
     if not len(found := np.concatenate([places + start for places, start in parts])):
         return place
     found = found[np.lexsort((_all_times(longer := scope.only(found)), longer.hashes()))]

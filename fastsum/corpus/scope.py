@@ -15,7 +15,8 @@ from fastsum._util.progress import report_progress
 from fastsum._util.wording import counted
 from fastsum.corpus.corpus import Corpus, Shard
 from fastsum.corpus.documents import Documents, renumbered
-from fastsum.corpus.shares import Shares
+from fastsum.corpus.repeats import NO_REPEATS, Repeats
+from fastsum.corpus.row_set import RowSet
 from fastsum.io import COLUMNS
 from fastsum.io.columns import take_rising
 from fastsum.text.stop_words import StopWords
@@ -37,43 +38,62 @@ class Scope:
     """Some rows of a corpus. A *place* is a position among them."""
 
     corpus: Corpus
-    chosen: Int64s | Shares | None = None  # rising rows; None is all
+    chosen: Int64s | RowSet | None = None  # rising rows; None is all
     since: datetime | None = None  # the range that was asked for, in the corpus's time zone
     until: datetime | None = None
     notes: tuple[str, ...] = ()  # what a reader should know about which posts these are
     description: str = ""  # what was asked beside the range, to follow "12 posts": ' about "masks" with lang=en'
     cause: str | None = None  # which condition left no posts
+    repeats: Repeats = NO_REPEATS  # the rows that were asked about too, and hold one of these posts again
+
+    @classmethod
+    def every_row(cls, corpus: Corpus) -> "Scope":
+        """Each row that holds a post, repeats too. A question narrows these, and then takes each post `once`."""
+        if not len(corpus.blanked):
+            return cls(corpus, notes=corpus.notes)
+        rows = corpus.memo("rows with posts", lambda: RowSet.of(corpus.shards, None).without(corpus.blanked))
+        return cls(corpus, rows, notes=corpus.notes)
 
     @classmethod
     def whole(cls, corpus: Corpus) -> "Scope":
         """Each post once."""
+        return cls.every_row(corpus).once()
 
-        def others() -> Shares:
-            return Shares.without(corpus.shards, np.union1d(corpus.repeats, corpus.blanked))
+    def once(self) -> "Scope":
+        """Keep only the first of these rows that holds each post."""
 
-        if not len(corpus.repeats) and not len(corpus.blanked):
-            return cls(corpus)
-        note = f"{counted(len(corpus.repeats), 'row')} with the id and text of an earlier one: each post counts once."
-        return cls(corpus, corpus.memo("counted rows", others), notes=(note,) if len(corpus.repeats) else ())
+        def find() -> tuple[RowSet, Repeats]:
+            repeats = corpus.repeats.among(self.row_set.intersection(corpus.repeats.involved()))
+            return self.row_set.without(repeats.rows), repeats
+
+        corpus = self.corpus
+        if not len(corpus.repeats.rows):
+            return self
+        is_whole = len(self) == len(corpus) - len(corpus.blanked)
+        rows, repeats = corpus.memo("each post once", find) if is_whole else find()
+        if not len(repeats.rows):
+            return self
+        note = f"{counted(len(repeats.rows), 'row')} with the id and text of an earlier one: each post counts once."
+        return replace(self, chosen=rows, repeats=repeats, notes=(*self.notes, note))
 
     def __len__(self) -> int:
         return len(self.corpus if self.chosen is None else self.chosen)
 
     @cached_property
-    def shares(self) -> Shares:
-        return self.chosen if isinstance(self.chosen, Shares) else Shares.of(self.corpus.shards, self.chosen)
+    def row_set(self) -> RowSet:
+        return self.chosen if isinstance(self.chosen, RowSet) else RowSet.of(self.corpus.shards, self.chosen)
 
     @cached_property
     def rows(self) -> Int64s | None:
         """Rising, or None for all. They take 8 bytes a post, which `rows_at` and `map` do without."""
-        return self.chosen.rows() if isinstance(self.chosen, Shares) else self.chosen
+        return self.chosen.rows() if isinstance(self.chosen, RowSet) else self.chosen
 
     def none_found(self) -> str:
         """The note for a result without posts."""
         return self.cause or f"There are no posts{self.description}{' in this range' * bool(self.since or self.until)}."
 
     def rows_at(self, places: Array) -> Int64s:
-        if isinstance(self.chosen, Shares) and len(self) > _FEW_POSTS and "rows" not in vars(self):
+        if isinstance(self.chosen, RowSet) and len(self) > _FEW_POSTS and "rows" not in vars(self):
             return self.chosen.rows_at(places)
         return places if self.rows is None else self.rows[places]
 
@@ -92,8 +112,8 @@ class Scope:
         return self.corpus.take(self.rows_at(places), columns)
 
     def map(self, function: Callable[..., Result], *by_place: Array | None) -> Iterator[Result]:
-        """As `Shares.map`: call `function(shard, rows within it, *their values)` on threads or on the executor."""
-        return self.shares.map(function, *by_place)
+        """As `RowSet.map`: call `function(shard, rows within it, *their values)` on threads or on the executor."""
+        return self.row_set.map(function, *by_place)
 
     def gather(self, function: Callable[[Shard, Int64s], Array], kind: DTypeLike, stage: str = "") -> Array:
         """By place: the value that `function`, as for `map`, gives each post."""
@@ -106,7 +126,7 @@ class Scope:
 
     def passing(self, test: Callable[[Shard], Bools]) -> "Scope":
         """The posts that pass a test, which gives a flag for each post of a shard. It must pickle."""
-        passed = self.shares.passing(test)
+        passed = self.row_set.passing(test)
         return self if len(passed) == len(self) else replace(self, chosen=passed)
 
     def hashes(self) -> Int64s:

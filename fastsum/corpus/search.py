@@ -14,9 +14,8 @@ from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.phrases import LONGEST_PHRASE, Phrases
 from fastsum.corpus.query import And, Not, Or, Query, Term, refusal
 from fastsum.corpus.shard import Shard
-from fastsum.corpus.where import flags
 from fastsum.corpus.word_forms import matching_words
-from fastsum.io.columns import Column, numbers, strings
+from fastsum.io.columns import Column, flags, numbers, strings
 from fastsum.text.accents import all_without_accents, without_accents
 from fastsum.text.emoji import EMOJI_RUN, EmojiFinder
 from fastsum.text.hashtags import find_tags
@@ -36,7 +35,6 @@ class _Found(NamedTuple):
 
 
 _Test: TypeAlias = Callable[[_Found], Bools]
-_Part: TypeAlias = Callable[[Shard], pa.ChunkedArray]
 
 
 def _spelled(tokens: Int32s, words: pa.Array) -> list[str]:
@@ -96,19 +94,19 @@ def _has_account(column: str, number: int, found: _Found) -> Bools:
     return np.asarray(found.accounts[column] == number)
 
 
-def _has_value(part: _Part, found: _Found) -> Bools:
-    return flags(part(found.shard).is_valid())
+def _is_retweet(found: _Found) -> Bools:
+    return flags(found.shard.column("retweeted").is_valid())
 
 
-def _has_emoji(texts: _Part, finder: EmojiFinder, found: _Found) -> Bools:
-    return finder.find(texts(found.shard))
+def _has_emoji(finder: EmojiFinder, found: _Found) -> Bools:
+    return finder.find(found.shard.column("text"))
 
 
-def _has_literal(texts: _Part, finder: LiteralFinder, has_words: _Test, found: _Found) -> Bools:
+def _has_literal(finder: LiteralFinder, has_words: _Test, found: _Found) -> Bools:
     """Reading a text is slow, so only the posts that have the literal's words are read."""
     passed = has_words(found).copy()
     if passed.any():
-        candidates = texts(found.shard).filter(passed)
+        candidates = found.shard.column("text").filter(passed)
         passed[passed] = [finder.is_in(text or "") for text in candidates.to_pylist()]
     return passed
 
@@ -124,7 +122,6 @@ class Search:
         self._accounts: dict[str, dict[str, int]] = {}
         self._test = self._compile(query)
         self._finder = Phrases(len(corpus.words), self._phrases)
-        self._columns = {name: corpus.by_shard(name) for name in [*self._accounts, *["text"] * bool(self._tags)]}
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_corpus"}
@@ -133,13 +130,12 @@ class Search:
         phrases = self._finder.find(shard.tokens) if self._phrases else []
         tags = self._find_tags(shard) if self._tags else []
         accounts = {
-            column: _places(_plain_names(self._columns[column](shard)), names)
-            for column, names in self._accounts.items()
+            column: _places(_plain_names(shard.column(column)), names) for column, names in self._accounts.items()
         }
         return self._test(_Found(shard, phrases, tags, accounts))
 
     def _find_tags(self, shard: Shard) -> list[Bools]:
-        tokens, names = shard.tags(self._columns["text"])
+        tokens, names = shard.tags()
         sought = _places(all_without_accents(names), self._tags)
         one_word_phrases = [[np.flatnonzero(sought == number)] for number in self._tags.values()]
         return Phrases(len(names), one_word_phrases).find(tokens)
@@ -152,10 +148,11 @@ class Search:
                 np.logical_and if isinstance(query, And) else np.logical_or, [*map(self._compile, query.parts)]
             )
         if query.kind == "retweet":
-            return partial(_has_value, self._corpus.by_shard("retweeted"))
-        if query.kind == "from":
-            users = self._corpus.by_shard("user")
-            if self._corpus.shards and all(users(shard).null_count == len(shard) for shard in self._corpus.shards):
+            return _is_retweet
+        if query.kind == "from":  # noqa: SIM102
+            if self._corpus.shards and all(
+                shard.column("user").null_count == len(shard) for shard in self._corpus.shards
+            ):
                 raise refusal(
                     self._text, query.place, "these posts name no authors: name their column with user= (--user)"
                 )
@@ -189,7 +186,7 @@ class Search:
             tests.append(self._phrase(words, exact=exact or is_literal))
         has_parts = _joined(np.logical_and, tests)
         if is_literal:
-            return partial(_has_literal, self._corpus.by_shard("text"), LiteralFinder(term.text), has_parts)
+            return partial(_has_literal, LiteralFinder(term.text), has_parts)
         return has_parts
 
     def _phrase(self, words: list[str], *, exact: bool) -> _Test:
@@ -208,4 +205,4 @@ class Search:
         return _joined(np.logical_or, tests)
 
     def _emoji(self, run: str, *, exact: bool) -> _Test:
-        return partial(_has_emoji, self._corpus.by_shard("text"), EmojiFinder(run, exact=exact))
+        return partial(_has_emoji, EmojiFinder(run, exact=exact))

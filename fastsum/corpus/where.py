@@ -16,10 +16,10 @@ import pyarrow.compute as pc
 from fastsum._util.arguments import aware
 from fastsum._util.arrays import Bools
 from fastsum._util.errors import InputError
-from fastsum.corpus.corpus import Corpus
+from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
-from fastsum.io.columns import Column, is_text, numbers, strings, whole, without_views
-from fastsum.io.held import HELD
+from fastsum.io.columns import Column, flags, is_text, numbers, strings, whole, without_views
+from fastsum.io.schema import TYPES
 from fastsum.io.values import is_null
 
 Where: TypeAlias = Mapping[str, Any] | None
@@ -28,14 +28,6 @@ Values: TypeAlias = list[str | None]
 _MOST_DIGITS = 40
 # Files spell these in several ways.
 _TRUTHS = {"true": ["true", "True", "TRUE", "1"], "false": ["false", "False", "FALSE", "0"]}
-
-
-def flags(column: Column) -> Bools:
-    """A column of booleans in NumPy. A null is false."""
-    ones = whole(column.cast(pa.uint8()))
-    if ones.null_count:
-        ones = ones.fill_null(0)
-    return np.frombuffer(ones.buffers()[1] or b"", np.bool_, len(ones), ones.offset)
 
 
 def _spelled(name: str, value: Any) -> str | None:
@@ -119,8 +111,8 @@ def _any_item(test: Callable[[Column], Bools], if_empty: bool, column: Column) -
     return found
 
 
-def _test_shard(test: Callable[[Column], Bools], part: Callable[[Shard], Column], shard: Shard) -> Bools:
-    return test(part(shard))
+def _test_shard(test: Callable[[Column], Bools], name: str, shard: Shard) -> Bools:
+    return test(shard.column(name))
 
 
 def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -140,16 +132,14 @@ def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array([pa.array(lists, pa.large_list(pa.large_string())).take(coded.indices)])
 
 
-def having(corpus: Corpus, name: str, values: Values) -> Callable[[Shard], Bools]:
-    """A test of a shard's posts. A post whose value is a list passes if any of its items does.
-
-    It pickles for a standard column of an index. The input's own columns are read whole, in this process.
-    """
-    part = corpus.by_shard(name)  # refuses a column of an input that has changed, even if it is known
-    if not corpus.shards:
-        return lambda shard: np.zeros(0, np.bool_)
-    if name not in HELD:
-        column = corpus.memo(("where", name), lambda: _decoded(corpus.column(name)))
-        part = lambda shard: column.slice(shard.start, len(shard))  # noqa: E731
-    test = _test(name, values, part(corpus.shards[0]).type, corpus.timezone)
-    return partial(_test_shard, test, part)
+def having(scope: Scope, name: str, values: Values) -> Scope:
+    """The posts that have one of these values in a column. One whose value is a list passes if any item does."""
+    corpus = scope.corpus
+    if corpus.is_stored(name):
+        return scope.passing(partial(_test_shard, _test(name, values, TYPES[name], corpus.timezone), name))
+    column = corpus.column(name)  # refuses the column of an input that has changed, even if it is known
+    if not len(column):
+        return scope
+    decoded = corpus.memo(("where", name), lambda: _decoded(column))
+    passes = _test(name, values, decoded.type, corpus.timezone)(decoded)
+    return scope.only(np.flatnonzero(passes if scope.rows is None else passes[scope.rows]))

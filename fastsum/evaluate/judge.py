@@ -15,7 +15,6 @@ from fastsum._util.progress import report_progress
 from fastsum.evaluate.extras import load
 from fastsum.evaluate.holdout import hold_out
 from fastsum.evaluate.measures import TOP_TOPICS, hashtag_accuracy, topic_divergence
-from fastsum.io import open_source
 
 ALPHA, BETA = 0.5, 0.01  # the paper's priors
 MOST_TOPICS = 1000
@@ -55,7 +54,7 @@ class TopicJudge:
         self._seed = whole_number("seed", seed, 0)
         posts, rng = fastsum.read(tweets), np.random.default_rng(seed)
         if sample is not None and whole_number("sample", sample) < len(posts):
-            posts = open_source(posts).take(np.sort(rng.choice(len(posts), sample, replace=False)))
+            posts = posts.filter(np.isin(np.arange(len(posts)), rng.choice(len(posts), sample, replace=False)))
         self._held = hold_out(posts["text"], rng)
         self.posts = posts.filter(~self._held.excluded)
         self.hashtags = sorted(set(self._held.hashtags))

@@ -1,6 +1,8 @@
 """The volumes and the stories of a stream, found as its posts arrive and kept in bounded memory."""
 
+from dataclasses import replace
 from typing import Self
+from weakref import WeakSet
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +19,8 @@ from fastsum.events.stories import INHERITED, Stories
 from fastsum.events.ticker import Ticker
 from fastsum.events.volumes import SIZES, Volumes
 from fastsum.events.weights import SHORTEST_COPY, frozen_posts
-from fastsum.io.values import retweeted_in
+from fastsum.io.schema import with_columns
+from fastsum.io.values import retweeted_accounts
 
 MOST_WINDOWS = 1 << 15
 _NEWEST, _STRONGEST = 64, 32  # a log keeps one story of each kind for so many windows
@@ -25,11 +28,11 @@ _NEWEST, _STRONGEST = 64, 32  # a log keeps one story of each kind for so many w
 
 def _retweets(batch: Batch) -> Bools:
     """Where the posts do not say, only the texts of those few for which it matters are looked at."""
-    if "retweeted" in batch.posts.schema.names:
-        return np.asarray(batch.posts["retweeted"].is_valid())
-    retweets = np.diff(batch.tokens.indptr) < SHORTEST_COPY
-    if retweets.any():
-        retweets[retweets] = retweeted_in(batch.posts["text"].filter(retweets)).is_valid()
+    matters = np.diff(batch.tokens.indptr) < SHORTEST_COPY
+    retweets = np.zeros(len(matters), np.bool_)
+    if matters.any():
+        posts = with_columns(batch.posts, ["text", "retweeted"]).filter(matters)
+        retweets[matters] = retweeted_accounts(posts).is_valid()
     return retweets
 
 
@@ -40,6 +43,8 @@ class EventLog:
         self.sizes, self.rules, self._most = sizes, rules, most
         self.volumes, self.posts = Volumes(sizes, most), RecentPosts()
         self.ticker = Ticker(rules, sizes[0])
+        """The one that was last listened to, which is saved."""
+        self._earlier_tickers = WeakSet[Ticker]()
         self._detector, self._found = Detector(sizes, rules), list[Stories]()
 
     def update(self, batch: Batch) -> None:
@@ -51,8 +56,18 @@ class EventLog:
         facts = batch.times, batch.rows, hash_strings(batch.posts["user"].combine_chunks()), _retweets(batch)
         if (found := self._detector.update(frozen_posts(batch.tokens, batch.matrix, *facts), batch.words)) is not None:
             self._found.append(found)
-            self.ticker.offer(found)
+            for ticker in self._tickers():
+                ticker.offer(found)
         self._tidy()
+
+    def listen(self, size: int | None, threshold: float) -> Ticker:
+        """A new ticker, which goes on where the last one stands. The earlier ones go on too, while they are in use."""
+        self._earlier_tickers.add(self.ticker)
+        self.ticker = replace(self.ticker, size=size, threshold=threshold)
+        return self.ticker
+
+    def _tickers(self) -> list[Ticker]:
+        return [self.ticker, *self._earlier_tickers]
 
     def forget(self, ids: pa.Array, before: Int64s) -> None:
         """Never quote or save the posts with each id whose rows are below its `before`, which rises."""
@@ -64,7 +79,8 @@ class EventLog:
             self.posts.keep(self._needed_rows())
 
     def _needed_rows(self) -> Int64s:
-        return np.concatenate([self._detector.possible_headlines(), self.stories().rows(), self.ticker.untold.rows()])
+        untold = (ticker.untold.rows() for ticker in self._tickers())
+        return np.concatenate([self._detector.possible_headlines(), self.stories().rows(), *untold])
 
     def stories(self) -> Stories:
         """In the order in which they settled. One that is dropped could never qualify again."""
@@ -94,7 +110,7 @@ class EventLog:
         }
 
     @classmethod
-    def from_state(cls, state: State, words: int, version: int = 2, rules: StoryRules = RULES) -> Self:
+    def from_state(cls, state: State, words: int, version: int = 3, rules: StoryRules = RULES) -> Self:
         """Arrays that disagree raise `ValueError`, and missing ones `KeyError`."""
         sizes = saved_array(state, "level_size" if version == 1 else "sizes", np.int64)
         most = int(saved_array(state, "most", np.int64, 1)[0])

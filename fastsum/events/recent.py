@@ -2,24 +2,17 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fastsum._util.arrays import Int64s, distinct
 from fastsum._util.saved import require, saved_array, saved_table
 from fastsum.corpus.live_vocabulary import State
-from fastsum.io import SCHEMA
 from fastsum.io.columns import integers, numbers, take_rising
-from fastsum.io.schema import TYPES
+from fastsum.io.notices import came_before_notice
+from fastsum.io.schema import FIELDS, with_columns
 
-POSTS = pa.schema(TYPES)
+POSTS = pa.schema(FIELDS)
 _NOTICES = pa.schema({"id": pa.string(), "before": pa.int64()})
 _MOST_POSTS, _MOST_TABLES = 1 << 18, 1 << 10
-
-
-def _completed(posts: pa.Table) -> pa.Table:
-    if posts.schema.equals(SCHEMA):
-        return posts.append_column(POSTS.field("retweeted"), pa.nulls(len(posts), pa.string()))
-    return posts.select(POSTS.names)
 
 
 class RecentPosts:
@@ -32,7 +25,7 @@ class RecentPosts:
 
     def add(self, posts: pa.Table, rows: Int64s) -> None:
         """The rows rise, from one call to the next too."""
-        self._tables.append(_completed(posts))
+        self._tables.append(with_columns(posts, POSTS.names))
         self._rows.append(rows)
         self._added, self._next_row = self._added + len(rows), int(rows[-1]) + 1
 
@@ -52,8 +45,7 @@ class RecentPosts:
         rows, table, notices = held[places], pa.concat_tables(self._tables), pa.concat_tables(self._notices)
         posts = pa.table([take_rising(column, places) for column in table.columns], schema=POSTS).combine_chunks()
         if len(notices):
-            latest_first = notices.filter(pc.is_in(notices["id"], posts["id"], skip_nulls=True))[::-1]
-            stays = rows >= numbers(latest_first["before"].take(pc.index_in(posts["id"], latest_first["id"])))
+            stays = ~came_before_notice(posts, rows, notices["id"], numbers(notices["before"]))
             rows, posts = rows[stays], posts.filter(stays)
         return rows, posts
 

@@ -1,7 +1,7 @@
 """Run the posts of a corpus through the story detector, in time order."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
 
@@ -10,38 +10,50 @@ import numpy as np
 from fastsum._util.arrays import Array, Int32s, Int64s, distinct, even_rows
 from fastsum._util.parallel import thread_count, thread_map, threads
 from fastsum._util.progress import report_progress
-from fastsum._util.workers import executor
 from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.counts import count_matrix
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import SHARD_POSTS, Shard
-from fastsum.corpus.where import flags
-from fastsum.events.counting import Column, TimeCounts, dated
+from fastsum.events.counting import TimeCounts, dated
 from fastsum.events.detector import Detector
 from fastsum.events.rules import RULES, StoryRules
 from fastsum.events.stories import Stories
 from fastsum.events.volumes import SIZES, Volumes
 from fastsum.events.weights import Posts, frozen_posts
+from fastsum.io.columns import flags
 from fastsum.text.stop_words import find_stop_words
 
 _VOTERS = 5000
 _ALL = 1 << 62
 LEAST_STRETCH, _MOST_STRETCHES = 1 << 21, 32  # posts that are sorted at once; each stretch may read all the times
-_READERS, _POSTS_A_SHARD = 4, 128  # posts out of order come from every shard, so a step takes several from each
+_READERS = 4
+_POSTS_PER_SHARD = 1024  # posts out of order come from every shard, which is read whole, so a step takes many from each
 
 
-def _authors(users: Column, shard: Shard, rows: Int64s) -> Int64s:
-    return hash_strings(users(shard))[rows]
+def _authors(shard: Shard, rows: Int64s) -> Int64s:
+    return hash_strings(shard.column("user"))[rows]
 
 
-def _having(times: Column, word: int, since: int, until: int, shard: Shard, rows: Int64s) -> list[Array]:
-    rows, own = dated(times, shard, rows, since, until)
+def _dated_rows(since: int, until: int, shard: Shard, rows: Int64s) -> list[Array]:
+    """The rows in the corpus and the times of those with since <= time < until."""
+    rows, times = dated(shard, rows, since, until)
+    return [rows + shard.start, times]
+
+
+def _dated_facts(since: int, until: int, shard: Shard, rows: Int64s) -> list[Array]:
+    """As `_dated_rows`, and each post's author and whether it is a retweet."""
+    rows, times = dated(shard, rows, since, until)
+    return [rows + shard.start, times, _authors(shard, rows), flags(shard.column("retweeted").is_valid())[rows]]
+
+
+def _having(word: int, since: int, until: int, shard: Shard, rows: Int64s) -> list[Array]:
+    rows, times = dated(shard, rows, since, until)
     indptr, ids = shard.tokens_of(rows)
     hits = np.flatnonzero(ids[indptr[0] : indptr[-1]] == word) + indptr[0]
     found = distinct(np.searchsorted(indptr, hits, "right") - 1)
-    return [rows[found] + shard.start, own[found]]
+    return [rows[found] + shard.start, times[found]]
 
 
 def _by_time(parts: list[list[Array]]) -> list[Array]:
@@ -60,20 +72,22 @@ class Replay:
     """
 
     def __init__(self, scope: Scope, rules: StoryRules = RULES) -> None:
-        self._shares, self._times, self._rules = scope.shares, scope.corpus.times_by_shard(), rules
+        scope.corpus.check_times()
+        self._row_set = scope.row_set
+        self._rules = rules
         self._counts: dict[int, TimeCounts] = {}
         self._volumes, self._stories = dict[tuple[int, ...], Volumes](), dict[int, Stories]()
 
     def _counted(self, size: int = SIZES[0]) -> TimeCounts:
         """In windows whose size divides this one."""
         if (finer := next((own for own in self._counts if size % own == 0), size)) not in self._counts:
-            self._counts[size] = TimeCounts.of(self._shares, self._times, size)
+            self._counts[size] = TimeCounts.of(self._row_set, size)
         return self._counts[finer]
 
     def volumes(self, sizes: tuple[int, ...]) -> Volumes:
         if sizes not in self._volumes:
             volumes, counts = Volumes(sizes, _ALL), self._counted(math.gcd(*sizes))
-            undated = len(self._shares) - int(counts.windows.posts.sum())
+            undated = len(self._row_set) - int(counts.windows.posts.sum())
             volumes.add_counted(counts.windows, undated, int(counts.ends[:, 1].max(initial=UNDATED)))
             self._volumes[sizes] = volumes
         return self._volumes[sizes]
@@ -81,8 +95,7 @@ class Replay:
     def stories(self, corpus: Corpus, sizes: tuple[int, ...]) -> Stories:
         """Those of windows of these sizes, whose `words` are the corpus's numbers."""
         if missing := tuple(size for size in sizes if size not in self._stories):
-            with executor(None):  # the detector takes every post in turn, so it reads them itself
-                found = self._find(corpus, missing)
+            found = self._find(corpus, missing)
             self._stories.update({size: found.only(found.records["size"] == size) for size in missing})
         return Stories.joined([self._stories[size] for size in sizes])
 
@@ -94,41 +107,33 @@ class Replay:
         cuts = np.flatnonzero(np.diff(passed // max(LEAST_STRETCH, passed[-1] // _MOST_STRETCHES))) + 1
         return list(pairwise([since, *starts[inside][cuts].tolist(), until])), int(passed[-1])
 
-    def _sorted(self, since: int, until: int, *authorship: Column) -> list[Array]:
-        """The rows and times of a stretch in order. Given users and retweeted accounts, who wrote them too."""
-
-        def facts(shard: Shard, rows: Int64s) -> list[Array]:
-            rows, times = dated(self._times, shard, rows, since, until)
-            if not authorship:
-                return [rows + shard.start, times]
-            users, retweeted = authorship
-            return [rows + shard.start, times, _authors(users, shard, rows), flags(retweeted(shard).is_valid())[rows]]
-
-        return _by_time(list(self._counted().overlapping(since, until).map(facts)))
+    def _sorted(self, facts: Callable[..., list[Array]], since: int, until: int) -> list[Array]:
+        """What a function such as `_dated_rows` gives for the posts of a stretch, in time order."""
+        return _by_time(list(self._counted().overlapping(since, until).map(partial(facts, since, until))))
 
     def _columns(self, corpus: Corpus, stretches: list[tuple[int, int]], total: int) -> Int32s:
         """Each word's own number, or -1 for a stop word."""
         voters, done = [], 0
         for stretch in stretches:
-            rows = self._sorted(*stretch)[0]
+            rows = self._sorted(_dated_rows, *stretch)[0]
             voters.append(rows[even_rows(total, _VOTERS, done, done + len(rows)) - done])
             done += len(rows)
         stop, _ = find_stop_words(corpus.tokens(np.concatenate(voters)), corpus.words)
         return np.where(stop, -1, np.arange(len(stop), dtype=np.int32))
 
-    def _has_several_authors(self, users: Column) -> bool:
+    def _has_several_authors(self) -> bool:
         seen: set[int] = set()
-        for authors in self._shares.map(partial(_authors, users)):
-            if len(seen := seen | {authors.min(), authors.max()}) > 1:
+        for authors in self._row_set.map(_authors):
+            seen |= {authors.min(), authors.max()}
+            if len(seen) > 1:
                 return True
         return False
 
     def _find(self, corpus: Corpus, sizes: tuple[int, ...]) -> Stories:
         def steps() -> Iterator[list[Array]]:
-            size = max(SHARD_POSTS, _POSTS_A_SHARD * len(self._shares.each))
             for stretch in stretches:
-                facts = self._sorted(*stretch, users, retweeted)
-                yield from ([fact[start : start + size] for fact in facts] for start in range(0, len(facts[0]), size))
+                facts = self._sorted(_dated_facts, *stretch)
+                yield from ([fact[start : start + step] for fact in facts] for start in range(0, len(facts[0]), step))
 
         def read(facts: list[Array]) -> Posts:
             rows, times, authors, retweets = facts
@@ -137,11 +142,14 @@ class Replay:
 
         if not len(self._counted().windows.starts):
             return Stories.joined()
-        (stretches, total), users, retweeted = self._stretches(), corpus.by_shard("user"), corpus.by_shard("retweeted")
+        stretches, total = self._stretches()
+        most_shards = max(len(self._counted().overlapping(*stretch).parts) for stretch in stretches)
+        step = max(SHARD_POSTS, _POSTS_PER_SHARD * most_shards)
         columns = self._columns(corpus, stretches, total)
-        several = self._has_several_authors(users)  # in one account's posts, nobody drowns anyone out
+        several = self._has_several_authors()  # in one account's posts, nobody drowns anyone out
         detector, found, done = Detector(sizes, self._rules, is_sorted=True), [], 0
-        with threads(min(thread_count(), _READERS)):  # more would only wait for the detector, and hold their posts
+        # More readers would only wait for the detector, and hold their posts.
+        with threads(min(thread_count(), _READERS, max(1, LEAST_STRETCH // step))):
             batches = thread_map(read, steps(), ahead=1)
         for posts in batches:
             found.append(detector.update(posts, corpus.words))
@@ -151,5 +159,5 @@ class Replay:
 
     def rows_with(self, word: int, since: int, until: int) -> Int64s:
         """The rows of the posts with since <= time < until that have a word, in time order."""
-        found = self._counted().overlapping(since, until).map(partial(_having, self._times, word, since, until))
+        found = self._counted().overlapping(since, until).map(partial(_having, word, since, until))
         return _by_time([[np.empty(0, np.int64)] * 2, *found])[0]

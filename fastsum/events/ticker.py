@@ -16,7 +16,7 @@ SLOWEST = DAY  # a story of longer windows would be told weeks late
 _REMEMBERED = 128
 
 
-@dataclass
+@dataclass(eq=False)
 class Ticker:
     """A story is told the first time that it passes the threshold, at whichever window size that happens."""
 
@@ -26,10 +26,6 @@ class Ticker:
     told: Stories = field(default_factory=Stories.joined)  # the latest, each with its score as its importance
     size: int | None = None  # the one window size to listen to, if not all up to `SLOWEST`
     threshold: float = np.inf
-
-    def listen(self, size: int | None, threshold: float) -> None:
-        """Stories wait to be told from now on."""
-        self.size, self.threshold = size, threshold
 
     def offer(self, stories: Stories) -> None:
         """As in a timeline, a longer window size counts only once the stream has lasted `WARM_UP` of them."""

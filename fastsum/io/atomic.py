@@ -3,11 +3,13 @@
 import glob
 import os
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from fastsum._util.errors import InputError
+
+_HANDLES = "/proc/self/fd"
 
 
 def check_writable(path: str | os.PathLike[str]) -> Path:
@@ -22,6 +24,13 @@ def check_writable(path: str | os.PathLike[str]) -> Path:
     return target
 
 
+def check_not_input(path: str | os.PathLike[str], inputs: Iterable[str]) -> None:
+    """Refuse a path that cannot be written, or that is one of these files."""
+    target = check_writable(path)
+    if target.exists() and any(os.path.exists(file) and target.samefile(file) for file in inputs):
+        raise InputError(f"{os.fspath(path)} is an input, and writing would destroy it: choose another name")
+
+
 def _ending(target: Path) -> str:
     """The end of a temporary file's name: the target's own, shortened if it is long."""
     name = target.name
@@ -34,22 +43,43 @@ def remove_leftovers(target: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def _open_nameless(folder: Path) -> int | None:
+    """A new file in a folder that has no name until it is linked, or None if the system cannot make one there."""
+    if hasattr(os, "O_TMPFILE") and os.path.isdir(_HANDLES):
+        with suppress(OSError):
+            return os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666)
+    return None
+
+
+def _usual_mode(path: Path) -> int:
+    """The permissions that a new file at this path gets."""
+    path.touch(exist_ok=False)
+    mode = path.stat().st_mode
+    path.unlink()
+    return mode
+
+
 @contextmanager
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a temporary path beside `path`, with the same extension, that replaces it if the block succeeds.
+    """Yield the path of a temporary file that replaces `path` if the block succeeds.
 
-    A file that is replaced keeps its permissions, and a new one gets the usual ones.
+    Where the system allows it, that file has no name in the folder, so a killed process leaves nothing behind.
+    Elsewhere only its owner can read it. A file that is replaced keeps its permissions.
     """
     target = check_writable(path)
-    temporary = target.with_name(f".{os.urandom(6).hex()}.{_ending(target)}")
+    named = target.with_name(f".{os.urandom(6).hex()}.{_ending(target)}")
+    mode = target.stat().st_mode if target.exists() else _usual_mode(named)
+    nameless = _open_nameless(target.parent)
+    handle = os.open(named, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600) if nameless is None else nameless
     try:
-        mode = target.stat().st_mode & 0o777 if target.exists() else None
-        temporary.touch(0o666 if mode is None else 0o600, exist_ok=False)
-        yield temporary
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())
-        if mode is not None:
-            temporary.chmod(mode)
-        temporary.replace(target)
+        with open(handle, "rb+"):
+            temporary = named if nameless is None else Path(_HANDLES, str(handle))
+            yield temporary
+            os.fsync(handle)
+            temporary.chmod(mode & 0o777)
+            if nameless is not None:
+                # Python follows the link only if it is also given a folder's handle, which an absolute path ignores.
+                os.link(temporary, named, src_dir_fd=handle, follow_symlinks=True)
+        named.replace(target)
     finally:
-        temporary.unlink(missing_ok=True)
+        named.unlink(missing_ok=True)

@@ -26,6 +26,14 @@ def numbers(column: Column, null: int = 0) -> Int64s:
     return np.asarray(column.fill_null(null) if column.null_count else column, np.int64)
 
 
+def flags(column: Column) -> Bools:
+    """A column of booleans in NumPy, which may be read-only. A null is false."""
+    ones = whole(column.cast(pa.uint8()))
+    if ones.null_count:
+        ones = ones.fill_null(0)
+    return np.frombuffer(ones.buffers()[1] or b"", np.bool_, len(ones), ones.offset)
+
+
 def spans(data: bytes, ends: Array) -> pa.Array:
     """The strings between each end and the next, without a copy."""
     offsets = pa.py_buffer(np.concatenate([[0], ends]).astype(np.int64))
@@ -145,6 +153,22 @@ def without_rows(posts: Column | pa.Table, dropped: Int64s, start: int = 0) -> C
     return posts.filter(~np.isin(np.arange(start, start + len(posts)), own)) if len(own) else posts
 
 
+def with_null_rows(posts: Column | pa.Table, blanked: Int64s, start: int = 0) -> Column | pa.Table:
+    """Some consecutive rows, of which the first is `start`, with nulls in place of those among the `blanked` ones."""
+    if not len(blanked):
+        return posts
+    if isinstance(posts, pa.Table):
+        return pa.table([with_null_rows(column, blanked, start) for column in posts.columns], posts.column_names)
+    posts = posts.cast(without_views(pa.field("", posts.type)).type)
+    pieces = []
+    for chunk in posts.chunks if isinstance(posts, pa.ChunkedArray) else [posts]:
+        is_kept = np.ones(len(chunk), np.bool_)
+        is_kept[blanked[slice(*np.searchsorted(blanked, [start, start + len(chunk)]))] - start] = False
+        pieces.append(chunk if is_kept.all() else chunk.take(integers(np.arange(len(chunk)), is_kept)))
+        start += len(chunk)
+    return pa.chunked_array(pieces, posts.type)
+
+
 def take_rising(column: Column, rows: Array) -> pa.ChunkedArray:
     """`take` for rising rows. Arrow's own would first join all the chunks, which overflows at 2 GiB of text."""
     if column.type != pa.string() and (plain := without_views(pa.field("", column.type)).type) != column.type:
@@ -154,3 +178,18 @@ def take_rising(column: Column, rows: Array) -> pa.ChunkedArray:
         return pa.chunked_array([chunks[0].take(integers(rows))])
     starts = np.cumsum([0, *map(len, chunks[:-1])])
     return pa.chunked_array([chunks[at].take(integers(own)) for at, own in rows_by_piece(starts, rows)], column.type)
+
+
+def to_ipc(name: str, values: Column) -> pa.Buffer:
+    """A column as the bytes of an Arrow IPC stream."""
+    table = pa.table([values], [name])
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table.combine_chunks())
+    return sink.getvalue()
+
+
+def from_ipc(data: bytes | pa.Buffer) -> pa.ChunkedArray:
+    """The column in an Arrow IPC stream, without a copy."""
+    [values] = pa.ipc.open_stream(data).read_all().columns
+    return values

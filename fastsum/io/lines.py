@@ -8,10 +8,9 @@ import pyarrow.compute as pc
 
 from fastsum.io.columns import numbers
 from fastsum.io.fields.contents import no_text
-from fastsum.io.notices import PRIVATE
+from fastsum.io.notices import PRIVATE, all_notices
 from fastsum.io.scanning import Scan
-from fastsum.io.schema import COLUMNS, LONGEST_POST, TYPES, WITHDRAWN, ReadOptions, check_options, log, no_posts
-from fastsum.io.values import with_retweeted
+from fastsum.io.schema import COLUMNS, FIELDS, LONGEST_POST, WITHDRAWN, ReadOptions, check_options, log, no_posts
 
 _NOTICES_BEFORE_WARNING = 50
 
@@ -20,13 +19,13 @@ class LineReader:
     """Reads JSON Lines of any source, plain text, or CSV from its header on, as the lines arrive.
 
     The first lines that are not blank decide the format. `name` is for messages, and its extension is a hint. With
-    `retweeted`, posts come with that seventh column.
+    `all_fields`, posts come with all `FIELDS`.
     """
 
-    def __init__(self, name: str, retweeted: bool = False, **options: Unpack[ReadOptions]) -> None:
+    def __init__(self, name: str, *, all_fields: bool = False, **options: Unpack[ReadOptions]) -> None:
         check_options(options)
         self._scan, self._text = Scan(name, options, endless=True), options.get("text")
-        self._warned, self._columns = set[str](), list(TYPES if retweeted else COLUMNS)
+        self._warned, self._columns = set[str](), list(FIELDS if all_fields else COLUMNS)
         self.withdrawn = pa.Table.from_batches([], WITHDRAWN)
         """The last lines' deletions and edits: an `id`, and how many of the posts came before, as `position`."""
 
@@ -36,20 +35,21 @@ class LineReader:
         placed = scan.cut(lines + b"\n" if lines and not lines.endswith((b"\n", b"\0")) else lines)
         if placed is None:
             return no_posts(self._columns)
-        posts, (omitted, notices) = scan.convert(placed, scan.parse(placed.block))
+        posts, screened = scan.convert(placed, scan.parse(placed.block))
+        notices = all_notices(screened, posts["id"])
         if not scan.mapping and scan.format and scan.others >= _NOTICES_BEFORE_WARNING:
             self._warn_once("text", f"No post yet in {no_text(scan.name, scan.format.names, self._text)}")
         kept = numbers(pc.binary_length(posts["text"])) <= LONGEST_POST
         if not kept.all():
             log.warning(f"{scan.name}: skipped a post that is longer than the limit of {LONGEST_POST:,} bytes")
-        for cause, rows in omitted.items():
+        for cause, rows in screened.omitted.items():
             kept[rows] = False
             if len(rows) and cause == PRIVATE:
                 self._warn_once(cause, f"{scan.name}: skipping posts {cause}")
         if len(notices):
             before = np.append(0, np.cumsum(kept))[numbers(notices["position"])]
             self.withdrawn = pa.table([notices["id"], before], schema=WITHDRAWN).sort_by("position")
-        return with_retweeted(posts if kept.all() else posts.filter(kept), self._columns)
+        return (posts if kept.all() else posts.filter(kept)).select(self._columns)
 
     def _warn_once(self, subject: str, message: str) -> None:
         if subject not in self._warned:

@@ -1,35 +1,43 @@
-"""Open whatever a caller passes as posts."""
+"""Open the files, table or list that a caller passes as posts, and make the first pass over them."""
 
 import io
 import json
 import os
 import re
-from collections.abc import Iterator
-from itertools import accumulate
-from typing import Any, Unpack
-
-import pyarrow as pa
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple, Unpack
 
 from fastsum._util.errors import InputError
-from fastsum.io.columns import without_rows
+from fastsum._util.progress import report_progress
+from fastsum._util.workers import worker_map
+from fastsum.io.attachments import attached_to
 from fastsum.io.fields.contents import NoTextError
 from fastsum.io.files import File, extension, find_files
 from fastsum.io.formats.archives import members
 from fastsum.io.formats.columnar import Parquet, arrow_file
 from fastsum.io.formats.frames import to_table
-from fastsum.io.held import open_held
-from fastsum.io.index import MAGIC
-from fastsum.io.part import Part
-from fastsum.io.rows import RowFile
-from fastsum.io.schema import ReadOptions, Tweets, check_options
+from fastsum.io.messages import held_messages
+from fastsum.io.part import Scanned
+from fastsum.io.rows import ALL_RECORDS, scan_rows
+from fastsum.io.schema import FIELDS, INDEX_MAGIC, ReadOptions, Tweets, check_options, log, no_posts
+from fastsum.io.signatures import Signature
 from fastsum.io.source import Source
-from fastsum.io.tables import Budget, Frame, Posts
+from fastsum.io.spools import MemorySpool, SharedSpool, Spool, SpooledPosts
+from fastsum.io.tables import SMALLEST_PIECE, Frame, StandardTable
 from fastsum.io.values import as_json
 
 _STRINGS = re.compile(rb'(\xef\xbb\xbf)?\s*\[\s*"')
+_FILES_PER_TASK = 16
 
 
-def _array_of_strings(file: File, options: ReadOptions) -> Part:
+class _Task(NamedTuple):
+    file: File
+    records: slice  # which to read, if it is a file of rows
+
+
+def _array_of_strings(file: File, options: ReadOptions) -> Frame:
     try:
         posts = json.loads(b"".join(file.chunks()).decode(options.get("encoding") or "utf-8-sig"))
     except (ValueError, LookupError, RecursionError) as error:
@@ -37,98 +45,188 @@ def _array_of_strings(file: File, options: ReadOptions) -> Part:
     return Frame(file.name, "JSON strings", to_table(posts), options)
 
 
-def open_file(file: File, options: ReadOptions, budget: Budget) -> Part:
-    if file.magic.startswith(MAGIC):
+def _scan_file(task: _Task, options: ReadOptions, spool: Spool, posts_before: int = 0) -> Scanned:
+    file = task.file
+    if file.magic.startswith(INDEX_MAGIC):
         raise InputError(f"{file.name} is an index, which is read alone: give its path, and no other files")
     if file.magic.startswith(b"PAR1\x15"):
-        return Parquet(file, options, budget)
+        return Parquet(file, options).scan()
     if file.magic.startswith((b"ARROW1\0", b"\xff\xff\xff\xff")):
-        return arrow_file(file, options)
+        return arrow_file(file, options).scan()
     if file.magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from fastsum.io.formats.sheets import worksheet
 
-        return worksheet(file, options)
+        return worksheet(file, options).scan()
     if extension(file.name) in (".parquet", ".pq", ".arrow", ".feather", ".xlsx", ".tar", ".tgz"):
         raise InputError(f"{file.name} is damaged, packed, or not what its extension says: unpack or rename it")
     if extension(file.name) == ".json" and b'{"' not in file.magic and _STRINGS.match(next(file.chunks(), b"")):
-        return _array_of_strings(file, options)
-    return RowFile(file, options, budget)
+        return _array_of_strings(file, options).scan()
+    return scan_rows(file, options, spool, records=task.records, posts_before=posts_before)
 
 
-def _open_files(patterns: list[Any], options: ReadOptions) -> Source:
-    named = [File(path) for pattern in patterns for path in find_files(pattern)]
-    files = [member for file in named for member in members(file) or [file]]
-    is_folder = files != named or any(os.path.isdir(os.path.expanduser(pattern)) for pattern in patterns)
-    parts, passed, budget = {}, dict[File, NoTextError](), Budget()
-    for file in files:
+def _scan_here(tasks: Sequence[_Task], options: ReadOptions, spool: Spool) -> Iterator[Scanned | NoTextError]:
+    """Whether a file without text is an error depends on the other files."""
+    posts = 0
+    for task in tasks:
         try:
-            parts[file] = open_file(file, options, budget)
+            yield (scanned := _scan_file(task, options, spool, posts))
+            posts += scanned.length
         except NoTextError as error:
-            if not is_folder or len(passed) + 1 == len(files):
-                raise
-            passed[file] = error
-    return Source(list(parts.values()), [*parts, *passed], options, list(passed.values()) if is_folder else None)
+            yield error
+
+
+def _scan_to_share(
+    options: ReadOptions, spool: SharedSpool, task: _Task
+) -> tuple[Scanned | NoTextError, list[tuple[int, str]]]:
+    """Put all of a file's posts in the spool, and return what was found with what would have been logged."""
+    with held_messages() as messages:
+        [scanned] = _scan_here([task], options, Spool(spool.folder))
+        if isinstance(scanned, NoTextError):
+            return scanned, messages
+        tables = [
+            spool.put(table.slice(start, SMALLEST_PIECE))
+            for table in scanned.posts.batches(list(FIELDS))
+            for start in range(0, len(table), SMALLEST_PIECE)
+        ]
+        if scanned.mapping:
+            scanned.mapping.check_times(needed=False)
+    return replace(scanned, part=None, posts=SpooledPosts(tables)), messages
+
+
+def _scan_on_workers(
+    tasks: Sequence[_Task], options: ReadOptions, spool: SharedSpool
+) -> Iterator[Scanned | NoTextError]:
+    scan = partial(_scan_to_share, options, spool)
+    shared = [task for task in tasks if task.file.origin]
+    results = worker_map(scan, shared, together=_FILES_PER_TASK)
+    posts = 0
+    for task in tasks:  # a pipe is for this process alone
+        scanned, messages = next(results) if task.file.origin else scan(task)
+        for level, message in messages:
+            log.log(level, message)
+        posts += scanned.length if isinstance(scanned, Scanned) else 0
+        report_progress("Reading", posts, None)
+        yield scanned
+
+
+def _is_unnamed(part: Scanned) -> bool:
+    """Whether the text was told from its values, or the file only lists ids, links or labels."""
+    if part.mapping is None:
+        return False
+    is_list = part.kind in ("a post a line", "JSON strings")
+    return "text" in part.mapping.guessed or (is_list and part.mapping.has_only_names)
+
+
+def _files_of_posts(parts: dict[File, Scanned], passed: list[NoTextError]) -> dict[File, Scanned]:
+    """Of a folder, pass over the files without a text, and those with a guessed one if other files name theirs."""
+    with_text = sum(part.mapping is not None for part in parts.values())
+    if passed and not with_text and not any(len(part.screened.notices) for part in parts.values()):
+        raise passed[0]
+    unnamed = [file for file, part in parts.items() if _is_unnamed(part)]
+    if len(unnamed) < with_text:
+        for file in unnamed:
+            passed.append(NoTextError(f"{file.name}: no column has a name that means text"))
+            del parts[file]
+    if passed:
+        cause = str(passed[0]).partition(": name one")[0]
+        log.warning(f"Passed over {len(passed):,} of the files, such as {cause}")
+    return parts
+
+
+def _scan_all(tasks: Sequence[_Task], options: ReadOptions, spool: Spool, *, is_folder: bool) -> dict[File, Scanned]:
+    if isinstance(spool, SharedSpool):
+        scans = _scan_on_workers(tasks, options, spool)
+    else:
+        scans = _scan_here(tasks, options, spool)
+    parts, textless = {}, []
+    for task, result in zip(tasks, scans, strict=True):
+        if isinstance(result, Scanned):
+            parts[task.file] = result
+        elif is_folder:
+            textless.append(result)
+        else:
+            raise result
+    return _files_of_posts(parts, textless) if is_folder else parts
+
+
+def open_files(
+    paths: Sequence[tuple[str, slice]], options: ReadOptions, spool: Spool, *, patterns: Sequence[str] = ()
+) -> Source:
+    """Read some records of each of these files. `patterns` are the paths, folders and globs that named them."""
+    named = {File(path): records for path, records in paths}
+    signatures = {file: Signature.of(file.origin) for file in named if file.origin}
+    contents = {file: members(file) or [file] for file in named}
+    tasks = [_Task(member, records) for file, records in named.items() for member in contents[file]]
+    is_folder = any(task.file not in named for task in tasks) or any(map(os.path.isdir, patterns))
+    parts = _scan_all(tasks, options, spool, is_folder=is_folder)
+    read, passed = [], []
+    for file, signature in signatures.items():
+        if file in parts:
+            read.append(signature._replace(first_record=named[file].start, end_record=parts[file].end_record))
+        elif any(member in parts for member in contents[file]):
+            read.append(signature)
+        else:
+            passed.append(signature)
+    return Source(
+        list(parts.values()),
+        options,
+        label=tasks[0].file.name if len(tasks) == 1 else f"{len(parts):,} files",
+        files=read if len(signatures) == len(named) else (),
+        passed=passed,
+        patterns=patterns,
+    )
 
 
 def _open_memory(tweets: Tweets, options: ReadOptions) -> Source:
     table = to_table(tweets)
-    if not any(options.values()) and Posts.fits(table):
-        return Source([Posts(table)])
+    if not table.num_columns:
+        return Source([StandardTable(no_posts()).scan()], options)
+    if (attachment := attached_to(table)) and not any(value for name, value in options.items() if name != "timezone"):
+        return Source([StandardTable(attachment.posts).scan()], options, withdrawn=attachment.withdrawn)
+    if not any(options.values()) and StandardTable.fits(table):
+        return Source([StandardTable(table).scan()], options)
     try:
-        return Source([Frame("the table", "", table, options) if table.num_columns else Posts.of([])], (), options)
+        return Source([Frame("the table", "", table, options).scan()], options)
     except NoTextError:
         if not isinstance(tweets, list | tuple) or not isinstance(tweets[0], dict):
             raise
     lines = "".join(f"{as_json(record)}\n" for record in tweets)  # they may be pages of posts, or only notices
     file = File("the list", io.BytesIO(lines.encode(errors="replace")))
-    return Source([RowFile(file, options, Budget())], (), options)
+    return Source([scan_rows(file, options, MemorySpool())], options, label=file.name)
 
 
-def open_source(tweets: Tweets, **options: Unpack[ReadOptions]) -> Source:
-    """Whatever a caller may pass as `tweets`, a `Source` included, as a `Source`."""
+def file_patterns(tweets: Any) -> list[str | os.PathLike[str]]:
+    """The paths, folders and globs in what a caller passes as posts. There are none in a table or a list of texts."""
+    if isinstance(tweets, str | os.PathLike):
+        return [tweets]
+    if isinstance(tweets, list | tuple) and all(isinstance(item, os.PathLike) for item in tweets):
+        return list(tweets)
+    return []
+
+
+def index_path(tweets: Any) -> str | os.PathLike[str] | None:
+    """The path of the index that a caller passes as posts, or None if it is anything else."""
+    patterns = file_patterns(tweets)
+    if len(patterns) != 1 or "\0" in os.fspath(patterns[0]):
+        return None
+    path = os.path.expanduser(patterns[0])
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):  # reading a pipe would eat its first bytes
+        return None
+    with open(path, "rb") as file:
+        return patterns[0] if file.read(len(INDEX_MAGIC)) == INDEX_MAGIC else None
+
+
+def absolute(pattern: str | os.PathLike[str]) -> str:
+    return os.path.abspath(os.path.expanduser(pattern))
+
+
+def open_source(tweets: Tweets, spool: Spool | None = None, /, **options: Unpack[ReadOptions]) -> Source:
+    """Look through an input once. The posts that have to be parsed for that wait in `spool`."""
     check_options(options)
-    if isinstance(tweets, list) and tweets and isinstance(tweets[0], str | dict):  # a stream may get one for each post
-        return _open_memory(tweets, options)
-    if (held := open_held(tweets, options)) is not None:
-        return held
-    if isinstance(tweets, Source):
-        return tweets
     if isinstance(tweets, Iterator) and not hasattr(tweets, "__arrow_c_stream__"):
         tweets = list(tweets)
-    if isinstance(tweets, str | os.PathLike):
-        return _open_files([tweets], options)
-    if isinstance(tweets, list | tuple) and tweets and all(isinstance(item, os.PathLike) for item in tweets):
-        return _open_files(list(tweets), options)
-    return _open_memory(tweets, options)
-
-
-def read(tweets: Tweets, **options: Unpack[ReadOptions]) -> pa.Table:
-    """Read posts into a table of `id`, `text`, `created_at` (UTC), `user`, `followers` and `retweets`.
-
-    A column is null where the source does not say. The source and its columns are recognized without any option.
-
-    Args:
-        tweets: A path, a folder, a glob, "-" for standard input, or a list of `Path`s; a list of strings or of dicts;
-            or an Arrow, pandas, Polars or DuckDB table.
-        text, time, user, id, followers, retweets: The column to use for each, or a dotted path to a nested field.
-        encoding: That of a text file that is not UTF-8.
-        encoding_errors: "replace", "ignore" or "backslashreplace" reads on past bytes that are not in the encoding.
-        timezone: That of times that state none, such as "Europe/London". UTC by default.
-        time_format: How times are spelled, in `strptime`'s codes.
-        private: Whether to include posts that the source marks as not public.
-    """
-    tables = list(_batches(open_source(tweets, **options), keep=True))
-    return tables[0] if len(tables) == 1 else pa.concat_tables(tables)
-
-
-def read_batches(tweets: Tweets, **options: Unpack[ReadOptions]) -> Iterator[pa.Table]:
-    """As `read`, in tables of about a million posts at most, of which only one is held at a time."""
-    return _batches(open_source(tweets, **options), keep=False)
-
-
-def _batches(source: Source, keep: bool) -> Iterator[pa.Table]:
-    if not len(blanked := source.blanked()):
-        return source.batches(keep=keep)
-    batches = list(source.batches())  # of a frame, which is in memory
-    starts = accumulate(map(len, batches), initial=0)
-    return (without_rows(posts, blanked, start) for posts, start in zip(batches, starts, strict=False))
+    patterns = file_patterns(tweets)
+    if not patterns:
+        return _open_memory(tweets, options)
+    paths = [(path, ALL_RECORDS) for pattern in patterns for path in find_files(pattern)]
+    return open_files(paths, options, spool or Spool(), patterns=list(map(absolute, patterns)))

@@ -1,47 +1,51 @@
-"""What a source asks of each of its files or frames."""
+"""One file or frame of an input: what a first pass over it finds, and the way back to its records."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
 
 import pyarrow as pa
 
 from fastsum._util.arrays import Int64s
 from fastsum.io.columns import Column
 from fastsum.io.fields.mapping import Mapping
-from fastsum.io.fields.omissions import NOTHING, Screened
+from fastsum.io.notices import NOTHING, Screened
 
 
 class Part(ABC):
-    """One file or frame. `rows` count its own posts, and rise."""
+    """It keeps no posts of a file, and reads them when it is asked. Rows count its own posts, and rise."""
 
-    kind: str
-    mapping: Mapping | None = None
-    """None for a file with no records, or none read yet."""
+    mapping: Mapping | None
 
     @abstractmethod
-    def known_length(self) -> int | None: ...
+    def names(self) -> list[str]:
+        """Its own column names, with dotted paths for nested fields."""
 
     @abstractmethod
-    def names(self) -> list[str]: ...
-
-    @abstractmethod
-    def batches(self, columns: Sequence[str], keep: bool) -> Iterator[pa.Table]:
-        """Some of `FIELDS`. Without `keep`, nothing is stored for later calls."""
-
-    @abstractmethod
-    def take(self, rows: Int64s, columns: Sequence[str]) -> pa.Table: ...
-
-    @abstractmethod
-    def own_column(self, name: str) -> Column | None: ...
+    def own_column(self, name: str) -> Column | None:
+        """One of its own columns, or None if it has no such column."""
 
     @abstractmethod
     def records(self, rows: Int64s) -> pa.Table:
         """These posts with every field that they have."""
 
-    def screened(self, keep: bool, before: int) -> Screened:
-        """Which posts are to be left out, and the notices. `before` posts were read from other parts."""
-        return NOTHING
 
-    def skipped(self) -> dict[str, int]:
-        """How many records gave no post, by cause."""
-        return {}
+class Batches(Protocol):
+    def batches(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+        """Some of `FIELDS`, for all posts in order."""
+
+
+@dataclass(frozen=True)
+class Scanned:
+    """What a first pass over a part has found. Its posts include those that are to be left out."""
+
+    part: Part | None  # None if another process made the pass
+    posts: Batches
+    length: int
+    kind: str
+    names: list[str]
+    mapping: Mapping | None = None  # None for a file without records, and for a table of the standard columns
+    screened: Screened = NOTHING
+    skipped: dict[str, int] = field(default_factory=dict)  # how many records gave no post, by cause
+    end_record: int | None = None  # in a file of rows, where to go on if the file grows

@@ -16,13 +16,13 @@ from fastsum.io.columns import without_rows
 from fastsum.io.fields.contents import SAMPLE_ROWS, NoTextError, no_text
 from fastsum.io.fields.layouts import USUAL, find_layout
 from fastsum.io.fields.mapping import Mapping
-from fastsum.io.fields.omissions import NOTHING, Screened
 from fastsum.io.fields.withdrawals import in_force
 from fastsum.io.files import Decoder, extension
 from fastsum.io.formats.blocks import NOT_UTF8, Block, Format, Parsed, PlainText
 from fastsum.io.formats.headers import totals
 from fastsum.io.formats.json_records import MOST_NOTICES, SCRIPT_START, JsonDocument, JsonLines
 from fastsum.io.formats.lookalikes import refuse_chat_log, refuse_documents
+from fastsum.io.notices import NOTHING, Screened
 from fastsum.io.schema import FIELDS, LONGEST_RECORD, ReadOptions, log, no_posts, schema_of
 
 _REPORTED, _LIVE_GUESS = 5, 10

@@ -1,12 +1,15 @@
 """The six columns that every source is read into, the options for reading, and the limits."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias, TypedDict, cast
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import ArrayLike
 
+from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
 
 SCHEMA = pa.schema(
@@ -26,6 +29,8 @@ RELATED_IDS = ("original", "account", "original_account")
 """The ids, beside its own, by which a notice reaches a post: the retweeted post's, and the authors' of the two."""
 FIELDS = TYPES | dict.fromkeys(RELATED_IDS, pa.string())
 WITHDRAWN = pa.schema({"id": pa.string(), "position": pa.int64()})
+
+INDEX_MAGIC = b"\x89fsindex"
 
 BATCH_POSTS = 1 << 20
 LONGEST_POST = 1 << 20  # bytes
@@ -68,6 +73,23 @@ def no_posts(columns: Iterable[str] = COLUMNS) -> pa.Table:
     return pa.Table.from_batches([], schema_of(*columns))
 
 
+def with_columns(posts: pa.Table, columns: Sequence[str]) -> pa.Table:
+    """These of `FIELDS`, in this order. Those that the table lacks are null."""
+    names = posts.schema.names
+    if list(columns) == names:
+        return posts
+    arrays = [posts.column(name) if name in names else nulls(len(posts), name) for name in columns]
+    return pa.Table.from_arrays(arrays, schema=schema_of(*columns))
+
+
+def check_rows(rows: ArrayLike, posts: int) -> Int64s:
+    """Refuse a row that so many posts do not have, and return the rows as an array."""
+    rows = np.asarray(rows, np.int64)
+    if rows.max(initial=-1) >= posts or rows.min(initial=0) < 0:
+        raise InputError(f"rows must be at least 0 and below the number of posts, {posts:,}")
+    return rows
+
+
 def check_options(options: ReadOptions) -> None:
     for name, value in options.items():
         if name not in ReadOptions.__annotations__:
@@ -79,6 +101,11 @@ def check_options(options: ReadOptions) -> None:
             raise InputError(f"encoding_errors must be one of {', '.join(_ENCODING_ERRORS)}, not {value!r}")
         elif value is not None and not (isinstance(value, str) and value):
             raise InputError(f"{name} must be a name, as a string, not {value!r}")
+
+
+def given_options(options: ReadOptions) -> ReadOptions:
+    """The options that are not None."""
+    return cast(ReadOptions, {name: value for name, value in options.items() if value is not None})
 
 
 def pop_read_options(options: dict[str, Any]) -> ReadOptions:

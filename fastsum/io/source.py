@@ -1,315 +1,288 @@
-"""Posts that can be read more than once, from any number of files or from a frame."""
+"""An input that has been looked through once, so that it is known which of its posts may be shown."""
 
-import os
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum._util.arrays import Array, Int64s, distinct
+from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
-from fastsum._util.parallel import thread_map
-from fastsum._util.progress import report_progress
-from fastsum.io.columns import rows_by_piece, take_rising, without_rows
-from fastsum.io.fields.contents import NoTextError, listing
-from fastsum.io.fields.layouts import wrapped
-from fastsum.io.fields.mapping import Mapping
-from fastsum.io.fields.omissions import NOTHING, Screened, join_screened, superseded
-from fastsum.io.files import File
-from fastsum.io.notices import DELETED
-from fastsum.io.part import Part
-from fastsum.io.quotes import Withheld
-from fastsum.io.schema import BATCH_POSTS, COLUMNS, TYPES, ReadOptions, log, no_posts
-from fastsum.io.tables import Frame, Posts
-from fastsum.io.values import common_type, reordered, with_retweeted
-from fastsum.io.writing import check_output, write_records
+from fastsum._util.wording import counted
+from fastsum.io.columns import flags, rows_by_piece, take_rising, whole, with_null_rows, without_rows
+from fastsum.io.fields.layouts import USUAL
+from fastsum.io.notices import (
+    DELETED,
+    NAMING_COLUMNS,
+    NO_WITHDRAWALS,
+    NOTHING,
+    PRIVATE,
+    is_withdrawn,
+    join_screened,
+    withdrawals,
+)
+from fastsum.io.part import Scanned
+from fastsum.io.records import PartRows, Records
+from fastsum.io.schema import BATCH_POSTS, COLUMNS, ReadOptions, log, no_posts
+from fastsum.io.signatures import Signature
+from fastsum.io.spools import SpooledPosts, SpooledTable
 
 _BATCH_BYTES = 1 << 28
 _NO_ROWS = np.empty(0, np.int64)
-_NO_IDS = pa.nulls(0, pa.string())
-_IDS = ("id", "original")
 
 
-def _with_text(columns: Sequence[str]) -> Sequence[str]:
-    return [*columns, "text"] if "retweeted" in columns and "text" not in columns else columns
+class Posts(ABC):
+    """Numbered posts that can be gone through in order: those of an input, or those that a corpus has stored."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def batches(self, columns: Sequence[str] = COLUMNS) -> Iterator[pa.Table]:
+        """Some of `FIELDS` for all rows, about a million at a time at most, and at least one table.
+
+        Where `retweeted` is null, the text may still say that the post is a retweet.
+        """
+
+    @abstractmethod
+    def column(self, name: str) -> pa.ChunkedArray:
+        """One of the standard columns, or one of the input's own."""
+
+    @abstractmethod
+    def names(self) -> list[str]:
+        """The input's own column names, with dotted paths for nested fields."""
+
+    @abstractmethod
+    def check_times(self) -> None:
+        """For jobs that need times: refuse a time column that is there and, as far as it was read, cannot be."""
+
+    @property
+    @abstractmethod
+    def blanked(self) -> Int64s:
+        """The rising rows whose post is private or withdrawn, and which are null in every column."""
+
+    @property
+    @abstractmethod
+    def withdrawn(self) -> pa.Table:
+        """The input's notices as `WITHDRAWALS`, whether or not it holds the posts that they name."""
+
+    @property
+    @abstractmethod
+    def timezone_name(self) -> str | None:
+        """The time zone that the posts were read with, if one was given."""
+
+    @property
+    @abstractmethod
+    def text_field(self) -> str | None:
+        """The input's own name for the text, unless it is a source whose text is made from several fields."""
 
 
-def _is_unnamed(part: Part, mapping: Mapping) -> bool:
-    """Whether the text was told from its values, or the file only lists ids, links or labels."""
-    return "text" in mapping.guessed or (part.kind in ("a post a line", "JSON strings") and mapping.has_only_names)
+class Settled(NamedTuple):
+    """Which posts of an input are left out. Rows count all its posts, from part to part."""
+
+    rows: Int64s
+    causes: dict[str, int]
+    withdrawn: pa.Table
+    withheld: pa.ChunkedArray  # as `Records` has them
 
 
-def _without(tables: Iterable[pa.Table], dropped: Int64s) -> Iterator[pa.Table]:
-    start = 0
-    for table in tables:
-        yield without_rows(table, dropped, start)
-        start += len(table)
+_ALL_SHOWN = Settled(_NO_ROWS, {}, NO_WITHDRAWALS, NO_WITHDRAWALS["id"])
 
 
-def take_shares(shares: Iterable[tuple[Part, Int64s]], columns: Sequence[str]) -> pa.Table:
-    """Standard columns of some rising rows of each part."""
-    tables = []
-    for part, own in shares:
-        tables.append(with_retweeted(part.take(own, _with_text(columns)), columns))
-        if part.mapping:
-            part.mapping.check_times(needed=False)
-    return pa.concat_tables(tables or [no_posts(columns)])
+def _settle(parts: Sequence[Scanned], starts: Sequence[int]) -> Settled:
+    """Apply each part's marks, and the notices of any part to all."""
+
+    def read(*columns: str) -> pa.Table:
+        tables = (table for part in parts for table in part.posts.batches(columns))
+        return pa.concat_tables([no_posts(columns), *tables])
+
+    def texts(rows: Int64s) -> pa.ChunkedArray:
+        return take_rising(read_once("text")["text"], rows)
+
+    if all(part.screened is NOTHING for part in parts):
+        return _ALL_SHOWN
+    screened = join_screened([(start, part.screened) for start, part in zip(starts, parts, strict=True)])
+    if not len(screened.notices) and not len(screened.rows()):
+        return _ALL_SHOWN
+    read_once = cache(read)
+    posts = read(*NAMING_COLUMNS)
+    withdrawn = withdrawals(screened, posts["id"], texts)
+    omitted = dict(screened.omitted)
+    omitted[DELETED] = np.union1d(omitted[DELETED], np.flatnonzero(is_withdrawn(posts, withdrawn, texts)))
+    rows, causes = _NO_ROWS, {}
+    for cause, more in omitted.items():
+        before = len(rows)
+        rows = np.union1d(rows, more)
+        causes[cause] = len(rows) - before
+    hidden = take_rising(posts["id"], np.union1d(omitted[PRIVATE], omitted[DELETED]))
+    return Settled(rows, causes, withdrawn, _withheld(hidden, withdrawn))
 
 
-class Source:
-    """Posts that can be read more than once. Row numbers count posts, and none is private, deleted or replaced.
+def _withheld(hidden: pa.ChunkedArray, withdrawn: pa.Table) -> pa.ChunkedArray:
+    """The ids of these hidden posts and of the deleted ones. An edited post keeps its id, and may be quoted."""
+    is_edit = flags(withdrawn["version"].is_valid())
+    is_edited = flags(pc.is_in(hidden, whole(withdrawn["id"].filter(is_edit))))
+    pieces = hidden.filter(~is_edited).drop_null(), withdrawn["id"].filter(~is_edit)
+    return pa.chunked_array([chunk for piece in pieces for chunk in piece.chunks], pa.string())
 
-    `passed` lists the files without posts that an input may have, as a folder may. It is None if it may have none.
+
+class Source(Posts):
+    """The parts of an input, after their first pass. It is made for one job, and let go once the posts are taken.
+
+    A file's posts that are left out get no row. Those of a table in memory keep theirs, and are `blanked`.
+
+    Args:
+        label: What to call the files in a message. None for a table in memory.
+        files: The files that give the same rows again, with `options`. There are none for a table or a pipe.
+        passed: The files of a folder that held no posts.
+        patterns: The paths, folders and globs that named all those files.
+        withdrawn: Notices that have been applied to these posts already.
     """
 
     def __init__(
         self,
-        parts: Sequence[Part],
-        files: Sequence[File] = (),
-        options: ReadOptions | None = None,
-        passed: list[NoTextError] | None = None,
+        parts: Sequence[Scanned],
+        options: ReadOptions,
+        *,
+        label: str | None = None,
+        files: Sequence[Signature] = (),
+        passed: Sequence[Signature] = (),
+        patterns: Sequence[str] = (),
+        withdrawn: pa.Table | None = None,
     ) -> None:
-        self._parts, self._files, self.options, self._passed = parts, files, options or {}, passed
-        self._file_of = dict(zip(parts, files, strict=False))
-        self._own: dict[str, pa.ChunkedArray] = {}
-        self._announced = not files
-        self._dropped: dict[Part, Int64s] | None = None
-        if not files and isinstance(parts[0], Posts):  # a stream opens one for every update
-            self._dropped = {parts[0]: _NO_ROWS}
-        self._skipped: dict[str, int] = {}
-        self._notices, self._blanked, self._blanked_ids = NOTHING.notices, _NO_ROWS, _NO_IDS
-
-    @property
-    def paths(self) -> list[str] | None:
-        """The paths that give the same rows again, with `options`. None for a frame or a pipe."""
-        parts = self._parts if self._passed is None else self._settled()
-        origins = [self._file_of[part].origin if part in self._file_of else None for part in parts]
-        return None if None in origins else list(map(str, origins if self._passed is None else dict.fromkeys(origins)))
-
-    @property
-    def has_files(self) -> bool:
-        """Whether it reads files, and no pipe, so that others could read it too."""
-        return bool(self._files) and all(file.origin for file in self._files)
-
-    def with_parts(self, parse: Callable[[list[File]], Iterable[Part]]) -> "Source":
-        """The same files, with the part that `parse` makes of each."""
-        files = [self._file_of[part] for part in self._parts]
-        passed, own = self._passed and [*self._passed], set(files)
-        return Source(list(parse(files)), [*files, *(f for f in self._files if f not in own)], self.options, passed)
+        self.parts = parts
+        self.options = options
+        self.files = files
+        self.passed = passed
+        self.patterns = patterns
+        self._label = label
+        self._is_announced = label is None
+        starts = [0]
+        for part in parts:
+            starts.append(starts[-1] + part.length)
+        self._settled = _settle(parts, starts[:-1]) if withdrawn is None else _ALL_SHOWN._replace(withdrawn=withdrawn)
+        self.dropped = [_NO_ROWS] * len(parts)
+        """For each part, its posts that get no row."""
+        if label is not None:
+            for number, rows in rows_by_piece(np.array(starts[:-1]), self._settled.rows):
+                self.dropped[number] = rows
+        elif len(self._settled.rows):
+            log.info(f"Skipped {self._causes()}")
+        self._length = starts[-1] - sum(map(len, self.dropped))
 
     def __len__(self) -> int:
-        if self.known_length() is None:
-            for _ in self.batches(["text"]):
-                pass
-        return self.known_length() or 0
+        return self._length
 
-    def known_length(self) -> int | None:
-        """The number of posts, if that is known without reading them."""
-        return None if any(part.known_length() is None for part in self._parts) else sum(self._lengths())
+    @property
+    def blanked(self) -> Int64s:
+        return self._settled.rows if self._label is None else _NO_ROWS
 
-    def _lengths(self) -> list[int]:
-        return [(part.known_length() or 0) - len(dropped) for part, dropped in self._settled().items()]
+    @property
+    def withdrawn(self) -> pa.Table:
+        return self._settled.withdrawn
+
+    @property
+    def timezone_name(self) -> str | None:
+        return self.options.get("timezone")
+
+    @property
+    def text_field(self) -> str | None:
+        mapping = next((part.mapping for part in self.parts if part.mapping), None)
+        if mapping is None:
+            return None
+        paths = mapping.paths(["text"])
+        return paths[0] if len(paths) == 1 and mapping.layout is USUAL else self.options.get("text")
 
     def names(self) -> list[str]:
-        """The source's own column names, with dotted paths for nested fields."""
-        parts = self._parts if self._passed is None else self._settled()
-        return list(dict.fromkeys(name for part in parts for name in part.names()))
+        return list(dict.fromkeys(name for part in self.parts for name in part.names))
+
+    def records(self) -> Records | None:
+        """The way back to the records, which holds no posts of a file. None if other processes read the files."""
+        rows = [
+            PartRows(scanned.part, scanned.length - len(dropped), dropped)
+            for scanned, dropped in zip(self.parts, self.dropped, strict=True)
+            if scanned.part is not None
+        ]
+        return Records(rows, self._settled.withheld) if len(rows) == len(self.parts) else None
 
     def column(self, name: str) -> pa.ChunkedArray:
-        """A standard column (null where the source does not say), or one of the source's own, for every post."""
-        if name in TYPES:
+        if name in COLUMNS:
             return pa.concat_tables(self.batches([name]))[name]
-        if name not in self._own:
-            length, parts = len(self), self._settled()
-            posts = {"", "post.", *(part.mapping.wrapper for part in parts if part.mapping)}
-            spellings = (own.find(name) for own in wrapped(self.names()) if own.wrapper in posts)
-            path = next(filter(None, spellings), name)
-            found = {part: part.own_column(path) for part in parts}
-            if length and all(column is None for column in found.values()):
-                raise InputError(f"there is no column {name!r}. The columns are {listing(self.names())}")
-            pieces = zip(found.items(), self._lengths(), strict=True)
-            columns = common_type(
-                [pa.nulls(n) if own is None else without_rows(own, parts[at]) for (at, own), n in pieces]
-            )
-            self._own[name] = pa.concat_tables(pa.table({name: column}) for column in columns)[name]
-        return self._own[name]
-
-    def withdrawn(self) -> pa.Array:
-        """The ids that the input deletes or replaces, whether or not it holds those posts."""
-        self._settled(keep=False)
-        return pc.unique(self._notices["id"]) if len(self._notices) else _NO_IDS
-
-    def blanked(self) -> Int64s:
-        """The rows of a frame or list that are left out. They stay as nulls, so that rows count by position."""
-        if not self._files:
-            self._settled()
-        return self._blanked
+        records = self.records()
+        assert records is not None
+        return with_null_rows(records.column(name), self.blanked)
 
     def check_times(self) -> None:
-        """Refuse what `times` would, of the times read so far."""
-        for part in self._parts:
+        for part in self.parts:
             if part.mapping:
                 part.mapping.check_times(needed=True)
 
-    def times(self) -> pa.ChunkedArray:
-        """`created_at`, for jobs that need times: refuses a time column that is there and cannot be read."""
-        return pa.concat_tables(self.batches(["created_at"], need_times=True))["created_at"]
+    def time_fault(self) -> str | None:
+        """What `check_times` would say."""
+        try:
+            self.check_times()
+        except InputError as error:
+            return str(error)
+        return None
 
-    def batches(
-        self, columns: Sequence[str] = COLUMNS, *, need_times: bool = False, keep: bool = True
-    ) -> Iterator[pa.Table]:
-        """All posts in order, about a million at a time at most, and at least one table.
-
-        `need_times` refuses as `times` does. Without `keep`, a large input is not stored to speed up later calls.
-        """
+    def batches(self, columns: Sequence[str] = COLUMNS) -> Iterator[pa.Table]:
         gathered: list[pa.Table] = []
-        done = count = size = blank = 0
-        parts, total = self._settled(keep), self.known_length() if self._files else None
-        for part, dropped in parts.items():
-            tables = _without(part.batches(_with_text(columns), keep), dropped)
-            finish, is_slow = partial(with_retweeted, columns=columns), self._files and "retweeted" in columns
-            for table in thread_map(finish, tables, ahead=1) if is_slow else map(finish, tables):
-                if part.mapping:
-                    part.mapping.check_times(need_times)
-                if gathered and (count + len(table) > BATCH_POSTS or size > _BATCH_BYTES):
-                    yield pa.concat_tables(gathered)
-                    gathered, count, size = [], 0, 0
-                gathered.append(table)
-                done, count = done + len(table), count + len(table)
-                if self._files:
-                    size += table.nbytes
-                    blank += table["text"].null_count if "text" in columns else 0
-                    if not self._announced:
-                        report_progress("Reading", done, total)
-        self.announce(done, blank)
+        posts = size = textless = 0
+        for table in self._tables(columns):
+            if gathered and (posts + len(table) > BATCH_POSTS or size > _BATCH_BYTES):
+                yield pa.concat_tables(gathered)
+                gathered, posts, size = [], 0, 0
+            gathered.append(table)
+            posts += len(table)
+            if self._label is not None:
+                size += table.nbytes
+                textless += table["text"].null_count if "text" in columns else 0
+        self.announce(textless)
         yield gathered[0] if len(gathered) == 1 else pa.concat_tables(gathered or [no_posts(columns)])
 
-    def take(self, rows: Array, columns: Sequence[str] = COLUMNS) -> pa.Table:
-        """These posts, in this order."""
-        rows, order = np.asarray(rows, np.int64), None
-        if (rows[1:] < rows[:-1]).any():
-            rows, order = np.unique(rows, return_inverse=True)
-        posts = take_shares(self.shares(rows), list(dict.fromkeys(name for name in columns if name in TYPES)))
-        table = pa.table({n: posts[n] if n in TYPES else take_rising(self.column(n), rows) for n in columns})
-        return table if order is None else reordered(table, order)
+    def _tables(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+        for part, dropped in zip(self.parts, self.dropped, strict=True):
+            start = 0
+            for table in part.posts.batches(columns):
+                yield with_null_rows(without_rows(table, dropped, start), self.blanked, start)
+                start += len(table)
+            if part.mapping:
+                part.mapping.check_times(needed=False)
 
-    def check_output(self, path: str | os.PathLike[str], format: str | None = None) -> None:
-        """Refuse what `write` would, before any work is done: an unknown extension, a missing folder, an input."""
-        check_output(path, format, self._files)
-
-    def write(
-        self,
-        rows: Array,
-        path: str | os.PathLike[str],
-        format: str | None = None,
-        *,
-        exact: bool = False,
-        added: pa.Table | None = None,
-    ) -> None:
-        """Write these posts' records whole, in input order, atomically, and never over an input.
-
-        The extension gives the format. CSV and TSV get an apostrophe before cells that a spreadsheet would run, unless
-        `exact`. `format="csv"` also replaces control characters and adds a byte-order mark. `added` has more
-        columns for the records, with a row for every post.
-        """
-        self.check_output(path, format)
-        rows = np.setdiff1d(distinct(np.asarray(rows, np.int64)), self.blanked(), assume_unique=True)
-        # A quote may not say that its post is left out. An edited post keeps its id, and may be quoted.
-        left_out = take_shares([share for share in self._settled().items() if len(share[1])], ["id"])["id"]
-        is_edit = self._notices["edited"].is_valid()
-        edits, gone = (set(self._notices["id"].filter(flags).to_pylist()) for flags in (is_edit, pc.invert(is_edit)))
-        write_records(
-            self.shares(rows) or [(next(iter(self._settled())), rows)],
-            path,
-            format,
-            exact,
-            Withheld(
-                gone | ({*left_out.to_pylist(), *self._blanked_ids.to_pylist()} - edits - {None, ""}),
-                bool(self.options.get("private")),
-            ),
-            None if added is None else added.take(rows),
-        )
-
-    def shares(self, rows: Int64s) -> list[tuple[Part, Int64s]]:
-        """Each part that has some of these rising rows, and its own numbers for them."""
-        if (length := len(self)) <= rows.max(initial=-1) or rows.min(initial=0) < 0:
-            raise InputError(f"rows must be at least 0 and below the number of posts, {length:,}")
-        parts, shares = list(self._settled().items()), []
-        for at, own in rows_by_piece(np.cumsum([0, *self._lengths()[:-1]]), rows):
-            part, dropped = parts[at]
-            shares.append((part, own + np.searchsorted(dropped - np.arange(len(dropped)), own, "right")))
-        return shares
-
-    def _settled(self, keep: bool = True) -> dict[Part, Int64s]:
-        """Each part that is read, and the rows that it leaves out. A notice in any part holds for all."""
-        if self._dropped is not None:
-            return self._dropped
-        keep = keep or not self._files or sum(file.size for file in self._files) < _BATCH_BYTES // 8
-        found = self._screened(keep)
-        if any(len(screened.notices) for screened in found.values()):
-            posts = {part: pa.concat_tables([no_posts(_IDS), *part.batches(_IDS, keep)]) for part in found}
-            starts = np.cumsum([0, *map(len, posts.values())]).tolist()
-            self._notices = join_screened(list(zip(starts, found.values(), strict=False))).notices
-            rows, parts = superseded(self._notices, *pa.concat_tables(posts.values()).columns), list(found)
-            for at, own in rows_by_piece(np.array(starts[:-1]), rows):
-                found[parts[at]] = join_screened(
-                    [(0, found[parts[at]]), (0, Screened({DELETED: own}, NOTHING.notices))]
-                )
-        self._dropped = dict.fromkeys(found, _NO_ROWS)
-        for part, screened in found.items():
-            for cause, rows in screened.omitted.items():
-                before, self._dropped[part] = len(self._dropped[part]), np.union1d(self._dropped[part], rows)
-                self._skipped[cause] = self._skipped.get(cause, 0) + len(self._dropped[part]) - before
-            if not self._files and isinstance(part, Frame) and len(self._dropped[part]):
-                self._blanked, self._dropped[part] = self._dropped[part], _NO_ROWS
-                self._blanked_ids = part.take(self._blanked, ["id"])["id"]
-                part.blank(self._blanked)
-                log.info(f"Skipped {self._causes()}")
-        return self._dropped
-
-    def _screened(self, keep: bool) -> dict[Part, Screened]:
-        """Of a folder, files without a text are passed over, and so is a guessed one if other files name theirs."""
-        found, before = {}, 0
-        for part in self._parts:
-            try:
-                found[part] = part.screened(keep, before)
-                before += part.known_length() or 0
-            except NoTextError as error:
-                if self._passed is None:
-                    raise
-                self._passed.append(error)
-        if self._passed is not None:
-            guessed = {part: part.mapping.name for part in found if part.mapping and _is_unnamed(part, part.mapping)}
-            if not (with_text := [part for part in found if part.mapping]) and self._passed:
-                raise self._passed[0]
-            for part, name in guessed.items() if len(guessed) < len(with_text) else ():
-                self._passed.append(NoTextError(f"{name}: no column has a name that means text"))
-                del found[part]
-            if self._passed:
-                cause = str(self._passed[0]).partition(": name one")[0]
-                log.warning(f"Passed over {len(self._passed):,} of the files, such as {cause}")
-        self._parts = list(found)
-        return found
+    def spooled_tables(self) -> Iterator[tuple[SpooledTable, Int64s]]:
+        """The tables in which an executor's workers have left the posts, each with its rows that are dropped."""
+        for part, dropped in zip(self.parts, self.dropped, strict=True):
+            start = 0
+            for table in cast(SpooledPosts, part.posts).tables:
+                yield table, dropped[slice(*np.searchsorted(dropped, [start, start + len(table)]))] - start
+                start += len(table)
 
     def _causes(self) -> str:
-        skipped = sum((Counter(part.skipped()) for part in self._parts), Counter(self._skipped))
+        skipped = sum((Counter(part.skipped) for part in self.parts), Counter(self._settled.causes))
         return " and ".join(f"{count:,} {cause}" for cause, count in skipped.items() if count)
 
-    def announce(self, posts: int, blank: int) -> None:
-        """Say once what was read."""
-        if self._announced:
+    def announce(self, textless: int) -> None:
+        """Say what was read, unless that has been said. `textless` posts had no text."""
+        if self._is_announced:
             return
-        self._announced = True
-        kinds = dict.fromkeys(
-            f"{part.mapping.layout.name}{', ' * bool(part.mapping.layout.name)}{part.kind}: {part.mapping.describe()}"
-            for part in self._parts
-            if part.mapping and part.known_length() != 0
-        )
-        name = self._files[0].name if len(self._files) == 1 else f"{len(self._parts):,} files"
-        line = f"Read {posts:,} post{'s' * (posts != 1)} from {name}"
-        line += f" ({'; '.join(list(kinds)[:3])}{'; and others' * (len(kinds) > 3)})" * bool(kinds)
-        line += f"; {blank:,} of them without text" * bool(blank)
-        log.info(line + f"; skipped {self._causes()}" * bool(self._causes()))
+        self._is_announced = True
+        kinds = list(dict.fromkeys(filter(None, map(_describe, self.parts))))
+        line = f"Read {counted(len(self), 'post')} from {self._label}"
+        if kinds:
+            line += f" ({'; '.join([*kinds[:3], 'and others'] if len(kinds) > 3 else kinds)})"
+        if textless:
+            line += f"; {textless:,} of them without text"
+        if causes := self._causes():
+            line += f"; skipped {causes}"
+        log.info(line)
+
+
+def _describe(part: Scanned) -> str | None:
+    """A part's source and format, and the field that gave each column."""
+    if part.mapping is None or not part.length:
+        return None
+    return f"{', '.join(filter(None, [part.mapping.layout.name, part.kind]))}: {part.mapping.describe()}"

@@ -154,12 +154,11 @@ def retweeted_in(texts: Column) -> pa.Array:
     return whole(pc.struct_field(found, [0])).take(integers(np.cumsum(marked) - 1, marked))
 
 
-def with_retweeted(posts: pa.Table, columns: Sequence[str]) -> pa.Table:
-    """These columns. Where the record names no retweeted account, the text may."""
-    if "retweeted" in columns:
-        names = pc.coalesce(blank_to_null(posts["retweeted"]), retweeted_in(posts["text"]), posts["retweeted"])
-        posts = posts.set_column(posts.schema.get_field_index("retweeted"), "retweeted", names)
-    return posts if posts.column_names == list(columns) else posts.select(columns)
+def retweeted_accounts(posts: pa.Table) -> Column:
+    """The account that each post retweets, "" if unknown, or null. Where the record names none, the text may."""
+    if posts["retweeted"].null_count == len(posts):
+        return retweeted_in(posts["text"])
+    return pc.coalesce(blank_to_null(posts["retweeted"]), retweeted_in(posts["text"]), posts["retweeted"])
 
 
 def is_null(value: Any) -> bool:

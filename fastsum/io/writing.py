@@ -17,16 +17,16 @@ from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.parallel import thread_map
 from fastsum._util.wording import counted
-from fastsum.io.atomic import atomic_path, check_writable
+from fastsum.io.atomic import atomic_path
 from fastsum.io.columns import REFERENCES, Column, field, is_text, strings
-from fastsum.io.files import COMPRESSIONS, File, extension, overlapped
+from fastsum.io.files import COMPRESSIONS, extension, overlapped
 from fastsum.io.formats.formulas import escaped, looks_escaped
 from fastsum.io.formats.json_records import JsonDocument, JsonLines
 from fastsum.io.part import Part
 from fastsum.io.quotes import Withheld, may_cite
 from fastsum.io.rows import RowFile
 from fastsum.io.schema import log
-from fastsum.io.tables import Posts
+from fastsum.io.tables import StandardTable
 from fastsum.io.values import as_json, as_text, common_type, edited, joined
 
 Shares: TypeAlias = Sequence[tuple[Part, Int64s]]
@@ -36,23 +36,20 @@ _EXTENSIONS = (".parquet", *_DELIMITED, ".jsonl", ".ndjson", ".json", ".js", ".t
 _PIECE, _BATCH = 1 << 22, 1 << 12
 
 
-class _Records(Posts):
+class _Records(StandardTable):
     """Records that are only written."""
 
     def records(self, rows: Int64s) -> pa.Table:
         return self._table
 
 
-def check_output(path: str | os.PathLike[str], format: str | None, inputs: Sequence[File]) -> None:
+def check_format(path: str | os.PathLike[str], format: str | None) -> None:
     name = os.fspath(path)
     if format not in (None, "csv"):
         raise InputError(f"format must be 'csv', for a spreadsheet, or None to go by the extension, not {format!r}")
     allowed = (".csv",) if format else _EXTENSIONS
     if extension(name) not in allowed or (extension(name) == ".parquet" and not name.lower().endswith(".parquet")):
         raise InputError(f"cannot tell how to write {name}: its extension must be one of {', '.join(allowed)}")
-    target = check_writable(path)
-    if target.exists() and any(file.path.exists() and target.samefile(file.path) for file in inputs):
-        raise InputError(f"{name} is an input, and writing would destroy it: choose another name")
 
 
 def _flat(table: pa.Table) -> pa.Table:

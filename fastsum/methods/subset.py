@@ -11,9 +11,9 @@ from fastsum._util.progress import progress, report_progress
 from fastsum.corpus.copies import first_copies
 from fastsum.corpus.counts import count_matrix
 from fastsum.corpus.documents import Documents, renumbered
+from fastsum.corpus.row_set import RowSet, ShardRows
 from fastsum.corpus.scope import Scope, post_lengths
-from fastsum.corpus.shard import SHARDS_A_TASK, Shard
-from fastsum.corpus.shares import Share, Shares
+from fastsum.corpus.shard import SHARDS_PER_TASK, Shard
 from fastsum.greedy.engine import Greedy, Selection, pick_in_partitions
 from fastsum.kernels.rows import NO_TOKENS, column_sums, stacked, take_rows
 from fastsum.kernels.sparse import Csr, Tokens
@@ -38,7 +38,7 @@ def _count_worded(shard: Shard, rows: Int64s) -> int:
     return int(np.count_nonzero(post_lengths(shard, rows)))
 
 
-def _even_worded(total: int, most: int, task: tuple[Share, int]) -> Array:
+def _even_worded(total: int, most: int, task: tuple[ShardRows, int]) -> Array:
     """The places in a share of its part of the sample, given how many posts with a word come before it."""
     share, before = task
     places = _worded(share.shard, share.rows())
@@ -48,10 +48,10 @@ def _even_worded(total: int, most: int, task: tuple[Share, int]) -> Array:
 
 def _worded_sample(scope: Scope, most: int) -> Int64s:
     """The places of up to `most` evenly spread posts with a word. Only a shard at a time is looked at."""
-    shares, before = scope.shares, np.cumsum([0, *scope.map(_count_worded)]).tolist()
-    tasks, places, done = list(zip(shares.each, before, strict=False)), np.empty(min(most, before[-1]), np.int64), 0
-    parts = shares.run(partial(_even_worded, before[-1], most), tasks, SHARDS_A_TASK)
-    for own, start in zip(parts, shares.starts, strict=False):
+    row_set, before = scope.row_set, np.cumsum([0, *scope.map(_count_worded)]).tolist()
+    tasks, places, done = list(zip(row_set.parts, before, strict=False)), np.empty(min(most, before[-1]), np.int64), 0
+    parts = row_set.run(partial(_even_worded, before[-1], most), tasks, SHARDS_PER_TASK)
+    for own, start in zip(parts, row_set.starts, strict=False):
         places[done : done + len(own)], done = own + start, done + len(own)
     return places
 
@@ -73,10 +73,10 @@ def _read_sets(columns: Int32s, shard: Shard, rows: Int64s) -> tuple[Tokens, Int
     return Tokens(posts.indptr, posts.indices), post_lengths(shard, rows)
 
 
-def _word_sets(shares: Shares, columns: Int32s) -> tuple[Csr, Int64s]:
+def _word_sets(row_set: RowSet, columns: Int32s) -> tuple[Csr, Int64s]:
     """Which columns each of these posts has, and how many words of any kind."""
     report_progress("Counting words", 0, None)
-    parts = list(shares.map(partial(_read_sets, columns)))
+    parts = list(row_set.map(partial(_read_sets, columns)))
     indptr, indices = stacked([NO_TOKENS, *(posts for posts, _ in parts)])
     return Csr(indptr, indices, np.empty(0, np.int32)), np.concatenate([indptr[:0], *(own for _, own in parts)])
 
@@ -136,9 +136,9 @@ def _pick(posts: Csr, given: Csr, worth: Floats, factors: Floats, k: int) -> Sel
 
 
 class _Block(NamedTuple):
-    posts: Shares
+    posts: RowSet
     weights: Floats | None
-    given: Shares
+    given: RowSet
     turns: int
 
 
@@ -151,8 +151,8 @@ class _Picker:
     worth: Floats
     per_word: bool
 
-    def _tagged(self, shares: Shares) -> tuple[Csr, Int64s]:
-        posts, lengths = _word_sets(shares, self.columns)
+    def _tagged(self, row_set: RowSet) -> tuple[Csr, Int64s]:
+        posts, lengths = _word_sets(row_set, self.columns)
         tag_with_themes(posts, self.affinity)
         return posts, lengths
 
@@ -168,7 +168,7 @@ def _fit(job: Job, counted: Int64s) -> tuple[_Picker | None, tuple[Csr, Int64s] 
     columns = _common_columns(job, spread(counted, WORD_SAMPLE))
     if not (words := int(columns.max(initial=-1)) + 1):
         return None, None
-    posts, lengths = _word_sets(job.scope.only(counted).shares, columns)
+    posts, lengths = _word_sets(job.scope.only(counted).row_set, columns)
     affinity = fit_themes(posts, words, job.seed)
     tag_with_themes(posts, affinity)
     worth = _worth(column_sums(posts, affinity.size).reshape(-1, words))
@@ -190,7 +190,7 @@ def topics(job: Job, k: int) -> Selection:
     def block(number: int) -> _Block:
         places, given = _dealt(pool, number, blocks), scope.only(job.given[number::blocks])
         weights = None if job.weights is None else job.weights[places]
-        return _Block(scope.only(places).shares, weights, given.shares, len(range(number, k, blocks)))
+        return _Block(scope.only(places).row_set, weights, given.row_set, len(range(number, k, blocks)))
 
     scope, size = job.scope, max(LEAST_POOL, POOL_A_PICK * k)
     pool, sample, key = _shortlist(job, size), None, ("themes", min(size, BLOCK))
@@ -206,7 +206,7 @@ def topics(job: Job, k: int) -> Selection:
         found = pick(block(0), sample)
         return Selection(pool[found.rows], found.gains)
     del sample
-    picks, results = Selection(np.empty(k, np.int64), np.empty(k)), scope.shares.run(pick, map(block, range(blocks)))
+    picks, results = Selection(np.empty(k, np.int64), np.empty(k)), scope.row_set.run(pick, map(block, range(blocks)))
     for number in range(blocks):
         with progress(None):
             found = next(results)

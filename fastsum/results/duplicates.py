@@ -10,7 +10,7 @@ import pyarrow as pa
 from fastsum._util.arguments import whole_number
 from fastsum._util.arrays import Int64s
 from fastsum._util.wording import clock, counted, share
-from fastsum.corpus.origin import Origin
+from fastsum.io import Origin
 from fastsum.io.columns import numbers
 from fastsum.results.display import Row, Shown, View
 from fastsum.results.labels import Labels

@@ -23,8 +23,8 @@ class Labels:
         if scope.chosen is None or 8 * len(scope) <= len(scope.corpus):
             return cls(values, scope.rows, len(scope.corpus))
         labels = np.full(len(scope.corpus), -1, np.min_scalar_type(-1 - int(values.max(initial=0))))
-        for share, start in zip(scope.shares.each, scope.shares.starts, strict=False):
-            labels[share.shard.start :][share.rows()] = values[start : start + share.size]
+        for part, start in zip(scope.row_set.parts, scope.row_set.starts, strict=False):
+            labels[part.shard.start :][part.rows()] = values[start : start + part.size]
         return cls(labels, None, len(labels))
 
     def _by_row(self, kind: np.dtype[np.generic]) -> Array:

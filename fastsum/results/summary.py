@@ -13,8 +13,7 @@ import pyarrow as pa
 from fastsum._util.arrays import Floats, Int32s, Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.wording import counted, share, span
-from fastsum.corpus.origin import Origin
-from fastsum.io import open_source
+from fastsum.io import Origin, write_posts
 from fastsum.io.columns import integers
 from fastsum.results.display import Row, Shown, View
 from fastsum.results.labels import Labels
@@ -116,7 +115,7 @@ class Summary(Shown):
         CSV cells that a spreadsheet would run as formulas are made safe, unless `exact`.
         """
         if self._origin is None:
-            open_source(self._posts.take(np.argsort(self.rows))).write(np.arange(len(self)), path, format, exact=exact)
+            write_posts(self._posts.take(np.argsort(self.rows)), path, format, exact=exact)
         else:
             self._origin.write(self.rows, path, format, exact=exact)
 

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
-from typing import Protocol, Unpack
+from typing import Any, Protocol, Unpack
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +13,10 @@ from fastsum._util.arrays import Int32s, Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.wording import counted, span
 from fastsum.corpus.corpus import Corpus
-from fastsum.corpus.origin import Origin
+from fastsum.corpus.repeats import Repeats
+from fastsum.corpus.rereading import read_like
 from fastsum.corpus.scope import Scope
-from fastsum.io import ReadOptions, Tweets
+from fastsum.io import Origin, ReadOptions, Tweets
 from fastsum.io.schema import no_times
 from fastsum.results.chart import topics_figure
 from fastsum.results.display import Shown, View
@@ -44,6 +45,11 @@ class Topics(Shown):
     _zone: tzinfo
     _origin: Origin
     _asker: Asker
+    _repeats: Repeats
+    _corpus: Corpus | None  # for further questions. A pickle leaves it behind, and opens it again
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_corpus": None}
 
     def __len__(self) -> int:
         return len(self._quotes)
@@ -86,7 +92,7 @@ class Topics(Shown):
         """The topic of each input row, or of each of some new posts; -1 for none. The keywords are those of `read`."""
         if tweets is None:
             return self._quotes.assign()
-        scope = Scope(Corpus.of(tweets, **options))
+        scope = Scope(read_like(tweets, self._origin, options))
         return (self._model.label(scope) if self._model else np.full(len(scope), -1)).astype(np.int32)
 
     def over_time(self, period: str = "day") -> pa.Table:
@@ -102,7 +108,9 @@ class Topics(Shown):
             raise InputError(f"there is no topic {topic}: there are {len(self)}, numbered from 0")
         lines, rows = self._quotes, np.flatnonzero(self.assign() == topic)
         named = f"{lines.description} on {', '.join(self.words[topic][:3]) or f'topic {topic}'}"
-        return Scope(self._origin.corpus(), rows, lines.since, lines.until, description=named)
+        if self._corpus is None:
+            self._corpus = Corpus.reopen(self._origin)
+        return Scope(self._corpus, rows, lines.since, lines.until, description=named, repeats=self._repeats)
 
     def summary(self, topic: int, k: int = 10) -> Summary:
         """Summarize the posts on one topic."""
@@ -115,6 +123,7 @@ class Topics(Shown):
     def write(self, path: str | os.PathLike[str], format: str | None = None, *, exact: bool = False) -> None:
         """Write every record of the input, with its `topic` (-1 for none) and that one's `topic_words`."""
         labels, names = self.assign(), pa.array([None, *(", ".join(words) for words in self.words)], pa.string())
+        labels[self._repeats.rows] = labels[self._repeats.firsts]
         added = pa.table({"topic": labels, "topic_words": names.take(labels + 1)})
         self._origin.write(np.arange(len(labels)), path, format, exact=exact, added=added)
 

@@ -11,10 +11,9 @@ import pyarrow.compute as pc
 from fastsum._util.arguments import EARLIEST, LATEST, SECOND
 from fastsum._util.arrays import Array, Int64s, added_up
 from fastsum._util.wording import sparkline
+from fastsum.corpus.row_set import folded
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
-from fastsum.corpus.shares import folded
-from fastsum.events.counting import Column
 from fastsum.io.columns import numbers
 
 PERIODS = ("hour", "day", "week", "month")
@@ -37,8 +36,8 @@ class _Cells(NamedTuple):
     counts: Int64s
 
 
-def _tally(times: Column, count: int, shard: Shard, rows: Int64s, topics: Array) -> _Cells:
-    own = numbers(times(shard), _NEVER)[rows]
+def _tally(count: int, shard: Shard, rows: Int64s, topics: Array) -> _Cells:
+    own = numbers(shard.column("created_at"), _NEVER)[rows]
     keys = own.clip(EARLIEST, LATEST) // _MINUTE * (count + 1) + topics + 1
     return _Cells(*np.unique(keys[own != _NEVER], return_counts=True))
 
@@ -53,7 +52,7 @@ class Trend(NamedTuple):
     @classmethod
     def of(cls, scope: Scope, labels: Array, count: int) -> "Trend":
         """`labels` has each post's topic, under `count`."""
-        parts = scope.map(partial(_tally, scope.corpus.by_shard("created_at"), count), labels)
+        parts = scope.map(partial(_tally, count), labels)
         keys, counts = folded(parts, _Cells(*np.empty((2, 0), np.int64)), lambda cells: _Cells(*added_up(*cells)))
         minutes, topics = np.divmod(keys, count + 1)
         if len(keys) and np.ptp(np.quantile(minutes, [_STRAYS, 1 - _STRAYS])) > _WEEK:

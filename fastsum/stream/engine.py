@@ -20,11 +20,12 @@ from fastsum.clusters.tcv import Rules
 from fastsum.corpus.live_vocabulary import LONGEST_BATCH, LONGEST_EPOCH, UNDATED, Batch, State, Vocabulary
 from fastsum.corpus.tf_idf import tf_idf
 from fastsum.events.log import EventLog
+from fastsum.io.notices import Notices
 from fastsum.kernels.rows import stacked
 from fastsum.kernels.sparse import Csr
 from fastsum.stream.pyramid import Pyramid
 from fastsum.stream.sample import Sample
-from fastsum.stream.screening import Notices, Screen
+from fastsum.stream.screening import Screen
 from fastsum.text.stop_words import StopWords
 
 _FEW_POSTS, _MOST_GATHERED = 1024, 256  # the batches of updates with so few posts are gathered, up to so many
@@ -107,7 +108,7 @@ class Engine:
                 self._pyramid.note(notices.ids, notices.before)
                 self._unapplied += len(notices.ids) + _NOTICES_A_CALL
             wanted = np.ones(len(posts), np.bool_) if blank is None else ~blank
-            if (deleted := self._screen.deleted(posts.column("id"), self.arrivals, notices)) is not None:
+            if (deleted := self._screen.deleted(posts, self.arrivals, notices)) is not None:
                 wanted &= ~deleted
             first, keys, found = self.arrivals, self._screen.posts.count, np.empty(len(posts), np.int64)
             batches = self._read(posts, weights, wanted, found, interrupted, total)

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fastsum._util.arguments import EARLIEST, LATEST
 from fastsum._util.arrays import Array, Bools, Int32s, Int64s, distinct
@@ -21,7 +20,7 @@ from fastsum.clusters.focus_sets import (
 from fastsum.clusters.live import LIGHTEST, Lineage
 from fastsum.corpus.live_vocabulary import UNDATED, Batch, State
 from fastsum.events.volumes import newest_of
-from fastsum.io.columns import numbers
+from fastsum.io.notices import came_before_notice
 from fastsum.kernels.sparse import Csr
 from fastsum.stream.sample import MOST_CHUNKS, POSTS, SAMPLED, Block, Sample, take_posts
 
@@ -41,7 +40,7 @@ def kept_ticks(now: int, detail: int, alpha: int = 2) -> Int64s:
 
 
 def _joined(tables: list[pa.Table]) -> pa.Table:
-    return pa.concat_tables(tables, promote_options="default")  # some may lack `retweeted`
+    return pa.concat_tables(tables, promote_options="default")  # some may have only the six columns
 
 
 def _sampled(parts: Array, counts: Array | int) -> Array:
@@ -80,7 +79,7 @@ class Pyramid:
             self._loose = 0
 
     def note(self, ids: pa.Array, before: Int64s) -> None:
-        """Queue notices, each of which withdraws the posts with its id and a row below `before`, come or not."""
+        """Queue notices. Each withdraws what it names among the rows below its `before`, come or not."""
         self._notices.append((ids, before))
 
     def withdraw(self, last: int = ALWAYS[1]) -> None:
@@ -94,11 +93,10 @@ class Pyramid:
         ids, before = pa.concat_arrays([ids for ids, _ in pieces]), np.concatenate([before for _, before in pieces])
         if (before > last).any():
             self.note(ids.filter(before > last), before[before > last])
-        order = np.argsort(-before)[np.count_nonzero(before > last) :]  # so that each id finds its latest notice
-        ids, before = ids.take(order), np.append(before[order], 0)
+        ids, before = ids.filter(before <= last), before[before <= last]
 
         def is_gone(posts: pa.Table, rows: Int64s) -> Bools:
-            return rows < before[numbers(pc.index_in(posts["id"], ids, skip_nulls=True), -1)]
+            return came_before_notice(posts, rows, ids, before)
 
         self.sample.withdraw(is_gone)
         posts, rows = _joined(self._tables), self._rows()

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fastsum._util.arrays import Floats, Int64s
 from fastsum.clusters.focus_sets import ALWAYS, PartList, condense_cells, pool_places, stand_ins
 from fastsum.corpus.live_vocabulary import UNDATED
-from fastsum.io.values import retweeted_in
+from fastsum.io.values import retweeted_accounts
 from fastsum.kernels.rows import take_rows
 from fastsum.kernels.sparse import Csr
 from fastsum.stream.engine import Engine
@@ -42,7 +41,7 @@ class FocusSets(NamedTuple):
 
 
 def _completed(posts: pa.Table) -> pa.Table:
-    retweeted = pc.coalesce(posts["retweeted"], retweeted_in(posts["text"]))
+    retweeted = retweeted_accounts(posts)
     return posts.set_column(posts.schema.get_field_index("retweeted"), "retweeted", retweeted)
 
 

@@ -9,9 +9,9 @@ import pyarrow as pa
 from fastsum._util.arrays import Array, Bools, Floats, Int64s
 from fastsum._util.saved import require, saved_array, saved_table, within
 from fastsum.corpus.live_vocabulary import State
-from fastsum.io.schema import TYPES
+from fastsum.io.schema import FIELDS
 
-POSTS = pa.schema(TYPES)
+POSTS = pa.schema(FIELDS)
 """Where `retweeted` is null, the text may still say that the post is a retweet."""
 SAMPLED = np.dtype(
     [

@@ -1,31 +1,22 @@
 """Keep out of a stream the posts that it has already counted, and those whose deletion it has read."""
 
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
 from fastsum._jit.decorators import kernel
-from fastsum._jit.intrinsics import load8, mix, prefetch
-from fastsum._util.arrays import Bools, Bytes, Int32s, Int64s
+from fastsum._jit.intrinsics import prefetch
+from fastsum._util.arrays import Bools, Int32s, Int64s
 from fastsum._util.saved import require, saved_array, within
 from fastsum.corpus.copies import find_slot
-from fastsum.corpus.hashing import hash_spans, hash_strings
+from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.live_vocabulary import State
-from fastsum.io.columns import numbers, whole
-from fastsum.text.tokenizer import string_buffers
+from fastsum.corpus.repeats import post_keys
+from fastsum.io.notices import Notices, names_of
 
 REMEMBERED = 1 << 20
 _FIRST_ROOM, _GROWTH, _AHEAD = 1 << 9, 16, 16
-_ZEROS, _PLUS = int.from_bytes(b"00000000"), ord("+")
-
-
-class Notices(NamedTuple):
-    """Deletions and edits. Each withdraws the posts with its id that are among the first `before` to arrive."""
-
-    ids: pa.Array
-    before: Int64s  # rising
-    is_final: Bools  # whether no new version follows, so that later posts with the id are withdrawn too
 
 
 @kernel
@@ -93,33 +84,6 @@ class RecentKeys:
         return cls(keys, count)
 
 
-@kernel
-def key_posts(id_ends: Int64s, ids: Bytes, text_ends: Int64s, texts: Bytes, keys: Int64s, rounded: Int64s) -> int:
-    """Write a hash of each post's id and text, or 0 if it has no id.
-
-    List in `rounded` the posts whose ids end as 5.7E+17 does, or in eight zeros, and return how many they are.
-    """
-    hash_spans(id_ends, ids, keys)
-    hash_spans(text_ends, texts, rounded)
-    count = 0
-    for post in range(len(keys)):
-        keys[post], end = mix(keys[post], mix(rounded[post], 1)) if keys[post] else 0, id_ends[post + 1]
-        if end - id_ends[post] >= 5:
-            rounded[count] = post
-            count += int(ids[end - 3] == _PLUS or (end - id_ends[post] > 8 and load8(ids, end - 8) == _ZEROS))
-    return count
-
-
-def _post_keys(posts: pa.Table) -> Int64s:
-    """An id that has been rounded names many posts, so there the time and the user must agree too."""
-    keys, rounded = np.empty(len(posts), np.int64), np.empty(len(posts), np.int64)
-    ids, texts = string_buffers(whole(posts.column("id"))), string_buffers(whole(posts.column("text")))
-    if count := key_posts(*ids, *texts, keys, rounded):
-        others = posts.select(["created_at", "user"]).take(rounded[:count])
-        keys[rounded[:count]] ^= numbers(others["created_at"]) ^ hash_strings(others["user"])
-    return keys
-
-
 class Screen:
     """Knows recent posts by a hash of their id and text, with the cluster of each, and recent deletions by their id."""
 
@@ -127,23 +91,25 @@ class Screen:
         self.posts, self._deleted = RecentKeys(), RecentKeys()
         self._clusters = np.zeros(2 * REMEMBERED, np.int64)  # a ring, by a key's number
 
-    def deleted(self, ids: pa.ChunkedArray, first: int, notices: Notices | None) -> Bools | None:
-        """Which of the posts that arrive from number `first` on come after their deletion. None if there is none."""
+    def deleted(self, posts: pa.Table, first: int, notices: Notices | None) -> Bools | None:
+        """Which of the posts that arrive from number `first` on come after their deletion. None if none can."""
         if notices is None and not self._deleted.count:
             return None
-        keys, adding = hash_strings(ids), np.zeros(len(ids), np.bool_)
+        names = [hash_strings(column) for column in names_of(posts)] or [np.zeros(len(posts), np.int64)]
+        keys = np.stack(names, axis=1).ravel()
+        adding = np.zeros(len(keys), np.bool_)
         if notices is not None:
-            places = notices.before[notices.is_final] - first
+            places = (notices.before[notices.is_final] - first) * len(names)
             keys = np.insert(keys, places, hash_strings(notices.ids)[notices.is_final])
             adding = np.insert(adding, places, True)
-        deleted: Bools = self._deleted.look_up(keys, adding)[~adding] >= 0
-        return deleted
+        is_deleted = self._deleted.look_up(keys, adding)[~adding] >= 0
+        return np.asarray(is_deleted.reshape(len(posts), len(names)).any(axis=1))
 
     def originals(self, posts: pa.Table, wanted: Bools) -> Int64s:
         """Look the posts up, as `RecentKeys` does, and remember those that are `wanted`."""
         if posts.column("id").null_count == len(posts):
             return np.full(len(posts), -1)
-        return self.posts.look_up(_post_keys(posts), wanted)
+        return self.posts.look_up(post_keys(posts), wanted)
 
     def label(self, found: Int64s, clusters: Int64s, count: int) -> None:
         """Give repeats their originals' `clusters`, and keep the new posts'. `count` keys came before these posts."""

@@ -15,11 +15,12 @@ import pyarrow as pa
 from fastsum._util.errors import InputError
 from fastsum.corpus.live_vocabulary import State
 from fastsum.io import atomic_path
+from fastsum.io.schema import FIELDS, with_columns
 from fastsum.stream.screening import Screen
 from fastsum.text.tokenizer import respelled
 
 MAGIC = b"\x89fastsum"
-VERSION = 2
+VERSION = 3
 _HEAD = struct.Struct("<8sIIQ")  # the magic, the version, and the CRC-32 and length of the rest
 _CURE = "restore it from a copy, or start a new stream"
 
@@ -124,6 +125,8 @@ def unpack(data: bytes, name: str) -> tuple[int, dict[str, Any], dict[str, State
             at += section["stored"]
         if version == 1:
             _from_version_1(header, state)
+        if version <= 2:
+            _from_version_2(state)
     return version, header, state
 
 
@@ -136,5 +139,11 @@ def _from_version_1(header: dict[str, Any], state: dict[str, State]) -> None:
         header["settings"]["stop_words"] = [f"#{word}" for word in words]
     vocabulary["words"] = pa.table({"word": respelled(vocabulary["words"]["word"])})
     vocabulary["progress"], pyramid["last_fold"] = vocabulary.pop("marks"), pyramid.pop("marks")
-    pyramid["posts"] = pyramid["posts"].append_column("retweeted", pa.nulls(len(pyramid["posts"]), pa.string()))
     state["screen"] = {**Screen().state(), "arrivals": vocabulary["progress"][:1]}
+
+
+def _from_version_2(state: dict[str, State]) -> None:
+    """Its posts did not say which post they retweet, nor give their accounts' ids."""
+    for part in ("pyramid", "sample", "events"):
+        if "posts" in state.get(part, {}):
+            state[part]["posts"] = with_columns(state[part]["posts"], list(FIELDS))

@@ -81,7 +81,7 @@ class Tail:
             self._seen.add(places.identity(status))
         self._is_copy = self._file is not file
         self._label = self.name if path == self._path else printable(os.path.basename(path))
-        self._reader = LineReader(self._label, retweeted=True, **self._options)
+        self._reader = LineReader(self._label, all_fields=True, **self._options)
         self._partial = self._held = self._before = b""
         self._offset = self._line = self._dropped = 0  # `_dropped` bytes came before `_partial`, on its line
         self._checksums: list[int] = []

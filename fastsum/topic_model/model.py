@@ -9,7 +9,7 @@ from fastsum._jit.decorators import kernel
 from fastsum._util.arrays import Array, Int32s, Int64s
 from fastsum.corpus.counts import count_matrix
 from fastsum.corpus.near_copies import THRESHOLD, are_near_copies
-from fastsum.corpus.sample import Users, positions
+from fastsum.corpus.sample import positions, user_hashes
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
 from fastsum.kernels.sparse import Csr, Tokens, frozen
@@ -58,9 +58,7 @@ class Model:
         leaders = Tokens(np.cumsum([0, *map(len, self.viral_words)]), numbers[positions(hashes, hashes)])
         return columns, frozen(count_matrix(leaders, columns))
 
-    def _label(
-        self, columns: Int32s, viral: tuple[Int32s, Csr] | None, users: Users | None, shard: Shard, rows: Int64s
-    ) -> Array:
+    def _label(self, columns: Int32s, viral: tuple[Int32s, Csr] | None, shard: Shard, rows: Int64s) -> Array:
         tokens = shard.tokens_of(rows)
         lines = self.lines[self.table.label(tokens, columns, self.least)]
         if viral:
@@ -68,12 +66,12 @@ class Model:
             known = positions(shard.hashes[rows], self.viral_texts)
             found = np.where(known >= 0, known + len(self.viral_words), near)
             lines = np.where(found >= 0, self.viral_lines[found], lines)
-        if users:
-            lines[positions(users(shard, rows), self.flood) >= 0] = self.flood_line
+        if len(self.flood):
+            lines[positions(user_hashes(shard, rows), self.flood) >= 0] = self.flood_line
         return lines.astype(np.int16)
 
     def label(self, scope: Scope) -> Array:
         """The line of each post, or -1."""
         columns = self.rows[positions(scope.corpus.word_hashes, self.words)]
-        viral, users = self._viral_sets(scope) if self.viral_words else None, Users(scope) if len(self.flood) else None
-        return scope.gather(partial(self._label, columns, viral, users), np.int16, "Counting")
+        viral = self._viral_sets(scope) if self.viral_words else None
+        return scope.gather(partial(self._label, columns, viral), np.int16, "Counting")

@@ -236,9 +236,11 @@ def test_a_state_under_the_home_folder_is_kept(cli, monkeypatch):
 
 
 @pytest.mark.parametrize("state", ["s[1]", "s" * 60])
-def test_the_temporary_file_of_a_killed_save_is_removed(cli, state):
+def test_the_temporary_file_of_a_killed_save_is_removed(cli, state, monkeypatch):
+    monkeypatch.delattr(os, "O_TMPFILE", raising=False)  # as on the systems where such a file has a name
     saves = [atomic_path(name) for name in (state, f"x{state}")]
     own, other = (save.__enter__() for save in saves)
+    assert own.stat().st_mode & 0o777 == 0o600
     append("log.txt", "fire\n")
     cli(f"follow log.txt --state {state} --once")
     assert (own.exists(), other.exists()) == (False, True)

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 import fastsum
 from fastsum import InputError
-from fastsum.io import open_source
 from fastsum.io.formats.delimited import Dialect, cut_records
 from fastsum.reference import delimited as reference
 
@@ -101,6 +100,6 @@ def test_sentences_with_commas_are_plain_text(save):
 
 
 def test_own_columns(save, small_chunks):
-    source = open_source(save("posts.csv", "text,likes\n" + "a,1\nb,\n" * 100))
+    source = fastsum.Corpus(save("posts.csv", "text,likes\n" + "a,1\nb,\n" * 100))
     assert source.names() == ["text", "likes"]
     assert source.column("likes").to_pylist() == [1, None] * 100

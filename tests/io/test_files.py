@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import fastsum
 from fastsum import InputError
-from fastsum.io import LineReader, files, open_source, scanning
+from fastsum.io import LineReader, files, scanning
 
 RECORDS = [{"id": str(number), "text": f"café number {number}"} for number in range(40)]
 TEXTS = [record["text"] for record in RECORDS]
@@ -27,7 +27,7 @@ def texts(tweets, **options):
 
 @pytest.mark.parametrize("suffix", files.COMPRESSIONS)
 def test_compression_is_told_by_content(save, tmp_path, small_chunks, suffix):
-    open_source(save("posts.jsonl", LINES)).write(range(40), tmp_path / f"out.jsonl{suffix}")
+    fastsum.Corpus(save("posts.jsonl", LINES)).write(range(40), tmp_path / f"out.jsonl{suffix}")
     packed = (tmp_path / f"out.jsonl{suffix}").read_bytes()
     assert len(packed) < len(LINES) / 2
     assert texts(save("dump", packed * 2)) == TEXTS * 2
@@ -64,7 +64,7 @@ def test_folders_globs_and_lists(save, tmp_path, caplog):
         save(f"d/{name}", "no post")
     assert texts(tmp_path / "d") == texts(paths) == texts(f"{tmp_path}/d/[pq]*") == ["a", "b", "c"]
     assert "passed over 2 of its files" in caplog.text
-    source = open_source(paths)
+    source = fastsum.Corpus(paths)
     assert source.names() == ["text", "lang"]
     assert source.column("lang").to_pylist() == ["1", "x", None]
     assert source.take([2, 0])["text"].to_pylist() == ["c", "a"]
@@ -75,7 +75,7 @@ def test_folders_globs_and_lists(save, tmp_path, caplog):
 
 def test_standard_input_can_be_read_twice(monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(CSV.encode()))))
-    source = open_source("-")
+    source = fastsum.Corpus("-")
     assert texts(source) == TEXTS
     source.write([1], tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_bytes().decode() == "id,text\n1,café number 1\n"
@@ -97,9 +97,9 @@ def test_one_line_says_what_was_read(save, caplog):
     caplog.set_level(logging.INFO, "fastsum")
     tweet = {"id_str": "1", "full_text": "a"}
     path = save("posts.jsonl", json.dumps(tweet) + '\n{"delete": {}}\n\n{"id_str": "2", "full_te')
-    source, stages = open_source(path), []
+    stages = []
     with fastsum.progress(lambda *stage: stages.append(stage)):
-        assert len(source) == len(fastsum.read(source)) == 1
+        assert len(fastsum.Corpus(path)) == 1
     assert stages[-1] == ("Reading", 1, 1)
     assert caplog.messages == [
         f"{path}, line 4: skipped a record, because it is cut off",
@@ -136,14 +136,14 @@ def test_a_comment_above_an_array_costs_no_post(save, caplog):
 
 def test_json_that_only_python_reads(save, tmp_path):
     path = save("posts.jsonl", '{"text": "a\\ud83d"}\n{"text": "b\tc"}\n{"text": "d,}",}\n{"text": "e"},\n')
-    open_source(path).write(range(4), tmp_path / "out.parquet")
+    fastsum.Corpus(path).write(range(4), tmp_path / "out.parquet")
     assert texts(path) == texts(tmp_path / "out.parquet") == ["a?", "b\tc", "d,}", "e"]
 
 
 def test_fields_that_come_late_or_change_type(save, small_chunks, caplog):
     late = [{"text": 5, "id": 7, "followers": "100+", "it's": {"x": 1.5}, "fans": 2}, {"id": "no text"}]
     path = save("posts.jsonl", RECORDS + late)
-    source = open_source(path)
+    source = fastsum.Corpus(path)
     assert source.take([40], ["id", "text", "followers", "it's.x"]).to_pylist() == [
         {"id": "7", "text": "5", "followers": 100, "it's.x": 1.5}
     ]
@@ -203,7 +203,7 @@ JSON = st.recursive(
 @given(st.lists(st.tuples(st.text(), JSON), min_size=1, max_size=8), st.sampled_from([None, 1]))
 def test_any_array_is_cut_into_its_records(save, tmp_path, small_chunks, posts, indent):
     records = [{"text": text, "more": more} for text, more in posts]
-    source = open_source(save("posts.json", json.dumps(records, indent=indent)))
+    source = fastsum.Corpus(save("posts.json", json.dumps(records, indent=indent)))
     assert source.column("text").to_pylist() == [text for text, _ in posts]
     source.write(range(len(posts)), tmp_path / "out.json")
     assert json.loads((tmp_path / "out.json").read_bytes()) == records
@@ -221,7 +221,7 @@ def test_damaged_files_are_read_or_refused(save, tmp_path, small_chunks, sample,
     for at, junk in damage:
         content[at : at + 1] = junk
     try:
-        source = open_source(save(name, bytes(content)))
+        source = fastsum.Corpus(save(name, bytes(content)))
         table = pa.concat_tables(source.batches())
     except InputError:
         return

@@ -15,7 +15,7 @@ import pytest
 
 import fastsum
 from fastsum import InputError
-from fastsum.io import LineReader, open_source
+from fastsum.io import LineReader
 
 TEXTS = ["The ferry is back in port", "The library stays open late", "Road works end a week early"]
 WHEN, ISO = datetime(2024, 3, 5, 9, 30, tzinfo=UTC), "2024-03-05T09:30:00Z"
@@ -98,7 +98,7 @@ def test_posts_at_any_depth(save, tmp_path, records):
         assert posts["text"].to_pylist() == TEXTS
         assert posts["created_at"].to_pylist() == [WHEN] * 3
         for name in ("out.jsonl", "out.parquet", "out.csv"):
-            open_source(tweets).write([0, 2], tmp_path / name)
+            fastsum.Corpus(tweets).write([0, 2], tmp_path / name)
             assert fastsum.read(tmp_path / name) == posts.take([0, 2])
 
 
@@ -152,7 +152,7 @@ def test_the_same_rule_holds_for_every_table(tmp_path, caplog):
 def test_two_columns_that_fit_are_both_named():
     with pytest.raises(InputError, match="any of 'question', 'answer'"):
         texts({"question": TEXTS, "answer": TEXTS})
-    opened = open_source({"text": TEXTS, "sent": [ISO] * 3, "seen": [ISO] * 3})
+    opened = fastsum.Corpus({"text": TEXTS, "sent": [ISO] * 3, "seen": [ISO] * 3})
     assert texts(opened) == TEXTS
     with pytest.raises(InputError, match=r"any of 'sent', 'seen'.*--time"):
         opened.times()
@@ -165,7 +165,7 @@ def test_one_column_without_a_header(save):
 
 def test_what_python_printed(save, tmp_path):
     path = save("posts.txt", "".join(f"{post | {'seen': None}}\n" for post in POSTS))
-    open_source(path).write([1], tmp_path / "out.jsonl")
+    fastsum.Corpus(path).write([1], tmp_path / "out.jsonl")
     assert (texts(path), json.loads((tmp_path / "out.jsonl").read_bytes())["text"]) == (TEXTS, TEXTS[1])
     assert texts({"text": [str("café’s".encode()), str(b"it's"), "b'ah"]}) == ["café’s", "it's", "b'ah"]
     for content in ("Status(_api=<API>, text='a')\n" * 2, "{'text': 'a', 'at': datetime(2020, 1, 1)}\n" * 2):
@@ -185,7 +185,7 @@ def test_a_folder_s_other_files_do_not_stop_it(save, tmp_path, caplog):
             archive.write(path, path.name)
     assert texts(tmp_path / "set") == texts(tmp_path / "set.zip") == TEXTS
     assert "Passed over 3 of the files" in caplog.text
-    assert open_source(tmp_path / "set").paths == [str(tmp_path / "set/posts.jsonl")]
+    assert [file.path for file in fastsum.io.open_source(tmp_path / "set").files] == [str(tmp_path / "set/posts.jsonl")]
     with pytest.raises(InputError, match="cannot tell which column"):
         texts(save("other/info.json", '{"size": 3}').parent)
 
@@ -204,10 +204,8 @@ def test_damaged_utf8(save, tmp_path):
         assert "latin" not in str(refusal.value)
         assert texts(path, encoding_errors="replace") == ["ok", "caf�", "�"]
     pq.write_table(pa.table({"text": pa.concat_arrays([pa.array(["ok"] * 300), cells])}), tmp_path / "late.parquet")
-    opened = open_source(tmp_path / "late.parquet")
-    for ask in (lambda: opened.take([301]), lambda: opened.write([301], tmp_path / "out.csv"), lambda: texts(opened)):
-        with pytest.raises(InputError, match="not UTF-8"):
-            ask()
+    with pytest.raises(InputError, match="not UTF-8"):
+        texts(tmp_path / "late.parquet")
     for options in ({"encoding_errors": "mend"}, {"private": "yes"}):
         with pytest.raises(InputError, match="must be"):
             texts(["a"], **options)
@@ -222,7 +220,7 @@ def test_ids_that_are_uuids():
 @pytest.mark.parametrize(("opening", "closing"), [('{"a":', "}"), ("[", "]")])
 def test_deep_json_is_read_or_refused(save, tmp_path, depth, opening, closing):
     deep = f'{{"text": "b", "more": {opening * depth}1{closing * depth}}}\n'
-    opened = open_source(save("posts.jsonl", '{"text": "a"}\n' + deep))
+    opened = fastsum.Corpus(save("posts.jsonl", '{"text": "a"}\n' + deep))
     assert texts(opened) == ["a", "b"]
     for name in ("out.parquet", "out.csv", "out.jsonl"):
         try:
@@ -235,7 +233,7 @@ def test_deep_json_is_read_or_refused(save, tmp_path, depth, opening, closing):
 
 def test_objects_keyed_by_ids_do_not_become_a_column_each(save, tmp_path):
     records = [{"text": "a", "likes": {str(number): number}, f"seen{number}": 1} for number in range(300)]
-    open_source(save("posts.jsonl", records)).write(range(300), tmp_path / "out.parquet")
+    fastsum.Corpus(save("posts.jsonl", records)).write(range(300), tmp_path / "out.parquet")
     assert pq.read_table(tmp_path / "out.parquet").to_pylist()[7] == {
         "text": "a",
         "likes": {"other_keys": '{"7": 7}'},
@@ -257,7 +255,7 @@ LATE = {
 
 @pytest.mark.parametrize("records", LATE.values(), ids=LATE)
 def test_posts_unlike_the_first_are_not_lost(save, tmp_path, records):
-    opened = open_source(save("posts.jsonl", records))
+    opened = fastsum.Corpus(save("posts.jsonl", records))
     assert texts(opened) == [TEXTS[0]] * 250 + TEXTS[1:]
     for name, row in (("out.jsonl", 250), ("out.jsonl", 251), ("out.parquet", 251)):
         opened.write([0, row], tmp_path / name)

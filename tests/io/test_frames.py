@@ -16,9 +16,8 @@ from hypothesis import strategies as st
 
 import fastsum
 from fastsum import InputError
-from fastsum.io import COLUMNS, SCHEMA, open_source, opening, tables
+from fastsum.io import COLUMNS, SCHEMA, tables
 from fastsum.io import source as source_module
-from fastsum.io.fields.mapping import Mapping
 from fastsum.io.formats import columnar
 
 TEXTS = ["low tide", None, "high tide"]
@@ -63,7 +62,7 @@ def test_pandas_objects_of_mixed_types_and_a_named_index():
 @pytest.mark.parametrize("empty", [[], {}, pd.DataFrame(), {"Tweet": []}, pa.array([], pa.string())])
 def test_no_posts(empty):
     assert fastsum.read(empty) == SCHEMA.empty_table()
-    assert open_source(empty).take(np.array([], int)) == SCHEMA.empty_table()
+    assert fastsum.Corpus(empty).take(np.array([], int)) == SCHEMA.empty_table()
 
 
 @pytest.mark.parametrize(
@@ -99,7 +98,7 @@ def test_own_columns_and_dotted_paths(tmp_path):
     records = [{"said": {"words": "a", "lang": "en"}, "fans": 3}, {"said": None, "fans": 4}]
     pq.write_table(pa.Table.from_pylist(records), tmp_path / "posts.parquet")
     for tweets in (records, tmp_path / "posts.parquet"):
-        source = open_source(tweets, text="said.words", followers="FANS")
+        source = fastsum.Corpus(tweets, text="said.words", followers="FANS")
         assert sorted(source.names()) == ["fans", "said.lang", "said.words"]
         expected = {"said.lang": ["en", None], "text": ["a", None], "followers": [3, 4]}
         assert {name: source.column(name).to_pylist() for name in expected} == expected
@@ -128,43 +127,21 @@ def test_any_chunks_give_the_same_posts(small_pieces, tmp_path, lengths, data):
             writer.write(chunk)
     rows = np.array(data.draw(st.lists(st.integers(0, len(posts) - 1), max_size=10)), np.int64)
     for tweets in (tmp_path / "posts.parquet", pa.concat_tables(chunks)):
-        assert open_source(tweets).take(rows) == posts.take(rows)
+        assert fastsum.Corpus(tweets).take(rows) == posts.take(rows)
         batches = list(fastsum.read_batches(tweets))
         assert max(map(len, batches)) <= 8
         assert pa.concat_tables(batches) == posts
-        open_source(tweets).write(rows, tmp_path / "out.parquet")
+        fastsum.Corpus(tweets).write(rows, tmp_path / "out.parquet")
         assert pq.read_table(tmp_path / "out.parquet") == posts.take(np.unique(rows))
-
-
-@pytest.mark.parametrize(("budget", "reads"), [(1 << 20, []), (0, [(1, ["text"])] * 4)])
-def test_take_reads_only_what_was_not_kept(small_pieces, tmp_path, monkeypatch, budget, reads):
-    pq.write_table(fastsum.datasets.generate(24), tmp_path / "posts.parquet", row_group_size=8)
-    monkeypatch.setattr(opening, "Budget", lambda: tables.Budget(budget))
-    source, load, loads = open_source(tmp_path / "posts.parquet"), columnar.Parquet._load, []
-    assert source.known_length() == len(source.column("text"))
-    monkeypatch.setattr(columnar.Parquet, "_load", lambda self, *what: loads.append(what) or load(self, *what))
-    for _ in range(10):
-        source.take(np.array([9, 10]), ["text"])
-    assert loads == reads
-
-
-def test_take_converts_only_its_rows(tmp_path, monkeypatch):
-    dates = ["01/02/2024", "13/02/2024", "14/02/2024"]
-    pq.write_table(pa.table({"id": [7, 8, 9], "text": list("abc"), "date": dates}), tmp_path / "posts.parquet")
-    convert, lengths = Mapping.column, {}
-    monkeypatch.setattr(Mapping, "column", lambda *call: lengths.update({call[1]: call[3]}) or convert(*call))
-    post = open_source(tmp_path / "posts.parquet").take([0], ["id", "text", "created_at"]).to_pylist()[0]
-    assert (post["id"], post["created_at"].month) == ("7", 2)
-    assert lengths == {"id": 1, "text": 1, "created_at": 3}
 
 
 def test_a_changed_or_damaged_file_is_refused(tmp_path):
     path = tmp_path / "posts.parquet"
     pq.write_table(fastsum.datasets.generate(5), path)
-    source = open_source(path)
+    source = fastsum.Corpus(path)
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(InputError, match="has changed"):
-        source.take(np.array([0]))
+        source.write([0], tmp_path / "out.csv")
     with pytest.raises(InputError, match="as Parquet"):
         fastsum.read(path)
 
@@ -174,7 +151,7 @@ def test_reading_imports_no_more_than_it_needs(tmp_path):
     script = f"""
 import sys, fastsum.io
 for tweets in ({str(tmp_path / "posts.parquet")!r}, ["a", None], [{{"text": "a", "id": 1, "date": "1 May 2020"}}]):
-    assert fastsum.io.open_source(tweets).take([0]).column_names == {list(COLUMNS)}
+    assert fastsum.read(tweets).column_names == {list(COLUMNS)}
 print(*sys.modules.keys() & {{"duckdb", "numba"}})
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""

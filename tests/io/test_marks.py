@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import fastsum
-from fastsum.io import open_source, source
+from fastsum.io import source
 
 KEPT, SECRET = "The ferry is back in port", "These words are for nobody"
 A, X = {"id": "1", "text": KEPT}, {"id": "9", "text": SECRET}
@@ -71,7 +71,7 @@ NESTED = {
 @pytest.mark.parametrize("records", (ROWS | NESTED).values(), ids=ROWS | NESTED)
 def test_neither_read_nor_written(save, tmp_path, records):
     for path in (save("posts.jsonl", records), save("posts.json", json.dumps(records, indent=1))):
-        opened = open_source(path)
+        opened = fastsum.Corpus(path)
         assert set(texts(opened)) == {KEPT}
         for out in (tmp_path / "out.jsonl", tmp_path / "out.csv"):
             opened.write(range(len(opened)), out)

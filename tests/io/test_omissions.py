@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import fastsum
-from fastsum.io import LineReader, lines, open_source, opening, scanning, source, tables
+from fastsum.io import LineReader, lines, scanning, source, spools
 
 PUBLIC = "https://www.w3.org/ns/activitystreams#Public"
 
@@ -90,7 +90,7 @@ def test_left_out_of_every_kind_of_input(save, tmp_path, small_chunks, records):
     for tweets in (*files, tmp_path / "posts.csv", tmp_path / "posts.parquet", records, pd.DataFrame(records), flat):
         assert texts(tweets) == ["a", "b"], tweets
         assert pa.concat_tables(fastsum.read_batches(tweets)) == fastsum.read(tweets)
-        opened = open_source(tweets)
+        opened = fastsum.Corpus(tweets)
         opened.write(range(len(opened)), tmp_path / "out.jsonl")
         assert texts(tmp_path / "out.jsonl", private=True) == ["a", "b"]
 
@@ -105,14 +105,14 @@ def test_an_owner_may_include_private_posts(save, caplog, records):
 
 
 def test_rows_and_own_columns_skip_what_is_left_out(save):
-    opened = open_source(save("posts.jsonl", [v1(n, f"t{n}", protected=n % 3 == 0, n=n) for n in range(9)]))
+    opened = fastsum.Corpus(save("posts.jsonl", [v1(n, f"t{n}", protected=n % 3 == 0, n=n) for n in range(9)]))
     assert opened.column("n").to_pylist() == [1, 2, 4, 5, 7, 8]
     assert opened.take([5, 0, 2], ["text", "n"]).to_pydict() == {"text": ["t8", "t1", "t4"], "n": [8, 1, 4]}
 
 
 def test_a_frame_s_rows_still_count_by_position():
-    opened = open_source(pd.DataFrame(PRIVATE["mastodon"]))
-    assert opened.blanked().tolist() == [1]
+    opened = fastsum.Corpus(pd.DataFrame(PRIVATE["mastodon"]))
+    assert opened.blanked.tolist() == [1]
     assert opened.take([1, 2], ["text", "visibility"]).to_pydict() == {
         "text": [None, "b"],
         "visibility": [None, "unlisted"],
@@ -121,11 +121,11 @@ def test_a_frame_s_rows_still_count_by_position():
 
 def test_a_large_input_is_searched_for_notices_before_its_first_batch(save, small_chunks, monkeypatch):
     monkeypatch.setattr(source, "_BATCH_BYTES", 8)
-    monkeypatch.setattr(opening, "Budget", lambda: tables.Budget(500))
+    monkeypatch.setattr(spools, "MOST_IN_MEMORY", 500)
     paths = [save("a.csv", "id,text\n0,x\n"), save("b.jsonl", [*(v1(n, "a") for n in range(1, 30)), deletion(1)])]
-    opened = open_source([*paths, save("c.jsonl", [deletion(0), deletion(77)])])
-    assert pa.concat_tables(opened.batches(keep=False))["id"].to_pylist() == list(map(str, range(2, 30)))
-    assert sorted(opened.withdrawn().to_pylist()) == ["0", "1", "77"]
+    opened = fastsum.io.open_source([*paths, save("c.jsonl", [deletion(0), deletion(77)])])
+    assert pa.concat_tables(opened.batches())["id"].to_pylist() == list(map(str, range(2, 30)))
+    assert sorted(opened.withdrawn["id"].to_pylist()) == ["0", "1", "77"]
 
 
 @pytest.mark.parametrize(
@@ -196,7 +196,7 @@ def test_a_page_keeps_only_the_includes_that_its_chosen_posts_need(save, tmp_pat
         "media": [{"media_key": "3_1"}],
     }
     page = {"data": posts, "includes": includes, "errors": [{"value": "99", "detail": "suspended"}]}
-    open_source(save("pages.jsonl", [page])).write([0], tmp_path / "out.jsonl")
+    fastsum.Corpus(save("pages.jsonl", [page])).write([0], tmp_path / "out.jsonl")
     kept = {"users": includes["users"][::2], "tweets": includes["tweets"][:1], "media": []}
     assert json.loads((tmp_path / "out.jsonl").read_bytes()) == {"data": posts[:1], "includes": kept, "errors": []}
 
@@ -205,16 +205,16 @@ def test_a_page_keeps_only_the_includes_that_its_chosen_posts_need(save, tmp_pat
 def test_tables_are_safe_for_a_spreadsheet_and_read_back_unchanged(save, tmp_path, name):
     posts = ["=1+1", "@ann hello", "RT @bo: hi", "-1", "+ one", "'tis", "\tx", 'a "b",=c']
     table = pa.table({"text": posts, "user": ["@ann"] * 8})
-    open_source(table).write(range(8), tmp_path / f"exact{name}", exact=True)
+    fastsum.Corpus(table).write(range(8), tmp_path / f"exact{name}", exact=True)
     pq.write_table(table, tmp_path / "posts.parquet")
     for tweets in (table, tmp_path / "posts.parquet", tmp_path / f"exact{name}"):
-        open_source(tweets).write(range(8), tmp_path / name)
+        fastsum.Corpus(tweets).write(range(8), tmp_path / name)
         with (tmp_path / name).open(newline="") as file:
             rows = list(csv.reader(file, delimiter="," if name == "out.csv" else "\t"))[1:]
         assert [cell for row in rows for cell in row if cell[0] in "=+-@\t"] == ["-1"]
         assert fastsum.read(tmp_path / name) == fastsum.read(table)
     assert '"=1+1"' in (tmp_path / f"exact{name}").read_text()
-    open_source(["'@ann"]).write([0], tmp_path / name)
+    fastsum.Corpus(["'@ann"]).write([0], tmp_path / name)
     assert texts(tmp_path / name) == ["'@ann"]
 
 
@@ -237,4 +237,6 @@ def test_the_archive_of_x_as_a_zip_or_unpacked(tmp_path):
             archive.writestr(f"data/{name}.js", f"window.YTD.part0 = {json.dumps(records, indent=1)}")
         archive.extractall(tmp_path / "unpacked")
     assert texts(tmp_path / "archive.zip") == texts(tmp_path / "unpacked") == [long, "b"]
-    assert open_source(tmp_path / "archive.zip").paths == [str(tmp_path / "archive.zip")]
+    assert [file.path for file in fastsum.io.open_source(tmp_path / "archive.zip").files] == [
+        str(tmp_path / "archive.zip")
+    ]

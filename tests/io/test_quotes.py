@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 import pytest
 
 import fastsum
-from fastsum.io import open_source
 from fastsum.io.quotes import Withheld
 
 OWN, OPEN, SECRET = "The ferry is back in port", "Boats leave at nine today", "These words are for nobody"
@@ -56,7 +55,7 @@ def files(save, tmp_path, records):
 
 
 def written(tweets, tmp_path, **options):
-    opened = open_source(tweets, **options)
+    opened = fastsum.Corpus(tweets, **options)
     for name in ("out.jsonl", "out.csv", "out.parquet"):
         opened.write(range(len(opened)), out := tmp_path / name)
         assert set(fastsum.read(out)["text"].to_pylist()) == {OWN}
@@ -128,7 +127,7 @@ def test_an_account_is_no_quote_and_a_page_s_own_posts_keep_their_places(save, t
 )
 def test_what_is_no_withheld_quote_stays(save, tmp_path, fields):
     record = v1("1", OWN) | fields
-    opened = open_source(save("posts.jsonl", [v1("3", OWN), record, v1("2", SECRET, True)]))
+    opened = fastsum.Corpus(save("posts.jsonl", [v1("3", OWN), record, v1("2", SECRET, True)]))
     opened.write([1], out := tmp_path / "out.jsonl")
     assert json.loads(out.read_text()) == record
 
@@ -137,5 +136,5 @@ def test_only_suspect_rows_of_a_csv_are_taken_apart(save, tmp_path, monkeypatch)
     seen, record = [], Withheld.record
     monkeypatch.setattr(Withheld, "record", lambda self, cells: seen.append(cells) or record(self, cells))
     kept = f"text,quoted_text,quoted_private\n{OWN},{OPEN},false\n"
-    open_source(save("posts.csv", f"{kept}{OWN},{SECRET},true")).write([0, 1], out := tmp_path / "out.csv")
+    fastsum.Corpus(save("posts.csv", f"{kept}{OWN},{SECRET},true")).write([0, 1], out := tmp_path / "out.csv")
     assert (out.read_text(), len(seen)) == (f'{kept}"{OWN}","",""\n', 1)

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import fastsum
-from fastsum.io import SCHEMA, LineReader, open_source
+from fastsum.io import SCHEMA, LineReader
 
 TEXT = "The ferry is back, and so is the café"
 WHEN = datetime(2024, 3, 5, 9, 30, tzinfo=UTC)
@@ -121,13 +121,13 @@ def test_whole_files(save, name):
 @pytest.mark.parametrize("name", ["v1.1 retweet", "v2 page", "v2 stream", "mastodon", "bluesky feed"])
 @pytest.mark.parametrize("output", ["out.parquet", "out.jsonl", "out.json"])
 def test_written_records_read_the_same(save, tmp_path, name, output):
-    source = open_source(save("posts.jsonl", LINES[name][0]))
+    source = fastsum.Corpus(save("posts.jsonl", LINES[name][0]))
     source.write([0], tmp_path / output)
     assert fastsum.read(tmp_path / output) == fastsum.read(source)
 
 
 def test_a_csv_of_flattened_records_is_read(save, tmp_path):
-    open_source(save("posts.jsonl", LINES["v2 flattened"][0])).write([0], tmp_path / "out.csv")
+    fastsum.Corpus(save("posts.jsonl", LINES["v2 flattened"][0])).write([0], tmp_path / "out.csv")
     assert fastsum.read(tmp_path / "out.csv")["user"].to_pylist() == ["ann"]
 
 
@@ -150,7 +150,7 @@ def test_worksheet(tmp_path, caplog):
     for row in (["Harbour posts"], [], header, [17, TEXT, WHEN.date(), WHEN.time(), "ann", 40, 3, 7], []):
         sheet.append(row)
     book.save(tmp_path / "posts.xlsx")
-    source = open_source(tmp_path / "posts.xlsx")
+    source = fastsum.Corpus(tmp_path / "posts.xlsx")
     assert fastsum.read(source).to_pylist() == [POST]
     assert source.column("Likes").to_pylist() == [7]
     assert "read the sheet 'Posts' and not 'Sheet'" in caplog.text
@@ -173,7 +173,7 @@ def test_a_worksheet_s_records_keep_their_types(tmp_path):
     for cells in ([], ["A title"], [], ["text", "share", "seen", "when", "code"], [], row):
         book.active.append(cells)
     book.save(tmp_path / "posts.xlsx")
-    open_source(tmp_path / "posts.xlsx").write([0], tmp_path / "out.parquet")
+    fastsum.Corpus(tmp_path / "posts.xlsx").write([0], tmp_path / "out.parquet")
     assert list(pq.read_table(tmp_path / "out.parquet").to_pylist()[0].values()) == row
 
 
@@ -182,7 +182,7 @@ def test_json_in_other_shapes(save, tmp_path):
     with pytest.raises(fastsum.InputError, match="array of strings"):
         fastsum.read(save("odd.json", '["fire", '))
     retweet = {"text": "RT fire", "author_id": "1", "referenced_tweets": [{"type": "retweeted", "text": "fire here"}]}
-    mixed = open_source(save("mixed.jsonl", [retweet, {"data": [retweet]}, {"limit": 3}]))
+    mixed = fastsum.Corpus(save("mixed.jsonl", [retweet, {"data": [retweet]}, {"limit": 3}]))
     mixed.write([0, 1], tmp_path / "out.csv")
     assert fastsum.read(tmp_path / "out.csv")["text"].to_pylist() == ["fire here"] * 2
 
@@ -192,7 +192,7 @@ def test_a_worksheet_s_mixed_and_empty_columns(tmp_path, caplog):
     for cells in (["text", "empty", "mixed"], ["a", None, 5], ["b", None, True]):
         book.active.append(cells)
     book.save(tmp_path / "posts.xlsx")
-    assert open_source(tmp_path / "posts.xlsx").column("mixed").to_pylist() == ["5", "true"]
+    assert fastsum.Corpus(tmp_path / "posts.xlsx").column("mixed").to_pylist() == ["5", "true"]
     assert "dtype" not in caplog.text
 
 
@@ -216,12 +216,12 @@ def test_a_worksheet_s_mixed_and_empty_columns(tmp_path, caplog):
 def test_who_was_retweeted(save, tmp_path, record, account):
     path = save("posts.jsonl", [record])
     for name in ("out.parquet", "out.csv"):
-        open_source(path).write([0], tmp_path / name)
+        fastsum.Corpus(path).write([0], tmp_path / name)
     for tweets in (path, [record], tmp_path / "out.parquet", tmp_path / "out.csv"):
-        assert open_source(tweets).column("retweeted").to_pylist() == [account]
-        assert open_source(tweets).take([0], ["retweeted"]).to_pylist() == [{"retweeted": account}]
-    live = LineReader("pipe", retweeted=True).parse(path.read_bytes())
-    assert open_source(live).column("retweeted").to_pylist() == [account]
+        assert fastsum.Corpus(tweets).column("retweeted").to_pylist() == [account]
+        assert fastsum.Corpus(tweets).take([0], ["retweeted"]).to_pylist() == [{"retweeted": account}]
+    live = LineReader("pipe", all_fields=True).parse(path.read_bytes())
+    assert fastsum.Corpus(live).column("retweeted").to_pylist() == [account]
 
 
 def test_the_newer_names_of_x(save):
@@ -253,7 +253,7 @@ def test_a_client_cannot_claim_a_time_after_the_server_s(save):
 )
 def test_twint_as_a_spreadsheet_saves_it(save, cells):
     path = save("posts.csv", f"created_at,date,time,timezone,tweet,retweets_count\n{cells},a,0\n")
-    assert open_source(path).times().to_pylist() == [WHEN]
+    assert fastsum.Corpus(path).times().to_pylist() == [WHEN]
 
 
 def test_mastodon_lists_and_quotes(save):

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 import fastsum
-from fastsum.io import LineReader, open_source
+from fastsum.io import LineReader
 
 TEXTS = ["The ferry is back in port", "Boats leave at nine today", "The harbour wall is closed"]
 
@@ -38,7 +38,7 @@ def posts(*names):
 @pytest.mark.parametrize("names", [("id", "text", "date"), ("date", "id", "text"), ("text", "date", "id")])
 def test_a_row_of_totals(table, tmp_path, caplog, names):
     def results(rows):
-        opened = open_source(table(rows))
+        opened = fastsum.Corpus(table(rows))
         opened.write(range(len(opened)), tmp_path / "out.jsonl")
         return fastsum.read(opened), opened.times(), opened.column("date"), (tmp_path / "out.jsonl").read_text()
 

@@ -10,11 +10,11 @@ import pytest
 
 import fastsum
 from fastsum import InputError
-from fastsum.io import atomic_path, open_source, spreadsheet_csv, writing
+from fastsum.io import atomic_path, spreadsheet_csv, writing
 
 
 def written(tweets, rows, path, format=None, exact=False, **options):
-    open_source(tweets, **options).write(rows, path, format, exact=exact)
+    fastsum.Corpus(tweets, **options).write(rows, path, format, exact=exact)
     return path.read_bytes()
 
 
@@ -107,7 +107,7 @@ def test_refused_outputs(save, tmp_path):
         ("out.txt", None, "cannot hold"),
     ):
         with pytest.raises(InputError, match=cause):
-            open_source(path).write([0], tmp_path / name, format)
+            fastsum.Corpus(path).write([0], tmp_path / name, format)
     assert sorted(os.listdir(tmp_path)) == ["folder.csv", "link.csv", "posts.csv"]
     assert path.read_text() == "text\na\n"
 
@@ -134,7 +134,7 @@ def test_compressed_pieces_are_one_file_on_any_threads(tmp_path, monkeypatch, en
     posts, written = [f"post number {number}" for number in range(40)], set()
     for count in (1, 3):
         with fastsum.threads(count):
-            open_source(posts).write(range(40), path := tmp_path / f"{count}.jsonl{ending}")
+            fastsum.Corpus(posts).write(range(40), path := tmp_path / f"{count}.jsonl{ending}")
         assert fastsum.read(path)["text"].to_pylist() == posts
         written.add(path.read_bytes())
     assert len(written) == 1

@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from numba.core.errors import TypingError
 from scipy import sparse
 
+import fastsum
 from fastsum import kernels
 from fastsum._jit import intrinsics as machine
 from fastsum.corpus.copies import first_copies
-from fastsum.io import open_source, values
+from fastsum.io import values
 from fastsum.kernels.rows import take_rows
 from fastsum.kernels.sparse import survey_rows
 from fastsum.reference.greedy import plain_greedy
@@ -223,6 +224,6 @@ def test_text_past_two_to_the_31(tmp_path):
 def test_rows_are_taken_from_more_text_than_arrow_can_join(monkeypatch):
     many = pa.chunked_array([pa.array(["x" * 1000] * 1000)] * 2200 + [pa.array(["#fire"])])
     assert [found.tolist() for found in find_hashtags(many[-1001:])] == [["fire"], [1000]]
-    assert open_source(pa.table({"text": many})).take(np.array([len(many) - 1, 0]))["text"][0].as_py() == "#fire"
+    assert fastsum.Corpus(pa.table({"text": many})).take(np.array([len(many) - 1, 0]))["text"][0].as_py() == "#fire"
     monkeypatch.setattr(values, "_MOST_BYTES", 8)
     assert values.reordered(pa.table({"a": ["one", "two"], "b": [1, 2]}), np.array([1, 0]))["a"][0].as_py() == "two"

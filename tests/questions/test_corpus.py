@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import pickle
+import re
 import weakref
 
 import numpy as np
@@ -17,6 +18,7 @@ from hypothesis import strategies as st
 import fastsum
 from fastsum.corpus import hashing
 from fastsum.corpus.scope import Scope
+from fastsum.io.notices import ROUNDED_ID
 from fastsum.text.tokenizer import Tokenizer
 
 
@@ -94,7 +96,7 @@ def test_read_options_come_too_late_but_for_the_time_zone(posts, tmp_path):
             fastsum.summarize(source, timezone="Mars/Olympus")
         assert str(fastsum.summarize(source, 1, since="1d", timezone="Europe/Paris").since.tzinfo) == "Europe/Paris"
         assert str(fastsum.summarize(source, 1, since="1d", text=None).since.tzinfo) == "Asia/Tokyo"
-    of = fastsum.Corpus.of
+    of = fastsum.Corpus
     assert str(of(of(of(posts), timezone="Asia/Tokyo")).timezone) == "Asia/Tokyo"
 
 
@@ -110,7 +112,6 @@ def test_times_that_could_not_be_read_are_still_refused_from_an_index(tmp_path):
     ("spoil", "cause"),
     [
         (os.remove, "is gone"),
-        (lambda path: write_lines(path, [{"text": "one more"}]), "has changed"),
         (lambda path: path.write_text(path.read_text().replace('"fr"', '"de"')), "has changed"),
     ],
 )
@@ -151,14 +152,13 @@ def test_a_result_writes_while_a_collector_appends_but_not_after_a_rewrite(path,
         subset.write(out)
 
 
-def test_a_deletion_that_is_appended_moves_the_rows_and_so_is_refused(tmp_path):
+@pytest.mark.parametrize("keep", [copy.copy, lambda result: pickle.loads(pickle.dumps(result))])
+def test_a_deletion_that_is_appended_holds_for_what_is_written(tmp_path, keep):
     posts = [{"id_str": str(id), "text": f"Bus {id} is late", "user": {"screen_name": "ann"}} for id in range(1, 4)]
-    subset = fastsum.subset(path := write_lines(tmp_path / "api.jsonl", posts), k=2, method="random")
-    subset.to_arrow()
-    gc.collect()
+    subset = keep(fastsum.subset(path := write_lines(tmp_path / "api.jsonl", posts), 1, method="random"))
     write_lines(path, [{"delete": {"status": {"id_str": "1"}}}, posts[0] | {"id_str": "4"}])
-    with pytest.raises(fastsum.InputError, match="gives other posts now"):
-        subset.write(tmp_path / "out.jsonl")
+    subset.write(tmp_path / "out.jsonl")
+    assert fastsum.read(tmp_path / "out.jsonl")["id"].to_pylist() == ["2", "3"]
 
 
 def test_a_private_row_of_a_frame_counts_nowhere_and_is_not_indexed(tmp_path):
@@ -177,9 +177,8 @@ def test_a_private_row_of_a_frame_counts_nowhere_and_is_not_indexed(tmp_path):
 def test_a_result_holds_only_the_way_back_and_takes_it_quietly(path, tmp_path, caplog):
     with path.open("a") as file:
         file.write("{broken\n")
-    corpus = fastsum.Corpus.of(path, timezone="Asia/Tokyo")
-    summary, source = fastsum.summarize(corpus, 2), weakref.ref(corpus.origin.source())
-    assert summary._origin.corpus() is corpus
+    corpus = fastsum.Corpus(path, timezone="Asia/Tokyo")
+    summary, source = fastsum.summarize(corpus, 2), weakref.ref(corpus.shards[0])
     expected = summary.to_arrow().select(fastsum.io.COLUMNS)
     del corpus
     gc.collect()
@@ -187,7 +186,7 @@ def test_a_result_holds_only_the_way_back_and_takes_it_quietly(path, tmp_path, c
     caplog.clear()
     with caplog.at_level(logging.INFO, "fastsum"):
         summary.write(tmp_path / "out.csv")
-        again = pickle.loads(pickle.dumps(summary))._origin.corpus()
+        again = fastsum.Corpus.reopen(pickle.loads(pickle.dumps(summary))._origin)
         assert (again.take(summary.rows), str(again.timezone)) == (expected, "Asia/Tokyo")
     assert caplog.messages == []
 
@@ -210,7 +209,9 @@ def test_a_loaded_index_pickles_as_its_path(posts, tmp_path):
     data, summary = pickle.dumps(corpus), pickle.dumps(fastsum.summarize(corpus, 2))
     assert len(data) < 300 + len(str(index))
     assert (
-        fastsum.read(pickle.loads(data)) == fastsum.read(pickle.loads(summary)._origin.corpus()) == fastsum.read(posts)
+        fastsum.read(pickle.loads(data))
+        == fastsum.read(fastsum.Corpus.reopen(pickle.loads(summary)._origin))
+        == fastsum.read(posts)
     )
     fastsum.Corpus(posts.slice(1)).save(index)
     with pytest.raises(fastsum.InputError, match=r"index .* has changed"):
@@ -242,16 +243,18 @@ def test_overlapping_dumps_count_once(posts, tmp_path, monkeypatch, at_once):
     monkeypatch.setattr(hashing, "HASHES_AT_ONCE", at_once)
     both = pa.concat_tables([posts.slice(0, 120), posts.slice(100)])
     for corpus in (fastsum.Corpus(both), fastsum.Corpus.index(both, tmp_path / "posts.index")):
-        assert corpus.repeats.tolist() == list(range(120, 140))
+        assert corpus.repeats.rows.tolist() == list(range(120, 140))
         assert fastsum.summarize(corpus, 1, where={"retweeted": None}).total == (
             fastsum.summarize(posts, 1, about="-is:retweet").total
         )
 
 
-@given(st.lists(st.tuples(*map(st.sampled_from, [[None, "1", "2", "3"], ["bus", "tram"], [None, "ann", "bob"]]))))
-def test_a_repeat_has_an_earlier_rows_id_and_words_and_if_the_id_is_rounded_its_user(posts):
-    rounded = {id for id, text, _ in posts if any(id == other[0] and text != other[1] for other in posts)}
-    keys = [post if post[0] in rounded else post[:2] for post in posts]
+IDS = [None, "1", "2", "5.7E+17", "570000000000000000", "00000000"]
+
+
+@given(st.lists(st.tuples(*map(st.sampled_from, [IDS, ["bus", "tram", "Tram"], [None, "ann", "bob"]]))))
+def test_a_repeat_has_an_earlier_rows_id_and_text_and_if_the_id_is_rounded_its_user(posts):
+    keys = [post if re.search(ROUNDED_ID, post[0] or "") else post[:2] for post in posts]
     table = pa.table([pa.array([post[at] for post in posts], pa.string()) for at in range(3)], ["id", "text", "user"])
-    expected = [row for row, key in enumerate(keys) if key[0] and key in keys[:row]]
-    assert fastsum.Corpus(table).repeats.tolist() == expected
+    expected = [(row, keys.index(key)) for row, key in enumerate(keys) if key[0] and key in keys[:row]]
+    assert list(zip(*fastsum.Corpus(table).repeats, strict=True)) == expected

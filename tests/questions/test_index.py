@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 
 import fastsum
 from fastsum.api.narrowing import narrow
-from fastsum.corpus import index as building
+from fastsum.corpus import index_file as container
+from fastsum.corpus import indexing as building
 from fastsum.corpus.scope import Scope
-from fastsum.io import index as container
 
 VERSION_1 = Path(__file__).with_name("version-1.index")
 HEAD = struct.Struct("<8sIIQQ")
@@ -34,7 +34,7 @@ def test_version_1_opens_whole():
     corpus = fastsum.Corpus.load(VERSION_1)
     assert (len(corpus), len(corpus.shards), str(corpus.timezone)) == (6, 2, "Europe/London")
     assert corpus.names() == ["id", "text", "created_at", "user", "followers", "lang"]
-    assert corpus.repeats.tolist() == [5]
+    assert corpus.repeats.rows.tolist() == [5]
     (post,) = corpus.take(np.array([4])).to_pylist()
     assert post | {"created_at": post["created_at"].isoformat()} == {
         "id": "5",
@@ -87,7 +87,7 @@ def test_an_index_is_never_written_over_an_input_or_in_part(posts, tmp_path, mon
             write(path)
     with pytest.raises(fastsum.InputError, match="is an input"):
         loaded.save(index)
-    monkeypatch.setattr(building, "repeated_rows", lambda *_: 1 / 0)
+    monkeypatch.setattr(building, "find_repeats", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         fastsum.Corpus.index(posts.slice(100), index)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
@@ -95,15 +95,15 @@ def test_an_index_is_never_written_over_an_input_or_in_part(posts, tmp_path, mon
 
 def test_a_question_reads_only_the_blocks_that_it_needs(posts, tmp_path):
     corpus = fastsum.Corpus.index(posts, tmp_path / "posts.index")
-    checked = corpus._posts.index._checked
-    assert not checked
+    checked = corpus._store.file._cached
+    assert set(checked) == {("blanked", 0)}
     corpus.tokens(np.array([50]))
     corpus.take(np.array([199]), ["text"])
-    assert set(checked) == {("tokens", 1), ("text", 12)}
+    assert set(checked) == {("blanked", 0), ("tokens", 1), ("text", 12)}
 
 
-def test_pages_that_were_let_go_are_read_again(posts, tmp_path, monkeypatch):
-    monkeypatch.setattr(container, "MOST_MAPPED", 1000)
+def test_blocks_that_were_let_go_are_read_again(posts, tmp_path, monkeypatch):
+    monkeypatch.setattr(container, "MOST_CACHED", 1000)
     assert fastsum.read(fastsum.Corpus.index(posts, tmp_path / "posts.index")) == fastsum.read(posts)
 
 
@@ -122,8 +122,8 @@ def test_an_index_that_is_overwritten_in_place_is_refused(posts, tmp_path):
         (lambda data: b"text\nred bus\n", "not an index"),
         (lambda data: data[:20], "cut off"),
         (lambda data: data[:-1], "cut off after"),
-        (lambda data: data + b"\n", "does not fit"),
-        (lambda data: data[:8] + b"\2" + data[9:], "format 2, newer .* upgrade"),
+        (lambda data: data[:8] + b"\0" + data[9:], "does not fit"),
+        (lambda data: data[:8] + b"\3" + data[9:], "format 3, newer .* upgrade"),
         (lambda data: data.replace(b"ferry", b"fairy"), "checksum"),
     ],
 )
@@ -202,7 +202,7 @@ def test_blocks_that_disagree_are_refused_before_a_kernel_sees_them(tmp_path, co
         return sink.getvalue().to_pybytes()
 
     assert use_all(rewritten(tmp_path / "posts.index"))
-    with pytest.raises(fastsum.InputError, match=f"damaged, as block . of its {column}"):
+    with pytest.raises(fastsum.InputError, match=f"damaged, as (block . of its|its column) {column}"):
         use_all(rewritten(tmp_path / "posts.index", change_block))
 
 

@@ -24,7 +24,7 @@ def dump(posts, tmp_path_factory):
     """Files that overlap, with a private post, a notice about another file's post, and a stray file."""
     folder = tmp_path_factory.mktemp("dump")
     pq.write_table(posts[:150], folder / "a.parquet")
-    fastsum.io.open_source(posts).write(np.arange(140, 300), folder / "b.csv")
+    fastsum.Corpus(posts).write(np.arange(140, 300), folder / "b.csv")
     records = [{**post, "created_at": post["created_at"].isoformat()} for post in posts[300:].to_pylist()]
     records[5] |= {"visibility": "direct", "text": "confidential zebra"}
     lines = [*map(json.dumps, records), json.dumps({"delete": {"status": {"id_str": "7"}}}), "{broken"]

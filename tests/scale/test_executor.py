@@ -9,7 +9,7 @@ from concurrent.futures import Executor, Future, ProcessPoolExecutor
 import pytest
 
 import fastsum
-from fastsum.io.index import IndexFile
+from fastsum.corpus.index_file import IndexFile
 from fastsum.methods import assign, subset
 from fastsum.topic_model.settings import Settings
 
@@ -78,7 +78,7 @@ def test_workers_write_the_same_index_and_say_the_same(dump, tmp_path, caplog):
         corpus = fastsum.Corpus.index(dump, tmp_path / "shared")
     assert sorted(caplog.messages) == said
     assert blocks(tmp_path / "shared") == blocks(tmp_path / "alone")
-    assert (len(corpus), len(corpus.repeats), corpus.names()) == (408, 10, alone.names())
+    assert (len(corpus), len(corpus.repeats.rows), corpus.names()) == (408, 10, alone.names())
     assert b"zebra" not in (tmp_path / "shared").read_bytes()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["alone", "shared"]
 

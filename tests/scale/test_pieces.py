@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 import fastsum
 from fastsum._util.arrays import even_rows, read_only
 from fastsum._util.cores import cpu_quota
-from fastsum.corpus import hashing, sample, shard, shares
+from fastsum.corpus import hashing, row_set, sample, shard
+from fastsum.corpus.row_set import RowSet
 from fastsum.corpus.scope import Scope
-from fastsum.corpus.shares import Shares
 from fastsum.events import replay
 from fastsum.events.counting import TimeCounts
 from fastsum.events.volumes import SIZES, newest_of
@@ -67,10 +67,10 @@ def test_keep_hashes(hashes, low, high):
 
 
 @given(st.sets(st.integers(0, 149)), st.lists(st.integers(0, 1000)))
-def test_shares_are_their_rows(left_out, places):
+def test_a_row_set_is_its_rows(left_out, places):
     corpus = fastsum.Corpus([""] * 150)
     rows = np.setdiff1d(np.arange(150), list(left_out))
-    own = Shares.without(corpus.shards, np.array(sorted(left_out), np.int64))
+    own = RowSet.of(corpus.shards, None).without(np.array(sorted(left_out), np.int64))
     places = np.array(places, np.int64) % len(rows)
     assert (own.rows().tolist(), own.rows_at(places).tolist()) == (rows.tolist(), rows[places].tolist())
     assert Labels.of(Scope(corpus, own), rows).by_row().tolist() == [-1 if r in left_out else r for r in range(150)]
@@ -86,7 +86,7 @@ def test_a_sample_does_not_depend_on_the_pieces(posts, monkeypatch, weighted):
     posts = posts.set_column(2, "created_at", pa.array(np.arange(400) % 2 * 10**6, posts["created_at"].type))
     in_memory = drawn([np.arange(400), np.arange(5)])
     monkeypatch.setattr(hashing, "HASHES_AT_ONCE", 50)
-    monkeypatch.setattr(shares, "_LEAST_WAITING", 10)
+    monkeypatch.setattr(row_set, "_LEAST_WAITING", 10)
     assert drawn([None]) == in_memory
     hashes, users = Scope(fastsum.Corpus(posts)).hashes().tolist(), posts["user"].to_pylist()
     copies, accounts = Counter(hashes), Counter(text for text, _ in set(zip(hashes, users, strict=True)))
@@ -103,8 +103,10 @@ def test_a_timeline_does_not_depend_on_the_stretches(posts, monkeypatch):
 
 @given(st.lists(st.none() | st.integers(0, 10**8) | st.just(10**15), max_size=150))
 def test_the_newest_time_by_shard(times):
-    times, shards = pa.chunked_array([times], pa.int64()), fastsum.Corpus([""] * len(times)).shards
-    counts = TimeCounts.of(Shares.of(shards, None), lambda own: times[own.start : own.stop], SIZES[0])
+    times = pa.array(times, pa.int64())
+    posts = pa.table({"text": pa.nulls(len(times), pa.string()), "created_at": times.cast(pa.timestamp("us", "UTC"))})
+    shards = fastsum.Corpus(posts).shards
+    counts = TimeCounts.of(RowSet.of(shards, None), SIZES[0])
     assert counts.newest() == newest_of(times.drop_null().to_numpy())
 
 

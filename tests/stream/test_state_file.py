@@ -69,7 +69,7 @@ def test_a_file_of_version_2_opens_and_goes_on():
         (lambda data: data[:-1], "cut off"),
         (lambda data: data + b"x", "checksum"),
         (lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:], "checksum"),
-        (lambda data: data[:8] + struct.pack("<I", 3) + data[12:], "upgrade fastsum"),
+        (lambda data: data[:8] + struct.pack("<I", storage.VERSION + 1) + data[12:], "upgrade fastsum"),
     ],
 )
 def test_a_bad_file_is_refused_by_cause(saved, change, cause):

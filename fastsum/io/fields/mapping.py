@@ -16,8 +16,9 @@ from fastsum.io.fields.contents import Sample, any_of, listing
 from fastsum.io.fields.layouts import TRUE, USUAL
 from fastsum.io.fields.marks import PLACEHOLDER, is_placeholder
 from fastsum.io.fields.matching import Get, Matching, chosen_values
-from fastsum.io.fields.omissions import Screen, Screened
+from fastsum.io.fields.omissions import Screen
 from fastsum.io.fields.times import Clock
+from fastsum.io.notices import Screened
 from fastsum.io.schema import COLUMNS, LONGEST_POST, RELATED_IDS, ReadOptions, log, nulls
 from fastsum.io.values import as_counts, as_text, edited, matches, retweeted_in, stated
 

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from fastsum._util.arrays import Bools, Int64s
-from fastsum.io.columns import Column, numbers, take_rising
+from fastsum._util.arrays import Bools
+from fastsum.io.columns import Column, take_rising
 from fastsum.io.fields.layouts import LAYOUTS, USUAL, Layout, Names
 from fastsum.io.fields.marks import (
     PLACEHOLDER,
@@ -22,24 +20,13 @@ from fastsum.io.fields.marks import (
     unwrapped,
 )
 from fastsum.io.fields.withdrawals import BLUESKY_PROFILE, NOTICE_FIELDS, NOTICE_KEYS, in_force, withdrawn_by
-from fastsum.io.notices import CAUSES, NOT_POSTS, NOTICES, PRIVATE
+from fastsum.io.notices import CAUSES, NOT_POSTS, NOTHING, NOTICES, PRIVATE, Screened
 from fastsum.io.values import as_text, matches
 
 _NOTICE_SIGNS = [path for path in NOTICE_FIELDS if path.partition(".")[0] in NOTICE_KEYS]
 """A table without one of these columns has no notice."""
 
 _Notice = tuple[str, int, str | None]  # a row of `NOTICES`
-
-
-class Screened(NamedTuple):
-    """What some posts' records say of themselves and of others."""
-
-    omitted: dict[str, Int64s]
-    """The rows to leave out, by cause."""
-    notices: pa.Table
-
-
-NOTHING = Screened({}, pa.Table.from_batches([], NOTICES))
 
 
 def may_have_marks(data: bytes) -> bool:
@@ -164,23 +151,3 @@ def _matching(values: Column, pattern: str) -> dict[int, str]:
     if not len(rows):
         return {}
     return dict(zip(rows.tolist(), as_text(take_rising(values, rows)).to_pylist(), strict=True))
-
-
-def join_screened(pieces: Sequence[tuple[int, Screened]]) -> Screened:
-    """The findings for consecutive pieces, each with the number of posts before it."""
-    none, notices = np.empty(0, np.int64), [NOTHING.notices]
-    for start, (_, found) in pieces:
-        notices += [found.set_column(1, "position", pc.add(found["position"], start))] if len(found) else []
-    rows = {cause: [start + piece.omitted.get(cause, none) for start, piece in pieces] for cause in CAUSES}
-    return Screened({cause: np.concatenate([none, *rows[cause]]) for cause in CAUSES}, pa.concat_tables(notices))
-
-
-def superseded(notices: pa.Table, ids: Column, originals: Column) -> Int64s:
-    """The rows that the notices withdraw, wherever they stand, with the retweets that hold a deleted post's text."""
-    gone, edits = notices.filter(notices["edited"].is_null())["id"], notices.filter(notices["edited"].is_valid())
-    flags = numbers(pc.is_in(ids, edits["id"].combine_chunks())) > 0
-    newest = edits.sort_by([("edited", "descending"), ("position", "descending")])
-    flags[numbers(newest["position"].take(pc.index_in(newest["id"], newest["id"].combine_chunks())))] = False
-    for column in (ids, originals):
-        flags |= numbers(pc.is_in(column, gone.combine_chunks())) > 0
-    return np.flatnonzero(flags)

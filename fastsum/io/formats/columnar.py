@@ -13,7 +13,7 @@ from fastsum.io.columns import uncrossed
 from fastsum.io.fields.contents import SAMPLE_ROWS
 from fastsum.io.files import File
 from fastsum.io.schema import BATCH_POSTS, ReadOptions
-from fastsum.io.tables import SMALLEST_PIECE, Budget, Frame, Pieces, piece_edges
+from fastsum.io.tables import SMALLEST_PIECE, Frame, TablePart, piece_edges
 from fastsum.io.values import valid_utf8
 
 
@@ -23,10 +23,10 @@ def _folder_values(file: File) -> dict[str, str | None]:
     return {key: None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for key, value in folders}
 
 
-class Parquet(Pieces):
+class Parquet(TablePart):
     kind = "Parquet"
 
-    def __init__(self, file: File, options: ReadOptions, budget: Budget) -> None:
+    def __init__(self, file: File, options: ReadOptions) -> None:
         self._file, self._metadata, self._errors = file, None, options.get("encoding_errors")
         with file.reading(self.kind):
             opened = self._open()
@@ -38,7 +38,7 @@ class Parquet(Pieces):
         self._groups = np.cumsum([0, *lengths])
         self._threaded = max(lengths, default=0) <= BATCH_POSTS
         self._cursors: dict[object, tuple[int, Iterator[pa.RecordBatch]]] = {}
-        super().__init__(file.name, self._schema, piece_edges(lengths), options, budget)
+        super().__init__(file.name, self._schema, piece_edges(lengths), options)
 
     def _matched(self, options: ReadOptions) -> list[str]:
         """A folder such as date=2020-03-15 must not stand in for the posts' own times, unless it is named."""

@@ -17,8 +17,8 @@ from fastsum.io.columns import Column, blank_to_null, integers, is_text, numbers
 from fastsum.io.fields.contents import listing
 from fastsum.io.files import File
 from fastsum.io.formats.headers import HEADER_ROWS, column_names, find_header, first_line, first_row, totals
-from fastsum.io.schema import ReadOptions, log
-from fastsum.io.tables import Frame, Posts
+from fastsum.io.schema import ReadOptions, log, no_posts
+from fastsum.io.tables import Frame, StandardTable
 from fastsum.io.values import joined
 
 _FLAGS = strings(["true", "false"])
@@ -98,7 +98,7 @@ def _sheet(book: fastexcel.ExcelReader, sheet: str, name: str, options: ReadOpti
     return _Worksheet(name, posts, partial(values, rows, posts), options)
 
 
-def worksheet(file: File, options: ReadOptions) -> Frame | Posts:
+def worksheet(file: File, options: ReadOptions) -> Frame | StandardTable:
     """The first sheet that names a column of text, or else the longest."""
     try:
         with file.reading("a workbook"), file.open() as opened:
@@ -107,6 +107,6 @@ def worksheet(file: File, options: ReadOptions) -> Frame | Posts:
         if named is not None:
             return named
         longest = max(book.sheet_names, key=lambda sheet: len(_load(book, sheet, 0, dtypes="string")))
-        return _sheet(book, longest, file.name, options, True) or Posts.of([])
+        return _sheet(book, longest, file.name, options, True) or StandardTable(no_posts())
     except fastexcel.FastExcelError as error:
         raise InputError(f"{file.name} is no readable workbook: {str(error).splitlines()[0]}") from None

@@ -1,0 +1,226 @@
+"""The one record of where posts came from, by which their own columns and whole records are found again."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+
+from fastsum._util.arrays import Array, Int64s, distinct
+from fastsum._util.errors import InputError
+from fastsum.io.atomic import check_not_input
+from fastsum.io.columns import take_rising, with_null_rows
+from fastsum.io.files import printable
+from fastsum.io.messages import held_messages
+from fastsum.io.notices import NAMING_COLUMNS, NO_WITHDRAWALS, is_withdrawn
+from fastsum.io.opening import open_files
+from fastsum.io.quotes import Withheld
+from fastsum.io.records import Records
+from fastsum.io.schema import ReadOptions, check_options, check_rows, given_options, log
+from fastsum.io.signatures import Change, Signature
+from fastsum.io.source import Source
+from fastsum.io.spools import Spool
+from fastsum.io.writing import check_format, write_records
+
+
+@dataclass(eq=False, repr=False)
+class Input:
+    """What was read at one time. A table or a pipe cannot be opened again, so a pickle or an index loses those."""
+
+    files: Sequence[Signature]
+    options: ReadOptions
+    posts: int
+    text_field: str | None = None
+    patterns: Sequence[str] = ()  # the paths, folders and globs that named the files
+    passed: Sequence[Signature] = ()  # the files among those that held no posts
+    _records: Records | None = None  # a pickle or an index has to read the files again for these
+
+    @classmethod
+    def of(cls, source: Source) -> Self:
+        return cls(
+            files=source.files,
+            options=given_options(source.options),
+            posts=len(source),
+            text_field=source.text_field,
+            patterns=source.patterns if source.files else (),
+            passed=source.passed,
+            _records=source.records(),
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_records": None}
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "files": [file._asdict() for file in self.files],
+            "options": self.options,
+            "posts": self.posts,
+            "text_field": self.text_field,
+            "patterns": list(self.patterns),
+            "passed": [file._asdict() for file in self.passed],
+        }
+
+    @classmethod
+    def from_json(cls, facts: dict[str, Any], old_folder: str, folder: str) -> Self:
+        """A file that is not where it was may have moved along with the index, from `old_folder` to `folder`."""
+
+        def moved(path: str) -> str:
+            return os.path.normpath(os.path.join(folder, os.path.relpath(os.path.abspath(path), old_folder)))
+
+        def signature(saved: dict[str, Any]) -> Signature:
+            numbers = {name: int(value) for name, value in saved.items() if name != "path" and value is not None}
+            path = os.path.abspath(saved["path"])
+            if not os.path.exists(path) and os.path.exists(moved(path)):
+                path = moved(path)
+            return Signature(path, **numbers)
+
+        options: Any = dict(facts["options"])
+        check_options(options)
+        files = list(map(signature, facts["files"]))
+        has_moved = any(file.path != saved["path"] for file, saved in zip(files, facts["files"], strict=True))
+        return cls(
+            files=files,
+            options=options,
+            posts=int(facts["posts"]),
+            text_field=facts["text_field"] and str(facts["text_field"]),
+            patterns=[moved(pattern) if has_moved else os.path.abspath(pattern) for pattern in facts["patterns"]],
+            passed=list(map(signature, facts["passed"])),
+        )
+
+    def check(self) -> None:
+        """Refuse, by cause, an input that would not give the same rows again."""
+        if not self.files and self._records is None:
+            raise InputError(
+                "these posts came from a table in memory or from a pipe, whose own columns and records were not "
+                "saved with them: take the rows from that input, or use the six columns"
+            )
+        for file in self.files:
+            if (change := file.change()) in (Change.GONE, Change.REWRITTEN):
+                cure = "put it back" if change is Change.GONE else "read it again"
+                raise InputError(
+                    f"{printable(file.path)} {change.value} since it was read, "
+                    f"so its own columns and records are not to be had: {cure}"
+                )
+
+    def reopen(self, spool: Spool) -> Source:
+        """Read the same records again, and log nothing."""
+        self.check()
+        paths = [(file.path, slice(file.first_record, file.end_record)) for file in self.files]
+        with held_messages():
+            source = open_files(paths, self.options, spool)
+        if len(source) != self.posts:
+            raise InputError(f"{printable(self.files[-1].path)} gives other posts than it did: read it again")
+        return source
+
+    def records(self) -> Records:
+        self.check()
+        if self._records is None:
+            self._records = self.reopen(Spool()).records()
+        assert self._records is not None
+        return self._records
+
+
+class IndexName(NamedTuple):
+    """An index, and what tells it from another that takes its place."""
+
+    path: str
+    identity: tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Origin:
+    """The inputs that gave some rows, one after the other. It holds no post of a file, and pickles as file names."""
+
+    inputs: Sequence[Input]
+    timezone: str | None = None  # of questions and their results
+    blanked: Int64s = field(default_factory=lambda: np.empty(0, np.int64))  # as `Posts.blanked`
+    index: IndexName | None = None  # the index that holds the posts, if one does
+
+    @classmethod
+    def of(cls, source: Source) -> Self:
+        return cls([Input.of(source)], source.timezone_name, source.blanked)
+
+    def __len__(self) -> int:
+        return sum(input.posts for input in self.inputs)
+
+    def in_zone(self, timezone: str | None) -> Self:
+        return replace(self, timezone=timezone)
+
+    def check(self) -> None:
+        """Refuse, by cause, inputs whose own columns and records are not to be had any more."""
+        for input in self.inputs:
+            input.check()
+
+    def check_output(self, path: str | os.PathLike[str]) -> None:
+        """Refuse a path that cannot be written, or that is an input."""
+        paths = [file.path for input in self.inputs for file in (*input.files, *input.passed)]
+        check_not_input(path, [*paths, self.index.path] if self.index else paths)
+
+    def _records(self) -> Records:
+        each = [input.records() for input in self.inputs]
+        withheld = pa.chunked_array([chunk for records in each for chunk in records.withheld.chunks], pa.string())
+        return Records([part for records in each for part in records.parts], withheld)
+
+    def column(self, name: str) -> pa.ChunkedArray:
+        """One of the inputs' own columns."""
+        return with_null_rows(self._records().column(name), self.blanked)
+
+    def write(
+        self,
+        rows: Array,
+        path: str | os.PathLike[str],
+        format: str | None = None,
+        *,
+        exact: bool = False,
+        added: pa.Table | None = None,
+    ) -> None:
+        """Write these posts' records whole, in input order, atomically, and never over an input.
+
+        The extension gives the format. CSV and TSV get an apostrophe before cells that a spreadsheet would run, unless
+        `exact`. `format="csv"` also replaces control characters and adds a byte-order mark. `added` has more
+        columns for the records, with a row for every post.
+        """
+        check_format(path, format)
+        self.check_output(path)
+        rows = np.setdiff1d(distinct(check_rows(rows, len(self))), self.blanked, assume_unique=True)
+        records = self._records()
+        late = self._late_withdrawals()
+        if len(late):
+            rows = self._without_withdrawn(rows, late)
+        withheld = Withheld(
+            filter(None, [*records.withheld.to_pylist(), *late["id"].to_pylist()]),
+            private=all(input.options.get("private") for input in self.inputs),
+        )
+        write_records(records.locate(rows), path, format, exact, withheld, None if added is None else added.take(rows))
+
+    def latest_files(self) -> dict[str, tuple[Signature, Input]]:
+        """By path, each file as it was when it was last read, and the input that it was then part of."""
+        return {file.path: (file, input) for input in self.inputs for file in (*input.passed, *input.files)}
+
+    def _late_withdrawals(self) -> pa.Table:
+        """The notices that collectors have appended to the files since they were read."""
+        found = [NO_WITHDRAWALS]
+        for file, input in self.latest_files().values():
+            if file.change() is Change.GROWN:
+                with held_messages():
+                    appended = open_files([(file.path, slice(file.end_record, None))], input.options, Spool())
+                found.append(appended.withdrawn)
+        return pa.concat_tables(found)
+
+    def _without_withdrawn(self, rows: Int64s, withdrawn: pa.Table) -> Int64s:
+        chosen, start = [], 0
+        for input in self.inputs:
+            with held_messages():
+                for posts in input.reopen(Spool()).batches([*NAMING_COLUMNS, "text"]):
+                    inside = rows[(rows >= start) & (rows < start + len(posts))]
+                    chosen.append(posts.take(inside - start))
+                    start += len(posts)
+        posts = pa.concat_tables(chosen)
+        gone = is_withdrawn(posts, withdrawn, lambda some: take_rising(posts["text"], some))
+        if gone.any():
+            log.info(
+                f"Left out {np.count_nonzero(gone):,} of the posts, which the input has withdrawn since it was read"
+            )
+        return rows[~gone]

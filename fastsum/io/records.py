@@ -1,0 +1,57 @@
+"""The way from the rows of an input to its own columns and whole records."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from fastsum._util.arrays import Int64s
+from fastsum._util.errors import InputError
+from fastsum.io.columns import rows_by_piece, without_rows
+from fastsum.io.fields.contents import listing
+from fastsum.io.fields.layouts import wrapped
+from fastsum.io.part import Part
+from fastsum.io.values import common_type
+
+
+class PartRows(NamedTuple):
+    """A part, and how its posts became rows."""
+
+    part: Part
+    length: int  # how many rows it gave
+    dropped: Int64s  # its posts that got no row, rising
+
+
+@dataclass(frozen=True)
+class Records:
+    """The parts of an input, in the order of its rows."""
+
+    parts: Sequence[PartRows]
+    withheld: pa.ChunkedArray  # the posts and accounts that are private or deleted, which no record may quote
+
+    def column(self, name: str) -> pa.ChunkedArray:
+        """One of the input's own columns, by any usual spelling of its name. It is null in the parts that lack it."""
+        names = list(dict.fromkeys(name for part, _, _ in self.parts for name in part.names()))
+        wrappers = {"", "post.", *(part.mapping.wrapper for part, _, _ in self.parts if part.mapping)}
+        spellings = (level.find(name) for level in wrapped(names) if level.wrapper in wrappers)
+        path = next(filter(None, spellings), name)
+        found = [part.own_column(path) for part, _, _ in self.parts]
+        if all(values is None for values in found) and any(length for _, length, _ in self.parts):
+            raise InputError(f"there is no column {name!r}. The columns are {listing(names)}")
+        pieces = [
+            pa.nulls(length) if values is None else without_rows(values, dropped)
+            for values, (_, length, dropped) in zip(found, self.parts, strict=True)
+        ]
+        return pa.concat_tables(pa.table({name: piece}) for piece in common_type(pieces))[name]
+
+    def locate(self, rows: Int64s) -> list[tuple[Part, Int64s]]:
+        """Each part that has some of these rising rows, with its own numbers for them. Without rows, the first."""
+        starts = np.cumsum([0, *(length for _, length, _ in self.parts[:-1])])
+        located = []
+        for number, kept in rows_by_piece(starts, rows):
+            part, _, dropped = self.parts[number]
+            kept_before_dropped = dropped - np.arange(len(dropped))
+            located.append((part, kept + np.searchsorted(kept_before_dropped, kept, "right")))
+        return located or [(self.parts[0].part, rows)]

@@ -1,0 +1,50 @@
+"""What shows whether a file is still the one that was read."""
+
+import os
+import zlib
+from enum import Enum
+from typing import NamedTuple, Self
+
+_END_BYTES = 4096
+
+
+class Change(Enum):
+    NONE = "is unchanged"
+    GROWN = "has grown"
+    REWRITTEN = "has changed"
+    GONE = "is gone or cannot be read"
+
+
+def _ends(path: str, size: int) -> int:
+    """The CRC-32 of both ends of a file's first `size` bytes."""
+    with open(path, "rb") as file:
+        head = file.read(min(size, _END_BYTES))
+        file.seek(size - len(head))
+        return zlib.crc32(head + file.read(len(head)))
+
+
+class Signature(NamedTuple):
+    """A file as it was when it was read. Of a file of rows, it also says which records were read."""
+
+    path: str
+    size: int
+    modified: int  # nanoseconds since 1970
+    ends: int
+    first_record: int = 0
+    end_record: int | None = None
+
+    @classmethod
+    def of(cls, path: str | os.PathLike[str]) -> Self:
+        status = os.stat(path)
+        return cls(os.fspath(path), status.st_size, status.st_mtime_ns, _ends(os.fspath(path), status.st_size))
+
+    def change(self) -> Change:
+        """What has happened to the file since. It has grown if a collector has only appended records to it."""
+        if not (os.path.isfile(self.path) and os.access(self.path, os.R_OK)):
+            return Change.GONE
+        now = os.stat(self.path)
+        if now.st_size < self.size or _ends(self.path, self.size) != self.ends:
+            return Change.REWRITTEN
+        if now.st_size > self.size:
+            return Change.REWRITTEN if self.end_record is None else Change.GROWN
+        return Change.NONE if now.st_mtime_ns == self.modified else Change.REWRITTEN
