@@ -42,39 +42,35 @@ from fastsum.io.spools import Spool
 from fastsum.kernels.sparse import Tokens
 from fastsum.text.tokenizer import Tokenizer
 
-_MOST_NAMED = 3
-
 
 def _known_files(origin: Origin) -> dict[str, tuple[Signature, Input]]:
     return {os.path.realpath(path): known for path, known in origin.latest_files().items()}
 
 
-def _files_beside(index_path: str, patterns: Sequence[str | os.PathLike[str]]) -> list[str]:
-    """The files that these paths, folders and globs name, but for the index itself."""
-    paths = (path for pattern in patterns for path in find_files(pattern))
-    return [path for path in paths if os.path.realpath(path) != os.path.realpath(index_path)]
+def _files_beside(index_path: str, patterns: Sequence[str | os.PathLike[str]]) -> dict[str, str]:
+    """The files that these paths, folders and globs name, by their real paths. The index itself is left out."""
+    files = {os.path.realpath(path): path for pattern in patterns for path in find_files(pattern)}
+    files.pop(os.path.realpath(index_path), None)
+    return files
 
 
 def staleness(origin: Origin) -> str | None:
     """How an index's input has changed since it was read, and what to do about that. None if it has not."""
     assert origin.index is not None
-    known = _known_files(origin)
-    changes = {file.path: file.change() for file, _ in known.values()}
-    added = [path for path, change in changes.items() if change is Change.GROWN]
+    path = origin.index.path
+    changes = {real: signature.change() for real, (signature, _) in _known_files(origin).items()}
+    fact = f"{path} is older than its input, and lacks the posts and the deletions that have come since"
+    for file, change in changes.items():
+        if change is Change.REWRITTEN:
+            return printable(f"{fact}. {file} has changed: make the index again, with fastsum index")
+    grown = []
     for pattern in dict.fromkeys(pattern for input in origin.inputs for pattern in input.patterns):
         with held_messages(), suppress(InputError):  # an input that is gone is not newer
-            if any(os.path.realpath(path) not in known for path in _files_beside(origin.index.path, [pattern])):
-                added.append(pattern)
-    rewritten = [path for path, change in changes.items() if change is Change.REWRITTEN]
-    if not added and not rewritten:
+            if any(changes.get(file) is not Change.NONE for file in _files_beside(path, [pattern])):
+                grown.append(pattern)
+    if not grown:
         return None
-    fact = f"{origin.index.path} is older than its input, and lacks the posts and the deletions that have come since"
-    if rewritten:
-        return printable(f"{fact}. {rewritten[0]} has changed: make the index again, with fastsum index")
-    named = shlex.join(added[:_MOST_NAMED]) + (" ..." if len(added) > _MOST_NAMED else "")
-    return printable(
-        f"{fact}. Bring it up to date with: fastsum index {named} --add-to {shlex.quote(origin.index.path)}"
-    )
+    return printable(f"{fact}. Bring it up to date with: fastsum index {shlex.join([*grown, '--add-to', path])}")
 
 
 def _unread_records(path: str, known: Signature) -> slice | None:
@@ -109,10 +105,10 @@ def open_unread(tweets: Tweets, options: ReadOptions, origin: Origin) -> Source 
             inherited = input.options
     known = _known_files(origin)
     unread = []
-    for path in _files_beside(origin.index.path, patterns):
+    for real_path, path in _files_beside(origin.index.path, patterns).items():
         records: slice | None = ALL_RECORDS
-        if os.path.realpath(path) in known:
-            signature, input = known[os.path.realpath(path)]
+        if real_path in known:
+            signature, input = known[real_path]
             records = _unread_records(path, signature)
             inherited = inherited if records is None else input.options
         if records is not None:

@@ -114,13 +114,25 @@ class RowFile(Part):
         return pa.table(list(map(typed, pa.concat_tables(tables).columns)), format.names)
 
 
+def _end_of_sound_records(placed: Placed, parsed: Parsed) -> int | None:
+    """The number of the record after a block's last one that is neither blank nor broken, if it has such a one.
+
+    What follows may be the start of a record that a collector is still writing.
+    """
+    for number in reversed(range(len(placed.block.ends))):
+        has_post = len(parsed.records) and parsed.records[-1] == number
+        if has_post or (number not in parsed.broken and bytes(placed.block.record(number)).strip()):
+            return placed.record + number + 1
+    return None
+
+
 def scan_rows(
     file: File, options: ReadOptions, spool: Spool, *, records: slice = ALL_RECORDS, posts_before: int = 0
 ) -> Scanned:
     """Parse these records of a file, and put their posts in the spool. Other files had `posts_before` posts."""
     scan, long_posts = Scan(file.name, options), LongPosts(file)
     tables, findings, counts = [], [], [np.empty(0, np.uint8)]
-    ends_broken = False
+    end_record = records.start
     for placed, parsed in _parsed(scan, _blocks(file, scan, records)):
         table, screened = scan.convert(placed, parsed)
         table = long_posts.restore(table)
@@ -130,12 +142,10 @@ def scan_rows(
         findings.append((scan.posts - len(table), screened))
         posts = np.bincount(parsed.records, minlength=len(placed.block.ends))
         counts.append(posts.astype(np.min_scalar_type(posts.max(initial=0))))
-        ends_broken = len(posts) - 1 in parsed.broken
+        end_record = _end_of_sound_records(placed, parsed) or end_record
         report_progress("Reading", posts_before + scan.posts, None)
     scan.finish()
-    posts_per_record = np.concatenate(counts)
-    if ends_broken:  # a collector may be in the middle of that record, which then belongs to what the file gains
-        posts_per_record = posts_per_record[:-1]
+    posts_per_record = np.concatenate(counts)[: end_record - records.start]
     part = RowFile(file, options, scan.format, scan.decoder.encoding, scan.mapping, records.start, posts_per_record)
     return Scanned(
         part=part,
@@ -146,5 +156,5 @@ def scan_rows(
         mapping=scan.mapping,
         screened=join_screened(findings),
         skipped={NOT_POSTS: scan.others, "broken": scan.broken},
-        end_record=records.start + len(posts_per_record),
+        end_record=end_record,
     )

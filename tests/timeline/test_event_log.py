@@ -209,6 +209,13 @@ def test_the_same_events_are_told_however_the_posts_arrive(streams, seed, cuts):
     assert told(streams, posts, sorted(cuts), sensitivity=3) == told(streams, posts, [], sensitivity=3)
 
 
+def test_each_listener_hears_all_the_news(streams):
+    stream, table = streams.stream([]), streams.table(streams.hour())
+    listeners = [stream.news(), stream.news(), stream.news(sensitivity=1e-9)]
+    stream.update(table)
+    assert [list(news) for news in listeners] == [*[told(streams, streams.hour(), [])] * 2, []]
+
+
 def test_a_story_is_told_once_and_within_the_delay(streams):
     posts = streams.hour()
     [quake] = told(streams, [post for post in posts if post[0] < 1200 + 100], [])

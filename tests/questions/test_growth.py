@@ -1,0 +1,230 @@
+"""Adding to an index, and an index that is older than its input."""
+
+import gzip
+import json
+import logging
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from itertools import pairwise
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import fastsum
+from fastsum import Corpus, InputError
+from fastsum.cli import run
+from fastsum.corpus import growth, index_file
+from fastsum.corpus.scope import Scope
+
+
+def tweet(number, text=None, user=7, **more):
+    author = {"id_str": str(user), "screen_name": f"user{user}"}
+    return {"id_str": str(number), "text": text or f"Bus {number} is late #line{number}", "user": author, **more}
+
+
+def deletion(number):
+    return {"delete": {"status": {"id_str": str(number)}}}
+
+
+def append(path, records):
+    with (gzip.open if path.suffix == ".gz" else open)(path, "at") as file:
+        file.writelines(json.dumps(record) + "\n" for record in records)
+    return path
+
+
+def ids(posts):
+    return [int(id) for id in fastsum.read(posts)["id"].to_pylist()]
+
+
+@pytest.fixture
+def index(tmp_path):
+    """Two full shards, and a third with room."""
+    Corpus.index(append(tmp_path / "old.jsonl", map(tweet, range(100, 200))), path := tmp_path / "posts.index")
+    return path
+
+
+@settings(max_examples=settings().max_examples // 8)
+@given(st.lists(st.integers(0, 200), max_size=4))
+def test_an_index_that_has_grown_is_that_of_all_its_posts(posts, tmp_path, cuts):
+    both = pa.concat_tables([posts, posts.slice(30, 40)])
+    edges = [0, *sorted(cuts), len(both)]
+    grown = Corpus.index(both[: edges[1]], path := tmp_path / "grown.index")
+    for start, stop in pairwise(edges[1:]):
+        grown = Corpus.index(both[start:stop], path, add=True)
+    whole = Corpus(both)
+    assert (fastsum.read(grown), grown.words) == (fastsum.read(whole), whole.words)
+    assert [part.tolist() for part in (*grown.tokens(), *grown.repeats)] == [
+        part.tolist() for part in (*whole.tokens(), *whole.repeats)
+    ]
+    assert Scope(grown).hashes().tolist() == Scope(whole).hashes().tolist()
+    assert fastsum.subset(grown, k=5, about="#transit").texts == fastsum.subset(whole, k=5, about="#transit").texts
+
+
+def test_new_notices_erase_old_posts_and_their_retweets(tmp_path):
+    secret = tweet(5, "My landlord is called Zebulon #rent")
+    old = [secret, *map(tweet, range(100, 200)), tweet(6, "RT", retweeted_status=secret), tweet(8, "Gone too", user=9)]
+    Corpus.index(append(tmp_path / "old.jsonl", old), path := tmp_path / "posts.index")
+    new = [deletion(5), {"user_delete": {"id": 9}}, tweet(200)]
+    corpus = Corpus.index(append(tmp_path / "new.jsonl", new), path, add=True)
+    assert ids(corpus) == list(range(100, 201))
+    assert b"Zebulon" not in path.read_bytes()
+    assert [fastsum.summarize(corpus, about=search).total for search in ("zebulon", "#rent", "bus")] == [0, 0, 101]
+    picks = fastsum.subset(corpus, 1, where={"user.id_str": "7"})
+    assert sorted(picks.rows) == [*range(1, 101), 103]  # the old rows keep their numbers
+    fastsum.topics(corpus).write(tmp_path / "labelled.jsonl")
+    assert ids(tmp_path / "labelled.jsonl") == list(range(100, 201))
+
+
+def test_old_notices_hold_for_new_posts(tmp_path):
+    Corpus.index(append(tmp_path / "old.jsonl", [tweet(1), deletion(2)]), path := tmp_path / "posts.index")
+    Corpus.index(append(tmp_path / "new.jsonl", [tweet(2, "Zebulon"), tweet(3)]), path, add=True)
+    assert ids(path) == [1, 3]
+    assert b"ebulon" not in path.read_bytes()
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1), (1, 2, 0)])
+def test_only_the_newest_version_of_an_edited_post_stays(tmp_path, order):
+    edits = [None, "2024-01-01T00:00:00Z", "2024-01-02T00:00:00Z"]
+    for turn, version in enumerate(order):
+        toot = {"id": "1", "content": f"version {version}", "account": {"acct": "ann"}, "edited_at": edits[version]}
+        corpus = Corpus.index(append(tmp_path / f"{turn}.jsonl", [toot]), tmp_path / "posts.index", add=turn > 0)
+    assert fastsum.read(corpus)["text"].to_pylist() == ["version 2"]
+
+
+@pytest.mark.parametrize("name", ["log.jsonl", "log.jsonl.gz"])
+def test_an_index_says_that_it_is_old_and_the_command_that_it_gives_cures_that(tmp_path, caplog, name):
+    (folder := tmp_path / "my dump").mkdir()
+    Corpus.index(append(folder / name, [tweet(1), tweet(2)]).parent, path := tmp_path / "posts.index")
+    assert not Corpus.load(path).notes
+    append(folder / name, [deletion(1), tweet(3)])
+    append(folder / "more.jsonl", [tweet(4)])
+    assert "older than its input" in fastsum.summarize(path).notes[0]
+    assert run(shlex.split(caplog.messages[-1].partition(" with: fastsum ")[2])) == 0
+    caplog.clear()
+    assert (ids(path), len(Corpus.load(path)), caplog.messages) == ([2, 3, 4], 4, [])
+    fastsum.subset(path, 1).write(tmp_path / "out.jsonl")
+    assert ids(tmp_path / "out.jsonl") == [2, 3, 4]
+
+
+def test_a_file_that_has_grown_is_read_on_with_the_options_that_it_had(tmp_path, caplog):
+    caplog.set_level(logging.INFO, "fastsum")
+    (file := tmp_path / "posts.csv").write_bytes('said,other\ncafé,a\n"thé'.encode("cp1252"))
+    Corpus.index(file, path := tmp_path / "posts.index", text="said", encoding="cp1252")
+    file.write_bytes(file.read_bytes() + ' vert",b\ncafé,c\n'.encode("cp1252"))
+    for _ in range(2):
+        corpus = Corpus.index(file, path, add=True)
+        assert fastsum.read(corpus)["text"].to_pylist() == ["café", "thé vert", "café"]
+        assert corpus.column("other").to_pylist() == ["a", "b", "c"]
+    assert "has all these posts already" in caplog.messages[-1]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_log_that_is_indexed_after_every_few_bytes_loses_no_post(tmp_path, indent):
+    first, *others = (json.dumps(tweet(number), indent=indent) + "\n" for number in range(6))
+    (log := tmp_path / "log.json").write_text(first)
+    Corpus.index(log, path := tmp_path / "posts.index")
+    rest = "".join(others)
+    for start in range(0, len(rest), 70):
+        with log.open("a") as file:
+            file.write(rest[start : start + 70])
+        Corpus.index(log, path, add=True)
+    assert ids(path) == list(range(6))
+
+
+def test_a_file_that_was_rewritten_or_only_touched(index, tmp_path, caplog):
+    os.utime(old := tmp_path / "old.jsonl", (1, 1))
+    with pytest.raises(InputError, match="may hold the same posts"):
+        Corpus.index(old, index, add=True)
+    old.unlink()
+    assert not Corpus.load(index).notes
+    append(old, [tweet(199), tweet(200)])
+    assert Corpus.load(index).notes
+    assert "make the index again" in caplog.text
+    assert fastsum.summarize(Corpus.index(old, index, add=True), 1).total == 101
+
+
+def test_an_addition_reads_only_the_last_shard_and_does_not_let_the_file_swell(index, tmp_path, monkeypatch):
+    read, block = set(), index_file.Blocks.block
+    with monkeypatch.context() as patch:
+        patch.setattr(index_file.Blocks, "block", lambda self, *at: read.add(at[:2]) or block(self, *at))
+        Corpus.index(append(tmp_path / "200.jsonl", [tweet(200)]), index, add=True)
+    assert {number for name, number in read if name in ("id", "tokens", "user")} == {2}
+    for number in range(201, 240):
+        Corpus.index(append(tmp_path / f"{number}.jsonl", [tweet(number), deletion(number - 100)]), index, add=True)
+    Corpus.load(index).save(tmp_path / "packed.index")
+    assert index.stat().st_size < 3 * (tmp_path / "packed.index").stat().st_size
+
+
+def test_a_failed_addition_changes_nothing(index, tmp_path, monkeypatch):
+    before = index.read_bytes()
+    monkeypatch.setattr(growth, "add_repeats", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        Corpus.index(append(tmp_path / "new.jsonl", [deletion(100), tweet(200)]), index, add=True)
+    assert index.read_bytes() == before
+
+
+KILLED = """
+import os, sys, fastsum
+from fastsum.corpus import index_file
+from fastsum.io import spools
+spools.MOST_IN_MEMORY = 0
+index_file.IndexWriter.commit = lambda *_, **__: os.kill(os.getpid(), 9)
+fastsum.Corpus.index("-", sys.argv[1], add=os.path.exists(sys.argv[1]))
+"""
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("name", ["posts.index", "another.index"])
+def test_a_killed_run_leaves_the_index_as_it_was_and_nothing_else(index, tmp_path, name):
+    lines = append(tmp_path / "new.jsonl", [deletion(100), tweet(200)]).read_bytes()
+    before = sorted(tmp_path.iterdir())
+    settings = os.environ | {"TMPDIR": str(tmp_path)}
+    assert subprocess.run([sys.executable, "-c", KILLED, tmp_path / name], input=lines, env=settings).returncode == -9
+    assert (sorted(tmp_path.iterdir()), ids(index)) == (before, list(range(100, 200)))
+    assert ids(Corpus.index(tmp_path / "new.jsonl", index, add=True)) == list(range(101, 201))
+
+
+def test_a_corpus_that_was_loaded_before_is_told_to_load_again(index, tmp_path):
+    corpus = Corpus.load(index)
+    Corpus.index(append(tmp_path / "new.jsonl", [deletion(100)]), index, add=True)
+    with pytest.raises(InputError, match=r"added to .* load it again"):
+        fastsum.summarize(corpus)
+
+
+def test_copying_over_an_index_in_use_spoils_nothing_that_was_read(index):
+    corpus = Corpus.load(index)
+    posts, tokens = fastsum.read(corpus), corpus.shards[0].tokens
+    expected = posts.to_pylist(), tokens.ids.tolist()
+    os.truncate(index, 0)
+    assert (posts.to_pylist(), tokens.ids.tolist()) == expected
+    with pytest.raises(InputError, match="overwritten"):
+        corpus.shards[1].tags()
+
+
+def test_an_index_of_format_1_grows(tmp_path):
+    shutil.copy(Path(__file__).with_name("version-1.index"), path := tmp_path / "posts.index")
+    before = fastsum.read(path)
+    corpus = Corpus.index(append(tmp_path / "new.jsonl", [deletion(3), tweet(9)]), path, add=True)
+    assert fastsum.read(corpus)[:-1] == before.filter([id != "3" for id in before["id"].to_pylist()])
+    assert (fastsum.summarize(corpus, 1).total, str(corpus.timezone)) == (5, "Europe/London")
+
+
+def test_refusals(index, posts, tmp_path):
+    pq.write_table(posts, new := tmp_path / "new.parquet")
+    for tweets, path, cause in (
+        (new, tmp_path / "missing.index", "no such file"),
+        (new, new, "not an index"),
+        (index, index, "cannot be added"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            Corpus.index(tweets, path, add=True)
+    with growth.only_writer(index), pytest.raises(InputError, match="another process"):
+        Corpus.index(new, index, add=True)
+    assert run(["index", str(new), "-o", str(index), "--add-to", str(index)]) == 2

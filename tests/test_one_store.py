@@ -1,0 +1,177 @@
+"""Files, frames, indexes and streams agree on which posts are the same, and on which are withdrawn."""
+
+import gzip
+import json
+import pickle
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import fastsum
+from fastsum import Corpus, Stream
+from fastsum.stream import storage
+
+WORDS = ["ferry", "bridge", "harbour", "market", "library", "festival"]
+
+
+def author(number):
+    return {"id_str": str(number), "screen_name": f"user{number}", "protected": number == 4}
+
+
+def tweet(number):
+    """The same number always gives the same record. Posts and accounts share their numbers."""
+    created = f"Fri Mar 15 09:{number:02}:00 +0000 2024"
+    text = f"News of the {WORDS[number % 6]} today"
+    return {"id_str": str(number), "text": text, "created_at": created, "user": author(number % 5)}
+
+
+def retweet(number):
+    original = tweet(number % 6)
+    return tweet(number) | {"text": f"RT @{original['user']['screen_name']}: News", "retweeted_status": original}
+
+
+def post(number):
+    return tweet(number) if number < 6 else retweet(number)
+
+
+def deletion(number):
+    return {"delete": {"status": {"id_str": str(number)}}}
+
+
+def account_deletion(number):
+    return {"user_delete": {"id": number}}
+
+
+def shown(records):
+    """The ids of the posts that count, by the rules as the manual gives them."""
+    deleted = {record["delete"]["status"]["id_str"] for record in records if "delete" in record}
+    accounts = {str(record["user_delete"]["id"]) for record in records if "user_delete" in record}
+    kept = set()
+    for record in records:
+        posts = [record, record.get("retweeted_status", record)]
+        if "text" in record and not any(
+            one["id_str"] in deleted or one["user"]["id_str"] in accounts or one["user"]["protected"] for one in posts
+        ):
+            kept.add(record["id_str"])
+    return kept
+
+
+def save(path, records):
+    lines = "".join(json.dumps(record) + "\n" for record in records).encode()
+    path.write_bytes(gzip.compress(lines) if path.suffix == ".gz" else lines)
+    return path
+
+
+def stored_ids(stream):
+    state = storage.unpack(stream._pack({}), "")[2]
+    return {id for part in ("pyramid", "sample", "events") for id in state[part]["posts"]["id"].to_pylist()}
+
+
+def fed(*updates):
+    stream = Stream()
+    for posts in updates:
+        stream.update(posts)
+        stream = pickle.loads(pickle.dumps(stream))
+    return stream
+
+
+posts = st.integers(0, 17).map(post)
+notices = st.one_of(st.integers(0, 17).map(deletion), st.integers(0, 4).map(account_deletion))
+records = st.lists(st.one_of(posts, posts, posts, notices), max_size=14)
+
+
+@settings(max_examples=settings().max_examples // 8)
+@given(records, records)
+def test_every_path_gives_the_same_posts(tmp_path, earlier, later):
+    earlier, later = [tweet(20), *earlier], [tweet(21), *later]
+    folder, both, expected = Path(tempfile.mkdtemp(dir=tmp_path)), earlier + later, shown(earlier + later)
+    whole = save(folder / "whole.jsonl", both)
+    parts = [save(folder / "earlier.jsonl", earlier), save(folder / "later.jsonl.gz", later)]
+    pd.json_normalize([json.loads(json.dumps(record), parse_int=str) for record in both]).to_parquet(folder / "flat.pq")
+    Corpus.index(parts[0], folder / "grown.index")
+    corpora = [Corpus.index(parts, folder / "whole.index"), Corpus.index(parts[1], folder / "grown.index", add=True)]
+    for tweets in (whole, parts, both, folder / "flat.pq", *corpora, pickle.loads(pickle.dumps(Corpus(whole)))):
+        picks = fastsum.subset(tweets, 1, method="random")
+        assert (picks.total, set(picks.to_arrow()["id"].to_pylist())) == (len(expected), expected)
+        assert len(fed(tweets)) == len(expected)
+    assert len(fed(fastsum.read_batches(whole))) == len(fed(fastsum.read(whole))) == len(expected)
+
+    # A stream has counted the posts that a later notice withdraws, but it no longer has them.
+    list(fastsum.follow(whole, folder / "state", once=True))
+    batches = [batch for part in parts for batch in fastsum.read_batches(part)]
+    for stream in (fed(*parts), fed(*batches), fed(earlier, later), Stream.load(folder / "state")):
+        assert stored_ids(stream) == expected
+        assert set(stream.summary(50).to_arrow()["id"].to_pylist()) <= expected
+
+
+def test_a_stream_that_is_told_of_a_deletion_drops_the_retweets_that_have_come_and_will_come(tmp_path):
+    stream = fed(fastsum.read_batches(save(tmp_path / "posts.jsonl", [tweet(1), retweet(7), tweet(2)])))
+    stream.update([], withdrawn=["1"])
+    stream.update([retweet(13)])
+    assert (stored_ids(stream), stream.skipped) == ({"2"}, 1)
+
+
+def test_a_post_that_is_marked_as_deleted_takes_its_copies_along_unless_its_id_is_rounded():
+    rows = [("1", "red bus", False), ("1", "red bus", True), ("5E+17", "a tram", True), ("5E+17", "a ferry", False)]
+    table = pa.table(list(map(list, zip(*rows, strict=True))), ["id", "text", "deleted"])
+    assert fastsum.read(table)["text"].to_pylist() == ["a ferry"]
+
+
+def test_a_boost_of_the_old_version_of_an_edited_post_is_left_out():
+    def toot(id, text, **more):
+        return {"id": id, "content": text, "account": {"acct": "ann"}, **more}
+
+    old, new = toot("1", "old"), toot("1", "new", edited_at="2024-01-01T00:00:00Z")
+    toots = [toot("3", "", reblog=new), new, toot("2", "", reblog=old), old]
+    assert fastsum.read(toots)["id"].to_pylist() == ["3", "1"]
+
+
+OVERLAP = {
+    "id": ["1", "2", "1", "3", "1"],
+    "text": ["ferry waits for the bridge", "ferry cancelled", "ferry waits for the bridge", "bridge closed"],
+    "query": ["ferry", "ferry", "bridge", "bridge", "bridge"],
+}
+OVERLAP["text"].append(OVERLAP["text"][0])
+
+
+def test_a_post_that_two_collections_share_is_once_in_each():
+    groups = fastsum.subset(OVERLAP, k=9, by="query")
+    for query, rows in {"ferry": [0, 1], "bridge": [2, 3]}.items():
+        alone = fastsum.subset(OVERLAP, k=9, where={"query": query})
+        assert (sorted(alone.rows), alone.total) == (sorted(groups[query].rows), groups[query].total) == (rows, 2)
+    assert fastsum.summarize(OVERLAP).total == 3
+    assert fastsum.duplicates(OVERLAP, where={"query": "bridge"}).assign().tolist() == [-1, -1, 2, 3, 2]
+
+
+def test_a_repeated_row_is_written_with_its_posts_topic(tmp_path):
+    posts = fastsum.datasets.generate(1000)
+    fastsum.topics(pa.concat_tables([posts, posts]), k=3).write(tmp_path / "labelled.parquet")
+    labels = pd.read_parquet(tmp_path / "labelled.parquet")["topic"].tolist()
+    assert labels[:1000] == labels[1000:]
+    assert max(labels) >= 0
+
+
+def test_new_posts_are_read_from_the_column_that_was_the_text():
+    texts = fastsum.datasets.generate(1000)["text"].to_pylist()
+    named = fastsum.topics({"said": texts, "text": ["thanks"] * 1000}, k=3, text="said")
+    guessed = fastsum.topics({"said": texts, "note": ["ok"] * 1000}, k=3)
+    for topics in (named, guessed):
+        expected = topics.assign(texts[:50]).tolist()
+        assert topics.assign({"said": texts[:50], "text": texts[50:100]}).tolist() == expected
+        assert topics.assign({"said": texts[50:100], "text": texts[:50]}, text="text").tolist() == expected
+
+
+@pytest.mark.parametrize("name", ["first.csv", "first.jsonl", "first.parquet"])
+def test_a_given_batch_is_read_as_the_input_is(tmp_path, name):
+    rows = "".join(f"{number},café {WORDS[number]} été,other words {number},direct\n" for number in range(6))
+    (path := tmp_path / "posts.csv").write_text(f"key,said,text,visibility\n{rows}", "cp1252")
+    options = {"text": "said", "id": "key", "encoding": "cp1252", "private": True}
+    first = fastsum.subset(path, k=3, **options)
+    first.write(tmp_path / name)
+    for given_ in (tmp_path / name, first.texts):
+        assert sorted([*first.rows, *fastsum.subset(path, k=3, given=given_, **options).rows]) == list(range(6))
