@@ -130,7 +130,8 @@ def scan_rows(
     file: File, options: ReadOptions, spool: Spool, *, records: slice = ALL_RECORDS, posts_before: int = 0
 ) -> Scanned:
     """Parse these records of a file, and put their posts in the spool. Other files had `posts_before` posts."""
-    scan, long_posts = Scan(file.name, options), LongPosts(file)
+    scan = Scan(file.name, options, resumed=records.start > 0)
+    long_posts = LongPosts(file)
     tables, findings, counts = [], [], [np.empty(0, np.uint8)]
     end_record = records.start
     for placed, parsed in _parsed(scan, _blocks(file, scan, records)):

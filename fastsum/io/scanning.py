@@ -70,7 +70,11 @@ class Placed(NamedTuple):
 class Scan:
     """The state of one pass. A `quiet` one repeats an earlier pass, so it reports nothing."""
 
-    def __init__(self, name: str, options: ReadOptions, *, quiet: bool = False, endless: bool = False) -> None:
+    def __init__(
+        self, name: str, options: ReadOptions, *, quiet: bool = False, endless: bool = False, resumed: bool = False
+    ) -> None:
+        """A `resumed` pass takes only what a file has gained, which may be half a record, and so does not judge it."""
+        self._resumed = resumed
         self.name, self._options, self._quiet, self._endless = name, options, quiet, endless
         self.decoder = Decoder(name, options.get("encoding"), options.get("encoding_errors"))
         self.format: Format | None = None
@@ -197,6 +201,8 @@ class Scan:
         return posts, screened
 
     def finish(self) -> None:
+        if self._resumed:
+            return
         self._judge()
         if self.format is None:
             return
