@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools, Int32s, Int64s
+from fastsum.corpus.accounts import account_columns, why_unknowable
 from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.phrases import LONGEST_PHRASE, Phrases
 from fastsum.corpus.query import And, Not, Or, Query, Term, refusal
@@ -149,16 +150,17 @@ class Search:
             )
         if query.kind == "retweet":
             return _is_retweet
-        if query.kind == "from":  # noqa: SIM102
-            if self._corpus.shards and all(
-                shard.column("user").null_count == len(shard) for shard in self._corpus.shards
-            ):
-                raise refusal(
-                    self._text, query.place, "these posts name no authors: name their column with user= (--user)"
-                )
         if query.kind in ("from", "retweets_of"):
-            return self._account("user" if query.kind == "from" else "retweeted", query.text)
+            return self._account_term(query)
         return self._text_term(query)
+
+    def _account_term(self, term: Term) -> _Test:
+        name_column = "user" if term.kind == "from" else "retweeted"
+        cause = why_unknowable(self._corpus.shards, name_column, term.text)
+        if cause:
+            raise refusal(self._text, term.place, cause)
+        columns = account_columns(name_column, term.text)
+        return _joined(np.logical_or, [self._account(column, term.text) for column in columns])
 
     def _account(self, column: str, name: str) -> _Test:
         names = self._accounts.setdefault(column, {})

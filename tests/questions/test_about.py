@@ -310,6 +310,37 @@ def test_authors_cannot_be_searched_where_there_are_none():
         narrow(["masks"], about="-from:ann")
 
 
+def _tweet(number, name, account, retweeted=None):
+    user = {"screen_name": name, "id_str": account}
+    return {"id_str": str(number), "text": f"post {number}", "user": user, "retweeted_status": retweeted}
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_an_account_is_found_by_its_id_under_every_name_that_it_had(tmp_path, stored):
+    first = _tweet(1, "ann", "1352661060663336960")
+    posts = [first, _tweet(2, "ann_b", "1352661060663336960"), _tweet(3, "bob", "7", first), _tweet(4, "7", "8")]
+    corpus = fastsum.Corpus.index(posts, tmp_path / "posts.index") if stored else fastsum.Corpus(posts)
+    assert found(corpus, "from:1352661060663336960") == [0, 1]
+    assert found(corpus, "from:1352661060663336961") == []
+    assert found(corpus, "from:7") == [2, 3]
+    assert found(corpus, "retweets_of:1352661060663336960") == found(corpus, "retweets_of:ann") == [2]
+
+
+def test_an_account_is_refused_in_a_form_that_the_posts_do_not_give():
+    names = {"text": ["one", "RT @ann: two"], "user": ["ann", "007"]}
+    assert found(names, "from:007") == [1]
+    for query in ["-from:12", "retweets_of:12"]:
+        with pytest.raises(fastsum.InputError, match="write the account's name"):
+            found(names, query)
+    for column in ["user", "author_id"]:
+        ids = {"text": ["one", "two"], column: ["12", "did:plc:abc"]}
+        assert found(ids, "from:12 OR from:13") == [0]
+        assert found(ids, "from:did:plc:abc") == [1]
+        assert found(ids, "retweets_of:ann") == []
+        with pytest.raises(fastsum.InputError, match="write the account's number"):
+            found(ids, "from:ann")
+
+
 @given(st.text('ab -()"#@$:*\\OR猫😷\n+.1é–\u200d\ufe0f\u0301&;', max_size=12))
 def test_any_search_is_answered_or_refused(corpus, query):
     try:
