@@ -1,7 +1,7 @@
 """`Vectorizer`: fastsum's word counts as a scikit-learn transformer."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
 from functools import cached_property
 from numbers import Integral, Real
@@ -16,7 +16,7 @@ from scipy import sparse
 from fastsum._util.arguments import whole_number
 from fastsum._util.arrays import Array, Bools, Int32s, Int64s
 from fastsum._util.errors import InputError
-from fastsum.api.reading import open_posts
+from fastsum.api.row_texts import row_texts
 from fastsum.corpus.ngrams import AllNgrams, KnownNgrams, spell_ngrams, without_words
 from fastsum.kernels.scipy_matrix import to_scipy
 from fastsum.kernels.sparse import Csr, Tokens
@@ -102,11 +102,14 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         vocabulary: The terms in column order, or a mapping from term to column. The three limits are then unused.
         binary: Give 1 in place of each count.
         dtype: The type of the counts.
+        text: The column of a table that holds the text. By default `fit` finds it, and `transform` reads the same one.
 
     Attributes:
         vocabulary_: The column of each term.
         stop_words_: The words that are taken out.
     """
+
+    _text_column: str | None = None  # the one that `fit` read
 
     def __init__(
         self,
@@ -119,6 +122,7 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         vocabulary: Iterable[str] | Mapping[str, int] | None = None,
         binary: bool = False,
         dtype: DTypeLike = np.int32,
+        text: str | None = None,
     ) -> None:
         self.ngram_range = ngram_range
         self.min_df = min_df
@@ -128,26 +132,40 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         self.vocabulary = vocabulary
         self.binary = binary
         self.dtype = dtype
+        self.text = text
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "text" not in state:  # it is from a release in which a given vocabulary ignored `ngram_range`
+            ngram_range = state["ngram_range"] if state["vocabulary"] is None else None
+            state = state | {"text": None, "ngram_range": ngram_range}
+        super().__setstate__(state)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the terms of these posts: strings, or a table with a column of text. `y` is unused."""
+        texts, column = row_texts(X, self.text)
         if self.vocabulary is None:
-            self._learn(_texts(X))
+            self._learn(texts)
         else:
-            self._adopt(self.vocabulary, _texts(X))
+            self._adopt(self.vocabulary, texts)
+        self._text_column = column
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> sparse.csr_array:
         """`fit` and `transform`, reading the posts once."""
-        texts = _texts(X)
-        if self.vocabulary is not None:
-            return self.fit(texts).transform(texts)
-        ngrams, terms = self._learn(texts)
-        return self._matrix(ngrams.count(terms))
+        texts, column = row_texts(X, self.text)
+        if self.vocabulary is None:
+            ngrams, terms = self._learn(texts)
+            counts = ngrams.count(terms)
+        else:
+            self._adopt(self.vocabulary, texts)
+            counts = self._terms.count(texts)
+        self._text_column = column
+        return self._matrix(counts)
 
     def transform(self, X: Any) -> sparse.csr_array:
         """Return a row of counts for each post. Terms that are not in the vocabulary are left out."""
-        return self._matrix(self._fitted().count(_texts(X)))
+        terms = self._fitted()
+        return self._matrix(terms.count(row_texts(X, self.text, self._text_column).texts))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The term of each column."""
@@ -294,19 +312,3 @@ def _posts(name: str, value: Any, total: int) -> float:
     if isinstance(value, Real) and not isinstance(value, Integral) and 0 <= float(value) <= 1:
         return float(value) * total
     raise InputError(f"{name} must be a number of posts from 1 up, or a share from 0.0 to 1.0, not {value!r}")
-
-
-def _texts(posts: Any) -> pa.Array | pa.ChunkedArray:
-    """A text for each row of the input, so that rows stay in step with their labels."""
-    if isinstance(posts, str | bytes):
-        raise InputError("Vectorizer takes a list of posts, not one string")
-    posts = list(posts) if isinstance(posts, Iterator) else posts
-    if isinstance(posts, list | tuple):
-        try:
-            return pa.array(posts, pa.large_string(), from_pandas=True)
-        except (pa.ArrowException, UnicodeError):
-            pass  # the readers know what to do with records, or what to say
-    batches = open_posts(posts).batches(["text"])
-    return pa.chunked_array(
-        [chunk.cast(pa.large_string()) for batch in batches for chunk in batch["text"].chunks], pa.large_string()
-    )

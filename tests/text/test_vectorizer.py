@@ -1,5 +1,6 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -136,6 +137,45 @@ def test_every_kind_of_column_gives_a_row_for_each_post():
     assert expected.shape[0] == 5
     for column in (iter(texts), np.array(texts, object), pd.Series(texts), pa.array(texts), pa.table({"text": texts})):
         assert same(Vectorizer().fit_transform(column), expected)
+
+
+SURVEY = pd.DataFrame({"said": TEXTS, "place": ["Oban", "Mull", "Oban", "Iona"]})
+
+
+@pytest.mark.parametrize("fit", [Vectorizer.fit, Vectorizer.fit_transform])
+@pytest.mark.parametrize("vocabulary", [None, ["fog", "cup"]])
+@pytest.mark.parametrize("place", ["Oban", "At the cup final in the big stadium"])
+def test_transform_reads_the_column_that_fit_read(fit, vocabulary, place):
+    fitted = Vectorizer(vocabulary=vocabulary)
+    fit(fitted, SURVEY)
+    row = {"place": place, "said": "fog", "text": "cup"}
+    for vectorizer in (fitted, pickle.loads(pickle.dumps(fitted))):
+        for posts in (pd.DataFrame([row]), pd.DataFrame([row]).drop(columns="text"), [row], pd.Series(["fog"])):
+            assert same(vectorizer.transform(posts), fitted.transform(["fog"]))
+
+
+def test_another_column_is_not_guessed_in_place_of_the_one_that_fit_read():
+    fitted = Vectorizer().fit(SURVEY)
+    for places in (TEXTS, [1, 2, 3, 4]):
+        with pytest.raises(fastsum.InputError, match="no column 'said'"):
+            fitted.transform(pd.DataFrame({"place": places}))
+    assert same(fitted.transform(pd.DataFrame({"tweet": TEXTS})), fitted.transform(TEXTS))
+    assert fitted.fit(pd.Series(TEXTS)).transform(pd.DataFrame({"other": TEXTS})).nnz
+
+
+def test_the_column_may_be_named():
+    fitted = clone(Vectorizer(text="place")).fit(SURVEY)
+    assert list(fitted.vocabulary_) == ["iona", "mull", "oban"]
+    assert same(fitted.transform(SURVEY), fitted.transform(SURVEY["place"]))
+    with pytest.raises(fastsum.InputError, match="no column 'place'"):
+        fitted.transform(pd.DataFrame({"text": TEXTS}))
+
+
+def test_pickles_of_the_last_release_count_as_they_did():
+    fitted, given = pickle.loads(Path(__file__).with_name("released-vectorizers.pickle").read_bytes())
+    for vectorizer in (fitted, clone(fitted).fit(TEXTS)):
+        assert vectorizer.transform(pd.DataFrame({"text": TEXTS})).sum(axis=1).tolist() == [5, 9, 7, 7]
+    assert given.transform(TEXTS).sum(axis=1).tolist() == [0, 0, 2, 1]
 
 
 def test_works_in_a_pipeline_and_a_search():
