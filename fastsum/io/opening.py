@@ -13,6 +13,7 @@ from fastsum._util.errors import InputError
 from fastsum._util.progress import report_progress
 from fastsum._util.workers import worker_map
 from fastsum.io.attachments import attached_to
+from fastsum.io.exports import left_out
 from fastsum.io.fields.contents import NoTextError
 from fastsum.io.files import File, extension, find_files
 from fastsum.io.formats.archives import members
@@ -20,7 +21,7 @@ from fastsum.io.formats.columnar import Parquet, arrow_file
 from fastsum.io.formats.frames import to_table
 from fastsum.io.messages import held_messages
 from fastsum.io.part import Scanned
-from fastsum.io.rows import ALL_RECORDS, scan_rows
+from fastsum.io.rows import ALL_RECORDS, scan_rows, skip_file
 from fastsum.io.schema import FIELDS, INDEX_MAGIC, ReadOptions, Tweets, check_options, log, no_posts
 from fastsum.io.signatures import Signature
 from fastsum.io.source import Source
@@ -35,6 +36,7 @@ _FILES_PER_TASK = 16
 class _Task(NamedTuple):
     file: File
     records: slice  # which to read, if it is a file of rows
+    why_skipped: str | None  # if it is not to be read at all
 
 
 def _array_of_strings(file: File, options: ReadOptions) -> Frame:
@@ -47,6 +49,8 @@ def _array_of_strings(file: File, options: ReadOptions) -> Frame:
 
 def _scan_file(task: _Task, options: ReadOptions, spool: Spool, posts_before: int = 0) -> Scanned:
     file = task.file
+    if task.why_skipped:
+        return skip_file(file, options, task.why_skipped)
     if file.magic.startswith(INDEX_MAGIC):
         raise InputError(f"{file.name} is an index, which is read alone: give its path, and no other files")
     if file.magic.startswith(b"PAR1\x15"):
@@ -156,7 +160,8 @@ def open_files(
     named = {File(path): records for path, records in paths}
     signatures = {file: Signature.of(file.origin) for file in named if file.origin}
     contents = {file: members(file) or [file] for file in named}
-    tasks = [_Task(member, records) for file, records in named.items() for member in contents[file]]
+    causes = left_out([member for file in named for member in contents[file]], private=bool(options.get("private")))
+    tasks = [_Task(member, records, causes.get(member)) for file, records in named.items() for member in contents[file]]
     is_folder = any(task.file not in named for task in tasks) or any(map(os.path.isdir, patterns))
     parts = _scan_all(tasks, options, spool, is_folder=is_folder)
     read, passed = [], []

@@ -159,3 +159,9 @@ def scan_rows(
         skipped={NOT_POSTS: scan.others, "broken": scan.broken},
         end_record=end_record,
     )
+
+
+def skip_file(file: File, options: ReadOptions, cause: str) -> Scanned:
+    """Count a file, and take nothing from it."""
+    part = RowFile(file, options, None, "utf-8", None, first_record=0, posts_per_record=np.empty(0, np.uint8))
+    return Scanned(part, SpooledPosts([]), length=0, kind="text", names=[], skipped={cause: 1}, end_record=0)

@@ -118,9 +118,11 @@ def test_a_notice_beside_a_pages_posts_counts(save):
 def test_late_ids_let_notices_reach_a_post(save):
     late = [
         post(1000, retweeted_status={"id": 5000}),
+        post(1001, author_id="77"),
         post(1002),
         post(1003, edit_history_tweet_ids=["1002", "1003"]),
         {"delete": {"status": {"id_str": "5000"}}},
+        {"user_delete": {"id": 77}},
     ]
     assert late_ids(save("posts.jsonl", [*first_posts(), *late])) == ["1003"]
 

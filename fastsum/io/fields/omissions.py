@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from fastsum._util.arrays import Bools
 from fastsum.io.columns import Column, take_rising
-from fastsum.io.fields.layouts import LAYOUTS, USUAL, Layout, Names
+from fastsum.io.fields.layouts import LAYOUTS, Layout, Names
 from fastsum.io.fields.marks import (
     PLACEHOLDER,
     PUBLIC_ADDRESS,
@@ -27,11 +27,6 @@ _NOTICE_SIGNS = [path for path in NOTICE_FIELDS if path.partition(".")[0] in NOT
 """A table without one of these columns has no notice."""
 
 _Notice = tuple[str, int, str | None]  # a row of `NOTICES`
-
-
-def may_have_marks(data: bytes) -> bool:
-    """Whether JSON may have one of `_SPARSE_MARKS`. It is many times quicker to search it than to parse it."""
-    return any(ending in data for ending in (b'visibility"', b'private"', b'deleted"', b'deleted_at"'))
 
 
 class Screen:
@@ -82,7 +77,6 @@ class Screen:
         if self._notices or has_removed or is_forum:
             needed += [*text, *self._notices]
         self.paths = list(dict.fromkeys(needed))
-        self.has_marks = not {*names}.isdisjoint(self.paths) or (sampled and layout is not USUAL)
 
     def _marks_in(self, names: Iterable[str]) -> Iterator[tuple[str, Mark]]:
         """Those of these fields that are marks. One may stand in the post, or in any object that wraps it."""
