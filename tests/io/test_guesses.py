@@ -77,6 +77,11 @@ def test_a_reply_has_its_own_id_time_and_author():
     assert fastsum.read({"post_id": ["p"] * 3, "comment": TEXTS})["id"].null_count == 3
 
 
+def test_the_id_of_the_post_above_does_not_delete_its_other_comments(save, tmp_path):
+    for tweets in tables(save, tmp_path, {"post_id": "p", "subreddit": "r", "body": [*TEXTS, "[deleted]"]}):
+        assert texts(tweets) == TEXTS
+
+
 def comments(key, words):
     return [{"likes": 0, "username": "bo", key: word, "create_time": ISO} for word in words]
 

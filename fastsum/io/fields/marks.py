@@ -7,6 +7,8 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools
 from fastsum.io.columns import Column, is_text, starting_with, take_rising
@@ -45,6 +47,7 @@ def _audience(*public: str) -> Mark:
 
 
 _REMOVED = r"^\[(deleted|removed|deleted by user| ?Removed by (Reddit|moderator) ?)\]$"
+_LONGEST_PLACEHOLDER = len("[ Removed by moderator ]")
 PLACEHOLDER = Mark(DELETED, _REMOVED)
 """The mark of a text that only stands in for a removed one."""
 PUBLIC_ADDRESS = r"""(^|[#:"'])Public\b"""
@@ -102,11 +105,16 @@ _IDS = ("id_str", "rest_id", "id")
 
 def is_placeholder(texts: Column) -> Bools:
     """Which texts only stand in for a removed one, as Reddit's "[deleted]" does."""
-    if not is_text(texts.type) or texts.null_count == len(texts):
-        return matches(texts, _REMOVED)
-    flags = starting_with(as_text(texts), "[")
-    if flags.any():
-        flags[flags] = matches(take_rising(texts, np.flatnonzero(flags)), _REMOVED)
+    flags = np.zeros(len(texts), bool)
+    if texts.null_count == len(texts) or not (is_text(texts.type) or pa.types.is_dictionary(texts.type)):
+        return flags
+    texts = as_text(texts)
+    lengths = np.asarray(pc.binary_length(texts))  # a pass over the offsets, which spares nearly all of the bytes
+    rows = np.flatnonzero(lengths <= _LONGEST_PLACEHOLDER)
+    if len(rows):
+        short = take_rising(texts, rows)
+        if starting_with(short, "[").any():
+            flags[rows] = matches(short, _REMOVED)
     return flags
 
 

@@ -132,6 +132,8 @@ class Matching:
             self._test_text(values, sample)
         if options.get("time") is None:
             self._test_time(values, sample)
+        if options.get("id") is None:
+            self._test_id(values, sample)
 
     def paths(self, columns: Sequence[str]) -> list[str]:
         """The fields that these columns are made from."""
@@ -206,6 +208,16 @@ class Matching:
             self.guessed.append("time")
         elif not named:
             self.rival_times = times
+
+    def _test_id(self, values: dict[str, list[str]], sample: Sample) -> None:
+        """A `post_id` that different texts share is that of the post above them. Deleting one must not delete all."""
+        shared = self.own.find("post_id")
+        if shared is None or [path for path in self.paths(["id"]) if path in self._names] != [shared]:
+            return
+        ids = sample([shared])[shared]
+        posts = {(id_, text) for id_, text in zip(ids, self._texts(values), strict=False) if id_}
+        if len(posts) >= 1.5 * contents.count_distinct(ids) > 0:
+            self.choices["id"] = []
 
     def _nearest(self, times: list[str]) -> list[str]:
         """Of these fields, the post's own, or else those of the nearest object around it. A usual name breaks a tie."""
