@@ -1,5 +1,9 @@
 """Questions put to a corpus, beside a summary of its file, and its searches beside a scan of the texts by Polars."""
 
+import json
+import shutil
+from itertools import count
+
 import polars as pl
 import pytest
 
@@ -68,3 +72,18 @@ def test_load(race, index_file):
 
 def test_index(race, posts_file, tmp_path):
     assert race(lambda: fastsum.Corpus.index(posts_file, tmp_path / "posts.index"), rounds=2)
+
+
+@pytest.mark.parametrize("deletions", [0, 1])
+def test_add_to_an_index(race, index_file, posts, posts_file, tmp_path, deletions):
+    """A thousand new posts, and perhaps the deletion of an old one, beside making the whole index again."""
+
+    def add():
+        turn = next(turns)
+        records = [{"id_str": f"new-{turn}-{number}", "text": text} for number, text in enumerate(texts)]
+        records += [{"delete": {"status": {"id_str": posts["id"][turn].as_py()}}}] * deletions
+        (new := tmp_path / f"{turn}.jsonl").write_text("\n".join(map(json.dumps, records)))
+        return fastsum.Corpus.index(new, path, add=True)
+
+    path, turns, texts = shutil.copy(index_file, tmp_path), count(), posts["text"][:1000].to_pylist()
+    assert len(race(add, making_it_again=lambda: fastsum.Corpus.index(posts_file, tmp_path / "again"))) > len(posts)

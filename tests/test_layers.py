@@ -4,6 +4,7 @@ import ast
 import re
 import sys
 import tomllib
+from graphlib import TopologicalSorter
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
@@ -63,3 +64,11 @@ def test_every_import_is_a_declared_dependency():
         packages_distributions(),
     )
     assert [package for package in others if declared.isdisjoint(map(str.lower, makers[package]))] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports inside functions count too. The package loads its names lazily, and `cli` is named for its modules."""
+    paths = {".".join(path.relative_to(ROOT.parent).with_suffix("").parts): path for path in ROOT.rglob("*.py")}
+    paths = {name.removesuffix(".__init__"): path for name, path in paths.items()}
+    graph = {name: set(imports(path)) & paths.keys() - {"fastsum", "fastsum.cli", name} for name, path in paths.items()}
+    assert set(TopologicalSorter(graph).static_order()) == paths.keys()

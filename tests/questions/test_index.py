@@ -229,3 +229,17 @@ def test_nonsense_with_right_checksums_is_answered_or_refused(tmp_path, random):
         assert len(use_all(rewritten(tmp_path / "posts.index", **changes))[2]) == 6
     except fastsum.InputError as error:
         assert str(error)  # noqa: PT017
+
+
+def test_version_2_opens_whole():
+    """Every later release must pass this with the file as it is. It was made, and then added to."""
+    corpus = fastsum.Corpus.load(VERSION_1.with_name("version-2.index"))
+    assert (len(corpus), len(corpus.shards), str(corpus.timezone)) == (7, 2, "Europe/London")
+    assert fastsum.read(corpus)["id"].to_pylist() == ["1", "2", "4", "5", "1", "6"]
+    assert [part.tolist() for part in (corpus.blanked, *corpus.repeats)] == [[2], [5], [0]]
+    assert corpus.withdrawn["id"].to_pylist() == ["3"]
+    assert [corpus.shards[0].column(name)[1].as_py() for name in ("original", "account")] == ["1", "12"]
+    for about, rows in {"ferries": [0, 1], "#harbour": [0, 1], "is:retweet": [1], "停航": [4]}.items():
+        assert narrow(corpus, about=about).rows.tolist() == rows
+    with pytest.raises(fastsum.InputError, match=r"monday\.jsonl is gone"):
+        corpus.column("lang")

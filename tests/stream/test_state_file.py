@@ -14,7 +14,7 @@ from fastsum.stream import storage
 from tests.stream.samples import TOPICS, dated, same_state, topic_texts
 
 # Never to be written again: later releases must open them.
-VERSION_1, VERSION_2 = (Path(__file__).with_name(f"version-{number}.fastsum") for number in (1, 2))
+VERSION_1, VERSION_2, VERSION_3 = (Path(__file__).with_name(f"version-{number}.fastsum") for number in (1, 2, 3))
 
 
 @pytest.fixture
@@ -48,6 +48,13 @@ def test_a_file_of_version_1_opens_and_goes_on():
     assert {text.rsplit(" ", 1)[0] for text in summary.texts} == {*TOPICS, "comet sighted over harbour"}
     assert summary.total == 66_004
     assert any("comet" in text for text in stream.timeline().to_arrow()["text"].to_pylist())
+
+
+def test_a_file_of_version_3_opens_and_knows_its_retweets():
+    stream = Stream.load(VERSION_3)
+    assert sorted(stream.summary(9).to_arrow()["id"].to_pylist()) == ["2", "4", "5"]
+    stream.update([], withdrawn=["1"])
+    assert (len(stream), sorted(stream.summary(9).to_arrow()["id"].to_pylist())) == (3, ["4", "5"])
 
 
 def test_a_file_of_version_2_opens_and_goes_on():
