@@ -28,9 +28,8 @@ def imports(path):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             assert node.level == 0
-            yield node.module
             parts = (f"{node.module}.{alias.name}" for alias in node.names)
-            yield from (part for part in parts if is_module(part))
+            yield from {part if is_module(part) else node.module for part in parts}
 
 
 def may_import(part, module):
@@ -67,8 +66,8 @@ def test_every_import_is_a_declared_dependency():
 
 
 def test_no_modules_import_each_other_in_a_circle():
-    """Imports inside functions count too. The package loads its names lazily, and `cli` is named for its modules."""
+    """Imports inside functions count too. The package itself loads its names only when they are used."""
     paths = {".".join(path.relative_to(ROOT.parent).with_suffix("").parts): path for path in ROOT.rglob("*.py")}
     paths = {name.removesuffix(".__init__"): path for name, path in paths.items()}
-    graph = {name: set(imports(path)) & paths.keys() - {"fastsum", "fastsum.cli", name} for name, path in paths.items()}
+    graph = {name: set(imports(path)) & paths.keys() - {"fastsum", name} for name, path in paths.items()}
     assert set(TopologicalSorter(graph).static_order()) == paths.keys()

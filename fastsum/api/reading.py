@@ -5,7 +5,7 @@ from typing import Unpack
 
 import pyarrow as pa
 
-from fastsum.io import COLUMNS, Posts, ReadOptions, Source, Tweets, open_source
+from fastsum.io import COLUMNS, Posts, ReadOptions, Tweets, open_source
 from fastsum.io.attachments import Attachment, attach
 from fastsum.io.columns import without_rows
 from fastsum.io.notices import NO_WITHDRAWALS
@@ -16,8 +16,6 @@ from fastsum.io.spools import MemorySpool, Spool
 
 def open_posts(tweets: Tweets, spool: Spool | None = None, /, **options: Unpack[ReadOptions]) -> Posts:
     """Whatever a caller may pass as posts, for a job that goes through them once and needs no corpus."""
-    if isinstance(tweets, Source):
-        return tweets
     if isinstance(tweets, Posts) or index_path(tweets) is not None:
         from fastsum.corpus.corpus import Corpus  # it imports Numba, which reading a file can do without
 

@@ -24,7 +24,7 @@ from fastsum.corpus.repeats import Repeats
 from fastsum.corpus.shard import Shard as Shard
 from fastsum.corpus.shard import gather_posts, gather_tokens, shard_table
 from fastsum.corpus.store import MemoryStore, Store, store_in_memory
-from fastsum.io import COLUMNS, Origin, Posts, ReadOptions, Source, Tweets, atomic_path, open_source
+from fastsum.io import COLUMNS, Origin, Posts, ReadOptions, Tweets, atomic_path, open_source
 from fastsum.io.atomic import check_not_input, check_writable
 from fastsum.io.columns import take_rising
 from fastsum.io.messages import held_messages
@@ -85,8 +85,7 @@ class Corpus(Posts):
             index = temporary_index(tweets, options)
             self._hold(index, replace(index.origin, index=None))  # a result will outlive that file
         else:
-            source = tweets if isinstance(tweets, Source) else open_source(tweets, MemorySpool(), **options)
-            store = store_in_memory(source)
+            store = store_in_memory(open_source(tweets, MemorySpool(), **options))
             self._hold(store, store.origin)
 
     def _hold(

@@ -258,3 +258,11 @@ def test_a_repeat_has_an_earlier_rows_id_and_text_and_if_the_id_is_rounded_its_u
     table = pa.table([pa.array([post[at] for post in posts], pa.string()) for at in range(3)], ["id", "text", "user"])
     expected = [(row, keys.index(key)) for row, key in enumerate(keys) if key[0] and key in keys[:row]]
     assert list(zip(*fastsum.Corpus(table).repeats, strict=True)) == expected
+
+
+def test_a_corpus_outlives_an_arrow_file_that_is_overwritten(posts, tmp_path):
+    with pa.ipc.new_file(path := tmp_path / "posts.arrow", posts.schema) as writer:
+        writer.write_table(posts)
+    corpus = fastsum.Corpus(path)
+    os.truncate(path, 0)
+    assert fastsum.read(corpus) == fastsum.read(posts)

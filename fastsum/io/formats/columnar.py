@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from fastsum._util.parallel import thread_count
-from fastsum.io.columns import uncrossed
+from fastsum.io.columns import Column, uncrossed
 from fastsum.io.fields.contents import SAMPLE_ROWS
 from fastsum.io.files import File
 from fastsum.io.schema import BATCH_POSTS, ReadOptions
@@ -92,9 +92,18 @@ class Parquet(TablePart):
         return pa.Table.from_batches(wanted)
 
 
+class _MappedFrame(Frame):
+    """Its posts are copied out of the file, since a process is killed if a file that it has mapped is cut short."""
+
+    def _converted(self, piece: int, name: str, table: pa.Table | None) -> Column:
+        column = super()._converted(piece, name, table)
+        chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+        return pa.chunked_array([pa.concat_arrays([chunk]) for chunk in chunks], column.type)
+
+
 def arrow_file(file: File, options: ReadOptions) -> Frame:
     with file.reading("Arrow"):
         mapped = file.open_native(mapped=True)
         table = (pa.ipc.open_file if file.magic.startswith(b"ARROW1") else pa.ipc.open_stream)(mapped).read_all()
         table = valid_utf8(table, options.get("encoding_errors"))
-    return Frame(file.name, "Arrow", table, options)
+    return _MappedFrame(file.name, "Arrow", table, options)
