@@ -51,11 +51,12 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item], ahead:
     The work starts at once, and stays only `ahead` items a thread before the caller, so that they do not pile up.
     """
     left, count = iter(items), thread_count()
-    first = list(islice(left, max(2, ahead * count) if count > 1 else 0))
+    first = list(islice(left, 2 if count > 1 else 0))
     if len(first) <= 1:
         return map(function, chain(first, left))
     pool = _pool(count, os.getpid())
     started = deque(pool.submit(function, item) for item in first)
+    started.extend(pool.submit(function, item) for item in islice(left, max(0, ahead * count - len(first))))
 
     def results() -> Iterator[Result]:
         try:

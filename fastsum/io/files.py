@@ -12,20 +12,15 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from itertools import islice
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import pyarrow as pa
 from zlib_ng import gzip_ng, zlib_ng
 
 from fastsum._util.errors import InputError
-from fastsum._util.parallel import thread_count, thread_map
 from fastsum.io.schema import log
 from fastsum.io.windows import Scratch, Window
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 CHUNK = 1 << 24
 _PACKED_AT_ONCE = 1 << 17
@@ -86,16 +81,6 @@ COMPRESSIONS: dict[str, tuple[bytes, Callable[[IO[bytes], str], Any]]] = {
     ".xz": (rb"\xfd7zXZ", lzma.open),
     ".zst": (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", _open_zstd),
 }
-
-
-def overlapped(function: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[Result]:
-    """Like `map`, for items too large to draw all at once. The threads work on a few while the next few are drawn."""
-    running: Iterator[Result] = iter(())
-    while some := list(islice(items, thread_count())):
-        started = thread_map(function, some)
-        yield from running
-        running = started
-    yield from running
 
 
 def _read_lines(file: IO[bytes], size: int) -> bytes:
@@ -187,16 +172,22 @@ class File:
         """The file at a path near this one's, on the same disk or in the same archive."""
         return File(str(path)) if self.origin and os.path.isfile(path) else None
 
+    @property
+    def _opener(self) -> Callable[[IO[bytes], str], Any] | None:
+        return next((opener for magic, opener in COMPRESSIONS.values() if re.match(magic, self.magic)), None)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether `open` gives the content itself, and can go to any place in it at once."""
+        return self._opener is None
+
     def chunks(self) -> Iterator[bytes]:
         """The bytes, decompressed. A chunk ends with a line where it can, so that it need not be joined to the next."""
-        opener = next((opener for magic, opener in COMPRESSIONS.values() if re.match(magic, self.magic)), None)
         with self.reading("a file"), self.open(may_grow=True) as file:
-            if opener is not None:
-                yield from _gathered(self._unpacked(opener(file, "rb")))
-            elif isinstance(file, io.BufferedReader):
+            if self.is_plain:
                 yield from iter(lambda: _read_lines(file, CHUNK), b"")
             else:
-                yield from _gathered(self._unpacked(file))
+                yield from _gathered(self._unpacked(self._opener(file, "rb") if self._opener else file))
 
     def _unpacked(self, stream: Any) -> Iterator[bytes]:
         """The pieces of a compressed stream. One that ends early gives what it has."""
@@ -240,6 +231,11 @@ class Decoder:
         self._started = self._returns = False
         self.holes = 0
         """How many runs of NUL bytes were left out, such as a log has that was truncated under its writer."""
+
+    @property
+    def keeps_bytes(self) -> bool:
+        """Whether `decode` changes no byte, though it may leave some out."""
+        return self._decoder is None and not self._returns
 
     def decode(self, chunk: bytes) -> bytes:
         if not self._started and chunk.startswith(b"SQLite format"):

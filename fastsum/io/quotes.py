@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools
+from fastsum._util.parallel import map_ranges
 from fastsum.io.columns import is_text, numbers, strings, whole
 from fastsum.io.fields.layouts import POST_NAMES, plain_name
 from fastsum.io.fields.marks import MARK_HINT, is_marked
@@ -21,7 +22,9 @@ from fastsum.io.formats.json_records import load
 from fastsum.io.values import as_json, as_text, joined, matches
 
 _ID = re.compile(r"(?i)((status|tweet|post|rest)_?)?id(_str)?|uri")
-_SPELLED_ID = re.compile(r"""(?:[iI][dD](?:_str)?|uri)\\*["']+\s*:[\s\\"']*([^\s"',}]+)""")
+_BEFORE_ID = r"""(?:[iI][dD](?:_str)?|uri)\\*["']+\s*:[\s\\"']*"""
+_SPELLED_ID = r"""^(?P<id>[^\s"',}]*)"""
+_BYTES_PER_TASK = 1 << 21
 _NO_POST = re.compile(r"(?i)(user|author|account|owner|editor|credit|mention|place|edited_?by)(s|_results)?\W?$")
 _HEAD = re.compile(r"[^.]+\.|quoted_")  # a flat table spells an object as `quoted_status.text` or `quoted_text`
 _PACKED = r"""^\[?\{\s*u?["']"""  # an object in a string, as JSON or as Python prints it
@@ -89,9 +92,18 @@ class Withheld:
 
     def suspects(self, texts: pa.Array) -> Bools:
         """Which of these records, in JSON or with JSON in their cells, may hold such a post."""
+        size = 1 + len(texts) * _BYTES_PER_TASK // max(1, texts.nbytes)
+        return np.concatenate(map_ranges(lambda start, stop: self._suspects(texts[start:stop]), len(texts), size))
+
+    def _suspects(self, texts: pa.Array) -> Bools:
         flags = matches(texts, MARK_HINT)
-        for row in np.flatnonzero(matches(texts, r"\{")) if self._ids else ():
-            flags[row] |= any(id_.replace("\\", "") in self._ids for id_ in _SPELLED_ID.findall(texts[row].as_py()))
+        if self._ids:
+            pieces = pc.split_pattern_regex(texts, _BEFORE_ID)
+            ids = pc.struct_field(pc.extract_regex(pieces.flatten(), _SPELLED_ID), [0])
+            coded = pc.replace_substring(ids, "\\", "").dictionary_encode()
+            is_withheld = np.array([id_ in self._ids for id_ in coded.dictionary.to_pylist()], bool)
+            owners = np.repeat(np.arange(len(texts)), numbers(pc.list_value_length(pieces)))
+            flags[owners[is_withheld[numbers(coded.indices)]]] = True
         return flags
 
     def lines(self, lines: list[bytes]) -> Iterator[bytes]:

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 import numpy as np
 import pyarrow as pa
 
 from fastsum._util.arrays import Array, Int64s
+from fastsum._util.parallel import thread_map
 from fastsum._util.progress import report_progress
 from fastsum.io.columns import Column
 from fastsum.io.fields.mapping import Mapping
-from fastsum.io.files import File, overlapped
+from fastsum.io.files import File
 from fastsum.io.formats.archives import LongPosts
 from fastsum.io.formats.blocks import Format, Parsed
 from fastsum.io.formats.json_records import JsonLines
@@ -53,7 +54,7 @@ def _parsed(scan: Scan, blocks: Iterator[Placed], fields: Sequence[str] = ()) ->
 
     for placed in blocks:
         if scan.mapping:
-            yield from overlapped(parse, chain([placed], blocks))
+            yield from thread_map(parse, chain([placed], blocks), ahead=1)
         else:
             yield parse(placed)  # the next block may show where the posts are
 
@@ -69,6 +70,7 @@ class RowFile(Part):
     mapping: Mapping | None
     first_record: int
     posts_per_record: Array  # from `first_record` on. A notice has none, and a page has many
+    lengths: Array | None = None  # of the records, if they lie in the file just as they were parsed
 
     def names(self) -> list[str]:
         return self.format.names if self.format else []
@@ -93,12 +95,24 @@ class RowFile(Part):
         ends = np.cumsum(self.posts_per_record, dtype=np.int64)
         records = np.searchsorted(ends, rows, "right")
         places = rows - ends[records] + self.posts_per_record[records]
-        records += self.first_record
+        distinct, begins = np.unique(records, return_index=True)
+        listed = places.tolist()
+        within = (listed[start:stop] for start, stop in pairwise([*begins.tolist(), len(listed)]))
+        found = self._by_cutting(distinct) if self.lengths is None else self._by_seeking(distinct, self.lengths)
+        return zip(found, within, strict=False)
+
+    def _by_seeking(self, records: Int64s, lengths: Array) -> Iterator[bytes]:
+        starts = np.cumsum(lengths, dtype=np.int64)[records] - lengths[records]
+        with self.file.reading("a file"), self.file.open(may_grow=True) as file:
+            for start, length in zip(starts.tolist(), lengths[records].tolist(), strict=True):
+                file.seek(start)
+                yield file.read(length)
+
+    def _by_cutting(self, records: Int64s) -> Iterator[bytes]:
+        records = records + self.first_record
         for block, _, first in self._again()[1]:
             start, stop = np.searchsorted(records, [first, first + len(block.ends)])
-            found, begins = np.unique(records[start:stop] - first, return_index=True)
-            for record, within in zip(found.tolist(), np.split(places[start:stop], begins[1:]), strict=False):
-                yield block.record(record), within.tolist()
+            yield from map(block.record, (records[start:stop] - first).tolist())
             if stop == len(records):
                 return
 
@@ -126,6 +140,10 @@ def _end_of_sound_records(placed: Placed, parsed: Parsed) -> int | None:
     return None
 
 
+def _narrowed(counts: Int64s) -> Array:
+    return counts.astype(np.min_scalar_type(counts.max(initial=0)))
+
+
 def scan_rows(
     file: File, options: ReadOptions, spool: Spool, *, records: slice = ALL_RECORDS, posts_before: int = 0
 ) -> Scanned:
@@ -133,6 +151,7 @@ def scan_rows(
     scan = Scan(file.name, options, resumed=records.start > 0)
     long_posts = LongPosts(file)
     tables, findings, counts = [], [], [np.empty(0, np.uint8)]
+    lengths = [np.empty(0, np.uint8)]
     end_record = records.start
     for placed, parsed in _parsed(scan, _blocks(file, scan, records)):
         table, screened = scan.convert(placed, parsed)
@@ -142,12 +161,16 @@ def scan_rows(
         tables.append(spool.put(table))
         findings.append((scan.posts - len(table), screened))
         posts = np.bincount(parsed.records, minlength=len(placed.block.ends))
-        counts.append(posts.astype(np.min_scalar_type(posts.max(initial=0))))
+        counts.append(_narrowed(posts))
+        if type(scan.format) is JsonLines:  # other records are short, or are changed as they are cut
+            lengths.append(_narrowed(np.diff(placed.block.ends, prepend=0)))
         end_record = _end_of_sound_records(placed, parsed) or end_record
         report_progress("Reading", posts_before + scan.posts, None)
     scan.finish()
     posts_per_record = np.concatenate(counts)[: end_record - records.start]
     part = RowFile(file, options, scan.format, scan.decoder.encoding, scan.mapping, records.start, posts_per_record)
+    if file.is_plain and scan.decoder.keeps_bytes and sum(int(some.sum()) for some in lengths) == file.size:
+        part.lengths = np.concatenate(lengths)
     return Scanned(
         part=part,
         posts=SpooledPosts(tables),

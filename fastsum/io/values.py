@@ -1,6 +1,7 @@
 """Text and counts, from whatever type or spelling a source has them in."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -26,7 +27,8 @@ from fastsum.io.columns import (
     whole,
 )
 
-MISSING = r"|na|n/a|nan|nat|null|none|<na>|\\N|-"
+_MISSING_WORDS = ["", "na", "n/a", "nan", "nat", "null", "none", "<na>", r"\n", "-"]
+MISSING = "|".join(map(re.escape, _MISSING_WORDS))
 """The ways to say that there is no value, in either case."""
 _MOST_BYTES = 1 << 30
 _DEEPEST, _MANY_KEYS, _RARE = 20, 256, 0.01
@@ -84,7 +86,7 @@ def as_text(values: Column) -> Column:
 def stated(values: Column) -> pa.Array:
     """Trimmed text, null where it only says that the value is missing."""
     text = pc.utf8_trim_whitespace(whole(as_text(values)))
-    return keep_where(pc.invert(pc.match_substring_regex(text, f"(?i)^({MISSING})$")), text)
+    return keep_where(pc.invert(pc.is_in(pc.ascii_lower(text), strings(_MISSING_WORDS))), text)
 
 
 def _spelled_counts(text: pa.Array) -> pa.Array:

@@ -19,7 +19,7 @@ from fastsum._util.parallel import thread_map
 from fastsum._util.wording import counted
 from fastsum.io.atomic import atomic_path
 from fastsum.io.columns import REFERENCES, Column, field, is_text, strings
-from fastsum.io.files import COMPRESSIONS, extension, overlapped
+from fastsum.io.files import COMPRESSIONS, extension
 from fastsum.io.formats.formulas import escaped, looks_escaped
 from fastsum.io.formats.json_records import JsonDocument, JsonLines
 from fastsum.io.part import Part
@@ -261,7 +261,9 @@ def write_records(
                 pq.write_table(_table(shares, withheld), file)
             else:
                 pieces = _pieces(_content(shares, withheld, extension(name), format, exact))
-                file.writelines(overlapped(partial(_compressed, compression[1]), pieces) if compression else pieces)
+                if compression:
+                    pieces = thread_map(partial(_compressed, compression[1]), pieces, ahead=2)
+                file.writelines(pieces)
     except (OSError, pa.ArrowException, ValueError, RecursionError) as error:
         if isinstance(error, InputError):
             raise

@@ -16,7 +16,7 @@ NO_TOKENS = Tokens(np.zeros(1, np.int64), np.empty(0, np.int32))
 _FEW_ROWS = 1 << 17
 
 
-def _take(indptr: Int64s, rows: Array, *arrays: Array) -> tuple[Array, ...]:
+def take_entries(indptr: Int64s, rows: Array, *arrays: Array) -> tuple[Array, ...]:
     """The `indptr` of these rows, and their entries in each array that is not empty."""
     taken, rows = np.zeros(len(rows) + 1, np.int64), read_only(np.ascontiguousarray(rows, np.int64))
     np.cumsum(indptr[1:].take(rows) - indptr.take(rows), out=taken[1:])
@@ -28,11 +28,11 @@ def _take(indptr: Int64s, rows: Array, *arrays: Array) -> tuple[Array, ...]:
 
 
 def take_tokens(tokens: Tokens, rows: Array) -> Tokens:
-    return Tokens(*_take(tokens.indptr, rows, tokens.ids))
+    return Tokens(*take_entries(tokens.indptr, rows, tokens.ids))
 
 
 def take_rows(matrix: Csr, rows: Array) -> Csr:
-    return Csr(*_take(matrix.indptr, rows, matrix.indices, matrix.data))
+    return Csr(*take_entries(matrix.indptr, rows, matrix.indices, matrix.data))
 
 
 def join_rows(parts: Iterable[Tokens | Csr], rows: int, *entries: Array) -> Int64s:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools
-from fastsum.io.columns import Column, is_text, starting_with, take_rising
+from fastsum.io.columns import Column, is_text, numbers, starting_with, take_rising, whole
 from fastsum.io.fields.layouts import LAYOUTS, TRUE, plain_name
 from fastsum.io.notices import DELETED, PRIVATE
 from fastsum.io.values import MISSING, as_text, matches
@@ -35,8 +35,13 @@ class Mark:
         """Which values of a column leave their posts out."""
         if self.values == _REMOVED:
             return is_placeholder(values)
-        flags = matches(values, self.values)
-        return flags & ~matches(values, self.unless) if self.unless else flags
+        if values.null_count == len(values):
+            return np.zeros(len(values), bool)
+        coded = whole(as_text(values)).dictionary_encode()  # a mark has few different values
+        flags = matches(coded.dictionary, self.values)
+        if self.unless:
+            flags &= ~matches(coded.dictionary, self.unless)
+        return np.append(flags, False)[numbers(coded.indices, -1)]
 
 
 def _audience(*public: str) -> Mark:

@@ -10,12 +10,15 @@ import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools, Int64s
 from fastsum._util.errors import InputError
-from fastsum.io.columns import Column, blank_to_null, integers, keep_where, numbers, strings, whole
+from fastsum.io.columns import Column, blank_to_null, integers, keep_where, numbers, spans, strings, whole
 from fastsum.io.schema import SCHEMA
 from fastsum.io.values import as_text, stated
 
 _UTC, _LOCAL = SCHEMA.field("created_at").type, pa.timestamp("us")
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
+_TWITTER = "Wed Oct 10 20:19:24 +0000 2018"
+_MONTH_NAMES, _MONTH_PLACES = np.unique(np.array(_MONTHS.title().split(), "S3"), return_index=True)
+_MONTH_NUMBERS = np.array([list(b"-%02d-" % (place + 1)) for place in _MONTH_PLACES], np.uint8)
 # Only abbreviations with one meaning: CST, IST and BST have several.
 _ZONE_HOURS = {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8}
 _ZONE_HOURS |= {"pdt": -7, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "kst": 9, "aest": 10, "aedt": 11}
@@ -86,6 +89,23 @@ def _from_numbers(text: pa.Array) -> pa.Array:
     return integers(np.where(valid, micros, 0), valid).cast(_UTC)
 
 
+def _from_twitter(text: pa.Array) -> pa.Array | None:
+    """Times that are all as long as `_TWITTER`. Moving their letters into ISO's order is far quicker than strptime."""
+    present = text.drop_null()
+    if (numbers(pc.binary_length(present)) != len(_TWITTER)).any():
+        return None
+    fixed = pa.concat_arrays([present]).cast(pa.binary(len(_TWITTER)))
+    letters = np.frombuffer(fixed.buffers()[1], np.uint8, len(fixed) * len(_TWITTER)).reshape(len(fixed), -1)
+    names = letters[:, 4:7].copy().view("S3")[:, 0]
+    months = np.searchsorted(_MONTH_NAMES, names) % 12
+    if (_MONTH_NAMES[months] != names).any() or (letters[:, 19:26].copy().view("S7") != b" +0000 ").any():
+        return None
+    iso = np.hstack([letters[:, 26:], _MONTH_NUMBERS[months], letters[:, 8:19]])
+    times = spans(iso.tobytes(), iso.shape[1] * np.arange(1, len(iso) + 1)).cast(_LOCAL).cast(_UTC)
+    is_present = numbers(text.is_valid())
+    return times.take(integers(np.cumsum(is_present) - 1, is_present)) if text.null_count else times
+
+
 class Clock:
     """Reads one source's times. It remembers the order of day, month and year, once the dates have shown it."""
 
@@ -128,7 +148,7 @@ class Clock:
             if _EPOCH.fullmatch(first[0].as_py()):
                 return _from_numbers(text)
             if " +0000 " in first[0].as_py():
-                return pc.strptime(text, "%a %b %d %H:%M:%S +0000 %Y", "us").cast(_UTC)
+                return _from_twitter(text)
         return None
 
     def _read_any(self, text: pa.Array) -> pa.Array:

@@ -110,7 +110,7 @@ def _by_mastodon(get: Get) -> list[str]:
 
 def withdrawn_by(get: Get) -> list[str]:
     """The ids that an object without a post withdraws, for `in_force`. `get` gives one of its `NOTICE_FIELDS`."""
-    for source in (_by_x, _by_jetstream, _by_activitypub, _by_mastodon, _by_batch_compliance):
+    for source in (_by_jetstream, _by_x, _by_activitypub, _by_mastodon, _by_batch_compliance):
         if ids := source(get):
             return ids
     return []

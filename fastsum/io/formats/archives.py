@@ -100,6 +100,10 @@ class _Member(File):
         self._name_inside = name
         self._begin()
 
+    @property
+    def is_plain(self) -> bool:
+        return False
+
     def open(self, may_grow: bool = False) -> IO[bytes]:
         return self._archive.open(self._name_inside)
 

@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum._util.arrays import Bools, Int64s
-from fastsum.io.columns import REFERENCES, numbers, retweeted_entry, whole
+from fastsum._util.arrays import Bools, Bytes, Int64s
+from fastsum.io.columns import REFERENCES, integers, numbers, retweeted_entry, whole
 from fastsum.io.formats.json_posts import Keys
 from fastsum.io.values import matches
 
-_CACHED_BYTES = 1 << 19  # DuckDB keeps a whole batch's parse trees, and is faster if they fit in the cache
+_CACHED_BYTES = 1 << 18  # DuckDB keeps a whole batch's parse trees, and is faster if they fit in the cache
 _TEXT = "VARCHAR"
 _UNSPEAKABLE = re.compile(r"^\Z|[\0\ud800-\udfff]")  # the keys that a query cannot name
 
@@ -88,15 +88,33 @@ def _directly(records: pa.Array, paths: Sequence[Keys]) -> Selected:
     spelled = ", ".join(_quoted(_spelled(path)) for path in paths)
     rows = _evaluate("json_extract_string", records, f"[{spelled}]")
     is_json = matches(rows, "")
-    firsts = np.asarray(rows.offsets)[:-1]
-    cells = rows.values
-    counts = np.count_nonzero(matches(cells, "").reshape(-1, len(paths)), axis=0)
-    unread = None if is_json.all() else ~is_json
-    values = {
-        path: cells.take(pa.array(firsts + at, mask=unread)) if counts[at] else pa.nulls(len(rows))
-        for at, path in enumerate(paths)
-    }
+    cells = rows.flatten()
+    starts, data = _spans(cells)
+    is_valid = matches(cells, "").reshape(-1, len(paths))
+    places = None if is_json.all() else integers(np.cumsum(is_json) - 1, is_json)
+    values = {}
+    for at, path in enumerate(paths):
+        column = _taken(starts, data, np.arange(at, len(cells), len(paths)), is_valid[:, at])
+        values[path] = column if places is None else column.take(places)
     return Selected(values, {}, is_json)
+
+
+def _spans(texts: pa.Array) -> tuple[Int64s, Bytes]:
+    """Where each string starts, with the end of the last, and their bytes."""
+    _, offsets, data = texts.buffers()
+    starts = np.frombuffer(offsets or bytes(4), np.int32, len(texts) + 1, 4 * texts.offset)
+    return starts.astype(np.int64), np.frombuffer(data or b"", np.uint8)
+
+
+def _taken(starts: Int64s, data: Bytes, rows: Int64s, is_valid: Bools) -> pa.Array:
+    """Some of these strings. Arrow's `take` is several times slower."""
+    from fastsum.kernels.rows import take_entries
+
+    if not is_valid.any():
+        return pa.nulls(len(rows))
+    offsets, *entries = take_entries(starts, rows, data)
+    buffers = [np.packbits(is_valid, bitorder="little"), offsets.astype(np.int32), *entries]
+    return pa.Array.from_buffers(pa.string(), len(rows), list(map(pa.py_buffer, buffers)))
 
 
 def _through_lists(records: pa.Array, paths: Sequence[Keys], lists: Collection[Keys]) -> Selected:

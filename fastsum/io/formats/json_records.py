@@ -101,7 +101,12 @@ def _fault(record: bytes, error: Exception) -> str:
 
 
 def _on_one_line(record: bytes) -> bytes:
-    return re.sub(rb"[\r\n]\s*", b"", record.strip(_BETWEEN_RECORDS))
+    record = record.strip(_BETWEEN_RECORDS)
+    return re.sub(rb"[\r\n]\s*", b"", record) if b"\n" in record or b"\r" in record else record
+
+
+def _is_printed(record: bytes) -> bool:
+    return record.lstrip().startswith((b"{'", b"{u'"))
 
 
 def _add_included(values: dict[Keys, Column], joins: _Joins, selected: Selected, page: Keys, owners: Int64s) -> None:
@@ -223,7 +228,6 @@ class JsonLines(Format):
 
         posts, ids, broken, blank = self._search(block, np.flatnonzero(unread))
         if posts:
-            self._are_lines = False
             found = self._take(whole(strings([post for _, post in posts])), (), paths).fields
             fields = _one_after_another(fields, len(owners), found, len(posts))
             rows = np.append(rows, len(owners) + np.arange(len(posts)))
@@ -283,6 +287,8 @@ class JsonLines(Format):
                 continue
             try:
                 found, gone = self._posts_in(record, load(record), for_notices=True)
+                if found and (found[0].place or _is_printed(record)):
+                    self._are_lines = False
                 ids += [(at, id_) for id_ in gone]
                 posts += [(at, as_json(post)) for post in self._alone(found)]
             except (ValueError, RecursionError) as error:
@@ -396,8 +402,7 @@ class JsonLines(Format):
         if chosen[0].place:
             return [json.dumps(post).encode() for post in self._alone(chosen)]
         if not self._page:
-            is_printed = record.lstrip().startswith((b"{'", b"{u'"))
-            return [json.dumps(page, default=str).encode() if is_printed else _on_one_line(record)]
+            return [json.dumps(page, default=str).encode() if _is_printed(record) else _on_one_line(record)]
         posts = value_at(page, self._page)
         posts[:] = [one.post for one in chosen]
         if isinstance(page.get("includes"), dict):
