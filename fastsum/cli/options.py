@@ -57,6 +57,7 @@ threads = click.option("--threads", type=int, help="How many threads to use.  [d
 output_format = click.option(
     "--format", type=click.Choice(["text", "json", "csv"]), default="text", help="csv is safe to open in a spreadsheet."
 )
+period = click.Choice(["hour", "day", "week", "month", "quarter", "year"])
 time_range = together(
     click.option("--since", metavar="TIME", help="From 2020-03-23 or 2020-03-23T20:30, or from 6h before the newest."),
     click.option("--until", metavar="TIME", help="Up to this time, not including it."),

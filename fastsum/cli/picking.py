@@ -25,7 +25,9 @@ _picking = shared.together(
         help="digest, topics, e-model, s-model, tcv-rank, random, unigram, cluster, kl, svd, lexrank or dsdr.",
     ),
     click.option("--weights", metavar="COLUMN", help="Favour posts by this column, or by 'social' scores."),
-    click.option("--by", metavar="COLUMN", help="A result for each value, or each hour, day, week, month or hashtag."),
+    click.option(
+        "--by", metavar="COLUMN", help="A result for each value, or each hashtag, hour, day and so on to year."
+    ),
     shared.narrowing,
     shared.modelling,
     shared.output_format,

@@ -15,7 +15,7 @@ from fastsum.cli.status import say, working
 @shared.files
 @click.option("-k", type=int, help="How many topics.  [default: what suits the posts]")
 @click.option("--zoom", type=int, metavar="TOPIC", help="Give the subtopics of the topic with this number instead.")
-@click.option("--over-time", type=click.Choice(["hour", "day", "week", "month"]), help="Print the counts by period.")
+@click.option("--over-time", type=shared.period, help="Print the counts by period.")
 @click.option("-o", "--output", type=Path, help="Also write every record, with its topic, to this file.")
 @shared.exact
 @shared.narrowing

@@ -21,7 +21,7 @@ from fastsum.io.schema import no_times
 from fastsum.results.chart import topics_figure
 from fastsum.results.display import Shown, View
 from fastsum.results.summary import Summary, tally_view
-from fastsum.results.trend import PERIODS, Trend
+from fastsum.results.trend import Trend, check_period
 from fastsum.topic_model.model import Model
 
 _SPARKLINE = 14
@@ -96,9 +96,8 @@ class Topics(Shown):
         return (self._model.label(scope) if self._model else np.full(len(scope), -1)).astype(np.int32)
 
     def over_time(self, period: str = "day") -> pa.Table:
-        """The `time`, `topic` and `count` for each topic in each "hour", "day", "week" or "month" that has posts."""
-        if not isinstance(period, str) or period not in PERIODS:
-            raise InputError(f"the period must be one of {', '.join(PERIODS)}, not {period!r}")
+        """Each topic's `count` and `share` in each "hour", "day", "week", "month", "quarter" or "year"."""
+        check_period(period)
         if self.total and not len(self._trend.minutes):
             raise no_times("a trend")
         return self._trend.by_period(period, self._zone, len(self))

@@ -10,13 +10,17 @@ import pyarrow.compute as pc
 
 from fastsum._util.arguments import EARLIEST, LATEST, SECOND
 from fastsum._util.arrays import Array, Int64s, added_up
+from fastsum._util.errors import InputError
 from fastsum._util.wording import sparkline
 from fastsum.corpus.row_set import folded
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
 from fastsum.io.columns import numbers
 
-PERIODS = ("hour", "day", "week", "month")
+# For each period, a step in minutes that is too short to pass over one, even where the clocks change.
+_STEPS = {"hour": 30, "day": 720, "week": 5_000, "month": 20_000, "quarter": 60_000, "year": 250_000}
+PERIODS = tuple(_STEPS)
+MOST_PERIODS = 1_000_000
 _MINUTE, _QUARTER, _WEEK = 60 * SECOND, 15, 7 * 24 * 60  # every zone's offset is whole quarters of an hour
 _NEVER = np.iinfo(np.int64).min
 _STRAYS = 0.002
@@ -24,11 +28,27 @@ _THIN = 0.1  # a stretch with under this share of the usual posts has too few to
 
 
 def period_starts(times: pa.ChunkedArray | pa.Array, period: str, zone: tzinfo) -> pa.ChunkedArray | pa.Array:
-    """When each time's hour began, or the date on which its day, week or month did, in a time zone."""
+    """When each time's hour began, or the date on which its day or longer period did, in a time zone."""
     times = times.cast(pa.timestamp("us", str(zone)))
     local = pc.local_timestamp(times)
     starts = pc.floor_temporal(local, unit=period)
     return pc.subtract(times, pc.subtract(local, starts)) if period == "hour" else starts.cast(pa.date32())
+
+
+def check_period(period: object) -> None:
+    if not isinstance(period, str) or period not in PERIODS:
+        raise InputError(f"the period must be one of {', '.join(PERIODS)}, not {period!r}")
+
+
+def _every_period(minutes: Int64s, period: str, zone: tzinfo) -> pa.Array:
+    """Return the start of each period from that of the first of these rising minutes to that of the last."""
+    steps = range(minutes[0], minutes[-1], _STEPS[period]) if len(minutes) else range(0)
+    if len(steps) > 2 * MOST_PERIODS:
+        raise InputError(
+            f"the posts span more than {MOST_PERIODS:,} {period}s: choose a longer period, or set since and until"
+        )
+    between = np.arange(steps.start, steps.stop, steps.step)
+    return period_starts(pa.array(np.union1d(between, minutes) * _MINUTE), period, zone).unique().sort()
 
 
 class _Cells(NamedTuple):
@@ -67,14 +87,23 @@ class Trend(NamedTuple):
         return 1 if (self.minutes % _QUARTER).any() else _QUARTER
 
     def by_period(self, period: str, zone: tzinfo, count: int) -> pa.Table:
-        """A row for each topic in each period that has any post."""
-        coded = period_starts(pa.array(self.minutes * _MINUTE), period, zone).dictionary_encode()
-        periods = len(coded.dictionary)
-        cells = coded.indices.to_numpy().astype(np.int64) * (count + 1) + self.topics + 1
-        counts = np.bincount(cells, self.counts, periods * (count + 1)).reshape(periods, count + 1)[:, 1:]
-        times = coded.dictionary.take(np.repeat(np.arange(periods), count))
+        """Return a row for each topic in every period from the first post's to the last one's.
+
+        `share` is the topic's part of the period's posts, and is null for a period without any.
+        """
+        periods = _every_period(self.minutes, period, zone)
+        places = numbers(pc.index_in(period_starts(pa.array(self.minutes * _MINUTE), period, zone), periods))
+        cells = places * (count + 1) + self.topics + 1
+        posts = np.bincount(cells, self.counts, len(periods) * (count + 1)).reshape(len(periods), count + 1)
+        counts = posts[:, 1:].ravel().astype(np.int64)
+        totals = np.repeat(posts.sum(axis=1), count)
         return pa.table(
-            {"time": times, "topic": np.tile(np.arange(count), periods), "count": counts.ravel().astype(np.int64)}
+            {
+                "time": periods.take(np.repeat(np.arange(len(periods)), count)),
+                "topic": np.tile(np.arange(count), len(periods)),
+                "count": counts,
+                "share": pa.array(counts / totals.clip(1), mask=totals == 0),
+            }
         )
 
     def span(self) -> tuple[int, int]:

@@ -125,7 +125,7 @@ def test_few_or_no_words(texts):
         (lambda posts, _: fastsum.topics(posts, encoder="MiniLM"), "function"),
         (lambda posts, _: fastsum.topics(posts, encoder=lambda texts: [1.0]), "row of finite numbers"),
         (lambda posts, _: fastsum.topics(posts["text"], k=2).over_time(), "needs times"),
-        (lambda _, topics: topics.over_time("year"), "one of hour"),
+        (lambda _, topics: topics.over_time("decade"), "one of hour"),
         (lambda _, topics: topics.zoom(4), "no topic 4"),
     ],
 )
