@@ -34,7 +34,7 @@ def flags(column: Column) -> Bools:
     return np.frombuffer(ones.buffers()[1] or b"", np.bool_, len(ones), ones.offset)
 
 
-def spans(data: bytes, ends: Array) -> pa.Array:
+def spans(data: bytes | memoryview, ends: Array) -> pa.Array:
     """The strings between each end and the next, without a copy."""
     offsets = pa.py_buffer(np.concatenate([[0], ends]).astype(np.int64))
     return pa.Array.from_buffers(pa.large_string(), len(ends), [None, offsets, pa.py_buffer(data)])

@@ -24,6 +24,8 @@ from fastsum.io.windows import Scratch, Window
 
 CHUNK = 1 << 24
 _PACKED_AT_ONCE = 1 << 17
+_UNPACKED_AT_ONCE = 1 << 20
+_HOLES_WITHIN = 1 << 18
 _GZIP_FRAMING = 16 + zlib_ng.MAX_WBITS
 
 ARCHIVED_TWEETS = re.compile(r"(^|[/\\])tweets?(-part\d+)?\.js(\.\w+)?$")
@@ -83,31 +85,43 @@ COMPRESSIONS: dict[str, tuple[bytes, Callable[[IO[bytes], str], Any]]] = {
 }
 
 
-def _read_lines(file: IO[bytes], size: int) -> bytes:
-    """Read `size` bytes, and on to a line's end if one is near."""
-    start = file.tell()
-    file.seek(start + size)
-    size += len(file.readline(size // 16))
-    file.seek(start)
-    return file.read(size)
+def _read_lines(file: io.BufferedIOBase, size: int) -> memoryview:
+    """Read `size` bytes, and on to a line's end if one is near.
+
+    Arrow's pool uses its memory again. A new `bytes` of this size often gets fresh pages, which doubles the time.
+    """
+    buffer = memoryview(pa.allocate_buffer(size + size // 16)).cast("B")
+    length = file.readinto(buffer[:size])
+    rest_of_line = file.readline(size // 16) if length == size else b""
+    buffer[length : length + len(rest_of_line)] = rest_of_line
+    return buffer[: length + len(rest_of_line)].toreadonly()
 
 
-def _gathered(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """Join pieces into chunks like those of `_read_lines`, for a stream that cannot go back."""
-    held: list[bytes] = []
-    size = 0
-    for piece in pieces:
-        held.append(piece)
-        size += len(piece)
-        if size > CHUNK:
-            before = size - len(piece)
-            end = piece.find(b"\n", max(0, CHUNK - before)) + 1
-            if end or size >= CHUNK + CHUNK // 16:
-                end = end or len(piece)
-                yield b"".join([*held[:-1], piece[:end]])
-                held = [piece[end:]]
-                size = len(piece) - end
-    yield b"".join(held)
+class _Unpacked(io.RawIOBase):
+    """What a decompressor gives. One whose data ends early gives what it has."""
+
+    def __init__(self, stream: Any, file: "File") -> None:
+        self._stream = stream
+        self._file = file
+        self._has_ended = False
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            piece = b"" if self._has_ended else self._stream.read1(min(len(buffer), _UNPACKED_AT_ONCE))
+        except EOFError:
+            if not self._file.cut_off:
+                log.warning(f"{self._file.name}: the compressed data is cut off; what comes before the cut is read")
+            self._file.cut_off = self._has_ended = True
+            return 0
+        except InputError:
+            raise
+        except Exception as error:  # each decompressor has errors of its own
+            raise InputError(f"cannot decompress {self._file.name}: {error}") from None
+        buffer[: len(piece)] = piece
+        return len(piece)
 
 
 def extension(name: str) -> str:
@@ -181,26 +195,17 @@ class File:
         """Whether `open` gives the content itself, and can go to any place in it at once."""
         return self._opener is None
 
-    def chunks(self) -> Iterator[bytes]:
-        """The bytes, decompressed. A chunk ends with a line where it can, so that it need not be joined to the next."""
-        with self.reading("a file"), self.open(may_grow=True) as file:
-            if self.is_plain:
-                yield from iter(lambda: _read_lines(file, CHUNK), b"")
-            else:
-                yield from _gathered(self._unpacked(self._opener(file, "rb") if self._opener else file))
+    def chunks(self, growth: Callable[[], int] = lambda: 1) -> Iterator[memoryview]:
+        """The bytes, decompressed, about `growth()` times `CHUNK` at a time.
 
-    def _unpacked(self, stream: Any) -> Iterator[bytes]:
-        """The pieces of a compressed stream. One that ends early gives what it has."""
-        try:
-            yield from iter(lambda: stream.read1(CHUNK // 16), b"")
-        except EOFError:
-            if not self.cut_off:
-                log.warning(f"{self.name}: the compressed data is cut off; what comes before the cut is read")
-            self.cut_off = True
-        except InputError:
-            raise
-        except Exception as error:  # each decompressor has errors of its own
-            raise InputError(f"cannot decompress {self.name}: {error}") from None
+        A chunk ends with a line where it can, so that it need not be joined to the next.
+        """
+        stream: Any
+        with self.reading("a file"), self.open(may_grow=True) as stream:
+            if not self.is_plain:
+                stream = io.BufferedReader(_Unpacked(self._opener(stream, "rb") if self._opener else stream, self))
+            while chunk := _read_lines(stream, growth() * CHUNK):
+                yield chunk
 
     def _check_unchanged(self, may_grow: bool) -> None:
         """Row numbers hold only while the file does, or while a collector only appends to it."""
@@ -237,10 +242,13 @@ class Decoder:
         """Whether `decode` changes no byte, though it may leave some out."""
         return self._decoder is None and not self._returns
 
-    def decode(self, chunk: bytes) -> bytes:
+    def decode(self, data: bytes | memoryview) -> bytes | memoryview:
+        if self._started and self.keeps_bytes and 0 not in bytes(data[:_HOLES_WITHIN]):
+            return data
+        chunk = bytes(data)
         if not self._started and chunk.startswith(b"SQLite format"):
             raise InputError(f"{self._name} is an SQLite database: export its table of posts, or pass it as a frame")
-        if self._is_utf8 and 0 in chunk[: 1 << 18]:
+        if self._is_utf8 and 0 in chunk[:_HOLES_WITHIN]:
             chunk, holes = re.subn(rb'\0{8,}|(?m:^)\0+(?=\{")', b"", chunk)
             self.holes += holes
         first, self._started = not self._started, self._started or bool(chunk)

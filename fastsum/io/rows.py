@@ -29,7 +29,8 @@ _RECORDS_AT_ONCE = 1 << 14
 
 def _blocks(file: File, scan: Scan, records: slice) -> Iterator[Placed]:
     """The blocks that hold these records, and no others. Nothing is parsed, but for the sample that `scan` takes."""
-    for chunk in chain(file.chunks(), [None]):
+    chunks = file.chunks(lambda: scan.format.chunk_growth if scan.format else 1)
+    for chunk in chain(chunks, [None]):
         placed = scan.cut(chunk or b"", final=chunk is None)
         if placed is None:
             continue
@@ -41,7 +42,7 @@ def _blocks(file: File, scan: Scan, records: slice) -> Iterator[Placed]:
         elif start < stop:
             assert scan.format is not None
             inside = scan.format.cut(block.data[block.start(start) : block.start(stop)], final=True)
-            yield Placed(inside, placed.line + block.data.count(b"\n", 0, block.start(start)), placed.record + start)
+            yield Placed(inside, placed.line + block.lines_before(block.start(start)), placed.record + start)
         if stop < length:
             return
 
@@ -135,7 +136,7 @@ def _end_of_sound_records(placed: Placed, parsed: Parsed) -> int | None:
     """
     for number in reversed(range(len(placed.block.ends))):
         has_post = len(parsed.records) and parsed.records[-1] == number
-        if has_post or (number not in parsed.broken and bytes(placed.block.record(number)).strip()):
+        if has_post or (number not in parsed.broken and placed.block.record(number).strip()):
             return placed.record + number + 1
     return None
 

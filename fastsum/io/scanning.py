@@ -88,9 +88,12 @@ class Scan:
         self._first_fault, self._has_notices = "", False
         self._head = b""
 
-    def cut(self, chunk: bytes, final: bool = False) -> Placed | None:
+    def cut(self, chunk: bytes | memoryview, final: bool = False) -> Placed | None:
         """The whole records that the next bytes complete."""
-        holes, data = self.decoder.holes, self.rest + self.decoder.decode(chunk)
+        holes = self.decoder.holes
+        data = self.decoder.decode(chunk)
+        if self.rest:
+            data = self.rest + data
         if self.decoder.holes > holes and (self._endless or not holes):
             self._warn(f"{self.name}: skipped a run of NUL bytes, such as a log has that was truncated while written")
         if (
@@ -101,6 +104,7 @@ class Scan:
         ):
             self.format = self.mapping = None  # what came before was a collector's greeting
         if self.format is None:
+            data = bytes(data)
             if not data or data.isspace():
                 self.rest, self.lines = b"", self.lines + data.count(b"\n")
                 return None
@@ -112,10 +116,10 @@ class Scan:
             if (title := self.format.preamble.strip(b' \t\r\n"')) and not (self.format.header or self.format.sampled):
                 self._warn(f"{self.name}: skipped {title[:60].decode(errors='replace')!r} as a title")
             self.lines += self.format.preamble.count(b"\n")
-            data = data[len(self.format.preamble) :]
-        self._test_lines(self.format, data[len(self.rest) :])
+            data = memoryview(data)[len(self.format.preamble) :]
+        self._test_lines(self.format, memoryview(data)[len(self.rest) :])
         block = self.format.cut(data, final)
-        self.rest = data[block.start(len(block.ends)) :]
+        self.rest = bytes(data[block.start(len(block.ends)) :])
         if self._endless and len(self.rest) > LONGEST_RECORD:
             self._warn(f"{self.name}: skipped a record that is longer than the limit of {LONGEST_RECORD:,} bytes")
             self.rest = b""
@@ -139,7 +143,7 @@ class Scan:
             self._refuse_early(placed)
         return placed if len(block.ends) else None
 
-    def _test_lines(self, format: Format, data: bytes) -> None:
+    def _test_lines(self, format: Format, data: memoryview) -> None:
         """Refuse a chat log. The lines of a growing file come one by one, so the first ones are gathered."""
         if self._records >= SAMPLE_ROWS or len(self._head) >= _SMALL or format.sampled or self._options.get("text"):
             return
@@ -224,7 +228,7 @@ class Scan:
             self._broken_bytes += len(record := block.record(at))
             fatal = fault == NOT_UTF8 and not self._endless
             if fatal or self.broken <= _REPORTED or (self._endless and str(self.broken).rstrip("0") == "1"):
-                line = placed.line + 1 + block.data.count(b"\n", 0, block.ends[at] - len(record.lstrip()))
+                line = placed.line + 1 + block.lines_before(block.ends[at] - len(record.lstrip()))
                 more = record.strip().count(b"\n")
                 place = f"lines {line} to {line + more}" if more else f"line {line}"
                 if fatal:

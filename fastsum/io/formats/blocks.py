@@ -25,7 +25,7 @@ CUT_OFF = "it is cut off"
 class Block:
     """Whole records, each from the end of the last to its own end."""
 
-    data: bytes
+    data: bytes | memoryview
     ends: Int64s
     lines: int
     """How many line ends there are in the records."""
@@ -33,7 +33,10 @@ class Block:
     """The records that the parser cannot take as they are."""
 
     def record(self, at: int) -> bytes:
-        return self.data[self.start(at) : self.ends[at]]
+        return bytes(self.data[self.start(at) : self.ends[at]])
+
+    def lines_before(self, place: int) -> int:
+        return bytes(self.data[:place]).count(b"\n")
 
     def start(self, at: int) -> int:
         return int(self.ends[at - 1]) if at else 0
@@ -89,6 +92,8 @@ class Format(ABC):
     header = b""
     """The line of the preamble that a file of some of the records needs too."""
     extension = ""
+    chunk_growth = 1
+    """How many of a file's usual chunks to take as one block."""
     sampled = False
     """Whether the names come from a sample of the records, and a record may be something other than a post."""
 
@@ -96,7 +101,7 @@ class Format(ABC):
         """Look for the posts' fields in a block, and say whether they are known now."""
         return True
 
-    def cut(self, data: bytes, final: bool) -> Block:
+    def cut(self, data: bytes | memoryview, final: bool) -> Block:
         """The whole records at the start of `data`. With `final` nothing follows, so the rest is a record too."""
         from fastsum.io.formats.byte_search import places_of
 
@@ -118,7 +123,7 @@ class Format(ABC):
         """These fields, as text. It is called from several threads at once."""
 
 
-def with_rest(ends: Int64s, data: bytes, final: bool) -> Int64s:
+def with_rest(ends: Int64s, data: bytes | memoryview, final: bool) -> Int64s:
     return np.append(ends, len(data)) if final and len(data) > ends[-1:].sum() else ends
 
 

@@ -60,7 +60,7 @@ def _find_byte(data: Bytes, byte: int, start: int, places: Int64s) -> int:
     return count
 
 
-def places_of(byte: bytes, data: bytes) -> Int64s:
+def places_of(byte: bytes, data: bytes | memoryview) -> Int64s:
     """Where a byte stands."""
     return _all_places(partial(_find_byte, np.frombuffer(data, np.uint8), ord(byte)))
 

@@ -67,13 +67,14 @@ class Csv(Format):
             len(row) <= len(names) / 2 for row in cells if row
         )
 
-    def cut(self, data: bytes, final: bool) -> Block:
+    def cut(self, data: bytes | memoryview, final: bool) -> Block:
         values = np.frombuffer(data, np.uint8)
         feeds = int(np.count_nonzero(values == ord("\n")))
         ends, regular = np.empty(feeds + 1, np.int64), np.empty(feeds + 1, bool)
         count = cut_records(values, self.dialect, final, ends, regular)
         ends = ends[:count]
-        return Block(data, ends, feeds - data.count(b"\n", ends[-1:].sum()), np.flatnonzero(~regular[:count]).tolist())
+        lines = feeds - bytes(data[ends[-1:].sum() :]).count(b"\n")
+        return Block(data, ends, lines, np.flatnonzero(~regular[:count]).tolist())
 
     def parse(self, block: Block, paths: Sequence[str]) -> Parsed:
         parsed = self._parse_as_spelled(block, paths)

@@ -142,6 +142,7 @@ class JsonLines(Format):
     """DuckDB takes the posts from the place where the first records have them. Python searches any other record."""
 
     kind = "JSON Lines"
+    chunk_growth = 2  # a query has a fixed cost, that of parsing a few megabytes
     sampled = True
 
     def __init__(self, text: str | None, guess_from: int = 2) -> None:
@@ -416,13 +417,15 @@ class JsonDocument(JsonLines):
     """The outermost objects are the records, whatever array or script holds them, so no file is parsed whole."""
 
     kind = "JSON"
+    chunk_growth = 1
 
     def __init__(self, text: str | None, head: bytes) -> None:
         super().__init__(text)
         self.preamble = script[0] if (script := SCRIPT_START.match(head)) else b""
         self.is_array = head[len(self.preamble) :].lstrip().startswith(b"[")
 
-    def cut(self, data: bytes, final: bool) -> Block:
+    def cut(self, data: bytes | memoryview, final: bool) -> Block:
+        data = bytes(data)
         unescaped = np.frombuffer(data.replace(b"\\\\", b"__").replace(b'\\"', b"__"), np.uint8)
         marks = np.flatnonzero(_MARKS[unescaped])
         quotes = unescaped[marks] == ord('"')
