@@ -121,7 +121,8 @@ class Screen:
         for row, record in zip(rows.tolist(), records, strict=True):
             for level in self._levels:
                 fields = {path.removeprefix(level): value for path, value in record.items() if path.startswith(level)}
-                entries += [(id_, row, None) for id_ in withdrawn_by(fields.get)]
+                keys = {path.partition(".")[0] for path in fields}
+                entries += [(id_, row, None) for id_ in withdrawn_by(fields.get, keys)]
         return entries
 
     def _edits(self, get: Callable[[str], Column], ids: Callable[[], Column]) -> list[_Notice]:

@@ -1,7 +1,8 @@
 """The records by which each source withdraws a post or a whole account."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any, TypeAlias
 
 import pyarrow as pa
@@ -61,10 +62,12 @@ def _first_id(get: Get, *paths: str) -> str | None:
     return None
 
 
-def _by_x(get: Get) -> list[str]:
+def _by_x(get: Get, keys: Collection[str]) -> list[str]:
     for key, (prefix, paths) in _X_NOTICES.items():
-        if id_ := _first_id(get, *(f"{key}.{path}" for path in paths)):
+        if key in keys and (id_ := _first_id(get, *(f"{key}.{path}" for path in paths))):
             return [prefix + id_]
+    if not any(key in keys for key in _EDITS):
+        return []
     return [id_ for path in _HISTORIES for id_ in earlier_versions(get(path))]
 
 
@@ -108,9 +111,10 @@ def _by_mastodon(get: Get) -> list[str]:
     return [deleted] if deleted and get("event") == "delete" else []
 
 
-def withdrawn_by(get: Get) -> list[str]:
-    """The ids that an object without a post withdraws, for `in_force`. `get` gives one of its `NOTICE_FIELDS`."""
-    for source in (_by_jetstream, _by_x, _by_activitypub, _by_mastodon, _by_batch_compliance):
+def withdrawn_by(get: Get, keys: Collection[str]) -> list[str]:
+    """The ids that an object with these keys and no post withdraws, for `in_force`. `get` gives its `NOTICE_FIELDS`."""
+    by_x = partial(_by_x, keys=keys)
+    for source in (by_x, _by_jetstream, _by_activitypub, _by_mastodon, _by_batch_compliance):
         if ids := source(get):
             return ids
     return []

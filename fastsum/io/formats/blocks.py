@@ -46,7 +46,7 @@ class Block:
 
     @cached_property
     def records(self) -> pa.Array:
-        return spans(self.data, self.ends)
+        return spans(memoryview(self.data)[: self.start(len(self.ends))], self.ends)
 
     def undecodable(self) -> dict[int, str]:
         try:

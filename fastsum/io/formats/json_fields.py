@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import threading
 from collections.abc import Collection, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -55,12 +56,20 @@ def select(records: pa.Array, paths: Sequence[Keys], lists: Collection[Keys]) ->
 
 
 @cache
-def _database(process: int) -> Any:
-    """DuckDB is given bytes and never a path, and may touch neither files nor the network."""
+def _database(process: int) -> tuple[Any, threading.local]:
+    """DuckDB, and the threads' cursors. It is given bytes and never a path, and may touch no file and no network."""
     import duckdb
 
     closed = ("autoinstall_known_extensions", "autoload_known_extensions", "enable_external_access")
-    return duckdb.connect(config={**dict.fromkeys(closed, False), "threads": 1})
+    return duckdb.connect(config={**dict.fromkeys(closed, False), "threads": 1}), threading.local()
+
+
+def _cursor() -> Any:
+    database, of_thread = _database(os.getpid())
+    if not hasattr(of_thread, "cursor"):
+        of_thread.cursor = database.cursor()
+        of_thread.cursor.execute("PRAGMA disable_optimizer")  # one function of one column leaves it nothing to do
+    return of_thread.cursor
 
 
 def _quoted(text: str) -> str:
@@ -71,9 +80,8 @@ def _evaluate(function: str, records: pa.Array, argument: str) -> pa.Array:
     """A JSON function's value for each record, or null if that is not JSON."""
     at_once = 1 + len(records) * _CACHED_BYTES // records.nbytes
     stream = pa.table({"record": records}).to_reader(at_once).__arrow_c_stream__()
-    with _database(os.getpid()).cursor() as cursor:
-        relation = cursor.from_arrow(stream).select(f"TRY({function}(record, {argument})) AS fields")
-        return whole(relation.to_arrow_table()[0])
+    relation = _cursor().from_arrow(stream).select(f"TRY({function}(record, {argument})) AS fields")
+    return whole(relation.to_arrow_table()[0])
 
 
 def _spelled(path: Keys) -> str:

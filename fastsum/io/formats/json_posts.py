@@ -234,7 +234,7 @@ def nested(value: Any, keys: Keys) -> Record:
 
 
 def _withdrawn(record: Record) -> list[str]:
-    return [] if NOTICE_KEYS.isdisjoint(record) else withdrawn_by(partial(value_at, record))
+    return [] if NOTICE_KEYS.isdisjoint(record) else withdrawn_by(partial(value_at, record), record)
 
 
 def included(includes: Any, *homes: str) -> dict[Any, Record]:

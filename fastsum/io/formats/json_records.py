@@ -36,7 +36,7 @@ from fastsum.io.formats.json_posts import (
     trim_includes,
     value_at,
 )
-from fastsum.io.notices import NOTICES, PRIVATE
+from fastsum.io.notices import NOT_POSTS, NOTICES, PRIVATE
 from fastsum.io.values import as_json, as_text, joined, matches
 
 SCRIPT_START = re.compile(rb"\s*(?:window|Grailbird)\.[\w.]+\s*=\s*")
@@ -259,7 +259,7 @@ class JsonLines(Format):
         is_other[deletions] = False
         if self._screen and self._page == ():
             for path, pattern in self._screen.only.items():
-                is_other[owners[matches(fields[path], "") & ~matches(fields[path], pattern)]] = False
+                is_other[owners[Mark(NOT_POSTS, unless=pattern).flags(fields[path])]] = False
         words = {NOTICE_WORDS}
         if not self._page:
             words |= POST_NAMES | {re.escape(self._keys_of(path)[-1]) for path in self._texts}
