@@ -1,6 +1,8 @@
-"""Reading raw JSON Lines and CSV, against a `json.loads` loop and DuckDB's bare read."""
+"""Reading raw JSON Lines and CSV, and whole jobs on a raw dump, against a `json.loads` loop and DuckDB's bare read."""
 
+import gzip
 import json
+import shutil
 
 import duckdb
 import pyarrow.csv
@@ -9,6 +11,14 @@ import pytest
 import fastsum
 
 JSON_BYTES = 10**9
+DUMP_POSTS = 150_000
+FIVE_FIELDS = {
+    "id_str": "VARCHAR",
+    "text": "VARCHAR",
+    "created_at": "VARCHAR",
+    "retweet_count": "BIGINT",
+    "user": "STRUCT(screen_name VARCHAR, followers_count BIGINT)",
+}
 
 
 def api_record(post):
@@ -53,6 +63,39 @@ def test_json_lines(api_file, race):
     texts = []
     table = race(lambda: fastsum.read(api_file), rounds=3, json_loads=loads_loop)
     assert table["text"][: len(texts)].to_pylist() == texts
+
+
+@pytest.fixture(params=["dump.jsonl", "dump.jsonl.gz"])
+def dump(posts, tmp_path, request):
+    """Different posts of about 5 kB, each a retweet that holds its original."""
+    plain = tmp_path / "dump.jsonl"
+    with plain.open("w") as file:
+        for number, post in enumerate(posts.slice(0, DUMP_POSTS).to_pylist()):
+            original = api_record(post | {"id": f"1{number:018}"})
+            print(json.dumps(original | {"id_str": f"2{number:018}", "retweeted_status": original}), file=file)
+    path = tmp_path / request.param
+    if path != plain:
+        with plain.open("rb") as lines, gzip.open(path, "wb", compresslevel=4) as packed:
+            shutil.copyfileobj(lines, packed)
+        plain.unlink()
+    yield path
+    path.unlink()
+
+
+@pytest.mark.parametrize("job", ["read", "summarize", "subset and write"])
+def test_raw_dump(dump, job, tmp_path, race):
+    """The peer does much less: it only reads five fields."""
+
+    def bare_read():
+        return duckdb.read_json(str(dump), format="newline_delimited", columns=FIVE_FIELDS).to_arrow_table()
+
+    jobs = {
+        "read": lambda: fastsum.read(dump),
+        "summarize": lambda: fastsum.summarize(dump),
+        "subset and write": lambda: fastsum.subset(dump, ratio=0.02).write(tmp_path / "small.jsonl"),
+    }
+    assert len(bare_read()) == len(fastsum.read(dump))
+    race(jobs[job], rounds=3, duckdb=bare_read)
 
 
 def test_csv(posts, tmp_path, race):
