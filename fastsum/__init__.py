@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from fastsum.api.matrices import vectorize as vectorize
     from fastsum.api.reading import read as read
     from fastsum.api.reading import read_batches as read_batches
+    from fastsum.api.search import search as search
     from fastsum.api.stream import Stream as Stream
     from fastsum.api.timeline import timeline as timeline
     from fastsum.api.topics import topics as topics
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from fastsum.greedy.engine import Selection as Selection
     from fastsum.methods.registry import METHODS as METHODS
     from fastsum.results.duplicates import Duplicates as Duplicates
+    from fastsum.results.hits import Hits as Hits
     from fastsum.results.summary import Summary as Summary
     from fastsum.results.timeline import Timeline as Timeline
     from fastsum.results.topics import Topics as Topics
@@ -45,6 +47,8 @@ else:
             "results.duplicates": "Duplicates",
             "api.follow": "follow",
             "api.matrices": "select vectorize",
+            "api.search": "search",
+            "results.hits": "Hits",
             "api.stream": "Stream",
             "results.summary": "Summary",
             "api.timeline": "Timeline timeline",

@@ -23,7 +23,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def share(count: int, total: int) -> str:
+def share(count: float, total: int) -> str:
     percent = 100 * count / max(total, 1)
     return "<0.1%" if 0 < percent < 0.1 else f"{percent:.1f}%" if percent < 9.95 else f"{percent:.0f}%"
 

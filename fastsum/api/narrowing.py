@@ -16,7 +16,7 @@ from fastsum.corpus.row_set import RowSet
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.search import Search
 from fastsum.corpus.shard import Shard
-from fastsum.corpus.where import Where, conditions, describe, having
+from fastsum.corpus.where import Where, conditions, having
 from fastsum.events.counting import TimeCounts
 from fastsum.events.volumes import SIZES
 from fastsum.io import ReadOptions, Tweets, pop_read_options
@@ -50,17 +50,19 @@ def narrow(tweets: Tweets, **options: Unpack[Narrowing]) -> Scope:
     if unknown := asked.keys() - Narrowing.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     about, where = asked.pop("about", None), asked.pop("where", None)
-    query, columns = None if about is None else parse(about), {} if where is None else conditions(where)
+    query, columns = None if about is None else parse(about), [] if where is None else conditions(where)
     corpus = Corpus(tweets, **reading)
     scope = Scope.every_row(corpus)
     if query is not None:
         shown = readable(about, _LONGEST_IN_TITLE)
         shown = shown if '"' in shown else f'"{shown}"'
-        scope = _described(scope, scope.passing(Search(corpus, about, query)), f"matches {shown}", f" about {shown}")
-    for number, (name, values) in enumerate(columns.items()):
-        shown = readable(describe(name, values))
+        search = Search(corpus, about, query)
+        scope = replace(scope, notes=(*scope.notes, *search.notes))
+        scope = _described(scope, scope.passing(search), f"matches {shown}", f" about {shown}")
+    for number, condition in enumerate(columns):
+        shown = readable(str(condition))
         joint = "and" if number else "with"
-        scope = _described(scope, having(scope, name, values), f"has {shown}", f" {joint} {shown}")
+        scope = _described(scope, having(scope, condition), f"has {shown}", f" {joint} {shown}")
     return within(scope, **asked).once()
 
 

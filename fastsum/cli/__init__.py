@@ -16,12 +16,26 @@ from fastsum.cli.events import follow, timeline
 from fastsum.cli.index import index
 from fastsum.cli.picking import subset, summarize
 from fastsum.cli.report import report
+from fastsum.cli.search import search
 from fastsum.cli.status import say
 from fastsum.cli.topics import topics
 
 
 @click.group(
-    commands=[summarize, topics, subset, duplicates, timeline, follow, report, index, evaluate, demo, compile_all],
+    commands=[
+        summarize,
+        topics,
+        search,
+        subset,
+        duplicates,
+        timeline,
+        follow,
+        report,
+        index,
+        evaluate,
+        demo,
+        compile_all,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="fastsum-tweets", message="fastsum %(version)s")
@@ -33,6 +47,7 @@ def fastsum() -> None:
       fastsum demo                                  try it on synthetic posts
       fastsum summarize tweets.jsonl.gz             what are people saying?
       fastsum topics tweets.parquet                 what are the topics and trends?
+      fastsum search tweets.parquet --about ferry   which posts say this?
       fastsum subset tweets.csv -o small.parquet    which 2% should I keep?
       fastsum duplicates tweets.csv                 what is copied?
       fastsum timeline tweets.parquet               what happened, and when?

@@ -47,6 +47,7 @@ def _options(posts: Path) -> object:
 REHEARSALS: dict[str, Callable[[Path], object]] = {
     "summarize": _summarize,
     "topics": lambda posts: str(fastsum.topics(posts)),
+    "search": lambda posts: fastsum.search(posts, about="#transit OR bridge OR has:links", like="the night bus"),
     "subset": lambda posts: fastsum.subset(posts).counts,
     "duplicates": lambda posts: str(fastsum.duplicates(posts)),
     "timeline": lambda posts: str(fastsum.timeline(posts)),

@@ -1,5 +1,6 @@
 """The arguments and options that commands share. Each has the name of the API's keyword."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -32,13 +33,17 @@ def _about(context: click.Context, parameter: click.Parameter, searches: tuple[s
     return searches[0] if len(searches) == 1 else " ".join(f"({search})" for search in searches) or None
 
 
-def _where(context: click.Context, parameter: click.Parameter, tests: tuple[str, ...]) -> dict[str, list[str]] | None:
-    where: dict[str, list[str]] = {}
+def _where(context: click.Context, parameter: click.Parameter, tests: tuple[str, ...]) -> dict[str, Any] | None:
+    """The first equals sign is part of the test's sign if there is one, so a column's name may have a < or > in it."""
+    where: dict[str, dict[str, list[str]]] = {}
     for test in tests:
-        name, sign, value = test.partition("=")
-        if not (name.strip() and sign) or name.endswith(("!", "<", ">")) or value.startswith("="):
-            raise click.BadParameter(f"{test!r} is not COLUMN=VALUE, such as lang=en. Only equal values can be tested.")
-        where.setdefault(name.strip(), []).append(value.strip())
+        parts = re.fullmatch(r"(?s)([^=]*?)([!<>]?=)(.*)", test) or re.fullmatch(r"(?s)(.*?)([<>])(.*)", test)
+        if not parts or not parts[1].strip() or parts[3].startswith("="):
+            raise click.BadParameter(
+                f"{test!r} is not COLUMN=VALUE, such as lang=en, or a comparison in quotes, such as 'retweets>100'."
+            )
+        name, sign, value = map(str.strip, parts.groups())
+        where.setdefault(name, {}).setdefault(sign, []).append(value)
     return where or None
 
 
@@ -75,7 +80,7 @@ narrowing = together(
         metavar="COLUMN=VALUE",
         multiple=True,
         callback=_where,
-        help="Only posts with this value, such as lang=en. Repeat it for other columns, or for either of two values.",
+        help="Only posts with lang=en, lang!=en or 'retweets>100'. Repeat it for more tests, or for either value.",
     ),
     time_range,
 )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pyarrow.compute as pc
 
-from fastsum.corpus.shard import Shard
+from fastsum.corpus.shard import Shard, has_value
 
 # An id is a number on X, a DID on Bluesky and an address on Mastodon.
 _ID = r"^([0-9]+|did:.+|https://.+)$"
@@ -22,8 +22,8 @@ def why_unknowable(shards: Sequence[Shard], name_column: str, account: str) -> s
     if not shards:
         return None
     id_column = _ID_COLUMNS[name_column]
-    has_ids = _has_value(shards, id_column)
-    if not has_ids and not _has_value(shards, name_column):
+    has_ids = has_value(shards, id_column)
+    if not has_ids and not has_value(shards, name_column):
         return "these posts name no authors: name their column with user= (--user)" if name_column == "user" else None
     if not re.match(_ID, account):
         is_only_ids = not _has_name(shards, name_column) and (has_ids or _has_match(shards, name_column, _ID))
@@ -31,10 +31,6 @@ def why_unknowable(shards: Sequence[Shard], name_column: str, account: str) -> s
     if has_ids or not _has_name(shards, name_column) or _has_match(shards, name_column, f"^@?{re.escape(account)}$"):
         return None
     return "these posts do not give their accounts' ids: write the account's name"
-
-
-def _has_value(shards: Sequence[Shard], column: str) -> bool:
-    return any(shard.column(column).null_count < len(shard) for shard in shards)
 
 
 def _has_match(shards: Sequence[Shard], column: str, pattern: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from fastsum._util.errors import InputError
 from fastsum.text.emoji import EMOJI_RUN
@@ -21,13 +21,17 @@ _PIECE = re.compile(
     re.VERBOSE,
 )
 _INSTEAD = {
-    "lang": "use where= (--where lang=en)",
     "since": "use since= (--since)",
     "until": "use until= (--until)",
-    "http": "links are not searched",
-    "https": "links are not searched",
+    "http": "to find a link, write url: before it",
+    "https": "to find a link, write url: before it",
+    "min_faves": "compare the input's own column with where= (--where 'likes>=100')",
+    "min_replies": "compare the input's own column with where= (--where 'replies>=100')",
 }
-_OPERATORS = "the operators are from:, retweets_of: and is:retweet"
+# The operators that take a value, and those that are whole as they stand, with the kind of their term.
+_WITH_VALUE = ("from", "retweets_of", "min_retweets", "lang", "url")
+_FLAGS = {"is:retweet": "retweet", "is:reply": "reply", "has:links": "links"}
+_OPERATORS = f"the operators are {', '.join([*(f'{name}:' for name in _WITH_VALUE), *_FLAGS])}"
 _NO_WILDCARDS = "there are no wildcards, and a word matches its other forms anyway"
 # What other search engines take for syntax, and what keyboards make of ours, in a folded word outside quotation marks.
 _MISSPELLINGS = {
@@ -45,7 +49,7 @@ _MISSPELLINGS = {
 
 
 class Term(NamedTuple):
-    kind: Literal["word", "phrase", "from", "retweets_of", "retweet"]
+    kind: str  # "word", "phrase", an operator that takes a value, or a flag's kind
     text: str
     place: int  # where it starts in the query, from 0
 
@@ -130,17 +134,18 @@ class _Parser:
         text = piece["phrase"].replace('\\"', '"') if is_phrase else piece["word"]
         if is_phrase and not piece["closed"]:
             raise self._refuse("this quotation mark is never closed", piece)
-        if (operator, text.lower()) == ("is", "retweet"):
-            return Term("retweet", "", piece.start())
-        if operator not in ("", "from", "retweets_of"):
+        flag = _FLAGS.get(f"{operator}:{text.lower()}")
+        if flag:
+            return Term(flag, "", piece.start())
+        if operator and operator not in _WITH_VALUE:
             raise self._unsupported(operator, piece)
-        if not is_phrase:
+        if not is_phrase and operator != "url":  # an address may have any sign in it
             self._check_word(piece)
         if operator:
-            name = re.sub(f"[{_INVISIBLE}]", "", text).strip().removeprefix("@")
-            if not name:
+            value = re.sub(f"[{_INVISIBLE}]", "", text).strip().removeprefix("@")
+            if not value and operator in ("from", "retweets_of"):
                 raise self._refuse(f"{operator}: needs an account's name", piece)
-            return Term("from" if operator == "from" else "retweets_of", name, piece.start())
+            return Term(operator, value, piece.start())
         if re.search(r"\*$|(^|\s)\*\s", text):
             raise self._refuse(_NO_WILDCARDS, piece)
         return Term("phrase" if is_phrase else "word", text, piece.start())
@@ -152,7 +157,7 @@ class _Parser:
     def _check_word(self, piece: re.Match[str]) -> None:
         """Refuse a word outside quotation marks that may have been meant as syntax."""
         word = fold(EMOJI_RUN.sub("\ufffd", piece[0]))  # or ‼️ would fold to a sign
-        if word in ("from:", "retweets_of:", "is:"):
+        if word.endswith(":") and word[:-1] in (*_WITH_VALUE, "is", "has"):
             raise self._refuse(f"{word} needs a value, with no space before it", piece)
         if re.fullmatch("[a-z_]{2,}:", word):
             raise self._unsupported(word[:-1], piece)
@@ -171,3 +176,12 @@ def parse(query: object) -> Query:
     if len(query) > LONGEST_QUERY:
         raise InputError(f"about has {len(query):,} characters, and the limit is {LONGEST_QUERY:,}")
     return _Parser(query).whole()
+
+
+def sought_text(query: Query) -> str:
+    """Return the words and phrases of a search, but for those that it rules out."""
+    if isinstance(query, Term):
+        return query.text if query.kind in ("word", "phrase") else ""
+    if isinstance(query, Not):
+        return ""
+    return " ".join(filter(None, map(sought_text, query.parts)))

@@ -10,8 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools, Int32s, Int64s
+from fastsum._util.errors import InputError
 from fastsum.corpus.accounts import account_columns, why_unknowable
 from fastsum.corpus.corpus import Corpus
+from fastsum.corpus.operators import OPERATORS, RowTest, has_only_operators
 from fastsum.corpus.phrases import LONGEST_PHRASE, Phrases
 from fastsum.corpus.query import And, Not, Or, Query, Term, refusal
 from fastsum.corpus.shard import Shard
@@ -30,6 +32,7 @@ class _Found(NamedTuple):
     """What has been found in a shard, with one pass each over its words, its tags and its accounts."""
 
     shard: Shard
+    rows: Int64s  # those that are tested
     phrases: list[Bools]
     tags: list[Bools]
     accounts: dict[str, Int64s]  # by column: which of the names that are sought each post has, or -1
@@ -83,6 +86,18 @@ def _joined(join: np.ufunc, tests: list[_Test]) -> _Test:
     return partial(_combined, join, tests)
 
 
+def _passes(test: RowTest, found: _Found) -> Bools:
+    return test(found.shard, found.rows)
+
+
+def _and_then(first: _Test, operators: _Test, found: _Found) -> Bools:
+    """Operators may read the texts, which is slow, so they see only the posts that have passed so far."""
+    passed = first(found).copy()
+    if passed.any():
+        passed[passed] = operators(found._replace(rows=found.rows[passed]))
+    return passed
+
+
 def _has_phrase(number: int, found: _Found) -> Bools:
     return found.phrases[number]
 
@@ -119,6 +134,7 @@ class Search:
         self._corpus = corpus
         self._text = text
         self._phrases: list[list[Int64s]] = []
+        self.notes: list[str] = []  # what a reader should know about the operators' answers
         self._tags: dict[str, int] = {}
         self._accounts: dict[str, dict[str, int]] = {}
         self._test = self._compile(query)
@@ -133,7 +149,7 @@ class Search:
         accounts = {
             column: _places(_plain_names(shard.column(column)), names) for column, names in self._accounts.items()
         }
-        return self._test(_Found(shard, phrases, tags, accounts))
+        return self._test(_Found(shard, np.arange(len(shard)), phrases, tags, accounts))
 
     def _find_tags(self, shard: Shard) -> list[Bools]:
         tokens, names = shard.tags()
@@ -144,10 +160,12 @@ class Search:
     def _compile(self, query: Query) -> _Test:
         if isinstance(query, Not):
             return partial(_fails, self._compile(query.part))
-        if isinstance(query, And | Or):
-            return _joined(
-                np.logical_and if isinstance(query, And) else np.logical_or, [*map(self._compile, query.parts)]
-            )
+        if isinstance(query, And):
+            return self._conjunction(query.parts)
+        if isinstance(query, Or):
+            return _joined(np.logical_or, [*map(self._compile, query.parts)])
+        if query.kind in OPERATORS:
+            return self._operator(query)
         if query.kind == "retweet":
             return _is_retweet
         if query.kind in ("from", "retweets_of"):
@@ -162,6 +180,22 @@ class Search:
         columns = account_columns(name_column, term.text)
         return _joined(np.logical_or, [self._account(column, term.text) for column in columns])
 
+    def _conjunction(self, parts: tuple[Query, ...]) -> _Test:
+        others = [self._compile(part) for part in parts if not has_only_operators(part)]
+        operators = [self._compile(part) for part in parts if has_only_operators(part)]
+        if others and operators:
+            return partial(_and_then, _joined(np.logical_and, others), _joined(np.logical_and, operators))
+        return _joined(np.logical_and, others or operators)
+
+    def _operator(self, term: Term) -> _Test:
+        try:
+            test, note = OPERATORS[term.kind](self._corpus, term.text)
+        except InputError as error:
+            raise refusal(self._text, term.place, str(error)) from error
+        if note and note not in self.notes:
+            self.notes.append(note)
+        return partial(_passes, test)
+
     def _account(self, column: str, name: str) -> _Test:
         names = self._accounts.setdefault(column, {})
         number = names.setdefault(_plain_names(strings([name]))[0].as_py(), len(names))
@@ -175,7 +209,9 @@ class Search:
         emoji = EMOJI_RUN.findall(term.text)
         is_literal = has_symbols(_without_tag_signs(term.text))
         if any(map(_has_link, term.text.split())):
-            raise refusal(self._text, term.place, "links and addresses are not searched")
+            raise refusal(
+                self._text, term.place, "links and addresses are not searched as words: for a link, write url: first"
+            )
         if not words and not tags and (is_literal or not emoji):
             raise refusal(self._text, term.place, "there is no word here, and a symbol alone is not searched")
         if len(words) > LONGEST_PHRASE:

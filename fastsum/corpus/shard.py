@@ -107,6 +107,11 @@ def map_shards(
     return worker_map(function, tasks, together) if on_disk else thread_map(function, tasks)
 
 
+def has_value(shards: Sequence[Shard], column: str) -> bool:
+    """Whether any post has a value in one of `FIELDS`."""
+    return any(shard.column(column).null_count < len(shard) for shard in shards)
+
+
 def split(shards: Sequence[Shard], rows: Int64s) -> list[tuple[Shard, Int64s]]:
     """Each shard that has some of these rising rows, and their numbers within it."""
     starts = np.fromiter((shard.start for shard in shards), np.int64, len(shards))

@@ -1,4 +1,4 @@
-"""Which posts have one of some values in a column: `where=`."""
+"""Which posts have one of some values in a column, or a value above or below some bound: `where=`."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping
@@ -7,7 +7,7 @@ from datetime import date, time, tzinfo
 from decimal import Decimal
 from functools import partial
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +16,8 @@ import pyarrow.compute as pc
 from fastsum._util.arguments import aware
 from fastsum._util.arrays import Bools
 from fastsum._util.errors import InputError
+from fastsum.corpus.comparisons import COMPARISONS, compared
+from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
 from fastsum.io.columns import Column, flags, is_text, numbers, strings, whole, without_views
@@ -30,6 +32,18 @@ _MOST_DIGITS = 40
 _TRUTHS = {"true": ["true", "True", "TRUE", "1"], "false": ["false", "False", "FALSE", "0"]}
 
 
+class Condition(NamedTuple):
+    name: str
+    sign: str  # "=", "!=" or one of `COMPARISONS`
+    values: Values  # a comparison has one
+
+    def __str__(self) -> str:
+        shown = ["(none)" if value is None else value[:40] for value in self.values[:3]]
+        if len(self.values) > 3:
+            shown.append(f"{len(self.values) - 3:,} more")
+        return f"{self.name}{self.sign}{' or '.join(shown) or '(nothing)'}"
+
+
 def _spelled(name: str, value: Any) -> str | None:
     if isinstance(value, np.datetime64):
         value = None if np.isnat(value) else str(value)
@@ -41,20 +55,29 @@ def _spelled(name: str, value: Any) -> str | None:
     return str(value).lower() if isinstance(value, bool) else str(value).removesuffix(".0" * isinstance(value, float))
 
 
-def conditions(where: object) -> dict[str, Values]:
-    """Each column's values as text, which is how a command line and a CSV file have them. None is a missing value."""
+def _condition(name: str, sign: object, given: Any) -> Condition:
+    signs = ("=", "!=", *COMPARISONS)
+    if not isinstance(sign, str) or sign not in signs:
+        raise InputError(
+            f"where[{name!r}] must be a value, a list of values, or a comparison such as {{'>': 100}} "
+            f"with the signs {', '.join(signs)}, not {sign!r:.100}"
+        )
+    is_many = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
+    values = list(dict.fromkeys(_spelled(name, value) for value in (given if is_many else [given])))
+    if sign in COMPARISONS and (len(values) != 1 or values[0] is None):
+        raise InputError(f"where needs one value after {name}{sign}, not {given!r:.100}")
+    return Condition(name, sign, values)
+
+
+def conditions(where: object) -> list[Condition]:
+    """Return the tests, with their values as text, as a command line and a CSV file have them. None is no value."""
     if not isinstance(where, Mapping) or not all(isinstance(name, str) for name in where):
         raise InputError(f"where must map columns to values, as in {{'lang': 'en'}}, not {where!r:.100}")
-    lists = {
-        name: values if isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping) else [values]
-        for name, values in where.items()
-    }
-    return {name: list(dict.fromkeys(_spelled(name, value) for value in values)) for name, values in lists.items()}
-
-
-def describe(name: str, values: Values) -> str:
-    shown = ["(none)" if value is None else value[:40] for value in values[:3]]
-    return f"{name}={' or '.join(shown) or '(nothing)'}" + f" or {len(values) - 3:,} more" * (len(values) > 3)
+    found = []
+    for name, wanted in where.items():
+        by_sign = wanted if isinstance(wanted, Mapping) and wanted else {"=": wanted}
+        found += [_condition(name, sign, given) for sign, given in by_sign.items()]
+    return found
 
 
 def _typed(name: str, value: str, kind: pa.DataType, zone: tzinfo) -> list[pa.Array]:
@@ -71,27 +94,37 @@ def _typed(name: str, value: str, kind: pa.DataType, zone: tzinfo) -> list[pa.Ar
             return []
         return [strings([value]).cast(kind)]
     raise InputError(
-        f"where cannot compare {name!r}, which holds {kind}, with {value[:60]!r}: it tests for equal values"
+        f"where cannot compare {name!r}, which holds {kind}, with {value[:60]!r}: it tests for equal values, "
+        f"unless you write a comparison, as in {{{name!r}: {{'>': 100}}}} (--where '{name}>100')"
     )
 
 
-def _is_list(kind: pa.DataType) -> bool:
+def is_list(kind: pa.DataType) -> bool:
     return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
 
 
-def _test(name: str, values: Values, kind: pa.DataType, zone: tzinfo) -> Callable[[Column], Bools]:
-    if _is_list(kind):
-        return partial(_any_item, _test(name, values, kind.value_type, zone), None in values)
+def _test(condition: Condition, kind: pa.DataType, zone: tzinfo) -> Callable[[Column], Bools]:
+    name, sign, values = condition
+    if sign == "!=":
+        return partial(_fails, _test(condition._replace(sign="="), kind, zone))
+    if is_list(kind):
+        return partial(_any_item, _test(condition, kind.value_type, zone), None in values)
     if pa.types.is_nested(kind):
         raise InputError(f"where cannot compare {name!r}, which holds {kind}: name one of its fields")
     if pa.types.is_null(kind):
         return partial(_always, None in values)
+    if sign in COMPARISONS:
+        return partial(compared, name, sign, str(values[0]), zone)
     if is_text(kind):
         spellings = [text for value in values for text in _TRUTHS.get((value or "").lower(), [value or ""])]
         wanted = strings(spellings).cast(kind)
     else:
         wanted = pa.concat_arrays([pa.nulls(0, kind), *(a for v in values if v for a in _typed(name, v, kind, zone))])
     return partial(_is_among, wanted, None in values)
+
+
+def _fails(test: Callable[[Column], Bools], column: Column) -> Bools:
+    return ~test(column)
 
 
 def _always(answer: bool, column: Column) -> Bools:
@@ -132,14 +165,20 @@ def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return pa.chunked_array([pa.array(lists, pa.large_list(pa.large_string())).take(coded.indices)])
 
 
-def having(scope: Scope, name: str, values: Values) -> Scope:
-    """The posts that have one of these values in a column. One whose value is a list passes if any item does."""
-    corpus = scope.corpus
-    if corpus.is_stored(name):
-        return scope.passing(partial(_test_shard, _test(name, values, TYPES[name], corpus.timezone), name))
+def decoded_column(corpus: Corpus, name: str) -> pa.ChunkedArray:
+    """Return one of the input's own columns, in a type that Arrow can compare."""
     column = corpus.column(name)  # refuses the column of an input that has changed, even if it is known
+    return corpus.memo(("where", name), lambda: _decoded(column))
+
+
+def having(scope: Scope, condition: Condition) -> Scope:
+    """Return the posts that meet a condition. One whose value is a list does if any item does."""
+    corpus = scope.corpus
+    name = condition.name
+    if corpus.is_stored(name):
+        return scope.passing(partial(_test_shard, _test(condition, TYPES[name], corpus.timezone), name))
+    column = decoded_column(corpus, name)
     if not len(column):
         return scope
-    decoded = corpus.memo(("where", name), lambda: _decoded(column))
-    passes = _test(name, values, decoded.type, corpus.timezone)(decoded)
+    passes = _test(condition, column.type, corpus.timezone)(column)
     return scope.only(np.flatnonzero(passes if scope.rows is None else passes[scope.rows]))

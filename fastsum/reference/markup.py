@@ -91,3 +91,14 @@ def first_markup(text: str, kind_of: Callable[[str], str]) -> tuple[int, int, st
         elif (leftover := _LEFTOVER.match(text, at)) and len(leftover[0].encode()) <= 100:
             return at, leftover.end(), ""
     return len(text), len(text), ""
+
+
+def links(text: str, kind_of: Callable[[str], str]) -> list[str]:
+    """The markup that is neither a mention, an email address nor a leftover."""
+    found = []
+    while text:
+        start, end, name = first_markup(text, kind_of)
+        if start < end and not name and not re.match(r"[<\\]|[^:/]*@", text[start:end]):
+            found.append(text[start:end])
+        text = text[end:]
+    return found

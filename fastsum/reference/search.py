@@ -1,6 +1,8 @@
-"""Phrases, forms of words and emoji in posts, by trying every place."""
+"""Phrases, forms of words and emoji in posts, by trying every place, and a post's likeness to a text."""
 
-from collections.abc import Callable, Container, Hashable, Sequence
+import math
+from collections import Counter
+from collections.abc import Callable, Container, Hashable, Mapping, Sequence
 
 _SELECTORS = "\ufe0e\ufe0f"
 _JOINER = "\u200d"
@@ -25,6 +27,14 @@ def forms(word: str, vocabulary: Sequence[str], stem: Callable[[str], str], plai
         return set(map(stem, spellings))
 
     return [other for other in vocabulary if stems(other) & stems(word)]
+
+
+def cosine(post: Sequence[str], text: Sequence[str], idf: Mapping[str, float]) -> float:
+    """Return the cosine between the TF-IDF vectors of two sequences of terms, or 0 if they share none."""
+    first = {term: count * idf[term] for term, count in Counter(post).items()}
+    second = {term: count * idf[term] for term, count in Counter(text).items()}
+    product = sum(weight * second.get(term, 0) for term, weight in first.items())
+    return product and product / (math.hypot(*first.values()) * math.hypot(*second.values()))
 
 
 def has_emoji(post: Sequence[str], run: Sequence[str], *, exact: bool) -> bool:

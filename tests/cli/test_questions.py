@@ -59,8 +59,8 @@ def test_every_command_reads_an_index(cli, line):
     ("line", "status", "message"),
     [
         ("summarize tweets.parquet --where lang", 2, "is not COLUMN=VALUE"),
-        ("summarize tweets.parquet --where retweets>=5", 2, "Only equal values"),
-        ("summarize tweets.parquet --where lang!=en", 2, "Only equal values"),
+        ("summarize tweets.parquet --where retweets", 2, "a comparison in quotes"),
+        ("summarize tweets.parquet --where lang==en", 2, "is not COLUMN=VALUE"),
         ("summarize tweets.parquet --about (bus", 1, "never closed"),
         ("summarize tweets.index --text body", 1, "is an index, which has been read already, so text= (--text)"),
         ("index tweets.parquet -o tweets.parquet", 1, "is an input"),
