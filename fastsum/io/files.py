@@ -1,6 +1,5 @@
 """Find the files that a path means, and read their bytes as UTF-8."""
 
-import bz2
 import codecs
 import glob
 import io
@@ -16,73 +15,20 @@ from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
-from zlib_ng import gzip_ng, zlib_ng
 
 from fastsum._util.errors import InputError
+from fastsum.io.compressions import COMPRESSIONS, opener_of
 from fastsum.io.schema import log
 from fastsum.io.windows import Scratch, Window
 
 CHUNK = 1 << 24
-_PACKED_AT_ONCE = 1 << 17
 _UNPACKED_AT_ONCE = 1 << 20
 _HOLES_WITHIN = 1 << 18
-_GZIP_FRAMING = 16 + zlib_ng.MAX_WBITS
 
 ARCHIVED_TWEETS = re.compile(r"(^|[/\\])tweets?(-part\d+)?\.js(\.\w+)?$")
 _READABLE = re.compile(
     r"(?i)(?!readme|license).*\.(parquet|pq|arrow|arrows|feather|ipc|xlsx|csv|tsv|json|jsonl|ndjson|txt|gz|bz2|zst|xz)"
 )
-
-
-class _GzipReader(io.BufferedIOBase):
-    """zlib-ng's own reader drops what it has unpacked in the read that finds the file cut off."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._packed = b""
-        self._member: Any = None
-
-    def read1(self, size: int = -1) -> bytes:
-        while (packed := self._packed or self._file.read(_PACKED_AT_ONCE)) or self._member:
-            if self._member is None:
-                self._packed = packed.lstrip(b"\0")  # padding may follow a member
-                self._member = zlib_ng.decompressobj(_GZIP_FRAMING) if self._packed else None
-                continue
-            data: bytes = self._member.decompress(packed, max(size, 0))
-            if self._member.eof:
-                self._packed = self._member.unused_data
-                self._member = None
-            elif data or packed:
-                self._packed = self._member.unconsumed_tail
-            else:
-                raise EOFError("the compressed data is cut off")
-            if data:
-                return data
-        return b""
-
-
-def _open_gzip(file: IO[bytes], mode: str) -> Any:
-    if "r" in mode:
-        return _GzipReader(file)
-    return gzip_ng.GzipNGFile("", mode, compresslevel=4, fileobj=file, mtime=0)  # type: ignore[no-untyped-call]
-
-
-def _open_zstd(file: IO[bytes], mode: Any) -> Any:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-
-    # Reddit's dumps use a window of 2 GiB, which zstd reads only on request.
-    return zstd.open(file, mode, options={zstd.DecompressionParameter.window_log_max: 31} if "r" in mode else None)
-
-
-COMPRESSIONS: dict[str, tuple[bytes, Callable[[IO[bytes], str], Any]]] = {
-    ".gz": (rb"\x1f\x8b", _open_gzip),
-    ".bz2": (rb"BZh\d(1AY&SY|\x17rE8P)", bz2.open),
-    ".xz": (rb"\xfd7zXZ", lzma.open),
-    ".zst": (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", _open_zstd),
-}
 
 
 def _read_lines(file: io.BufferedIOBase, size: int) -> memoryview:
@@ -187,13 +133,9 @@ class File:
         return File(str(path)) if self.origin and os.path.isfile(path) else None
 
     @property
-    def _opener(self) -> Callable[[IO[bytes], str], Any] | None:
-        return next((opener for magic, opener in COMPRESSIONS.values() if re.match(magic, self.magic)), None)
-
-    @property
     def is_plain(self) -> bool:
         """Whether `open` gives the content itself, and can go to any place in it at once."""
-        return self._opener is None
+        return opener_of(self.magic) is None
 
     def chunks(self, growth: Callable[[], int] = lambda: 1) -> Iterator[memoryview]:
         """The bytes, decompressed, about `growth()` times `CHUNK` at a time.
@@ -203,7 +145,8 @@ class File:
         stream: Any
         with self.reading("a file"), self.open(may_grow=True) as stream:
             if not self.is_plain:
-                stream = io.BufferedReader(_Unpacked(self._opener(stream, "rb") if self._opener else stream, self))
+                opener = opener_of(self.magic)
+                stream = io.BufferedReader(_Unpacked(opener(stream, "rb") if opener else stream, self))
             while chunk := _read_lines(stream, growth() * CHUNK):
                 yield chunk
 

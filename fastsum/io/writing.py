@@ -19,7 +19,8 @@ from fastsum._util.parallel import thread_map
 from fastsum._util.wording import counted
 from fastsum.io.atomic import atomic_path
 from fastsum.io.columns import REFERENCES, Column, field, is_text, strings
-from fastsum.io.files import COMPRESSIONS, extension
+from fastsum.io.compressions import COMPRESSIONS
+from fastsum.io.files import extension
 from fastsum.io.formats.formulas import escaped, looks_escaped
 from fastsum.io.formats.json_records import JsonDocument, JsonLines
 from fastsum.io.part import Part

@@ -12,7 +12,8 @@ from contextlib import suppress
 from typing import Any, BinaryIO, NamedTuple
 
 from fastsum._util.saved import require
-from fastsum.io.files import COMPRESSIONS, printable
+from fastsum.io.compressions import COMPRESSIONS, opener_of
+from fastsum.io.files import printable
 from fastsum.io.schema import LONGEST_RECORD, log
 
 MARK_BYTES = 4096
@@ -77,8 +78,7 @@ def moved(mark: Mark, path: str) -> Mark | None:
 
 def unpacked(file: BinaryIO) -> BinaryIO:
     """The same file, or in place of a compressed one a temporary file of what it holds."""
-    magic = os.pread(file.fileno(), 16, 0)
-    opener = next((opener for pattern, opener in COMPRESSIONS.values() if re.match(pattern, magic)), None)
+    opener = opener_of(os.pread(file.fileno(), 16, 0))
     if opener is None:
         return file
     copy = tempfile.TemporaryFile()  # noqa: SIM115

@@ -11,7 +11,8 @@ from typing import BinaryIO, Unpack
 import pyarrow as pa
 
 from fastsum._util.errors import InputError
-from fastsum.io.files import CHUNK, COMPRESSIONS, printable
+from fastsum.io.compressions import COMPRESSIONS
+from fastsum.io.files import CHUNK, printable
 from fastsum.io.lines import LineReader
 from fastsum.io.schema import LONGEST_RECORD, ReadOptions, log
 from fastsum.stream import places

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 import fastsum
 from fastsum import InputError
-from fastsum.io import LineReader, files, scanning
+from fastsum.io import LineReader, scanning
+from fastsum.io.compressions import COMPRESSIONS
 
 RECORDS = [{"id": str(number), "text": f"café number {number}"} for number in range(40)]
 TEXTS = [record["text"] for record in RECORDS]
@@ -25,7 +26,7 @@ def texts(tweets, **options):
     return fastsum.read(tweets, **options)["text"].to_pylist()
 
 
-@pytest.mark.parametrize("suffix", files.COMPRESSIONS)
+@pytest.mark.parametrize("suffix", COMPRESSIONS)
 def test_compression_is_told_by_content(save, tmp_path, small_chunks, suffix):
     fastsum.Corpus(save("posts.jsonl", LINES)).write(range(40), tmp_path / f"out.jsonl{suffix}")
     packed = (tmp_path / f"out.jsonl{suffix}").read_bytes()

@@ -109,6 +109,20 @@ def test_a_late_mark_on_a_page_holds_for_its_posts(save, tmp_path, around):
     assert late_ids(tmp_path / "all.jsonl", private=True) == ["1002"]
 
 
+def test_a_late_mark_on_the_chat_around_a_page_holds(save):
+    pages = [{"chat": {"items": [one]}} for one in first_posts()]
+    pages += [{"chat": {"type": kind, "items": [post(kind)]}} for kind in ("private", "channel")]
+    assert late_ids(save("pages.jsonl", pages)) == ["channel"]
+
+
+@pytest.mark.parametrize("wrap", [dict, lambda one: [one]])
+def test_a_late_mark_on_an_included_author_holds(save, wrap):
+    records = [{"data": wrap({"author_id": "1", **one})} for one in first_posts()]
+    for author in ({"id": "2", "protected": True}, {"id": "3", "isPrivate": True}, {"id": "4", "protected": False}):
+        records.append({"data": wrap(post(author["id"] * 4, author_id=author["id"])), "includes": {"users": [author]}})
+    assert late_ids(save("v2.jsonl", records)) == ["4444"]
+
+
 def test_a_notice_beside_a_pages_posts_counts(save):
     pages = [{"items": [one]} for one in [*first_posts(), post(1000)]]
     pages.append({"items": [post(1001)], "events": [{"delete": {"status": {"id_str": "1000"}}}]})
@@ -120,7 +134,7 @@ def test_late_ids_let_notices_reach_a_post(save):
         post(1000, retweeted_status={"id": 5000}),
         post(1001, author_id="77"),
         post(1002),
-        post(1003, edit_history_tweet_ids=["1002", "1003"]),
+        post(1003, editHistoryTweetIds=["1002", "1003"]),
         {"delete": {"status": {"id_str": "5000"}}},
         {"user_delete": {"id": 77}},
     ]

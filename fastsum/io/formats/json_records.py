@@ -5,30 +5,29 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, pairwise
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools, Int64s
-from fastsum.io.columns import REFERENCES, Column, integers, numbers, strings, whole
+from fastsum.io.columns import Column, numbers, strings, whole
 from fastsum.io.fields.contents import SAMPLE_ROWS
 from fastsum.io.fields.layouts import POST_NAMES
-from fastsum.io.fields.marks import Mark, mark_of, marks_among
+from fastsum.io.fields.marks import Mark
 from fastsum.io.fields.omissions import Screen
-from fastsum.io.fields.withdrawals import NOTICE_KEYS, NOTICE_WORDS
+from fastsum.io.fields.withdrawals import NOTICE_WORDS
 from fastsum.io.formats.blocks import CUT_OFF, NOT_UTF8, Block, Format, Parsed, decoding_fault, with_rest
-from fastsum.io.formats.json_fields import KeysSeen, Selected, select
 from fastsum.io.formats.json_likeness import find_likeness
+from fastsum.io.formats.json_places import PostFields, Taken
 from fastsum.io.formats.json_posts import (
     ROWS,
     Found,
     Keys,
     Likeness,
     Record,
-    conversation_keys,
     field_keys,
     first_values,
     nested,
@@ -36,8 +35,8 @@ from fastsum.io.formats.json_posts import (
     trim_includes,
     value_at,
 )
-from fastsum.io.notices import NOT_POSTS, NOTICES, PRIVATE
-from fastsum.io.values import as_json, as_text, joined, matches
+from fastsum.io.notices import NOT_POSTS, NOTICES
+from fastsum.io.values import as_json, as_text, matches
 
 SCRIPT_START = re.compile(rb"\s*(?:window|Grailbird)\.[\w.]+\s*=\s*")
 MOST_NOTICES = 10_000
@@ -48,25 +47,6 @@ _MARKS = np.isin(np.arange(256), list(b'"{}'))
 _TRAILING_COMMA = re.compile(r'("(?:\\.|[^"\\])*+"?)|,(?=\s*[}\]])')  # DuckDB allows one
 _BETWEEN_RECORDS = b"[],; \t\r\n\0"
 _Texts = list[tuple[int, str]]  # each with the number of its record
-# Twitter's API v2 sends authors and retweeted posts beside the posts. By field: its key in a post, and where it is.
-_INCLUDES = {
-    "author": (("author_id",), ("includes", "users")),
-    "referenced_tweets": (("referenced_tweets", "id"), ("includes", "tweets")),
-    "referenced_posts": (("referenced_posts", "id"), ("includes", "posts")),
-}
-
-
-_Joins = dict[Keys, tuple[Keys, Keys, Keys]]  # by field: the key in a post, the list, and the field of its entries
-
-
-class _Taken(NamedTuple):
-    """What DuckDB took from some records, with a row for each possible post."""
-
-    fields: dict[str, Column]
-    owners: Int64s
-    """Each row's record."""
-    unread: Bools
-    """The records that are left to Python."""
 
 
 def load(record: bytes) -> Record:
@@ -109,20 +89,6 @@ def _is_printed(record: bytes) -> bool:
     return record.lstrip().startswith((b"{'", b"{u'"))
 
 
-def _add_included(values: dict[Keys, Column], joins: _Joins, selected: Selected, page: Keys, owners: Int64s) -> None:
-    """Fill in the fields that each post's own record has among its `includes`."""
-    places = {}
-    for keys, (key, home, rest) in joins.items():
-        included = selected.values[(*home, *rest)]
-        if included.null_count == len(included):
-            continue
-        if key not in places:
-            known = whole(joined([integers(selected.owners[home]), " ", selected.values[(*home, "id")]]))
-            sought = joined([integers(owners), " ", selected.values[(*page, *key)]])
-            places[key] = pc.index_in(sought, known, skip_nulls=True)
-        values[keys] = pc.coalesce(as_text(values[keys]), included.take(places[key]))
-
-
 def _one_after_another(
     first: dict[str, Column], first_length: int, second: dict[str, Column], second_length: int
 ) -> dict[str, Column]:
@@ -147,12 +113,9 @@ class JsonLines(Format):
 
     def __init__(self, text: str | None, guess_from: int = 2) -> None:
         self.names, self._text, self._guess_from = [], text, guess_from
-        self._texts: list[str] = []
-        self._screen: Screen | None = None
+        self._fields = PostFields({})
         self._likeness = Likeness([], frozenset(), True)
         self._page: Keys | None = ()  # the way to a record's list of posts: () for one post, and None if it varies
-        self._wrapper: Keys = ()  # and on from there to the post
-        self._keys: dict[str, Keys] = {}
         self._first: list[Record] = []
         self._are_lines = True  # whether each record so far is one post, in JSON
         self._counted = b""  # a key that the first records have once for each post
@@ -186,40 +149,46 @@ class JsonLines(Format):
         place = places.pop()
         is_plain = not places and place.count("[]") < 2 and not {"", ROWS} & {*place}
         is_v2 = place in (("data",), ("data", "[]"))
+        wrapper: Keys = ()
         if not is_plain or any(one.context.keys() - ({"includes"} if is_v2 else set()) for _, one in found):
             self._page, self._first = None, standing_alone([one for _, one in found])
         else:
             cut = place.index("[]") if "[]" in place else -1
-            self._page, self._wrapper = place[: max(cut, 0)], place[cut + 1 :]
+            self._page = place[: max(cut, 0)]
+            wrapper = place[cut + 1 :]
             self._first = [value_at(record, one.place[: cut + 1]) for record, one in found]
             if not likeness.is_known or (self._page and not is_v2):  # the other sources have no second place
                 spelled = as_json(list({id(record): record for record, _ in found}.values()))
                 keys = (json.dumps(key) for key in (likeness.texts[0][-1], *found[0][1].post))
                 self._counted = next((key for key in keys if spelled.count(key) == len(found)), "").encode()
-        self._likeness, self._keys = likeness, field_keys(self._first)
-        self.names = list(self._keys)
+        self._likeness = likeness
+        self._fields = PostFields(field_keys(self._first), wrapper)
+        self.names = list(self._fields.known)
 
     def sample(self, block: Block, paths: list[str]) -> dict[str, list[str]]:
-        return {path: first_values(self._first, self._keys[path]) for path in paths}
+        return {path: first_values(self._first, self._fields.known[path]) for path in paths}
 
     def expect(self, texts: list[str], screen: Screen) -> None:
         """Take the fields of which a post has one, and what tells the marks. The sample has done its job."""
-        self._texts = texts
-        self._screen = screen
+        self._fields = replace(self._fields, texts=texts, screen=screen)
         self._first = []
 
+    @property
+    def _only(self) -> dict[str, str]:
+        return self._fields.screen.only if self._fields.screen else {}
+
     def parse(self, block: Block, paths: Sequence[str]) -> Parsed:
-        paths = [*paths, *self._screen.only] if self._screen else list(paths)
-        if "id_str" in self._keys and self._page == ():
+        paths = [*paths, *self._only]
+        if "id_str" in self._fields.known and self._page == ():
             paths.append(_DELETED)
         if self._page is None:
-            taken = _Taken({}, np.empty(0, np.int64), np.ones(len(block.ends), bool))
+            taken = Taken({}, np.empty(0, np.int64), np.ones(len(block.ends), bool))
         else:
-            taken = self._take(block.records, self._page, paths)
+            taken = self._fields.take(block.records, self._page, paths)
         fields = dict.fromkeys(paths, pa.nulls(0)) | taken.fields
         owners = taken.owners
         is_post = np.zeros(len(owners), bool)
-        for path in self._texts:
+        for path in self._fields.texts:
             is_post |= matches(fields[path], "")
         deleted = fields.get(_DELETED, strings([]))
         deletions = np.flatnonzero(matches(deleted, ""))
@@ -229,7 +198,7 @@ class JsonLines(Format):
 
         posts, ids, broken, blank = self._search(block, np.flatnonzero(unread))
         if posts:
-            found = self._take(whole(strings([post for _, post in posts])), (), paths).fields
+            found = self._fields.take(whole(strings([post for _, post in posts])), (), paths).fields
             fields = _one_after_another(fields, len(owners), found, len(posts))
             rows = np.append(rows, len(owners) + np.arange(len(posts)))
             owners = np.append(owners, [at for at, _ in posts])
@@ -257,12 +226,12 @@ class JsonLines(Format):
         is_other[owners] = False
         is_other[owners[~is_post]] = True
         is_other[deletions] = False
-        if self._screen and self._page == ():
-            for path, pattern in self._screen.only.items():
+        if self._page == ():
+            for path, pattern in self._only.items():
                 is_other[owners[Mark(NOT_POSTS, unless=pattern).flags(fields[path])]] = False
         words = {NOTICE_WORDS}
         if not self._page:
-            words |= POST_NAMES | {re.escape(self._keys_of(path)[-1]) for path in self._texts}
+            words |= POST_NAMES | {re.escape(self._fields.keys_of(path)[-1]) for path in self._fields.texts}
         others = block.records.take(np.flatnonzero(is_other))
         is_other[is_other] = matches(others, f"({'|'.join(words)})[\"']") | ~matches(others, r"^\s*\{")
         return is_other
@@ -299,7 +268,7 @@ class JsonLines(Format):
     def _posts_in(self, data: bytes, record: Record, for_notices: bool = False) -> tuple[list[Found], list[str]]:
         """The posts that DuckDB finds in a record, unless a search finds more, and the ids that it withdraws."""
         page = [record] if self._page == () else None if self._page is None else value_at(record, self._page)
-        texts = [self._keys.get(path) or path for path in self._texts]
+        texts = list(map(self._fields.keys_of, self._fields.texts))
         context = {"includes": record["includes"]} if "includes" in record else {}
         found = [
             Found(entry, (), context)
@@ -309,7 +278,7 @@ class JsonLines(Format):
         has_more = not found or (bool(self._counted) and data.count(self._counted) > len(found))
         more, gone = self._likeness.search(record) if has_more or for_notices else ([], [])
         if has_more and len(more) > len(found):
-            found = [Found(nested(post, self._wrapper), ("",), context) for post, _, context in more]
+            found = [Found(nested(post, self._fields.wrapper), ("",), context) for post, _, context in more]
         elif any(one.context.get("private") for one in more):
             found = [one._replace(context=context | {"private": True}) for one in found]
         return found, gone
@@ -318,76 +287,8 @@ class JsonLines(Format):
         """Each post with what its record holds for it."""
         if not any(one.context for one in found):
             return [one.post for one in found]
-        inner = [one._replace(post=value_at(one.post, self._wrapper) or {}) for one in found]
-        return [nested(post, self._wrapper) for post in standing_alone(inner)]
-
-    def _keys_of(self, path: str) -> Keys:
-        return self._keys.get(path) or tuple(path.split("."))
-
-    def _take(self, records: pa.Array, page: Keys, paths: Sequence[str]) -> _Taken:
-        """These fields of the entries of `page`, or of the records, and each mark that their keys can spell."""
-        from fastsum.io.formats.byte_search import keys_in
-
-        seen = keys_in(records.buffers()[2])
-        has_includes = (*page, *self._wrapper) == ("data",) and "includes" in seen.every
-        holders = seen.of_objects | seen.every.intersection(REFERENCES)
-        if has_includes:
-            holders |= {"author"}
-        marks = self._screen.marks_among(seen.every, holders) if self._screen else []
-        wanted = list(dict.fromkeys([*self._present(paths, seen.every, holders), *marks]))
-        joins = self._joins(wanted) if has_includes else {}
-        around = self._around(page, seen)
-
-        asked = [*((*page, *keys) for keys in wanted), *around]
-        for key, home, rest in joins.values():
-            asked += [(*page, *key), (*home, "id"), (*home, *rest)]
-        lists = {page, *(home for _, home, _ in joins.values())} - {()}
-        selected = select(records, asked, lists)
-        owners = selected.owners[page] if page else np.arange(len(records))
-        values = {keys: selected.values[(*page, *keys)] for keys in wanted}
-        _add_included(values, joins, selected, page, owners)
-
-        fields: dict[str, Column] = {}
-        for keys, column in values.items():  # a name may be spelled both as nested objects and as one key with dots
-            name = ".".join(keys)
-            fields[name] = pc.coalesce(as_text(fields[name]), as_text(column)) if name in fields else column
-        unread = ~selected.is_json
-        for keys, mark in around.items():
-            unread |= mark.flags(selected.values[keys])
-        if (page or self._wrapper) and not NOTICE_KEYS.isdisjoint(seen.every):  # a notice may stand beside the posts
-            unread |= matches(records, f'({NOTICE_WORDS})"')
-        return _Taken(dict.fromkeys(paths, pa.nulls(len(owners))) | fields, owners, unread)
-
-    def _present(self, paths: Sequence[str], keys: frozenset[str], holders: frozenset[str]) -> Iterator[Keys]:
-        """The paths that records with these keys may have. Each field has a cost, even where it is absent."""
-        ways = list(map(self._keys_of, paths))
-        parents = {way[:depth] for way in ways for depth in range(len(way))}
-        for path, way in zip(paths, ways, strict=True):
-            # A field such as `user` is an object, unless the sample has it as a value.
-            if path in self._keys or (way not in parents and way[-1] in keys and holders.issuperset(way[:-1])):
-                yield way
-
-    def _joins(self, wanted: Sequence[Keys]) -> _Joins:
-        depth = len(self._wrapper)
-        joins: _Joins = {}
-        for keys in wanted:
-            if keys[:depth] == self._wrapper and len(keys) > depth + 1 and keys[depth] in _INCLUDES:
-                key, home = _INCLUDES[keys[depth]]
-                joins[keys] = (*self._wrapper, *key), home, keys[depth + 1 :]
-        return joins
-
-    def _around(self, page: Keys, seen: KeysSeen) -> dict[Keys, Mark]:
-        """The fields by which the objects around a page may say that its posts are private."""
-        if not page:
-            return {}
-        marks = {keys: mark_of(".".join(keys)) for keys in marks_among(seen.every, seen.of_objects)}
-        marks |= {(key,): Mark(PRIVATE) for key in conversation_keys(seen.every)}
-        return {
-            (*page[:depth], *keys): mark
-            for depth in range(len(page))
-            for keys, mark in marks.items()
-            if mark and mark.cause == PRIVATE and keys[0] != page[depth]
-        }
+        inner = [one._replace(post=value_at(one.post, self._fields.wrapper) or {}) for one in found]
+        return [nested(post, self._fields.wrapper) for post in standing_alone(inner)]
 
     def posts_of(self, record: bytes, places: list[int]) -> list[Record]:
         """Some of a record's posts, each with what the record includes for it."""
