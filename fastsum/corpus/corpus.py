@@ -15,15 +15,16 @@ from fastsum._util.arrays import Array, Int64s, even_rows
 from fastsum._util.errors import InputError
 from fastsum._util.wording import counted
 from fastsum.corpus.documents import Documents, renumbered
-from fastsum.corpus.growth import add_posts, only_writer, open_unread, staleness
+from fastsum.corpus.growth import add_posts, only_writer
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.index import Index
-from fastsum.corpus.index_file import VERSION, IndexFile
+from fastsum.corpus.index_file import VERSION, IndexFile, IndexWriter
 from fastsum.corpus.indexing import build_index, reads_on_workers, temporary_index, write_store
 from fastsum.corpus.repeats import Repeats
 from fastsum.corpus.shard import Shard as Shard
 from fastsum.corpus.shard import gather_posts, gather_tokens, shard_table
 from fastsum.corpus.store import MemoryStore, Store, store_in_memory
+from fastsum.corpus.unread import open_unread, staleness
 from fastsum.io import COLUMNS, Origin, Posts, ReadOptions, Tweets, atomic_path, open_source
 from fastsum.io.atomic import check_not_input, check_writable
 from fastsum.io.columns import take_rising
@@ -305,11 +306,12 @@ def _add_to_index(tweets: Tweets, path: str | os.PathLike[str], options: ReadOpt
             write_store(upgraded, index, index.origin, _folder_of(path))
     with only_writer(path) as file:
         index = Index(IndexFile.open(path))
-        source = open_unread(tweets, options, index.origin)
+        IndexWriter(file, index.file).clear_unused()  # a killed addition may not have come to that
+        source, origin = open_unread(tweets, options, index.origin)
         if source is None:
             log.info(f"{os.fspath(path)} has all these posts already")
         else:
-            add_posts(file, index, source)
+            add_posts(file, index, origin, source)
 
 
 def _reload(location: IndexName, timezone: str | None) -> Corpus:

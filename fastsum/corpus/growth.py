@@ -1,9 +1,8 @@
-"""Add posts to an index in place, and tell when it is older than its input."""
+"""Add posts to an index in place."""
 
 import os
-import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import IO
@@ -28,92 +27,13 @@ from fastsum.corpus.indexing import (
 )
 from fastsum.corpus.repeats import Repeats, find_repeats
 from fastsum.corpus.shard import gather_posts, shard_table, split
-from fastsum.io import Origin, ReadOptions, Source, Tweets, open_source
+from fastsum.io import Origin, Source
 from fastsum.io.columns import flags, integers, take_rising, whole, with_null_rows
-from fastsum.io.files import find_files, printable
-from fastsum.io.messages import held_messages
 from fastsum.io.notices import NAMING_COLUMNS, is_withdrawn
-from fastsum.io.opening import absolute, file_patterns, open_files
 from fastsum.io.origin import Input
-from fastsum.io.rows import ALL_RECORDS
-from fastsum.io.schema import BATCH_POSTS, FIELDS, given_options, log
-from fastsum.io.signatures import Change, Signature
-from fastsum.io.spools import Spool
+from fastsum.io.schema import BATCH_POSTS, FIELDS, log
 from fastsum.kernels.sparse import Tokens
 from fastsum.text.tokenizer import Tokenizer
-
-
-def _known_files(origin: Origin) -> dict[str, tuple[Signature, Input]]:
-    return {os.path.realpath(path): known for path, known in origin.latest_files().items()}
-
-
-def _files_beside(index_path: str, patterns: Sequence[str | os.PathLike[str]]) -> dict[str, str]:
-    """The files that these paths, folders and globs name, by their real paths. The index itself is left out."""
-    files = {os.path.realpath(path): path for pattern in patterns for path in find_files(pattern)}
-    files.pop(os.path.realpath(index_path), None)
-    return files
-
-
-def staleness(origin: Origin) -> str | None:
-    """How an index's input has changed since it was read, and what to do about that. None if it has not."""
-    assert origin.index is not None
-    path = origin.index.path
-    changes = {real: signature.change() for real, (signature, _) in _known_files(origin).items()}
-    fact = f"{path} is older than its input, and lacks the posts and the deletions that have come since"
-    for file, change in changes.items():
-        if change is Change.REWRITTEN:
-            return printable(f"{fact}. {file} has changed: make the index again, with fastsum index")
-    grown = []
-    for pattern in dict.fromkeys(pattern for input in origin.inputs for pattern in input.patterns):
-        with held_messages(), suppress(InputError):  # an input that is gone is not newer
-            if any(changes.get(file) is not Change.NONE for file in _files_beside(path, [pattern])):
-                grown.append(pattern)
-    if not grown:
-        return None
-    return printable(f"{fact}. Bring it up to date with: fastsum index {shlex.join([*grown, '--add-to', path])}")
-
-
-def _unread_records(path: str, known: Signature) -> slice | None:
-    """Which records of a file the index lacks, given how it was when it was last read. None if it lacks none."""
-    change = known.change()
-    if change is Change.NONE:
-        return None
-    if change is Change.GROWN:
-        return slice(known.end_record, None)
-    now = Signature.of(path)
-    if (now.size, now.ends) == (known.size, known.ends):
-        raise InputError(
-            f"{printable(path)} has another modification time than when it was indexed, but may hold the same posts: "
-            "make the index again, or name only the new files"
-        )
-    log.warning(f"{printable(path)} has been rewritten. All its posts are added, and the index keeps those that it had")
-    return ALL_RECORDS
-
-
-def open_unread(tweets: Tweets, options: ReadOptions, origin: Origin) -> Source | None:
-    """What an index lacks of an input, or None. What it has read from before is read with the same options."""
-    assert origin.index is not None
-    spool = Spool(os.path.dirname(origin.index.path))
-    given = given_options(options)
-    patterns = file_patterns(tweets)
-    inherited: ReadOptions = {"timezone": origin.timezone}
-    if not patterns:
-        return open_source(tweets, spool, **inherited | given)
-    named = list(map(absolute, patterns))
-    for input in origin.inputs:
-        if not set(named).isdisjoint(input.patterns):
-            inherited = input.options
-    known = _known_files(origin)
-    unread = []
-    for real_path, path in _files_beside(origin.index.path, patterns).items():
-        records: slice | None = ALL_RECORDS
-        if real_path in known:
-            signature, input = known[real_path]
-            records = _unread_records(path, signature)
-            inherited = inherited if records is None else input.options
-        if records is not None:
-            unread.append((path, records))
-    return open_files(unread, inherited | given, spool, patterns=named) if unread else None
 
 
 @contextmanager
@@ -163,7 +83,11 @@ def _erase(writer: IndexWriter, shard: IndexShard, rows: Int64s) -> None:
     hashes[rows] = 0
     writer.replace(shard.number, Block.of("hash", integers(hashes)))
     writer.replace(shard.number, token_block("tokens", _emptied(shard.tokens, rows)))
-    writer.replace(shard.number, token_block("tags", _emptied(shard.tags()[0], rows)))
+    tags, tag_names = shard.tags()
+    tags = _emptied(tags, rows)
+    still_used, numbers = np.unique(tags.ids, return_inverse=True)
+    writer.replace(shard.number, token_block("tags", tags._replace(ids=numbers.astype(np.int32))))
+    writer.replace(shard.number, Block.of("tag_names", tag_names.take(still_used)))
     for number, texts, within in shard.text_blocks(rows):
         writer.replace(number, Block.of("text", with_null_rows(texts, within)))
     for name in FIELDS:
@@ -221,21 +145,24 @@ def _write_addition(writer: IndexWriter, index: Index, source: Source, path: str
     return sizes, all_blanked, len(gone)
 
 
-def add_posts(file: IO[bytes], index: Index, source: Source) -> None:
+def add_posts(file: IO[bytes], index: Index, origin: Origin, source: Source) -> None:
     """Add an input's posts to the index in this file, and apply each one's notices to the other's posts.
 
-    The old rows keep their numbers. A post that is withdrawn is erased, and its row stays blank.
+    The old rows keep their numbers. A post that is withdrawn is erased, and its row stays blank. `origin` is the
+    index's, with its files where they are now.
     """
-    assert index.origin.index is not None
-    path = index.origin.index.path
+    assert origin.index is not None
+    path = origin.index.path
     writer = IndexWriter(file, index.file)
     try:
         sizes, blanked, gone = _write_addition(writer, index, source, path)
+        if not index.time_fault:
+            source.check_times()  # or else no question to the whole index could use times again
         facts = footer(
             sizes,
-            replace(index.origin, inputs=[*index.origin.inputs, Input.of(source)], blanked=blanked),
+            replace(origin, inputs=[*origin.inputs, Input.of(source)], blanked=blanked),
             names=list(dict.fromkeys([*index.names, *source.names()])),
-            time_fault=index.time_fault or source.time_fault(),
+            time_fault=index.time_fault,
             folder=os.path.dirname(path),
         )
         writer.commit(facts, sync=partial(os.fsync, file))

@@ -113,21 +113,15 @@ def _scan_on_workers(
         yield scanned
 
 
-def _is_unnamed(part: Scanned) -> bool:
-    """Whether the text was told from its values, or the file only lists ids, links or labels."""
-    if part.mapping is None:
-        return False
-    is_list = part.kind in ("a post a line", "JSON strings")
-    return "text" in part.mapping.guessed or (is_list and part.mapping.has_only_names)
-
-
-def _files_of_posts(parts: dict[File, Scanned], passed: list[NoTextError]) -> dict[File, Scanned]:
+def _files_of_posts(
+    parts: dict[File, Scanned], passed: list[NoTextError], named_texts: Sequence[bool]
+) -> dict[File, Scanned]:
     """Of a folder, pass over the files without a text, and those with a guessed one if other files name theirs."""
-    with_text = sum(part.mapping is not None for part in parts.values())
+    with_text = sum(part.mapping is not None for part in parts.values()) + len(named_texts)
     if passed and not with_text and not any(len(part.screened.notices) for part in parts.values()):
         raise passed[0]
-    unnamed = [file for file, part in parts.items() if _is_unnamed(part)]
-    if len(unnamed) < with_text:
+    unnamed = [file for file, part in parts.items() if part.is_text_unnamed]
+    if any(named_texts) or any(part.is_text_named for part in parts.values()):
         for file in unnamed:
             passed.append(NoTextError(f"{file.name}: no column has a name that means text"))
             del parts[file]
@@ -137,7 +131,9 @@ def _files_of_posts(parts: dict[File, Scanned], passed: list[NoTextError]) -> di
     return parts
 
 
-def _scan_all(tasks: Sequence[_Task], options: ReadOptions, spool: Spool, *, is_folder: bool) -> dict[File, Scanned]:
+def _scan_all(
+    tasks: Sequence[_Task], options: ReadOptions, spool: Spool, *, is_folder: bool, named_texts: Sequence[bool]
+) -> dict[File, Scanned]:
     if isinstance(spool, SharedSpool):
         scans = _scan_on_workers(tasks, options, spool)
     else:
@@ -150,20 +146,28 @@ def _scan_all(tasks: Sequence[_Task], options: ReadOptions, spool: Spool, *, is_
             textless.append(result)
         else:
             raise result
-    return _files_of_posts(parts, textless) if is_folder else parts
+    return _files_of_posts(parts, textless, named_texts) if is_folder else parts
 
 
 def open_files(
-    paths: Sequence[tuple[str, slice]], options: ReadOptions, spool: Spool, *, patterns: Sequence[str] = ()
+    paths: Sequence[tuple[str, slice]],
+    options: ReadOptions,
+    spool: Spool,
+    *,
+    patterns: Sequence[str] = (),
+    named_texts: Sequence[bool] = (),
 ) -> Source:
-    """Read some records of each of these files. `patterns` are the paths, folders and globs that named them."""
+    """Read some records of each of these files. `patterns` are the paths, folders and globs that named them.
+
+    If other files of those have been read before, `named_texts` has `Source.is_text_named` for each time.
+    """
     named = {File(path): records for path, records in paths}
     signatures = {file: Signature.of(file.origin) for file in named if file.origin}
     contents = {file: members(file) or [file] for file in named}
     causes = left_out([member for file in named for member in contents[file]], private=bool(options.get("private")))
     tasks = [_Task(member, records, causes.get(member)) for file, records in named.items() for member in contents[file]]
     is_folder = any(task.file not in named for task in tasks) or any(map(os.path.isdir, patterns))
-    parts = _scan_all(tasks, options, spool, is_folder=is_folder)
+    parts = _scan_all(tasks, options, spool, is_folder=is_folder, named_texts=named_texts)
     read, passed = [], []
     for file, signature in signatures.items():
         if file in parts:
@@ -172,13 +176,14 @@ def open_files(
             read.append(signature)
         else:
             passed.append(signature)
+    has_pipe = len(signatures) < len(named)
     return Source(
         list(parts.values()),
         options,
         label=tasks[0].file.name if len(tasks) == 1 else f"{len(parts):,} files",
-        files=read if len(signatures) == len(named) else (),
+        files=() if has_pipe else read,
         passed=passed,
-        patterns=patterns,
+        patterns=() if has_pipe else patterns,
     )
 
 
@@ -187,7 +192,10 @@ def _open_memory(tweets: Tweets, options: ReadOptions) -> Source:
     if not table.num_columns:
         return Source([StandardTable(no_posts()).scan()], options)
     if (attachment := attached_to(table)) and not any(value for name, value in options.items() if name != "timezone"):
-        return Source([StandardTable(attachment.posts).scan()], options, withdrawn=attachment.withdrawn)
+        scanned = replace(
+            StandardTable(attachment.posts).scan(), part=StandardTable(table)
+        )  # its records stay as given
+        return Source([scanned], options, withdrawn=attachment.withdrawn)
     if not any(options.values()) and StandardTable.fits(table):
         return Source([StandardTable(table).scan()], options)
     try:

@@ -1,7 +1,7 @@
 """The one record of where posts came from, by which their own columns and whole records are found again."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
@@ -19,7 +19,7 @@ from fastsum.io.opening import open_files
 from fastsum.io.quotes import Withheld
 from fastsum.io.records import Records
 from fastsum.io.schema import ReadOptions, check_options, check_rows, given_options, log
-from fastsum.io.signatures import Change, Signature
+from fastsum.io.signatures import Change, Signature, find_moves
 from fastsum.io.source import Source
 from fastsum.io.spools import Spool
 from fastsum.io.writing import check_format, write_records
@@ -35,6 +35,7 @@ class Input:
     text_field: str | None = None
     patterns: Sequence[str] = ()  # the paths, folders and globs that named the files
     passed: Sequence[Signature] = ()  # the files among those that held no posts
+    is_text_named: bool = True  # as `Source` has it
     _records: Records | None = None  # a pickle or an index has to read the files again for these
 
     @classmethod
@@ -44,8 +45,9 @@ class Input:
             options=given_options(source.options),
             posts=len(source),
             text_field=source.text_field,
-            patterns=source.patterns if source.files else (),
+            patterns=source.patterns,
             passed=source.passed,
+            is_text_named=source.is_text_named,
             _records=source.records(),
         )
 
@@ -60,38 +62,53 @@ class Input:
             "text_field": self.text_field,
             "patterns": list(self.patterns),
             "passed": [file._asdict() for file in self.passed],
+            "is_text_named": self.is_text_named,
         }
 
     @classmethod
     def from_json(cls, facts: dict[str, Any], old_folder: str, folder: str) -> Self:
-        """A file that is not where it was may have moved along with the index, from `old_folder` to `folder`."""
+        """A file may have been moved or copied along with the index, from `old_folder` to `folder`."""
 
         def moved(path: str) -> str:
             return os.path.normpath(os.path.join(folder, os.path.relpath(os.path.abspath(path), old_folder)))
 
         def signature(saved: dict[str, Any]) -> Signature:
             numbers = {name: int(value) for name, value in saved.items() if name != "path" and value is not None}
-            path = os.path.abspath(saved["path"])
-            if not os.path.exists(path) and os.path.exists(moved(path)):
-                path = moved(path)
-            return Signature(path, **numbers)
+            file = Signature(os.path.abspath(saved["path"]), **numbers)
+            beside = file._replace(path=moved(file.path))
+            if beside != file and os.path.exists(beside.path) and (beside.holds() or not os.path.exists(file.path)):
+                return beside
+            return file
 
         options: Any = dict(facts["options"])
         check_options(options)
         files = list(map(signature, facts["files"]))
         has_moved = any(file.path != saved["path"] for file, saved in zip(files, facts["files"], strict=True))
+        patterns = list(map(os.path.abspath, facts["patterns"]))
+        if not files:  # all were passed over, or had been read before
+            has_moved = all(os.path.exists(moved(pattern)) for pattern in patterns)
         return cls(
             files=files,
             options=options,
             posts=int(facts["posts"]),
             text_field=facts["text_field"] and str(facts["text_field"]),
-            patterns=[moved(pattern) if has_moved else os.path.abspath(pattern) for pattern in facts["patterns"]],
+            patterns=list(map(moved, patterns)) if has_moved else patterns,
             passed=list(map(signature, facts["passed"])),
+            is_text_named=bool(facts.get("is_text_named", True)),
         )
+
+    def after_moves(self, moves: dict[str, str]) -> Self:
+        """The same input, with the new paths of those of its files that have moved."""
+
+        def followed(file: Signature) -> Signature:
+            moved = file._replace(path=moves.get(file.path, file.path))
+            return moved if moved != file and moved.holds() else file
+
+        return replace(self, files=list(map(followed, self.files)))
 
     def check(self) -> None:
         """Refuse, by cause, an input that would not give the same rows again."""
-        if not self.files and self._records is None:
+        if not self.files and not self.patterns and self._records is None:
             raise InputError(
                 "these posts came from a table in memory or from a pipe, whose own columns and records were not "
                 "saved with them: take the rows from that input, or use the six columns"
@@ -196,8 +213,17 @@ class Origin:
         write_records(records.locate(rows), path, format, exact, withheld, None if added is None else added.take(rows))
 
     def latest_files(self) -> dict[str, tuple[Signature, Input]]:
-        """By path, each file as it was when it was last read, and the input that it was then part of."""
-        return {file.path: (file, input) for input in self.inputs for file in (*input.passed, *input.files)}
+        """By path, each file as it was when it was last read, and the input that it was then part of.
+
+        One that was passed over counts only while it is unchanged.
+        """
+        passed = {file.path: (file, input) for input in self.inputs for file in input.passed if file.holds()}
+        return passed | {file.path: (file, input) for input in self.inputs for file in input.files}
+
+    def after_moves(self, paths: Iterable[str]) -> Self:
+        """This origin itself, or if some of its files have been renamed to these real paths, one that has those."""
+        moves = find_moves({file.path: file for input in self.inputs for file in input.files}.values(), paths)
+        return replace(self, inputs=[input.after_moves(moves) for input in self.inputs]) if moves else self
 
     def _late_withdrawals(self) -> pa.Table:
         """The notices that collectors have appended to the files since they were read."""

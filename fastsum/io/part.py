@@ -49,3 +49,16 @@ class Scanned:
     screened: Screened = NOTHING
     skipped: dict[str, int] = field(default_factory=dict)  # how many records gave no post, by cause
     end_record: int | None = None  # in a file of rows, where to go on if the file grows
+
+    @property
+    def is_text_unnamed(self) -> bool:
+        """Whether the text was told from its values, or the file only lists ids, links or labels."""
+        if self.mapping is None:
+            return False
+        is_list = self.kind in ("a post a line", "JSON strings")
+        return "text" in self.mapping.guessed or (is_list and self.mapping.has_only_names)
+
+    @property
+    def is_text_named(self) -> bool:
+        """Whether it has a text that is not in doubt."""
+        return self.mapping is not None and not self.is_text_unnamed

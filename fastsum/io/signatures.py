@@ -2,10 +2,12 @@
 
 import os
 import zlib
+from collections.abc import Iterable
 from enum import Enum
 from typing import NamedTuple, Self
 
 _END_BYTES = 4096
+_MOST_ROTATED = 16
 
 
 class Change(Enum):
@@ -38,6 +40,10 @@ class Signature(NamedTuple):
         status = os.stat(path)
         return cls(os.fspath(path), status.st_size, status.st_mtime_ns, _ends(os.fspath(path), status.st_size))
 
+    def holds(self) -> bool:
+        """Whether the file still has the records that were read."""
+        return self.change() in (Change.NONE, Change.GROWN)
+
     def change(self) -> Change:
         """What has happened to the file since. It has grown if a collector has only appended records to it."""
         if not (os.path.isfile(self.path) and os.access(self.path, os.R_OK)):
@@ -48,3 +54,31 @@ class Signature(NamedTuple):
         if now.st_size > self.size:
             return Change.REWRITTEN if self.end_record is None else Change.GROWN
         return Change.NONE if now.st_mtime_ns == self.modified else Change.REWRITTEN
+
+
+def find_moves(known: Iterable[Signature], paths: Iterable[str]) -> dict[str, str]:
+    """For each known file that has been renamed to one of these real paths, its old path and its new one.
+
+    A renamed file keeps its size and time. A log may have grown before it was rotated, and is known by its bytes.
+    """
+    strangers = dict.fromkeys(filter(os.path.isfile, paths))
+    lost = []
+    for file in known:
+        if file.holds():
+            strangers.pop(os.path.realpath(file.path), None)
+        else:
+            lost.append(file)
+    alike: dict[tuple[int, int], list[str]] = {}
+    for path in strangers if lost else ():
+        status = os.stat(path)
+        alike.setdefault((status.st_size, status.st_mtime_ns), []).append(path)
+    moves = {}
+    for age, file in enumerate(sorted(lost, key=lambda file: -file.modified)):
+        candidates = alike.get((file.size, file.modified), [])
+        if not candidates and age < _MOST_ROTATED:
+            candidates = list(strangers)
+        found = next((path for path in candidates if path in strangers and file._replace(path=path).holds()), None)
+        if found is not None:
+            moves[file.path] = found
+            del strangers[found]
+    return moves

@@ -197,6 +197,11 @@ class Source(Posts):
         paths = mapping.paths(["text"])
         return paths[0] if len(paths) == 1 and mapping.layout is USUAL else self.options.get("text")
 
+    @property
+    def is_text_named(self) -> bool:
+        """Whether some part has a text that is not in doubt, so that a folder's doubtful files are passed over."""
+        return any(part.is_text_named for part in self.parts)
+
     def names(self) -> list[str]:
         return list(dict.fromkeys(name for part in self.parts for name in part.names))
 

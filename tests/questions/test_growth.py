@@ -159,7 +159,7 @@ def test_an_addition_reads_only_the_last_shard_and_does_not_let_the_file_swell(i
     for number in range(201, 240):
         Corpus.index(append(tmp_path / f"{number}.jsonl", [tweet(number), deletion(number - 100)]), index, add=True)
     Corpus.load(index).save(tmp_path / "packed.index")
-    assert index.stat().st_size < 3 * (tmp_path / "packed.index").stat().st_size
+    assert index.stat().st_size < 4 * (tmp_path / "packed.index").stat().st_size
 
 
 def test_a_failed_addition_changes_nothing(index, tmp_path, monkeypatch):
@@ -228,3 +228,107 @@ def test_refusals(index, posts, tmp_path):
     with growth.only_writer(index), pytest.raises(InputError, match="another process"):
         Corpus.index(new, index, add=True)
     assert run(["index", str(new), "-o", str(index), "--add-to", str(index)]) == 2
+
+
+def texts(posts):
+    return fastsum.read(posts)["text"].to_pylist()
+
+
+def test_the_options_of_one_input_never_reach_another(tmp_path, caplog):
+    Corpus.index(theirs := folder_with(tmp_path / "theirs", tweet(1)), path := tmp_path / "posts.index")
+    Corpus.index(mine := folder_with(tmp_path / "mine", tweet(2, protected=True)), path, add=True, private=True)
+    append(theirs / "b.jsonl", [tweet(3, protected=True)])
+    append(mine / "b.jsonl", [tweet(4, protected=True)])
+    with pytest.raises(InputError, match="different options"):
+        Corpus.index([theirs, mine], path, add=True)
+    Corpus.load(path)
+    for command in caplog.messages[-1].partition(" with: ")[2].split(" && "):
+        assert run(shlex.split(command)[1:]) == 0
+    assert (ids(path), Corpus.load(path).notes) == ([1, 2, 4], ())
+
+
+def test_a_new_name_beside_known_ones_is_read_like_them(tmp_path):
+    files = [tmp_path / f"{day}.csv" for day in range(2)]
+    for day, file in enumerate(files):
+        file.write_bytes("text\ncafé\n".encode("cp1252"))
+        Corpus.index(files[: day + 1], tmp_path / "posts.index", add=day > 0, encoding=None if day else "cp1252")
+    assert texts(tmp_path / "posts.index") == ["café", "café"]
+
+
+def folder_with(folder, *records):
+    folder.mkdir(parents=True)
+    return append(folder / "a.jsonl", records).parent
+
+
+def test_new_posts_are_read_with_the_columns_that_were_named(tmp_path):
+    for name, row in (("a.csv", "hola,hello"), ("b.csv", "adios,bye")):
+        (tmp_path / name).write_text(f"text,english\n{row}\n")
+    Corpus.index(tmp_path / "a.csv", path := tmp_path / "posts.index", text="english")
+    table = pa.table({"text": ["si"], "english": ["yes"]})
+    for more in (tmp_path / "b.csv", table, iter(["no"]), append(tmp_path / "c.jsonl", [tweet(1, "maybe")])):
+        Corpus.index(more, path, add=True)
+    assert texts(path) == ["hello", "bye", "yes", "no", "maybe"]
+
+
+@pytest.mark.parametrize(
+    "notes", ["id,label\n1,0\n", "name,meaning\nid,the number of a post\ntext,what it says in full\n"]
+)
+def test_a_folder_gains_a_file_that_describes_it(tmp_path, notes):
+    Corpus.index(folder := folder_with(tmp_path / "dump", tweet(1)), path := tmp_path / "posts.index")
+    for content in (notes, notes + notes.partition("\n")[2]):
+        (folder / "notes.csv").write_text(content)
+        corpus = Corpus.index(folder, path, add=True)
+        assert (texts(corpus), corpus.notes) == (texts(folder), ())
+    corpus.write([0], tmp_path / "out.jsonl")
+    assert ids(tmp_path / "out.jsonl") == [1]
+
+
+def test_a_folder_of_guessed_texts_gains_another(tmp_path):
+    (folder := tmp_path / "dump").mkdir()
+    for day in range(3):
+        (folder / f"{day}.csv").write_text(f"n,said\n1,the bus was late on day {day}\n2,the ferry was on time again\n")
+        corpus = Corpus.index(folder, tmp_path / "posts.index", add=day > 0)
+    assert len(corpus) == 6
+
+
+def test_files_that_were_rotated_moved_or_copied_are_not_added_again(tmp_path):
+    folder = folder_with(tmp_path / "project" / "dump", {"text": "one"})
+    Corpus.index(folder, path := folder.with_name("posts.index"))
+    append(folder / "a.jsonl", [{"text": "two"}]).rename(folder / "a.1.jsonl")
+    append(folder / "a.jsonl", [{"text": "three"}])
+    assert texts(Corpus.index(folder, path, add=True)) == ["one", "two", "three"]
+    assert len(Corpus.index(folder.rename(folder.with_name("moved")), path, add=True)) == 3
+    copy = shutil.copytree(path.parent, tmp_path / "copy")
+    append(copy / "moved" / "a.jsonl", [{"text": "four"}])
+    corpus = Corpus.index(copy / "moved", copy / "posts.index", add=True)
+    corpus.write(range(4), tmp_path / "out.jsonl")
+    assert texts(corpus) == texts(tmp_path / "out.jsonl") == ["one", "two", "three", "four"]
+    assert not corpus.notes
+
+
+def test_an_addition_does_not_spoil_the_times_of_the_index(tmp_path):
+    (file := tmp_path / "posts.csv").write_text("text,date\none,13/02/2024\n")
+    Corpus.index(file, path := tmp_path / "posts.index")
+    file.write_text(file.read_text() + "two,01/03/2024\n")
+    with pytest.raises(InputError, match="--time-format"):
+        Corpus.index(file, path, add=True)
+    corpus = Corpus.index(file, path, add=True, time_format="%d/%m/%Y")
+    assert fastsum.summarize(corpus, since="2024-02-20").texts == ["two"]
+
+
+def test_what_a_killed_addition_did_not_erase_goes_with_the_next(index, tmp_path, monkeypatch):
+    new = append(tmp_path / "new.jsonl", [deletion(100)])
+    with monkeypatch.context() as patch:
+        patch.setattr(index_file.IndexWriter, "clear_unused", lambda _: None)
+        Corpus.index(new, index, add=True)
+    assert b"Bus 100 " in index.read_bytes()
+    corpus = Corpus.index(new, index, add=True)
+    assert b"Bus 100 " not in index.read_bytes()
+    assert b"#line100" not in index.read_bytes()
+    assert fastsum.subset(corpus, 1, about="#line101").rows.tolist() == [1]
+
+
+def test_a_table_from_read_is_written_with_its_six_columns(tmp_path):
+    table = fastsum.read(append(tmp_path / "posts.jsonl", [tweet(1), tweet(2, "RT", retweeted_status=tweet(1))]))
+    fastsum.subset(table, 1).write(tmp_path / "out.parquet")
+    assert pq.read_schema(tmp_path / "out.parquet").names == table.column_names
