@@ -1,5 +1,6 @@
 """An input that has been looked through once, so that it is known which of its posts may be shown."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -171,7 +172,7 @@ class Source(Posts):
             for number, rows in rows_by_piece(np.array(starts[:-1]), self._settled.rows):
                 self.dropped[number] = rows
         elif len(self._settled.rows):
-            log.info(f"Skipped {self._causes()}")
+            self._tell(f"Skipped {self._causes()}")
         self._length = starts[-1] - sum(map(len, self.dropped))
 
     def __len__(self) -> int:
@@ -283,7 +284,12 @@ class Source(Posts):
             line += f"; {textless:,} of them without text"
         if causes := self._causes():
             line += f"; skipped {causes}"
-        log.info(line)
+        self._tell(line)
+
+    def _tell(self, line: str) -> None:
+        """It is a warning if every post is private, as a column may only be named like a mark of that."""
+        is_all_private = self._settled.causes.get(PRIVATE) == sum(part.length for part in self.parts) > 0
+        log.log(logging.WARNING if is_all_private else logging.INFO, line)
 
 
 def _describe(part: Scanned) -> str | None:

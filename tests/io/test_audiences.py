@@ -55,6 +55,10 @@ AUDIENCES = [
     ("channel_type", "Music", "mpim"),
     ("channel.type", "GuildTextChat", "GuildPrivateThread"),
     ("audience", "national", "close_friends"),
+    ("protected", "f", "t"),
+    ("is_private", "N", "Y"),
+    ("is_public", "t", "f"),
+    ("dm_conversation_id", "0", "12-34"),
     ("channel.is_im", "false", "true"),
     ("author.privateAccount", "false", "true"),
 ]
@@ -72,6 +76,20 @@ def test_only_a_public_audience_is_read(save, tmp_path, name, shown, hidden):
         assert texts(tweets, private=True) == [KEPT, SECRET, KEPT]
     assert is_marked({name: hidden}, private=False)
     assert matches(pa.array([json.dumps(records[1]), str(records[1]), f"quoted.{name} {hidden}"]), MARK_HINT).all()
+
+
+@pytest.mark.parametrize("never", ["0000-00-00 00:00:00", "0001-01-01T00:00:00Z", "1970-01-01 00:00:00", "9999-12-31"])
+def test_a_time_that_is_not_set_deletes_nothing(save, tmp_path, never):
+    records = [{"text": KEPT, "deleted_at": never}, {"text": SECRET, "deleted_at": "2024-03-05 10:00:00"}]
+    for tweets in every_form(save, tmp_path, records):
+        assert texts(tweets) == [KEPT], tweets
+
+
+def test_a_warning_says_if_marks_leave_no_post(save, tmp_path, caplog):
+    for tweets in every_form(save, tmp_path, [{"text": KEPT, "visibility": "Good"}]):
+        caplog.clear()
+        assert texts(tweets) == []
+        assert [record.levelname for record in caplog.records if "--private" in record.message] == ["WARNING"]
 
 
 def test_the_hint_passes_over_what_is_public():

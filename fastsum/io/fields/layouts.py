@@ -19,7 +19,7 @@ from fastsum.io.columns import Column
 from fastsum.io.schema import COLUMNS, RELATED_IDS
 from fastsum.io.values import edited
 
-TRUE = r"(?i)^(true|1|1\.0|yes)$"
+TRUE = r"(?i)^(true|t|1|1\.0|yes|y)$"
 BLUESKY_POST = "app.bsky.feed.post"
 
 

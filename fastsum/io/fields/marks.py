@@ -69,19 +69,20 @@ _CIRCLES = (
 CHAT_TYPE = _audience("channel", "supergroup")
 CHANNEL_TYPE = Mark(PRIVATE, f"(?i)^{_CIRCLES}")
 """The mark of a field that may also hold what is no audience, such as "Music" or "national"."""
+_NEVER = r"^(000[01]-|1970-01-01|9999-)"  # what databases and typed languages write for a time that is not set
 _AUDIENCE = "(value|type|status|level|setting|.+visibility)?"
 _MARKS = {
-    f"{_POST}{_HOLDER}visibility{_AUDIENCE}": _audience("true", "yes"),
-    f"{_POST}{_HOLDER}privacy{_AUDIENCE}": _audience("false", "no"),
+    f"{_POST}{_HOLDER}visibility{_AUDIENCE}": _audience("true", "t", "yes", "y"),
+    f"{_POST}{_HOLDER}privacy{_AUDIENCE}": _audience("false", "f", "no", "n"),
     "subreddittype": _audience("restricted", "archived", "user"),  # anyone may read these, though few may post
     "chattype": CHAT_TYPE,
     f"{_POST}audience|(channel|conversation|room)type": CHANNEL_TYPE,
     f"{_POST}{_HOLDER}(is)?((private|protected)(account|item)?|dm|(mp)?im|friendsonly)": Mark(PRIVATE, TRUE),
-    f"{_POST}{_HOLDER}ispublic": Mark(PRIVATE, r"(?i)^(false|0|0\.0|no)$"),
-    "dmconversationid": Mark(PRIVATE, unless=f"(?i)^({MISSING})$"),
+    f"{_POST}{_HOLDER}ispublic": Mark(PRIVATE, r"(?i)^(false|f|0|0\.0|no|n)$"),
+    "dmconversationid": Mark(PRIVATE, unless=f"(?i)^({MISSING}|0)$"),
     f"{_POST}(author|user|reasonby|record|value)labels(values)?": Mark(PRIVATE, HIDING_LABELS),
     f"{_POST}(is)?(deleted|removed)|metawasdeletedlater": Mark(DELETED, TRUE),
-    f"{_POST}(deleted|removed)at": Mark(DELETED, r"^\d{4}-\d\d|\d:\d\d|^\d{9}"),
+    f"{_POST}(deleted|removed)at": Mark(DELETED, r"^\d{4}-\d\d|\d:\d\d|^\d{9}", unless=_NEVER),
     "removedby(category)?": Mark(DELETED, unless=f"(?i)^({MISSING}|false|0)$"),
     "selftext|body": PLACEHOLDER,
 }
@@ -96,8 +97,8 @@ _IS = r"""[\\"']*[\s:][\s:\\"']*"""  # between a name and its value
 _NOT_PUBLIC = r"""([^\s:\\"',}pn]|p([^u]|$)|pu([^b]|$)|n([^u]|$)|nu([^l]|$))"""  # neither "public" nor "null"
 MARK_HINT = "(?i)" + "|".join(
     (
-        r"(private|protected|deleted|removed|account|item|later|friends.?only|(\b|_|is)(dm|im|mpim))\W+(true|1|yes)",
-        r"public\W+(false|0|no)|(deleted|removed).?at\W+\d|dm.?conversation|attributedTo",
+        r"(private|protected|deleted|removed|account|item|later|friends.?only|(\b|_|is)(dm|im|mpim))\W+(true|1|yes|[ty]\b)",
+        r"public\W+(false|0|no|[fn]\b)|(deleted|removed).?at\W+\d|dm.?conversation|attributedTo",
         rf"(visibility|privacy|(subreddit|chat).?type|removed.?by)[\w.]*{_IS}{_NOT_PUBLIC}",
         rf"(audience|type)\W+{_CIRCLES}|(chat|subreddit){_IS}\{{",
         rf"{HIDING_LABELS}|\[(deleted|removed| removed)|edit\w*ids\W+\d+\W+\d",
