@@ -128,18 +128,21 @@ def _open_files(
     for pattern, named in files.items():
         for real_path, path in named.items():
             signature, former = known.get(real_path, (None, earlier.get(pattern)))
+            if former is not None and signature in former.passed and (given or absolute(path) == pattern):
+                signature = None  # with other options, or by itself, it may have posts
             records = ALL_RECORDS if signature is None else _unread_records(path, signature)
             if records is not None and real_path not in unread:
                 unread[real_path] = path, records
                 options[path] = (usual if former is None else former.options) | given
     if not unread and moved is origin:
         return None, origin
+    siblings = [*earlier.values(), *(input for input in moved.inputs if earlier.keys() & input.patterns)]
     open_with = partial(
         open_files,
         list(unread.values()),
         spool=spool,
         patterns=[pattern for pattern, named in files.items() if not unread or any(map(unread.__contains__, named))],
-        named_texts=[input.is_text_named for input in moved.inputs if not earlier.keys().isdisjoint(input.patterns)],
+        named_texts=[input.is_text_named for input in siblings],
     )
     shared = _shared_options(options) if options else usual | given
     if earlier or not all(map(os.path.isfile, options)):  # a pipe cannot be tried twice

@@ -283,6 +283,14 @@ def test_a_folder_gains_a_file_that_describes_it(tmp_path, notes):
     assert ids(tmp_path / "out.jsonl") == [1]
 
 
+def test_a_file_that_was_passed_over_can_be_added(tmp_path):
+    folder = folder_with(tmp_path / "dump", tweet(1, "one"))
+    (folder / "b.csv").write_text("n,said\n2,two\n")
+    Corpus.index(folder, path := tmp_path / "posts.index")
+    assert texts(Corpus.index(folder / "b.csv", path, add=True, text="said")) == ["one", "two"]
+    assert texts(Corpus.index(folder, path, add=True)) == ["one", "two"]
+
+
 def test_a_folder_of_guessed_texts_gains_another(tmp_path):
     (folder := tmp_path / "dump").mkdir()
     for day in range(3):
