@@ -46,6 +46,7 @@ NO_MARKS = [
 SHAPES = {
     "lines": lambda posts: posts,
     "wrapped": lambda posts: [{"_source": post} for post in posts],
+    "wrapped under a number": lambda posts: [{"v2": post} for post in posts],
     "pages": lambda posts: [{"items": posts[at : at + 1], "next": at} for at in range(len(posts))],
     "tweets": lambda posts: [{"id_str": post["id"], **post} for post in posts],
     "v2 pages": lambda posts: [{"data": [{"author_id": "7", **post}]} for post in posts],
@@ -121,6 +122,11 @@ def test_a_late_mark_on_an_included_author_holds(save, wrap):
     for author in ({"id": "2", "protected": True}, {"id": "3", "isPrivate": True}, {"id": "4", "protected": False}):
         records.append({"data": wrap(post(author["id"] * 4, author_id=author["id"])), "includes": {"users": [author]}})
     assert late_ids(save("v2.jsonl", records)) == ["4444"]
+
+
+def test_a_late_field_with_a_number_can_be_asked_for(save):
+    path = save("posts.jsonl", [*first_posts(), post(1000, team1={"rider2": "ann"})])
+    assert fastsum.read(path, user="team1.rider2")["user"].to_pylist()[-1] == "ann"
 
 
 def test_a_notice_beside_a_pages_posts_counts(save):

@@ -87,8 +87,11 @@ _MARKS = {
     "selftext|body": PLACEHOLDER,
 }
 """The marks that any source may have, by the pattern of their fields' plain names."""
-_BEGINNINGS = re.compile("(" + re.sub("[a-z]", r"(?:\g<0>|$)", "|".join(_MARKS)).replace(".+", "$") + ")$")
+_NAMES = re.compile("|".join(_MARKS))
+_BEGINNINGS = re.compile("(" + re.sub("[a-z]", r"(?:\g<0>|$)", _NAMES.pattern).replace(".+", "$") + ")$")
 """Matches each start of those names, up to any part that is left open."""
+MARK_KEYS = r"(?i)^\D*$|[.\\]|visibility"
+"""Found in each key, as JSON spells it, that may be part of such a name, and not in the ids that some use as keys."""
 SOURCE_MARKS = {path: Mark(PRIVATE, TRUE) for layout in LAYOUTS for path in layout.cell("protected")}
 """The marks that only a layout names, by their paths."""
 SOURCE_MARKS |= {path: Mark(PRIVATE, HIDING_LABELS) for layout in LAYOUTS for path in layout.cell("labels")}
@@ -127,7 +130,10 @@ def is_placeholder(texts: Column) -> Bools:
 @lru_cache(maxsize=4096)
 def mark_of(name: str) -> Mark | None:
     """The mark that a field of this name is in any source, if it is one."""
-    return next((mark for names, mark in _MARKS.items() if re.fullmatch(names, plain_name(name))), None)
+    plain = plain_name(name)
+    if not _NAMES.fullmatch(plain):
+        return None
+    return next(mark for names, mark in _MARKS.items() if re.fullmatch(names, plain))
 
 
 def unwrapped(name: str, levels: Sequence[str]) -> str:

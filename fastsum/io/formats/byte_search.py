@@ -7,6 +7,7 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +16,7 @@ import pyarrow.compute as pc
 from fastsum._jit.decorators import kernel, step
 from fastsum._jit.intrinsics import SEED, WINDOW, bytes_between, highest_bit, load8, lowest_bit, mix
 from fastsum._util.arrays import Bools, Bytes, Int64s
-from fastsum.io.columns import spans
+from fastsum.io.columns import flags, spans
 from fastsum.io.formats.json_fields import KeysSeen
 
 _SPACE, _QUOTE, _COLON, _OPENING_BRACE = 32, 34, 58, 123
@@ -48,11 +49,11 @@ def _all_places(find: Callable[[int, Int64s], int]) -> Int64s:
 def _find_byte(data: Bytes, byte: int, start: int, places: Int64s) -> int:
     count = 0
     while start + WINDOW <= len(data) and count + _SPARE < len(places):
-        flags = bytes_between(data, start, byte, byte)
-        while flags:
-            places[count] = start + lowest_bit(flags)
+        hits = bytes_between(data, start, byte, byte)
+        while hits:
+            places[count] = start + lowest_bit(hits)
             count += 1
-            flags &= flags - 1
+            hits &= hits - 1
         start += _STRIDE
     for place in range(start, min(start + WINDOW, len(data))):
         places[count] = place
@@ -140,17 +141,17 @@ def _unescaped(key: bytes) -> str:
     return text
 
 
-def keys_in(data: pa.Buffer) -> KeysSeen:
-    """The strings that stand before a colon. Of one with a quote in it, that is only what follows the quote."""
+def keys_in(data: pa.Buffer, pattern: str = "") -> KeysSeen:
+    """The strings before a colon that hold a pattern. Of one with a quote in it, only what follows the quote counts."""
     values = np.frombuffer(memoryview(data).toreadonly(), np.uint8)
     colons = _all_places(partial(_find_colons, values, np.zeros(1 << _SLOT_BITS, np.int64)))
     edges = np.empty(2 * len(colons), np.int64)
     opens_object = np.empty(len(colons), bool)
     count = _find_keys(values, colons, edges, opens_object)
     pieces = spans(data, edges[: 2 * count]).view("large_binary")  # what lies before a key, and the key, in turn
-    rows = 2 * np.arange(count) + 1
-
-    def distinct(rows: Int64s) -> frozenset[str]:
-        return frozenset(map(_unescaped, pc.unique(pieces.take(rows)).to_pylist()))
-
-    return KeysSeen(distinct(rows), distinct(rows[opens_object[:count]]))
+    keys = pieces.take(2 * np.arange(count) + 1).dictionary_encode()
+    is_wanted = flags(pc.match_substring_regex(keys.dictionary, pattern))
+    holds_object = np.zeros(len(is_wanted), bool)
+    holds_object[np.asarray(keys.indices)[opens_object[:count]]] = True
+    wanted = list(map(_unescaped, keys.dictionary.filter(is_wanted).to_pylist()))
+    return KeysSeen(frozenset(wanted), frozenset(compress(wanted, holds_object[is_wanted])))

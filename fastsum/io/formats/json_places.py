@@ -1,5 +1,6 @@
 """Take the posts' fields from the place where the first records have their posts, with any mark that later ones add."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from fastsum._util.arrays import Bools, Int64s
 from fastsum.io.columns import REFERENCES, Column, integers, whole
 from fastsum.io.fields.layouts import plain_name
-from fastsum.io.fields.marks import Mark, mark_of, marks_among
+from fastsum.io.fields.marks import MARK_KEYS, Mark, mark_of, marks_among
 from fastsum.io.fields.omissions import Screen
 from fastsum.io.fields.withdrawals import NOTICE_KEYS, NOTICE_WORDS
 from fastsum.io.formats.json_fields import KeysSeen, Selected, select
@@ -64,7 +65,10 @@ class PostFields:
         """These fields of the entries of `page`, or of the records, and each mark that their keys can spell."""
         from fastsum.io.formats.byte_search import keys_in
 
-        seen = keys_in(records.buffers()[2])
+        numbers = set(
+            re.findall("[0-9]+", " ".join(names))
+        )  # a key that is asked for counts, though it look like an id
+        seen = keys_in(records.buffers()[2], "|".join([MARK_KEYS, *numbers]))
         has_includes = (*page, *self.wrapper) == ("data",) and "includes" in seen.every
         holders = seen.of_objects | seen.every.intersection(REFERENCES)
         if has_includes:
