@@ -4,11 +4,12 @@ import numpy as np
 
 from fastsum._jit.decorators import kernel, step
 from fastsum._jit.intrinsics import SEED, mix, prefetch
-from fastsum._util.arrays import Int32s, Int64s
+from fastsum._util.arrays import Array, Int32s, Int64s
 from fastsum._util.parallel import map_ranges
 from fastsum.kernels.sparse import Csr, Tokens, frozen, prefetch_row
 
 _AHEAD = 16
+_ODD = 0x2545F4914F6CDD1D  # spreads small numbers over all the bits of a hash
 _ROWS_A_CALL = 1 << 21
 
 
@@ -77,6 +78,11 @@ def first_equal(hashes: Int64s) -> Int32s:
     for start in range(0, len(hashes), _ROWS_A_CALL):
         first_with_hash(hashes, slots, start, min(start + _ROWS_A_CALL, len(hashes)), first)
     return first
+
+
+def first_equal_pair(hashes: Int64s, numbers: Array) -> Int32s:
+    """For each position, return the lowest one that has both the same hash and the same number."""
+    return first_equal(hashes ^ numbers.astype(np.int64) * _ODD)
 
 
 def first_copies(tokens: Tokens) -> Int32s:

@@ -18,13 +18,15 @@ from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.near_copies import THRESHOLD, group_near_copies
 from fastsum.corpus.prefixes import longest_versions
 from fastsum.corpus.scope import Scope
-from fastsum.io.columns import numbers, take_rising
+from fastsum.corpus.shard import Shard
+from fastsum.io.columns import flags, numbers, take_rising
 from fastsum.kernels.rows import stacked
 from fastsum.kernels.sparse import Tokens
 
 TEMPLATE_THRESHOLD = 0.5
 FEW_WORDS = 3  # in a post of no more words than this, a link is the message
 WHOLE, CUT_OFF, FRAGMENT = range(3)  # a fragment is a cut-off retweet of which the input has a fuller version
+_NOT_CUT, _CUT_AFTER_WORD, _CUT_MID_WORD = range(3)
 _WRAPPING = r"^\s*(RT @[^\s:]*:?\s*)?|\s+$"
 _SCATTER = 1_000_003  # consecutive numbers would make one long run in a hash table
 
@@ -85,14 +87,24 @@ def text_keys(scope: Scope, *, links: bool = False) -> Int64s:
     return keys
 
 
-def _cut_off(scope: Scope, texts: pa.ChunkedArray) -> Bools:
-    """Return which posts are retweets that end in an ellipsis."""
-    is_cut: Bools = numbers(pc.or_(pc.ends_with(texts, "…"), pc.ends_with(texts, "..."))) > 0
-    is_cut[is_cut] = numbers(scope.take(np.flatnonzero(is_cut), ["retweeted"])["retweeted"].is_valid()) > 0
-    return is_cut
+def _cut_marks(shard: Shard, rows: Int64s) -> Array:
+    """Return for each post whether it is a retweet that ends in an ellipsis, and whether its last word may be cut."""
+    texts = shard.take("text", rows)
+    has_ellipsis = flags(pc.or_(pc.ends_with(texts, "…"), pc.ends_with(texts, "...")))
+    marks = np.full(len(rows), _NOT_CUT, np.int8)
+    if has_ellipsis.any():
+        cut = np.flatnonzero(has_ellipsis & flags(shard.take("retweeted", rows).is_valid()))
+        # After a leading RT, the tokenizer has already left out a word that the ellipsis cut.
+        has_leading_rt = flags(pc.starts_with(take_rising(texts, cut), "RT ", ignore_case=True))
+        marks[cut] = np.where(has_leading_rt, _CUT_AFTER_WORD, _CUT_MID_WORD)
+    return marks
 
 
-def _fullest_versions(scope: Scope, texts: pa.ChunkedArray, places: Int64s, is_cut: Bools) -> Int64s:
+def _minus_signs(shard: Shard, rows: Int64s) -> Int64s:
+    return count_minus_signs(shard.take("text", rows))
+
+
+def _fullest_versions(scope: Scope, marks: Array, places: Int64s, is_cut: Bools) -> Int64s:
     """For each of these rising places, return the place of the post that it was cut from, or else its own.
 
     That is the shortest whole post that begins so, because a longer one may quote it and go on. Where there is none,
@@ -102,8 +114,7 @@ def _fullest_versions(scope: Scope, texts: pa.ChunkedArray, places: Int64s, is_c
     cut = np.flatnonzero(is_cut[places])
     if len(cut):
         tokens = scope.corpus.tokens(scope.rows_at(places))
-        # After a leading RT, the tokenizer has already left out a word that the ellipsis cut.
-        mid_word = numbers(pc.starts_with(take_rising(texts, places[cut]), "RT ", ignore_case=True)) == 0
+        mid_word = marks[places[cut]] == _CUT_MID_WORD
         wholes = longest_versions(tokens, cut, np.flatnonzero(~is_cut[places]), shortest=True, mid_word=mid_word)
         versions[cut] = np.where(wholes != cut, wholes, longest_versions(tokens, cut, cut, mid_word=mid_word))
     return places[versions]
@@ -115,15 +126,15 @@ def _group(scope: Scope, keys: Int64s, find_leaders: Callable[[Int64s], Int64s])
     `find_leaders` is given the places of the other posts, and returns the position of each one's leader, or -1.
     """
     places = np.arange(len(scope))
-    texts = scope.column("text")
     same = first_equal(keys)
     different = np.flatnonzero((same == places) & (keys >= 0))
 
-    is_cut = _cut_off(scope, texts)
+    marks = scope.gather(_cut_marks, np.int8)
+    is_cut = marks != _NOT_CUT
     always_cut = is_cut.copy()  # words that someone posted whole are a message of their own
     always_cut[same[~is_cut]] = False
     versions = places.copy()
-    versions[different] = _fullest_versions(scope, texts, different, always_cut)
+    versions[different] = _fullest_versions(scope, marks, different, always_cut)
     truncation = np.where(is_cut, CUT_OFF, WHOLE).astype(np.int8)
     truncation[versions[same] != same] = FRAGMENT
 
@@ -146,7 +157,7 @@ def copy_groups(scope: Scope, threshold: float) -> CopyGroups:
         facts = fact_hashes(tokens, words) ^ minus_signs[places]
         return group_near_copies(tokens, hash_strings(words), threshold, block_keys=facts)
 
-    minus_signs = count_minus_signs(scope.column("text"))
+    minus_signs = scope.gather(_minus_signs, np.int64)
     return _group(scope, text_keys(scope, links=True) ^ minus_signs, find_leaders)
 
 

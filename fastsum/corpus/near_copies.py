@@ -16,7 +16,7 @@ from fastsum._jit.decorators import kernel, step
 from fastsum._jit.intrinsics import count_bits, prefetch
 from fastsum._util.arrays import Int32s, Int64s
 from fastsum._util.progress import report_progress
-from fastsum.corpus.copies import first_copies, first_equal
+from fastsum.corpus.copies import first_copies, first_equal, first_equal_pair
 from fastsum.corpus.counts import count_matrix
 from fastsum.corpus.documents import renumbered
 from fastsum.kernels.rows import column_sums
@@ -26,7 +26,6 @@ THRESHOLD = 0.8
 _SLACK = 1e-9  # so that rounding never tightens a bound
 _LOOK, _FETCH = 4, 64  # the steps that it costs to read an entry whole, and to fetch its leader's words
 _ROWS_A_CALL = 1 << 16
-_ODD = 0x2545F4914F6CDD1D  # spreads small numbers over all the bits of a hash
 
 
 class Effort(NamedTuple):
@@ -259,7 +258,7 @@ def group_near_copies(
     blocks = np.zeros(total, np.int32)
     if block_keys is not None:
         blocks = first_equal(block_keys)
-        equal = first_equal(block_keys ^ equal.astype(np.int64) * _ODD)
+        equal = first_equal_pair(block_keys, equal)
     leaders = np.arange(total)
     has_words = np.diff(sets.indptr) > 0
     rows = np.flatnonzero((equal == leaders) & has_words)
