@@ -40,6 +40,7 @@ def _options(posts: Path) -> object:
     (stream := fastsum.Stream()).update(corpus)
     str(stream.summary()), str(stream.summary(since="1d"))
     fastsum.subset(corpus, method="e-model")
+    fastsum.duplicates(corpus, about="-is:spam", within="1d").pairs(min_posts=1)
     return fastsum.summarize(corpus, about='"the bridge" OR #transit', since="5d", by="day", contrast=True)
 
 

@@ -16,6 +16,7 @@ from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.post_links import check_destinations, links_in_texts
 from fastsum.corpus.query import Not, Query, Term
 from fastsum.corpus.shard import Shard, has_value
+from fastsum.corpus.spam import find_spam
 from fastsum.corpus.stated import (
     REPLY,
     PostFlags,
@@ -92,6 +93,12 @@ def _reply(corpus: Corpus, _: str) -> Operator:
     return Operator(test, note if unstated else None)
 
 
+def _spam(corpus: Corpus, _: str) -> Operator:
+    spam = find_spam(corpus)
+    note = f"{counted(spam.without_author, 'post')} without an author, and so spam only if most of their copies are."
+    return Operator(spam.flags, note if spam.without_author else None)
+
+
 def _posts_with(pattern: str, links: Links, posts: int) -> Bools:
     """Return which of so many posts have a link that matches a pattern."""
     passed = np.zeros(posts, np.bool_)
@@ -128,6 +135,7 @@ OPERATORS: dict[str, Callable[[Corpus, str], Operator]] = {
     "min_retweets": _min_retweets,
     "lang": _lang,
     "reply": _reply,
+    "spam": _spam,
     "links": _links,
     "url": _url,
 }

@@ -30,7 +30,7 @@ _INSTEAD = {
 }
 # The operators that take a value, and those that are whole as they stand, with the kind of their term.
 _WITH_VALUE = ("from", "retweets_of", "min_retweets", "lang", "url")
-_FLAGS = {"is:retweet": "retweet", "is:reply": "reply", "has:links": "links"}
+_FLAGS = {"is:retweet": "retweet", "is:reply": "reply", "is:spam": "spam", "has:links": "links"}
 _OPERATORS = f"the operators are {', '.join([*(f'{name}:' for name in _WITH_VALUE), *_FLAGS])}"
 _NO_WILDCARDS = "there are no wildcards, and a word matches its other forms anyway"
 # What other search engines take for syntax, and what keyboards make of ours, in a folded word outside quotation marks.

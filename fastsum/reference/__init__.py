@@ -2,6 +2,7 @@
 
 from fastsum.reference import (
     atlas,
+    campaigns,
     delimited,
     digest,
     events,
@@ -21,6 +22,7 @@ from fastsum.reference import (
 
 __all__ = [
     "atlas",
+    "campaigns",
     "delimited",
     "digest",
     "events",

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from typing import Any, Self
 
 import numpy as np
@@ -9,11 +10,14 @@ import pyarrow as pa
 
 from fastsum._util.arguments import whole_number
 from fastsum._util.arrays import Int64s
+from fastsum._util.errors import InputError
 from fastsum._util.wording import clock, counted, share
+from fastsum.corpus.campaigns import account_pairs
 from fastsum.io import Origin
 from fastsum.io.columns import numbers
 from fastsum.results.display import Row, Shown, View
 from fastsum.results.labels import Labels
+from fastsum.results.pairs import Pairs, Timing
 
 
 def _senders(group: dict[str, Any], marked: bool) -> str:
@@ -35,9 +39,17 @@ def _period(group: dict[str, Any]) -> str:
     return f", {f'at {first}' if first == last else f'from {first} to {last}'} {group['last'].tzinfo}"
 
 
+def _burst(group: dict[str, Any], timing: Timing | None) -> str:
+    if timing is None or group["burst"] < 2:
+        return ""
+    start = group["burst_start"]
+    moment = f"{clock(start, timedelta(seconds=1))} {start.tzinfo}"
+    return f". {group['burst']:,} accounts {timing.verb()} it {timing.spelled()} from {moment}"
+
+
 @dataclass(eq=False, repr=False)
 class Duplicates(Shown):
-    """Groups of near-copies, largest first. Its length is the number of groups with more than one post."""
+    """Groups of near-copies, by size or else by burst. Its length is the number of groups with more than one post."""
 
     total: int
     """How many posts were compared."""
@@ -48,6 +60,7 @@ class Duplicates(Shown):
     _description: str = ""  # which posts these are, as the end of a phrase
     notes: list[str] = field(default_factory=list)
     """What a reader should know about this result."""
+    _timing: Timing | None = None
     _listed: int | None = None
 
     def __len__(self) -> int:
@@ -82,16 +95,28 @@ class Duplicates(Shown):
         return np.where(distances < 0, -1, np.arange(len(distances)) - distances)
 
     def head(self, k: int) -> Self:
-        """The same result, which prints and tabulates only its `k` largest groups."""
+        """The same result, which prints and tabulates only its first `k` groups."""
         return replace(self, _listed=whole_number("k", k))
 
     def to_arrow(self) -> pa.Table:
-        """The groups of more than one post, largest first.
+        """The groups of more than one post, largest first, or with `within` by their bursts.
 
         `count` is their posts, of which `retweets` are retweets. `accounts` sent any of them, and `authors` sent one
         that is no retweet. `first` and `last` are times. `text` and `row` are those of the post that `write` keeps.
+        `burst` is the most accounts that sent it within the window, which they did from `burst_start`.
         """
         return self._groups.slice(0, self._listed)
+
+    def pairs(self, min_posts: int = 2) -> Pairs:
+        """The pairs of accounts in which each has at least `min_posts` posts that the other sent within the window."""
+        min_posts = whole_number("min_posts", min_posts)
+        timing = self._timing
+        if timing is None:
+            raise InputError("pairs need a window: call duplicates with one, such as within='1m'")
+        pairs = account_pairs(timing.copies, timing.within, min(min_posts, self.total + 1))
+        condition = f"{timing.verb()} the same message {timing.spelled()} of each other"
+        condition += f", at least {counted(min_posts, 'time')} each, among {self._posts()}"
+        return Pairs.of(pairs, timing, self._groups, condition, self.notes)
 
     def write(self, path: str | os.PathLike[str], format: str | None = None, *, exact: bool = False) -> None:
         """Write the records of `rows` whole, in input order: the posts without their copies.
@@ -100,19 +125,34 @@ class Duplicates(Shown):
         """
         self._origin.write(self.rows, path, format, exact=exact)
 
+    def _posts(self) -> str:
+        return counted(self.total, "post") + self._description
+
     def _title(self, view: View) -> str:
-        return view.title + (f" (the {len(view.rows):,} most copied shown)" * (len(view.rows) < len(self._groups)))
+        if len(view.rows) == len(self._groups):
+            return view.title
+        shown = f"{len(view.rows):,} most copied" if self._timing is None else f"first {len(view.rows):,}"
+        return f"{view.title} (the {shown} shown)"
 
     def _view(self, most: int) -> View:
         groups = self.to_arrow().slice(0, most).to_pylist()
-        figures = ["count", "accounts"] if any(group["accounts"] for group in groups) else ["count"]
-        marked, rows = bool(numbers(self._groups["retweets"]).any()), []
+        headers = {"count": "posts"}
+        if any(group["accounts"] for group in groups):
+            headers["accounts"] = "accounts"
+        if self._timing is not None:
+            headers = {"burst": "burst", **headers}
+
+        marked = bool(numbers(self._groups["retweets"]).any())
+        rows = []
         for group in groups:
-            cells = tuple(f"{group[name]:,}" if group[name] else "" for name in figures)
-            rows.append(Row(cells, group["text"], _senders(group, marked) + _period(group)))
-        posts = counted(self.total, "post") + self._description
-        title = f"No copies among {posts}"
+            cells = tuple(f"{group[name]:,}" if group[name] else "" for name in headers)
+            aside = _senders(group, marked) + _period(group) + _burst(group, self._timing)
+            rows.append(Row(cells, group["text"], aside))
+
+        title = f"No copies among {self._posts()}"
         if len(self._groups):
-            title = f"{self.copies:,} of {posts} ({share(self.copies, self.total)})"
+            title = f"{self.copies:,} of {self._posts()} ({share(self.copies, self.total)})"
             title += f" {'is a copy' if self.copies == 1 else 'are copies'} of {counted(len(self._groups), 'message')}"
-        return View(title, (*("posts", "accounts")[: len(figures)], "message"), rows)
+            if self._timing is not None:
+                title += f", ranked by the most accounts that {self._timing.verb()} each {self._timing.spelled()}"
+        return View(title, (*headers.values(), "message"), rows)

@@ -47,6 +47,7 @@ def answers(posts):
         topics,
         fastsum.summarize(posts, 3, about="-(is:retweet OR #transit OR 😷 OR from:user1)", since="5d", contrast=True),
         fastsum.subset(posts, k=8, where={"retweets": [0, 1]}),
+        fastsum.summarize(posts, 2, about="-is:spam"),
         fastsum.subset(posts, k=4, where={"lang": "en"}),
         fastsum.timeline(posts, 2, every="1d"),
     ]

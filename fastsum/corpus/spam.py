@@ -1,0 +1,90 @@
+"""Which posts `is:spam` finds: what an account keeps repeating, and the accounts that send little else.
+
+Only repetition by one account counts as a sign. That many accounts send the same words is also true of a viral post
+and of a headline, so it makes no difference whether the input marks its retweets.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsum._util.arrays import Bools, Int32s, Int64s
+from fastsum._util.errors import InputError
+from fastsum.corpus.copies import first_equal, first_equal_pair
+from fastsum.corpus.copy_groups import FEW_WORDS, TEMPLATE_THRESHOLD, template_groups
+from fastsum.corpus.corpus import Corpus
+from fastsum.corpus.hashing import hash_strings
+from fastsum.corpus.scope import Scope
+from fastsum.corpus.shard import Shard
+from fastsum.corpus.stated import PostFlags
+
+
+class SpamRule(NamedTuple):
+    min_repeats: int = 5  # a template is repeated if one account sent it this often
+    min_posts: int = 3  # of repeated templates, before an account is judged by them
+    min_words: int = FEW_WORDS + 1  # people say "thank you" and "good morning" again and again
+
+
+RULE = SpamRule()
+
+
+def _count(keys: Int32s, among: Bools) -> Int64s:
+    """For each post, return how many posts of `among` have its key. A key is the place of some post."""
+    return np.bincount(keys[among], minlength=len(keys))[keys]
+
+
+def _is_majority(keys: Int32s, among: Bools) -> Bools:
+    """For each post, return whether more than half of the posts with its key are in `among`."""
+    return _count(keys, among) > _count(keys, ~among)
+
+
+def spam_flags(templates: Int32s, authors: Int64s, lengths: Int64s, rule: SpamRule = RULE) -> Bools:
+    """Return which posts are spam.
+
+    Args:
+        templates: For each post, the place of the first post of its template.
+        authors: A hash of each post's author, or 0 if that is unknown.
+        lengths: Each post's number of words.
+    """
+    has_author = authors != 0
+    can_repeat = has_author & (lengths >= rule.min_words)
+    times_sent = _count(first_equal_pair(authors, templates), can_repeat)
+    is_repeat = can_repeat & (times_sent >= rule.min_repeats)
+    has_repeated_template = has_author & (_count(templates, is_repeat) > 0)
+
+    accounts = first_equal(authors)
+    has_enough_posts = _count(accounts, has_repeated_template) >= rule.min_posts
+    sends_little_else = has_enough_posts & _is_majority(accounts, has_repeated_template)
+
+    is_spam: Bools = is_repeat | sends_little_else
+    return is_spam | _is_majority(templates, is_spam)
+
+
+class Spam(NamedTuple):
+    flags: PostFlags
+    without_author: int  # how many posts could not be judged by their accounts
+
+
+def _author_hashes(shard: Shard, rows: Int64s) -> Int64s:
+    return hash_strings(shard.take("user", rows))
+
+
+def find_spam(corpus: Corpus) -> Spam:
+    """Return the spam among all the posts of a corpus. It is worked out once."""
+
+    def find() -> Spam:
+        scope = Scope.whole(corpus)
+        authors = scope.gather(_author_hashes, np.int64)
+        if len(scope) and not authors.any():
+            raise InputError(
+                "spam is told by what each account repeats, and these posts name no authors: "
+                "name their column with user= (--user)"
+            )
+        templates = template_groups(scope, TEMPLATE_THRESHOLD).firsts
+        places = np.flatnonzero(spam_flags(templates, authors, scope.lengths()))
+        by_row = np.zeros(len(corpus), np.bool_)
+        by_row[scope.rows_at(places)] = True
+        by_row[scope.repeats.rows] = by_row[scope.repeats.firsts]
+        return Spam(PostFlags.of(by_row), without_author=int(np.count_nonzero(authors == 0)))
+
+    return corpus.memo("spam", find)
