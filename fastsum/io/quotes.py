@@ -14,14 +14,16 @@ import pyarrow.compute as pc
 from fastsum._util.arrays import Bools
 from fastsum._util.parallel import map_ranges
 from fastsum.io.columns import is_text, numbers, strings, whole
-from fastsum.io.fields.layouts import POST_NAMES, plain_name
+from fastsum.io.fields.layouts import LAYOUTS, POST_NAMES, USUAL, plain_name
 from fastsum.io.fields.marks import MARK_HINT, is_marked
 from fastsum.io.fields.roles import CITED
 from fastsum.io.formats.json_posts import Record, cited_posts, leaves
 from fastsum.io.formats.json_records import load
+from fastsum.io.notices import ACCOUNT
 from fastsum.io.values import as_json, as_text, joined, matches
 
 _ID = re.compile(r"(?i)((status|tweet|post|rest)_?)?id(_str)?|uri")
+_AUTHOR_IDS = {path for layout in (*LAYOUTS, USUAL) for path in layout.cell("account")}
 _BEFORE_ID = r"""(?:[iI][dD](?:_str)?|uri)\\*["']+\s*:[\s\\"']*"""
 _SPELLED_ID = r"""^(?P<id>[^\s"',}]*)"""
 _BYTES_PER_TASK = 1 << 21
@@ -40,13 +42,18 @@ def _nullable(column: pa.Field) -> pa.Field:
 
 
 class Withheld:
-    """The posts with these ids, and those marked as deleted or, unless `private`, as not public.
+    """The posts that notices with these ids name, and those marked as deleted or, unless `private`, as not public.
 
     `record` is the rule. The other methods only spare it the records that cannot quote such a post.
     """
 
     def __init__(self, ids: Iterable[str], private: bool) -> None:
-        self._ids, self._private = {spelled for id_ in ids for spelled in (id_, f"x{id_}", f"{id_}.0")}, private
+        self._ids: set[str] = set()
+        self._accounts: set[str] = set()
+        for name in ids:
+            bare = name.removeprefix(ACCOUNT)
+            (self._ids if bare == name else self._accounts).update((bare, f"x{bare}", f"{bare}.0"))
+        self._private = private
         self.count = 0
         """How many records were changed."""
 
@@ -87,8 +94,12 @@ class Withheld:
         return self._stripped(child, is_cited and not _NO_POST.search(key))
 
     def _is_withheld(self, post: Record) -> bool:
-        is_named = any(str(value) in self._ids for key, value in post.items() if _ID.fullmatch(str(key)))
-        return is_named or is_marked({".".join(keys): value for keys, value in leaves(post)}, self._private)
+        if any(str(value) in self._ids for key, value in post.items() if _ID.fullmatch(str(key))):
+            return True
+        fields = {".".join(keys): value for keys, value in leaves(post)}
+        if any(str(fields[path]) in self._accounts for path in _AUTHOR_IDS.intersection(fields)):
+            return True
+        return is_marked(fields, self._private)
 
     def suspects(self, texts: pa.Array) -> Bools:
         """Which of these records, in JSON or with JSON in their cells, may hold such a post."""
@@ -97,11 +108,12 @@ class Withheld:
 
     def _suspects(self, texts: pa.Array) -> Bools:
         flags = matches(texts, MARK_HINT)
-        if self._ids:
+        if self._ids or self._accounts:
             pieces = pc.split_pattern_regex(texts, _BEFORE_ID)
             ids = pc.struct_field(pc.extract_regex(pieces.flatten(), _SPELLED_ID), [0])
             coded = pc.replace_substring(ids, "\\", "").dictionary_encode()
-            is_withheld = np.array([id_ in self._ids for id_ in coded.dictionary.to_pylist()], bool)
+            spelled = coded.dictionary.to_pylist()
+            is_withheld = np.array([id_ in self._ids or id_ in self._accounts for id_ in spelled], bool)
             owners = np.repeat(np.arange(len(texts)), numbers(pc.list_value_length(pieces)))
             flags[owners[is_withheld[numbers(coded.indices)]]] = True
         return flags
@@ -114,7 +126,7 @@ class Withheld:
 
     def suspect_rows(self, table: pa.Table) -> Bools:
         """Which of these rows may hold such a post."""
-        flags, ids = np.zeros(len(table), bool), strings(list(self._ids))
+        flags, ids = np.zeros(len(table), bool), strings([*self._ids, *self._accounts])
         for batch, start in zip(batches := table.to_batches(), np.cumsum([0, *map(len, batches)]), strict=False):
             for name, column in zip(table.column_names, batch.columns, strict=True):
                 flags[start : start + len(batch)] |= self._suspect_cells(name, column, ids)

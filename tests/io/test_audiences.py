@@ -178,3 +178,8 @@ def test_a_late_edit_history_counts(save):
 def test_such_posts_are_not_written_as_quotes(save, tmp_path, record):
     fastsum.subset(save("posts.jsonl", [record]), ratio=1).write(out := tmp_path / "out.jsonl")
     assert (KEPT in out.read_text(), SECRET in out.read_text()) == (True, False)
+
+
+def test_a_private_room_and_a_post_for_anyone_are_read():
+    posts = {"text": ["a quiet flat"], "room_type": ["Private room"], "visibility": ["Anyone on or off LinkedIn"]}
+    assert len(fastsum.read(posts)) == 1

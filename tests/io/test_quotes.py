@@ -138,3 +138,15 @@ def test_only_suspect_rows_of_a_csv_are_taken_apart(save, tmp_path, monkeypatch)
     kept = f"text,quoted_text,quoted_private\n{OWN},{OPEN},false\n"
     fastsum.Corpus(save("posts.csv", f"{kept}{OWN},{SECRET},true")).write([0, 1], out := tmp_path / "out.csv")
     assert (out.read_text(), len(seen)) == (f'{kept}"{OWN}","",""\n', 1)
+
+
+def test_a_quote_of_an_account_that_is_gone(save, tmp_path):
+    def by(account, *post):
+        return {**v1(*post), "user": {"id_str": account, "screen_name": "ann"}}
+
+    records = [by("70", "1", OWN) | {"quoted_status": by("80", "2", SECRET)}]
+    records.append(by("70", "3", OWN) | {"quoted_status": by("90", "80", OPEN)})
+    notice = save("notice.jsonl", [{"user_delete": {"id": 80}}])
+    for path in files(save, tmp_path, records):
+        for content in written([path, notice], tmp_path):
+            assert (SECRET in content, OPEN in content) == (False, True)

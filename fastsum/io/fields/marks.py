@@ -46,7 +46,9 @@ class Mark:
 
 def _audience(*public: str) -> Mark:
     """The mark of a field that says who may see a post: any audience but the public, or one of these, is private."""
-    words = "|".join(("everyone", "anyone", "all", "open", "world", "global", "visible", "unlisted", "home", *public))
+    words = "|".join(
+        ("everyone", "anyone( on .*)?", "all", "open", "world", "global", "visible", "unlisted", "home", *public)
+    )
     says_nothing = rf"^\s*({MISSING}|[\d.]+|\[\]|\{{.*)\s*$"  # the fields of an object are marks themselves
     return Mark(PRIVATE, unless=rf"""(?is)^[\s"'\[]*(\w+\.)?(p[uú]bl|({words})[\s"'\]]*$)|{says_nothing}""")
 
@@ -76,7 +78,7 @@ _MARKS = {
     f"{_POST}{_HOLDER}privacy{_AUDIENCE}": _audience("false", "f", "no", "n"),
     "subreddittype": _audience("restricted", "archived", "user"),  # anyone may read these, though few may post
     "chattype": CHAT_TYPE,
-    f"{_POST}audience|(channel|conversation|room)type": CHANNEL_TYPE,
+    f"{_POST}audience|(channel|conversation)type": CHANNEL_TYPE,
     f"{_POST}{_HOLDER}(is)?((private|protected)(account|item)?|dm|(mp)?im|friendsonly)": Mark(PRIVATE, TRUE),
     f"{_POST}{_HOLDER}ispublic": Mark(PRIVATE, r"(?i)^(false|f|0|0\.0|no|n)$"),
     "dmconversationid": Mark(PRIVATE, unless=f"(?i)^({MISSING}|0)$"),
