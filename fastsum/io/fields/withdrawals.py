@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection
-from functools import partial
 from typing import Any, TypeAlias
 
 import pyarrow as pa
@@ -58,7 +57,8 @@ def _first_id(get: Get, *paths: str) -> str | None:
     """The first of these fields that holds an id. In a frame with gaps, whole numbers have become floats."""
     for value in map(get, paths):
         if isinstance(value, str | int | float) and value != "":
-            return re.sub(r"^(\d+)\.0$", r"\1", str(value))
+            id_ = str(value)
+            return id_[:-2] if id_.endswith(".0") and id_[:-2].isdigit() else id_
     return None
 
 
@@ -66,8 +66,6 @@ def _by_x(get: Get, keys: Collection[str]) -> list[str]:
     for key, (prefix, paths) in _X_NOTICES.items():
         if key in keys and (id_ := _first_id(get, *(f"{key}.{path}" for path in paths))):
             return [prefix + id_]
-    if not any(key in keys for key in _EDITS):
-        return []
     return [id_ for path in _HISTORIES for id_ in earlier_versions(get(path))]
 
 
@@ -111,11 +109,23 @@ def _by_mastodon(get: Get) -> list[str]:
     return [deleted] if deleted and get("event") == "delete" else []
 
 
+_X_KEYS = {*_X_NOTICES, *_EDITS}
+_SOURCES = (
+    ("did", _by_jetstream),
+    ("account", _by_jetstream),
+    ("object", _by_activitypub),
+    ("payload", _by_mastodon),
+    ("action", _by_batch_compliance),
+)
+"""Each of the other sources, after a key without which an object is not its notice."""
+
+
 def withdrawn_by(get: Get, keys: Collection[str]) -> list[str]:
     """The ids that an object with these keys and no post withdraws, for `in_force`. `get` gives its `NOTICE_FIELDS`."""
-    by_x = partial(_by_x, keys=keys)
-    for source in (by_x, _by_jetstream, _by_activitypub, _by_mastodon, _by_batch_compliance):
-        if ids := source(get):
+    if not _X_KEYS.isdisjoint(keys) and (ids := _by_x(get, keys)):
+        return ids
+    for key, source in _SOURCES:
+        if key in keys and (ids := source(get)):
             return ids
     return []
 
