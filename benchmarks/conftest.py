@@ -42,6 +42,19 @@ def posts(posts_file):
     return fastsum.read(posts_file)
 
 
+@pytest.fixture(scope="session")
+def index_file(posts_file, tmp_path_factory):
+    fastsum.Corpus.index(posts_file, path := tmp_path_factory.mktemp("index") / "posts.index")
+    return path
+
+
+@pytest.fixture(scope="session")
+def words(posts):
+    """The 20th and the 200th commonest words, so that any corpus has something to find."""
+    matrix, words = fastsum.vectorize(posts)
+    return [words[column] for column in (-matrix.sum(axis=0)).argsort()[[19, 199]]]
+
+
 def seconds(call):
     start = time.perf_counter()
     call()

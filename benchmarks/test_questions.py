@@ -12,12 +12,6 @@ from benchmarks.conftest import seconds
 from fastsum.api.narrowing import narrow
 
 
-@pytest.fixture(scope="session")
-def index_file(posts_file, tmp_path_factory):
-    fastsum.Corpus.index(posts_file, path := tmp_path_factory.mktemp("index") / "posts.index")
-    return path
-
-
 @pytest.fixture(scope="session", params=["memory", "index"])
 def corpus(request, posts_file, index_file):
     return fastsum.Corpus(posts_file) if request.param == "memory" else fastsum.Corpus.load(index_file)
@@ -26,13 +20,6 @@ def corpus(request, posts_file, index_file):
 @pytest.fixture(scope="session")
 def file_seconds(posts_file):
     return min(seconds(lambda: fastsum.summarize(posts_file).to_arrow()) for _ in range(3))
-
-
-@pytest.fixture(scope="session")
-def words(posts):
-    """The 20th and the 200th commonest words, so that any corpus has something to find."""
-    matrix, words = fastsum.vectorize(posts)
-    return [words[column] for column in (-matrix.sum(axis=0)).argsort()[[19, 199]]]
 
 
 @pytest.fixture(params=["word", "either", "phrase", "hashtag", "where", "since"])

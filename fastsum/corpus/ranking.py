@@ -34,8 +34,9 @@ def score_cosines(
 ) -> None:
     """Write the cosine between a query and the TF-IDF vector of each of these rows.
 
-    By word, `terms` has the number that it shares with its other forms, and `products` its `idf` times its weight in
-    the query's unit vector. `counts` is zeros, one a word. Linear in the rows' words. Threads need their own `counts`.
+    By word, `terms` has the number that it shares with its other forms, and `products` that term's `idf` times its
+    weight in the query's unit vector. `counts` is zeros, one a word. Linear in the rows' words. Threads need their own
+    `counts` and `cosines`.
     """
     for place in range(len(rows)):
         row = np.uint64(rows[place])
@@ -82,7 +83,7 @@ class Likeness:
         counts = np.bincount(tokenizer.encode(strings([text])).ids)
         terms = np.arange(len(word_idf), dtype=np.int32)
         idf = word_idf.copy()
-        weights: dict[int, float] = {}  # by term
+        weights = np.zeros(len(idf))  # by term
         unknown_square = 0.0  # of the words that no post has
         for word, count in zip(tokenizer.words().to_pylist(), counts.tolist(), strict=True):
             if not word_idf[matching_words(corpus, word, exact=True)].all():
@@ -92,15 +93,14 @@ class Likeness:
             if len(forms):
                 term = int(terms[forms[0]])
                 terms[forms] = term
-                idf[forms] = word_idf[forms].min()  # that of the commonest form
-                weights[term] = weights.get(term, 0) + count * idf[term]
+                idf[term] = word_idf[forms].min()  # that of the commonest form
+                weights[term] += count * idf[term]
             else:
                 unknown_square += (count * highest) ** 2
-        length = np.sqrt(unknown_square + sum(weight**2 for weight in weights.values()))
-        products = np.zeros(len(idf))
-        for term, weight in weights.items():
-            products[terms == term] = idf[term] * weight / length
-        return cls(terms, idf, products)
+        length = np.sqrt(unknown_square + np.square(weights).sum())
+        weights *= idf
+        weights /= length or 1
+        return cls(terms, idf, products=weights[terms])
 
     def is_empty(self) -> bool:
         """Return whether no post shares a word with the text, stop words aside."""
