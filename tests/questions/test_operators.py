@@ -134,6 +134,14 @@ def test_the_input_says_where_short_links_lead(saved):
     assert domains.to_pydict() == {"domain": ["example.org"], "count": [1]}
 
 
+def test_a_retweet_has_the_links_of_its_original(tmp_path):
+    entities = {"urls": [{"url": "https://t.co/a", "expanded_url": "https://example.org/x"}]}
+    original = {"type": "retweeted", "id": "1", "text": "the ferry https://t.co/a", "entities": entities}
+    retweet = {"id": "2", "author_id": "3", "text": "RT @ann: the fer…", "referenced_tweets": [original]}
+    (tmp_path / "posts.jsonl").write_text(json.dumps(retweet))
+    assert rows(tmp_path / "posts.jsonl", "url:example.org") == [0]
+
+
 def test_a_few_short_links_are_noted_and_many_are_refused():
     posts = ["a https://t.co/a", "b https://t.co/b", "c https://example.org", "d https://example.org"]
     assert "where some t.co links lead" in fastsum.search(posts, about="url:example").notes[0]

@@ -66,6 +66,13 @@ def test_order(few, options, expected):
     assert hits.total == fastsum.summarize(few, about=options.get("about")).total
 
 
+@pytest.mark.parametrize("posts", [[], [""], ["the", "https://t.co/a"]])
+def test_posts_without_words_are_like_nothing(posts):
+    hits = pickle.loads(pickle.dumps(fastsum.search(posts, like="the ferry", sort="relevance")))
+    assert (hits.total, hits.texts, len(hits.top("user"))) == (len(posts), [], 0)
+    assert hits.notes
+
+
 def test_posts_without_times_keep_their_order():
     assert fastsum.search(["one ferry", "two trams", "three storms"], k=2).rows.tolist() == [0, 1]
 
