@@ -22,6 +22,7 @@ from fastsum.corpus.stated import PostFlags
 class SpamRule(NamedTuple):
     min_repeats: int = 5  # a template is repeated if one account sent it this often
     min_posts: int = 3  # of repeated templates, before an account is judged by them
+    min_flood: int = 20  # so many repeats are spam from anyone. Fewer are mostly reminders and news links
     min_words: int = FEW_WORDS + 1  # people say "thank you" and "good morning" again and again
 
 
@@ -56,7 +57,8 @@ def spam_flags(templates: Int32s, authors: Int64s, lengths: Int64s, rule: SpamRu
     has_enough_posts = _count(accounts, has_repeated_template) >= rule.min_posts
     sends_little_else = has_enough_posts & _is_majority(accounts, has_repeated_template)
 
-    is_spam: Bools = is_repeat | sends_little_else
+    is_flood = can_repeat & (times_sent >= rule.min_flood)
+    is_spam: Bools = sends_little_else | is_flood
     return is_spam | _is_majority(templates, is_spam)
 
 

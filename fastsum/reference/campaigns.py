@@ -42,14 +42,14 @@ def spam_flags(
     *,
     min_repeats: int,
     min_posts: int,
+    min_flood: int,
     min_words: int,
 ) -> list[bool]:
     """Return which posts are spam, from each one's template, its author or None, and its number of words."""
     posts = range(len(templates))
     counted = [post for post in posts if authors[post] is not None and lengths[post] >= min_words]
     times_sent = Counter((authors[post], templates[post]) for post in counted)
-    repeats = {post for post in counted if times_sent[authors[post], templates[post]] >= min_repeats}
-    repeated = {templates[post] for post in repeats}
+    repeated = {template for (_, template), times in times_sent.items() if times >= min_repeats}
 
     def sends_little_else(author: Hashable | None) -> bool:
         sent = [templates[post] in repeated for post in posts if authors[post] == author]
@@ -59,5 +59,6 @@ def spam_flags(
         verdicts = [post in spam for post in posts if templates[post] == template]
         return sum(verdicts) > len(verdicts) / 2
 
-    spam = repeats | {post for post in posts if sends_little_else(authors[post])}
+    floods = {post for post in counted if times_sent[authors[post], templates[post]] >= min_flood}
+    spam = floods | {post for post in posts if sends_little_else(authors[post])}
     return [post in spam or is_mostly_spam(templates[post]) for post in posts]

@@ -87,7 +87,7 @@ def test_spam_is_the_reference_s(seed, size, min_repeats, min_posts):
     wordings = rng.geometric(0.2, size).tolist()
     authors = rng.integers(len(HASHES), size=size)
     lengths = rng.integers(1, 9, size)
-    rule = SpamRule(min_repeats=min_repeats, min_posts=min_posts, min_words=2)
+    rule = SpamRule(min_repeats=min_repeats, min_posts=min_posts, min_flood=min_repeats + 1, min_words=2)
     templates = np.array([wordings.index(wording) for wording in wordings], np.int32)
     found = spam_flags(templates, np.where(authors > 0, HASHES[authors], 0), lengths, rule)
     assert found.tolist() == reference.spam_flags(wordings, [a or None for a in authors], lengths, **rule._asdict())

@@ -26,11 +26,16 @@ def rows(posts, about="is:spam"):
     return narrow(posts, about=about).row_set.rows().tolist()
 
 
-def test_five_posts_of_one_template_from_one_account_are_spam():
-    assert rows(records([("shop", advert(n)) for n in range(4)] + chat("shop", 9))) == []
-    posts = records([("shop", advert(n)) for n in range(5)] + chat("shop", 9))
-    assert rows(posts) == [0, 1, 2, 3, 4]
-    assert rows(posts, "-is:spam") == list(range(5, 14))
+def test_a_template_is_repeated_from_five_posts_of_one_account():
+    assert rows(records([("shop", advert(n)) for n in range(4)])) == []
+    assert rows(records([("shop", advert(n)) for n in range(5)])) == [0, 1, 2, 3, 4]
+
+
+def test_twenty_repeats_are_spam_whatever_else_the_account_sends():
+    assert rows(records([("paper", advert(n)) for n in range(19)] + chat("paper", 25))) == []
+    posts = records([("paper", advert(n)) for n in range(20)] + chat("paper", 25))
+    assert rows(posts) == list(range(20))
+    assert rows(posts, "-is:spam") == list(range(20, 45))
     assert rows(posts, "IS:SPAM 103") == [3]
 
 
