@@ -2,6 +2,7 @@
 
 import time
 from functools import cache
+from itertools import permutations
 from statistics import fmean
 
 import numpy as np
@@ -13,20 +14,26 @@ import fastsum
 from benchmarks.quality import minilm, summaries
 from benchmarks.quality.results import mean, table
 from fastsum.corpus.scope import Scope
-from fastsum.methods.lines import Question
+from fastsum.corpus.search import find_all
 from fastsum.methods.outline import outline
+from fastsum.methods.question import Question
 from fastsum.topic_model.settings import DEFAULTS
 
-SEEDS, JUDGED, NEAR = 3, 3000, 0.2
+SEEDS = 3
+LINES = 10
 ABLATIONS = {
     "All rules": {},
     "No word vectors in the scores": {"smoothing": 0.0},
     "No coherence in the weights": {"coherence_power": 0.0},
-    "Search terms kept": {"search_share": 1.0},
-    "No finer clusters": {"clusters": 0},
-    "Unrelated clusters merged": {"related": -2.0},
-    "Chatter kept": {"chatter": 0.0},
-    "Every post counted": {"least_score": -np.inf},
+    "Clusters not merged": {"same_cluster": 1.0},
+    "Formulas' clusters kept": {"formula_share": 2.0},
+    "Half of a clause may stray": {"precision": 0.5},
+    "No phrases": {"fixed_phrase": 2.0},
+    "Clauses stay with their cluster": {"few_texts": 1e9},
+    "Small clauses do not lean to it": {"few_texts": 1e-9},
+    "A clause's own words count in full": {"clause_cap": 0},
+    "No test against chance": {"min_evidence": 0.0},
+    "Ranked by size alone": {"plain": -1e6},
     "Quotes by key words alone": {"closeness_power": 0.0},
     "Each copy votes": {"copy_power": 1.0},
     "No word pairs": {"pair_weight": 0.0},
@@ -73,8 +80,11 @@ def _bertopic(texts, k, encoder):
 
 
 MODELS = {
-    "fastsum": ("`topics`", lambda texts, k, _: fastsum.topics(texts, k).assign()),
-    "fastsum-minilm": ("`topics` with MiniLM", lambda texts, k, f: fastsum.topics(texts, k, encoder=f).assign()),
+    "fastsum": ("`topics`", lambda texts, k, _: fastsum.topics(texts, k).assign(nearest=True)),
+    "fastsum-minilm": (
+        "`topics` with MiniLM",
+        lambda texts, k, f: fastsum.topics(texts, k, encoder=f).assign(nearest=True),
+    ),
     "k-means": ("scikit-learn's TF-IDF and k-means", _k_means),
     "bertopic": ("BERTopic with MiniLM", _bertopic),
 }
@@ -92,37 +102,40 @@ def _compare(path, model):
 
 
 @cache
-def _judged(path):
-    """A corpus, some of its rows, and their vectors with the mean taken off."""
-    scope = Scope(fastsum.Corpus(path))
-    rows = np.random.default_rng(0).choice(len(scope), JUDGED, replace=False)
-    vectors = minilm.encode(scope.take(rows, ["text"])["text"].to_pylist())
-    vectors -= vectors.mean(axis=0)
-    return scope, rows, vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+def _scope(path):
+    return Scope.whole(fastsum.Corpus(path))
+
+
+def _are_alike(places, others):
+    """Return whether two searches share half of the posts that either finds."""
+    return 3 * len(np.intersect1d(places, others, assume_unique=True)) >= len(places) + len(others)
 
 
 def _ablate(changes, labelled, corpora, collections):
     def lines(scope, k, seed=0):
         return outline(Question(scope, k, seed=seed, settings=DEFAULTS._replace(**changes)))
 
-    scores = {name: [] for name in ("nmi", "right", "near", "counted", "rouge2")}
-    for seed in range(SEEDS):
-        for texts, labels, k in map(_labelled, labelled):
-            found = lines(Scope(fastsum.Corpus(texts)), k, seed)
-            scores["nmi"].append(normalized_mutual_info_score(labels, found.labels))
-            scores["right"].append(np.mean(np.append(labels[found.picks.rows], -1)[found.labels] == labels))
-        for scope, rows, vectors in map(_judged, corpora):
-            labels = lines(scope, 10, seed).labels[rows]
-            means = (labels == np.arange(10)[:, None]) @ vectors
-            cosines = (vectors * means[labels]).sum(axis=1) / np.linalg.norm(means, axis=1)[labels].clip(1e-9)
-            scores["near"].append(np.mean(cosines[labels >= 0] > NEAR))
-            scores["counted"].append(np.mean(labels >= 0))
+    scores = {name: [] for name in ("precision", "recall", "again", "rouge2")}
+    for texts, labels, _ in (found for found in map(_labelled, labelled) if found[2] > LINES):
+        scope = Scope(fastsum.Corpus(texts))
+        for seed in range(SEEDS):
+            found = lines(scope, LINES, seed)
+            right = np.sum(np.append(labels[found.picks.rows], -1)[found.labels] == labels)
+            scores["precision"].append(right / np.sum(found.labels >= 0))
+            scores["recall"].append(right / np.sort(np.bincount(labels))[-LINES:].sum())
+    for scope in map(_scope, corpora):
+        searches = [
+            [line.search for line in lines(scope, 2 * LINES, seed).lines if line.search] for seed in range(SEEDS)
+        ]
+        runs = [[matches.places() for matches in find_all(scope, run)] for run in searches]
+        for run, other in permutations(runs, 2):
+            scores["again"] += [any(_are_alike(places, others) for others in other) for places in run[:LINES]]
     for collection in collections:
-        own = []
+        rouges = []
         for posts, references, size in summaries.topics_of(collection):
             picks = lines(Scope(fastsum.Corpus(posts)), size["k"]).picks.rows
-            own.append(summaries.rouge_of(tuple(posts["text"].take(picks).to_pylist()), references)["rouge2"].f)
-        scores["rouge2"].append(fmean(own))
+            rouges.append(summaries.rouge_of(tuple(posts["text"].take(picks).to_pylist()), references)["rouge2"].f)
+        scores["rouge2"].append(fmean(rouges))
     return {name: [fmean(values)] for name, values in scores.items() if values}
 
 
@@ -157,7 +170,7 @@ def tables(results, labelled):
     def ablated(name):
         return [name, *(mean(results.values("ablation", "all", "digest", name, measure)) for measure in measures)]
 
-    measures = {"nmi": "NMI", "right": "Rightly counted", "near": "Near", "counted": "Counted", "rouge2": "ROUGE-2"}
+    measures = {"precision": "Precision", "recall": "Recall", "again": "Found again", "rouge2": "ROUGE-2"}
     header = ["Model", *(f"`{path.stem}`" for path in paths), "Mean", "CPU seconds"]
     return {
         "topics": table(header, map(compared, MODELS)),

@@ -115,6 +115,8 @@ def _compile(material: _Material) -> Atlas:
         atlas = atlas._replace(topics=topics)
     count_ranges(census, ranges, labels, len(atlas.topics))
     notes += _outside(whole)
+    if len(atlas.topics) > 1:
+        notes.append("A post that is on several of the topics is counted under one of them.")
     if atlas.topics:
         report_progress("Describing ranges and words", 0, 2)
         describe_ranges(reader, ranges, labels, len(topics))

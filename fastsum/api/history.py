@@ -26,6 +26,7 @@ from fastsum.events.stories import INHERITED, Stories
 from fastsum.events.volumes import Volumes, Windows, floor_time, without_strays
 from fastsum.io import COLUMNS
 from fastsum.io.schema import no_times
+from fastsum.methods.question import single_lines
 from fastsum.results.chart import by_calendar
 from fastsum.results.summary import Summary, Tally
 from fastsum.results.timeline import Timeline
@@ -294,7 +295,7 @@ class StreamHistory(History):
             posts = self._posts(rows).take(order)
         kept = np.flatnonzero(np.asarray(posts["text"].is_valid()))[:k]
         places, posts = places[kept], posts.take(kept).select(COLUMNS)
-        tally = Tally(story["copies"][places].astype(np.int64), None, [[] for _ in kept])
+        tally = Tally(single_lines(story["copies"][places].astype(np.int64), [[] for _ in kept]))
         note = (
             f"A stream keeps only the best posts of a story: {counted(len(kept), 'post')} here, each with its copies."
         )

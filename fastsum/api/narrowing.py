@@ -14,7 +14,7 @@ from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.query import parse
 from fastsum.corpus.row_set import RowSet
 from fastsum.corpus.scope import Scope
-from fastsum.corpus.search import Search
+from fastsum.corpus.search import Searches
 from fastsum.corpus.shard import Shard
 from fastsum.corpus.where import Where, conditions, having
 from fastsum.events.counting import TimeCounts
@@ -56,9 +56,9 @@ def narrow(tweets: Tweets, **options: Unpack[Narrowing]) -> Scope:
     if query is not None:
         shown = readable(about, _LONGEST_IN_TITLE)
         shown = shown if '"' in shown else f'"{shown}"'
-        search = Search(corpus, about, query)
+        search = Searches(corpus, [about])
         scope = replace(scope, notes=(*scope.notes, *search.notes))
-        scope = _described(scope, scope.passing(search), f"matches {shown}", f" about {shown}")
+        scope = _described(scope, scope.passing(search.finds_any), f"matches {shown}", f" about {shown}")
     for number, condition in enumerate(columns):
         shown = readable(str(condition))
         joint = "and" if number else "with"

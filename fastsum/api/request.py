@@ -25,27 +25,19 @@ from fastsum.greedy.engine import Selection
 from fastsum.methods.assign import assign_scope
 from fastsum.methods.batches import Batch, map_batches
 from fastsum.methods.job import Job
-from fastsum.methods.lines import MOST_LINES, Outline, Question
 from fastsum.methods.outline import outline_groups
+from fastsum.methods.question import Outline, Question, count_labels, single_lines
 from fastsum.methods.registry import find_method
 from fastsum.methods.unique import UniquePicks
 from fastsum.results.labels import Labels
-from fastsum.results.summary import ON_TOPIC, SIMILAR, Summary, Tally
+from fastsum.results.summary import Summary, Tally
 from fastsum.text.stop_words import StopWords
+from fastsum.topic_model.settings import MOST_LINES
 
 
 def _tally(job: Job, picks: Int64s) -> Tally:
     nearest, words = assign_scope(job.scope, job.stop_words, picks, SIMILAR_COSINE)
-    labels = Labels.of(job.scope, nearest)
-    return Tally(labels.counts(len(picks)), labels, words)
-
-
-def outline_tally(outline: Outline, scope: Scope) -> Tally:
-    labels, relation = (
-        Labels.of(scope, outline.labels),
-        ON_TOPIC if outline.has_topics else SIMILAR,
-    )
-    return Tally(labels.counts(len(outline.words)), labels, outline.words, relation, outline.remarks)
+    return Tally(single_lines(count_labels(nearest, len(picks)), words), Labels.of(job.scope, nearest))
 
 
 def rest_of(scope: Scope, groups: list[Int64s] | list[None]) -> Scope:
@@ -133,21 +125,32 @@ class Request:
 
     def _outlined(self, scope: Scope, groups: list[Int64s] | list[None]) -> list[Summary]:
         notes = list(scope.notes)
-        weights, against = self._weights(scope, notes), rest_of(scope, groups) if self.contrast else None
         question = Question(
-            scope, self.k, self.words, weights, against=against, stop_words=self.stop_words, seed=self.seed
+            scope,
+            k=self.k,
+            words=self.words,
+            weights=self._weights(scope, notes),
+            against=rest_of(scope, groups) if self.contrast else None,
+            stop_words=self.stop_words,
+            seed=self.seed,
         )
         return self.results(scope, groups, outline_groups(question, groups), notes)
 
     def results(
         self, scope: Scope, groups: list[Int64s] | list[None], outlines: list[Outline], notes: list[str]
     ) -> list[Summary]:
-        summaries, picked = [], _picked_posts(scope, [outline.picks.rows for outline in outlines])
-        for places, outline, posts in zip(groups, outlines, picked, strict=True):
+        """Return a summary for each group's outline."""
+        quotes = [
+            found.picks.rows if places is None else places[found.picks.rows]
+            for places, found in zip(groups, outlines, strict=True)
+        ]
+        summaries = []
+        for places, found, posts in zip(groups, outlines, _picked_posts(scope, quotes), strict=True):
             group = scope if places is None else scope.only(places)
-            said = [*notes, *filter(None, [outline.note if len(group) else scope.none_found()])]
-            picks = Selection(scope.rows_at(outline.picks.rows), outline.picks.gains)
-            summaries.append(self._result(group, picks, posts, outline_tally(outline, group), said))
+            picks = Selection(group.rows_at(found.picks.rows), found.picks.gains)
+            tally = Tally(found.lines, Labels.of(group, found.labels), found.remainder)
+            its_notes = found.notes if len(group) else [scope.none_found()]
+            summaries.append(self._result(group, picks, posts, tally, [*notes, *its_notes]))
         return summaries
 
     def _result(

@@ -9,16 +9,14 @@ from fastsum.api.narrowing import Narrowing, narrow
 from fastsum.api.request import Request, rest_of
 from fastsum.corpus.scope import Scope
 from fastsum.io import Tweets
-from fastsum.methods.lines import MOST_LINES, Encoder, Question
 from fastsum.methods.outline import outline
+from fastsum.methods.question import Encoder, Question
+from fastsum.results.labels import Labels
 from fastsum.results.summary import Summary
 from fastsum.results.topics import Topics
 from fastsum.results.trend import Trend
 from fastsum.text.stop_words import StopWords, read_stop_words
-from fastsum.topic_model.settings import DEFAULTS
-
-# Whoever asks for topics gets them even from few posts, where a summary would pick posts one by one.
-_SETTINGS = DEFAULTS._replace(small_set=20, texts_a_line=4)
+from fastsum.topic_model.settings import MOST_LINES
 
 
 def _topic_count(k: int | None) -> int | None:
@@ -38,21 +36,33 @@ class _Asker:
         return _Asker, (None, self.stop_words, self.seed)  # an encoder may be a whole neural network
 
     def summary(self, scope: Scope, k: int) -> Summary:
-        return Request("digest", True, k, stop_words=self.stop_words, seed=self.seed).answer(scope)
+        return Request("digest", distinct=True, k=k, stop_words=self.stop_words, seed=self.seed).answer(scope)
 
     def topics(self, scope: Scope, k: int | None) -> Topics:
-        against = rest_of(scope, [None]) if self.contrast else None
-        asked: dict[str, Any] = {
-            "against": against,
-            "encoder": self.encoder,
-            "stop_words": self.stop_words,
-            "seed": self.seed,
-        }
-        found = outline(Question(scope, _topic_count(k), settings=_SETTINGS, **asked))
-        (lines,) = Request("digest", True, 1, contrast=self.contrast).results(scope, [None], [found], [*scope.notes])
-        corpus, trend = scope.corpus, Trend.of(scope, found.labels, len(lines))
-        asker = replace(self, contrast=False)
-        return Topics(lines, found.model, trend, corpus.timezone, corpus.origin, asker, scope.repeats, corpus)
+        question = Question(
+            scope,
+            k=_topic_count(k),
+            lists_topics=True,
+            against=rest_of(scope, [None]) if self.contrast else None,
+            encoder=self.encoder,
+            stop_words=self.stop_words,
+            seed=self.seed,
+        )
+        found = outline(question)
+        request = Request("digest", distinct=True, k=1, contrast=self.contrast)
+        (quotes,) = request.results(scope, [None], [found], list(scope.notes))
+        nearest = found.labeller.widen(scope, found.labels) if found.labeller else found.labels
+        return Topics(
+            _quotes=quotes,
+            _nearest=Labels.of(scope, nearest),
+            _labeller=found.labeller,
+            _trend=Trend.of(scope, found.labels, len(quotes)),
+            _zone=scope.corpus.timezone,
+            _origin=scope.corpus.origin,
+            _asker=replace(self, contrast=False),
+            _repeats=scope.repeats,
+            _corpus=scope.corpus,
+        )
 
 
 def topics(
@@ -65,11 +75,11 @@ def topics(
     seed: int = 0,
     **options: Unpack[Narrowing],
 ) -> Topics:
-    """Find what the posts are about, and give each post its topic.
+    """Find what the posts are about, write each subject down as a search, and give each post its topic.
 
     Args:
         tweets: A `Corpus`, or anything that `read` takes.
-        k: How many topics, at most 500. By default the posts decide.
+        k: Put the subjects in so many groups, at most 500. By default each subject is a topic.
         encoder: A function from a list of texts to a vector for each. It groups a sample, in place of word vectors.
         contrast: Find the topics that these posts have and the rest of the input does not.
         stop_words, seed: As for `summarize`.

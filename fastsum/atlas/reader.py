@@ -7,15 +7,19 @@ import numpy as np
 from fastsum._util.arrays import Array, Floats, Int64s
 from fastsum.atlas.census import Census, as_posts
 from fastsum.atlas.contents import Gist, Post, Range
-from fastsum.atlas.gists import describe
 from fastsum.corpus.sample import Sample, draw_samples
 from fastsum.text.form import Form
 from fastsum.text.stop_words import StopWords
+from fastsum.topic_model.key_words import Scorer, spell_key_words, term_factors
+from fastsum.topic_model.lexicon import Lexicon
+from fastsum.topic_model.quotes import Chooser, quote_merits
 from fastsum.topic_model.settings import DEFAULTS
-from fastsum.topic_model.terms import Lexicon, Terms
+from fastsum.topic_model.terms import Terms
 
 _ONE_IN, _TEXTS = 6, (20_000, 50_000)  # the sample has one post in so many, within these limits
 _FEWEST_TEXTS = 100  # of each of the shortest ranges
+_KEY_TERMS = 12
+_FEWEST_WITH_A_TERM = 3  # texts of a group, for the term to be a key word
 _USUAL_WORDS = 40  # the sample shrinks for longer posts, so that its word count stays about the same
 
 
@@ -55,11 +59,34 @@ class Reader:
         return shares
 
     def gists(
-        self, groups: Sequence[Int64s], quotes: int, shares: Floats, baselines: Array | None = None
+        self,
+        groups: Sequence[Int64s],
+        quotes: int,
+        *,
+        shares: Floats | None = None,
+        baselines: Int64s | None = None,
+        known_stems: Array | None = None,
     ) -> list[Gist]:
-        """As `describe`. Their posts come with `fetch`."""
-        found = describe(self.terms, groups, quotes, shares, baselines)
-        return [self.gist(words, places) for words, places in found]
+        """Return the key words and quotes of each group of texts. The quotes' posts come with `fetch`.
+
+        A group is compared with all texts, or else with its row `baselines` of `shares`. Its stem in `known_stems` is
+        no news, and so no key word.
+        """
+        terms = self.terms
+        scorer = Scorer.of(terms, terms.weights)
+        if shares is not None:
+            scorer = scorer._replace(shares=shares)
+        # A word that a large share of all posts have is one that they were collected by.
+        is_telling = self.shares()[: terms.width] < terms.settings.search_share
+        factors = term_factors(terms, is_telling)
+        key = scorer.best(groups, factors, _KEY_TERMS, min_texts=_FEWEST_WITH_A_TERM, baselines=baselines)
+        if known_stems is not None:
+            key = key.without(known_stems)
+        chosen = Chooser(terms, quotes).quote(groups, key, terms.qualities * quote_merits(terms), quotes, apart=True)
+        return [
+            self.gist(words, terms.sample.places[picks.rows].tolist())
+            for words, picks in zip(spell_key_words(terms, key), chosen, strict=True)
+        ]
 
     def gist(self, words: list[str], places: list[int]) -> Gist:
         self._wanted.append((gist := Gist(words), places))

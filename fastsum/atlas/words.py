@@ -9,7 +9,6 @@ from fastsum.atlas.reader import Reader
 from fastsum.kernels.rows import row_of_entries
 from fastsum.kernels.sparse import Csr
 from fastsum.results.axis import Axis
-from fastsum.topic_model.products import transposed
 from fastsum.topic_model.terms import Terms
 
 _POSTS_A_WORD, _FEWEST_WORDS, _MOST_WORDS = 150, 1000, 2000
@@ -45,21 +44,19 @@ def common_words(census: Census, reader: Reader, axis: Axis | None) -> list[Word
     """By falling count. Stop words and numbers are left out."""
     room = min(_MOST_WORDS, _MOST_COUNTS // (len(axis) if axis else 1))
     terms, most = reader.terms, min(room, max(_FEWEST_WORDS, census.total // _POSTS_A_WORD))
-    texts = transposed(terms.matrix, terms.count)
-    usage = terms.having(terms.sample.posts)[: terms.width] * ~terms.lexicon.numeric[terms.words[terms.spellings]]
+    texts = terms.postings
+    usage = terms.having(terms.sample.posts)[: terms.width] * ~terms.numeric
+    usage *= terms.lexicon.in_corpus[terms.words[terms.spellings]]  # no other word can be counted by its number
     usage *= np.diff(texts.indptr)[: terms.width] >= _FEWEST_TEXTS
     stems = np.argsort(-usage, kind="stable")[: min(most, np.count_nonzero(usage))]
     if not len(stems):
         return []
     forms = _forms(terms, stems)
     counts = _count(census, axis, [terms.lexicon.numbers[terms.words[own]] for own in forms])
-    groups = [
-        spread(texts.indices[texts.indptr[stem] : texts.indptr[stem + 1]].astype(np.int64), _TEXTS_READ)
-        for stem in stems.tolist()
-    ]
+    groups = [spread(terms.texts_with(stem).astype(np.int64), _TEXTS_READ) for stem in stems.tolist()]
     spelled = iter(terms.spell(np.concatenate(forms)).to_pylist())
     words = [
         Word([next(spelled) for _ in own], int(row.sum()), row[:-1], gist)
-        for own, row, gist in zip(forms, counts, reader.gists(groups, _QUOTES, reader.shares()), strict=True)
+        for own, row, gist in zip(forms, counts, reader.gists(groups, _QUOTES, known_stems=stems), strict=True)
     ]
     return sorted(words, key=lambda word: -word.count)

@@ -1,7 +1,7 @@
-"""Find many short sequences of words in one pass over posts, by the shift-and algorithm.
+"""Find any number of short sequences of words in one pass over posts.
 
-Each position of each phrase has a bit, and each word a mask of the positions that it can fill. Nearly all masks are
-empty, so the words are scanned as one array, eight at a time, and posts are looked at only where there is a hit.
+Each position of each phrase is a *slot*, and each word lists the slots that it can fill. Most words fill none, so the
+words are scanned as one array, eight at a time, and posts are looked at only where there is a hit.
 """
 
 from collections.abc import Sequence
@@ -10,63 +10,86 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsum._jit.decorators import kernel
-from fastsum._util.arrays import Array, Bools, Bytes, Int64s, read_only
+from fastsum._util.arrays import Array, Bools, Bytes, Int32s, Int64s, read_only
 from fastsum.corpus.hashing import frozen_tokens
 from fastsum.kernels.sparse import Tokens
 
-LONGEST_PHRASE = 62  # the bits of a whole number that can be shifted without touching its sign
+LONGEST_PHRASE = 62
+
+
+class Slots(NamedTuple):
+    entries: Int32s  # by word: its row of `by_word`, where row 0 is empty
+    by_word: Tokens  # each word's slots, falling
+    is_first: Bools  # by slot: whether it starts a phrase
+    ends: Int32s  # by slot: the phrase that it ends, or -1
 
 
 @kernel
-def scan_phrases(tokens: Tokens, wanted: Bytes, masks: Int64s, firsts: int, reached: Int64s) -> None:
-    """Set in `reached[post]`, which is zeros, the bit of each position up to which the post has a phrase.
+def scan_phrases(tokens: Tokens, slots: Slots, filled_at: Int64s, found: Bytes) -> None:
+    """Set a bit in row p of `found`, which is zeros, for each post that has phrase p.
 
-    `wanted` is 1 for each word whose mask is not 0, and `firsts` has the bit of each phrase's first position. Linear in
-    the words. Any number of threads, each with its own `reached`.
+    `filled_at` is -1s, and keeps for each slot the last place at which its phrase was matched up to it. Linear in the
+    words and the slots that they fill. Any number of threads, each with its own last two arrays.
     """
-    ids = tokens.ids[tokens.indptr[0] : tokens.indptr[-1]]
-    post, state, follows = 0, 0, -1
-    for start in range(0, len(ids), 8):
+    post = 0
+    for start in range(tokens.indptr[0], tokens.indptr[-1], 8):
         hits = 1
-        if start + 8 <= len(ids):
+        if start + 8 <= tokens.indptr[-1]:
             hits = 0
             for lane in range(8):
-                hits |= wanted[np.uint32(ids[np.uint64(start + lane)])]
-        for at in range(start, min(start + 8, len(ids)) if hits else start):
-            word = np.uint32(ids[np.uint64(at)])
-            if wanted[word]:
-                while tokens.indptr[np.uint64(post + 1)] <= tokens.indptr[0] + at:
-                    post, follows = post + 1, -1
-                state = ((state << 1 if at == follows else 0) | firsts) & masks[word]
-                reached[np.uint64(post)] |= state
-                follows = at + 1
+                hits |= slots.entries[np.uint32(tokens.ids[np.uint64(start + lane)])]
+        for at in range(start, min(start + 8, tokens.indptr[-1]) if hits else start):
+            entry = np.uint32(slots.entries[np.uint32(tokens.ids[np.uint64(at)])])
+            if not entry:
+                continue
+            while tokens.indptr[np.uint64(post + 1)] <= at:
+                post += 1
+            for listed in range(np.uint64(slots.by_word.indptr[entry]), np.uint64(slots.by_word.indptr[entry + 1])):
+                slot = np.uint32(slots.by_word.ids[listed])
+                if slots.is_first[slot] or (filled_at[slot - 1] == at - 1 and at > tokens.indptr[np.uint64(post)]):
+                    filled_at[slot] = at
+                    if slots.ends[slot] >= 0:
+                        found[np.uint32(slots.ends[slot]), np.uint64(post >> 3)] |= 128 >> (post & 7)
 
 
-class _Pack(NamedTuple):
-    wanted: Bytes
-    masks: Int64s
-    firsts: int
+class FoundPhrases(Sequence[Bools]):
+    """For each phrase, which posts have it. A flag takes one bit until it is asked for."""
+
+    def __init__(self, bits: Bytes, posts: int) -> None:
+        self._bits = bits
+        self._posts = posts
+
+    def __len__(self) -> int:
+        return len(self._bits)
+
+    def __getitem__(self, phrase: int) -> Bools:  # type: ignore[override]
+        return np.unpackbits(self._bits[phrase], count=self._posts).view(np.bool_)
 
 
 class Phrases:
     """Phrases, each a list of positions, and each position the numbers of the words that can fill it."""
 
     def __init__(self, words: int, phrases: Sequence[Sequence[Array]]) -> None:
-        self._packs, self._ends, used = list[_Pack](), list[tuple[int, int]](), LONGEST_PHRASE
-        for phrase in phrases:
-            if used + len(phrase) > LONGEST_PHRASE:
-                self._packs.append(_Pack(np.zeros(words, np.uint8), np.zeros(words, np.int64), used := 0))
-            wanted, masks, firsts = self._packs[-1]
-            self._packs[-1] = _Pack(wanted, masks, firsts | 1 << used)
-            for numbers in phrase:
-                wanted[numbers] = 1
-                masks[numbers] |= 1 << used
-                used += 1
-            self._ends.append((len(self._packs) - 1, 1 << used - 1))
+        self._count = len(phrases)
+        positions = [position for phrase in phrases for position in phrase]
+        stops = np.cumsum([0, *map(len, phrases)])
+        is_first = np.isin(np.arange(len(positions)), stops)
+        ends = np.full(len(positions), -1, np.int32)
+        ends[stops[1:] - 1] = np.arange(len(phrases))
 
-    def find(self, tokens: Tokens) -> list[Bools]:
-        """For each phrase, which posts have it."""
-        reached = np.zeros((len(self._packs), len(tokens.indptr) - 1), np.int64)
-        for (wanted, masks, firsts), out in zip(self._packs, reached, strict=True):
-            scan_phrases(frozen_tokens(tokens), read_only(wanted), read_only(masks), firsts, out)
-        return [reached[pack] & bit != 0 for pack, bit in self._ends]
+        fillers = np.concatenate([np.empty(0, np.int64), *positions])
+        slots = np.repeat(np.arange(len(positions), dtype=np.int32), list(map(len, positions)))
+        sought, sizes = np.unique(fillers, return_counts=True)
+        entries = np.zeros(words, np.int32)
+        entries[sought] = np.arange(1, len(sought) + 1)
+        by_word = Tokens(np.concatenate([[0, 0], np.cumsum(sizes)]), slots[np.lexsort((-slots, fillers))])
+        self._slots = Slots(entries, by_word, is_first, ends)
+
+    def find(self, tokens: Tokens) -> FoundPhrases:
+        posts = len(tokens.indptr) - 1
+        bits = np.zeros((self._count, (posts + 7) // 8), np.uint8)
+        if self._count:
+            entries, by_word, is_first, ends = self._slots
+            slots = Slots(read_only(entries), frozen_tokens(by_word), read_only(is_first), read_only(ends))
+            scan_phrases(frozen_tokens(tokens), slots, np.full(len(ends), -1), bits)
+        return FoundPhrases(bits, posts)

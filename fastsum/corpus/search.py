@@ -1,7 +1,7 @@
 """Which posts match a parsed search."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
 from typing import NamedTuple, TypeAlias
 
@@ -13,9 +13,11 @@ from fastsum._util.arrays import Bools, Int32s, Int64s
 from fastsum._util.errors import InputError
 from fastsum.corpus.accounts import account_columns, why_unknowable
 from fastsum.corpus.corpus import Corpus
+from fastsum.corpus.matches import Matches, find_matches
 from fastsum.corpus.operators import OPERATORS, RowTest, has_only_operators
-from fastsum.corpus.phrases import LONGEST_PHRASE, Phrases
-from fastsum.corpus.query import And, Not, Or, Query, Term, refusal
+from fastsum.corpus.phrases import LONGEST_PHRASE, FoundPhrases, Phrases
+from fastsum.corpus.query import And, Not, Or, Query, Term, parse, refusal
+from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
 from fastsum.corpus.word_forms import matching_words
 from fastsum.io.columns import Column, flags, numbers, strings
@@ -25,6 +27,7 @@ from fastsum.text.hashtags import find_tags
 from fastsum.text.symbols import LiteralFinder, has_symbols
 from fastsum.text.tokenizer import Tokenizer
 
+_PLAIN_WORDS = re.compile("[a-z]{2,}( [a-z]{2,})*")
 _TAG_SIGNS = re.compile("[#$@＃＠]")
 
 
@@ -33,8 +36,8 @@ class _Found(NamedTuple):
 
     shard: Shard
     rows: Int64s  # those that are tested
-    phrases: list[Bools]
-    tags: list[Bools]
+    phrases: FoundPhrases
+    tags: FoundPhrases | None
     accounts: dict[str, Int64s]  # by column: which of the names that are sought each post has, or -1
 
 
@@ -47,11 +50,15 @@ def _spelled(tokens: Int32s, words: pa.Array) -> list[str]:
 
 
 def _words(text: str) -> list[str]:
+    if _PLAIN_WORDS.fullmatch(text):  # a tokenizer takes long to set up, and a list of topics has hundreds of these
+        return text.split()
     tokenizer = Tokenizer()
     return _spelled(tokenizer.encode(strings([f" {text}"])).ids, tokenizer.words())  # so that RT is a word
 
 
 def _tags(text: str) -> list[str]:
+    if _PLAIN_WORDS.fullmatch(text):
+        return []
     tokens, names = find_tags(strings([f" {text}"]))
     return _spelled(tokens.ids, names)
 
@@ -103,7 +110,8 @@ def _has_phrase(number: int, found: _Found) -> Bools:
 
 
 def _has_tag(number: int, found: _Found) -> Bools:
-    return found.tags[number]
+    assert found.tags is not None
+    return found.tags[number][found.rows]
 
 
 def _has_account(column: str, number: int, found: _Found) -> Bools:
@@ -111,47 +119,57 @@ def _has_account(column: str, number: int, found: _Found) -> Bools:
 
 
 def _is_retweet(found: _Found) -> Bools:
-    return flags(found.shard.column("retweeted").is_valid())
+    return flags(found.shard.take("retweeted", found.rows).is_valid())
 
 
 def _has_emoji(finder: EmojiFinder, found: _Found) -> Bools:
-    return finder.find(found.shard.column("text"))
+    return finder.find(found.shard.take("text", found.rows))
 
 
 def _has_literal(finder: LiteralFinder, has_words: _Test, found: _Found) -> Bools:
     """Reading a text is slow, so only the posts that have the literal's words are read."""
     passed = has_words(found).copy()
     if passed.any():
-        candidates = found.shard.column("text").filter(passed)
+        candidates = found.shard.take("text", found.rows).filter(passed)
         passed[passed] = [finder.is_in(text or "") for text in candidates.to_pylist()]
     return passed
 
 
-class Search:
-    """Call it, on any thread, for a flag for each post of a shard. That of an index pickles."""
+class Searches:
+    """Any number of searches, which share one pass over a shard. Any thread may use it. That of an index pickles."""
 
-    def __init__(self, corpus: Corpus, text: str, query: Query) -> None:
+    def __init__(self, corpus: Corpus, texts: Sequence[str], *, needs_authors: bool = True) -> None:
+        """Without `needs_authors`, `from:` finds nothing in posts that name no authors, and is not refused."""
         self._corpus = corpus
-        self._text = text
+        self._needs_authors = needs_authors
         self._phrases: list[list[Int64s]] = []
         self.notes: list[str] = []  # what a reader should know about the operators' answers
         self._tags: dict[str, int] = {}
         self._accounts: dict[str, dict[str, int]] = {}
-        self._test = self._compile(query)
+        self._tests = []
+        for text in texts:
+            self._text = text
+            self._tests.append(self._compile(parse(text)))
         self._finder = Phrases(len(corpus.words), self._phrases)
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_corpus"}
 
-    def __call__(self, shard: Shard) -> Bools:
-        phrases = self._finder.find(shard.tokens) if self._phrases else []
-        tags = self._find_tags(shard) if self._tags else []
+    def find(self, shard: Shard, rows: Int64s) -> Iterator[Bools]:
+        """Yield, for each search, a flag for each of these rising rows."""
+        phrases = self._finder.find(shard.tokens_of(rows))
+        tags = self._find_tags(shard) if self._tags else None
         accounts = {
-            column: _places(_plain_names(shard.column(column)), names) for column, names in self._accounts.items()
+            column: _places(_plain_names(shard.take(column, rows)), names) for column, names in self._accounts.items()
         }
-        return self._test(_Found(shard, np.arange(len(shard)), phrases, tags, accounts))
+        found = _Found(shard, rows, phrases, tags, accounts)
+        return (test(found) for test in self._tests)
 
-    def _find_tags(self, shard: Shard) -> list[Bools]:
+    def finds_any(self, shard: Shard) -> Bools:
+        """Return, for each post of a shard, whether one of the searches finds it."""
+        return reduce(np.logical_or, self.find(shard, np.arange(len(shard))))
+
+    def _find_tags(self, shard: Shard) -> FoundPhrases:
         tokens, names = shard.tags()
         sought = _places(all_without_accents(names), self._tags)
         one_word_phrases = [[np.flatnonzero(sought == number)] for number in self._tags.values()]
@@ -174,7 +192,7 @@ class Search:
 
     def _account_term(self, term: Term) -> _Test:
         name_column = "user" if term.kind == "from" else "retweeted"
-        cause = why_unknowable(self._corpus.shards, name_column, term.text)
+        cause = why_unknowable(self._corpus.shards, name_column, term.text) if self._needs_authors else None
         if cause:
             raise refusal(self._text, term.place, cause)
         columns = account_columns(name_column, term.text)
@@ -244,3 +262,10 @@ class Search:
 
     def _emoji(self, run: str, *, exact: bool) -> _Test:
         return partial(_has_emoji, EmojiFinder(run, exact=exact))
+
+
+def find_all(scope: Scope, searches: Sequence[str]) -> list[Matches]:
+    """Return the posts that each search finds."""
+    if not searches:
+        return []
+    return find_matches(scope, Searches(scope.corpus, searches, needs_authors=False).find, len(searches))

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import Stemmer
 
-from fastsum._util.arrays import Int64s
+from fastsum._util.arrays import Array, Int64s
 from fastsum.corpus.corpus import Corpus
 from fastsum.io.columns import integers, numbers
 from fastsum.text.accents import all_without_accents, without_accents
@@ -25,6 +25,7 @@ _LANGUAGES = {
     "ARMENIAN": "hy",
     "TAMIL": "ta",
 }
+_LONGEST_START = 4
 _STRIPS_PREFIXES = {"ar", "fa", "ga", "id", "nl", "ta"}
 
 
@@ -49,7 +50,10 @@ def matching_words(
     language = None if exact else _stemmer_language(word, corpus)
     if language is None:
         return vocabulary.family(word).spellings(word)
-    return vocabulary.family(word, whole_script=language in _STRIPS_PREFIXES).forms(word, language)
+    family = vocabulary.family(word, whole_script=language in _STRIPS_PREFIXES)
+    if language == "en":  # its stemmer rewrites at most a stem's last two letters, so far fewer words need stemming
+        family = family.narrowed(Stemmer.Stemmer("en", 0).stemWord(without_accents(word))[:-2][:_LONGEST_START])
+    return family.forms(word, language)
 
 
 def _is_unspaced_character(word: str) -> bool:
@@ -95,11 +99,18 @@ class _Stems(NamedTuple):
 class _Family:
     """Words that start alike, so that all spellings and forms of one are among them."""
 
-    def __init__(self, words: pa.Array, members: Int64s) -> None:
+    def __init__(self, members: Int64s, written: pa.Array, plain: pa.Array) -> None:
         self._members = members
-        self._written = words.take(integers(members))
-        self._plain = all_without_accents(self._written)
+        self._written = written
+        self._plain = plain
         self._stems: dict[str, _Stems] = {}
+
+    def narrowed(self, start: str) -> "_Family":
+        """Return those of these words that start so, but for their accents."""
+        if len(start) <= 1:
+            return self
+        kept = pc.indices_nonzero(pc.starts_with(self._plain, start))
+        return _Family(self._members[np.asarray(kept)], self._written.take(kept), self._plain.take(kept))
 
     def starting_with(self, word: str) -> Int64s:
         return self._members[np.flatnonzero(numbers(pc.starts_with(self._written, word)))]
@@ -141,6 +152,7 @@ class _Vocabulary:
         initials = pc.utf8_slice_codeunits(words, 0, 1).dictionary_encode()
         self._letters: list[str] = initials.dictionary.to_pylist()
         self._initials = numbers(initials.indices)
+        self._names: dict[bool, Array] = {}  # of each letter: its script, or else its plain form
         self._families: dict[tuple[str, bool], _Family] = {}
 
     def family(self, word: str, *, whole_script: bool = False) -> _Family:
@@ -148,6 +160,10 @@ class _Vocabulary:
         name_of = _script if whole_script else _plain_initial
         name = name_of(word)
         if (name, whole_script) not in self._families:
-            is_alike = np.array([name_of(letter) == name for letter in self._letters], np.bool_)
-            self._families[name, whole_script] = _Family(self._words, np.flatnonzero(is_alike[self._initials]))
+            if whole_script not in self._names:
+                self._names[whole_script] = np.array(list(map(name_of, self._letters)), str)
+            is_alike = self._names[whole_script] == name
+            members = np.flatnonzero(is_alike[self._initials])
+            written = self._words.take(integers(members))
+            self._families[name, whole_script] = _Family(members, written, all_without_accents(written))
         return self._families[name, whole_script]

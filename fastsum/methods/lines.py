@@ -1,216 +1,272 @@
-"""The lines of one summary, from its sample: first a flood and viral posts, and then the topics of the rest."""
+"""From a survey to an outline: choose the lines, label the posts, and quote one for each line."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from fastsum._util.arrays import Array, Bools, Floats, Int32s, Int64s
-from fastsum._util.errors import InputError
-from fastsum._util.wording import counted
-from fastsum.corpus.sample import positions
-from fastsum.corpus.scope import Scope
-from fastsum.greedy.engine import Selection, joined, no_picks
-from fastsum.methods.digest import LEAST_GAIN, choose, completeness, pick_posts, preferred
+from fastsum._util.arrays import Array, Int32s, Int64s
+from fastsum._util.wording import counted, share
+from fastsum.corpus.matches import any_of, first_matches, no_labels
+from fastsum.corpus.sample import whole_version
+from fastsum.greedy.engine import Selection, no_picks
+from fastsum.methods.digest import pick_posts, preferred
 from fastsum.methods.job import NO_WORDS
-from fastsum.text.stop_words import StopWords
-from fastsum.topic_model.fit import Fit, fit_to_posts, fit_topics, usual_count
-from fastsum.topic_model.key_words import key_words
-from fastsum.topic_model.model import Model
-from fastsum.topic_model.products import own_dots, product
-from fastsum.topic_model.repetition import flood_accounts, line_size, viral_families
-from fastsum.topic_model.settings import DEFAULTS, Settings
-from fastsum.topic_model.terms import Terms
+from fastsum.methods.question import SINGLE_POST, Labeller, Line, Mention, Outline, Question, Remainder, count_labels
+from fastsum.methods.survey import VIRAL, Survey, distinctive_shares
+from fastsum.text.languages import LANGUAGE_NAMES
+from fastsum.topic_model.clustering import members_of
+from fastsum.topic_model.key_words import CANDIDATES, SHOWN, Scorer, spell_key_words, term_factors
+from fastsum.topic_model.nearest import group_subjects, nearest_topics, similar_posts
+from fastsum.topic_model.quotes import LEAST_GAIN, Chooser, quote_merits
+from fastsum.topic_model.settings import MOST_LINES
 
-Encoder: TypeAlias = Callable[[list[str]], ArrayLike]
-
-MOST_LINES = 500
-VIRAL = "Copies and near-copies of this post"
-_ENCODED_A_TOPIC, _LEAST_ENCODED = 100, 5000
-_DISTINCTIVE = 0.3  # the share of a repeated post's words that a contrast must find
-_PIVOT = 4
-
-
-@dataclass(frozen=True)
-class Question:
-    """Asks for `k` lines, or for `words` words. With neither, the posts decide."""
-
-    scope: Scope
-    k: int | None = None
-    words: int | None = None
-    weights: Floats | None = None  # by place: each post's worth as a pick
-    counts: Floats | None = None  # by place: how many posts each stands for
-    against: Scope | None = None  # these posts and the rest, for a contrast
-    encoder: Encoder | None = None
-    stop_words: StopWords = "auto"
-    seed: int = 0
-    settings: Settings = DEFAULTS
+_NEXT_SUBJECTS = 10
+_QUOTE_WORDS = 30  # the key words by which a quote is chosen
+_MAIN_SUBJECTS = 10
+_LARGE_SUBJECTS = 0.08  # the share of the posts that the main subjects need, not to be called small
+_MANY_POSTS = 1000
+_LANGUAGE_SHARE = 0.02
 
 
-class Outline(NamedTuple):
-    picks: Selection  # a quote for each line, as its place in the question's scope
-    words: list[list[str]]
-    remarks: list[str]
-    labels: Array  # each post's line, or -1
-    model: Model | None
-    has_topics: bool  # or else a line counts the posts that are similar to its pick
-    note: str = ""
+class _Quoted(NamedTuple):
+    """A line, before the posts are counted under it."""
 
-    def only(self, lines: Int64s) -> "Outline":
-        """These lines, in this order."""
-        numbers = np.full(len(self.words) + 1, -1, np.int32)
-        numbers[lines] = np.arange(len(lines))
-        return self._replace(
-            picks=Selection(self.picks.rows[lines], self.picks.gains[lines]),
-            words=[self.words[line] for line in lines],
-            remarks=[self.remarks[line] for line in lines],
-            labels=numbers.astype(np.int16)[self.labels],
-            model=self.model and self.model.renumbered(numbers),
-        )
+    text: int
+    gain: float
+    candidates: list[int]  # those that it joins, the main one first; none for a single post
 
 
-class Draft:
-    """`lines` has each sampled text's line. The first lines are those of repetition, which have `remarks`."""
-
-    def __init__(self, question: Question, terms: Terms, stress: Floats | None) -> None:
-        """`stress` is each stem's part in a contrast."""
-        self.question, self.terms, self.stress = question, terms, stress
-        self.factors, self.k = preferred(terms, question.weights), question.k
+class _Draft:
+    def __init__(self, question: Question, survey: Survey) -> None:
+        self.question = question
+        self.survey = survey
+        self.terms = survey.terms
+        self.posts = len(question.scope)
+        self.factors = preferred(self.terms, question.weights)
+        self.scorer = Scorer.of(self.terms, self.terms.votes)
+        self.k = question.k
         if question.words:
-            usual = terms.lengths.sum() / max(1, len(terms))
-            self.k = int(np.clip(question.words / (1.1 * usual + 1), 1, MOST_LINES))
-        self.lines, self.remarks = np.full(len(terms), -1, np.int32), list[str]()
-        self.flood, self.viral = np.empty(0, np.int64), np.empty(0, np.int64)
-        self.distinctive = np.ones(len(terms))
-        if stress is not None:
-            stressed = product(terms.matrix, np.pad(stress, (0, terms.count - terms.width))[:, None])
-            self.distinctive = stressed[:, 0] / terms.sizes.clip(1)
+            usual_length = self.terms.lengths.mean()
+            self.k = int(np.clip(question.words / (1.1 * usual_length + 1), 1, MOST_LINES))
+        self.sizes = [candidate.matches.total(question.counts) for candidate in survey.candidates]
 
-    def outline(self) -> Outline:
-        """Its `labels` are empty unless the sample has every text."""
-        terms, everyone = self.terms, self.terms.sample.everyone
-        if not terms.width:
-            labels = np.full(len(everyone.texts) if everyone else 0, -1)
-            return Outline(no_picks(), [], [], labels, None, False, NO_WORDS)
-        self._set_repetition_apart()
-        apart, rest = len(self.remarks), self.lines < 0
-        fit, picks = self._fit(rest)
-        count = apart + int(fit.topics.max()) + 1
-        self.lines[rest] = np.where(fit.labels < 0, -1, fit.labels + apart)[rest]
-        key = key_words(terms, self.lines, terms.votes, count, fit.salience)
-        quotes = self._quote(fit, key.scores, count if picks is None else apart)
-        quotes = quotes if picks is None else joined([quotes, picks])
+        everything = [[number] for number in range(len(self.sizes))]
+        labels = self.labels(everything)
+        self.on_no_subject = int(count_labels((labels >= 0).view(np.int8), 2, question.counts)[0])
+        self.text_labels: Int32s = labels[self.terms.sample.places].astype(np.int32)
+        """The first candidate that finds each text."""
+        usable = np.unique(self.text_labels[self.text_labels >= 0]).tolist()
+        self.repeated = [number for number in usable if survey.candidates[number].remark]
+        self.subjects = [number for number in usable if not survey.candidates[number].remark]
 
-        by_line = Selection(np.zeros(count, np.int64), np.zeros(count))
-        quoted = self.lines[quotes.rows].astype(np.int64)
-        by_line.rows[quoted], by_line.gains[quoted] = terms.sample.places[quotes.rows], quotes.gains
+    def labels(self, lines: list[list[int]]) -> Array:
+        """Give each post the line of the first candidate that finds it, of those that are on a line."""
+        line_of = dict(sorted((number, line) for line, numbers in enumerate(lines) for number in numbers))
+        matches = [self.survey.candidates[number].matches for number in line_of]
+        labels = first_matches(matches, list(line_of.values()), self.posts)
+        return labels.astype(no_labels(0, len(lines)).dtype, copy=False)
+
+    def _largest(self, numbers: list[int]) -> list[int]:
+        return sorted(numbers, key=lambda number: -self.sizes[number])
+
+    def main_subjects(self, k: int) -> list[list[int]]:
+        """Return the candidate for each line. Repetition takes the place of a subject that is smaller."""
+        return [[number] for number in self._largest(self.repeated + self.subjects[:k])[:k]]
+
+    def topics(self) -> list[list[int]]:
+        """Return the candidates for each line, where every subject is on one."""
+        if self.k is None:
+            return [[number] for number in self.repeated + self.subjects]
+        total = self.terms.sample.posts.sum()
+        repeated = [number for number in self._largest(self.repeated) if 4 * self.k * self.sizes[number] >= total]
+        repeated = repeated[: self.k - bool(self.subjects)]
+        numbers = np.full(len(self.sizes) + 1, -1, np.int32)
+        numbers[self.subjects] = np.arange(len(self.subjects))
+        groups = group_subjects(self.survey.fit, numbers[self.text_labels], len(self.subjects), self.k - len(repeated))
+        grouped = [self._largest([self.subjects[at] for at in group]) for group in members_of(groups)]
+        return [[number] for number in repeated] + grouped
+
+    def quote(self, chooser: Chooser, lines: list[list[int]]) -> list[_Quoted]:
+        """Quote, for each line, a post that it finds and that has many of its key words."""
+        terms = self.terms
+        texts_of = members_of(self.text_labels)
+        members = [np.concatenate([texts_of[number] for number in numbers]) for numbers in lines]
+        key = self.scorer.best(members, term_factors(terms)[: terms.width], _QUOTE_WORDS)
+        merits = quote_merits(terms)
+        if self.survey.fit.space is not None:
+            merits *= self.survey.fit.space.closeness(members).clip(LEAST_GAIN) ** terms.settings.closeness_power
+        for line, numbers in enumerate(lines):
+            if self.survey.candidates[numbers[0]].remark == VIRAL:  # its commonest version that is not cut off
+                versions = members[line]
+                is_cut = terms.sample.form.cut[versions]
+                merits[versions] = terms.sample.copies[versions] * np.where(is_cut, LEAST_GAIN / self.posts, 1)
+                key.scores[line] = 0
+        merits *= self.factors
         if self.question.words:
-            quoted = quoted[np.cumsum(terms.lengths[quotes.rows]) <= self.question.words]
-        remarks, note = self.remarks + [""] * (count - apart), "" if len(quoted) else self._cause()
-        if picks is None and count < (self.question.k or 0):
-            note = f"Only {counted(count - apart, 'topic')} can be told from chatter in these posts."
-        return Outline(by_line, key.words, remarks, self._labels(), self._model(fit), picks is None, note).only(quoted)
+            merits *= np.where(terms.lengths * len(lines) <= self.question.words, 1, LEAST_GAIN / terms.lengths)
+        return [
+            _Quoted(int(quote.rows[0]), float(quote.gains[0]), numbers)
+            for quote, numbers in zip(chooser.quote(members, key, merits), lines, strict=True)
+            if len(quote.rows)
+        ]
 
-    def _set_repetition_apart(self) -> None:
-        terms, sample, k = self.terms, self.terms.sample, self.k or usual_count(len(self.terms))
-        least, posts = line_size(terms, k), sample.posts * (self.distinctive > _DISTINCTIVE)
-        if len(flood := flood_accounts(terms, least)):
-            flooded = positions(sample.users, flood) >= 0
-            if posts[flooded].sum() >= least:
-                self.flood, self.lines[flooded] = flood, 0
-                self.remarks.append(f"A flood from {counted(len(flood), 'account')}")
-        self.viral = viral_families(terms, posts * (self.lines < 0), least)[: k - len(self.remarks)]
-        for leader in self.viral:
-            self.lines[(terms.families == leader) & (self.lines < 0)] = len(self.remarks)
-            self.remarks.append(VIRAL)
-
-    def _viral_lines(self) -> Int64s:
-        return np.arange(len(self.remarks) - len(self.viral), len(self.remarks))
-
-    def _viral_texts(self) -> Int64s:
-        return np.flatnonzero(np.isin(self.lines, self._viral_lines()))
-
-    def _fit(self, rest: Bools) -> tuple[Fit, Selection | None]:
-        """Topics, where each would have enough texts. Otherwise posts are picked one by one, and returned too."""
-        question, terms, k = self.question, self.terms, None if self.k is None else self.k - len(self.remarks)
-        weights = terms.weights * rest
-        quotable = (weights > 0) & (terms.lengths <= (question.words or np.inf))
-        if question.weights is not None and question.weights.any():
-            quotable &= question.weights[terms.sample.places] > 0
-        texts = int(np.count_nonzero(np.bincount(terms.families[quotable])))
-        is_enough = k != 0 and texts >= question.settings.small_set + question.settings.texts_a_line * (k or 0)
-        if is_enough and (fit := fit_topics(terms, weights, k, question.seed, self.stress, self._encoded(k))):
-            return fit, None
-        wanted, words = usual_count(texts) if k is None else k, None
-        if question.words:
-            wanted, words = MOST_LINES, question.words - int(terms.lengths[self.viral].sum())
-        factors = self.factors * rest * (self.distinctive > 0)
-        picks = pick_posts(
-            terms, factors, terms.votes * rest, wanted, per_word=words is not None, words=words, stress=self.stress
-        )
-        return fit_to_posts(terms, picks.rows, self.stress), picks
-
-    def _encoded(self, k: int | None) -> Array | None:
-        if self.question.encoder is None:
-            return None
-        places = self.terms.sample.places[: max(_LEAST_ENCODED, _ENCODED_A_TOPIC * (k or 0))]
-        vectors = np.asarray(self.question.encoder(self.question.scope.take(places, ["text"])["text"].to_pylist()))
-        is_table = vectors.ndim == 2 and len(vectors) == len(places) and vectors.dtype.kind in "fiu"
-        if not is_table or not np.isfinite(vectors).all():
-            raise InputError(
-                f"encoder must return a row of finite numbers for each of {len(places):,} texts, "
-                f"and returned {vectors.dtype} of shape {vectors.shape}"
-            )
-        return vectors
-
-    def _quote(self, fit: Fit, scores: Array, count: int) -> Selection:
-        """For each of the first `count` lines, a post with many of its key words that is near its meaning."""
-        if not count:
+    def single_posts(self, chooser: Chooser, quoted: list[_Quoted]) -> Selection:
+        """Pick posts one by one, for the lines or the words that the subjects leave."""
+        question = self.question
+        wanted = (MOST_LINES if question.words else self.k or 0) - len(quoted)
+        if question.lists_topics or wanted <= 0 or chooser.words < self.terms.lengths.min():
             return no_picks()
-        terms, question, lines, apart = self.terms, self.question, self.lines, len(self.remarks)
-        scores[terms.width :] = 0  # a phrase would favour the posts that repeat a formula
-        merits = (own_dots(terms.matrix, lines, scores) + LEAST_GAIN) / np.sqrt(terms.sizes + _PIVOT)
-        merits *= np.sqrt(completeness(terms)) * np.where(
-            lines < apart, 1, fit.closeness.clip(LEAST_GAIN) ** question.settings.closeness_power
+        factors = self.factors * (distinctive_shares(self.terms, self.survey.stress) > 0)
+        factors *= ~np.isin(self.text_labels, self.repeated)
+        return pick_posts(
+            self.terms,
+            chooser,
+            factors,
+            min(wanted, len(self.terms)),
+            per_word=bool(question.words),
+            quoted=np.array([line.text for line in quoted], np.int64),
+            stress=self.survey.stress,
         )
-        viral = self._viral_texts()
-        whole = ~terms.sample.form.cut[viral]  # the commonest version that is not cut off
-        merits[viral] = terms.sample.copies[viral] * np.where(whole, 1, LEAST_GAIN / len(question.scope))
-        merits *= self.factors * (lines >= 0) * (lines < count)
-        if question.words:
-            merits *= np.where(terms.lengths * count <= question.words, 1, LEAST_GAIN / terms.lengths)
-        return choose(terms, np.zeros(terms.count), merits, lines + 1, count, question.words)
 
-    def _labels(self) -> Int32s:
-        if (everyone := self.terms.sample.everyone) is None:
-            return np.empty(0, np.int32)
-        labels: Int32s = np.append(self.lines, np.int32(-1))[everyone.texts]
-        if len(self.flood):  # its line counts the accounts' own posts, and not those that others copied from them
-            labels[labels == 0] = -1
-            labels[positions(everyone.users, self.flood) >= 0] = 0
-        return labels
+    def add_similar(self, labels: Array, picks: Int64s, first_line: int) -> None:
+        """Count each post that is on no line under the single post that it is similar to, if there is one."""
+        nearest, text_labels = similar_posts(self.terms, picks)
+        everyone = self.terms.sample.everyone
+        similar = np.append(text_labels, -1)[everyone.texts] if everyone else nearest.label(self.question.scope)
+        is_added = (labels < 0) & (similar >= 0)
+        labels[is_added] = similar[is_added].astype(labels.dtype) + first_line
 
-    def _cause(self) -> str:
-        if self.stress is not None and not self.stress.any():
-            return "These posts use no word clearly more than the rest do."
-        return f"No post fits in {self.question.words} words." if self.question.words else NO_WORDS
+    def places(self, quoted: list[_Quoted], labels: Array) -> Int64s:
+        """Return the place of each quote. Where only a cut-off version was drawn, the whole post is looked for."""
+        sample = self.terms.sample
+        places = sample.places[[line.text for line in quoted]]
+        if sample.everyone or self.question.words:
+            return places
+        for number, line in enumerate(quoted):
+            if sample.form.cut[line.text]:
+                whole = whole_version(self.question.scope, int(places[number]))
+                has_search = any(self.survey.candidates[at].search for at in line.candidates)
+                if whole not in places and (labels[whole] == number or not has_search):
+                    places[number] = whole
+        return places
 
-    def _model(self, fit: Fit) -> Model:
-        terms, apart, none = self.terms, len(self.remarks), np.int32(-1)
-        hashes, wordy = terms.lexicon.hashes[terms.words], ~terms.lexicon.numeric[terms.words]
-        rows, versions = np.append(fit.columns[: terms.width], none)[terms.stem_of], self._viral_texts()
-        leaders = (terms.tokens.ids[slice(*terms.tokens.indptr[text : text + 2])] for text in self.viral)
-        return Model(
-            table=fit.table,
-            least=fit.least,
-            words=hashes[rows >= 0],
-            rows=np.append(rows[rows >= 0], none),
-            lines=np.where(fit.topics < 0, none, fit.topics + apart),
-            viral_words=[hashes[words[wordy[words]]] for words in leaders],
-            viral_texts=terms.sample.hashes[versions],
-            viral_lines=np.concatenate([self._viral_lines(), self.lines[versions], [none]]).astype(np.int32),
-            flood=self.flood,
-            flood_line=0 if len(self.flood) else -1,
+    def _mention(self, number: int) -> Mention:
+        candidate = self.survey.candidates[number]
+        return Mention(candidate.words, candidate.search, self.sizes[number])
+
+    def lines(self, quoted: list[_Quoted], labels: Array) -> list[Line]:
+        terms = self.terms
+        counts = count_labels(labels, len(quoted), self.question.counts).tolist()
+        has_subjects = any(line.candidates for line in quoted)
+        unnamed = [
+            number
+            for number, line in enumerate(quoted)
+            if not line.candidates or self.survey.candidates[line.candidates[0]].remark
+        ]
+        texts_of = members_of(labels[terms.sample.places])
+        members = [np.union1d([quoted[at].text], texts_of[at] if at < len(texts_of) else []) for at in unnamed]
+        factors = term_factors(terms, 1.0 if self.survey.stress is None else self.survey.stress)
+        best = self.scorer.best([texts.astype(np.int64) for texts in members], factors, CANDIDATES, min_texts=1)
+        words = dict(zip(unnamed, spell_key_words(terms, best), strict=True))
+
+        lines = []
+        for number, (count, line) in enumerate(zip(counts, quoted, strict=True)):
+            if not line.candidates:
+                lines.append(Line(count, count, words[number], remark=SINGLE_POST if has_subjects else ""))
+            elif len(line.candidates) == 1:
+                _, search, key_words, remark, _ = self.survey.candidates[line.candidates[0]]
+                lines.append(Line(count, self.sizes[line.candidates[0]], words.get(number, key_words), search, remark))
+            else:
+                lines.append(self._grouped_line(count, line.candidates))
+        return lines
+
+    def _grouped_line(self, count: int, numbers: list[int]) -> Line:
+        subjects = [self.survey.candidates[number] for number in numbers]
+        matches = any_of([subject.matches for subject in subjects], self.posts).total(self.question.counts)
+        words = [subject.words[turn] for turn in range(SHOWN) for subject in subjects if turn < len(subject.words)]
+        search = " OR ".join(subject.search for subject in subjects)
+        return Line(
+            count, matches, list(dict.fromkeys(words))[:SHOWN], search, subjects=list(map(self._mention, numbers))
         )
+
+    def remainder(self, quoted: list[_Quoted]) -> Remainder:
+        shown = {number for line in quoted for number in line.candidates}
+        left = [number for number in self.subjects if number not in shown]
+        following = self._largest(left[: min(len(quoted), _NEXT_SUBJECTS)])
+        return Remainder(list(map(self._mention, following)), len(left), self.on_no_subject, self._caveat())
+
+    def labeller(self, quoted: list[_Quoted]) -> Labeller:
+        candidates = self.survey.candidates
+        topics = np.full(len(candidates) + 1, -1, np.int32)
+        for number, line in enumerate(quoted):
+            topics[line.candidates] = number
+        subject_topics = topics.copy()
+        subject_topics[self.repeated] = -1
+        nearest = nearest_topics(self.terms, self.survey.fit, subject_topics[self.text_labels], len(quoted))
+        searches = [candidate.search for candidate in candidates if candidate.search]
+        return Labeller(self.survey.viral, searches, topics[:-1].tolist(), nearest)
+
+    def notes(self, quoted: list[_Quoted]) -> list[str]:
+        question = self.question
+        stress = self.survey.stress
+        if stress is not None and not stress.any():
+            return ["These posts use no word clearly more than the rest do."]
+        if not quoted and not question.lists_topics:
+            return [f"No post fits in {question.words} words." if question.words else NO_WORDS]
+        notes = []
+        if question.lists_topics and not quoted:
+            notes.append("No subject holds up in these posts: too few of them have words in common.")
+        elif question.lists_topics and len(quoted) < (self.k or 0):
+            notes.append(f"Only {counted(len(self.subjects), 'subject')} can be told apart in these posts.")
+        return [*notes, self._caveat()] if self._caveat() else notes
+
+    def _caveat(self) -> str:
+        total = self.terms.sample.posts.sum()
+        main = self.repeated + self.subjects[:_MAIN_SUBJECTS]
+        are_small = sum(self.sizes[number] for number in main) < _LARGE_SUBJECTS * total
+        if are_small and total >= _MANY_POSTS and self.survey.stress is None:
+            return f"These posts have no large subjects.{self._languages()}"
+        return ""
+
+    def _languages(self) -> str:
+        """Return a sentence on the languages of the posts, or nothing if they have only one."""
+        posts = np.bincount(self.terms.languages + 1, self.terms.sample.posts)
+        total = round(posts.sum())
+        codes = self.terms.lexicon.languages.codes
+        common = [at for at in np.argsort(-posts[1:], kind="stable") if posts[at + 1] >= _LANGUAGE_SHARE * total]
+        if len(common) < 2:
+            return ""
+        listed = ", ".join(f"{LANGUAGE_NAMES[codes[at]]} {share(round(posts[at + 1]), total)}" for at in common)
+        return f" Their main languages, by estimate: {listed}."
+
+
+def draft_outline(question: Question, survey: Survey) -> Outline:
+    """Return the lines, by falling number of matches."""
+    if not survey.terms.width:
+        return Outline(no_picks(), [], no_labels(len(question.scope), 0), [NO_WORDS])
+    draft = _Draft(question, survey)
+    chosen = draft.topics() if question.lists_topics else draft.main_subjects(draft.k or 0)
+    chooser = Chooser(survey.terms, draft.k or len(chosen), question.words)
+    quoted = draft.quote(chooser, chosen)
+    singles = draft.single_posts(chooser, quoted)
+    quoted += [_Quoted(text, gain, []) for text, gain in zip(*(part.tolist() for part in singles), strict=True)]
+
+    labels = draft.labels([line.candidates for line in quoted])
+    if len(singles.rows):
+        draft.add_similar(labels, singles.rows, first_line=len(quoted) - len(singles.rows))
+    places = draft.places(quoted, labels)
+    labels[places] = np.arange(len(quoted))
+    lines = draft.lines(quoted, labels)
+
+    order = sorted(range(len(lines)), key=lambda at: lines[at].rank)
+    numbers = no_labels(len(lines) + 1, len(lines))
+    numbers[order] = np.arange(len(lines))
+    quoted = [quoted[at] for at in order]
+    return Outline(
+        picks=Selection(places[order], np.array([line.gain for line in quoted])),
+        lines=[lines[at] for at in order],
+        labels=numbers[labels],
+        notes=draft.notes(quoted),
+        remainder=draft.remainder(quoted),
+        labeller=draft.labeller(quoted) if question.lists_topics else None,
+    )

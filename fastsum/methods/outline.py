@@ -1,98 +1,130 @@
-"""Outline posts, or groups of them: draw samples, draft each one's lines, and count all posts under those."""
+"""Answer a question about some posts, or about groups of them: draw samples, survey each, and draft its lines."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
 
-from fastsum._util.arrays import Floats, Int64s
+from fastsum._util.arrays import Int64s
 from fastsum._util.blas import serial_blas
 from fastsum._util.parallel import map_jobs
-from fastsum.corpus.sample import Sample, draw_samples, whole_version
+from fastsum.corpus.sample import draw_samples
 from fastsum.corpus.scope import Scope, post_lengths
 from fastsum.corpus.shard import Shard
 from fastsum.methods.digest import LARGEST_SAMPLE
-from fastsum.methods.lines import Draft, Outline, Question
+from fastsum.methods.lines import draft_outline
+from fastsum.methods.question import Outline, Question
+from fastsum.methods.survey import Candidate, Survey, subjects_by_group, survey
+from fastsum.text.stop_words import read_stop_words
 from fastsum.topic_model.contrast import Usage, excess
-from fastsum.topic_model.terms import Lexicon, Terms
+from fastsum.topic_model.lexicon import Lexicon
+from fastsum.topic_model.terms import Terms
 
-_ALONE = 32  # up to this many groups each have their own stop words and stems; more share them, which is far quicker
+_FEW_GROUPS = 32  # up to this many each have their own stop words, stems and subjects; more share those of all posts
+_TEXTS_TO_QUOTE = 1500  # are drawn of a group whose subjects are known
 _POSTS_AT_ONCE = 1 << 20
-_WORDS_A_LINE = 20
 
 
 def _word_count(shard: Shard, rows: Int64s) -> int:
     return int(post_lengths(shard, rows).sum())
 
 
-def outline(question: Question) -> Outline:
-    """The lines, by falling count."""
-    return outline_groups(question, [None])[0]
+def _sample_size(question: Question) -> int:
+    """Return how many texts to draw, which is fewer of long posts."""
+    settings = question.settings
+    usual_length = sum(question.scope.map(_word_count)) / max(1, len(question.scope))
+    size = int(settings.max_texts * settings.long_post / max(settings.long_post, usual_length))
+    return max(size, settings.min_sample)
 
 
-def outline_groups(question: Question, groups: Sequence[Int64s | None]) -> list[Outline]:
-    """An outline for each group of rising places. None is all posts."""
-    settings, outlines = question.settings, list[Outline]()
-    lines = question.k or (question.words // _WORDS_A_LINE if question.words else settings.most_texts)
-    size, words = min(settings.texts_a_topic * lines, settings.most_texts), sum(question.scope.map(_word_count))
-    size = max(settings.least_texts, min(size, size * settings.long_post * len(question.scope) // max(1, words)))
-    passed = np.cumsum([len(question.scope if group is None else group) for group in groups])
-    runs = np.arange(len(groups)) if len(groups) <= _ALONE else passed // _POSTS_AT_ONCE
-    with serial_blas():
-        for run in np.split(np.arange(len(groups)), np.flatnonzero(np.diff(runs)) + 1) if groups else ():
-            outlines += _outline_run(question, [groups[at] for at in run], size)
-    return outlines
+def _surveyors(
+    question: Question,
+    groups: Sequence[Int64s | None],
+    size: int,
+    subjects_of: Callable[[Int64s], list[Candidate]] | None = None,
+) -> Callable[[int], Survey]:
+    """Draw a sample of each group, and return a function that any thread may call to survey the nth."""
 
+    def survey_group(number: int) -> Survey:
+        group = groups[number]
+        sample = samples[number]
+        if group is not None:
+            sample = sample._replace(places=np.searchsorted(group, sample.places))
+        asked = question.only(group)
+        terms = Terms(sample, lexicon, starts[number], question.settings)
+        stress = None if whole is None or not terms.width else excess(terms, Usage.of(asked.scope, lexicon), whole)
+        return survey(asked, terms, stress, None if subjects_of is None or group is None else subjects_of(group))
 
-def _outline_run(question: Question, groups: list[Int64s | None], size: int) -> list[Outline]:
-    def stress(at: int, terms: Terms) -> Floats | None:
-        if whole is None:
-            return None
-        own = usages[at].having[terms.lexicon_stems] if at in usages else terms.having(terms.sample.posts)
-        return excess(terms, own[: terms.width], len(scopes[at]), whole)
-
-    def draft(at: int) -> Outline:
-        terms = Terms(samples[at], lexicon, starts[at], question.settings)
-        return Draft(question, terms, stress(at, terms)).outline()
-
-    scopes = [question.scope if group is None else question.scope.only(group) for group in groups]
     samples = draw_samples(question.scope, groups, size, question.seed, question.weights, question.counts)
     lexicon = Lexicon(question.scope, samples, question.stop_words)
     starts = list(accumulate((len(sample.places) for sample in samples), initial=0))
     whole = None if question.against is None else Usage.of(question.against, lexicon)
-    usages = {at: Usage.of(scopes[at], lexicon) for at, sample in enumerate(samples) if whole and not sample.everyone}
-
-    outlines = []
-    for group, scope, sample, found in zip(
-        groups, scopes, samples, map_jobs(draft, range(len(groups)), "Groups"), strict=True
-    ):
-        is_short = not found.has_topics and len(found.words) < (question.k or 0) and whole is None
-        if not sample.everyone and is_short and size < LARGEST_SAMPLE:  # nearly all texts drawn were near-copies
-            outlines += _outline_run(question, [group], min(8 * size, LARGEST_SAMPLE))
-            continue
-        found = found if sample.everyone else _counted(found, scope, sample, group, keep_quotes=bool(question.words))
-        outlines.append(
-            _largest_first(
-                found, question.counts if group is None or question.counts is None else question.counts[group]
-            )
-        )
-    return outlines
+    return survey_group
 
 
-def _counted(found: Outline, scope: Scope, sample: Sample, group: Int64s | None, *, keep_quotes: bool) -> Outline:
-    """Label all the posts of a group that was sampled, and quote a post whole if only a cut-off version was drawn."""
-    labels = found.model.label(scope) if found.model else np.full(len(scope), -1, np.int16)
-    own = found.picks.rows.copy() if group is None else np.searchsorted(group, found.picks.rows)
-    for line in () if keep_quotes else np.flatnonzero(np.isin(found.picks.rows, sample.places[sample.form.cut])):
-        if (whole := whole_version(scope, int(own[line]))) not in own:
-            own[line] = whole
-    labels[own] = np.arange(len(own))
-    return found._replace(picks=found.picks._replace(rows=own if group is None else group[own]), labels=labels)
+def _survey_all(question: Question) -> Survey:
+    """Survey all the question's posts. A corpus keeps the latest survey of all its posts, for further questions."""
+    corpus = question.scope.corpus
+    options = (question.weights, question.counts, question.against, question.encoder)
+    if any(option is not None for option in options) or question.scope.chosen is not Scope.whole(corpus).chosen:
+        return _surveyors(question, [None], _sample_size(question))(0)
+    stop_words = repr(read_stop_words(question.stop_words)), isinstance(question.stop_words, str)
+    key = stop_words, question.seed, question.settings
+    kept = corpus.memo("survey", dict[Hashable, Survey])
+    found = kept.get(key)
+    if found is None:
+        kept.clear()
+        found = kept[key] = _surveyors(question, [None], _sample_size(question))(0)
+    return found
 
 
-def _largest_first(found: Outline, counts: Floats | None) -> Outline:
-    sizes = np.zeros(len(found.words) + 1)
-    for start in range(0, len(found.labels), _POSTS_AT_ONCE):  # bincount widens what it is given
-        part = slice(start, start + _POSTS_AT_ONCE)
-        sizes += np.bincount(found.labels[part] + 1, None if counts is None else counts[part], len(sizes))
-    return found.only(np.argsort(-sizes[1:], kind="stable")[: np.count_nonzero(sizes[1:])])
+def _completed(question: Question, found: Survey) -> Outline:
+    """Draft the lines, and draw again if nearly all the texts drawn were near-copies, so that they gave too few."""
+    drafted = draft_outline(question, found)
+    size = len(found.terms)
+    is_bound_to_k = not question.lists_topics and question.against is None
+    while is_bound_to_k and len(drafted.lines) < (question.k or 0):
+        if found.terms.sample.everyone or size >= LARGEST_SAMPLE:
+            break
+        size = min(8 * size, LARGEST_SAMPLE)
+        found = _surveyors(question, [None], size)(0)
+        drafted = draft_outline(question, found)
+    return drafted
+
+
+def outline(question: Question) -> Outline:
+    """Return the lines about all the question's posts."""
+    question = replace(question, settings=question.settings.for_lines(question.k))
+    with serial_blas():
+        return _completed(question, _survey_all(question))
+
+
+def _runs(groups: Sequence[Int64s]) -> Iterator[Sequence[Int64s]]:
+    """Cut the groups into runs of about as many posts as are sampled at once."""
+    runs = np.cumsum([len(group) for group in groups]) // _POSTS_AT_ONCE
+    for run in np.split(np.arange(len(groups)), np.flatnonzero(np.diff(runs)) + 1):
+        yield groups[run[0] : run[-1] + 1]
+
+
+def _outline_run(
+    question: Question, groups: Sequence[Int64s], subjects_of: Callable[[Int64s], list[Candidate]] | None
+) -> list[Outline]:
+    def outline_group(number: int) -> Outline:
+        return _completed(question.only(groups[number]), survey_group(number))
+
+    size = question.settings.min_sample if subjects_of is None else max(_TEXTS_TO_QUOTE, 3 * (question.k or 0))
+    survey_group = _surveyors(question, groups, size, subjects_of)
+    return map_jobs(outline_group, range(len(groups)), "Groups")
+
+
+def outline_groups(question: Question, groups: Sequence[Int64s | None]) -> list[Outline]:
+    """Return an outline for each group of rising places, or of all for None. Its places count within the group."""
+    if len(groups) <= _FEW_GROUPS:
+        return [outline(question.only(group)) for group in groups]
+    with serial_blas():
+        subjects_of = None
+        if question.against is None:  # a contrast is of what all posts do not have
+            subjects_of = subjects_by_group(_survey_all(replace(question, weights=None)), len(question.scope))
+        runs = _runs([group for group in groups if group is not None])
+        return [found for run in runs for found in _outline_run(question, run, subjects_of)]

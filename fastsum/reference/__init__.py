@@ -1,7 +1,6 @@
 """fastsum's algorithms in plain Python, for tests and for other people's benchmarks."""
 
 from fastsum.reference import (
-    atlas,
     campaigns,
     delimited,
     digest,
@@ -21,7 +20,6 @@ from fastsum.reference import (
 )
 
 __all__ = [
-    "atlas",
     "campaigns",
     "delimited",
     "digest",

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from itertools import accumulate, combinations, permutations
+from itertools import accumulate, combinations, combinations_with_replacement, permutations
 
 Vector = Sequence[float]
 
@@ -43,18 +43,32 @@ def seeds(vectors: Sequence[Vector], weights: Vector, draws: Sequence[Vector]) -
     return chosen
 
 
-def merge(sums: Sequence[Vector], count: int, least_cosine: float) -> list[list[int]]:
-    """Merge clusters down to `count`, each time the two of least ‖a‖ + ‖b‖ − ‖a + b‖ among those that are related."""
+def merge(sums: Sequence[Vector], count: int) -> list[list[int]]:
+    """Merge clusters down to `count`, each time the two of least ‖a‖ + ‖b‖ − ‖a + b‖."""
 
     def length(members: list[int]) -> float:
         return math.hypot(*map(sum, zip(*(sums[member] for member in members), strict=True)))
 
-    def are_related(a: list[int], b: list[int]) -> bool:
-        return length(a + b) ** 2 - length(a) ** 2 - length(b) ** 2 >= 2 * least_cosine * length(a) * length(b)
-
     clusters = [[at] for at in range(len(sums))]
-    while len(clusters) > count and (pairs := [pair for pair in combinations(clusters, 2) if are_related(*pair)]):
-        a, b = min(pairs, key=lambda pair: sum(map(length, pair)) - length(pair[0] + pair[1]))
+    while len(clusters) > count:
+        a, b = min(combinations(clusters, 2), key=lambda pair: sum(map(length, pair)) - length(pair[0] + pair[1]))
+        a += b
+        clusters.remove(b)
+    return [sorted(cluster) for cluster in clusters]
+
+
+def average_linkage(likeness: Sequence[Vector], sizes: Vector, min_likeness: float) -> list[list[int]]:
+    """Merge the two clusters whose parts are most alike on average, by size, while that is over `min_likeness`."""
+
+    def mean_likeness(pair: tuple[list[int], list[int]]) -> float:
+        total = sum(likeness[a][b] * sizes[a] * sizes[b] for a in pair[0] for b in pair[1])
+        return total / math.prod(sum(sizes[part] for part in cluster) for cluster in pair)
+
+    clusters = [[at] for at in range(len(sizes))]
+    while len(clusters) > 1:
+        a, b = max(combinations(clusters, 2), key=mean_likeness)
+        if mean_likeness((a, b)) <= min_likeness:
+            break
         a += b
         clusters.remove(b)
     return [sorted(cluster) for cluster in clusters]
@@ -67,9 +81,33 @@ def scores(post: Collection[int], values: Sequence[Vector], weights: Vector, off
     return [sum(values[word][topic] for word in set(post)) / length - offset for topic, offset in enumerate(offsets)]
 
 
-def key_scores(having: Vector, size: float, shares: Vector, salience: Vector) -> list[float]:
-    """salience · p · ln(p / q) for each term that a share p of a topic's posts have, if the share q of all is lower."""
-    return [
-        factor * weight / size * math.log(weight / size / q) if weight > 1.001 * q * size > 0 else 0.0
-        for weight, q, factor in zip(having, shares, salience, strict=True)
-    ]
+def key_scores(
+    posts: Sequence[Collection[int]], weights: Vector, shares: Vector, factors: Vector, min_posts: int
+) -> dict[int, float]:
+    """Return factor · (p · ln(p / q) − p + q) for each term whose share p of the posts is above its usual share q."""
+    found = {}
+    for term, (usual, factor) in enumerate(zip(shares, factors, strict=False)):
+        having = [weight for post, weight in zip(posts, weights, strict=True) if term in post]
+        if len(having) >= min_posts and factor and sum(having) > 1.001 * usual * sum(weights) > 0:
+            share = sum(having) / sum(weights)
+            found[term] = factor * (share * math.log(share / usual) - share + usual)
+    return found
+
+
+def clauses(
+    posts: Sequence[Collection[int]], gains: Vector, preferences: Mapping[int, float], min_gain: float, most: int
+) -> list[set[int]]:
+    """Choose, each time, the one or two of the preferred terms whose newly found posts gain most in all."""
+
+    def gain(clause: set[int]) -> float:
+        found = (at for at, post in enumerate(posts) if clause <= set(post))
+        total = sum(gains[at] for at in found if not any(earlier <= set(posts[at]) for earlier in chosen))
+        return total * (preferences[min(clause)] if len(clause) == 1 else 1)
+
+    chosen: list[set[int]] = []
+    while len(chosen) < most:
+        best = max(map(set, combinations_with_replacement(preferences, 2)), key=gain)
+        if gain(best) <= min_gain:
+            break
+        chosen.append(best)
+    return chosen

@@ -21,6 +21,7 @@ class Row(NamedTuple):
     text: str
     aside: str = ""  # under the text
     heading: str = ""  # above it
+    parts: "Sequence[Row]" = ()  # rows that follow without a gap
 
 
 class View(NamedTuple):
@@ -31,6 +32,21 @@ class View(NamedTuple):
 
     def lines(self) -> list[Row]:
         return [*self.rows, self.remainder] if self.remainder else self.rows
+
+    def all_rows(self) -> list[Row]:
+        return [row for line in self.lines() for row in (line, *line.parts)]
+
+
+def _wrapped(row: Row, widths: list[int], console: "Console") -> Iterator["Text"]:
+    from rich.text import Text
+
+    margin = "".join(f"{figure:>{width}}  " for figure, width in zip(row.figures, widths, strict=True))
+    pieces = [(readable(row.heading), "bold"), (readable(row.text, _LONGEST_POST), ""), (readable(row.aside), "dim")]
+    body = Text("\n").join(Text(text, style) for text, style in pieces if text)
+    for line in body.wrap(console, max(20, console.width - len(margin)), overflow="fold"):
+        line.rstrip()
+        yield Text.assemble((margin, "cyan"), line)
+        margin = " " * len(margin)
 
 
 class Shown(ABC):
@@ -56,21 +72,14 @@ class Shown(ABC):
         yield Text(self._title(view), "bold")
         yield from (Text(line, "cyan") for line in self._banner(console.width))
         widths = [
-            max(map(len, column)) for column in zip(view.header, *(r.figures for r in view.lines()), strict=False)
+            max(map(len, column)) for column in zip(view.header, *(r.figures for r in view.all_rows()), strict=False)
         ]
-        for number, row in enumerate(view.lines()):
+        for number, line in enumerate(view.lines()):
             yield Text()
             if number == 0:
                 yield Text("  ".join(map(str.rjust, view.header, [*widths, 0])), "dim")
-            margin = "".join(f"{figure:>{width}}  " for figure, width in zip(row.figures, widths, strict=True))
-            heading = row.heading and readable(row.heading) + "\n"
-            body = Text.assemble(
-                (heading, "bold"), readable(row.text, _LONGEST_POST), (row.aside and "\n" + readable(row.aside), "dim")
-            )
-            for line in body.wrap(console, max(20, console.width - len(margin)), overflow="fold"):
-                line.rstrip()
-                yield Text.assemble((margin, "cyan"), line)
-                margin = " " * len(margin)
+            for row in (line, *line.parts):
+                yield from _wrapped(row, widths, console)
 
     def __rich_console__(self, console: "Console", options: object) -> Iterator["Text"]:
         return self._lines(console, len(self))
@@ -92,7 +101,7 @@ class Shown(ABC):
 
         view = self._view(_SHOWN)
         head = line("th", view.header[:-1], view.header[-1])
-        body = "".join(line("td", row.figures, words(row)) for row in view.lines())
+        body = "".join(line("td", row.figures, words(row)) for row in view.all_rows())
         # The classes keep MathJax from reading the text between two dollar signs as a formula.
         return (
             f'<table class="tex2jax_ignore mathjax_ignore"><caption style="text-align:left">'

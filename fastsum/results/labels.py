@@ -38,9 +38,3 @@ class Labels:
     def rows(self, label: int) -> Int64s:
         places = np.flatnonzero(self._values == label)
         return places if self._rows is None else self._rows[places]
-
-    def counts(self, labels: int) -> Int64s:
-        counts = np.zeros(labels + 1, np.int64)
-        for start in range(0, len(self._values), 1 << 20):  # bincount widens what it is given
-            counts += np.bincount(self._values[start : start + (1 << 20)] + np.int64(1), minlength=labels + 1)
-        return counts[1:]

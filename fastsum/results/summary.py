@@ -1,10 +1,10 @@
 """The result of `summarize`, `subset` and `Stream.summary`."""
 
 import os
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,20 +15,19 @@ from fastsum._util.errors import InputError
 from fastsum._util.wording import counted, share, span
 from fastsum.io import Origin, write_posts
 from fastsum.io.columns import integers
+from fastsum.methods.question import Line, Mention, Remainder
 from fastsum.results.display import Row, Shown, View
 from fastsum.results.labels import Labels
 
-SIMILAR, ON_TOPIC = "similar to this one", "on this topic"
+_NAME_WORDS = 3
 
 
 class Tally(NamedTuple):
     """The posts under each pick."""
 
-    counts: Int64s
-    labels: Labels | None  # None for a stream, which does not keep its posts
-    words: list[list[str]]
-    relation: str = SIMILAR  # of the posts to their pick, in a reader's words
-    remarks: Sequence[str] = ()  # for each pick: what its posts are instead, or nothing
+    lines: list[Line]
+    labels: Labels | None = None  # None for a stream, which does not keep its posts
+    remainder: Remainder = Remainder()
 
 
 @dataclass(eq=False, repr=False)
@@ -74,9 +73,19 @@ class Summary(Shown):
         return [text or "" for text in self._posts["text"].to_pylist()]
 
     @property
+    def searches(self) -> list[str]:
+        """Each line's search, for `about=`; "" where a line is no search, such as the copies of one post."""
+        return [line.search for line in self._tallied.lines]
+
+    @property
+    def matches(self) -> Int64s:
+        """How many posts each line finds, which is the number that is printed. A post may match several searches."""
+        return np.array([line.matches for line in self._tallied.lines], np.int64)
+
+    @property
     def counts(self) -> Int64s:
-        """How many posts are under each pick, itself included."""
-        return self._tallied.counts
+        """How many posts `assign` puts under each pick, itself included."""
+        return np.array([line.labelled for line in self._tallied.lines], np.int64)
 
     @property
     def unassigned(self) -> int:
@@ -86,12 +95,17 @@ class Summary(Shown):
     @property
     def words(self) -> list[list[str]]:
         """A few key words or phrases for each pick."""
-        return self._tallied.words
+        return [line.words for line in self._tallied.lines]
 
     @property
     def remarks(self) -> list[str]:
-        """For each pick: "" for a topic, or that its posts are copies of it, or a flood from a few accounts."""
-        return list(self._tallied.remarks) or [""] * len(self)
+        """For each pick: "" for a subject, or that its posts are copies, a flood, or only similar to it."""
+        return [line.remark for line in self._tallied.lines]
+
+    @property
+    def next_subjects(self) -> list[Mention]:
+        """The `words`, `search` and `matches` of the few subjects that come after those with a line."""
+        return list(self._tallied.remainder.subjects)
 
     def assign(self) -> Int32s:
         """For every input row, the position in `rows` of the pick that it is counted under, or -1."""
@@ -102,12 +116,20 @@ class Summary(Shown):
         return labels.by_row()
 
     def to_arrow(self) -> pa.Table:
-        """The picks with their columns, and their `row`, `score`, `count`, `words` and `remark`."""
+        """The picks with their columns, and `row`, `score`, `count`, `words`, `remark`, `search` and `matches`."""
+        added = {
+            "row": pa.array(self.rows),
+            "score": pa.array(self.scores),
+            "count": pa.array(self.counts),
+            "words": pa.array(self.words, pa.list_(pa.string())),
+            "remark": pa.array(self.remarks, pa.string()),
+            "search": pa.array(self.searches, pa.string()),
+            "matches": pa.array(self.matches),
+        }
         table = self._posts
-        for name, values in (("row", self.rows), ("score", self.scores), ("count", self.counts)):
-            table = table.append_column(name, pa.array(values))
-        table = table.append_column("words", pa.array(self.words, pa.list_(pa.string())))
-        return table.append_column("remark", pa.array(self.remarks, pa.string()))
+        for name, values in added.items():
+            table = table.append_column(name, values)
+        return table
 
     def write(self, path: str | os.PathLike[str], format: str | None = None, *, exact: bool = False) -> None:
         """Write the picked records whole, in input order, as Parquet, CSV or JSON Lines by the extension.
@@ -123,20 +145,43 @@ class Summary(Shown):
         title = f"{len(self):,} of {counted(self.total, 'post')}{self.description}{span(self.since, self.until)}"
         return tally_view(f"{title}, by {self.method}", self.texts[:most], self._tallied, self.total, self.estimated)
 
+    def _banner(self, width: int) -> list[str]:
+        return textwrap.wrap(self._tallied.remainder.caveat, width)
+
+
+def topic_name(words: list[str]) -> str:
+    return ", ".join(words[:_NAME_WORDS])
+
 
 def tally_view(title: str, texts: Sequence[str], tally: Tally, total: int, estimated: bool = False) -> View:
-    """A line for each of the first picks, and the remainder."""
+    """Return a row for each of the first picks, and one for the remainder."""
 
     def figures(count: int) -> tuple[str, ...]:
         return share(count, total), f"~{count:,}" if estimated else f"{count:,}"
 
-    rows = [
-        Row(figures(count), text, heading=remark or ", ".join(words))
-        for text, count, words, remark in zip(
-            texts, tally.counts.tolist(), tally.words, tally.remarks or repeat(""), strict=False
+    def row(text: str, line: Line) -> Row:
+        if line.subjects:  # no one post speaks for them all
+            parts = [
+                Row(figures(posts), ", ".join(words), f"Search: {search}") for words, search, posts in line.subjects
+            ]
+            return Row(figures(line.matches), "", heading=f"{len(parts)} subjects", parts=parts)
+        aside = f"Search: {line.search}" if line.search else ""
+        return Row(figures(line.matches), text, aside, heading=line.remark or ", ".join(line.words))
+
+    rows = [row(text, line) for text, line in zip(texts, tally.lines, strict=False)]
+    are_single = all(line.is_single for line in tally.lines)
+    relation = "similar to this one" if are_single else "on this subject"
+    header = ("share", "posts", f"{relation} (estimated)" if estimated else relation)
+    rest = max(0, total - sum(line.labelled for line in tally.lines))
+    if not rest or not rows:
+        return View(title, header, rows)
+
+    following, subject_count, on_no_subject, _ = tally.remainder
+    text = "Similar to none of these" if are_single else "On none of these subjects"
+    if following:
+        text += (
+            f". Of all posts, {share(on_no_subject, total)} are chatter or on rare subjects. The others here are on "
+            f"{counted(subject_count, 'further subject')}, such as:"
         )
-    ]
-    rest = max(0, total - int(tally.counts.sum()))
-    others = "On none of these topics" if tally.relation == ON_TOPIC else "Similar to none of these"
-    remainder = Row(figures(rest), others) if rest and rows else None
-    return View(title, ("share", "posts", tally.relation + " (estimated)" * estimated), rows, remainder)
+    parts = [Row(figures(subject.matches), topic_name(subject.words)) for subject in following]
+    return View(title, header, rows, Row(figures(rest), text, parts=parts))

@@ -8,7 +8,7 @@ from typing import Any, Protocol, Unpack
 import numpy as np
 import pyarrow as pa
 
-from fastsum._util.arguments import SECOND, to_datetime, whole_number
+from fastsum._util.arguments import SECOND, to_datetime, true_or_false, whole_number
 from fastsum._util.arrays import Int32s, Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.wording import counted, span
@@ -18,13 +18,15 @@ from fastsum.corpus.rereading import read_like
 from fastsum.corpus.scope import Scope
 from fastsum.io import Origin, ReadOptions, Tweets
 from fastsum.io.schema import no_times
+from fastsum.methods.question import Labeller
 from fastsum.results.chart import topics_figure
-from fastsum.results.display import Shown, View
-from fastsum.results.summary import Summary, tally_view
+from fastsum.results.display import Row, Shown, View
+from fastsum.results.labels import Labels
+from fastsum.results.summary import Summary, tally_view, topic_name
 from fastsum.results.trend import Trend, check_period
-from fastsum.topic_model.model import Model
 
 _SPARKLINE = 14
+_SUBJECT = pa.struct({"words": pa.list_(pa.string()), "search": pa.string(), "matches": pa.int64()})
 
 
 class Asker(Protocol):
@@ -40,7 +42,8 @@ class Topics(Shown):
     """Topics, largest first, numbered from 0. It pickles, and needs its input for `summary`, `zoom` and `write`."""
 
     _quotes: Summary
-    _model: Model | None
+    _nearest: Labels
+    _labeller: Labeller | None
     _trend: Trend
     _zone: tzinfo
     _origin: Origin
@@ -66,8 +69,18 @@ class Topics(Shown):
 
     @property
     def counts(self) -> Int64s:
-        """How many posts are on each topic."""
+        """How many posts `assign` gives each topic."""
         return self._quotes.counts
+
+    @property
+    def searches(self) -> list[str]:
+        """Each topic's search, which joins those of its subjects; "" for the copies of one post."""
+        return self._quotes.searches
+
+    @property
+    def matches(self) -> Int64s:
+        """How many posts each search finds. A post may match several."""
+        return self._quotes.matches
 
     @property
     def words(self) -> list[list[str]]:
@@ -84,16 +97,33 @@ class Topics(Shown):
         return self._quotes
 
     def to_arrow(self) -> pa.Table:
-        """A row a topic: `topic`, `count`, `words`, its best post's `text` and `row`, and a `remark` on repetition."""
-        lines = self._quotes.to_arrow()
-        return lines.select(["count", "words", "text", "row", "remark"]).add_column(0, "topic", [np.arange(len(self))])
+        """Return a row for each topic.
 
-    def assign(self, tweets: Tweets = None, **options: Unpack[ReadOptions]) -> Int32s:
-        """The topic of each input row, or of each of some new posts; -1 for none. The keywords are those of `read`."""
+        It has `topic`, `count`, `words`, its best post's `text` and `row`, a `remark` on repetition, its `name`, its
+        `search`, the number of `matches`, and its `subjects`, each with `words`, `search` and `matches`.
+        """
+        lines = self._quotes._tallied.lines
+        names = [topic_name(line.words) or line.remark for line in lines]
+        subjects = [[subject._asdict() for subject in line.mentions()] for line in lines]
+        table = self._quotes.to_arrow().select(["count", "words", "text", "row", "remark", "search", "matches"])
+        table = table.add_column(0, "topic", [np.arange(len(self))])
+        table = table.add_column(6, "name", pa.array(names, pa.string()))
+        return table.append_column("subjects", pa.array(subjects, pa.list_(_SUBJECT)))
+
+    def assign(self, tweets: Tweets = None, *, nearest: bool = False, **options: Unpack[ReadOptions]) -> Int32s:
+        """Return a topic whose search finds each input row, or each of some new posts; -1 for none.
+
+        With `nearest`, a post that no search finds gets the topic that it is most like, unless it is chatter. Other
+        keywords are those of `read`.
+        """
+        nearest = true_or_false("nearest", nearest)
         if tweets is None:
-            return self._quotes.assign()
+            return self._nearest.by_row() if nearest else self._quotes.assign()
         scope = Scope(read_like(tweets, self._origin, options))
-        return (self._model.label(scope) if self._model else np.full(len(scope), -1)).astype(np.int32)
+        if self._labeller is None:
+            return np.full(len(scope), -1, np.int32)
+        labels = self._labeller.label(scope)
+        return (self._labeller.widen(scope, labels) if nearest else labels).astype(np.int32)
 
     def over_time(self, period: str = "day") -> pa.Table:
         """Each topic's `count` and `share` in each "hour", "day", "week", "month", "quarter" or "year"."""
@@ -106,7 +136,7 @@ class Topics(Shown):
         if whole_number("topic", topic, 0) >= len(self):
             raise InputError(f"there is no topic {topic}: there are {len(self)}, numbered from 0")
         lines, rows = self._quotes, np.flatnonzero(self.assign() == topic)
-        named = f"{lines.description} on {', '.join(self.words[topic][:3]) or f'topic {topic}'}"
+        named = f"{lines.description} on {topic_name(self.words[topic]) or f'topic {topic}'}"
         if self._corpus is None:
             self._corpus = Corpus.reopen(self._origin)
         return Scope(self._corpus, rows, lines.since, lines.until, description=named, repeats=self._repeats)
@@ -133,20 +163,23 @@ class Topics(Shown):
         return first, last
 
     def _view(self, most: int) -> View:
+        def widened(row: Row, number: str = "", trend: str = "") -> Row:
+            figures = (number, *row.figures, trend) if is_dated else (number, *row.figures)
+            return row._replace(figures=figures, parts=[widened(part) for part in row.parts])
+
         lines = self._quotes
         title = f"{counted(len(self), 'topic')} in {counted(self.total, 'post')}{lines.description}"
         view = tally_view(title + span(lines.since, lines.until), lines.texts[:most], lines._tallied, self.total)
-        sparklines, dated = self._trend.sparklines(len(self), _SPARKLINE), bool(len(self._trend.minutes))
-        rows = [
-            row._replace(figures=(str(at), *row.figures, *[sparklines[at]] * dated)) for at, row in enumerate(view.rows)
-        ]
-        rest = view.remainder and view.remainder._replace(figures=("", *view.remainder.figures, *[""] * dated))
-        return View(view.title, ("", "share", "posts", *["trend"] * dated, view.header[-1]), rows, rest)
+        is_dated = bool(len(self._trend.minutes))
+        sparklines = self._trend.sparklines(len(self), _SPARKLINE)
+        rows = [widened(row, str(at), sparklines[at]) for at, row in enumerate(view.rows)]
+        figures = widened(Row(view.header[:-1], ""), trend="trend").figures
+        return View(view.title, (*figures, view.header[-1]), rows, view.remainder and widened(view.remainder))
 
     def _banner(self, width: int) -> list[str]:
-        return [f"A trend is the topic's share of the posts{span(*self._times())}."] * bool(
-            len(self._trend.minutes) and len(self)
-        )
+        if not len(self._trend.minutes) or not len(self):
+            return []
+        return [f"A trend is the topic's share of the posts{span(*self._times())}."]
 
     def _repr_html_(self) -> str:
         return topics_figure(self._trend, self.words, self._zone) + super()._repr_html_()

@@ -11,5 +11,8 @@ _NAMES = """
 LANGUAGE_CODES = {spelling: pair[:2] for pair in _NAMES.split() for spelling in pair.split(":")}
 """The code for each code and English name."""
 
+LANGUAGE_NAMES = {pair[:2]: pair[3:].title() for pair in _NAMES.split()}
+"""The English name for each code."""
+
 EVERYDAY_CODES = frozenset({"el", "et", "eu", "ha", "he", "hi", "id", "it", "la", "no", "so", "st"})
 """The codes that, in a list of stop words, are more likely to be meant as words."""

@@ -125,29 +125,75 @@ def _winners(votes: Array) -> tuple[Int64s, Array]:
     return winners, votes[np.arange(len(votes)), winners]
 
 
+class Ballot:
+    """The votes of some posts for their languages. A post casts one for each language that lists one of its words."""
+
+    def __init__(self, posts: Tokens, entries: Int32s, listed: Bools) -> None:
+        """`entries` gives each word's row in `listed`, or -1."""
+        entry = entries.take(posts.ids)
+        pairs = distinct(np.compress(entry >= 0, row_of_entries(posts.indptr) << 32 | entry))
+        is_first = np.diff(pairs >> 32, prepend=-1) > 0
+        self.voters: Int64s = pairs[is_first] >> 32
+        """The posts that have a listed word."""
+        self._voter_of_pair = np.cumsum(is_first) - 1
+        self._entry_of_pair = pairs & 0xFFFFFFFF
+        self._listed = listed
+        packed = listed.astype(np.int16).view(np.int64)  # four languages are added at once
+        self._votes = np.add.reduceat(packed.take(self._entry_of_pair, 0), np.flatnonzero(is_first)).view(np.int16)
+        winners, most = _winners(self._votes)
+        self.wins: Int64s = np.bincount(winners[most >= 3], minlength=listed.shape[1])
+        """How many posts each language wins by three or more of its words."""
+
+    def languages(self, present: Bools) -> Int64s:
+        """Return each voter's language among those present, or -1 if none has two of its votes."""
+        winners, most = _winners(self._votes[:, present])
+        return np.where(most >= 2, np.flatnonzero(present)[winners], -1)
+
+    def native_uses(self, present: Bools) -> Int64s:
+        """Return, for each row of `listed`, how many posts have the word and are in a language that lists it."""
+        languages = self.languages(present)[self._voter_of_pair]
+        is_native = self._listed[self._entry_of_pair, languages] & (languages >= 0)
+        return np.bincount(self._entry_of_pair[is_native], minlength=len(self._listed))
+
+    def uses(self) -> Int64s:
+        """Return, for each row of `listed`, how many posts have the word."""
+        return np.bincount(self._entry_of_pair, minlength=len(self._listed))
+
+
 def _vote(sample: Tokens, entries: Int32s, listed: Bools) -> tuple[Bools, int]:
     """Return which of the listed words to drop, and the main language. `entries` gives each word's row in `listed`.
 
     A language is present if it wins 1 post in 200, by three or more of its words. Its word is dropped if a third of
     the posts that have the word are in such a language: `die` goes from German posts, and stays among English ones.
     """
-    entry = entries.take(sample.ids)
-    pairs = distinct(np.compress(entry >= 0, row_of_entries(sample.indptr) << 32 | entry))
-    post, entry = pairs >> 32, pairs & 0xFFFFFFFF
-    if not len(post):
+    ballot = Ballot(sample, entries, listed)
+    if not len(ballot.voters):
         return np.zeros(len(listed), np.bool_), 0
-    is_first = np.diff(post, prepend=-1) > 0
-    packed = listed.astype(np.int16).view(np.int64)  # four languages are added at once
-    votes = np.add.reduceat(packed.take(entry, 0), np.flatnonzero(is_first)).view(np.int16)
-    winner, most = _winners(votes)
-    wins = np.bincount(winner[most >= 3], minlength=listed.shape[1])
-    present = wins * 200 >= len(sample.indptr) - 1
+    posts = len(sample.indptr) - 1
+    present = ballot.wins * 200 >= posts
     present[0] = True
-    post, (winner, most) = np.cumsum(is_first) - 1, _winners(votes[:, present])
-    at_home = listed[entry, np.flatnonzero(present)[winner[post]]] & (most >= 2)[post]
-    usual = 3 * np.bincount(entry[at_home], minlength=len(listed)) >= np.bincount(entry, minlength=len(listed))
-    main = int(wins.argmax()) if 5 * wins.max() >= len(sample.indptr) - 1 else 0
-    return listed[:, main] | (usual & listed[:, present].any(axis=1)), main
+    is_usually_native = 3 * ballot.native_uses(present) >= ballot.uses()
+    main = int(ballot.wins.argmax()) if 5 * ballot.wins.max() >= posts else 0
+    return listed[:, main] | (is_usually_native & listed[:, present].any(axis=1)), main
+
+
+class ListedWords(NamedTuple):
+    """Those of some words that are on a language's list of stop words."""
+
+    languages: list[str]
+    known: Int64s  # their numbers
+    entries: Int32s  # for each of all the words: its position in `known`, or -1
+    listed: Bools  # by entry and language
+    numbers: Int32s  # for each of all the words: its number in the lists, or -1
+
+    @classmethod
+    def among(cls, words: pa.Array, candidates: Bools) -> "ListedWords":
+        lists = _lists()
+        found = lists.words.find(words)
+        known = np.flatnonzero((found >= 0) & candidates)
+        entries = np.full(len(words), -1, np.int32)
+        entries[known] = np.arange(len(known))
+        return cls(lists.languages, known, entries, lists.listed[found[known]], found)
 
 
 class StopChoice(NamedTuple):
@@ -197,22 +243,18 @@ def find_stop_words(tokens: Tokens, words: pa.Array, stop_words: StopWords = "au
     `stop_words` is "auto", a language, a list of these and of words, or None for none. Single characters are always
     left out, but for Han ones. `tokens` may be a sample of the posts that `words` came from.
     """
-    lists, choice = _lists(), read_stop_words(stop_words)
+    choice = read_stop_words(stop_words)
     size, first = _sizes(words)
     single = (size == first) & ~_matches(words, (size == first) & (first >= 3), r"\p{Han}")
-    entries = lists.words.find(words)
-    known = np.flatnonzero((entries >= 0) & ~single)
-    listed = lists.listed[entries[known]]
-    rows = np.full(len(words), -1, np.int32)
-    rows[known] = np.arange(len(known))
-    dropped, main = _vote(_sample(tokens, size, entries), rows, listed)
+    languages, known, entries, listed, numbers = ListedWords.among(words, ~single)
+    dropped, main = _vote(_sample(tokens, size, numbers), entries, listed)
 
     stop, codes = single, [*choice.languages, *(_ALWAYS if choice.is_auto else ())]
-    stop[known] |= listed[:, [lists.languages.index(code) for code in codes]].any(axis=1)
+    stop[known] |= listed[:, [languages.index(code) for code in codes]].any(axis=1)
     if choice.is_auto:
         stop |= _grammar_pairs(words, np.flatnonzero((first == 3) & ((size == 3) | (size == 6))))
         stop[known] |= dropped
     if choice.words:
         stop |= pc.is_in(words, pa.array(choice.words, pa.large_string())).to_numpy(zero_copy_only=False)
     # In a list, "uk" may well be a word, which must not change how English posts are stemmed.
-    return stop, choice.languages[0] if choice.languages and isinstance(stop_words, str) else lists.languages[main]
+    return stop, choice.languages[0] if choice.languages and isinstance(stop_words, str) else languages[main]

@@ -1,16 +1,17 @@
 """Spherical k-means on dense vectors, and the merging of clusters into fewer."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
-from fastsum._jit.decorators import kernel, step
+from fastsum._jit.decorators import kernel
 from fastsum._util.arrays import Array, Floats, Int32s, Int64s
 from fastsum.kernels.sparse import Csr
 from fastsum.topic_model.products import floats, product, transposed, unit_rows, with_values
 
-_TRIALS, _POSTS_A_SEED, _JUMP = 3, 24, 2.5
-_UNRELATED = 1e300  # as a loss
+_TRIALS = 3
+_POSTS_A_SEED = 24
 
 
 @kernel
@@ -62,68 +63,69 @@ def k_means(vectors: Array, weights: Array, count: int, rounds: int, rng: np.ran
     return labels
 
 
-@step
-def _loss(gram: Floats, a: int, b: int, least_cosine: float) -> float:
-    if gram[a, b] < least_cosine * np.sqrt(gram[a, a] * gram[b, b]):
-        return _UNRELATED
-    return float(
-        np.sqrt(gram[a, a]) + np.sqrt(gram[b, b]) - np.sqrt(max(gram[a, a] + gram[b, b] + 2 * gram[a, b], 0.0))
-    )
+def members_of(labels: Array) -> list[Int64s]:
+    """Return the rising positions that have each label from 0 up."""
+    order = np.argsort(labels.astype(np.int16 if labels.max(initial=0) < 1 << 15 else np.int32), kind="stable")
+    ends = np.cumsum(np.bincount(labels + np.int64(1), minlength=1)).tolist()
+    return [order[start:stop] for start, stop in pairwise(ends)]
 
 
-@kernel
-def merge_clusters(gram: Floats, least_cosine: float, scratch: Floats, pairs: Int64s, losses: Floats) -> None:
-    """Merge `len(pairs)` times the two clusters that lose least: ‖a‖ + ‖b‖ − ‖a + b‖ for their summed vectors.
+def _agglomerate(likeness: Array, merge: Callable[[int, int], Array], min_likeness: float, count: int) -> Int32s:
+    """Merge the two most alike clusters, down to `count` or `min_likeness`. Return the number that each ends with.
 
-    Two whose cosine is under `least_cosine` lose `_UNRELATED`. `gram` has the sums' products, and is spoilt. The second
-    of a pair joins the first, which is the lower, and the lowest pair wins a tie. `scratch` is shaped like `gram`.
-    Cubic in the clusters. One thread.
+    `merge(kept, gone)` returns the likeness of the merged cluster to each other one. `likeness` is spoilt.
     """
-    count = len(gram)
-    for a in range(count):
-        for b in range(a + 1, count):
-            scratch[a, b] = _loss(gram, a, b, least_cosine)
-    for turn in range(len(pairs)):
-        kept, gone, least = 0, 0, np.inf
-        for a in range(count):
-            for b in range(a + 1, count):
-                if scratch[a, b] < least:
-                    kept, gone, least = a, b, scratch[a, b]
-        pairs[turn, 0], pairs[turn, 1], losses[turn] = kept, gone, least
-        square = max(gram[kept, kept] + gram[gone, gone] + 2 * gram[kept, gone], 0.0)
-        for other in range(count):
-            gram[kept, other] = gram[other, kept] = gram[kept, other] + gram[gone, other]
-            scratch[min(other, gone), max(other, gone)] = np.inf
-        gram[kept, kept] = square
-        for other in range(count):
-            a, b = min(other, kept), max(other, kept)
-            if a < b and scratch[a, b] < np.inf:
-                scratch[a, b] = _loss(gram, a, b, least_cosine)
+    roots = np.arange(len(likeness))
+    np.fill_diagonal(likeness, -np.inf)
+    bounds = likeness.max(axis=1, initial=-np.inf)  # no value of a row is higher
+    left = len(roots)
+    while left > count and bounds.max() > min_likeness:
+        first = int(bounds.argmax())
+        second = int(likeness[first].argmax())
+        if likeness[first, second] < bounds[first]:
+            bounds[first] = likeness[first, second]
+            continue
+        kept, gone = sorted((first, second))
+        roots[roots == gone] = kept
+        merged = np.where(roots == np.arange(len(roots)), merge(kept, gone), -np.inf)
+        merged[kept] = -np.inf
+        likeness[kept] = likeness[:, kept] = merged
+        likeness[gone] = likeness[:, gone] = -np.inf
+        np.maximum(bounds, likeness[kept], out=bounds)
+        bounds[kept] = likeness[kept].max()
+        left -= 1
+    return np.unique(roots, return_inverse=True)[1].astype(np.int32)
 
 
-class Tree(NamedTuple):
-    """The merges that leave one cluster of all, in order."""
+def average_linkage(likeness: Array, sizes: Array, min_likeness: float) -> Int32s:
+    """Merge clusters while the mean likeness of two, weighted by their parts' sizes, is over `min_likeness`."""
+    likeness = likeness.astype(np.float64)
+    sizes = sizes + 1e-9
 
-    pairs: Int64s
-    losses: Floats
+    def merge(kept: int, gone: int) -> Array:
+        total = sizes[kept] * likeness[kept] + sizes[gone] * likeness[gone]
+        sizes[kept] += sizes[gone]
+        return np.asarray(total / sizes[kept])
 
-    @classmethod
-    def of(cls, gram: Array, least_cosine: float = -2.0) -> "Tree":
-        gram = gram.astype(np.float64)
-        tree = cls(np.empty((len(gram) - 1, 2), np.int64), np.empty(len(gram) - 1))
-        merge_clusters(gram, least_cosine, np.empty_like(gram), *tree)
-        return tree
+    return _agglomerate(likeness, merge, min_likeness, count=1)
 
-    def cut(self, count: int) -> Int32s:
-        """Each cluster's number among the `count` that are left at that point, or among more if those are unrelated."""
-        roots, related = np.arange(len(self.pairs) + 1), np.append(self.losses, _UNRELATED).argmax()
-        for kept, gone in self.pairs[: np.clip(len(roots) - count, 0, related)][::-1].tolist():
-            roots[gone] = roots[kept]
-        return (np.cumsum(roots == np.arange(len(roots)), dtype=np.int32) - np.int32(1))[roots]
 
-    def natural_count(self, usual: int) -> int:
-        """The most clusters whose next merge loses far more than the one before it, or else `usual`."""
-        losses = self.losses[::-1][: 2 * usual].copy()  # the nth leaves n + 1 clusters
-        losses[:1] /= _JUMP  # the vectors are centred, so the last two clusters are opposite whatever they hold
-        jumps = np.flatnonzero(losses[:-1] > _JUMP * losses[1:])
-        return int(jumps[-1]) + 2 if len(jumps) else usual
+def merge_down(gram: Array, count: int) -> Int32s:
+    """Merge clusters down to `count`, each time the two that lose least: ‖a‖ + ‖b‖ − ‖a + b‖ for their summed vectors.
+
+    `gram` has the products of those sums.
+    """
+    gram = gram.astype(np.float64)
+
+    def likeness(cluster: int) -> Array:
+        squares = gram.diagonal().clip(0)
+        together = (squares + squares[cluster] + 2 * gram[cluster]).clip(0)
+        return np.asarray(np.sqrt(together) - (np.sqrt(squares) + np.sqrt(squares[cluster])))
+
+    def merge(kept: int, gone: int) -> Array:
+        gram[kept] += gram[gone]
+        gram[:, kept] += gram[:, gone]
+        return likeness(kept)
+
+    table = np.array([likeness(cluster) for cluster in range(len(gram))]).reshape(gram.shape)
+    return _agglomerate(table, merge, -np.inf, count)

@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsum._util.arrays import Array, Floats, Int32s, Int64s
+from fastsum._util.arrays import Array, Bools, Floats, Int32s, Int64s
 from fastsum.corpus.counts import count_matrix
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
-from fastsum.topic_model.terms import Lexicon, Terms
+from fastsum.topic_model.lexicon import Lexicon
+from fastsum.topic_model.terms import Terms
 
-_LEAST_RATIO, _EVIDENCE = 1.5, 3
+_MIN_RATIO = 1.5
+_EVIDENCE = 3  # the log-likelihood ratio over different texts at which a stem counts by half
+_FALSE_DISCOVERIES = 0.05
 
 
 def _count(stems: Int32s, width: int, shard: Shard, rows: Int64s) -> Int64s:
@@ -24,19 +27,39 @@ class Usage(NamedTuple):
 
     @classmethod
     def of(cls, scope: Scope, lexicon: Lexicon) -> "Usage":
-        stems, width = np.full(len(scope.corpus.words), -1, np.int32), lexicon.stems.max(initial=-1) + 1
-        stems[lexicon.numbers] = lexicon.stems
+        width = lexicon.stems.max(initial=-1) + 1
+        stems = np.full(len(scope.corpus.words), -1, np.int32)
+        np.maximum.at(stems, lexicon.numbers, lexicon.stems)
         return cls(sum(scope.map(partial(_count, stems, width)), np.zeros(width, np.int64)), len(scope))
 
 
-def excess(terms: Terms, own: Array, posts: int, whole: Usage) -> Floats:
-    """For each stem, the share of its uses in these posts that the rate in the rest of `whole` does not explain.
+def _beyond_chance(here: Array, everywhere: Array, share: float) -> Bools:
+    """Return which stems have more of their uses here than a random `share` of the posts would, by Benjamini-Hochberg.
 
-    `own` is how many of the `posts` have it. The share shrinks where the evidence, a log-likelihood ratio over
-    different texts, is weak.
+    A stem's p-value is at most exp(−n · KL), for n uses and the divergence between its share here and that of posts.
     """
-    elsewhere = (whole.having[terms.lexicon_stems] - own + 0.5) / (whole.posts - posts + 0.5)
-    ratio = (own / posts / elsewhere).clip(1)
+    elsewhere = everywhere - here
+    expected = everywhere * share
+    evidence = here * np.log((here / expected.clip(1e-9)).clip(1e-9))
+    evidence += elsewhere * np.log((elsewhere / (everywhere - expected).clip(1e-9)).clip(1e-9))
+    chances = np.exp(-evidence * (here > expected))
+    # A stem that is too rare ever to pass is no test.
+    tests = max(1, int(np.count_nonzero(everywhere * np.log(share) <= np.log(_FALSE_DISCOVERIES))))
+    rising = np.sort(chances)[:tests]
+    passed = rising[rising <= _FALSE_DISCOVERIES * np.arange(1, len(rising) + 1) / tests]
+    return np.asarray(chances <= passed.max(initial=-1))
+
+
+def excess(terms: Terms, these: Usage, whole: Usage) -> Floats:
+    """Return, for each stem, the share of its uses in these posts that the rate in the rest of `whole` leaves over.
+
+    It is 0 where chance explains the difference, and shrinks where few different texts have the stem.
+    """
+    here = these.having[terms.lexicon_stems]
+    everywhere = whole.having[terms.lexicon_stems]
+    rate_elsewhere = (everywhere - here + 0.5) / (whole.posts - these.posts + 0.5)
+    ratio = (here / these.posts / rate_elsewhere).clip(1)
+    stands_out = (ratio >= _MIN_RATIO) & _beyond_chance(here, everywhere, these.posts / whole.posts)
     evidence = terms.having(terms.weights > 0)[: terms.width] * (np.log(ratio) - 1 + 1 / ratio)
-    shares: Floats = (ratio >= _LEAST_RATIO) * (1 - 1 / ratio) * evidence / (evidence + _EVIDENCE)
+    shares: Floats = stands_out * (1 - 1 / ratio) * evidence / (evidence + _EVIDENCE)
     return shares

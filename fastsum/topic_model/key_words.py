@@ -1,81 +1,201 @@
-"""The words and phrases that tell each topic from the others."""
+"""The one scorer of key words: the terms that tell a group of texts from the others."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from fastsum._jit.decorators import kernel
-from fastsum._util.arrays import Array, Floats, Int32s
-from fastsum.text.characters import UNSPACED, character_classes
-from fastsum.topic_model.products import floats, sums_by_label
+from fastsum._jit.decorators import kernel, step
+from fastsum._util.arrays import Array, Floats, Int32s, Int64s
+from fastsum._util.parallel import map_ranges
+from fastsum.kernels.sparse import Csr
+from fastsum.topic_model.products import product, unit_rows, with_values
 from fastsum.topic_model.terms import Terms
 
-SHOWN, _CANDIDATES = 6, 20
+SHOWN = 6
+CANDIDATES = 20  # the best terms, among which those that are shown are chosen
 _PHRASE = 0.5  # a pair is shown in place of a word of it, if it scores this share of the word
+_GROUPS_A_CALL = 128
+_USUAL_IN_A_LANGUAGE = 0.1  # the highest share of posts that a word may owe to their language alone
+
+
+class Groups(NamedTuple):
+    """Group g has the texts `members[indptr[g]:indptr[g + 1]]`, and is compared with row `baselines[g]` of shares."""
+
+    indptr: Int64s
+    members: Int64s
+    baselines: Int64s
+
+
+class Scoring(NamedTuple):
+    matrix: Csr  # each text's terms, rising
+    weights: Floats  # by text
+    shares: Floats  # by baseline and term: the share of the weight that has the term
+    factors: Floats  # by term; the terms past its end are not scored
+    min_texts: int  # of a group that have a term, for it to score
+
+
+class KeyTerms(NamedTuple):
+    """A row for each group, the best first. A row ends in terms of -1 and scores of 0."""
+
+    terms: Int32s
+    scores: Floats
+
+    def without(self, terms: Array) -> "KeyTerms":
+        """Return these rows, each without its own one of `terms`."""
+        scores = np.where(self.terms == terms[:, None], 0, self.scores)
+        order = np.argsort(-scores, axis=1, kind="stable")
+        kept = np.where(scores > 0, self.terms, np.int32(-1))
+        return KeyTerms(np.take_along_axis(kept, order, 1), np.take_along_axis(scores, order, 1))
+
+    def capped(self, place: int) -> "KeyTerms":
+        """Return these rows with no score above the one at `place`, unless a row ends before it."""
+        caps = self.scores[:, place, None]
+        return KeyTerms(self.terms, np.where(caps > 0, np.minimum(self.scores, caps), self.scores))
+
+    def cosines(self) -> Array:
+        """Return the cosines between the groups, as vectors of the square roots of their scores."""
+        used, inverse = np.unique(self.terms, return_inverse=True)
+        columns = inverse.reshape(self.terms.shape).astype(np.int32)
+        values = unit_rows(np.sqrt(self.scores))
+        table = np.zeros((len(used), len(values)), np.float32)
+        table[columns, np.arange(len(values))[:, None]] = values
+        indptr = np.arange(len(values) + 1) * values.shape[1]
+        return product(with_values(Csr(indptr, columns.ravel(), values), values.ravel()), table)
+
+
+@step
+def _rank(term: int, score: float, terms: Int32s, scores: Floats) -> None:
+    at = len(terms)
+    while at > 0 and scores[at - 1] < score:
+        at -= 1
+        if at + 1 < len(terms):
+            terms[at + 1] = terms[at]
+            scores[at + 1] = scores[at]
+    if at < len(terms):
+        terms[at] = term
+        scores[at] = score
 
 
 @kernel
-def score_terms(table: Array, sizes: Array, shares: Array, salience: Array, best: Int32s) -> None:
-    """Replace each weight `table[w, c]` by salience[w] · p · ln(p / q) where p is above q, and by 0 elsewhere.
+def score_groups(scoring: Scoring, groups: Groups, sums: Floats, texts: Int32s, met: Int32s, best: KeyTerms) -> None:
+    """Give each group its terms of highest score. The first to appear wins a tie.
 
-    p is the weight over `sizes[c]`, and q is `shares[w]`. Row c of `best`, which starts as -1s, gets the terms of
-    highest score, the first one winning a tie. Linear in the table. One thread.
+    score(w) = factors[w] · (p · ln(p / q) − p + q) where p is above q. Here p is the share of the group's weight that
+    has w, and q is the baseline's. `sums`, `texts` and `met` are zeros, one for each factor. Linear in the groups'
+    terms. Any number of threads, each with its own of those three.
     """
-    last = best.shape[1] - 1
-    for term in range(len(table)):
-        for topic in range(len(sizes)):
-            weight, table[term, topic] = table[term, topic], 0
-            if weight > 1.001 * shares[term] * sizes[topic] > 0 and salience[term] > 0:
-                p = weight / sizes[topic]
-                table[term, topic] = salience[term] * p * np.log(p / shares[term])
-                at = last + 1
-                while at > 0 and (best[topic, at - 1] < 0 or table[best[topic, at - 1], topic] < table[term, topic]):
-                    at -= 1
-                    if at < last:
-                        best[topic, at + 1] = best[topic, at]
-                if at <= last:
-                    best[topic, at] = term
+    indptr, indices = scoring.matrix.indptr, scoring.matrix.indices
+    for group in range(len(groups.baselines)):
+        size = 0.0
+        count = 0
+        for text in groups.members[groups.indptr[group] : groups.indptr[group + 1]]:
+            weight = scoring.weights[text]
+            size += weight
+            for at in range(np.uint64(indptr[text]), np.uint64(indptr[text + 1])):
+                term = np.uint32(indices[at])
+                if term >= len(sums):
+                    break
+                if not texts[term]:
+                    met[count] = term
+                    count += 1
+                texts[term] += 1
+                sums[term] += weight
+        for word in met[:count]:
+            if texts[word] >= scoring.min_texts:
+                usual = scoring.shares[groups.baselines[group], word]
+                if sums[word] > 1.001 * usual * size > 0:
+                    share = sums[word] / size
+                    score = scoring.factors[word] * (share * np.log(share / usual) - share + usual)
+                    _rank(word, score, best.terms[group], best.scores[group])
+            sums[word] = 0
+            texts[word] = 0
 
 
-class KeyWords(NamedTuple):
-    scores: Array  # by term and topic
-    words: list[list[str]]
+class Scorer(NamedTuple):
+    """Finds the key words of any groups of one sample's texts."""
+
+    terms: Terms
+    weights: Floats  # by text
+    shares: Floats  # by baseline and term
+    baselines: Int64s  # by text; a group is compared with the baseline of most of its texts
+
+    @classmethod
+    def of(cls, terms: Terms, weights: Floats) -> Self:
+        """Compare each group with all texts in its language, so that a language is not taken for a subject."""
+        baselines = terms.language_groups
+        count = int(baselines.max(initial=0)) + 1
+        # One more text without any term keeps a lone group's words from having the same share as they have in all.
+        sizes = np.bincount(baselines, weights) + weights.max(initial=1)
+        entries = np.diff(terms.matrix.indptr)
+        cells = np.repeat(baselines * terms.count, entries) + terms.matrix.indices
+        having = np.bincount(cells, np.repeat(weights, entries), count * terms.count)
+        having = having.reshape(count, terms.count)
+        shares = having / sizes[:, None]
+        if count > 1:  # a language's posts may all be on one subject, whose words must still stand out
+            np.minimum(shares, (having.sum(axis=0) / sizes.sum()).clip(_USUAL_IN_A_LANGUAGE), out=shares)
+        return cls(terms, weights, shares, baselines)
+
+    def best(
+        self,
+        groups: Sequence[Array],
+        factors: Array,
+        count: int,
+        *,
+        min_texts: int = 2,
+        baselines: Int64s | None = None,
+    ) -> KeyTerms:
+        """Return the `count` best terms of each group of texts. `factors` scales each stem, or each term."""
+
+        def score(start: int, stop: int) -> None:
+            some = Groups(indptr[start : stop + 1], members, rows[start:stop])
+            sums = np.zeros(len(factors))
+            texts, met = np.zeros((2, len(factors)), np.int32)
+            score_groups(scoring, some, sums, texts, met, KeyTerms(best.terms[start:stop], best.scores[start:stop]))
+
+        indptr = np.cumsum([0, *map(len, groups)])
+        members = np.concatenate([np.empty(0, np.int64), *groups])
+        rows = self.baselines_of(groups) if baselines is None else baselines
+        scoring = Scoring(self.terms.matrix, self.weights, self.shares, factors.astype(np.float64), min_texts)
+        best = KeyTerms(np.full((len(groups), count), -1, np.int32), np.zeros((len(groups), count)))
+        map_ranges(score, len(groups), _GROUPS_A_CALL)
+        return best
+
+    def baselines_of(self, groups: Sequence[Array]) -> Int64s:
+        if len(self.shares) == 1:
+            return np.zeros(len(groups), np.int64)
+        return np.array([np.bincount(self.baselines[group], minlength=1).argmax() for group in groups], np.int64)
 
 
-def _choose(best: list[int], scores: list[float], stems: list[tuple[int, ...]]) -> list[int]:
-    """The best terms that share no stem, with phrases in place of their words."""
-    chosen, shown = list[int](), set[int]()
-    phrases = [at for at, own in enumerate(stems) if len(own) == 2]
-    for at, own in enumerate(stems):
+def term_factors(terms: Terms, salience: Array | float = 1.0) -> Array:
+    """Return a factor for each term, from one for each stem. A formula is no key word, and nor is a number alone."""
+    factors = terms.with_pairs(salience * ~terms.formulas)
+    factors[: terms.width] *= ~terms.numeric
+    return factors
+
+
+def _shown_terms(terms: Terms, best: list[int], scores: list[float]) -> list[int]:
+    """Return the best terms that share no stem, with phrases in place of their words."""
+    stems = [terms.stems_of(term) for term in best if term >= 0]
+    phrases = [at for at, parts in enumerate(stems) if len(parts) == 2]
+    chosen: list[int] = []
+    shown: set[int] = set()
+    for at, parts in enumerate(stems):
         if len(chosen) == SHOWN:
             break
-        if shown.isdisjoint(own):
-            for other in phrases if len(own) == 1 else ():
-                if own[0] in stems[other] and scores[other] >= _PHRASE * scores[at] and shown.isdisjoint(stems[other]):
-                    at = other
-                    break
-            chosen.append(best[at])
-            shown.update(stems[at])
+        if not shown.isdisjoint(parts):
+            continue
+        longer = (
+            other
+            for other in phrases
+            if set(parts) < set(stems[other])
+            and scores[other] >= _PHRASE * scores[at]
+            and shown.isdisjoint(stems[other])
+        )
+        choice = next(longer, at)
+        chosen.append(best[choice])
+        shown.update(stems[choice])
     return chosen
-
-
-def _joined(words: list[str]) -> str:
-    """The pairs of characters of an unspaced script overlap."""
-    if words[-1].isascii():
-        return " ".join(words)
-    phrase, classes = words[0], character_classes()
-    for word in words[1:]:
-        is_unspaced = ord(word[0]) < len(classes) and classes[ord(word[0])] == UNSPACED
-        overlap = max(size for size in range(len(word)) if phrase.endswith(word[:size])) if is_unspaced else 0
-        phrase += word[overlap:] if overlap else f" {word}"
-    return phrase
-
-
-def term_factors(terms: Terms, salience: Array) -> Array:
-    """From a factor for each stem, one for each term. A number is no key word."""
-    factors = terms.with_pairs(salience)
-    factors[: terms.width] *= ~terms.lexicon.numeric[terms.words[terms.spellings]]
-    return factors
 
 
 def _without_twins(phrases: list[str]) -> list[str]:
@@ -84,30 +204,8 @@ def _without_twins(phrases: list[str]) -> list[str]:
     return [phrase for phrase in phrases if phrase not in joined]
 
 
-def key_words(terms: Terms, labels: Int32s, weights: Floats, count: int, salience: Array) -> KeyWords:
-    """Score each term for each of `count` labels, and spell the best. `salience` has a factor for each stem."""
-    table = sums_by_label(terms.matrix, labels, weights, (terms.count, count))
-    # One more text without any term keeps a lone topic's words from having the same share as they have in all.
-    shares = terms.having(weights) / (weights.sum() + weights.max(initial=1))
-    factors, best = term_factors(terms, salience), np.full((count, _CANDIDATES), -1, np.int32)
-    score_terms(table, floats(np.bincount(labels + 1, weights, count + 1)[1:]), floats(shares), floats(factors), best)
-    return KeyWords(table, spell_best(terms, best, np.take_along_axis(table.T, best, 1)))
-
-
-def spell_best(terms: Terms, best: Int32s, best_scores: Array) -> list[list[str]]:
-    """The words to show for each row of terms, which fall by score and end in -1s."""
-    pairs = best[best >= terms.width] - terms.width
-    stems = dict(zip((pairs + terms.width).tolist(), map(tuple, terms.pair_stems[pairs].tolist()), strict=True))
-    chosen = []
-    for row, scores in zip(best.tolist(), best_scores.tolist(), strict=True):
-        found = [term for term in row if term >= 0]
-        chosen.append(_choose(found, scores, [stems.get(term, (term,)) for term in found]))
-    spans = {term: terms.pair_spans[term - terms.width] for row in chosen for term in row if term >= terms.width}
-    numbers = [
-        terms.tokens.ids[spans[term][0] : spans[term][1] + 1].tolist() if term in spans else [terms.spellings[term]]
-        for row in chosen
-        for term in row
-    ]
-    spelled = iter(terms.spell(np.array([word for words in numbers for word in words], np.int64)).to_pylist())
-    phrases = iter([_joined([next(spelled) for _ in words]) for words in numbers])
+def spell_key_words(terms: Terms, best: KeyTerms) -> list[list[str]]:
+    """Return the words and phrases to show for each group."""
+    chosen = [_shown_terms(terms, *row) for row in zip(best.terms.tolist(), best.scores.tolist(), strict=True)]
+    phrases = iter(terms.spell_terms([term for row in chosen for term in row]))
     return [_without_twins([next(phrases) for _ in row]) for row in chosen]

@@ -38,17 +38,6 @@ def add_by_label(matrix: Csr, labels: Int32s, weights: Array, sums: Array) -> No
                 sums[np.uint32(matrix.indices[at]), np.uint32(labels[row])] += weights[row] * matrix.data[at]
 
 
-@kernel
-def dot_by_label(matrix: Csr, labels: Int32s, table: Array, out: Array) -> None:
-    """out[t] = Σ matrix[t, w] · table[w, labels[t]], or 0 where the label is negative. Linear."""
-    for row in range(len(labels)):
-        total = np.float32(0)
-        if labels[row] >= 0:
-            for at in range(np.uint64(matrix.indptr[row]), np.uint64(matrix.indptr[row + 1])):
-                total += matrix.data[at] * table[np.uint32(matrix.indices[at]), np.uint32(labels[row])]
-        out[row] = total
-
-
 def floats(values: Array) -> Array:
     return np.ascontiguousarray(values, np.float32)
 
@@ -95,13 +84,6 @@ def sums_by_label(matrix: Csr, labels: Int32s, weights: Array, shape: tuple[int,
     sums = np.zeros(shape, np.float32)
     add_by_label(matrix, labels, floats(weights), sums)
     return sums
-
-
-def own_dots(matrix: Csr, labels: Int32s, table: Array) -> Array:
-    """Each row's product with its label's column."""
-    out = np.empty(len(labels), np.float32)
-    dot_by_label(matrix, labels, floats(table), out)
-    return out
 
 
 def unit_rows(vectors: Array) -> Array:

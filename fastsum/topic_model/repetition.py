@@ -1,49 +1,148 @@
 """Posts that are many because they are repeated: a viral post, and a flood from a few accounts."""
 
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple, Self
+
 import numpy as np
 
-from fastsum._util.arrays import Floats, Int64s
+from fastsum._jit.decorators import kernel
+from fastsum._util.arguments import SECOND
+from fastsum._util.arrays import Bools, Floats, Int32s, Int64s
 from fastsum.corpus.counts import count_matrix
+from fastsum.corpus.matches import Matches, find_matches
+from fastsum.corpus.near_copies import THRESHOLD, are_near_copies
+from fastsum.corpus.sample import positions
+from fastsum.corpus.scope import Scope
+from fastsum.corpus.shard import Shard
+from fastsum.io.columns import numbers
+from fastsum.kernels.numbering import numbered
 from fastsum.kernels.rows import take_rows
-from fastsum.kernels.sparse import Tokens
+from fastsum.kernels.sparse import Csr, Tokens, frozen
+from fastsum.topic_model.lexicon import are_numbers
 from fastsum.topic_model.products import sums_by_label, with_values
-from fastsum.topic_model.terms import Terms, numbered
+from fastsum.topic_model.terms import Terms
 
 FEWEST_POSTS = 10
 _MOST_ACCOUNTS = 20
 _BUSY = 20  # an account is busy with this many times the posts of the median one, and a twentieth of a line's
+_DAY = 24 * 60 * 60 * SECOND
 
 
-def line_size(terms: Terms, k: int) -> float:
-    """How many posts repetition needs for a line of its own."""
-    return float(max(FEWEST_POSTS, max(terms.settings.viral_share, 1 / (4 * k)) * terms.sample.posts.sum()))
+def line_size(terms: Terms) -> float:
+    """Return how many posts repetition needs for a line of its own."""
+    return float(max(FEWEST_POSTS, terms.settings.viral_share * terms.sample.posts.sum()))
 
 
-def flood_accounts(terms: Terms, least: float) -> Int64s:
-    """The busiest accounts whose posts are much alike, if they have `least` posts together."""
-    sample, (users, names) = terms.sample, numbered(terms.sample.users)
-    own = sample.posts / sample.accounts  # the first of several senders has an even share
-    posts = np.bincount(users, own) * (names != 0)
-    if posts.max(initial=0) < max(_BUSY, least / _MOST_ACCOUNTS):
-        return names[:0]
+class Flood(NamedTuple):
+    names: list[str]  # of its accounts, the busiest first
+    texts: Bools  # whether each text of the sample is theirs
+
+    def search(self) -> str:
+        names = (
+            name if name.replace("_", "").isalnum() else '"' + name.replace('"', r"\"") + '"' for name in self.names
+        )
+        return " OR ".join(f"from:{name}" for name in names)
+
+
+def _repetitive_accounts(terms: Terms, users: Int32s, sent: Floats, posts: Floats) -> Int64s:
+    """Return the busiest accounts whose posts are much alike. Each text's user has `sent` so many of its `posts`."""
+    least = line_size(terms) / _MOST_ACCOUNTS
+    if posts.max(initial=0) < max(_BUSY, least):
+        return np.empty(0, np.int64)
     busy = np.argsort(-posts, kind="stable")[:_MOST_ACCOUNTS]
-    busy = busy[posts[busy] >= max(_BUSY * np.median(posts[posts > 0]), least / _MOST_ACCOUNTS)]
-    ranks = np.full(len(names), -1, np.int32)
+    busy = busy[posts[busy] >= max(_BUSY * np.median(posts[posts > 0]), least)]
+    ranks = np.full(len(posts), -1, np.int32)
     ranks[busy] = np.arange(len(busy))
-    rows = np.flatnonzero(ranks[users] >= 0)
+    texts = np.flatnonzero(ranks[users] >= 0)
     columns = np.where(np.arange(terms.count) < terms.width, np.arange(terms.count), -1).astype(np.int32)
-    stems = count_matrix(Tokens(*take_rows(terms.matrix, rows)[:2]), columns)
+    stems = count_matrix(Tokens(*take_rows(terms.matrix, texts)[:2]), columns)
     sizes = np.diff(stems.indptr)
     vectors = with_values(stems, np.repeat(1 / np.sqrt(sizes.clip(1)), sizes))
-    sums = sums_by_label(vectors, ranks[users[rows]], own[rows], (terms.width, len(busy)))
-    flooding = busy[np.square(sums).sum(axis=0) >= terms.settings.flood_cosine * posts[busy] ** 2]
-    return names[flooding] if posts[flooding].sum() >= least else names[:0]
+    sums = sums_by_label(vectors, ranks[users[texts]], sent[texts], (terms.width, len(busy)))
+    are_alike = np.square(sums).sum(axis=0) >= terms.settings.flood_cosine * posts[busy] ** 2
+    return np.compress(are_alike, busy)
 
 
-def viral_families(terms: Terms, posts: Floats, least: float) -> Int64s:
-    """The leaders of the families of near-copies that have `least` of these posts, the largest first."""
+def find_flood(terms: Terms, scope: Scope) -> Flood | None:
+    """Return the few accounts that send many posts a day, all much alike, if that is enough for a line."""
+    sample = terms.sample
+    users, hashes = numbered(sample.users)
+    sent = sample.posts / sample.accounts  # the first of several senders has an even share
+    posts = np.bincount(users, sent) * (hashes != 0)
+    accounts = _repetitive_accounts(terms, users, sent, posts)
+    if posts[accounts].sum() < line_size(terms):
+        return None
+
+    texts = np.flatnonzero(np.isin(users, accounts))
+    facts = scope.take(sample.places[texts], ["user", "created_at"])
+    times = numbers(facts["created_at"])
+    is_dated = numbers(facts["created_at"].is_valid()) > 0
+    names = {}
+    for account in accounts.tolist():
+        is_theirs = users[texts] == account
+        days = np.ptp(times[is_theirs & is_dated]) / _DAY if (is_theirs & is_dated).any() else 0
+        if posts[account] >= terms.settings.flood_rate * days:
+            names[account] = facts["user"][int(is_theirs.argmax())].as_py()
+    if posts[list(names)].sum() < line_size(terms):
+        return None
+    return Flood(list(names.values()), np.isin(users, list(names)))
+
+
+def viral_families(terms: Terms, posts: Floats) -> Int64s:
+    """Return the leaders of the families of near-copies that have enough of these posts, the largest first."""
     sizes = np.bincount(terms.families, posts * (terms.sizes > 0), len(terms))
-    leaders = np.flatnonzero(
-        (sizes >= least) & (np.bincount(terms.families, terms.sample.copies, len(terms)) >= FEWEST_POSTS)
-    )
+    copies = np.bincount(terms.families, terms.sample.copies, len(terms))
+    leaders = np.flatnonzero((sizes >= line_size(terms)) & (copies >= FEWEST_POSTS))
     return leaders[np.argsort(-sizes[leaders], kind="stable")]
+
+
+@kernel
+def match_leaders(sets: Csr, leaders: Csr, threshold: float, found: Int32s) -> None:
+    """Write the first of `leaders` of which each set is a near-copy, or -1. Linear in the sets, for each leader."""
+    for row in range(len(found)):
+        words = sets.indices[sets.indptr[row] : sets.indptr[row + 1]]
+        found[row] = -1
+        for leader in range(len(leaders.indptr) - 2, -1, -1):
+            if are_near_copies(words, leaders.indices[leaders.indptr[leader] : leaders.indptr[leader + 1]], threshold):
+                found[row] = leader
+
+
+class ViralPosts(NamedTuple):
+    """What finds the copies of some posts among any others. It holds only hashes."""
+
+    words: list[Int64s]  # of each viral post, but for numbers
+    versions: Int64s  # their known versions, such as cut-off retweets
+    owners: Int32s  # the viral post of each version, and a last -1
+
+    @classmethod
+    def of(cls, terms: Terms, scope: Scope, leaders: Int64s, labels: Int32s) -> Self:
+        """`labels` has, for each text, the position of its leader among `leaders`, or -1."""
+        corpus = scope.corpus
+        words = []
+        for row in scope.rows_at(terms.sample.places[leaders]):
+            ids = corpus.tokens(np.array([row])).ids
+            words.append(corpus.word_hashes[ids[~are_numbers(corpus.words.take(ids))]])
+        return cls(words, terms.sample.hashes[labels >= 0], np.append(labels[labels >= 0], np.int32(-1)))
+
+    def _flags(self, columns: Int32s, leaders: Csr, shard: Shard, rows: Int64s) -> Iterator[Bools]:
+        near = np.empty(len(rows), np.int32)
+        match_leaders(frozen(count_matrix(shard.tokens_of(rows), columns)), leaders, THRESHOLD, near)
+        known = self.owners[positions(shard.hashes[rows], self.versions)]
+        found = np.where(known >= 0, known, near)
+        return (found == post for post in range(len(self.words)))
+
+    def find(self, scope: Scope) -> list[Matches]:
+        if not self.words:
+            return []
+        corpus = scope.corpus
+        hashes = np.concatenate(self.words)
+        # The words that this corpus lacks get new numbers.
+        ids = np.arange(len(corpus.words), len(corpus.words) + len(hashes), dtype=np.int32)
+        found = positions(corpus.word_hashes, hashes)
+        ids[found[found >= 0]] = np.flatnonzero(found >= 0)
+        columns = np.arange(len(corpus.words) + len(hashes), dtype=np.int32)
+        columns[: len(corpus.words)][are_numbers(corpus.words)] = -1
+        leaders = Tokens(np.cumsum([0, *map(len, self.words)]), ids[positions(hashes, hashes)])
+        finder = partial(self._flags, columns, frozen(count_matrix(leaders, columns)))
+        return find_matches(scope, finder, len(self.words))

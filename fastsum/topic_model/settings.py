@@ -2,41 +2,75 @@
 
 from typing import NamedTuple
 
+MOST_LINES = 500  # of a summary by subjects, or of a list of topics
+
 
 class Settings(NamedTuple):
     # The sample.
-    texts_a_topic: int = 3000  # how many different texts are drawn for each topic, between the next two limits
-    least_texts: int = 6000
-    most_texts: int = 40_000
-    long_post: int = 60  # words; of longer posts fewer are drawn, down to `least_texts`, so that the words stay as many
+    max_texts: int = 40_000  # different texts
+    min_sample: int = 6000  # the fewest texts that are drawn, and those of each of many groups
+    long_post: int = 60  # words; of longer posts fewer are drawn, so that the words stay as many
     copy_power: float = 0.75  # n near-copies have n to this power votes for their words
 
-    # Finding topics.
-    small_set: int = 400  # a summary picks posts one by one, and makes no topics, of fewer texts than this
-    texts_a_line: int = 30  # and this many more for each line
+    # Clustering.
     words: int = 10_000  # the vocabulary: the commonest stems
-    dimensions: int = 48  # of a word's vector; twice as many for 50 topics or more, and fewer for a small sample
+    dimensions: int = 48  # of a word's vector; fewer for a small sample
     coherence_power: float = 0.5  # how much less a word counts if it turns up in any company
     search_share: float = 0.15  # a word of little coherence in this share of the posts is what they were found by
-    clusters: int = 48  # that are merged into topics; at least twice as many as those
-    related: float = 0.1  # the cosine that two clusters need to be merged
+    clusters: int = 192
+    texts_per_cluster: int = 15  # fewer clusters are made of a small sample
     smoothing: float = 0.25  # the part of a post's score that comes from word vectors, and not from shared words
-    rounds: int = 4  # of k-means after the merge
-    chatter: float = 1.1  # a cluster is no topic if a post has fewer of its key words than this, on average
-    least_score: float = 0.1  # for a post to be on a topic
+    min_score: float = 0.1  # for a post to be near a cluster
+    cluster_words: int = 100  # the key words by which clusters are compared
+    same_cluster: float = 0.15  # the cosine of those at which merging stops
+    formula_share: float = 0.4  # a cluster is chatter if formulas have this share of its leading words' scores
 
-    # Lines that are no topics.
-    viral_share: float = 0.02  # copies or a flood get a line from this share on, if that is a quarter of an even share
+    # Writing searches.
+    candidates: int = 40  # a cluster's best terms, of which its clauses are made
+    fixed_phrase: float = 0.85  # a pair is sought as a phrase if it is written one way this often
+    precision: float = 0.6  # of what a clause newly finds, over this share must be in the cluster
+    word_preference: float = 1.1  # the factor on the gain of one word, against that of two together
+    phrase_preference: float = 1.2  # and that of a phrase
+    min_clause_gain: float = 1.5  # in texts
+    min_clause_share: float = 0.0075  # the same, as a share of the cluster
+    max_clauses: int = 8
+    min_new_share: float = 0.02  # how much more a clause must find than the larger ones of its search
+
+    # Subjects.
+    clause_words: int = 40  # the key words by which clauses are compared
+    clause_cap: int = 2  # so many of those count no more than the next, so that a clause's own words do not decide
+    same_subject: float = 0.42  # the cosine of those at which merging stops
+    few_texts: float = 10.0  # a clause that finds so many is half way to those of its own cluster from the start
+    min_evidence: float = 8.0  # the log-likelihood ratio by which a subject's words must go together
+    min_texts: int = 8  # different texts that a subject needs
+    min_share: float = 0.001  # and the share of all
+    min_distinctness: float = 1.15  # about how many key words a post of a subject must have
+    plain: float = 0.7  # subjects are ranked by their size times what their distinctness has over this
+    rounds: int = 4  # of k-means, by which each post finds its nearest topic
+    min_nearest_score: float = 0.05  # for a post to have one
+
+    # Lines that are no subjects.
+    viral_share: float = 0.02  # copies or a flood get a line from this share on
     flood_cosine: float = 0.15  # a busy account floods if its posts are this alike
+    flood_rate: float = 10.0  # and if it sends this many a day
 
     # Choosing posts.
+    closeness_power: float = 8.0  # how much it matters that a quote is near the middle of its line
+    neighbour_share: float = 0.35  # the part that the posts around a line have in where its middle is
     pair_weight: float = 10.0  # of two neighbouring stems, against a single stem
     saturation: float = 0.5  # what a term keeps of its weight at each pick that has it
     length_power: float = 0.6  # a post's gain is divided by its length to this power
-    closeness_power: float = 3.0  # how much it matters that a quote is near the middle of its topic
     retweet: float = 2.0  # the factor for a post that was passed on
     flaw: float = 0.5  # for one that is a reply or is cut off; its square root for one that asks or shouts
     prose_power: float = 2.0  # the factor for tags, mentions and bare keywords is the share of prose to this power
+
+    def for_lines(self, k: int | None) -> "Settings":
+        """Return these settings, or finer ones if so many lines are wanted that they would give too few subjects."""
+        if k is None or 2 * k <= self.clusters:
+            return self
+        return self._replace(
+            clusters=2 * k, min_share=0, min_texts=4, same_cluster=2 * self.same_cluster, same_subject=0.55
+        )
 
 
 DEFAULTS = Settings()

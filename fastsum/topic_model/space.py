@@ -1,5 +1,6 @@
 """The space in which topics are found: texts as TF-IDF vectors, smoothed by the vectors of their words."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -10,12 +11,13 @@ from fastsum._util.arrays import Array, Bools, Floats, Int32s
 from fastsum.corpus.counts import count_matrix
 from fastsum.kernels.rows import row_of_entries
 from fastsum.kernels.sparse import Tokens
+from fastsum.topic_model.clustering import label_sums
 from fastsum.topic_model.products import floats, product, sums_by_label, transposed, unit_rows, with_values
 from fastsum.topic_model.table import Table
 from fastsum.topic_model.terms import Terms
 from fastsum.topic_model.word_vectors import coherences, word_vectors
 
-_MANY_TOPICS, _TEXTS_A_DIMENSION = 50, 50
+_TEXTS_A_DIMENSION = 50
 _MANY_TEXTS = 3000
 _VAGUE = 0.8  # the coherence under which a common word is a search term
 _SHORTEST_ROOT = 4  # letters that a search term needs for its compounds to be search terms too
@@ -47,64 +49,54 @@ def _search_terms(terms: Terms, stems: Array, shares: Array, coherence: Array) -
 class Space:
     """A word here is a stem of the vocabulary, and a cluster is a column of a `Table`."""
 
-    def __init__(
-        self,
-        terms: Terms,
-        columns: Int32s,
-        weights: Floats,
-        dimensions: int,
-        stress: Array | None,
-        rng: np.random.Generator,
-    ) -> None:
-        """`stress` scales a stem within a text's vector, without counting toward the vector's length."""
-        self.settings, self.columns, width = terms.settings, columns, int(columns.max()) + 1
-        stems, texts = np.argsort(columns, kind="stable")[-width:], np.count_nonzero(weights)
+    def __init__(self, terms: Terms, columns: Int32s, weights: Floats, rng: np.random.Generator) -> None:
+        self.settings = terms.settings
+        self.columns = columns
+        """Each term's number in the vocabulary, or -1."""
+        width = int(columns.max()) + 1
+        stems = np.argsort(columns[: terms.width], kind="stable")[-width:]
+        texts = int(np.count_nonzero(weights))
         posts = count_matrix(Tokens(terms.matrix.indptr, terms.matrix.indices.copy()), columns)
         rows = row_of_entries(posts.indptr)
-        self._ones = with_values(posts, (weights > 0)[rows])
-        words, having = transposed(self._ones, width), np.bincount(posts.indices, self._ones.data)
-        idf, vectors = floats(np.log((texts + 1) / having)), word_vectors(self._ones, words, dimensions, rng)
-        self.coherence = coherences(self._ones, words, vectors, idf)
-        self.coherence[_search_terms(terms, stems, having / texts, self.coherence)] = 0
+        ones = with_values(posts, (weights > 0)[rows])
+        words = transposed(ones, width)
+        having = np.bincount(posts.indices, ones.data)
+        idf = floats(np.log((texts + 1) / having))
 
-        damping = np.where(self.coherence > 0, self.coherence**self.settings.coherence_power, np.float32(0))
-        self.salience = (
-            np.ones(terms.width, np.float32) if stress is None else stress.astype(np.float32)
-        )  # by stem: its worth as a key word
-        self.salience[stems] *= damping
-        self._plain, self._stressed = idf * damping, idf * self.salience[stems]
-        norms = np.sqrt(np.bincount(rows, np.square(self._plain)[posts.indices], len(weights))).clip(1e-9)
-        self._posts = with_values(posts, self._stressed[posts.indices] / norms[rows])
-        self.weights = floats(weights * np.bincount(rows, np.square(self._posts.data), len(weights)))
+        dimensions = int(np.clip(texts // _TEXTS_A_DIMENSION, COLUMNS, self.settings.dimensions)) // COLUMNS * COLUMNS
+        vectors = word_vectors(ones, words, dimensions, rng)
+        coherence = coherences(ones, words, vectors, idf)
+        coherence[_search_terms(terms, stems, having / texts, coherence)] = 0
+        damping = np.where(coherence > 0, coherence**self.settings.coherence_power, np.float32(0))
+        self.salience = np.zeros(terms.width, np.float32)
+        """Each stem's worth as a key word."""
+        self.salience[stems] = damping
+
+        self._word_weights = idf * damping
+        norms = np.sqrt(np.bincount(rows, np.square(self._word_weights)[posts.indices], len(weights)))
+        self._posts = with_values(posts, self._word_weights[posts.indices] / norms.clip(1e-9)[rows])
+        self.weights = floats(weights * (norms > 0))
         self._mean = floats(np.bincount(posts.indices, self._posts.data * self.weights[rows], width))
-        # A contrast has taken off what is usual already.
-        self._mean /= max(self.weights.sum(), 1e-9) if stress is None else np.inf
+        self._mean /= max(self.weights.sum(), 1e-9)
 
         vectors *= damping[:, None]
         dense = product(self._posts, vectors)
         dense -= self._mean @ vectors
         self._words = vectors / max(np.sqrt(np.einsum("ij,ij->", dense, dense) / len(dense)), np.float32(1e-9))
-        self.dense = unit_rows(dense)  # by text
+        self.dense = unit_rows(dense)
+        """Each text's vector."""
 
     @classmethod
-    def learn(
-        cls, terms: Terms, weights: Floats, k: int, stress: Array | None, rng: np.random.Generator
-    ) -> Self | None:
-        """The space of the texts that have a weight, with room for `k` topics. None if they share too few words."""
-        columns, most = _vocabulary(terms, weights > 0), terms.settings.dimensions
+    def learn(cls, terms: Terms, weights: Floats, rng: np.random.Generator) -> Self | None:
+        """Return the space of the texts that have a weight, or None if they share too few words."""
+        columns = _vocabulary(terms, weights > 0)
         if columns.max(initial=-1) < 1:
             return None
-        affordable = max(COLUMNS, int(np.count_nonzero(weights)) // _TEXTS_A_DIMENSION)
-        dimensions = max(min(most * (1 + (k >= _MANY_TOPICS)), affordable), min(k, most)) // COLUMNS * COLUMNS
-        space = cls(terms, columns, weights, dimensions, stress, rng)
+        space = cls(terms, columns, weights, rng)
         return space if space.weights.any() else None
 
     def sizes(self, labels: Int32s, count: int) -> Array:
         return floats(np.bincount(labels + 1, self.weights, count + 1)[1:])
-
-    def having(self, labels: Int32s, count: int) -> Array:
-        """By word and cluster, the weight of the texts that have the word."""
-        return sums_by_label(self._ones, labels, self.weights, (len(self._mean), count))
 
     def _sums(self, labels: Int32s, sizes: Array) -> Array:
         """Each cluster's summed vectors, less as many of the mean, as a column."""
@@ -126,8 +118,24 @@ class Space:
         values *= (1 - smoothing) / np.sqrt(np.einsum("ij,ij->j", values, values)).clip(1e-12)
         values += self._words @ dense.T
         offsets = np.where(sizes > 0, self._mean @ values, np.inf)
-        values *= self._stressed[:, None]
-        return Table.of(values, self._plain, offsets)
+        values *= self._word_weights[:, None]
+        return Table.of(values, self._word_weights, offsets)
+
+    def closeness(self, groups: Sequence[Array]) -> Array:
+        """Return each text's cosine, by word vectors, with the middle of its group. It is 1 for a text in none.
+
+        The middle leans toward all the texts that are nearest to the group, since a search finds only some of those.
+        """
+        cosines = np.ones(len(self.dense))
+        if not groups:
+            return cosines
+        middles = unit_rows(floats(np.array([self.weights[texts] @ self.dense[texts] for texts in groups])))
+        nearest = (self.dense @ middles.T).argmax(axis=1).astype(np.int32)
+        surroundings = unit_rows(label_sums(self.dense, nearest, self.weights, len(groups)))
+        middles += self.settings.neighbour_share * (surroundings - middles)
+        for texts, middle in zip(groups, unit_rows(middles), strict=True):
+            cosines[texts] = self.dense[texts] @ middle
+        return cosines
 
     def label(self, table: Table, least: float) -> Int32s:
         words = np.arange(len(self._mean), dtype=np.int32)

@@ -1,132 +1,121 @@
 """A sample's texts as terms: stems, and pairs of stems that are neighbours once the stop words are left out."""
 
-from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from fastsum._jit.decorators import kernel
-from fastsum._jit.intrinsics import SEED, mix, prefetch
-from fastsum._util.arrays import Array, Bools, Floats, Int32s, Int64s, read_only
+from fastsum._util.arrays import Array, Bools, Floats, Int32s, Int64s
 from fastsum.corpus.counts import count_matrix
-from fastsum.corpus.documents import renumbered
 from fastsum.corpus.near_copies import group_near_copies
 from fastsum.corpus.prefixes import longest_versions
 from fastsum.corpus.sample import Sample
-from fastsum.corpus.scope import Scope
+from fastsum.kernels.numbering import commonest, numbered
 from fastsum.kernels.sparse import Csr, Tokens
 from fastsum.text.form import quotability
-from fastsum.text.stop_words import StopWords, find_stop_words
-from fastsum.text.tokenizer import string_buffers
-from fastsum.topic_model.products import with_values
+from fastsum.text.whole_words import is_unspaced
+from fastsum.topic_model.lexicon import Lexicon
+from fastsum.topic_model.products import product, transposed, with_values
 from fastsum.topic_model.settings import Settings
 
-_FREE_MARKS, _AHEAD = 3, 12
-_FEW_WORDS = 5000  # with more, stemming the words that occur once takes long and buys nothing
+_FEWEST_OF_A_LANGUAGE = 20  # texts, for it to be compared with itself
 
 
-@kernel
-def number_values(values: Int64s, slots: Int32s, numbers: Int32s, different: Int64s) -> int:
-    """Number the values in order of first appearance, list the `different` ones, and return how many there are.
+class Wordings(NamedTuple):
+    """How each pair of stems is most often written."""
 
-    `slots` is -1s, a power of two above the number of values. Linear. Threads need their own last three arrays.
-    """
-    count, mask = 0, len(slots) - 1
-    for at in range(len(values)):
-        prefetch(slots, mix(SEED, values[min(at + _AHEAD, len(values) - 1)]) & mask)
-        slot = mix(SEED, values[at]) & mask
-        while slots[slot] >= 0 and different[slots[slot]] != values[at]:
-            slot = slot + 1 & mask
-        if slots[slot] < 0:
-            slots[slot], different[count] = count, values[at]
-            count += 1
-        numbers[at] = slots[slot]
-    return count
+    spans: Int64s  # where in the tokens its first and last word stand
+    shares: Floats  # of the pair's uses
 
 
-def numbered(values: Array, most: int | None = None) -> tuple[Int32s, Int64s]:
-    """Like `np.unique`'s inverse and values, but in order of first appearance. At `most` so many are different."""
-    most = len(values) if most is None else min(most, len(values))
-    numbers, different = np.empty(len(values), np.int32), np.empty(most, np.int64)
-    slots = np.full(1 << (3 * most // 2).bit_length(), -1, np.int32)
-    return numbers, different[
-        : number_values(read_only(np.ascontiguousarray(values, np.int64)), slots, numbers, different)
-    ]
-
-
-def are_numbers(words: pa.Array) -> Bools:
-    offsets, data = string_buffers(words)
-    return np.asarray(data[offsets[:-1]] - np.uint8(ord("0")) < 10)
-
-
-def kept_words(tokens: Tokens, kept: Bools) -> Tokens:
-    """The same posts, with only the words at the positions flagged."""
+def _kept_words(tokens: Tokens, kept: Bools) -> Tokens:
+    """Return the same posts, with only the words at the positions flagged."""
     places = np.flatnonzero(kept)
     return Tokens(np.searchsorted(places, tokens.indptr), tokens.ids[places])
 
 
-class Lexicon:
-    """The words of some samples, in order of first appearance there, so that no number depends on the rows' order."""
-
-    def __init__(self, scope: Scope, samples: Sequence[Sample], stop_words: StopWords) -> None:
-        corpus = scope.corpus
-        self.tokens = corpus.tokens(scope.rows_at(np.concatenate([sample.places for sample in samples])))
-        self.numbers = renumbered(self.tokens, len(corpus.words))  # each word's number in the corpus
-        self.words: pa.Array = corpus.words.take(self.numbers)
-        self.hashes, self.numeric = corpus.word_hashes[self.numbers], are_numbers(self.words)
-        stop, language = find_stop_words(self.tokens, self.words, stop_words)
-        stemmed = ~stop & (np.bincount(self.tokens.ids) > (len(stop) > _FEW_WORDS))
-        self.stems = np.where(stop, -1, np.arange(len(stop))).astype(np.int32)  # -1 for a stop word
-        found = numbered(corpus.stem_hashes(self.numbers[stemmed], language))[0]
-        self.stems[stemmed] = np.flatnonzero(stemmed)[np.searchsorted(np.maximum.accumulate(found), found)]
+def _joined(words: list[str]) -> str:
+    phrase = words[0]
+    for word in words[1:]:
+        is_one_run = not word.isascii() and is_unspaced(word) and is_unspaced(words[0])
+        phrase += word if is_one_run else f" {word}"
+    return phrase
 
 
 class Terms:
     """The texts of one sample, which are the lexicon's from `start` on, with their own numbers for words and stems."""
 
     def __init__(self, sample: Sample, lexicon: Lexicon, start: int, settings: Settings) -> None:
-        self.sample, self.lexicon, self.settings = sample, lexicon, settings
-        indptr = lexicon.tokens.indptr[start : start + len(sample.places) + 1]
+        self.sample = sample
+        self.lexicon = lexicon
+        self.settings = settings
+        stop = start + len(sample.places)
+        self.lengths = lexicon.lengths[start:stop]
+        self.languages = lexicon.languages.of_posts[start:stop]
+
+        indptr = lexicon.tokens.indptr[start : stop + 1]
         ids, self.words = numbered(lexicon.tokens.ids[indptr[0] : indptr[-1]], len(lexicon.words))
-        self.tokens, self.lengths = Tokens(indptr - indptr[0], ids), np.diff(indptr)
+        self.tokens = Tokens(indptr - indptr[0], ids)
         stems = lexicon.stems[self.words]
         self.stem_of = np.full(len(stems), -1, np.int32)
         self.stem_of[stems >= 0], self.lexicon_stems = numbered(stems[stems >= 0])
         self.width = len(self.lexicon_stems)
-        self.matrix, self.pair_spans, self.sizes = self._find_terms()
-        """Each text's terms, the `width` stems first; where in `tokens` each pair first stands; each text's stems."""
-        self.pair_stems = self.stem_of[self.tokens.ids[self.pair_spans]]
-        self.count = self.width + len(self.pair_spans)
+        """How many stems there are. They are the first terms."""
+
+        places = np.flatnonzero((self.stem_of >= 0)[ids])
+        self.sizes = np.diff(np.searchsorted(places, self.tokens.indptr))
+        """Each text's number of words that are no stop words."""
+        self.matrix, self.wordings = self._find_terms(places)
+        self.pair_stems = self.stem_of[ids[self.wordings.spans]]
+        self.count = self.width + len(self.pair_stems)
         self.families = self._families()
+        """Each text's first near-copy, where numbers do not count and a cut-off post is its whole version."""
 
     def __len__(self) -> int:
         return len(self.lengths)
 
-    def _find_terms(self) -> tuple[Csr, Int64s, Int64s]:
-        """A pair that occurs only once is left out."""
-        places = np.flatnonzero((self.stem_of >= 0)[self.tokens.ids])
-        indptr, stems = np.searchsorted(places, self.tokens.indptr), self.stem_of[self.tokens.ids[places]]
-        inside = np.ones(len(places) + 1, np.bool_)
-        inside[indptr] = False
-        seconds = np.flatnonzero(inside)
-        pairs = numbered(stems[seconds - 1].astype(np.int64) << 32 | stems[seconds])[0]
-        shared = np.flatnonzero(np.bincount(pairs) > 1)
-        firsts = seconds[np.searchsorted(np.maximum.accumulate(pairs), shared)]
-        columns, terms = np.full(self.width + len(pairs), -1, np.int32), np.repeat(stems, 2)
-        columns[: self.width], columns[self.width + shared] = np.arange(self.width), self.width + np.arange(len(shared))
+    def _find_terms(self, places: Int64s) -> tuple[Csr, Wordings]:
+        """Return each text's terms, given the places of the tokens that count. A pair that occurs once is left out."""
+        indptr = np.searchsorted(places, self.tokens.indptr)
+        stems = self.stem_of[self.tokens.ids[places]]
+        follows_stem = np.ones(len(places) + 1, np.bool_)
+        follows_stem[indptr] = False
+        seconds = np.flatnonzero(follows_stem)
+        pairs, _ = numbered(stems[seconds - 1].astype(np.int64) << 32 | stems[seconds])
+        is_shared = np.bincount(pairs) > 1
+        seconds = seconds[is_shared[pairs]]
+        pairs = (np.cumsum(is_shared) - 1)[pairs[is_shared[pairs]]]
+
+        terms = np.repeat(stems, 2)
         terms[2 * seconds + 1] = self.width + pairs
+        columns = np.arange(self.width + np.count_nonzero(is_shared), dtype=np.int32)
         matrix = with_values(count_matrix(Tokens(2 * indptr, terms), columns))
-        return matrix, places[np.column_stack([firsts - 1, firsts])], np.diff(indptr)
+        return matrix, self._wordings(pairs, places[seconds - 1], places[seconds])
+
+    def _wordings(self, pairs: Array, firsts: Int64s, lasts: Int64s) -> Wordings:
+        """Each use of a pair is given by the places of its two words."""
+        ids = self.tokens.ids
+        keys = (ids[firsts].astype(np.int64) << 32 | ids[lasts]) ^ (lasts - firsts) << 58
+        wordings, _ = numbered(keys)
+        pair_uses = np.bincount(pairs)
+        best = commonest(pairs, wordings, len(pair_uses))
+        examples = np.searchsorted(np.maximum.accumulate(wordings), best)
+        return Wordings(np.column_stack([firsts[examples], lasts[examples]]), np.bincount(wordings)[best] / pair_uses)
 
     def _families(self) -> Int64s:
-        """Each text's first near-copy, where numbers do not count and a cut-off post is its whole version."""
-        wordy = kept_words(self.tokens, ~self.lexicon.numeric[self.words][self.tokens.ids])
-        leaders, cut = group_near_copies(wordy, self.lexicon.hashes[self.words]), self.sample.form.cut
+        wordy = _kept_words(self.tokens, ~self.lexicon.numeric[self.words][self.tokens.ids])
+        leaders = group_near_copies(wordy, self.lexicon.hashes[self.words])
+        cut = self.sample.form.cut
         if cut.any():
             wholes = longest_versions(self.tokens, np.flatnonzero(cut), np.arange(len(self)))
             leaders[cut] = leaders[wholes]
         return leaders
+
+    @cached_property
+    def postings(self) -> Csr:
+        """The texts that have each term."""
+        return transposed(self.matrix, self.count)
 
     @cached_property
     def weights(self) -> Floats:
@@ -145,22 +134,68 @@ class Terms:
     @cached_property
     def qualities(self) -> Floats:
         """How fit each text is to quote: about 1 for a plain statement."""
-        return quotability(self.sample.form, self.lengths, self.sizes, self.settings.flaw, self.settings.prose_power)
+        lengths = np.diff(self.tokens.indptr)
+        return quotability(self.sample.form, lengths, self.sizes, self.settings.flaw, self.settings.prose_power)
+
+    @cached_property
+    def language_groups(self) -> Int64s:
+        """A number for each text's language, where an unknown or rare one counts as the main one."""
+        main = self.lexicon.languages.codes.index(self.lexicon.main_language)
+        languages = np.where(self.languages < 0, main, self.languages)
+        languages[np.bincount(languages)[languages] < _FEWEST_OF_A_LANGUAGE] = main
+        return np.unique(languages, return_inverse=True)[1]
+
+    @cached_property
+    def authors(self) -> Int64s:
+        """A number for each text's author, or -1 for an unknown one."""
+        numbers, _ = numbered(self.sample.authors)
+        return np.where(self.sample.authors != 0, numbers, -1).astype(np.int64)
 
     @cached_property
     def spellings(self) -> Int64s:
         """Each stem's commonest word."""
-        words, best = np.flatnonzero(self.stem_of >= 0), np.zeros(self.width, np.int64)
-        np.maximum.at(best, self.stem_of[words], np.bincount(self.tokens.ids)[words] << 32 | words)
-        return best & 0xFFFFFFFF
+        words = self.tokens.ids[(self.stem_of >= 0)[self.tokens.ids]]
+        return commonest(self.stem_of[words], words, self.width)
+
+    @cached_property
+    def formulas(self) -> Bools:
+        """Whether each stem is most often a word with which people greet, thank, praise, invite or point."""
+        return self.lexicon.formulas[self.words[self.spellings]]
+
+    @cached_property
+    def numeric(self) -> Bools:
+        """Whether each stem is a number."""
+        return self.lexicon.numeric[self.words[self.spellings]]
+
+    def texts_with(self, term: int) -> Int32s:
+        return self.postings.indices[self.postings.indptr[term] : self.postings.indptr[term + 1]]
+
+    def stems_of(self, term: int) -> tuple[int, ...]:
+        return (term,) if term < self.width else tuple(self.pair_stems[term - self.width].tolist())
 
     def spell(self, words: Array) -> pa.Array:
         return self.lexicon.words.take(self.words[words])
 
+    def spell_terms(self, terms: list[int]) -> list[str]:
+        """Return each term as it is most often written."""
+        phrases = [self._words_of(term) for term in terms]
+        spelled = iter(self.spell(np.array([word for words in phrases for word in words], np.int64)).to_pylist())
+        return [_joined([next(spelled) for _ in words]) for words in phrases]
+
+    def _words_of(self, term: int) -> list[int]:
+        if term < self.width:
+            return [self.spellings[term]]
+        first, last = self.wordings.spans[term - self.width]
+        return list(self.tokens.ids[first : last + 1].tolist())
+
     def having(self, weights: Array) -> Floats:
-        """For each term, the summed weight of the texts that have it."""
+        """Return, for each term, the summed weight of the texts that have it."""
         each = np.repeat(weights, np.diff(self.matrix.indptr))
         return np.asarray(np.bincount(self.matrix.indices, each, self.count), np.float64)
+
+    def sum_over_stems(self, values: Array) -> Array:
+        """Return, for each text, the sum of its stems' values."""
+        return product(self.matrix, np.pad(values, (0, self.count - self.width))[:, None])[:, 0]
 
     def with_pairs(self, values: Array) -> Array:
         """Give each pair the geometric mean of its stems, or 0 if either has none."""

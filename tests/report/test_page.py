@@ -100,7 +100,7 @@ def test_posts_in_no_range_are_counted_and_reported(ten_days, data_of):
     others = {"text": ["ferry harbour"] * 3, "created_at": [None, None, datetime(1, 1, 1, tzinfo=UTC)]}
     data = data_of(render(pa.concat_tables([ten_days, pa.table(others, ten_days.schema)]), timezone="America/Lima"))
     assert (data["ranges"][0]["total"], sum(own["total"] for own in data["ranges"][1:])) == (243, 240)
-    assert data["notes"] == ["Posts without a time or dated far from all the others, and so in no chart: 3."]
+    assert data["notes"][0] == "Posts without a time or dated far from all the others, and so in no chart: 3."
     assert next(word["count"] for word in data["words"] if word["forms"] == ["ferry"]) == 83
 
 

@@ -34,8 +34,8 @@ class Inline(Executor):
 @pytest.fixture(autouse=True)
 def small_samples(monkeypatch):
     """So that a few posts are sampled and then counted, as millions are."""
-    monkeypatch.setattr(Settings, "least_texts", 150)
-    monkeypatch.setattr(Settings, "most_texts", 150)
+    monkeypatch.setattr(Settings, "min_sample", 150)
+    monkeypatch.setattr(Settings, "max_texts", 150)
     monkeypatch.setattr(subset, "BLOCK", 200)
     monkeypatch.setattr(subset, "_BLOCKS_AT_ONCE", 1)
     monkeypatch.setattr(assign, "SAMPLE_POSTS", 100)

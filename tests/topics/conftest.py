@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pyarrow as pa
 import pytest
 
-from fastsum.methods.lines import Question
+from fastsum.methods.question import Question
 from fastsum.topic_model.settings import DEFAULTS
 
 SUBJECTS = {
@@ -20,7 +20,8 @@ def invented(rng):
 
 
 def post(rng, words):
-    a, b, c, d = rng.sample(words.split(), 4)
+    a, *others = words.split()
+    b, c, d = rng.sample(others, 3)
     return f"The {a} and the {b} are in {invented(rng)} with a {c} {d} #orlen"
 
 
@@ -45,10 +46,10 @@ def town():
     return make
 
 
-@pytest.fixture(params=[1000, 90], ids=["whole", "sampled"])
+@pytest.fixture(params=[1000, 170], ids=["whole", "sampled"])
 def as_if_large(request, monkeypatch):
-    """Makes a few hundred posts enough for topics, with all of them in the sample or only some."""
-    sizes = {"least_texts": request.param, "most_texts": request.param, "small_set": 20, "texts_a_line": 4}
+    """Puts all of a few hundred posts in the sample, or only some."""
+    sizes = {"min_sample": request.param, "max_texts": request.param}
 
     def question(*arguments, **options):
         return Question(*arguments, **options, settings=DEFAULTS._replace(**sizes))

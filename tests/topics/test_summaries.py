@@ -12,7 +12,8 @@ import pytest
 import fastsum
 from fastsum.corpus.scope import Scope
 from fastsum.methods import outline
-from fastsum.methods.lines import VIRAL, Question
+from fastsum.methods.question import Question
+from fastsum.methods.survey import VIRAL
 from fastsum.topic_model.settings import DEFAULTS
 
 WHOLE = "Council closes the old stone bridge on Mill Lane for repairs after the lorry struck its eastern wall on Friday"
@@ -30,7 +31,7 @@ def joined(posts, texts, users):
 @pytest.mark.parametrize(("words", "drawn"), [(60, 40), (120, 20), (600, 10)])
 def test_the_sample_shrinks_as_posts_get_longer(words, drawn):
     texts = [" ".join(f"w{post}x{at % 7}" for at in range(words)) for post in range(50)]
-    question = Question(Scope(fastsum.Corpus(texts)), 2, settings=DEFAULTS._replace(texts_a_topic=20, least_texts=10))
+    question = Question(Scope(fastsum.Corpus(texts)), 2, settings=DEFAULTS._replace(max_texts=40, min_sample=10))
     with mock.patch.object(outline, "draw_samples", wraps=outline.draw_samples) as draw:
         outline.outline(question)
     assert draw.call_args_list[0].args[2] == drawn
@@ -47,8 +48,8 @@ class TestByTopics:
             subjects(posts, summary).index(s) for s in town(200)["subject"].to_pylist()
         ]
         assert all(words and "orlen" not in " ".join(words) for words in summary.words)
-        assert "on this topic" in repr(summary)
-        assert repr(summary).endswith("3  On none of these topics")
+        assert "on this subject" in repr(summary)
+        assert repr(summary).endswith("3  On none of these subjects")
 
     def test_unrelated_subjects_are_left_out_rather_than_joined(self, town):
         summary = fastsum.summarize(town(200), k=2)
@@ -106,7 +107,7 @@ class TestByTopics:
 
     @pytest.mark.parametrize("alone", [32, 1])
     def test_groups_are_counted_apart(self, town, alone, monkeypatch):
-        monkeypatch.setattr(outline, "_ALONE", alone)
+        monkeypatch.setattr(outline, "_FEW_GROUPS", alone)
         posts = town(300).append_column("half", pa.array(np.arange(300) % 2))
         for half, summary in fastsum.summarize(posts, k=4, by="half").items():
             truth = Counter(posts["subject"].to_pylist()[half::2])
@@ -116,7 +117,7 @@ class TestByTopics:
 
 class TestPostByPost:
     def test_the_picks_cover_the_main_subjects_and_count_only_similar_posts(self, town):
-        summary = fastsum.summarize(posts := town(60), k=8)
+        summary = fastsum.summarize(posts := town(15), k=12)
         assert set(subjects(posts, summary)) >= {"bakery", "ferry", "match"}
         under = summary.assign()
         assert posts["subject"].filter(under >= 0) == posts["subject"].take(summary.rows[under[under >= 0]])

@@ -11,18 +11,19 @@ from fastsum.corpus.prefixes import longest_versions
 from fastsum.corpus.sample import positions, rank_texts
 from fastsum.greedy.engine import Selection
 from fastsum.kernels.heap import new_heap
+from fastsum.kernels.numbering import numbered
 from fastsum.kernels.sparse import Csr, Tokens, frozen
-from fastsum.methods.digest import Choice, choose_texts
 from fastsum.reference import digest, near_copies
 from fastsum.reference import topic_model as reference
 from fastsum.text.form import read_form
 from fastsum.text.stems import stems_of
 from fastsum.topic_model import products, word_vectors
-from fastsum.topic_model.clustering import Tree, choose_seeds
-from fastsum.topic_model.key_words import score_terms
-from fastsum.topic_model.model import match_leaders
+from fastsum.topic_model.clauses import Cluster, choose_clauses
+from fastsum.topic_model.clustering import average_linkage, choose_seeds, members_of, merge_down
+from fastsum.topic_model.key_words import Groups, KeyTerms, Scoring, score_groups
+from fastsum.topic_model.quotes import Choice, choose_texts
+from fastsum.topic_model.repetition import match_leaders
 from fastsum.topic_model.table import Table
-from fastsum.topic_model.terms import numbered
 
 WORDS = 9
 seeds = st.integers(0, 1000).map(np.random.default_rng)
@@ -102,8 +103,6 @@ def test_products(rows, rng, width):
     table, labels = rng.random((WORDS, width)), rng.integers(-1, width, len(rows), np.int32)
     expected = np.array(reference.product(plain, table.tolist()))
     assert products.product(sparse, table) == pytest.approx(expected, rel=1e-5)
-    own = np.where(labels < 0, 0, expected[np.arange(len(rows)), labels])
-    assert products.own_dots(sparse, labels, table) == pytest.approx(own, rel=1e-5)
 
     columns = [{at: row[word] for at, row in enumerate(plain) if word in row} for word in range(WORDS)]
     members = (labels[:, None] == np.arange(width)) * (weights := rng.random(len(rows)))[:, None]
@@ -134,12 +133,35 @@ def test_seeds(count, k, rng):
     assert found.tolist() == reference.seeds(vectors.tolist(), weights.tolist(), draws.tolist())
 
 
-@given(st.integers(1, 9), st.integers(1, 9), st.sampled_from([-2.0, 0.1]), seeds)
-def test_merging(count, k, least_cosine, rng):
+@given(st.integers(1, 9), st.integers(1, 9), seeds)
+def test_merging(count, k, rng):
     sums = rng.normal(size=(count, 4))
-    merged = Tree.of(sums @ sums.T, least_cosine).cut(k)
-    clusters = [np.flatnonzero(merged == at).tolist() for at in np.unique(merged)]
-    assert clusters == reference.merge(sums.tolist(), k, least_cosine)
+    clusters = members_of(merge_down(sums @ sums.T, k))
+    assert [cluster.tolist() for cluster in clusters] == reference.merge(sums.tolist(), k)
+
+
+@given(st.integers(0, 9), st.sampled_from([0.2, 0.5, 0.8]), seeds)
+def test_average_linkage(count, min_likeness, rng):
+    halves = rng.random((count, count)) / 2
+    likeness = halves + halves.T
+    sizes = 1 + rng.integers(0, 5, count)
+    clusters = members_of(average_linkage(likeness, sizes, min_likeness))
+    assert [cluster.tolist() for cluster in clusters] == reference.average_linkage(likeness, sizes, min_likeness)
+
+
+@given(sets, seeds, st.integers(1, 4))
+def test_clauses(rows, rng, most):
+    labels = rng.integers(-1, 2, len(rows), np.int32)
+    weights = rng.integers(1, 1 << 20, len(rows)) / (1 << 20)  # so that sums are exact
+    candidates = rng.permutation(WORDS)[:6].astype(np.int32)
+    preferences = rng.choice([1.125, 1.25], 6)
+    cluster = Cluster(labels, 1, weights, 0.375, candidates, preferences, min_gain=0.1)
+    chosen = np.empty((most, 2), np.int64)
+    postings = products.transposed(matrix(rows), WORDS)
+    count = choose_clauses(postings, cluster, np.zeros(len(rows), np.int64), np.zeros((6, 6)), chosen)
+    gains = weights * ((labels == 1) - 0.375)
+    expected = reference.clauses(rows, gains, dict(zip(candidates.tolist(), preferences, strict=True)), 0.1, most)
+    assert list(map(set, candidates[chosen[:count]].tolist())) == expected
 
 
 @given(posts, seeds, st.sampled_from([1, 3, 17]), st.sampled_from([-np.inf, 0.5]))
@@ -151,20 +173,25 @@ def test_labelling(rows, rng, count, least):
         assert label == (np.argmax(scores) if scores and max(scores) >= least else -1)
 
 
-@given(seeds, st.integers(1, 12))
-def test_key_scores(rng, shown):
-    having = products.floats(rng.random((WORDS, 3)) * rng.integers(0, 2, (WORDS, 3)))
-    sizes, shares, salience = map(
-        products.floats, (1 + rng.random(3), rng.random(WORDS) / 3, rng.integers(0, 3, WORDS))
-    )
-    score_terms(table := having.copy(), sizes, shares, salience, best := np.full((3, shown), -1, np.int32))
-    for topic in range(3):
-        expected = reference.key_scores(
-            having[:, topic].tolist(), float(sizes[topic]), shares.tolist(), salience.tolist()
+@given(sets, seeds, st.integers(1, 12), st.integers(1, 2))
+def test_key_scores(rows, rng, shown, min_texts):
+    scored = WORDS - 2
+    weights = rng.random(len(rows))
+    factors = rng.random(scored) * (rng.random(scored) < 0.9)
+    shares = rng.random((2, WORDS)) / 2
+    members = [np.flatnonzero(rng.random(len(rows)) < share) for share in (0.9, 0, 0.2, 0.6)]
+    groups = Groups(np.cumsum([0, *map(len, members)]), np.concatenate(members), np.arange(4) % 2)
+    best = KeyTerms(np.full((4, shown), -1, np.int32), np.zeros((4, shown)))
+    scoring = Scoring(matrix(rows), weights, shares, factors, min_texts)
+    score_groups(scoring, groups, np.zeros(scored), *np.zeros((2, scored), np.int32), best)
+
+    for number, group in enumerate(members):
+        scores = reference.key_scores(
+            [rows[at] for at in group], weights[group], shares[number % 2], factors, min_texts
         )
-        assert table[:, topic] == pytest.approx(expected, abs=1e-5)
-        ranked = [term for term in np.argsort(-np.array(expected)) if expected[term]]
-        assert best[topic].tolist() == [*ranked, *[-1] * shown][:shown]
+        ranked = sorted(scores, key=scores.get, reverse=True)[:shown]
+        assert best.terms[number].tolist() == ranked + [-1] * (shown - len(ranked))
+        assert best.scores[number, : len(ranked)] == pytest.approx([scores[term] for term in ranked])
 
 
 @given(sets, sets, st.sampled_from([0.5, 0.8]))
@@ -181,7 +208,9 @@ def test_the_digest_s_choice_is_plain_greedy(rows, rng, k):
     groups, authors = rng.integers(0, 9, len(rows)), rng.integers(-1, 3, len(rows))
     named = [None if author < 0 else author for author in authors.tolist()]
     expected = digest.choose(rows, weights.tolist(), merits.tolist(), k, groups=groups.tolist(), authors=named)
-    choice = Choice(matrix(rows), weights, 0.5, merits, groups, authors, np.ones(len(rows), np.int64))
-    picks, by_author = Selection(np.empty(k, np.int64), np.empty(k)), np.full(4, 2 - max(1, k // 5))
-    count = choose_texts(choice, 1 << 62, new_heap(len(rows)), np.zeros(9, np.bool_), by_author, picks)
+    lengths = np.ones(len(rows), np.int64)
+    by_author = np.full(4, 2 - max(1, k // 5))
+    choice = Choice(matrix(rows), weights, 0.5, merits, lengths, groups, np.zeros(9, np.bool_), authors, by_author)
+    picks = Selection(np.empty(k, np.int64), np.empty(k))
+    count = choose_texts(choice, np.arange(len(rows)), 1 << 62, new_heap(len(rows)), picks)
     assert picks.rows[:count].tolist() == expected

@@ -29,7 +29,18 @@ def topics(posts):
 
 def test_the_table_has_each_topic_s_size_words_and_best_post(posts, topics):
     table = topics.to_arrow()
-    assert table.column_names == ["topic", "count", "words", "text", "row", "remark"]
+    assert table.column_names == [
+        "topic",
+        "count",
+        "words",
+        "text",
+        "row",
+        "remark",
+        "name",
+        "search",
+        "matches",
+        "subjects",
+    ]
     assert (table["topic"].to_pylist(), table["count"].to_pylist()) == ([0, 1, 2, 3], SIZES)
     assert table["text"] == posts["text"].take(table["row"])
     assert topics.assign()[table["row"]].tolist() == [0, 1, 2, 3]
@@ -44,8 +55,9 @@ def test_the_number_of_topics_follows_the_posts(town):
 
 
 def test_new_posts_get_the_topics_of_old_ones(topics, posts):
-    new = ["The referee gave a penalty", "Fresh BREAD from the oven", "zebra quartz", None]
-    assert topics.assign(new).tolist() == [2, 1, -1, -1]
+    new = ["Two MATCHES today", "Fresh bread from the oven", "zebra quartz", None]
+    assert topics.assign(new).tolist() == [2, -1, -1, -1]
+    assert topics.assign(new, nearest=True).tolist() == [2, 1, -1, -1]
     assert topics.assign(posts).tolist() == topics.assign().tolist()
 
 
@@ -63,11 +75,22 @@ def test_a_trend_is_printed(topics):
     assert " " * 12 + "▄█" in line.replace("▃", "▄").replace("▅", "▄")
 
 
-def test_a_topic_has_its_own_summary_and_subtopics(topics):
-    own = set(np.flatnonzero(topics.assign() == 1))
-    summary, parts = topics.summary(1, k=3), topics.zoom(1, 2)
-    assert (summary.total, parts.total, len(parts)) == (60, 60, 2)
-    assert {*summary.rows, *np.flatnonzero(parts.assign() >= 0)} <= own
+def test_a_topic_has_its_own_summary_and_subtopics(posts):
+    topics = fastsum.topics(posts, k=1)
+    summary = topics.summary(0, k=3)
+    assert (summary.total, topics.zoom(0).counts.tolist()) == (200, SIZES)
+    assert fastsum.topics(posts).summary(1, k=3).total == 60
+
+
+def test_a_group_is_printed_as_its_subjects_and_its_search_joins_theirs(posts):
+    topics = fastsum.topics(posts, k=2)
+    for topic in topics.to_arrow().to_pylist():
+        assert topic["search"] == " OR ".join(subject["search"] for subject in topic["subjects"])
+        assert fastsum.summarize(posts, about=topic["search"]).total == topic["matches"]
+        assert topic["matches"] == sum(subject["matches"] for subject in topic["subjects"])
+        assert (topic["text"][:40] in repr(topics)) == (len(topic["subjects"]) == 1)
+    assert repr(topics).count("Search: ") == 4
+    assert fastsum.topics(posts, k=9).notes == ["Only 4 subjects can be told apart in these posts."]
 
 
 @pytest.mark.parametrize("name", ["out.parquet", "out.csv", "out.jsonl"])
@@ -87,7 +110,7 @@ def test_an_encoder_groups_a_sample_and_the_words_label_the_rest(town, monkeypat
             [subject[text] in ("ferry", "match"), subject[text] in ("bakery", "library")] for text in texts
         ] * np.ones(2)
 
-    monkeypatch.setattr("fastsum.methods.lines._LEAST_ENCODED", 1)
+    monkeypatch.setattr("fastsum.methods.survey._LEAST_ENCODED", 1)
     posts, seen = town(300), []
     subject = dict(zip(posts["text"].to_pylist(), posts["subject"].to_pylist(), strict=True))
     topics = fastsum.topics(posts, k=2, encoder=encoder)
@@ -103,7 +126,7 @@ def test_topics_outlive_their_file(posts, tmp_path):
     path.unlink()
     copy = pickle.loads(data)
     assert (repr(copy), copy.over_time()) == (repr(topics), topics.over_time())
-    assert copy.assign(["fog at the pier"]).tolist() == [0]
+    assert copy.assign(["fog on the ferry"]).tolist() == [0]
     assert sum(text.encode() in data for text in posts["text"].to_pylist()) == 4
     with pytest.raises(fastsum.InputError, match=r"posts\.parquet"):
         copy.zoom(0)

@@ -1,0 +1,124 @@
+"""Describe a cluster by a few clauses, and write clauses down as a search. A clause is one term, or two together."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsum._jit.decorators import kernel, step
+from fastsum._jit.intrinsics import lowest_bit
+from fastsum._util.arrays import Array, Floats, Int32s, Int64s
+from fastsum._util.errors import InputError
+from fastsum.corpus.query import parse
+from fastsum.kernels.sparse import Csr
+from fastsum.topic_model.terms import Terms
+
+MOST_CANDIDATES = 62  # each has a bit
+
+
+class Clause(NamedTuple):
+    terms: tuple[int, ...]
+    texts: Int32s  # of the sample that have them all
+
+
+class Cluster(NamedTuple):
+    """A text's gain is weights[t] · (1 − precision) if its label is `label`, and −weights[t] · precision if not."""
+
+    labels: Int32s
+    label: int
+    weights: Floats
+    precision: float
+    candidates: Int32s  # the terms that a clause may have
+    preferences: Floats  # for each of those: the factor on the gain of a clause that has it alone
+    min_gain: float
+
+
+@step
+def _add_gain(cluster: Cluster, text: int, mask: int, sign: float, gains: Floats) -> None:
+    gain = sign * cluster.weights[text] * ((cluster.labels[text] == cluster.label) - cluster.precision)
+    while mask:
+        first = lowest_bit(mask)
+        rest = mask
+        while rest:
+            gains[first, lowest_bit(rest)] += gain
+            rest &= rest - 1
+        mask &= mask - 1
+
+
+@kernel
+def choose_clauses(postings: Csr, cluster: Cluster, masks: Int64s, gains: Floats, clauses: Int64s) -> int:
+    """Greedily choose the clauses whose newly found texts gain most, while that is over `min_gain`. Return how many.
+
+    A row of `clauses` gets two positions in the candidates, which are equal for one term alone. The first clause wins a
+    tie. `masks` is zeros, one a text, and `gains` is zeros, one for each two candidates. Costs the square of each
+    text's candidates. Threads need their own last three arrays.
+    """
+    candidates = cluster.candidates
+    for bit in range(len(candidates)):
+        for text in postings.indices[postings.indptr[candidates[bit]] : postings.indptr[candidates[bit] + 1]]:
+            masks[text] |= 1 << bit
+    for bit in range(len(candidates)):
+        for text in postings.indices[postings.indptr[candidates[bit]] : postings.indptr[candidates[bit] + 1]]:
+            if lowest_bit(masks[text]) == bit:
+                _add_gain(cluster, text, masks[text], 1.0, gains)
+
+    for count in range(len(clauses)):
+        highest = cluster.min_gain
+        for first in range(len(candidates)):
+            for second in range(first, len(candidates)):
+                gain = gains[first, second] * (cluster.preferences[first] if first == second else 1.0)
+                if gain > highest:
+                    highest = gain
+                    clauses[count, 0] = first
+                    clauses[count, 1] = second
+        if highest == cluster.min_gain:
+            return count
+        term = candidates[clauses[count, 0]]
+        for text in postings.indices[postings.indptr[term] : postings.indptr[term + 1]]:
+            if masks[text] >> clauses[count, 1] & 1:
+                _add_gain(cluster, text, masks[text], -1.0, gains)
+                masks[text] = 0
+    return len(clauses)
+
+
+def describe_cluster(terms: Terms, labels: Int32s, label: int, weights: Floats, candidates: Array) -> list[Clause]:
+    """Return the clauses that find most of a cluster's texts and few others, made of these candidate terms."""
+    if not len(candidates):
+        return []
+    settings = terms.settings
+    candidates = candidates[:MOST_CANDIDATES].astype(np.int32)
+    preferences = np.where(candidates < terms.width, settings.word_preference, settings.phrase_preference)
+    min_gain = max(settings.min_clause_gain, settings.min_clause_share * weights[labels == label].sum())
+    cluster = Cluster(labels, label, weights, settings.precision, candidates, preferences, min_gain)
+    chosen = np.empty((settings.max_clauses, 2), np.int64)
+    gains = np.zeros((len(candidates), len(candidates)))
+    count = choose_clauses(terms.postings, cluster, np.zeros(len(terms), np.int64), gains, chosen)
+
+    clauses = []
+    for first, second in candidates[chosen[:count]].tolist():
+        if first == second:
+            clauses.append(Clause((first,), terms.texts_with(first)))
+        else:
+            texts = np.intersect1d(terms.texts_with(first), terms.texts_with(second), assume_unique=True)
+            clauses.append(Clause((first, second), texts))
+    return clauses
+
+
+def _quoted(phrase: str) -> str:
+    """Put quotation marks around several words, and around one that would be taken for syntax."""
+    if " " not in phrase:
+        with suppress(InputError):
+            parse(phrase)
+            return phrase
+    return f'"{phrase}"'
+
+
+def write_search(terms: Terms, clauses: Sequence[Clause]) -> str:
+    """Return a search, in the syntax of `about=`, for the posts that match any of these clauses."""
+    spelled = iter(terms.spell_terms([term for clause in clauses for term in clause.terms]))
+    written = [" ".join(_quoted(next(spelled)) for _ in clause.terms) for clause in clauses]
+    if len(clauses) == 1:
+        return written[0]
+    enclosed = [text if len(clause.terms) == 1 else f"({text})" for text, clause in zip(written, clauses, strict=True)]
+    return " OR ".join(enclosed)

@@ -1,0 +1,84 @@
+"""The words of some samples, with their stems and languages."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fastsum._util.arrays import Bools, Int32s
+from fastsum.corpus.corpus import Corpus
+from fastsum.corpus.documents import renumbered
+from fastsum.corpus.hashing import hash_strings
+from fastsum.corpus.sample import Sample
+from fastsum.corpus.scope import Scope
+from fastsum.io.columns import numbers
+from fastsum.kernels.numbering import numbered
+from fastsum.text.accents import all_without_accents
+from fastsum.text.formulas import FORMULA_WORDS
+from fastsum.text.post_languages import guess_languages
+from fastsum.text.stop_words import StopWords, find_stop_words, read_stop_words
+from fastsum.text.tokenizer import string_buffers
+from fastsum.text.whole_words import whole_words
+
+_FEW_WORDS = 5000  # with more, stemming the words that occur once takes long and buys nothing
+_FORMULA_SHARE = 0.02  # of the texts, from which a language's formulas are looked for
+_JAPANESE_GRAMMAR = r"^\p{Hiragana}+$"
+
+
+def are_numbers(words: pa.Array) -> Bools:
+    offsets, data = string_buffers(words)
+    return np.asarray(data[offsets[:-1]] - np.uint8(ord("0")) < 10)
+
+
+class Lexicon:
+    """Words are in order of first appearance in the samples, so that no number depends on the order of the rows."""
+
+    def __init__(self, scope: Scope, samples: Sequence[Sample], stop_words: StopWords) -> None:
+        corpus = scope.corpus
+        tokens = corpus.tokens(scope.rows_at(np.concatenate([sample.places for sample in samples])))
+        in_corpus = renumbered(tokens, len(corpus.words))
+        self.lengths = np.diff(tokens.indptr)
+        """Each text's number of words, as the tokenizer counts them."""
+        self.tokens, self.words, parts = whole_words(tokens, corpus.words.take(in_corpus))
+        self.numbers = in_corpus[parts]
+        """Each word's number in the corpus. A word that the corpus has only in pairs has its rarest pair's."""
+        self.corpus_hashes = corpus.word_hashes[self.numbers]
+        self.in_corpus = np.arange(len(self.words)) < len(in_corpus)
+        self.hashes = hash_strings(self.words)
+        self.numeric = are_numbers(self.words)
+
+        stop, self.main_language = find_stop_words(self.tokens, self.words, stop_words)
+        self.languages = guess_languages(self.tokens, self.words, self.main_language)
+        self.formulas = np.zeros(len(self.words), np.bool_)
+        """Whether each word is one with which people greet, thank, praise, invite or point."""
+        if read_stop_words(stop_words).is_auto:
+            stop |= self.languages.function_words
+            stop[len(in_corpus) :] |= np.asarray(
+                pc.match_substring_regex(self.words[len(in_corpus) :], _JAPANESE_GRAMMAR)
+            )
+            self.formulas = self._find_formulas()
+        self.stems = self._find_stems(corpus, stop)
+        """For each word, the first one that has its stem, or -1 for a stop word."""
+
+    def _find_formulas(self) -> Bools:
+        codes, of_posts, _ = self.languages
+        texts = np.bincount(of_posts + 1, minlength=len(codes) + 1)[1:]
+        present = {codes[language] for language in np.flatnonzero(texts > _FORMULA_SHARE * len(of_posts))}
+        listed = " ".join(FORMULA_WORDS.get(code, "") for code in {"en", self.main_language, *present}).split()
+        return np.asarray(pc.is_in(self.words, pa.array(listed, self.words.type)))
+
+    def _find_stems(self, corpus: Corpus, stop: Bools) -> Int32s:
+        uses = np.bincount(self.tokens.ids, minlength=len(stop))
+        stemmed = np.flatnonzero(~stop & self.in_corpus & (uses > (len(stop) > _FEW_WORDS)))
+        stems = np.where(stop, -1, np.arange(len(stop))).astype(np.int32)
+        found, _ = numbered(corpus.stem_hashes(self.numbers[stemmed], self.main_language))
+        stems[stemmed] = stemmed[np.searchsorted(np.maximum.accumulate(found), found)]
+
+        # A search ignores accents, so a word that is also written without them has that spelling's stem.
+        plain = all_without_accents(self.words)
+        accented = np.flatnonzero(np.asarray(pc.not_equal(plain, self.words)) & ~stop)
+        twins = numbers(pc.index_in(plain.take(accented), self.words), -1)
+        new_stems = np.append(np.arange(len(stems), dtype=np.int32), np.int32(-1))
+        new_stems[stems[accented[twins >= 0]]] = stems[twins[twins >= 0]]
+        return new_stems[stems]

@@ -1,0 +1,95 @@
+"""Label posts by what they are most like: a topic, or a single post. No search describes such a label."""
+
+from functools import partial
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fastsum._util.arrays import Array, Int32s, Int64s
+from fastsum.corpus.counts import count_matrix
+from fastsum.corpus.sample import positions
+from fastsum.corpus.scope import Scope
+from fastsum.corpus.shard import Shard
+from fastsum.corpus.tf_idf import SIMILAR_COSINE, tf_idf
+from fastsum.kernels.rows import row_of_entries, take_rows
+from fastsum.kernels.sparse import Tokens
+from fastsum.topic_model.clustering import label_sums, merge_down
+from fastsum.topic_model.subjects import Fit
+from fastsum.topic_model.table import Table
+from fastsum.topic_model.terms import Terms
+
+
+class Nearest(NamedTuple):
+    """A table of scores, with hashes in place of its words so that it can label any posts."""
+
+    table: Table
+    min_score: float
+    words: Int64s
+    rows: Int32s  # each word's row of the table, and a last -1
+    labels: Array  # each column's label, and a last -1
+
+    @classmethod
+    def of(cls, terms: Terms, table: Table, min_score: float, rows: Int32s, labels: Array) -> Self:
+        """`rows` has each stem's row of the table, or -1."""
+        word_rows = np.append(rows[: terms.width], np.int32(-1))[terms.stem_of]
+        hashes = terms.lexicon.corpus_hashes[terms.words[word_rows >= 0]]
+        labels = np.append(labels, -1).astype(np.min_scalar_type(-1 - int(labels.max(initial=0))))
+        return cls(table, min_score, hashes, np.append(word_rows[word_rows >= 0], np.int32(-1)), labels)
+
+    def _label(self, rows_of_words: Int32s, shard: Shard, rows: Int64s) -> Array:
+        return self.labels[self.table.label(shard.tokens_of(rows), rows_of_words, self.min_score)]
+
+    def label(self, scope: Scope) -> Array:
+        """Return the label of each post, or -1."""
+        rows_of_words = self.rows[positions(scope.corpus.word_hashes, self.words)]
+        return scope.gather(partial(self._label, rows_of_words), self.labels.dtype, "Labelling")
+
+
+def _spread(fit: Fit, labels: Int32s, count: int, rounds: int) -> tuple[Table, Int32s]:
+    """Run k-means from these labels of some texts. Chatter competes for texts as one more cluster, the last."""
+    assert fit.space is not None
+    labels = np.where((labels < 0) & (fit.clusters < 0), count, labels).astype(np.int32)
+    for _ in range(rounds):
+        table = fit.space.table(labels, count + 1)
+        labels = fit.space.label(table, fit.space.settings.min_nearest_score)
+    return table, labels
+
+
+def group_subjects(fit: Fit, labels: Int32s, count: int, k: int) -> Int32s:
+    """Return a group, of `k`, for each of `count` subjects. `labels` has the subject of each text, or -1."""
+    if count <= k or fit.space is None:
+        return np.arange(count, dtype=np.int32)
+    _, nearest = _spread(fit, labels, count, rounds=1)
+    labels = np.where(labels >= 0, labels, np.where(nearest < count, nearest, -1)).astype(np.int32)
+    if fit.encoded is None:
+        return merge_down(fit.space.gram(labels, count), k)
+    encoded = slice(len(fit.encoded))
+    sums = label_sums(fit.encoded, labels[encoded] + 1, fit.space.weights[encoded], count + 1)[1:]
+    return merge_down(sums @ sums.T, k)
+
+
+def nearest_topics(terms: Terms, fit: Fit, labels: Int32s, count: int) -> Nearest | None:
+    """Return what gives any post the nearest of `count` topics, given the topic of each text that has one."""
+    if fit.space is None or not count:
+        return None
+    table, _ = _spread(fit, labels, count, terms.settings.rounds)
+    return Nearest.of(
+        terms, table, terms.settings.min_nearest_score, fit.space.columns, np.append(np.arange(count), -1)
+    )
+
+
+def similar_posts(terms: Terms, picks: Int64s) -> tuple[Nearest, Int32s]:
+    """Return what gives any post the pick that it is similar to by the cosine of TF-IDF, and each text's pick."""
+    rows = np.arange(terms.count, dtype=np.int32)
+    rows[terms.width :] = -1
+    idf = np.log((len(terms) + 1) / terms.having(np.ones(len(terms)))[: terms.width])
+    vectors = tf_idf(count_matrix(Tokens(*take_rows(terms.matrix, picks)[:2]), rows), idf, unit=True)
+    values = np.zeros((terms.width, len(picks)), np.float32)
+    values[vectors.indices, row_of_entries(vectors.indptr)] = vectors.data * idf[vectors.indices]
+    table = Table.of(values, idf, np.zeros(len(picks)))
+
+    labels = table.label(Tokens(terms.matrix.indptr, terms.matrix.indices), rows, SIMILAR_COSINE)
+    by_family = np.full(len(terms), -1, np.int32)
+    by_family[terms.families[picks]] = np.arange(len(picks))
+    labels = np.where(by_family[terms.families] >= 0, by_family[terms.families], labels)
+    return Nearest.of(terms, table, SIMILAR_COSINE, rows, np.arange(len(picks))), labels
