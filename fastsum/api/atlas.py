@@ -19,7 +19,7 @@ from fastsum.atlas.census import Census, SampledCensus
 from fastsum.atlas.contents import Atlas, Gist, Post, Range, Story, Topic
 from fastsum.atlas.ranges import plan_ranges
 from fastsum.atlas.reader import Reader
-from fastsum.atlas.stories import place_stories
+from fastsum.atlas.stories import MOST_STORIES, place_stories
 from fastsum.atlas.topics import count_ranges, describe_ranges, find_topics
 from fastsum.atlas.words import common_words
 from fastsum.corpus.corpus import Corpus
@@ -35,21 +35,25 @@ from fastsum.text.stop_words import StopWords
 
 __all__ = ["Atlas", "Gist", "Narrowing", "Post", "Range", "Story", "Topic", "atlas"]
 
-_STORIES, _SENSITIVITY = 500, 2.5  # a day has room for smaller stories than a timeline of all posts has
+_SENSITIVITY = 2.5  # a day has room for smaller stories than a timeline of all posts has
 _STREAM_SAMPLE = 100_000
 
 
 class _Material(NamedTuple):
     census: Census
-    entries: list[Entry]
+    entries: tuple[list[Entry], list[Entry]]
     posts_of: PostsOf
     zone: tzinfo
     stop_words: StopWords
     notes: list[str]
 
 
-def _entries(history: History, since: int | None, until: int | None, notes: list[str]) -> list[Entry]:
-    return history.stories(since, until, notes, k=_STORIES, sensitivity=_SENSITIVITY)
+def _entries(
+    history: History, since: int | None, until: int | None, notes: list[str]
+) -> tuple[list[Entry], list[Entry]]:
+    """Return the stories of the default timeline, and a longer list for the shorter ranges."""
+    more = history.stories(since, until, notes, k=MOST_STORIES, sensitivity=_SENSITIVITY)
+    return history.stories(since, until, []), more
 
 
 def _of_posts(tweets: Tweets, options: dict[str, Any], output: str | os.PathLike[str] | None) -> _Material:
@@ -61,7 +65,8 @@ def _of_posts(tweets: Tweets, options: dict[str, Any], output: str | os.PathLike
     if output is not None:
         corpus.origin.check_output(output)
     scope = within(subject, since, until)
-    notes, entries = [*scope.notes, *([] if len(scope) else [scope.none_found()])], list[Entry]()
+    notes = [*scope.notes, *([] if len(scope) else [scope.none_found()])]
+    entries: tuple[list[Entry], list[Entry]] = ([], [])
     try:
         times = numbers(scope.narrowed(corpus.times()), UNDATED)
     except InputError as error:
@@ -89,7 +94,7 @@ def _of_stream(stream: Stream, options: dict[str, Any]) -> _Material:
         census = SampledCensus(scope, times, kept.counts, posts.total, stream.volume(), (since, until))
         notes.append(f"Figures marked ~ are estimates, from {counted(len(scope), 'post')} that the stream has kept.")
     notes += [] if posts.total else ["There are no posts."]
-    entries = _entries(history, since, until, notes) if len(census.places) else []
+    entries = _entries(history, since, until, notes) if len(census.places) else ([], [])
     return _Material(census, entries, history.log.posts.take, stream.timezone, engine.settings.stop_words, notes)
 
 
@@ -106,7 +111,7 @@ def _compile(material: _Material) -> Atlas:
     census, entries, posts_of, zone, stop_words, notes = material
     ranges = plan_ranges(census, zone)
     whole = ranges[0]
-    stories = place_stories(census, whole, entries, posts_of, zone)
+    stories = place_stories(census, whole, *entries, posts_of, zone)
     atlas = Atlas(ranges, [], stories, [], zone, census.scope.description, census.counts is not None, notes)
     labels = np.full(len(census.scope), -1)
     if len(census.scope):

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime, timedelta, tzinfo
 from numbers import Real
@@ -17,12 +17,15 @@ from fastsum._util.errors import InputError
 from fastsum._util.wording import clock, counted, spell_span
 from fastsum.api.batch import DEFAULT_K
 from fastsum.events import choice, paper
+from fastsum.events.calendar import Calendar, busiest_day
 from fastsum.events.event import Entry
-from fastsum.events.front_page import front_page, in_proportion
+from fastsum.events.front_page import candidates, in_proportion
 from fastsum.events.level import KEPT
+from fastsum.events.lives import follow_in_stream
 from fastsum.events.log import EventLog
+from fastsum.events.ranking import followed, rank_stories
 from fastsum.events.rules import RULES
-from fastsum.events.stories import INHERITED, Stories
+from fastsum.events.stories import Stories
 from fastsum.events.volumes import Volumes, Windows, floor_time, without_strays
 from fastsum.io import COLUMNS
 from fastsum.io.schema import no_times
@@ -100,7 +103,7 @@ class History(ABC):
 
     @abstractmethod
     def volumes(self, size: int | None = None) -> Volumes:
-        """Among whose sizes is `size`."""
+        """Return the counts of posts in windows of several sizes, of which `size` is one."""
 
     @abstractmethod
     def summarize(self, k: int, since: datetime | None, until: datetime | None) -> Summary: ...
@@ -115,8 +118,9 @@ class History(ABC):
     @abstractmethod
     def _summarize_story(self, k: int, entry: Entry) -> Summary: ...
 
-    def _counted(self, entries: list[Entry]) -> list[Entry]:
-        return entries
+    @abstractmethod
+    def _follow(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Give each story its search, end, volume and excess."""
 
     def _first_notes(self, total: int, is_range: bool) -> list[str]:
         return [] if total else [f"There are no posts{' in this range' * is_range}."]
@@ -139,44 +143,77 @@ class History(ABC):
         return self.summarize(k, to_datetime(entry.event.time), to_datetime(entry.event.end))
 
     def draw(self, since: Moment, until: Moment, **asked: Any) -> Timeline:
-        wanted, notes = Wanted.of(**asked), list[str]()
+        wanted = Wanted.of(**asked)
         volumes = self.volumes(wanted.size)
         if volumes.undated and volumes.newest is None:
             raise no_times("a timeline")
         start, stop = self.range(since, until)
+        notes: list[str] = []
         if wanted.is_sumblrs:
             size = wanted.size or choice.choose_size(volumes, start, stop, MOST_PAPER_WINDOWS)
-            entries = self._strongest(self.paper_events(wanted.detector, start, stop, size, notes), wanted.k)
+            entries = self.paper_events(wanted.detector, start, stop, size, notes)
+            entries = sorted(entries, key=lambda entry: -entry.event.score)[: wanted.k]
         else:
             sizes = (wanted.size,) if wanted.size else choice.story_sizes(volumes, start, stop)
-            size, entries = sizes[-1], self._counted(self._front_page(wanted, start, stop, sizes, notes))
-        windows, finest = self._windows(volumes, start, stop, notes)
-        notes = self._first_notes(total := int(windows.posts.sum()), start is not None or stop is not None) + notes
-        if total:
-            start, stop = int(windows.starts[0]), int(windows.starts[-1]) + finest
-        first, last = (None if end is None else self._local(end) for end in (start, stop))
-        every, bars = timedelta(microseconds=size), choice.chart(windows, finest, volumes.sizes)
-        delay, kept = every * (1 if wanted.is_sumblrs else KEPT), {"k": wanted.k, "sensitivity": wanted.sensitivity}
-        facts = every, delay, wanted.detector, first, last, total, self.timezone
-        calendar = by_calendar(windows, finest, self.timezone)
-        return Timeline(*facts, entries, bars, calendar, self, kept, self.description, notes)
+            size = sizes[-1]
+            entries = self._front_page(wanted, start, stop, sizes, notes)
 
-    @staticmethod
-    def _strongest(entries: list[Entry], k: int | None) -> list[Entry]:
-        return sorted(sorted(entries, key=lambda entry: -entry.event.score)[:k], key=lambda entry: entry.event.time)
+        finest = choice.kept_sizes(volumes, start)[0]
+        counted_windows = self._windows(volumes, finest, start, stop)
+        windows = without_strays(counted_windows, finest)
+        total = int(windows.posts.sum())
+        strays = int(counted_windows.posts.sum()) - total
+        if strays:
+            notes.append(f"Posts dated far from all the others, and left out of the total and the volume: {strays:,}.")
+        if volumes.undated:
+            notes.append(f"Posts without a time, and so in no window: {volumes.undated:,}.")
+        notes = self._first_notes(total, start is not None or stop is not None) + notes
+        if total:
+            start, stop = self._covered(int(windows.starts[0]), int(windows.starts[-1]) + finest, start, stop)
+
+        every = timedelta(microseconds=size)
+        return Timeline(
+            every=every,
+            delay=every * (1 if wanted.is_sumblrs else KEPT),
+            detector=wanted.detector,
+            since=None if start is None else self._local(start),
+            until=None if stop is None else self._local(stop),
+            total=total,
+            timezone=self.timezone,
+            _entries=sorted(entries, key=lambda entry: entry.event.time),
+            _bars=choice.chart(windows, finest, volumes.sizes),
+            _calendar=by_calendar(windows, finest, self.timezone),
+            _questions=self,
+            _asked={"k": wanted.k, "sensitivity": wanted.sensitivity},
+            _description=self.description,
+            notes=notes,
+        )
 
     def _front_page(
         self, wanted: Wanted, start: int | None, stop: int | None, sizes: tuple[int, ...], notes: list[str]
     ) -> list[Entry]:
-        stories = self._stories(sizes, stop, notes)
-        times, inside = stories.records["time"], np.isin(stories.records["size"], sizes)
-        inside |= np.isin(stories.records["size"], choice.opening_sizes(sizes)) & stories.are_openings()
-        inside &= (start is None or times >= start) & (stop is None or times < stop)
-        total = int(self.volumes(wanted.size).between(sizes[-1], start, stop).posts.sum())
-        entries = front_page(
-            in_proportion(stories.only(inside), total, RULES), wanted.most, wanted.threshold, self._posts, RULES
-        )
-        if old := [entry.event.time for entry in entries if entry.story["stride"] == INHERITED]:
+        """Return the stories that start in a range and matter most, the greatest first."""
+        bursts = self._stories(sizes, stop, notes)
+        if not len(bursts.records):
+            return []
+        volumes = self.volumes(wanted.size)
+        total = int(volumes.between(sizes[-1], start, stop).posts.sum())
+        bursts = in_proportion(bursts, total, RULES)
+        records = bursts.records
+        is_inside = np.isin(records["size"], sizes)
+        is_inside |= np.isin(records["size"], choice.opening_sizes(sizes)) & bursts.are_openings()
+        is_inside &= (start is None or records["time"] >= start) & (stop is None or records["time"] < stop)
+
+        finest = choice.kept_sizes(volumes, None)[0]
+        windows = without_strays(volumes.between(finest, None, None), finest)
+        busiest = busiest_day(volumes.between(finest, start, stop), RULES)
+        calendar = Calendar(bursts, windows, busiest, RULES)
+        inside = bursts.only(is_inside)
+        is_owed = calendar.leads_to_busiest_day(inside.records["time"])
+        found = candidates(inside, wanted.most, wanted.threshold, is_owed, self._posts, RULES)
+        entries = rank_stories(followed(found, self._follow, calendar), wanted.most, wanted.threshold, calendar, RULES)
+        old = [entry.event.time for entry in entries if not entry.is_story]
+        if old:
             notes.append(
                 f"The events up to {clock(self._local(max(old)))} were found by an earlier release, which counted "
                 "all the posts of their time."
@@ -184,19 +221,16 @@ class History(ABC):
         return entries
 
     def stories(self, start: int | None, stop: int | None, notes: list[str], **asked: Any) -> list[Entry]:
-        """The entries that `draw` would list, with the detector's own counts."""
+        """Return the entries that `draw` would list, the greatest first."""
         return self._front_page(Wanted.of(**asked), start, stop, choice.story_sizes(self.volumes(), start, stop), notes)
 
-    def _windows(self, volumes: Volumes, start: int | None, stop: int | None, notes: list[str]) -> tuple[Windows, int]:
-        """The range's volume without strays, in the shortest windows that are kept; and their size."""
-        finest = choice.kept_sizes(volumes, start)[0]
-        everything = volumes.between(finest, start, stop)
-        windows = without_strays(everything, finest)
-        if strays := int(everything.posts.sum() - windows.posts.sum()):
-            notes.append(f"Posts dated far from all the others, and left out of the total and the volume: {strays:,}.")
-        if volumes.undated:
-            notes.append(f"Posts without a time, and so in no window: {volumes.undated:,}.")
-        return windows, finest
+    def _windows(self, volumes: Volumes, size: int, start: int | None, stop: int | None) -> Windows:
+        """Return the windows of a range. Those at its ends are whole, unless the posts can be counted again."""
+        return volumes.between(size, start, stop)
+
+    def _covered(self, first: int, last: int, start: int | None, stop: int | None) -> tuple[int, int]:
+        """Return what a range's `_windows` count, given where they begin and end."""
+        return first, last
 
     def paper_events(
         self, detector: str, start: int | None, stop: int | None, size: int, notes: list[str]
@@ -280,6 +314,9 @@ class StreamHistory(History):
 
     def _posts(self, rows: Int64s) -> pa.Table:
         return self.log.posts.take(rows)
+
+    def _follow(self, entries: Sequence[Entry]) -> list[Entry]:
+        return follow_in_stream(entries, self.log.stories(), RULES)
 
     def _closed(self, windows: Windows, size: int) -> Windows:
         closed = windows.starts < floor_time(self.log.volumes.now(), size)

@@ -92,6 +92,15 @@ def _count_undated(shard: Shard, rows: Int64s) -> int:
     return int(np.count_nonzero(flags(times.is_null())[rows])) if times.null_count else 0
 
 
+def resolve_range(corpus: Corpus, since: Moment, until: Moment) -> tuple[int | None, int | None]:
+    """Return both ends in microseconds. A span counts back from the corpus's newest post, whatever else was asked."""
+
+    def newest() -> int:
+        return TimeCounts.of(RowSet.of(corpus.shards, None), SIZES[0]).newest()
+
+    return time_range(since, until, lambda: corpus.memo("newest time", newest), corpus.timezone)
+
+
 def within(scope: Scope, since: Moment = None, until: Moment = None) -> Scope:
     """The posts with since <= time < until. A span counts back from the corpus's newest post."""
     if since is None and until is None:
@@ -103,10 +112,7 @@ def within(scope: Scope, since: Moment = None, until: Moment = None) -> Scope:
     if len(corpus) and all_undated == len(corpus):
         raise no_times("a range")
 
-    def newest() -> int:
-        return corpus.memo("newest time", lambda: TimeCounts.of(every, SIZES[0]).newest())
-
-    start, stop = time_range(since, until, newest, corpus.timezone)
+    start, stop = resolve_range(corpus, since, until)
     kept = scope.passing(partial(_is_inside, start, stop))
     if scope.description:
         kept = _described(scope, kept, "is in this range", "")

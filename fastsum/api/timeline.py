@@ -1,24 +1,27 @@
 """`timeline`: the stories of a file or a corpus."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, tzinfo
 from functools import cached_property
 from typing import Any, Unpack
 
-import numpy as np
 import pyarrow as pa
 
-from fastsum._util.arguments import SECOND, time_range
+from fastsum._util.arguments import SECOND, Moment, time_range
 from fastsum._util.arrays import Int64s
 from fastsum.api.history import Every, History, Wanted
-from fastsum.api.narrowing import Narrowing, narrow, within
+from fastsum.api.narrowing import Narrowing, narrow, resolve_range, within
 from fastsum.api.request import Request
 from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.scope import Scope
+from fastsum.corpus.search import Searches
 from fastsum.events.choice import opening_sizes
+from fastsum.events.counting import TimeCounts
 from fastsum.events.event import Entry
 from fastsum.events.replay import Replay
 from fastsum.events.stories import Stories
-from fastsum.events.volumes import SIZES, Volumes
+from fastsum.events.volumes import SIZES, Volumes, Windows
 from fastsum.io import Origin, Tweets
 from fastsum.results.summary import Summary
 from fastsum.results.timeline import Timeline
@@ -64,25 +67,40 @@ class CorpusHistory(History):
     def _posts(self, rows: Int64s) -> pa.Table:
         return self._scope.corpus.take(rows, ("id", "text", "retweeted"))
 
-    def _own_rows(self, entry: Entry) -> Int64s:
+    def range(self, since: Moment, until: Moment) -> tuple[int | None, int | None]:
+        return resolve_range(self._scope.corpus, since, until)
+
+    def _windows(self, volumes: Volumes, size: int, start: int | None, stop: int | None) -> Windows:
+        if start is None and stop is None:
+            return volumes.between(size, None, None)
+        inside = within(self._scope, *(None if end is None else self._local(end) for end in (start, stop)))
+        return TimeCounts.of(inside.row_set, size).windows
+
+    def _covered(self, first: int, last: int, start: int | None, stop: int | None) -> tuple[int, int]:
+        return first if start is None else max(first, start), last if stop is None else min(last, stop)
+
+    def _follow(self, entries: Sequence[Entry]) -> list[Entry]:
+        followed = self._replay.follow(self._scope.corpus, entries)
+        about = self._subject.get("about")
+        if about is None:
+            return followed
+        return [
+            entry._replace(event=entry.event._replace(search=f"({about}) ({entry.event.search})")) for entry in followed
+        ]
+
+    def _own_posts(self, entry: Entry) -> Scope:
         event = entry.event
-        return self._replay.rows_with(int(entry.story["words"][0]), event.time, event.end)
+        scope = within(self._scope, self._local(event.time), self._local(event.end))
+        if not event.search:
+            return scope
+        found = scope.passing(Searches(scope.corpus, [event.search]).finds_any)
+        return replace(found, description=f"{scope.description} with {event.search}")
 
     def rows_of(self, entry: Entry) -> Int64s:
-        if entry.is_story:
-            return np.sort(self._own_rows(entry))
-        inside = within(self._scope, self._local(entry.event.time), self._local(entry.event.end))
-        return inside.rows_at(np.arange(len(inside)))
-
-    def _counted(self, entries: list[Entry]) -> list[Entry]:
-        return [entry.counted(len(self._own_rows(entry))) for entry in entries]
+        return self._own_posts(entry).row_set.rows()
 
     def _summarize_story(self, k: int, entry: Entry) -> Summary:
-        since, until = self._local(entry.event.time), self._local(entry.event.end)
-        description = f'{self._scope.description} with "{entry.event.words[0]}"'
-        return Request("digest", True, k).answer(
-            Scope(self._scope.corpus, self.rows_of(entry), since, until, description=description)
-        )
+        return Request("digest", True, k).answer(self._own_posts(entry))
 
     def _first_notes(self, total: int, is_range: bool) -> list[str]:
         none = self._scope.cause or f"There are no posts{self._scope.description}{' in this range' * is_range}."
@@ -106,7 +124,7 @@ def timeline(
 
     Args:
         tweets: A `Corpus`, or what `read` takes. It needs times.
-        k: Give the `k` events that matter most, in time order. By default, those that stand out, up to 20.
+        k: Give the `k` events that matter most, in time order. By default, up to 20 of those that stand out.
         sensitivity: 2 halves what it takes to stand out, and makes room for twice as many. 0.5 does the opposite.
         every: Use windows of this one size, such as "30s", "6h" or a `timedelta`. By default, all that suit the range.
         detector: "burst" by default, or Sumblr's "summary", "volume" or "sum-vol".

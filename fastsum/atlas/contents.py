@@ -63,10 +63,11 @@ class Range:
 
 @dataclass(eq=False)
 class Story:
-    """Its posts are those from `time` to `end` that have its first key word."""
+    """Its posts are those from `time` to `end` that its search finds. Without a search it has them all."""
 
     time: int
     end: int
+    search: str
     onset: str
     span: str
     count: int

@@ -1,28 +1,25 @@
-"""The detector's stories, each in its ranges, with its best posts and the rise and fall of its first key word."""
+"""The detector's stories, each in its ranges, with its best posts and the rise and fall of its search."""
 
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from fastsum._util.arrays import Array, Int64s, distinct
+from fastsum._util.arrays import distinct
 from fastsum.atlas.census import Census, as_posts
 from fastsum.atlas.contents import Gist, Post, Range, Story
 from fastsum.atlas.ranges import path_to
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.near_copies import group_near_copies
+from fastsum.corpus.search import find_all
 from fastsum.events.event import Entry
 from fastsum.events.headlines import PostsOf
+from fastsum.events.ranking import repeats
 from fastsum.events.rules import RULES
-from fastsum.io.columns import numbers
-from fastsum.kernels.rows import row_of_entries
-from fastsum.kernels.sparse import Csr
 from fastsum.results.periods import local, span_name, time_name
 from fastsum.text.tokenizer import Tokenizer
-from fastsum.topic_model.products import transposed, with_values
 
+MOST_STORIES = 500
 _QUOTES, _WORDS = 4, 6
 _FEWEST_POSTS = 10  # of a story that the default timeline would not list
 _ALIKE = 0.5  # the Jaccard similarity from which a second post adds little
@@ -44,34 +41,22 @@ def _quotes(entries: Sequence[Entry], posts_of: PostsOf) -> list[list[Post]]:
     return quotes
 
 
-def _passed(census: Census, words: list[str], times: list[Int64s]) -> list[Array]:
-    """For each word, how many posts have it before each of its times, but for a constant."""
-
-    def count(part: slice, matrix: Csr) -> Array:
-        posts, length = transposed(with_values(matrix), len(different)), part.stop - part.start
-        keys = row_of_entries(posts.indptr) * length + posts.indices
-        passed = np.concatenate([[0], np.cumsum(census.weights(census.places[part])[posts.indices])])
-        return np.asarray(passed[np.searchsorted(keys, asked * length + (cuts - part.start).clip(0, length))])
-
-    different = pc.unique(spelled := pa.array(words, (vocabulary := census.scope.corpus.words).type))
-    columns = numbers(pc.index_in(vocabulary, different), -1).astype(np.int32)
-    asked, cuts = (
-        np.repeat(numbers(pc.index_in(spelled, different)), list(map(len, times))),
-        census.before(np.concatenate(times)),
-    )
-    sums = sum(census.map_words(census.places, columns, count), np.zeros(len(cuts)))
-    return np.split(sums, np.cumsum(list(map(len, times)))[:-1])
-
-
 def _count(census: Census, stories: Sequence[Story]) -> None:
     """Give each story its trend. Where all posts are at hand, its count is then exact."""
-    edges = [story.home.axis.edges for story in stories if story.home.axis]
-    times = [np.concatenate([own, own.clip(story.time, story.end)]) for story, own in zip(stories, edges, strict=True)]
-    for story, passed in zip(stories, _passed(census, [story.gist.words[0] for story in stories], times), strict=True):
-        everyone, own = np.round(np.diff(passed.reshape(2, -1))).astype(np.int64)
-        story.trend = [own, everyone - own]
+    turns = np.full(len(census.scope), len(census.places))
+    turns[census.places] = np.arange(len(census.places))
+    for story, matches in zip(stories, find_all(census.scope, [story.search for story in stories]), strict=True):
+        assert story.home.axis is not None
+        places = matches.places()
+        places = places[np.argsort(turns[places])]
+        passed = np.concatenate([[0], np.cumsum(census.weights(places))])
+        edges = story.home.axis.edges
+        cuts = census.before(np.stack([edges, edges.clip(story.time, story.end)]))
+        everyone, inside = np.round(np.diff(passed[np.searchsorted(turns[places], cuts)])).astype(np.int64)
+        story.trend = [inside, everyone - inside]
         if census.counts is None:
-            story.count, story.is_exact = int(own.sum()), True
+            story.count = int(inside.sum())
+            story.is_exact = True
 
 
 def _onset(time: datetime, whole: Range, zone: tzinfo) -> str:
@@ -82,21 +67,43 @@ def _onset(time: datetime, whole: Range, zone: tzinfo) -> str:
 
 
 def place_stories(
-    census: Census, whole: Range, entries: Sequence[Entry], posts_of: PostsOf, zone: tzinfo
+    census: Census, whole: Range, main: Sequence[Entry], more: Sequence[Entry], posts_of: PostsOf, zone: tzinfo
 ) -> list[Story]:
-    """By falling importance. Each range lists those that broke in it; the first lists those of the default timeline."""
-    entries = [own for own in entries if own.event.score >= RULES.threshold or own.event.volume >= _FEWEST_POSTS]
-    entries, stories = sorted(entries, key=lambda entry: -entry.event.score), list[Story]()
+    """Return the `main` stories, which the first range lists, and then those of the others that are new and not tiny.
+
+    Both come the greatest first. Each shorter range lists the stories that broke in it.
+    """
+    headlines = {entry.event.row for entry in main}
+    entries = list(main)
+    for entry in more:
+        is_told = entry.event.row in headlines or any(repeats(entry.event, told.event) for told in main)
+        if not is_told and entry.event.volume >= _FEWEST_POSTS:
+            entries.append(entry)
+    del entries[MOST_STORIES:]
     if not entries:
         return []
+
+    stories: list[Story] = []
     for entry, posts in zip(entries, _quotes(entries, posts_of), strict=True):
         event = entry.event
-        first, last = local(event.time, zone), local(min(event.end, whole.until) - 1, zone)
-        path, home = path_to(whole, event.time, event.time + 1), path_to(whole, event.time, event.end)[-1]
-        facts = event.time, event.end, _onset(first, whole, zone), span_name(first, last), event.volume
-        for own in path[event.score < RULES.threshold :]:
-            own.stories += [len(stories)] * (len(own.stories) < RULES.page)
-        stories.append(Story(*facts, not entry.is_estimated, Gist(event.words[:_WORDS], posts), home, path[-1]))
-    if counted := [story for story, entry in zip(stories, entries, strict=True) if entry.is_story]:
-        _count(census, counted)
+        first = local(event.time, zone)
+        last = local(min(event.end, whole.until) - 1, zone)
+        path = path_to(whole, event.time, event.time + 1)
+        for listing in path if len(stories) < len(main) else path[1:]:
+            if len(listing.stories) < RULES.page:
+                listing.stories.append(len(stories))
+        story = Story(
+            time=event.time,
+            end=event.end,
+            search=event.search,
+            onset=_onset(first, whole, zone),
+            span=span_name(first, last),
+            count=event.volume,
+            is_exact=not entry.is_estimated,
+            gist=Gist(event.words[:_WORDS], posts),
+            home=path_to(whole, event.time, event.end)[-1],
+            start=path[-1],
+        )
+        stories.append(story)
+    _count(census, [story for story in stories if story.search])
     return stories

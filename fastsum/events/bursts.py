@@ -135,7 +135,7 @@ def find_stories(level: Level, span: Span, lexicon: Lexicon, desk: Desk, rules: 
             other = level.burst_words[0, later]
             taken |= int(other >= 0 and 2 * desk.own[other] > level.counts[other, SPAN]) << later
         rank_key_words(level, span, desk, size, lexicon.hashes, rules, story)
-        rank_headlines(level, desk, members, lexicon.hashes, story)
+        rank_headlines(level, desk, members, lexicon.hashes, rules, story)
         for place in range(size):
             desk.own[desk.seen[place]] = 0
         story["importance"] = _less_precedents(level, lexicon, story, importance * variety)

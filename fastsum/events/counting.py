@@ -1,5 +1,6 @@
 """Count the posts of a corpus by their time, shard by shard."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple, Self
 
@@ -8,6 +9,7 @@ import numpy as np
 from fastsum._util.arguments import EARLIEST, LATEST
 from fastsum._util.arrays import Int64s, added_up
 from fastsum.corpus.live_vocabulary import UNDATED
+from fastsum.corpus.matches import Finder
 from fastsum.corpus.row_set import RowSet, folded
 from fastsum.corpus.shard import Shard
 from fastsum.events.volumes import SIZES, Windows, coarsen, without_strays
@@ -33,6 +35,15 @@ def _latest(until: int, shard: Shard, rows: Int64s) -> int:
     return int(dated(shard, rows, until=until)[1].max(initial=EARLIEST))
 
 
+def _count_before(finder: Finder, edges: Sequence[Int64s], shard: Shard, rows: Int64s) -> list[Int64s]:
+    rows, times = dated(shard, rows)
+    ordered = np.sort(times, kind="stable")
+    return [
+        np.stack([np.searchsorted(np.sort(times[is_found], kind="stable"), cuts), np.searchsorted(ordered, cuts)])
+        for is_found, cuts in zip(finder(shard, rows), edges, strict=True)
+    ]
+
+
 class TimeCounts(NamedTuple):
     """How some posts lie in time. Its memory follows the windows that have posts."""
 
@@ -55,6 +66,17 @@ class TimeCounts(NamedTuple):
         """The parts that may have a post with since <= time < until."""
         inside = np.flatnonzero((self.ends[:, 0] < until) & (self.ends[:, 1] >= since))
         return RowSet(self.row_set.parts[at] for at in inside.tolist())
+
+    def count_before(self, finder: Finder, edges: Sequence[Int64s]) -> list[Int64s]:
+        """For each thing that `finder` seeks, count its posts before each of its times, and then all posts likewise.
+
+        It takes one pass, and keeps nothing for each post.
+        """
+        totals = [np.zeros((2, *cuts.shape), np.int64) for cuts in edges]
+        for counts in self.row_set.map(partial(_count_before, finder, edges)) if edges else ():
+            for total, count in zip(totals, counts, strict=True):
+                total += count
+        return totals
 
     def span(self) -> tuple[int, int]:
         """Where the windows without strays begin and end. There must be some."""

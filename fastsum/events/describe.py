@@ -10,7 +10,7 @@ from fastsum._util.arrays import Array, Bools, Int32s, Int64s
 from fastsum.events.level import AUTHOR_SLOTS, BLOCK, KEPT, Level, Record, slot_of
 from fastsum.events.rules import StoryRules
 from fastsum.events.span import Span, make_room, surprise, weights_of
-from fastsum.events.weights import UNIT
+from fastsum.events.weights import HOUR, UNIT
 
 KEY_WORDS, HEADLINES = 12, 8
 STORIES_A_SPAN = 6
@@ -155,15 +155,24 @@ def rank_key_words(
 
 
 @step
-def rank_headlines(level: Level, desk: Desk, members: Array, hashes: Int64s, story: Record) -> None:
-    """Fill in the different posts with the highest merit, Σ value / √(words + USUAL_LENGTH). The first wins a tie."""
+def rank_headlines(level: Level, desk: Desk, members: Array, hashes: Int64s, rules: StoryRules, story: Record) -> None:
+    """Fill in the different posts with the highest merit, Σ value / √(words + USUAL_LENGTH). The first wins a tie.
+
+    Only the story's first posts compete, as a later one may tell of what had not yet happened when it began.
+    """
     rows, merits, copies, bags = story["rows"], story["merits"], story["copies"], desk.bags
+    earlier = 0
     for post in members:
+        if post["time"] < story["time"]:
+            continue
+        earlier += 1
+        if earlier > rules.min_early_posts and post["time"] - story["time"] > rules.early_hours * HOUR:
+            continue
         words, value, bag = level.words[slot_of(post["turn"]), post["start"] : post["end"]], 0.0, 0
         for word in words:
             value += desk.own[word]
         merit = np.float32(value / UNIT / math.sqrt(len(words) + USUAL_LENGTH))
-        if post["time"] < story["time"] or not merit or merit < merits[-1]:
+        if not merit or merit < merits[-1]:
             continue
         for word in words:
             bag ^= hashes[word]

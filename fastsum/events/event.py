@@ -1,6 +1,6 @@
 """An entry of a timeline."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -16,6 +16,8 @@ class Event(NamedTuple):
     score: float
     row: int
     id: str | None
+    search: str = ""  # empty for an event that has all the posts of its time
+    excess: int | None = None  # how many of its posts were not to be expected
 
 
 class Entry(NamedTuple):
@@ -33,12 +35,6 @@ class Entry(NamedTuple):
     def is_estimated(self) -> bool:
         return self.story is not None and bool(self.story["stride"] > 1)
 
-    def counted(self, posts: int) -> Self:
-        """With this exact count."""
-        story = self.story.copy()
-        story["posts"], story["stride"] = posts, 1
-        return self._replace(event=self.event._replace(volume=posts), story=story)
-
 
 EVENT_SCHEMA = pa.schema(
     {
@@ -50,6 +46,8 @@ EVENT_SCHEMA = pa.schema(
         "score": pa.float64(),
         "row": pa.int64(),
         "id": pa.string(),
+        "search": pa.string(),
+        "excess": pa.int64(),
     }
 )
 

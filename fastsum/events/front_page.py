@@ -4,17 +4,16 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from fastsum._util.arguments import SECOND
-from fastsum._util.arrays import Array
+from fastsum._util.arrays import Array, Bools, Int64s
 from fastsum.events.event import Entry, Event
 from fastsum.events.headlines import Headlines, PostsOf, choose_headlines
 from fastsum.events.rules import StoryRules
-from fastsum.events.stories import INHERITED, Stories
+from fastsum.events.searches import exactly
+from fastsum.events.stories import INHERITED, Stories, excess_posts
 
-_POOL = 16  # stories whose posts are read, at first, for each that is wanted
+_OWED_BURSTS = 64
 
 
 class Outline(NamedTuple):
@@ -27,8 +26,7 @@ class Outline(NamedTuple):
 
 
 def outlines(stories: Stories) -> list[Outline]:
-    strengths = stories.records["strengths"].astype(np.float64)
-    vectors = np.sqrt(strengths / strengths.sum(axis=1, keepdims=True).clip(1e-30)).tolist()
+    vectors = stories.vectors().tolist()
     spans, words = stories.records[["time", "end", "size"]].tolist(), stories.words.to_pylist()
     return [
         Outline(time, end, size, {word: value for word, value in zip(own, vector, strict=True) if word is not None})
@@ -55,64 +53,91 @@ def beside(time: Any, score: Any, listed_time: Any, listed_score: Any, rules: St
 
 
 def entry(stories: Stories, headlines: Headlines, at: int, outline: Outline) -> Entry:
-    story, post = stories.records[at].copy(), headlines.posts.slice(at, 1).to_pylist()[0]
-    time, end, posts, importance = story[["time", "end", "posts", "importance"]].item()
-    score, row = float(importance * headlines.credit[at]), int(headlines.rows[at])
-    return Entry(Event(time, end, post["text"], posts, list(outline.words), score, row, post["id"]), story)
-
-
-def _pick(stories: Stories, k: int, least: float, posts_of: PostsOf, rules: StoryRules) -> list[Entry]:
-    headlines, shapes, records = choose_headlines(stories, posts_of, rules), outlines(stories), stories.records
-    inherited = records["stride"] == INHERITED
-    headlines.credit[inherited & (headlines.credit > 0)] = 1
-    scores, picks = records["importance"] * headlines.credit, list[int]()
-    starts, ends = records["time"] - rules.reach * records["size"], records["end"] + rules.reach * records["size"]
-    while len(picks) < k and scores[at := int(scores.argmax())] >= max(least, 1e-9):
-        picks.append(at)
-        rivals = ~(inherited[at] & inherited & (records["size"] == records["size"][at]))
-        score, scores[at] = scores[at], 0
-        scores[rivals & (headlines.groups == headlines.groups[at])] = 0
-        scores *= np.where(rivals, beside(records["time"], scores, records["time"][at], score, rules), 1)
-        for other in np.flatnonzero(rivals & (scores > 0) & (starts <= ends[at]) & (ends >= starts[at])).tolist():
-            if are_one(shapes[at], shapes[other], rules):
-                scores[other] = 0
-    return [entry(stories, headlines, at, shapes[at]) for at in picks]
-
-
-def _prolonged(entry: Entry, records: Array, leads: pa.Array, rules: StoryRules) -> Entry:
-    """End a story with the longest span that has it too: one that starts about then with the same first key word."""
-    event, story = entry
-    same = records[np.asarray(pc.equal(leads, event.words[0]).fill_null(False))]
-    same = same[(same["lift"] >= rules.lasting_lift) & (abs(same["time"] - event.time) <= same["size"] // 16)]
-    if same["end"].max(initial=event.end) == event.end:
-        return entry
-    longest = same[same["end"].argmax()]
-    story["end"], story["posts"] = longest["end"], longest["posts"]
-    story["stride"] = max(longest["stride"], 1 + (longest["time"] != event.time))
-    return Entry(event._replace(end=int(story["end"]), volume=int(story["posts"])), story)
+    """Return a story as the detector saw it. Its search is its first key word."""
+    story = stories.records[at].copy()
+    post = headlines.posts.slice(at, 1).to_pylist()[0]
+    words = list(outline.words)
+    event = Event(
+        time=outline.time,
+        end=outline.end,
+        text=post["text"],
+        volume=int(story["posts"]),
+        words=words,
+        score=float(story["importance"] * headlines.credit[at]),
+        row=int(headlines.rows[at]),
+        id=post["id"],
+    )
+    if story["stride"] != INHERITED:
+        event = event._replace(search=exactly(words[0]), excess=round(float(excess_posts(story))))
+    return Entry(event, story)
 
 
 def in_proportion(stories: Stories, total: int, rules: StoryRules) -> Stories:
     """Scale each story's importance by posts / (posts + a blip's posts), for a range of `total` posts."""
-    records, blip = stories.records.copy(), min(total // rules.posts_a_blip, rules.largest_blip)
+    records = stories.records.copy()
+    blip = min(total // rules.posts_a_blip, rules.largest_blip)
     factors = (1 + blip / rules.neutral_posts) / (1 + blip / records["posts"].clip(1))
     records["importance"] *= np.where(records["stride"] == INHERITED, 1, factors)
     return stories._replace(records=records)
 
 
-def front_page(stories: Stories, k: int, least: float, posts_of: PostsOf, rules: StoryRules) -> list[Entry]:
-    """The `k` stories that matter most and score at least `least`, in time order.
+class Candidate(NamedTuple):
+    entry: Entry
+    score: float  # its own, or less if it is likely a reaction to another story
 
-    They are picked by falling score, and each strikes out those that are one with it or have a near-copy of its
-    headline. A score is at most the story's importance, so the posts of unimportant stories are never read.
+
+def _greatest(values: Array, count: int) -> Bools:
+    """Return flags for the `count` greatest values that are above 0. The first wins a tie."""
+    flags = np.zeros(len(values), np.bool_)
+    flags[np.argsort(-values, kind="stable")[:count]] = True
+    return flags & (values > 0)
+
+
+def _pool(stories: Stories, size: int, least: float, is_owed: Bools) -> Int64s:
+    """Return the most sudden and the largest bursts that may score `least`, and the largest of those owed a look."""
+    importances = stories.records["importance"]
+    sizes = importances * excess_posts(stories.records)
+    is_eligible = importances >= least
+    is_kept = _greatest(importances * is_eligible, size) | _greatest(sizes * is_eligible, size)
+    kept = np.flatnonzero(is_kept | _greatest(importances * is_owed, _OWED_BURSTS))
+    return kept[np.argsort(-importances[kept], kind="stable")]
+
+
+def candidates(
+    stories: Stories, k: int, least: float, is_owed: Bools, posts_of: PostsOf, rules: StoryRules
+) -> list[Candidate]:
+    """Return one burst for each event that may be among the `k` that matter most.
+
+    It must score `least`, unless it `is_owed` a look. Bursts are picked by falling score, and each strikes out those
+    that are one with it or have a near-copy of its headline. So an event is dated and headed by its most sudden burst.
     """
-    importances, size, entries = stories.records["importance"], _POOL * k, list[Entry]()
-    order = np.argsort(-importances, kind="stable")[: np.count_nonzero(importances >= least)]
-    while len(order):
-        entries = _pick(stories.only(order[:size]), k, least, posts_of, rules)
-        if size >= len(order) or (len(entries) == k and entries[-1].event.score >= importances[order[size]]):
-            break
-        size *= 4
-    leads = pc.list_element(stories.words, 0)
-    entries = [_prolonged(entry, stories.records, leads, rules) if entry.is_story else entry for entry in entries]
-    return sorted(entries, key=lambda entry: (entry.event.time, -entry.event.score))
+    pool = _pool(stories, rules.bursts_per_story * max(k, rules.page), least, is_owed)
+    if not len(pool):
+        return []
+    stories = stories.only(pool)
+    records = stories.records
+    least_scores = np.where(is_owed[pool], 0, least)
+    headlines = choose_headlines(stories, posts_of, rules)
+    shapes = outlines(stories)
+    is_inherited = records["stride"] == INHERITED
+    headlines.credit[is_inherited & (headlines.credit > 0)] = 1
+    scores = records["importance"] * headlines.credit
+    starts = records["time"] - rules.reach * records["size"]
+    ends = records["end"] + rules.reach * records["size"]
+
+    found = []
+    while scores.any():
+        at = int(scores.argmax())
+        score = scores[at]
+        scores[at] = 0
+        if score < least_scores[at]:
+            continue
+        story = entry(stories, headlines, at, shapes[at])
+        found.append(Candidate(story, score))
+        rivals = ~(is_inherited[at] & is_inherited & (records["size"] == records["size"][at]))
+        scores[rivals & (headlines.groups == headlines.groups[at])] = 0
+        scores *= np.where(rivals, beside(records["time"], scores, records["time"][at], score, rules), 1)
+        for other in np.flatnonzero(rivals & (scores > 0) & (starts <= ends[at]) & (ends >= starts[at])).tolist():
+            if are_one(shapes[at], shapes[other], rules):
+                scores[other] = 0
+    return found

@@ -12,10 +12,13 @@ from fastsum.events.rules import StoryRules
 from fastsum.events.stories import INHERITED, WORDS, Stories
 from fastsum.io.columns import numbers
 
+_COLUMNS = ("time", "end", "text", "volume", "words", "score", "row", "id")
+_EVENTS = pa.schema([*map(EVENT_SCHEMA.field, _COLUMNS), pa.field("size", pa.int64())])
+
 
 def inherit_events(state: State, rules: StoryRules) -> State:
     """Each event keeps its times, count, key words and headline. It was listed then, so it passes the threshold now."""
-    events = saved_table(state, "events", EVENT_SCHEMA.append(pa.field("size", pa.int64())))
+    events = saved_table(state, "events", _EVENTS)
     records, words = np.zeros(len(events), STORY), [(own or [])[:KEY_WORDS] for own in events["words"].to_pylist()]
     for field, name in (("size", "size"), ("time", "time"), ("end", "end"), ("posts", "volume")):
         records[field] = numbers(events[name])

@@ -1,13 +1,13 @@
 """Run the posts of a corpus through the story detector, in time order."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
-from fastsum._util.arrays import Array, Int32s, Int64s, distinct, even_rows
+from fastsum._util.arrays import Array, Int32s, Int64s, even_rows
 from fastsum._util.parallel import thread_count, thread_map, threads
 from fastsum._util.progress import report_progress
 from fastsum.corpus.corpus import Corpus
@@ -18,6 +18,8 @@ from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import SHARD_POSTS, Shard
 from fastsum.events.counting import TimeCounts, dated
 from fastsum.events.detector import Detector
+from fastsum.events.event import Entry
+from fastsum.events.lives import follow_in_corpus
 from fastsum.events.rules import RULES, StoryRules
 from fastsum.events.stories import Stories
 from fastsum.events.volumes import SIZES, Volumes
@@ -46,14 +48,6 @@ def _dated_facts(since: int, until: int, shard: Shard, rows: Int64s) -> list[Arr
     """As `_dated_rows`, and each post's author and whether it is a retweet."""
     rows, times = dated(shard, rows, since, until)
     return [rows + shard.start, times, _authors(shard, rows), flags(shard.column("retweeted").is_valid())[rows]]
-
-
-def _having(word: int, since: int, until: int, shard: Shard, rows: Int64s) -> list[Array]:
-    rows, times = dated(shard, rows, since, until)
-    indptr, ids = shard.tokens_of(rows)
-    hits = np.flatnonzero(ids[indptr[0] : indptr[-1]] == word) + indptr[0]
-    found = distinct(np.searchsorted(indptr, hits, "right") - 1)
-    return [rows[found] + shard.start, times[found]]
 
 
 def _by_time(parts: list[list[Array]]) -> list[Array]:
@@ -157,7 +151,6 @@ class Replay:
         found.append(detector.finish(corpus.words))
         return Stories.joined([stories for stories in found if stories is not None])
 
-    def rows_with(self, word: int, since: int, until: int) -> Int64s:
-        """The rows of the posts with since <= time < until that have a word, in time order."""
-        found = self._counted().overlapping(since, until).map(partial(_having, word, since, until))
-        return _by_time([[np.empty(0, np.int64)] * 2, *found])[0]
+    def follow(self, corpus: Corpus, entries: Sequence[Entry]) -> list[Entry]:
+        """Give each of these stories its search, end, volume and excess."""
+        return follow_in_corpus(entries, corpus, self._counted(), self._rules)

@@ -52,6 +52,9 @@ class StoryRules(NamedTuple):
     """A burst below this is not kept."""
 
     # Which post heads a story.
+    early_hours: float = 6.0
+    min_early_posts: int = 16
+    """The headline is from so many hours at a story's start, or among so many first posts if those took longer."""
     flaw: float = 0.85
     prose_power: float = 1.0
     """These two are the settings of `quotability`."""
@@ -59,8 +62,36 @@ class StoryRules(NamedTuple):
     """A headline's merit is multiplied by its quotability to this power."""
     repeating: float = 0.1
     """And by the number of its near-copies to this power."""
-    fashion: float = 0.6
-    """What a story loses if its best posts all have its first key word as a hashtag."""
+    fashion: float = 0.95
+    """What a post's quality loses if it has the story's key words only in hashtags that stand outside its sentences."""
+
+    # A story's search and life.
+    search_lift: float = 3.0
+    min_search_lift: float = 2.0
+    """A clause of a search should find so many times the posts that it usually does, and must find the second."""
+    min_clause_share: float = 0.1
+    """And it must add this share of the story's posts."""
+    word_preference: float = 0.85
+    """The factor on the gain of one word alone, against that of two together."""
+    max_clauses: int = 4
+    patience: float = 0.5
+    """Whether a story has subsided is judged by the time to come: this share of its age, and at least a window."""
+
+    # Which stories mattered most.
+    same_echo: float = 0.3
+    """A burst of another day, week or year is the same thing again if the cosine of their key words is above this."""
+    full_echo: float = 0.6
+    """A story was wholly to be expected if such bursts have this share of its importance."""
+    score_power: float = 0.35
+    """A story's excess is weighted by its score to this power."""
+    season_power: float = 0.5
+    """It is divided by its season's traffic to this power, as a collection may grow tenfold over the years."""
+    busy_day: float = 1.5
+    """The busiest day is owed a story if it has this many times the median posts of the days around it."""
+    min_score_of_day: float = 0.5
+    """Even that story needs this score."""
+    bursts_per_story: int = 16
+    """For each story that is wanted, so many of the most sudden bursts are looked at, and so many of the largest."""
 
     # Which stories are listed.
     threshold: float = 1.0
@@ -80,7 +111,7 @@ class StoryRules(NamedTuple):
     same_moment: float = 0.1
     """The same, for two that start within a window of each other."""
     lasting_lift: float = 4.0
-    """A story lasts through a longer span if its first key word has this lift there."""
+    """In a stream, a story lasts through a longer span if its first key word has this lift there."""
     instant: float = 50.0
     """A story that starts within this many seconds of a listed one is likely a reaction to the same thing."""
     reaction: float = 2.0

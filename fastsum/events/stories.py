@@ -19,6 +19,12 @@ INHERITED = 0
 WORDS = pa.list_(pa.large_string(), KEY_WORDS)
 
 
+def excess_posts(records: Array) -> Array:
+    """Return how many posts each burst has beyond its first key word's usual share. An inherited event counts all."""
+    lifts = np.where(records["stride"] == INHERITED, np.inf, records["lift"])
+    return np.asarray(records["posts"] * (1 - 1 / lifts.clip(1)))
+
+
 class Stories(NamedTuple):
     records: Array  # of STORY, whose `words` are numbered as they were when it settled
     words: pa.Array  # each one's key words, padded with nulls
@@ -38,6 +44,11 @@ class Stories(NamedTuple):
         """By a mask, or by position."""
         places = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen
         return Stories(self.records[places], self.words.take(integers(places)))
+
+    def vectors(self) -> Array:
+        """Return a unit vector for each story: the square roots of its key words' shares of their strength."""
+        strengths = self.records["strengths"].astype(np.float64)
+        return np.asarray(np.sqrt(strengths / strengths.sum(axis=1, keepdims=True).clip(1e-30)))
 
     def are_openings(self) -> Array:
         """Which start in the very first window."""

@@ -235,9 +235,12 @@ def _judge(
         }
         importance *= len({posts[row].author or row for row in inside}) / len(inside)
         end, key_words = MONDAY + (span.windows[-1].number + 1) * size, {word: strength[word] for word in words}
-        stories.append(
-            Story(time, end, sum(strides.values()), importance, key_words, _headlines(posts, strides, values))
-        )
+        early = {
+            row: stride
+            for earlier, (row, stride) in enumerate(strides.items())
+            if earlier < rules.min_early_posts or posts[row].time - time <= rules.early_hours * HOUR
+        }
+        stories.append(Story(time, end, sum(strides.values()), importance, key_words, _headlines(posts, early, values)))
     return {word: bursts[word] for word in ranked[:32]}, stories
 
 

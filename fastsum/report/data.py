@@ -46,6 +46,7 @@ class _Writer:
             "name": _story_name(story.gist.words) or f"Story {number + 1}",
             **{"onset": story.onset, "span": story.span, "count": story.count, "exact": story.is_exact},
             **{"home": self.numbers[story.home], "start": self.numbers[story.start]},
+            "search": story.search,
             "neighbours": self.neighbours[number],
             "trend": [series.tolist() for series in story.trend],
         }

@@ -10,7 +10,7 @@ from fastsum._util.arguments import Moment, to_datetime, whole_number
 from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.wording import clock, counted, span
-from fastsum.events.event import EVENT_SCHEMA, Entry, event_table
+from fastsum.events.event import EVENT_SCHEMA, Entry, Event, event_table
 from fastsum.events.volumes import Windows
 from fastsum.results.axis import Axis
 from fastsum.results.chart import text_chart, timeline_figure
@@ -65,9 +65,9 @@ class Timeline(Shown):
         return [entry.is_estimated for entry in self._entries]
 
     def to_arrow(self) -> pa.Table:
-        """A row an event: `time`, `end`, `volume`, key `words`, `score`, and the headline's `text`, `row`, `id`.
+        """A row an event: `time`, `end`, `volume`, `search`, `excess`, `score`, key `words`, and the headline.
 
-        A story's `volume` is its own posts: those from `time` to `end` that have its first key word.
+        The headline is `text`, `row` and `id`. A story's `volume` is what its `search` finds from `time` until `end`.
         """
         return event_table([entry.event for entry in self._entries])
 
@@ -112,13 +112,18 @@ class Timeline(Shown):
     def _local(self, time: int) -> datetime:
         return to_datetime(time).astimezone(self.timezone)
 
+    def _aside(self, event: Event, step: timedelta) -> str:
+        if not event.search:
+            return ", ".join(event.words[:_SHOWN_WORDS])
+        return f"{event.search}, until {clock(self._local(event.end), step)}"
+
     def _view(self, most: int) -> View:
         step = timedelta(seconds=1 if self.every < _TO_THE_SECOND else 60)
         rows = [
             Row(
                 (clock(self._local(entry.event.time), step), f"{'~' * entry.is_estimated}{entry.event.volume:,}"),
                 entry.event.text,
-                ", ".join(entry.event.words[:_SHOWN_WORDS]),
+                self._aside(entry.event, step),
             )
             for entry in self._entries[:most]
         ]

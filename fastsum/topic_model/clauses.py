@@ -114,11 +114,14 @@ def _quoted(phrase: str) -> str:
     return f'"{phrase}"'
 
 
+def join_clauses(clauses: Sequence[Sequence[str]]) -> str:
+    """Return a search, in the syntax of `about=`, for the posts that match all the parts of any one clause."""
+    if len(clauses) == 1:
+        return " ".join(clauses[0])
+    return " OR ".join(parts[0] if len(parts) == 1 else f"({' '.join(parts)})" for parts in clauses)
+
+
 def write_search(terms: Terms, clauses: Sequence[Clause]) -> str:
     """Return a search, in the syntax of `about=`, for the posts that match any of these clauses."""
     spelled = iter(terms.spell_terms([term for clause in clauses for term in clause.terms]))
-    written = [" ".join(_quoted(next(spelled)) for _ in clause.terms) for clause in clauses]
-    if len(clauses) == 1:
-        return written[0]
-    enclosed = [text if len(clause.terms) == 1 else f"({text})" for text, clause in zip(written, clauses, strict=True)]
-    return " OR ".join(enclosed)
+    return join_clauses([[_quoted(next(spelled)) for _ in clause.terms] for clause in clauses])

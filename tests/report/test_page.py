@@ -54,10 +54,11 @@ def test_a_days_quotes_are_of_that_day(data):
 
 
 def test_the_main_stories_are_the_timelines_by_rank(posts, data):
-    events = sorted(fastsum.timeline(posts).to_arrow().to_pylist(), key=lambda event: -event["score"])
+    events = sorted(fastsum.timeline(posts).to_arrow().to_pylist(), key=lambda event: event["search"])
     stories = [data["stories"][number] for number in data["ranges"][0]["stories"]]
     assert len(events) > 1
-    for event, story in zip(events, stories, strict=True):
+    assert stories[0]["search"] == fastsum.timeline(posts, k=1).to_arrow()["search"][0].as_py()
+    for event, story in zip(events, sorted(stories, key=lambda story: story["search"]), strict=True):
         assert (story["words"], story["count"], sum(story["trend"][0])) == (event["words"][:6], *[event["volume"]] * 2)
         assert data["posts"][story["posts"][0]][0][:30] in event["text"]
         assert data["stories"].index(story) in data["ranges"][story["start"]]["stories"]

@@ -232,7 +232,9 @@ def test_version_1_keeps_its_volumes_and_events():
         for size in SIZES:
             events = old["events"].filter(pa.array(old["events"]["size"].to_numpy() == size))
             timeline = stream.timeline(every=f"{size // SECOND}s")
-            assert timeline.to_arrow().drop_columns("score") == events.drop_columns(["score", "size"])
+            assert timeline.to_arrow().drop_columns(["score", "search", "excess"]) == events.drop_columns(
+                ["score", "size"]
+            )
     timeline = first.timeline()
     assert "earlier release" in " ".join(timeline.notes)
     assert timeline.summary(0, k=1).since <= timeline.to_arrow()["time"][0].as_py()

@@ -40,7 +40,7 @@ def events(hour):
 
 def test_an_event_has_its_onset_own_posts_words_and_headline(events, hour):
     quake, eclipse = events.to_arrow().to_pylist()
-    assert list(quake) == ["time", "end", "text", "volume", "words", "score", "row", "id"]
+    assert list(quake) == ["time", "end", "text", "volume", "words", "score", "row", "id", "search", "excess"]
     own = [post["created_at"] for post in hour.to_pylist() if "quake" in post["text"]]
     assert (quake["time"], quake["volume"], events.estimated) == (own[0], 80, [False, False])
     assert own[-1] < quake["end"] <= at(25)
@@ -52,7 +52,10 @@ def test_an_event_has_its_onset_own_posts_words_and_headline(events, hour):
 
 
 def test_a_stream_finds_what_a_file_does(streams, events):
-    assert streams.stream(streams.hour()).timeline().to_arrow() == events.to_arrow()
+    live = streams.stream(streams.hour()).timeline()
+    followed = ["end", "search", "excess"]
+    assert live.to_arrow().drop_columns(followed) == events.to_arrow().drop_columns(followed)
+    assert column(live, "search") == [f'"{word}"' for word in streams.leads(live)]
 
 
 def test_a_timeline_pickles_small_and_outlives_its_input(streams, hour, tmp_path):

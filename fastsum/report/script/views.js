@@ -108,14 +108,14 @@ function topicView(number, range) {
 
 function storyView(number) {
   const story = DATA.stories[number];
-  const [home, [lead]] = [DATA.ranges[story.home], story.words];
+  const home = DATA.ranges[story.home];
   const [own, others] = story.trend;
   const series = [
     { counts: own, name: "In this story", colour: DATA.colours[0] },
     { counts: others, name: "Before and after it", colour: DATA.colours.at(-1) },
   ];
-  const heading = `Posts per ${home.axis.unit} with “${lead}”${home.depth ? `, ${home.title}` : ""}`;
-  const size = [html("b", {}, postCount(story.count, story.exact)), own && [" with “", html("bdi", {}, lead), "”"]];
+  const heading = `Posts per ${home.axis.unit} with ${story.search}${home.depth ? `, ${home.title}` : ""}`;
+  const size = [html("b", {}, postCount(story.count, story.exact)), own && [" with ", html("bdi", {}, story.search)]];
   const [headline, ...more] = story.posts;
   return {
     title: storyName(number),
