@@ -13,8 +13,11 @@ import pytest
 import fastsum
 
 ROOT = Path(fastsum.__file__).parent
-LAYERS = "_util _jit kernels io text corpus greedy clusters topic_model events methods stream results atlas api".split()  # noqa: SIM905
-FACES = {"cli", "evaluate", "report"}
+LAYERS = """
+    _util _jit kernels io text corpus greedy clusters topic_model events methods stream results atlas api report
+""".split()  # noqa: SIM905
+FACES = {"cli", "evaluate"}
+COMMANDS = {"fastsum.evaluate", "fastsum.report"}
 
 
 def is_module(name):
@@ -38,12 +41,12 @@ def may_import(part, module):
         return other == "reference" if package == "fastsum" else package not in {"numba", "numpy", "pyarrow", "scipy"}
     if package != "fastsum" or other in (part, "_util"):
         return True
-    if part == "report" and module == "fastsum.api.atlas":
-        return True
     if (part, module) == ("cli", "fastsum._jit.side_by_side"):  # only a command may start processes
         return True
     if part in FACES:
-        return module in {"fastsum", "fastsum.io"} or (part == "cli" and module in {f"fastsum.{f}" for f in FACES})
+        return module in {"fastsum", "fastsum.io"} or (
+            part == "cli" and module in {"fastsum.evaluate", "fastsum.report"}
+        )
     return part in LAYERS and other in LAYERS[: LAYERS.index(part)]
 
 

@@ -13,7 +13,7 @@ from fastsum.cli.status import say, working
 @click.command()
 @shared.files
 @click.option("-o", "--output", type=Path, default="report.html", show_default=True, help="The page to write.")
-@click.option("--title", help="The page's heading.  [default: the file's name]")
+@click.option("--title", help="The page's heading.  [default: the file's name, unless --anonymous]")
 @click.option("--anonymous", is_flag=True, help="Leave out authors, mentions and links, for a page to publish.")
 @shared.narrowing
 @shared.reading
@@ -32,7 +32,9 @@ def report(
       fastsum report news.state --title 'Floods, this winter'
     """
     options = shared.given(options)
-    name = Path(tweets).name.lstrip(".").partition(".")[0] if isinstance(tweets, str) and tweets != "-" else "Posts"
+    name = "Posts"
+    if isinstance(tweets, str) and tweets != "-" and not anonymous:  # a file is often named after an account
+        name = Path(tweets).name.lstrip(".").partition(".")[0]
     with working(threads):
         posts = shared.saved_stream(tweets, options, "since", "until") or tweets
         fastsum.report.write(posts, output, title=title or name, anonymous=anonymous, **options)

@@ -9,9 +9,10 @@ from typing import Unpack
 
 import jinja2
 
-import fastsum
 from fastsum._util import wording
+from fastsum._util.errors import InputError
 from fastsum.api.atlas import Atlas, Narrowing, atlas
+from fastsum.api.stream import Stream
 from fastsum.io import Tweets, atomic_path
 from fastsum.report.data import SHOWN_STORIES, Json, page_data
 
@@ -55,7 +56,7 @@ def _page(found: Atlas, title: str, anonymous: bool) -> str:
 
 
 def render(
-    tweets: Tweets | fastsum.Stream, *, title: str = "Posts", anonymous: bool = False, **options: Unpack[Narrowing]
+    tweets: Tweets | Stream, *, title: str = "Posts", anonymous: bool = False, **options: Unpack[Narrowing]
 ) -> str:
     """Return a page of the stories, topics and words of some posts.
 
@@ -71,7 +72,7 @@ def render(
 
 
 def write(
-    tweets: Tweets | fastsum.Stream,
+    tweets: Tweets | Stream,
     path: str | os.PathLike[str],
     *,
     title: str = "Posts",
@@ -80,6 +81,6 @@ def write(
 ) -> None:
     """Write what `render` returns to an .html file, atomically, and never over an input."""
     if not os.fspath(path).lower().endswith((".html", ".htm")):
-        raise fastsum.InputError(f"a report is a web page, so its name must end in .html, unlike {os.fspath(path)}")
+        raise InputError(f"a report is a web page, so its name must end in .html, unlike {os.fspath(path)}")
     with atomic_path(path) as temporary:
         temporary.write_text(_page(atlas(tweets, path, **options), title, anonymous), "utf-8")

@@ -8,13 +8,15 @@ from typing import NamedTuple
 from fastsum._util.arguments import EARLIEST, LATEST, to_datetime
 from fastsum._util.wording import readable
 from fastsum.api.atlas import Post
+from fastsum.report.anonymity import masked
 from fastsum.report.originals import original
+from fastsum.text.find_links import START
+from fastsum.text.pieces import LINK, pieces
 
 _LONGEST_NAME, _LONGEST_READ, _LETTERS_READ = 40, 3000, 60
 _RETWEET = re.compile(r"RT ?(?:@([\w.-]+))?: ?")
-_LINK = re.compile(r"(?:[Hh]ttps?://(?:www\.)?([A-Za-z0-9.-]*)|https?:|www\.|pic\.(?:twitter|x)\.com/)[!-~]*")
-_TELLS_NOTHING = re.compile(r"(?i)t\.c[on]|bit\.ly|[^.]*\.?|.{41,}")
-_MENTION = re.compile(r"(?a:(?<![\w.+-])[\w.+-]*)[@＠][\w.@-]*\w")  # or an address for mail
+_HOST = re.compile(START + r"([^/?#:]*)")
+_TELLS_NOTHING = re.compile(r"(?i)t\.c[on]|pic\.(twitter|x)\.com|bit\.ly|[^.]*\.?|.{41,}")
 _NOT_PROSE = re.compile(r"[@#$]\S+|\[link[^]]*]|\bRT\b|[\W\d_]")
 _HANDLE = re.compile(r"[\w.@-]+")
 
@@ -40,8 +42,9 @@ def _direction(text: str) -> str:
     return "rtl" if 2 * sum(unicodedata.bidirectional(one) in ("R", "AL") for one in letters) > len(letters) else "ltr"
 
 
-def _link(link: re.Match[str]) -> str:
-    return "[link]" if _TELLS_NOTHING.fullmatch(link[1] or "") else f"[link to {link[1].lower()}]"
+def _link_name(address: str) -> str:
+    host = _HOST.findall(address)[0]
+    return "[link]" if _TELLS_NOTHING.fullmatch(host) else f"[link to {host.lower()}]"
 
 
 def _account(name: str | None) -> str:
@@ -49,20 +52,33 @@ def _account(name: str | None) -> str:
     return f"account {name}" if name.isdecimal() else f"@{name}" if _HANDLE.fullmatch(name) else name
 
 
+def _byline(user: str | None, source: str | None) -> str:
+    """`source` is the account that is reposted: empty if it is unknown, and None if this is no repost."""
+    author = _account(user)
+    if source is None:
+        return author
+    reposted = f"reposted by {author}" if author else "reposted"
+    return f"{_account(source)}, {reposted}" if source else reposted
+
+
+def _time_name(time: int | None, zone: tzinfo) -> str:
+    if time is None:
+        return ""
+    moment = to_datetime(min(max(time, EARLIEST), LATEST)).astimezone(zone)
+    return f"{moment.day} {moment:%b %Y, %H:%M}"
+
+
 def quote(post: Post, zone: tzinfo, *, anonymous: bool) -> Quote:
     """A link in the text is named and never live, as nobody has checked where it leads."""
-    text, source = readable(post.text, _LONGEST_READ), post.retweeted
-    if prefix := _RETWEET.match(text):
-        text, source = text[prefix.end() :], source or prefix[1] or ""
+    text = readable(post.text, _LONGEST_READ)
+    source = post.retweeted
+    prefix = _RETWEET.match(text)
+    if prefix:
+        text = text[prefix.end() :]
+        source = source or prefix[1] or ""
+    time = _time_name(post.created_at, zone)
     if anonymous:
-        text, author, address = _MENTION.sub("@…", _LINK.sub("[link]", text)), "repost" * (source is not None), None
-    else:
-        text, author, address = _LINK.sub(_link, text), _account(post.user), original(post.id, post.created_at)
-        if source:
-            author = f"{_account(source)}, reposted" + f" by {author}" * bool(author)
-        elif source is not None:
-            author = "reposted" + f" by {author}" * bool(author)
-    time = (
-        None if post.created_at is None else to_datetime(min(max(post.created_at, EARLIEST), LATEST)).astimezone(zone)
-    )
-    return Quote(text, _direction(text), author, f"{time.day} {time:%b %Y, %H:%M}" if time else "", address)
+        text = masked(text)
+        return Quote(text, _direction(text), "" if source is None else "repost", time, None)
+    text = "".join(_link_name(piece) if kind == LINK else piece for kind, piece in pieces(text))
+    return Quote(text, _direction(text), _byline(post.user, source), time, original(post.id, post.created_at))

@@ -10,12 +10,15 @@ from typing import Self
 import numpy as np
 
 from fastsum._util.arguments import SECOND
-from fastsum._util.arrays import Array, Floats, Int64s
+from fastsum._util.arrays import Array, Int64s
 from fastsum.results.periods import DAY, MONTH, UNITS, Unit, local, period_edges, period_name
 
 MOST_BARS, _ENOUGH_BARS = 400, 18
-# These three let labels and marks clear each other on a phone. The last two are shares of the width.
-_MOST_TICKS, _LAST_TICK, _MARK_WIDTH = 7, 0.98, 0.09
+_MOST_TICKS = 7
+# These shares of the width let labels and marks clear each other and the edge on a phone.
+_LAST_TICK = 0.98
+_LABEL_WIDTH = 0.25
+_MARK_WIDTH = 0.1
 _CLOCK_STEPS = (5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200)
 
 
@@ -90,14 +93,21 @@ class Axis:
                 return [(bar, named.get(label.format(time), label).format(time)) for bar, time in ticks]
         return []
 
-    def marks(self, times: Sequence[int]) -> Floats:
-        """A row for each time: its place as a share of the width, and one near it where its mark covers no other."""
-        if not len(times):
-            return np.empty((0, 2))
-        places = np.interp(times, self.edges, np.linspace(0, 1, len(self.edges)))
-        order, width = np.argsort(places, kind="stable"), min(_MARK_WIDTH, 1 / len(places))
-        room, moved = width * np.arange(len(places)), np.empty(len(places))
-        slack = places[order] - room  # marks are clear of each other wherever this does not fall
-        level = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2
-        moved[order] = room + level.clip(0, 1 - width * (len(places) - 0.5))
-        return np.column_stack([places, moved])
+    def labels(self) -> list[tuple[int, str, bool]]:
+        """Return the `ticks`, each with whether its label has room on a phone."""
+        labels = []
+        free_from = 0.0
+        for bar, label in self.ticks():
+            has_room = bar >= free_from
+            if has_room:
+                free_from = bar + _LABEL_WIDTH * len(self)
+            labels.append((bar, label, has_room))
+        return labels
+
+    def marks(self, times: Sequence[int]) -> list[tuple[float, int]]:
+        """Return each time's place as a share of the width, and the lowest row in which its mark covers no other."""
+        marks: list[tuple[float, int]] = []
+        for place in np.interp(times, self.edges, np.linspace(0, 1, len(self.edges))).tolist():
+            taken = {row for other, row in marks if abs(other - place) < min(_MARK_WIDTH, 1 / len(times))}
+            marks.append((place, min(set(range(len(times))) - taken)))
+        return marks

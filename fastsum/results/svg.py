@@ -15,7 +15,7 @@ from fastsum.results.axis import Axis
 COLOURS = ("#3d74c4", "#e8893a", "#2f9e8a", "#d1525f", "#8b6bc7", "#d9b435", "#58b4dc", "#df86b8", "#7fae4a", "#9a6c4c")
 """Each can be told from its neighbours, on white and on black."""
 REST = "#8a93a04d"
-_HEIGHT, _MARKS, _HEAD, _FOOT = 190, 38, 10, 24  # in pixels: the bars, the room above with marks or without, and below
+_HEIGHT, _MARK, _HEAD, _FOOT = 190, 22, 10, 24  # in pixels: the bars, a row of marks, and the room above and below
 _GAP = 0.07  # on either side of a bar, as a share of its width
 
 
@@ -35,10 +35,11 @@ def _frame(axis: Axis, levels: range, floor: int) -> Iterator[str]:
         y = floor - _HEIGHT * level / levels[-1]
         yield f'<line x2="100%" y1="{y:g}" y2="{y:g}" stroke="currentColor" opacity="{0.12 if level else 0.5}"/>'
         yield f'<text x="-8" y="{y + 4:g}" text-anchor="end" opacity=".7">{_brief(level)}</text>'
-    for bar, label in axis.ticks():
+    for bar, label, has_room in axis.labels():
         x = f"{bar / len(axis):.2%}"
         yield f'<line x1="{x}" x2="{x}" y1="{floor}" y2="{floor + 5}" stroke="currentColor" opacity=".5"/>'
-        yield f'<text x="{x}" y="{floor + 18}" text-anchor="middle" opacity=".7">{label}</text>'
+        kind = "tick" if has_room else "tick wide-only"
+        yield f'<text class="{kind}" x="{x}" y="{floor + 18}" text-anchor="middle" opacity=".7">{label}</text>'
 
 
 def _bars(series: Array, colours: Sequence[str], top: int) -> Iterator[str]:
@@ -52,22 +53,28 @@ def _bars(series: Array, colours: Sequence[str], top: int) -> Iterator[str]:
         yield f'<path fill="{colour}" d="{"".join(boxes)}"/>'
 
 
-def _marks(axis: Axis, marks: Sequence[tuple[int, int, str]], floor: int) -> Iterator[str]:
-    for (number, _, title), (place, moved) in zip(marks, axis.marks([mark[1] for mark in marks]), strict=True):
-        x, at = f"{place:.2%}", f"{moved:.2%}"
+def _marks(marks: Sequence[tuple[int, int, str]], spots: Sequence[tuple[float, int]], head: int) -> Iterator[str]:
+    """Each number sits on its own line. The lines come first, so that they pass behind the numbers."""
+    centres = [(f"{place:.2%}", head - _HEAD - _MARK * row - _MARK // 2) for place, row in spots]
+    for x, y in centres:
         yield (
-            f'<g class="mark"><title>{escape(title)}</title><g stroke="currentColor" opacity=".4">'
-            f'<line x1="{at}" x2="{x}" y1="21" y2="{_MARKS - 4}"/>'
-            f'<line x1="{x}" x2="{x}" y1="{_MARKS - 4}" y2="{floor}" stroke-dasharray="2 3"/></g>'
-            f'<circle cx="{at}" cy="11" r="10" fill="#39424e"/>'
-            f'<text x="{at}" y="15" text-anchor="middle" font-weight="600" fill="#fff">{number}</text></g>'
+            f'<line x1="{x}" x2="{x}" y1="{y}" y2="{head + _HEIGHT}" stroke="currentColor" opacity=".4" '
+            'stroke-dasharray="2 3"/>'
+        )
+    for (number, _, title), (x, y) in zip(marks, centres, strict=True):
+        yield (
+            f'<g class="mark"><title>{escape(title)}</title><circle cx="{x}" cy="{y}" r="10" fill="#39424e"/>'
+            f'<text x="{x}" y="{y + 4}" text-anchor="middle" font-weight="600" fill="#fff">{number}</text></g>'
         )
 
 
 def stacked_bars(axis: Axis, series: Array, colours: Sequence[str], marks: Sequence[tuple[int, int, str]] = ()) -> str:
     """`series` has a row of counts for each colour, the lowest first. A mark is a number, a time and a title."""
-    totals, head = series.sum(axis=0).tolist(), _MARKS if marks else _HEAD
-    levels, floor = _levels(max(totals)), head + _HEIGHT
+    totals = series.sum(axis=0).tolist()
+    levels = _levels(max(totals))
+    spots = axis.marks([time for _, time, _ in marks])
+    head = _HEAD + _MARK * len({row for _, row in spots})
+    floor = head + _HEIGHT
     values = (
         f'<rect x="{bar}" width="1" height="{levels[-1]}" fill-opacity="0"><title>{name}: {counted(total, "post")}'
         "</title></rect>"
@@ -77,7 +84,7 @@ def stacked_bars(axis: Axis, series: Array, colours: Sequence[str], marks: Seque
         f'<svg class="chart" role="img" aria-label="Posts per {axis.unit.name}" width="100%" height="{floor + _FOOT}" '
         'font-size="11" fill="currentColor" '
         f'style="display:block;overflow:visible;box-sizing:border-box;padding:0 8px 0 40px;height:{floor + _FOOT}px">'
-        f"{''.join(_frame(axis, levels, floor))}{''.join(_marks(axis, marks, floor))}"
+        f"{''.join(_frame(axis, levels, floor))}{''.join(_marks(marks, spots, head))}"
         f'<svg y="{head}" width="100%" height="{_HEIGHT}" viewBox="0 0 {len(axis)} {levels[-1]}" '
         f'preserveAspectRatio="none">{"".join(_bars(series, colours, levels[-1]))}{"".join(values)}</svg></svg>'
     )

@@ -24,7 +24,7 @@ class Links(NamedTuple):
 
 
 @step
-def _is_link(data: Bytes, first: int, stop: int) -> bool:
+def is_link(data: Bytes, first: int, stop: int) -> bool:
     """Whether some markup that is no mention is a link, and neither a tool's leftover nor an email address."""
     if data[first] == _LESS or data[first] == _BACKSLASH:
         return False
@@ -49,7 +49,7 @@ def copy_links(classes: Bytes, offsets: Int64s, data: Bytes, posts: Int64s, ends
         _, uncut_end = message_span(classes, data, at, end)
         while at < end:
             first, at, name = next_markup(classes, data, at, end)
-            if first < at and name == at and _is_link(data, first, at):
+            if first < at and name == at and is_link(data, first, at):
                 for byte in range(first, at if at <= uncut_end else first):
                     pool[size] = data[byte]
                     size += 1

@@ -1,7 +1,7 @@
 import re
 import shutil
 from collections import Counter
-from itertools import pairwise
+from itertools import combinations
 
 import pytest
 
@@ -10,6 +10,7 @@ import fastsum
 pytestmark = pytest.mark.browser
 
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+SIDES = [("x", "width"), ("y", "height")]
 DAY = "2024-03-06"
 PHONE, DESKTOP = {"width": 340, "height": 700}, {"width": 1280, "height": 800}
 
@@ -57,6 +58,15 @@ def counts(page, selector):
     return [int(re.search(r"([\d,]+) posts?", text)[1].replace(",", "")) for text in texts]
 
 
+def overlap(page, selector):
+    boxes = [element.bounding_box() for element in page.locator(f"{selector}:visible").all()]
+    assert len(boxes) > 1
+    return any(
+        all(one[at] < other[at] + other[size] and other[at] < one[at] + one[size] for at, size in SIDES)
+        for one, other in combinations(boxes, 2)
+    )
+
+
 def shapes(page):
     return page.locator(".chart path").evaluate_all("paths => paths.map(path => path.getAttribute('d'))")
 
@@ -92,8 +102,8 @@ def test_topics_stories_and_words_open(visit, city, markup):
     page = visit()
     topic, story = counts(page, ".topic .size")[1], counts(page, ".story .size")[0]
     page.locator(".topic h3 a").nth(1).click()
-    page.get_by_text("Subtopics", exact=True).wait_for()
-    assert sum(drawn(page)) == sum(counts(page, ":is(.subtopic, .rest) .size")) == topic
+    page.locator(".kind").wait_for()
+    assert sum(drawn(page)) == topic
     page.go_back()
     page.locator(".mark").first.click()
     page.locator(".headline").wait_for()
@@ -155,8 +165,7 @@ def test_without_scripts_the_first_screen_is_the_same(visit):
 def test_it_fits_a_phone_and_lays_arabic_out_from_the_right(visit):
     page = visit(viewport=PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-    marks = sorted((mark.bounding_box() for mark in page.locator(".mark").all()), key=lambda box: box["x"])
-    assert all(first["x"] + first["width"] <= second["x"] + 1 for first, second in pairwise(marks))
+    assert not overlap(page, ".mark circle")
     arabic = page.locator("blockquote", has_text="الحريق").first
     assert arabic.evaluate("quote => getComputedStyle(quote).direction") == "rtl"
 

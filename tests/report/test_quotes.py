@@ -2,11 +2,16 @@ from datetime import UTC
 
 import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import fastsum
 from fastsum.api.atlas import Post
+from fastsum.reference.markup import links
+from fastsum.reference.text import fold, kind_of, tags
 from fastsum.report.originals import original
 from fastsum.report.quotes import quote
+from fastsum.text.pieces import LINK, MENTION, pieces
 
 TIME = 1_600_000_000_000_000
 TWEET = str((TIME // 1000 - 1_288_834_974_657 << 22) + 77)
@@ -40,6 +45,8 @@ def test_only_an_id_that_shows_its_source_gives_a_link(id, time, address):
         ("RT @ana: fog &amp; ice", "bo", "fog & ice", "@ana, reposted by @bo"),
         ("RT : fog", None, "fog", "reposted"),
         ("fog https://t.co/x https://www.Example.org/a?b", "17", "fog [link] [link to example.org]", "account 17"),
+        ("Wowwww....this is it.Really", None, "Wowwww....this is it.Really", ""),
+        ("see example.org/a, (https://t.co/x) é", None, "see [link to example.org] ([link]) é", ""),
         ("fog pic.twitter.com/x", "Ana Bo", "fog [link]", "Ana Bo"),
     ],
 )
@@ -69,3 +76,18 @@ def test_an_anonymous_page_names_nobody():
     assert all(part in named for part in ("@wren_a", "@wren_b", "wrenc", "@wren_e", f"x.com/i/status/{TWEET}"))
     assert "ferry late" in anonymous
     assert not any(part in anonymous for part in ("wren", "x.com", TWEET))
+
+
+@pytest.mark.parametrize("narrowing", [{"about": "from:wren"}, {"where": {"user": "wren"}}, {"about": "from:wren zzz"}])
+def test_an_anonymous_page_does_not_repeat_its_filter(narrowing):
+    posts = pa.table({"text": ["ferry late", "ferry early"], "user": ["wren", "bo"]})
+    assert "wren" not in fastsum.report.render(posts, anonymous=True, **narrowing)
+
+
+@given(st.lists(st.sampled_from(["www.", "a", ".", "org", "/", "@", " ", "http://", "t.co/", "é", "<f0>", "海"])))
+def test_a_posts_pieces_are_the_references_markup(parts):
+    text = "".join(parts)
+    found = list(pieces(text))
+    assert "".join(piece for _, piece in found) == text
+    assert [piece for kind, piece in found if kind == LINK] == links(text, kind_of)
+    assert [fold(piece) for kind, piece in found if kind == MENTION] == tags(text)

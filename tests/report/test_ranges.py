@@ -1,6 +1,6 @@
 from collections import Counter
 from datetime import UTC, datetime, timedelta
-from itertools import pairwise
+from itertools import combinations, pairwise
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -81,7 +81,6 @@ def test_a_span_is_named_by_what_it_covers(first, last, name):
 
 @given(st.lists(st.integers(0, 3600 * 10**6), max_size=8))
 def test_marks_never_cover_each_other(times):
-    places, moved = Axis.of(0, 3600 * 10**6, UTC).marks(times).T
-    assert places == pytest.approx(np.array(times) / 3600e6)
-    assert (np.diff(moved[np.argsort(times, kind="stable")]) > 0.089).all()
-    assert ((moved >= 0) & (moved <= 1)).all()
+    marks = Axis.of(0, 3600 * 10**6, UTC).marks(times)
+    assert [place for place, _ in marks] == pytest.approx(np.array(times) / 3600e6)
+    assert all(abs(one[0] - other[0]) >= 0.1 for one, other in combinations(marks, 2) if one[1] == other[1])

@@ -1,6 +1,6 @@
 // Stacked bars over time, with the values of the bar under the pointer. The shapes are those of results/svg.py.
 
-const PLOT = { height: 190, marks: 38, head: 10, foot: 24, gap: 0.07 };
+const PLOT = { height: 190, mark: 22, head: 10, foot: 24, gap: 0.07 };
 
 const percent = (place) => `${(100 * place).toFixed(2)}%`;
 
@@ -24,11 +24,11 @@ function frame(axis, values, floor) {
       svg("text", { x: -8, y: y + 4, "text-anchor": "end", opacity: 0.7 }, brief(value)),
     ];
   });
-  const ticks = axis.ticks.map(([bar, label]) => {
+  const ticks = axis.ticks.map(([bar, label, hasRoom]) => {
     const x = percent(bar / axis.names.length);
     return [
       svg("line", { x1: x, x2: x, y1: floor, y2: floor + 5, stroke: "currentColor", opacity: 0.5 }),
-      svg("text", { x, y: floor + 18, "text-anchor": "middle", opacity: 0.7 }, label),
+      svg("text", { class: hasRoom ? "tick" : "tick wide-only", x, y: floor + 18, "text-anchor": "middle", opacity: 0.7 }, label),
     ];
   });
   return [rows, ticks];
@@ -46,25 +46,32 @@ function bars(series, top) {
   });
 }
 
-function marks(range, floor) {
-  return range.axis.marks.map(([place, moved], rank) => {
-    const [x, at, story] = [percent(place), percent(moved), range.stories[rank]];
-    return [
-      svg(
-        "g",
-        { stroke: "currentColor", opacity: 0.4, "pointer-events": "none" },
-        svg("line", { x1: at, x2: x, y1: 21, y2: PLOT.marks - 4 }),
-        svg("line", { x1: x, x2: x, y1: PLOT.marks - 4, y2: floor, "stroke-dasharray": "2 3" }),
-      ),
-      svg(
-        "a",
-        { class: "mark", href: address.story(story), tabindex: -1 },
-        svg("title", {}, storyName(story)),
-        svg("circle", { cx: at, cy: 11, r: 10 }),
-        svg("text", { x: at, y: 15, "text-anchor": "middle", "font-weight": 600 }, `${rank + 1}`),
-      ),
-    ];
+/** Each number sits on its own line. The lines come first, so that they pass behind the numbers. */
+function marks(range, head) {
+  const spots = range.axis.marks.map(([rank, place, row]) => {
+    return { rank, x: percent(place), y: head - PLOT.head - PLOT.mark * (row + 0.5) };
   });
+  const dashes = { class: "onset", stroke: "currentColor", opacity: 0.4, "stroke-dasharray": "2 3" };
+  const line = ({ x, y }) => svg("line", { x1: x, x2: x, y1: y, y2: head + PLOT.height, ...dashes });
+  const mark = ({ rank, x, y }) =>
+    svg(
+      "a",
+      { class: "mark", href: address.story(range.stories[rank]), tabindex: -1 },
+      svg("title", {}, storyName(range.stories[rank])),
+      svg("circle", { cx: x, cy: y, r: 10 }),
+      svg("text", { x, y: y + 4, "text-anchor": "middle", "font-weight": 600 }, `${rank + 1}`),
+    );
+  return [spots.map(line), spots.map(mark)];
+}
+
+/** Points at a bar from under the axis, where it cannot be taken for posts. */
+function pointer(className, floor) {
+  const arrow = svg("svg", { class: className, y: floor + 1, visibility: "hidden" }, svg("polygon", { points: "0,0 6,7 -6,7" }));
+  arrow.pointAt = (place) => {
+    arrow.setAttribute("x", percent(place ?? 0));
+    arrow.setAttribute("visibility", place === null ? "hidden" : "visible");
+  };
+  return arrow;
 }
 
 function swatch(colour) {
@@ -100,14 +107,18 @@ function chart(range, heading, series, { open = address.range, marked = false, e
   const totals = axis.names.map((_, bar) => sum(series.map(({ counts }) => counts[bar])));
   const shown = { names: axis.names, series, totals, exact };
   const values = levels(Math.max(...totals));
-  const head = marked && axis.marks.length ? PLOT.marks : PLOT.head;
+  const head = PLOT.head + (marked ? PLOT.mark * new Set(axis.marks.map(([, , row]) => row)).size : 0);
   const [floor, top] = [head + PLOT.height, values.at(-1)];
   const target = (bar) => (totals[bar] && axis.targets[bar] ? open(DATA.ranges[axis.targets[bar]]) : null);
 
   const box = html("div", { class: "values", hidden: "" });
+  const arrow = pointer("pointer", floor);
   const columns = totals.map((_, bar) => {
     const column = svg("rect", { class: "column", x: bar, width: 1, height: top });
-    column.addEventListener("pointerenter", () => showValues(box, shown, bar));
+    column.addEventListener("pointerenter", () => {
+      showValues(box, shown, bar);
+      arrow.pointAt((bar + 0.5) / totals.length);
+    });
     return target(bar) ? svg("a", { href: target(bar), tabindex: -1 }, column) : column;
   });
   const plot = svg(
@@ -116,13 +127,17 @@ function chart(range, heading, series, { open = address.range, marked = false, e
     bars(series, top),
     columns,
   );
-  plot.addEventListener("pointerleave", (event) => (box.hidden = event.pointerType === "mouse"));
+  plot.addEventListener("pointerleave", (event) => {
+    box.hidden = event.pointerType === "mouse";
+    if (box.hidden) arrow.pointAt(null);
+  });
   const picture = svg(
     "svg",
     { class: "chart", "aria-hidden": true, width: "100%", height: floor + PLOT.foot },
     frame(axis, values, floor),
-    marked && marks(range, floor),
+    marked && marks(range, head),
     plot,
+    arrow,
   );
   const legend = series.map(({ name, colour }) => html("span", {}, swatch(colour), html("bdi", {}, name)));
   return html(
