@@ -14,7 +14,7 @@ import fastsum
 
 ROOT = Path(fastsum.__file__).parent
 LAYERS = """
-    _util _jit kernels io text corpus greedy clusters topic_model events methods stream results atlas api report
+    _util _jit kernels io text corpus greedy clusters topic_model events methods stream results api report
 """.split()  # noqa: SIM905
 FACES = {"cli", "evaluate"}
 COMMANDS = {"fastsum.evaluate", "fastsum.report"}

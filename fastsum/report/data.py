@@ -3,8 +3,8 @@
 from typing import Any
 
 from fastsum._util.wording import readable
-from fastsum.api.atlas import Atlas, Gist, Post, Range, Story, Topic
 from fastsum.report.anonymity import Names, masked
+from fastsum.report.atlas import Atlas, Gist, Post, Range, Story, Topic
 from fastsum.report.quotes import quote
 
 SHOWN_STORIES = 8  # are marked on a chart, and listed before "more"

@@ -11,9 +11,9 @@ import jinja2
 
 from fastsum._util import wording
 from fastsum._util.errors import InputError
-from fastsum.api.atlas import Atlas, Narrowing, atlas
 from fastsum.api.stream import Stream
 from fastsum.io import Tweets, atomic_path
+from fastsum.report.atlas import Atlas, Narrowing, atlas
 from fastsum.report.data import SHOWN_STORIES, Json, page_data
 
 _SCRIPTS = ("elements", "data", "chart", "lists", "views", "search", "router")  # each uses only those before it

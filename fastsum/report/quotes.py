@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from fastsum._util.arguments import EARLIEST, LATEST, to_datetime
 from fastsum._util.wording import readable
-from fastsum.api.atlas import Post
 from fastsum.report.anonymity import masked
+from fastsum.report.atlas import Post
 from fastsum.report.originals import original
 from fastsum.text.find_links import START
 from fastsum.text.pieces import LINK, pieces

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pytest
 
 import fastsum
-from fastsum.atlas.census import SampledCensus
 from fastsum.report import page as page_module
 from fastsum.report import render
+from fastsum.report.census import SampledCensus
 
 MARKUP = '</p></script><script>document.title="x"</script><img src=x onerror=alert(1)> fire &lt;b&gt; <!--'
 ZONE = "Asia/Kolkata"
@@ -149,7 +149,7 @@ def test_a_stream_that_has_all_its_posts_is_exact(ten_days, data_of):
 
 
 def test_a_sample_gives_true_totals_and_marked_estimates(posts, data, data_of, monkeypatch):
-    monkeypatch.setattr("fastsum.api.atlas._STREAM_SAMPLE", 300)
+    monkeypatch.setattr("fastsum.report.atlas._STREAM_SAMPLE", 300)
     (stream := fastsum.Stream()).update(posts, timezone=ZONE)
     live = data_of(page := render(stream))
     assert (live["sampled"], f">~{live['topics'][0]['count']} posts" in page.replace("</b> ", ">")) == (True, True)

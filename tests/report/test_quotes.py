@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fastsum
-from fastsum.api.atlas import Post
 from fastsum.reference.markup import links
 from fastsum.reference.text import fold, kind_of, tags
+from fastsum.report.atlas import Post
 from fastsum.report.originals import original
 from fastsum.report.quotes import quote
 from fastsum.text.pieces import LINK, MENTION, pieces

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fastsum.atlas.census import Census
-from fastsum.atlas.ranges import plan_ranges
+from fastsum.report.census import Census
+from fastsum.report.ranges import plan_ranges
 from fastsum.results.axis import Axis
 from fastsum.results.periods import span_name
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from fastsum._util.arrays import Array, Int64s
-from fastsum.atlas.census import Census
-from fastsum.atlas.contents import Range, Topic
-from fastsum.atlas.reader import Reader
 from fastsum.methods.outline import outline, outline_groups
 from fastsum.methods.question import Outline, Question, count_labels
 from fastsum.methods.survey import VIRAL
+from fastsum.report.census import Census
+from fastsum.report.contents import Range, Topic
+from fastsum.report.reader import Reader
 from fastsum.results.svg import COLOURS
 from fastsum.text.stop_words import StopWords
 from fastsum.topic_model.settings import DEFAULTS

@@ -6,9 +6,6 @@ from datetime import datetime, tzinfo
 import numpy as np
 
 from fastsum._util.arrays import distinct
-from fastsum.atlas.census import Census, as_posts
-from fastsum.atlas.contents import Gist, Post, Range, Story
-from fastsum.atlas.ranges import path_to
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.near_copies import group_near_copies
 from fastsum.corpus.search import find_all
@@ -16,6 +13,9 @@ from fastsum.events.event import Entry
 from fastsum.events.headlines import PostsOf
 from fastsum.events.ranking import repeats
 from fastsum.events.rules import RULES
+from fastsum.report.census import Census, as_posts
+from fastsum.report.contents import Gist, Post, Range, Story
+from fastsum.report.ranges import path_to
 from fastsum.results.periods import local, span_name, time_name
 from fastsum.text.tokenizer import Tokenizer
 

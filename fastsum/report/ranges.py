@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from fastsum.atlas.census import Census
-from fastsum.atlas.contents import Range
+from fastsum.report.census import Census
+from fastsum.report.contents import Range
 from fastsum.results import periods
 from fastsum.results.axis import MOST_BARS, Axis
 from fastsum.results.periods import Unit, local, period_edges, period_name, span_name, time_name

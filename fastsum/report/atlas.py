@@ -15,13 +15,6 @@ from fastsum.api.history import History
 from fastsum.api.narrowing import Narrowing, narrow, within
 from fastsum.api.stream import Stream
 from fastsum.api.timeline import CorpusHistory
-from fastsum.atlas.census import Census, SampledCensus
-from fastsum.atlas.contents import Atlas, Gist, Post, Range, Story, Topic
-from fastsum.atlas.ranges import plan_ranges
-from fastsum.atlas.reader import Reader
-from fastsum.atlas.stories import MOST_STORIES, place_stories
-from fastsum.atlas.topics import count_ranges, describe_ranges, find_topics
-from fastsum.atlas.words import common_words
 from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.corpus.scope import Scope
@@ -30,6 +23,13 @@ from fastsum.events.headlines import PostsOf
 from fastsum.io import Tweets
 from fastsum.io.columns import numbers
 from fastsum.io.schema import log
+from fastsum.report.census import Census, SampledCensus
+from fastsum.report.contents import Atlas, Gist, Post, Range, Story, Topic
+from fastsum.report.ranges import plan_ranges
+from fastsum.report.reader import Reader
+from fastsum.report.stories import MOST_STORIES, place_stories
+from fastsum.report.topics import count_ranges, describe_ranges, find_topics
+from fastsum.report.words import common_words
 from fastsum.stream import ranges as stream_ranges
 from fastsum.text.stop_words import StopWords
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from fastsum._util.arrays import Array, Floats, Int64s
-from fastsum.atlas.census import Census, as_posts
-from fastsum.atlas.contents import Gist, Post, Range
 from fastsum.corpus.sample import Sample, draw_samples
+from fastsum.report.census import Census, as_posts
+from fastsum.report.contents import Gist, Post, Range
 from fastsum.text.form import Form
 from fastsum.text.stop_words import StopWords
 from fastsum.topic_model.key_words import Scorer, spell_key_words, term_factors

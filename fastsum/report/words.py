@@ -3,11 +3,11 @@
 import numpy as np
 
 from fastsum._util.arrays import Array, Int64s, spread
-from fastsum.atlas.census import Census
-from fastsum.atlas.contents import Word
-from fastsum.atlas.reader import Reader
 from fastsum.kernels.rows import row_of_entries
 from fastsum.kernels.sparse import Csr
+from fastsum.report.census import Census
+from fastsum.report.contents import Word
+from fastsum.report.reader import Reader
 from fastsum.results.axis import Axis
 from fastsum.topic_model.terms import Terms
 

@@ -8,7 +8,6 @@ import pyarrow as pa
 from fastsum._util.arguments import EARLIEST, LATEST
 from fastsum._util.arrays import Array, Floats, Int32s, Int64s
 from fastsum._util.parallel import thread_map, threads
-from fastsum.atlas.contents import Post
 from fastsum.corpus.counts import count_matrix
 from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.corpus.scope import Scope
@@ -16,6 +15,7 @@ from fastsum.corpus.shard import SHARD_POSTS
 from fastsum.events.volumes import SIZES, Windows, coarsen, without_strays
 from fastsum.io.columns import numbers
 from fastsum.kernels.sparse import Csr
+from fastsum.report.contents import Post
 
 
 def as_posts(table: pa.Table) -> list[Post]:

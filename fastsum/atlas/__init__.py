@@ -1,1 +1,0 @@
-"""All that a report shows, worked out at once: calendar ranges, and the topics, stories and words in them."""
