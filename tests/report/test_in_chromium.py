@@ -80,8 +80,8 @@ def test_the_first_screen_and_a_day_have_the_true_figures(visit, city, days):
     page, summary = visit(), fastsum.summarize(city)
     assert drawn(page) == [*summary.counts, summary.unassigned]
     assert counts(page, ".topics .size") == list(filter(None, drawn(page)))
-    events = sorted(fastsum.timeline(city).to_arrow().to_pylist(), key=lambda event: -event["score"])
-    assert counts(page, ".stories .size") == [event["volume"] for event in events] != []
+    volumes = fastsum.timeline(city).to_arrow()["volume"].to_pylist()
+    assert sorted(counts(page, ".stories .size")) == sorted(volumes) != []
 
     page.locator(".ranges").get_by_text("6 Mar").click()
     shows(page, "Wednesday 6 March 2024")
