@@ -108,15 +108,15 @@ def candidates(
 ) -> list[Candidate]:
     """Return one burst for each event that may be among the `k` that matter most.
 
-    It must score `least`, unless it `is_owed` a look. Bursts are picked by falling score, and each strikes out those
-    that are one with it or have a near-copy of its headline. So an event is dated and headed by its most sudden burst.
+    It must score `least`, or less if it `is_owed` a look. Bursts are picked by falling score, and each strikes out
+    those that are one with it or have a near-copy of its headline. So an event's most sudden burst dates and heads it.
     """
     pool = _pool(stories, rules.bursts_per_story * max(k, rules.page), least, is_owed)
     if not len(pool):
         return []
     stories = stories.only(pool)
     records = stories.records
-    least_scores = np.where(is_owed[pool], 0, least)
+    least_scores = np.where(is_owed[pool], min(least, rules.min_score_of_day), least)
     headlines = choose_headlines(stories, posts_of, rules)
     shapes = outlines(stories)
     is_inherited = records["stride"] == INHERITED

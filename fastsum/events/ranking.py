@@ -11,6 +11,8 @@ from fastsum.events.event import Entry, Event
 from fastsum.events.front_page import Candidate
 from fastsum.events.rules import StoryRules
 
+_LEADING_WORDS = 6
+
 Follower: TypeAlias = Callable[[Sequence[Entry]], list[Entry]]
 """Gives each story its search, end, volume and excess."""
 
@@ -41,10 +43,15 @@ def _worth(candidate: Candidate, calendar: Calendar, rules: StoryRules) -> float
 
 
 def repeats(event: Event, listed: Event) -> bool:
-    """Return whether an event only goes on about a listed story. A more sudden burst in its course is a new turn."""
+    """Return whether an event only goes on about a listed story, with its first key word and another.
+
+    A burst in its course is a new turn if it has other words, as a player's next goal does, or if it is more sudden.
+    """
     overlaps = event.time < listed.end and listed.time < event.end
-    is_new_turn = event.time > listed.time and event.score > listed.score
-    return bool(listed.search) and overlaps and listed.words[0] in event.words[:2] and not is_new_turn
+    if not listed.search or not overlaps or (event.time > listed.time and event.score > listed.score):
+        return False
+    shared = set(event.words[:_LEADING_WORDS]) & set(listed.words[:_LEADING_WORDS])
+    return listed.words[0] in event.words[:2] and len(shared) >= min(2, len(listed.words), len(event.words))
 
 
 def _story_of_the_day(candidates: Sequence[Candidate], calendar: Calendar, rules: StoryRules) -> Entry | None:

@@ -70,7 +70,7 @@ class StoryRules(NamedTuple):
     min_search_lift: float = 2.0
     """A clause of a search should find so many times the posts that it usually does, and must find the second."""
     min_clause_share: float = 0.1
-    """And it must add this share of the story's posts."""
+    """And it must add this share of the posts that the burst has beyond the usual."""
     word_preference: float = 0.85
     """The factor on the gain of one word alone, against that of two together."""
     max_clauses: int = 4

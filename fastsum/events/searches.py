@@ -72,19 +72,22 @@ def _postings() -> Csr:
     return with_values(Csr(indptr, texts.astype(np.int32), np.empty(0)))
 
 
-def _choose(postings: Csr, posts: Array, is_own: Array, penalties: Floats, rules: StoryRules) -> list[list[int]]:
+def _choose(
+    postings: Csr, posts: Array, is_own: Array, usual: Floats, lift: float, rules: StoryRules
+) -> list[list[int]]:
     """Return the clauses, as places in the key words, that gain most. The arrays have a value for each set.
 
-    A clause gains 1 for each of the burst's own `posts` that it finds. It loses 1 for each other, and the `penalties`.
+    A clause gains 1 for each of the burst's own `posts` that it finds. It loses 1 for each other, and `lift` for
+    each of the `usual`.
     """
     cluster = Cluster(
         labels=np.concatenate([np.zeros(_SETS), is_own]).astype(np.int32),
         label=1,
-        weights=2 * np.concatenate([penalties, posts]),
+        weights=2 * np.concatenate([lift * usual, posts]),
         precision=0.5,
         candidates=np.arange(SEARCHED, dtype=np.int32),
         preferences=np.full(SEARCHED, rules.word_preference),
-        min_gain=max(1.0, rules.min_clause_share * float(posts @ is_own)),
+        min_gain=max(1.0, rules.min_clause_share * float((posts - usual) @ is_own)),
     )
     chosen = np.empty((rules.max_clauses, 2), np.int64)
     count = choose_clauses(postings, cluster, np.zeros(2 * _SETS, np.int64), np.zeros((SEARCHED, SEARCHED)), chosen)
@@ -104,16 +107,22 @@ def _clauses(postings: Csr, counts: Array, overall: Floats, strengths: Floats, r
     lately = counts[_USUAL] * (posts.sum() / max(counts[_USUAL].sum(), 1))
     ever = lately.copy()
     ever[1 << np.arange(SEARCHED)] += (overall * posts.sum() - lately @ _HAS_WORD).clip(0)
-    clauses = _choose(postings, posts, is_own, rules.search_lift * ever, rules)
-    return clauses or _choose(postings, posts, is_own, rules.min_search_lift * lately, rules)
+    clauses = _choose(postings, posts, is_own, ever, rules.search_lift, rules)
+    return clauses or _choose(
+        postings, posts, is_own, lately, rules.min_search_lift, rules._replace(min_clause_share=0)
+    )
 
 
 def _finding(clauses: list[list[int]], headline: list[int]) -> list[list[int]]:
     """Return clauses that also find a post with these key words: if need be, by its first two."""
     if not clauses or any(set(clause) <= set(headline) for clause in clauses):
         return clauses
-    added = headline[:2]
-    return [*(clause for clause in clauses if not set(added) <= set(clause)), added]
+    return [*clauses, headline[:2]]
+
+
+def _shortened(clauses: list[list[int]]) -> list[list[int]]:
+    """Return the clauses without those that only narrow another."""
+    return [clause for clause in clauses if not any(set(other) < set(clause) for other in clauses)]
 
 
 def write_searches(entries: Sequence[Entry], corpus: Corpus, posts: TimeCounts, rules: StoryRules) -> list[str]:
@@ -141,5 +150,6 @@ def write_searches(entries: Sequence[Entry], corpus: Corpus, posts: TimeCounts, 
         headline = headlines.ids[headlines.indptr[at] : headlines.indptr[at + 1]].tolist()
         clauses = _clauses(postings, counts[at], shares[at], story["strengths"][:SEARCHED], rules)
         clauses = _finding(clauses, [place for place, word in enumerate(story["words"].tolist()) if word in headline])
-        searches.append(join_clauses([[exactly(event.words[place]) for place in clause] for clause in clauses]))
+        spelled = [[exactly(event.words[place]) for place in clause] for clause in _shortened(clauses)]
+        searches.append(join_clauses(spelled))
     return searches

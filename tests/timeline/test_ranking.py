@@ -114,6 +114,12 @@ def test_a_key_word_that_folds_to_an_address_is_not_refused(streams):
     )
 
 
+def test_a_new_turn_with_new_words_is_listed_while_the_story_runs(streams):
+    posts = streams.chatter(HOUR, 6000) + streams.chatter(900, 900, 1800, 1, "Okoro")
+    posts += streams.chatter(60, 300, 1800, 2, "Okoro has a fourth") + streams.chatter(40, 150, 2400, 3, "Okoro fifth")
+    assert streams.minutes(fastsum.timeline(streams.table(posts))) == [30, 40]
+
+
 def test_a_span_counts_back_from_the_newest_of_all_posts(streams):
     corpus = fastsum.Corpus(streams.table(streams.hour()))
     for since in "14m", "45m":
