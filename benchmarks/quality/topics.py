@@ -28,6 +28,7 @@ ABLATIONS = {
     "Clusters not merged": {"same_cluster": 1.0},
     "Formulas' clusters kept": {"formula_share": 2.0},
     "Half of a clause may stray": {"precision": 0.5},
+    "No clause for a cluster's best term": {"head_recall": 2.0},
     "No phrases": {"fixed_phrase": 2.0},
     "Clauses stay with their cluster": {"few_texts": 1e9},
     "Small clauses do not lean to it": {"few_texts": 1e-9},

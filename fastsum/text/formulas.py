@@ -42,7 +42,7 @@ FORMULA_WORDS = {
     "pt": """
         abraço acho amanhã amigo amo amor aniversário assim beijo bem boa bom cara coisa dia favor feliz gente hoje
         kkk kkkk kkkkk lindo mano melhor noite novo obrigada obrigado olá ontem parabéns queria quero sei semana tarde
-        ver vida vídeo ir ja pessoa pessoas pouco ta vo
+        ver vida vídeo ja ta vo
     """,
     "fr": """
         aime ami anniversaire aujourd beau belle bon bonjour bonne bonsoir bravo chose demain dire dit félicitations
@@ -56,6 +56,9 @@ FORMULA_WORDS = {
     "it": """
         amico auguri bella bello bene bravo buon buona buonasera buongiorno ciao complimenti domani ecco fatto giorno
         grande grazie ieri nuovo oggi sera settimana vedere video
+    """,
+    "id": """
+        aja banget deh dong ga gak gue gw kak kalo lo mau nih selamat sih udah yg
     """,
     "ja": """
         今日 明日 昨日 思う 自分 好き 大好き 本当 本当に 最近 時間 感じ 言う 良い 楽しみ

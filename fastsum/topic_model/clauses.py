@@ -89,7 +89,8 @@ def describe_cluster(terms: Terms, labels: Int32s, label: int, weights: Floats, 
     settings = terms.settings
     candidates = candidates[:MOST_CANDIDATES].astype(np.int32)
     preferences = np.where(candidates < terms.width, settings.word_preference, settings.phrase_preference)
-    min_gain = max(settings.min_clause_gain, settings.min_clause_share * weights[labels == label].sum())
+    size = weights[labels == label].sum()
+    min_gain = max(settings.min_clause_gain, settings.min_clause_share * size)
     cluster = Cluster(labels, label, weights, settings.precision, candidates, preferences, min_gain)
     chosen = np.empty((settings.max_clauses, 2), np.int64)
     gains = np.zeros((len(candidates), len(candidates)))
@@ -102,7 +103,23 @@ def describe_cluster(terms: Terms, labels: Int32s, label: int, weights: Floats, 
         else:
             texts = np.intersect1d(terms.texts_with(first), terms.texts_with(second), assume_unique=True)
             clauses.append(Clause((first, second), texts))
-    return clauses
+    return clauses + _head_clause(terms, cluster, size, clauses)
+
+
+def _head_clause(terms: Terms, cluster: Cluster, size: float, clauses: list[Clause]) -> list[Clause]:
+    """Return a cluster's best term as a clause, if its other texts are only scattered over the other clusters.
+
+    A post on several subjects is in just one cluster, so the very name of a large subject may lack the precision.
+    """
+    settings = terms.settings
+    term = int(cluster.candidates[0])
+    texts = terms.texts_with(term)
+    by_cluster = np.bincount(cluster.labels[texts] + 1, cluster.weights[texts], cluster.label + 2)
+    inside = by_cluster[cluster.label + 1]
+    rival = np.delete(by_cluster, [0, cluster.label + 1]).max(initial=0)
+    needed = max(settings.head_recall * size, settings.head_precision * by_cluster.sum(), settings.head_lead * rival)
+    is_new = all(clause.terms != (term,) for clause in clauses)
+    return [Clause((term,), texts)] if is_new and inside >= needed else []
 
 
 def _quoted(phrase: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import stopwordsiso
 
 from fastsum._util.arrays import Bools, Int32s
 from fastsum.corpus.corpus import Corpus
@@ -64,9 +65,21 @@ class Lexicon:
     def _find_formulas(self) -> Bools:
         codes, of_posts, _ = self.languages
         texts = np.bincount(of_posts + 1, minlength=len(codes) + 1)[1:]
-        present = {codes[language] for language in np.flatnonzero(texts > _FORMULA_SHARE * len(of_posts))}
-        listed = " ".join(FORMULA_WORDS.get(code, "") for code in {"en", self.main_language, *present}).split()
-        return np.asarray(pc.is_in(self.words, pa.array(listed, self.words.type)))
+        others = {codes[at] for at in np.flatnonzero(texts > _FORMULA_SHARE * len(of_posts))} - {
+            "en",
+            self.main_language,
+        }
+        listed = " ".join(FORMULA_WORDS.get(code, "") for code in {"en", self.main_language, *others}).split()
+        formulas = self._are_among(listed)
+        # A minor language has too few texts to show which words are vague, so its long stock list must tell.
+        for code in others:
+            in_language = np.repeat(of_posts == codes.index(code), np.diff(self.tokens.indptr))
+            uses = np.bincount(self.tokens.ids, np.where(in_language, 2, -1), len(self.words))
+            formulas |= self._are_among(list(stopwordsiso.stopwords(code))) & (uses > 0)
+        return formulas
+
+    def _are_among(self, words: list[str]) -> Bools:
+        return np.asarray(pc.is_in(self.words, pa.array(words, self.words.type)))
 
     def _find_stems(self, corpus: Corpus, stop: Bools) -> Int32s:
         uses = np.bincount(self.tokens.ids, minlength=len(stop))

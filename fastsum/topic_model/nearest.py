@@ -14,6 +14,7 @@ from fastsum.corpus.tf_idf import SIMILAR_COSINE, tf_idf
 from fastsum.kernels.rows import row_of_entries, take_rows
 from fastsum.kernels.sparse import Tokens
 from fastsum.topic_model.clustering import label_sums, merge_down
+from fastsum.topic_model.space import Space
 from fastsum.topic_model.subjects import Fit
 from fastsum.topic_model.table import Table
 from fastsum.topic_model.terms import Terms
@@ -45,26 +46,20 @@ class Nearest(NamedTuple):
         return scope.gather(partial(self._label, rows_of_words), self.labels.dtype, "Labelling")
 
 
-def _spread(fit: Fit, labels: Int32s, count: int, rounds: int) -> tuple[Table, Int32s]:
-    """Run k-means from these labels of some texts. Chatter competes for texts as one more cluster, the last."""
-    assert fit.space is not None
-    labels = np.where((labels < 0) & (fit.clusters < 0), count, labels).astype(np.int32)
+def _spread(space: Space, labels: Int32s, count: int, rounds: int) -> Int32s:
+    """Run k-means from these labels of some texts. A text that is near no cluster gets -1."""
     for _ in range(rounds):
-        table = fit.space.table(labels, count + 1)
-        labels = fit.space.label(table, fit.space.settings.min_nearest_score)
-    return table, labels
+        labels = space.label(space.table(labels, count), space.settings.min_nearest_score)
+    return labels
 
 
 def group_subjects(fit: Fit, labels: Int32s, count: int, k: int) -> Int32s:
     """Return a group, of `k`, for each of `count` subjects. `labels` has the subject of each text, or -1."""
     if count <= k or fit.space is None:
         return np.arange(count, dtype=np.int32)
-    _, nearest = _spread(fit, labels, count, rounds=1)
-    labels = np.where(labels >= 0, labels, np.where(nearest < count, nearest, -1)).astype(np.int32)
-    if fit.encoded is None:
-        return merge_down(fit.space.gram(labels, count), k)
-    encoded = slice(len(fit.encoded))
-    sums = label_sums(fit.encoded, labels[encoded] + 1, fit.space.weights[encoded], count + 1)[1:]
+    labels = np.where(labels >= 0, labels, _spread(fit.space, labels, count, rounds=1))
+    vectors = fit.space.dense if fit.encoded is None else fit.encoded
+    sums = label_sums(vectors, labels[: len(vectors)] + 1, fit.space.weights[: len(vectors)], count + 1)[1:]
     return merge_down(sums @ sums.T, k)
 
 
@@ -72,10 +67,10 @@ def nearest_topics(terms: Terms, fit: Fit, labels: Int32s, count: int) -> Neares
     """Return what gives any post the nearest of `count` topics, given the topic of each text that has one."""
     if fit.space is None or not count:
         return None
-    table, _ = _spread(fit, labels, count, terms.settings.rounds)
-    return Nearest.of(
-        terms, table, terms.settings.min_nearest_score, fit.space.columns, np.append(np.arange(count), -1)
-    )
+    table = fit.space.table(_spread(fit.space, labels, count, terms.settings.rounds - 1), count)
+    rows = fit.space.columns[: terms.width]
+    table.squares[rows[terms.formulas & (rows >= 0)]] = 0  # so that a post of formulas alone is near no topic
+    return Nearest.of(terms, table, terms.settings.min_nearest_score, rows, np.arange(count))
 
 
 def similar_posts(terms: Terms, picks: Int64s) -> tuple[Nearest, Int32s]:

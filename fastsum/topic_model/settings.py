@@ -29,6 +29,9 @@ class Settings(NamedTuple):
     candidates: int = 40  # a cluster's best terms, of which its clauses are made
     fixed_phrase: float = 0.85  # a pair is sought as a phrase if it is written one way this often
     precision: float = 0.6  # of what a clause newly finds, over this share must be in the cluster
+    head_recall: float = 0.5  # but a cluster's best term is a clause too if this share of the cluster has it,
+    head_precision: float = 0.5  # if this share of its texts are in the cluster,
+    head_lead: float = 6.0  # and if those are so many times as many as any other cluster has
     word_preference: float = 1.1  # the factor on the gain of one word, against that of two together
     phrase_preference: float = 1.2  # and that of a phrase
     min_clause_gain: float = 1.5  # in texts
@@ -45,7 +48,7 @@ class Settings(NamedTuple):
     min_texts: int = 8  # different texts that a subject needs
     min_share: float = 0.001  # and the share of all
     min_distinctness: float = 1.15  # about how many key words a post of a subject must have
-    plain: float = 0.7  # subjects are ranked by their size times what their distinctness has over this
+    plain: float = 0.9  # subjects are ranked by their size times what their distinctness has over this
     rounds: int = 4  # of k-means, by which each post finds its nearest topic
     min_nearest_score: float = 0.05  # for a post to have one
 

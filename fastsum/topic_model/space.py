@@ -104,12 +104,6 @@ class Space:
         sums -= self._mean[:, None] * sizes
         return sums
 
-    def gram(self, labels: Int32s, count: int) -> Array:
-        """The products of the clusters' sums, in words and in word vectors."""
-        sums, smoothing = self._sums(labels, self.sizes(labels, count)), self.settings.smoothing
-        dense = self._words.T @ sums
-        return np.asarray((1 - smoothing) * (sums.T @ sums) + smoothing * (dense.T @ dense))
-
     def table(self, labels: Int32s, count: int) -> Table:
         """Score a post by its cosine with each cluster's centroid, in words and in word vectors."""
         sizes, smoothing = self.sizes(labels, count), self.settings.smoothing

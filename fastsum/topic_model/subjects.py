@@ -30,11 +30,10 @@ class Subject(NamedTuple):
 
 
 class Fit(NamedTuple):
-    """A sample's subjects, the main ones first, and the clusters from which they were written."""
+    """A sample's subjects, the main ones first, and the space in which they were found."""
 
     subjects: list[Subject]
     space: Space | None = None
-    clusters: Int32s = np.empty(0, np.int32)  # by text, or -1 for chatter
     encoded: Array | None = None  # an encoder's centred unit vector for each of the first texts
 
 
@@ -232,4 +231,4 @@ def fit_subjects(
     described = fitter.describe(clusters)
     searches = fitter.regroup(described) if any(described) else []
     subjects = fitter.subjects(searches) if searches else []
-    return Fit(subjects, space, clusters, encoded)
+    return Fit(subjects, space, encoded)
