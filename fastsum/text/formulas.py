@@ -18,15 +18,15 @@ FORMULA_WORDS = {
         know last latest learn learning link listen listening little live lmao lol look looked looking looks lot lots
         love loved lovely luck made make makes making man maybe meet meeting minutes month months morning need needed
         needs never new news newsletter next nice night nothing oh ok okay omg one opportunity page people person
-        photo photos pic pics please pleased pleasure pls podcast post posted prayers praying pretty probably proud
-        put question questions read reading ready register reply right rsvp sad saddened said say saying says see
-        seeing seem seems seen share shared sharing shit sign someone something soon sorry speak speaking start
-        started starting stay stop story stuff support supporting sure take takes taking talk talking team tell thank
-        thankful thanks thing things think thinking thought thoughts thread thx time today together told tomorrow
-        tonight totally truly try trying tune tweet two update updated updates use used using video videos visit
-        visited visiting wait waiting wanna want wanted wants watch watching way webinar website week weekend weeks
-        welcome well went wish wishes wishing wonderful work worked working wow wrong wtf yeah year years yes
-        yesterday
+        photo photos pic pics please pleased pleasure pls podcast post posted prayers praying pretty probably project
+        projects proud put question questions read reading ready register reply right rsvp sad saddened said say
+        saying says see seeing seem seems seen share shared sharing shit sign someone something soon sorry speak
+        speaking start started starting stay stop story stuff support supporting sure take takes taking talk talking
+        team tell thank thankful thanks thing things think thinking thought thoughts thread thx time today together
+        told tomorrow tonight totally truly try trying tune tweet two update updated updates use used using video
+        videos visit visited visiting wait waiting wanna want wanted wants watch watching way webinar website week
+        weekend weeks welcome well went wish wishes wishing wonderful work worked working wow wrong wtf yeah year
+        years yes yesterday
         monday tuesday wednesday thursday friday saturday sunday
     """,
     "es": """

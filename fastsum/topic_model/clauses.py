@@ -118,7 +118,8 @@ def _head_clause(terms: Terms, cluster: Cluster, size: float, clauses: list[Clau
     inside = by_cluster[cluster.label + 1]
     rival = np.delete(by_cluster, [0, cluster.label + 1]).max(initial=0)
     needed = max(settings.head_recall * size, settings.head_precision * by_cluster.sum(), settings.head_lead * rival)
-    is_new = all(clause.terms != (term,) for clause in clauses)
+    # A clause that finds most of its texts says the same more sharply, as "supreme court" does for court.
+    is_new = all(2 * len(np.intersect1d(clause.texts, texts, assume_unique=True)) < len(texts) for clause in clauses)
     return [Clause((term,), texts)] if is_new and inside >= needed else []
 
 

@@ -81,7 +81,7 @@ def completeness(terms: Terms) -> Floats:
 
 def quote_merits(terms: Terms) -> Floats:
     """Return the factor that makes a sum over a text's key words about its cosine with them, if it is complete."""
-    merits: Floats = np.sqrt(completeness(terms) / (terms.sizes + _PIVOT))
+    merits: Floats = completeness(terms) / np.sqrt(terms.sizes + _PIVOT)
     return merits
 
 

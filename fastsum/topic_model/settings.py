@@ -43,7 +43,7 @@ class Settings(NamedTuple):
     clause_words: int = 40  # the key words by which clauses are compared
     clause_cap: int = 2  # so many of those count no more than the next, so that a clause's own words do not decide
     same_subject: float = 0.42  # the cosine of those at which merging stops
-    few_texts: float = 10.0  # a clause that finds so many is half way to those of its own cluster from the start
+    few_texts: float = 10.0  # a clause that finds so many posts is half way to those of its own cluster from the start
     min_evidence: float = 8.0  # the log-likelihood ratio by which a subject's words must go together
     min_texts: int = 8  # different texts that a subject needs
     min_share: float = 0.001  # and the share of all

@@ -61,6 +61,7 @@ class _Fitter:
         self.telling = (space.salience > 0) & ~terms.numeric
         self.factors = term_factors(terms, space.salience if stress is None else space.salience * stress)
         self.can_be_sought = self.factors > 0
+        self.can_be_sought[terms.width :] &= ~terms.numeric[terms.pair_stems].any(axis=1)
         self.can_be_sought[terms.width :] &= terms.wordings.shares >= self.settings.fixed_phrase
 
     def cluster(self, encoded: Array | None, rng: np.random.Generator) -> Int32s:
@@ -109,7 +110,8 @@ class _Fitter:
         likeness = best.capped(self.settings.clause_cap).cosines()
         # The key words of a few texts are mostly chance, so a small clause leans toward those of its own cluster.
         clusters = np.repeat(np.arange(len(described)), list(map(len, described)))
-        doubts = self.settings.few_texts / (self.settings.few_texts + np.array(list(map(len, members))))
+        senders = np.array([self.terms.weights[texts].sum() for texts in members])
+        doubts = self.settings.few_texts / (self.settings.few_texts + senders)
         likeness += (1 - likeness) * np.maximum.outer(doubts, doubts) * np.equal.outer(clusters, clusters)
 
         searches = []
