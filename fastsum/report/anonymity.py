@@ -59,12 +59,16 @@ class Names:
             without, found = _without_names(text)
             shown.append(without)
             names += [re.sub("[@＠./]", " ", name) for name in found]
-        in_the_open = _word_counts(shown)
-        self._words = {word for word, uses in _word_counts(names).items() if uses >= in_the_open[word]}
+        self._in_the_open = _word_counts(shown)
+        self._words = {word for word, uses in _word_counts(names).items() if uses >= self._in_the_open[word]}
 
     def are_in(self, phrase: str) -> bool:
         """Return whether a key word or phrase has a name in it."""
         return masked(phrase) != phrase or not self._words.isdisjoint(_WORD.findall(fold(phrase)))
+
+    def is_quoted(self, phrase: str) -> bool:
+        """Return whether the posts show each word of a phrase. Any other may be a name in posts that are not quoted."""
+        return all(word in self._in_the_open for word in _WORD.findall(fold(phrase)) if word.isascii())
 
     def mask_search(self, search: str) -> str:
         """Return a search with an ellipsis for each name."""

@@ -1,6 +1,7 @@
 """The posts of an atlas in time order, and how many of them there are in any range."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -16,11 +17,7 @@ from fastsum.events.volumes import SIZES, Windows, coarsen, without_strays
 from fastsum.io.columns import numbers
 from fastsum.kernels.sparse import Csr
 from fastsum.report.contents import Post
-
-
-def as_posts(table: pa.Table) -> list[Post]:
-    columns = {name: table[name] for name in Post._fields} | {"created_at": table["created_at"].cast(pa.int64())}
-    return list(map(Post, *(column.to_pylist() for column in columns.values())))
+from fastsum.report.posts import read_posts
 
 
 def whole_numbers(values: Array) -> Int64s:
@@ -29,7 +26,10 @@ def whole_numbers(values: Array) -> Int64s:
 
 
 class Census:
-    """All the posts that are asked about. `places` has those with a time in time order, but for strays."""
+    """All the posts that are asked about. `places` has those with a time in time order, but for strays.
+
+    A post's *turn* is its position in `places`.
+    """
 
     counts: Floats | None = None  # by place: how many posts each stands for
 
@@ -56,20 +56,31 @@ class Census:
         is_outside[self.places] = False
         return np.flatnonzero(is_outside)
 
-    def weights(self, places: Int64s) -> Floats:
-        return np.ones(len(places)) if self.counts is None else self.counts[places]
+    @cached_property
+    def _turns(self) -> Int64s:
+        turns = np.full(len(self.scope), -1)
+        turns[self.places] = np.arange(len(self.places))
+        return turns
+
+    def turns(self, places: Int64s) -> Int64s:
+        """Return the rising turns of those of these posts that are in a range."""
+        turns = self._turns[places]
+        return np.sort(turns[turns >= 0])
+
+    def count(self, places: Int64s) -> int:
+        """Return how many posts those at these places stand for."""
+        return len(places) if self.counts is None else round(self.counts[places].sum())
+
+    def posts_at(self, places: Int64s) -> list[Post]:
+        return read_posts(self.scope.corpus, self.scope.rows_at(places))
 
     def volume(self, edges: Int64s) -> tuple[Int64s, bool]:
         """How many posts are between each two edges, and whether that is exact."""
         return np.diff(self.before(edges)), True
 
-    def tally(self, edges: Int64s, labels: Array, count: int) -> Int64s:
-        """The volume by label and then bar. Labels are under `count`, and the last row has the posts with -1."""
-        cuts, bars = self.before(edges), len(edges) - 1
-        places = self.places[cuts[0] : cuts[-1]]
-        cells = labels[places].astype(np.int64) % (count + 1) * bars + np.repeat(np.arange(bars), np.diff(cuts))
-        weights = None if self.counts is None else self.counts[places]
-        return np.bincount(cells, weights, (count + 1) * bars).reshape(count + 1, bars)
+    def tally(self, edges: Int64s, turns: Int64s) -> Int64s:
+        """Return how many of the posts at these rising turns are between each two edges."""
+        return np.diff(np.searchsorted(turns, self.before(edges)))
 
     def map_words(self, places: Int64s, columns: Int32s, work: Callable[[slice, Csr], Array]) -> Iterator[Array]:
         """Call `work` with each stretch of these places, and the `columns` of the words of its posts."""
@@ -108,9 +119,15 @@ class SampledCensus(Census):
         passed = np.interp(edges, self._edges, self._passed)
         return np.diff(np.round(passed)).astype(np.int64), bool(is_exact.all())
 
-    def tally(self, edges: Int64s, labels: Array, count: int) -> Int64s:
-        """A bar of which the sample has no post takes the shares of all the bars."""
-        sums = super().tally(edges, labels, count).astype(np.float64)
-        usual = sums.sum(axis=1, keepdims=True) if sums.any() else np.eye(count + 1)[:, -1:]
-        sums = np.where(sums.any(axis=0), sums, usual)
-        return whole_numbers(sums / sums.sum(axis=0) * self.volume(edges)[0])
+    def tally(self, edges: Int64s, turns: Int64s) -> Int64s:
+        """Take the sample's share of each bar's volume. A bar of which it has no post takes that of all the bars."""
+        assert self.counts is not None
+        cuts = self.before(edges)
+        weights = self.counts[self.places[cuts[0] : cuts[-1]]]
+        bars = np.repeat(np.arange(len(edges) - 1), np.diff(cuts))
+        chosen = turns[slice(*np.searchsorted(turns, cuts[[0, -1]]))] - cuts[0]
+        everyone = np.bincount(bars, weights, len(edges) - 1)
+        some = np.bincount(bars[chosen], weights[chosen], len(edges) - 1)
+        shares = np.full(len(everyone), some.sum() / (everyone.sum() or 1))
+        np.divide(some, everyone, out=shares, where=everyone > 0)
+        return whole_numbers(shares * self.volume(edges)[0])

@@ -8,7 +8,6 @@ import numpy as np
 
 from fastsum._util.arrays import Int64s
 from fastsum.results.axis import Axis
-from fastsum.results.svg import COLOURS, REST, stacked_bars
 
 
 class Post(NamedTuple):
@@ -17,6 +16,7 @@ class Post(NamedTuple):
     created_at: int | None
     user: str | None
     retweeted: str | None
+    address: str | None = None  # of the post on its own site
 
 
 @dataclass(eq=False)
@@ -29,11 +29,22 @@ class Gist:
 
 @dataclass(eq=False)
 class Topic:
+    search: str  # empty for the copies of a post, or those like it
     count: int
     gist: Gist
     trend: Int64s  # by bar of the first range
     remark: str = ""
     subtopics: "list[Topic]" = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Listing:
+    """A story as one range lists it: with its posts in that range, and one of them."""
+
+    story: int
+    count: int
+    is_exact: bool
+    post: Post | None
 
 
 @dataclass(eq=False)
@@ -49,16 +60,20 @@ class Range:
     depth: int
     since: int
     until: int
-    axis: Axis | None = None  # None if no post has a time
+    is_day: bool = False
+    axis: Axis | None = None  # None if no post has a time, and for a day that is here only for its stories
     children: "list[Range]" = field(default_factory=list)
     targets: "list[Range | None]" = field(default_factory=list)  # by bar: the shortest range within that holds it
     total: int = 0
     is_exact: bool = True  # whether the total is
     has_exact_bars: bool = True
-    counts: list[int] = field(default_factory=list)  # by topic
-    series: list[Int64s] = field(default_factory=list)  # by topic and then bar; the posts on no topic come last
+    volume: Int64s = field(default_factory=lambda: np.zeros(0, np.int64))  # by bar
+    counts: list[int] = field(default_factory=list)  # by topic; a post may be on several
+    rest: int = 0  # how many posts are on no topic
+    series: list[Int64s] = field(default_factory=list)  # by topic and then bar
     gists: dict[int, Gist] = field(default_factory=dict)  # of its largest topics
-    stories: list[int] = field(default_factory=list)  # those that broke in it, the most important first
+    stories: list[Listing] = field(default_factory=list)  # those that are running in it, the greatest first
+    unlisted: int = 0  # how many more are running
 
 
 @dataclass(eq=False)
@@ -73,9 +88,10 @@ class Story:
     count: int
     is_exact: bool
     gist: Gist  # the headline is its first post
-    home: Range  # the shortest that holds all of it
+    home: Range  # the shortest with a chart that holds all of it
     start: Range  # the shortest that holds its onset
-    trend: list[Int64s] = field(default_factory=list)  # by bar of `home`: its posts, and the others with that word
+    trend: list[Int64s] = field(default_factory=list)  # by bar of `home`: its posts, and its search's others
+    days: list[tuple[Range, Listing]] = field(default_factory=list)  # those on which it has posts
 
 
 @dataclass(eq=False)
@@ -91,23 +107,30 @@ class Atlas(NamedTuple):
     topics: list[Topic]  # by falling count
     stories: list[Story]  # by falling importance
     words: list[Word]  # by falling count
+    stop_words: list[str]  # those that the posts have
     timezone: tzinfo
     description: str  # which posts these are, to follow "12 posts"
     is_sampled: bool  # whether the counts of topics and words are estimates
+    is_capped: bool  # whether small stories were left out for lack of room
     notes: list[str]
 
-    @property
-    def colours(self) -> list[str]:
-        """For topics by their numbers, and last for the posts on none."""
-        return [*COLOURS, REST]
+    def begins_in(self, listing: Listing, period: Range) -> bool:
+        """Return whether a story begins in a range, or at least in the first bar of its chart."""
+        since = period.since if period.axis is None or period.parent else int(period.axis.edges[0])
+        return self.stories[listing.story].time >= since
 
-    def chart(self, marked: int) -> str:
-        """All posts by topic as SVG, with so many of the main stories marked."""
-        whole = self.ranges[0]
-        stories = enumerate((self.stories[at] for at in whole.stories[:marked]), 1)
-        marks = [(rank, story.time, story.onset) for rank, story in stories]
-        return (
-            stacked_bars(whole.axis, np.array(whole.series), [*COLOURS[: len(self.topics)], REST], marks)
-            if whole.axis
-            else ""
-        )
+    def onsets(self, period: Range, most: int) -> dict[int, int]:
+        """Return the times of those of a range's first stories that begin in it, by their places in its list."""
+        listed = enumerate(period.stories[:most])
+        return {rank: self.stories[listing.story].time for rank, listing in listed if self.begins_in(listing, period)}
+
+    def quoted(self) -> set[Post]:
+        """Return all the posts that are quoted."""
+        gists = [story.gist for story in self.stories] + [word.gist for word in self.words]
+        for topic in self.topics:
+            gists += [topic.gist, *(subtopic.gist for subtopic in topic.subtopics)]
+        posts = set()
+        for period in self.ranges:
+            gists += period.gists.values()
+            posts |= {listing.post for listing in period.stories if listing.post}
+        return posts.union(*(gist.posts for gist in gists))

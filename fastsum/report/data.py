@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+
 from fastsum._util.wording import readable
 from fastsum.report.anonymity import Names, masked
-from fastsum.report.atlas import Atlas, Gist, Post, Range, Story, Topic
+from fastsum.report.contents import Atlas, Gist, Listing, Post, Range, Story, Topic, Word
 from fastsum.report.quotes import quote
+from fastsum.results.svg import COLOURS, REST
 
 SHOWN_STORIES = 8  # are marked on a chart, and listed before "more"
 _LONGEST_WORD = 40
@@ -13,79 +16,121 @@ _LONGEST_WORD = 40
 Json = dict[str, Any]
 
 
-def _words(words: list[str]) -> list[str]:
-    return [readable(word, _LONGEST_WORD) for word in words]
-
-
 def _story_name(words: list[str]) -> str:
     """A number tells little without its sentence, so it is used only if the story is counted by it."""
-    return ", ".join(_words([*words[:1], *(word for word in words[1:] if not word.isdecimal())][:3]))
+    return ", ".join([*words[:1], *(word for word in words[1:] if not word.isdecimal())][:3])
 
 
 class _Writer:
+    """It leaves out the `names`, if there are any."""
+
     def __init__(self, atlas: Atlas, names: Names | None) -> None:
+        self.atlas = atlas
         self.names = names
-        self.atlas, self.posts = atlas, dict[Post, int]()
-        self.numbers: dict[Range | None, int] = {own: number for number, own in enumerate(atlas.ranges)}
+        self.posts: dict[Post, int] = {}
+        self.numbers: dict[Range | None, int] = {period: number for number, period in enumerate(atlas.ranges)}
         in_time = [None, *sorted(range(len(atlas.stories)), key=lambda story: atlas.stories[story].time), None]
         self.neighbours = {
-            own: (earlier, later) for earlier, own, later in zip(in_time, in_time[1:], in_time[2:], strict=False)
+            story: (earlier, later) for earlier, story, later in zip(in_time, in_time[1:], in_time[2:], strict=False)
         }
 
     def words(self, words: list[str]) -> list[str]:
-        return [word for word in words if self.names is None or not self.names.are_in(word)]
+        return [readable(word, _LONGEST_WORD) for word in words if not (self.names and self.names.are_in(word))]
+
+    def search(self, search: str) -> str:
+        return self.names.mask_search(search) if self.names else search
+
+    def post(self, post: Post) -> int:
+        return self.posts.setdefault(post, len(self.posts))
 
     def gist(self, gist: Gist) -> Json:
-        return {
-            "words": _words(self.words(gist.words)),
-            "posts": [self.posts.setdefault(post, len(self.posts)) for post in gist.posts],
-        }
+        words = [word for word in gist.words if not self.names or self.names.is_quoted(word)]
+        return {"words": self.words(words), "posts": list(map(self.post, gist.posts))}
 
     def topic(self, topic: Topic) -> Json:
-        facts = {"count": topic.count, "remark": topic.remark, "trend": topic.trend.tolist()}
-        return {**facts, **self.gist(topic.gist), "subtopics": list(map(self.topic, topic.subtopics))}
+        return self.gist(topic.gist) | {
+            "search": self.search(topic.search),
+            "count": topic.count,
+            "remark": topic.remark,
+            "trend": topic.trend.tolist(),
+            "subtopics": list(map(self.topic, topic.subtopics)),
+        }
 
     def story(self, number: int, story: Story) -> Json:
-        return {
-            **self.gist(story.gist),
-            "name": _story_name(self.words(story.gist.words)) or f"Story {number + 1}",
-            **{"onset": story.onset, "span": story.span, "count": story.count, "exact": story.is_exact},
-            **{"home": self.numbers[story.home], "start": self.numbers[story.start]},
-            "search": self.names.mask_search(story.search) if self.names else story.search,
+        gist = self.gist(story.gist)
+        return gist | {
+            "name": _story_name(gist["words"]) or f"Story {number + 1}",
+            "search": self.search(story.search),
+            "onset": story.onset,
+            "span": story.span,
+            "count": story.count,
+            "exact": story.is_exact,
+            "home": self.numbers[story.home],
+            "start": self.numbers[story.start],
             "neighbours": self.neighbours[number],
             "trend": [series.tolist() for series in story.trend],
+            "days": [(self.numbers[day], listing.count, listing.is_exact) for day, listing in story.days],
         }
 
-    def axis(self, own: Range) -> Json | None:
-        if own.axis is None:
+    def word(self, word: Word) -> Json:
+        return self.gist(word.gist) | {
+            "forms": self.words(word.forms),
+            "count": word.count,
+            "trend": word.trend.tolist(),
+        }
+
+    def listing(self, listing: Listing, period: Range) -> Json:
+        return {
+            "story": listing.story,
+            "count": listing.count,
+            "exact": listing.is_exact,
+            "begins": self.atlas.begins_in(listing, period),
+            "posts": [] if listing.post is None else [self.post(listing.post)],
+        }
+
+    def axis(self, period: Range) -> Json | None:
+        if period.axis is None:
             return None
-        marks = own.axis.marks([self.atlas.stories[story].time for story in own.stories[:SHOWN_STORIES]])
+        onsets = self.atlas.onsets(period, SHOWN_STORIES)
+        marks = period.axis.marks(list(onsets.values()))
         return {
-            **{"unit": own.axis.unit.name, "names": own.axis.names(), "ticks": own.axis.labels()},
-            "targets": list(map(self.numbers.get, own.targets)),
-            "exact": own.has_exact_bars,
-            "marks": [(rank, round(place, 4), row) for rank, (place, row) in enumerate(marks)],
+            "unit": period.axis.unit.name,
+            "names": period.axis.names(),
+            "ticks": period.axis.labels(),
+            "targets": list(map(self.numbers.get, period.targets)),
+            "volume": period.volume.tolist(),
+            "exact": period.has_exact_bars,
+            "marks": [(rank, round(place, 4), row) for rank, (place, row) in zip(onsets, marks, strict=True)],
         }
 
-    def range(self, own: Range) -> Json:
+    def range(self, period: Range) -> Json:
         return {
-            **{"key": own.key, "title": own.title, "name": own.name, "label": own.label, "covers": own.covers},
-            "depth": own.depth,
-            **{"parent": self.numbers.get(own.parent), "children": [self.numbers[child] for child in own.children]},
-            **{"total": own.total, "exact": own.is_exact, "counts": own.counts, "stories": own.stories},
-            "axis": self.axis(own),
-            "series": [series.tolist() for series in own.series],
-            "gists": {topic: self.gist(gist) for topic, gist in own.gists.items()},
+            "key": period.key,
+            "title": period.title,
+            "name": period.name,
+            "label": period.label,
+            "covers": period.covers,
+            "depth": period.depth,
+            "parent": self.numbers.get(period.parent),
+            "children": [self.numbers[child] for child in period.children],
+            "total": period.total,
+            "exact": period.is_exact,
+            "counts": period.counts,
+            "rest": period.rest,
+            "stories": [self.listing(listing, period) for listing in period.stories],
+            "unlisted": period.unlisted,
+            "axis": self.axis(period),
+            "series": [series.tolist() for series in period.series],
+            "gists": {topic: self.gist(gist) for topic, gist in period.gists.items()},
         }
 
-
-def _quoted(atlas: Atlas) -> set[Post]:
-    topics = [*atlas.topics, *(subtopic for topic in atlas.topics for subtopic in topic.subtopics)]
-    gists = [topic.gist for topic in topics]
-    gists += [story.gist for story in atlas.stories]
-    gists += [word.gist for word in atlas.words]
-    gists += [gist for period in atlas.ranges for gist in period.gists.values()]
-    return {post for gist in gists for post in gist.posts}
+    def bars(self) -> list[int]:
+        """Return, for each post that has been written, its bar in the chart of all posts, or one that is not there."""
+        axis = self.atlas.ranges[0].axis
+        if axis is None:
+            return []
+        times = [axis.edges[-1] if post.created_at is None else post.created_at for post in self.posts]
+        return list(axis.bars(np.array(times, np.int64)).tolist())
 
 
 def _without_filter(atlas: Atlas) -> Atlas:
@@ -98,18 +143,23 @@ def page_data(atlas: Atlas, title: str, *, anonymous: bool) -> Json:
     names = None
     if anonymous:
         atlas = _without_filter(atlas)
-        names = Names(readable(post.text) for post in _quoted(atlas))
+        names = Names(readable(post.text) for post in atlas.quoted())
     writer = _Writer(atlas, names)
-    return {
-        **{"title": title, "description": atlas.description, "zone": str(atlas.timezone), "colours": atlas.colours},
-        **{"sampled": atlas.is_sampled, "notes": list(dict.fromkeys(atlas.notes)), "shownStories": SHOWN_STORIES},
+    data = {
+        "title": title,
+        "description": atlas.description,
+        "zone": str(atlas.timezone),
+        "colours": [*COLOURS, REST],
+        "sampled": atlas.is_sampled,
+        "notes": list(dict.fromkeys(atlas.notes)),
+        "shownStories": SHOWN_STORIES,
+        "capped": atlas.is_capped,
         "ranges": list(map(writer.range, atlas.ranges)),
         "topics": list(map(writer.topic, atlas.topics)),
-        "stories": [writer.story(*numbered) for numbered in enumerate(atlas.stories)],
-        "words": [
-            {"forms": _words(word.forms), "count": word.count, "trend": word.trend.tolist(), **writer.gist(word.gist)}
-            for word in atlas.words
-            if writer.words(word.forms) == word.forms
-        ],
-        "posts": [quote(post, atlas.timezone, anonymous=anonymous) for post in writer.posts],
+        "stories": [writer.story(number, story) for number, story in enumerate(atlas.stories)],
+        "words": [writer.word(word) for word in atlas.words if len(writer.words(word.forms)) == len(word.forms)],
+        "stopWords": writer.words(atlas.stop_words),
     }
+    data["posts"] = [quote(post, atlas.timezone, anonymous=anonymous) for post in writer.posts]
+    data["postBars"] = writer.bars()
+    return data

@@ -11,12 +11,26 @@ import jinja2
 
 from fastsum._util import wording
 from fastsum._util.errors import InputError
+from fastsum.api.narrowing import Narrowing
 from fastsum.api.stream import Stream
 from fastsum.io import Tweets, atomic_path
-from fastsum.report.atlas import Atlas, Narrowing, atlas
+from fastsum.report.atlas import atlas
+from fastsum.report.contents import Atlas
 from fastsum.report.data import SHOWN_STORIES, Json, page_data
+from fastsum.results.svg import COLOURS, stacked_bars
 
-_SCRIPTS = ("elements", "data", "chart", "lists", "views", "search", "router")  # each uses only those before it
+# Each script uses only those before it.
+_SCRIPTS = (
+    "elements",
+    "data",
+    "words",
+    "chart",
+    "lists",
+    "views",
+    "word_views",
+    "search",
+    "router",
+)
 _STYLES = ("theme", "layout", "chart", "lists", "print")
 _DATA_BYTES = 4_600_000
 _POST_BYTES = (700, 500, 350, 250, 180, 120)  # quotes are cut to the first of these at which the data fits
@@ -40,6 +54,16 @@ def _fitted(data: Json) -> tuple[Json, str]:
     return fitted, text
 
 
+def _first_chart(found: Atlas) -> str:
+    """Return all posts over time as SVG, with the main stories marked."""
+    whole = found.ranges[0]
+    if whole.axis is None:
+        return ""
+    onsets = found.onsets(whole, SHOWN_STORIES).items()
+    marks = [(rank + 1, time, found.stories[whole.stories[rank].story].onset) for rank, time in onsets]
+    return stacked_bars(whole.axis, whole.volume[None], COLOURS[:1], marks)
+
+
 def _page(found: Atlas, title: str, anonymous: bool) -> str:
     data, text = _fitted(page_data(found, wording.readable(title), anonymous=anonymous))
     script = '"use strict";\n' + "\n".join(_asset("script", f"{name}.js") for name in _SCRIPTS)
@@ -48,7 +72,7 @@ def _page(found: Atlas, title: str, anonymous: bool) -> str:
     return environment.from_string(_asset("page.html")).render(
         data,
         json=text,
-        chart=found.chart(SHOWN_STORIES),
+        chart=_first_chart(found),
         style="\n".join(_asset("style", f"{name}.css") for name in _STYLES),
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

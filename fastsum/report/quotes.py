@@ -8,8 +8,7 @@ from typing import NamedTuple
 from fastsum._util.arguments import EARLIEST, LATEST, to_datetime
 from fastsum._util.wording import readable
 from fastsum.report.anonymity import masked
-from fastsum.report.atlas import Post
-from fastsum.report.originals import original
+from fastsum.report.contents import Post
 from fastsum.text.find_links import START
 from fastsum.text.pieces import LINK, pieces
 
@@ -81,4 +80,4 @@ def quote(post: Post, zone: tzinfo, *, anonymous: bool) -> Quote:
         text = masked(text)
         return Quote(text, _direction(text), "" if source is None else "repost", time, None)
     text = "".join(_link_name(piece) if kind == LINK else piece for kind, piece in pieces(text))
-    return Quote(text, _direction(text), _byline(post.user, source), time, original(post.id, post.created_at))
+    return Quote(text, _direction(text), _byline(post.user, source), time, post.address)

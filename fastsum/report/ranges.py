@@ -1,6 +1,6 @@
 """The calendar ranges that a reader can open: years, months, days, hours, tens of minutes and minutes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, tzinfo
 from itertools import pairwise
 
@@ -11,6 +11,8 @@ from fastsum.report.contents import Range
 from fastsum.results import periods
 from fastsum.results.axis import MOST_BARS, Axis
 from fastsum.results.periods import Unit, local, period_edges, period_name, span_name, time_name
+
+Span = tuple[int, int]  # a start and an end
 
 _MOST_RANGES = 750  # of the shortest unit: two years of days, a month of hours, or half a day of minutes
 _FEWEST_POSTS = 20  # in the average range that is shorter than a day
@@ -41,7 +43,7 @@ def _children(parent: Range, unit: Unit, census: Census, zone: tzinfo) -> Iterat
         covers = "" if is_whole else span_name(local(since, zone), local(until - 1, zone))
         key, title = start.strftime(_KEYS[unit]) + "b" * start.fold, period_name(start, end, unit)
         names = title, period_name(start, end, unit, dated=not parent.depth), _label(start, unit, parent)
-        yield Range(key, *names, covers, parent, parent.depth + 1, since, until)
+        yield Range(key, *names, covers, parent, parent.depth + 1, since, until, is_day=unit == periods.DAY)
 
 
 def _levels(whole: Range, census: Census, zone: tzinfo) -> Iterator[tuple[Unit, list[Range]]]:
@@ -58,23 +60,47 @@ def _levels(whole: Range, census: Census, zone: tzinfo) -> Iterator[tuple[Unit, 
             yield unit, (parents := level)
 
 
-def plan_ranges(census: Census, zone: tzinfo) -> list[Range]:
-    """All posts first, and then each depth in time order. They have their axes, and no counts yet."""
+def _story_days(levels: dict[Unit, list[Range]], spans: Sequence[Span], census: Census, zone: tzinfo) -> list[Range]:
+    """Return the days on which a story runs, if there are too many days for all to open."""
+    if not levels or list(levels)[-1] not in (periods.YEAR, periods.MONTH):
+        return []
+    days = []
+    for parent in list(levels.values())[-1]:
+        running = [span for span in spans if _overlaps(parent, span)]
+        if running:
+            children = _children(parent, periods.DAY, census, zone)
+            days += [day for day in children if any(_overlaps(day, span) for span in running)]
+    return days
+
+
+def _overlaps(period: Range, span: Span) -> bool:
+    return span[0] < period.until and period.since < span[1]
+
+
+def plan_ranges(census: Census, zone: tzinfo, stories: Sequence[Span] = ()) -> list[Range]:
+    """Return all posts first, and then each depth in time order. They have their axes, and no counts yet.
+
+    The days of the `stories` are always there. Where the other days are not, they have no axes, which take much room.
+    """
     if census.since >= census.until:
         return [Range("", "", "", "", "", None, 0, 0, 0)]
     covers = span_name(local(census.since, zone), local(census.until - 1, zone))
     whole = Range("", "", "", "", covers, None, 0, census.since, census.until)
     levels = dict(_levels(whole, census, zone))
-    ranges = [whole, *(own for level in levels.values() for own in level)]
-    for own in ranges:
-        if own.parent:
-            own.parent.children.append(own)
-    for own in ranges:
-        posts = int(census.volume(np.array([own.since, own.until]))[0][0])
-        most = min(posts // _POSTS_A_BAR, MOST_BARS if own.depth == 0 else min(MOST_BARS, _ALL_BARS // len(ranges)))
-        own.axis = Axis.of(own.since, own.until, zone, max(most, _FEWEST_BARS), levels)
-        bars = pairwise(own.axis.edges.clip(own.since, own.until).tolist()) if own.children else ()
-        own.targets = [None if (inner := path_to(own, *bar)[-1]) is own else inner for bar in bars]
+    charted = [whole, *(period for level in levels.values() for period in level)]
+    ranges = charted + _story_days(levels, stories, census, zone)
+    for period in ranges:
+        if period.parent:
+            period.parent.children.append(period)
+    for period in charted:
+        posts = int(census.volume(np.array([period.since, period.until]))[0][0])
+        room = MOST_BARS if period is whole else min(MOST_BARS, _ALL_BARS // len(charted))
+        most = max(min(posts // _POSTS_A_BAR, room), _FEWEST_BARS)
+        period.axis = Axis.of(period.since, period.until, zone, most, levels)
+        edges = period.axis.edges.clip(period.since, period.until)
+        for bar, volume in zip(pairwise(edges.tolist()), census.volume(edges)[0], strict=True):
+            inner = path_to(period, *bar)[-1]
+            period.targets.append(inner if volume and inner is not period else None)
     return ranges
 
 

@@ -1,4 +1,4 @@
-"""One sample of every range, from which any group of posts gets its words and quotes."""
+"""Samples of many groups of posts, from which any group of their texts gets its words and quotes."""
 
 from collections.abc import Sequence
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from fastsum._util.arrays import Array, Floats, Int64s
 from fastsum.corpus.sample import Sample, draw_samples
-from fastsum.report.census import Census, as_posts
-from fastsum.report.contents import Gist, Post, Range
+from fastsum.report.census import Census
+from fastsum.report.contents import Gist, Range
 from fastsum.text.form import Form
 from fastsum.text.stop_words import StopWords
 from fastsum.topic_model.key_words import Scorer, spell_key_words, term_factors
@@ -31,26 +31,23 @@ def _joined(samples: Sequence[Sample]) -> Sample:
 
 
 class Reader:
-    """The shortest ranges have equal samples, so a quiet day has as much to quote as a busy one."""
+    """Reads up to `size` texts from each group of rising places."""
 
-    def __init__(self, census: Census, ranges: Sequence[Range], stop_words: StopWords) -> None:
-        self._scope, self._wanted = census.scope, list[tuple[Gist, list[int]]]()
-        leaves = [own for own in ranges if own.depth == ranges[-1].depth and own.axis is not None]
-        groups = [np.sort(census.places[census.between(own.since, own.until)]) for own in leaves]
-        groups += [outside] if len(outside := census.outside()) else []
-        size = max(_FEWEST_TEXTS, int(np.clip(census.total // _ONE_IN, *_TEXTS)) // len(groups)) / max(
-            1, census.scope.lengths().mean() / _USUAL_WORDS
-        )
-        samples = draw_samples(census.scope, groups, int(size) + 1, counts=census.counts)
+    def __init__(self, census: Census, groups: Sequence[Int64s], size: int, stop_words: StopWords) -> None:
+        self._census = census
+        samples = draw_samples(census.scope, groups, size, counts=census.counts)
         sample = _joined(samples)
         self.terms = Terms(sample, Lexicon(census.scope, [sample], stop_words), 0, DEFAULTS)
-        self._starts = np.cumsum([0, *(len(own.places) for own in samples)])
-        self._times = [own.since for own in leaves]
+        self._starts = np.cumsum([0, *(len(part.places) for part in samples)])
 
-    def texts_of(self, own: Range) -> Int64s:
-        if own.parent is None:
-            return np.arange(len(self.terms))
-        return np.arange(*self._starts[np.searchsorted(self._times, [own.since, own.until])])
+    def texts_between(self, first: int, stop: int) -> Int64s:
+        """Return the texts of the groups from `first` up to `stop`."""
+        return np.arange(self._starts[first], self._starts[stop])
+
+    def stop_words(self) -> list[str]:
+        """Return the stop words that the texts have."""
+        lexicon = self.terms.lexicon
+        return sorted(lexicon.words.filter((lexicon.stems < 0) & ~lexicon.numeric).to_pylist())
 
     def shares(self, chosen: Array | bool = True) -> Floats:
         """For each term, the share of the chosen texts' weight that has it."""
@@ -67,7 +64,7 @@ class Reader:
         baselines: Int64s | None = None,
         known_stems: Array | None = None,
     ) -> list[Gist]:
-        """Return the key words and quotes of each group of texts. The quotes' posts come with `fetch`.
+        """Return the key words and quotes of each group of texts.
 
         A group is compared with all texts, or else with its row `baselines` of `shares`. Its stem in `known_stems` is
         no news, and so no key word.
@@ -83,19 +80,29 @@ class Reader:
         if known_stems is not None:
             key = key.without(known_stems)
         chosen = Chooser(terms, quotes).quote(groups, key, terms.qualities * quote_merits(terms), quotes, apart=True)
+        texts = np.concatenate([np.empty(0, np.int64), *(picks.rows for picks in chosen)])
+        posts = iter(self._census.posts_at(terms.sample.places[texts]))
         return [
-            self.gist(words, terms.sample.places[picks.rows].tolist())
+            Gist(words, [next(posts) for _ in picks.rows])
             for words, picks in zip(spell_key_words(terms, key), chosen, strict=True)
         ]
 
-    def gist(self, words: list[str], places: list[int]) -> Gist:
-        self._wanted.append((gist := Gist(words), places))
-        return gist
 
-    def fetch(self) -> None:
-        """Give every gist its posts, in one pass over the input."""
-        places = sorted({place for _, own in self._wanted for place in own})
-        table = self._scope.take(np.array(places, np.int64), Post._fields)
-        posts = dict(zip(places, as_posts(table), strict=True))
-        for gist, own in self._wanted:
-            gist.posts = [posts[place] for place in own]
+class RangeReader(Reader):
+    """The shortest ranges have equal samples, so a quiet day has as much to quote as a busy one."""
+
+    def __init__(self, census: Census, ranges: Sequence[Range], stop_words: StopWords) -> None:
+        leaves = [period for period in ranges if period.depth == ranges[-1].depth and period.axis is not None]
+        groups = [np.sort(census.places[census.between(leaf.since, leaf.until)]) for leaf in leaves]
+        outside = census.outside()
+        if len(outside):
+            groups.append(outside)
+        size = max(_FEWEST_TEXTS, int(np.clip(census.total // _ONE_IN, *_TEXTS)) // len(groups))
+        wordiness = max(1, census.scope.lengths().mean() / _USUAL_WORDS)
+        super().__init__(census, groups, int(size / wordiness) + 1, stop_words)
+        self._times = [leaf.since for leaf in leaves]
+
+    def texts_of(self, period: Range) -> Int64s:
+        if period.parent is None:
+            return np.arange(len(self.terms))
+        return self.texts_between(*np.searchsorted(self._times, [period.since, period.until]))

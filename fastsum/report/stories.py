@@ -1,109 +1,134 @@
-"""The detector's stories, each in its ranges, with its best posts and the rise and fall of its search."""
+"""The stories of a report, each with its best posts and the rise and fall of its search."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, tzinfo
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from fastsum._util.arrays import distinct
+from fastsum._util.arrays import Int64s, distinct
+from fastsum.api.history import History
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.near_copies import group_near_copies
 from fastsum.corpus.search import find_all
 from fastsum.events.event import Entry
-from fastsum.events.headlines import PostsOf
 from fastsum.events.ranking import repeats
-from fastsum.events.rules import RULES
-from fastsum.report.census import Census, as_posts
+from fastsum.io.columns import strings
+from fastsum.report.census import Census
 from fastsum.report.contents import Gist, Post, Range, Story
+from fastsum.report.listings import Lister
 from fastsum.report.ranges import path_to
 from fastsum.results.periods import local, span_name, time_name
+from fastsum.text.stop_words import StopWords
 from fastsum.text.tokenizer import Tokenizer
 
+PostsOf: TypeAlias = Callable[[Int64s], list[Post]]
+
 MOST_STORIES = 500
-_QUOTES, _WORDS = 4, 6
+_SENSITIVITY = 2.5  # a day has room for smaller stories than a timeline of all posts has
+_QUOTES = 4
+_WORDS = 6
 _FEWEST_POSTS = 10  # of a story that the default timeline would not list
 _ALIKE = 0.5  # the Jaccard similarity from which a second post adds little
 
 
-def _quotes(entries: Sequence[Entry], posts_of: PostsOf) -> list[list[Post]]:
-    """Each story's headline, and then its best other posts that differ from each other."""
-    listed = [[entry.event.row, *(row for row in entry.story["rows"].tolist() if row >= 0)] for entry in entries]
-    table = posts_of(rows := distinct(np.concatenate(listed)))
-    tokenizer, posts = Tokenizer(), as_posts(table)
-    tokens = tokenizer.encode(table["text"].combine_chunks().fill_null(""))
-    families, quotes = group_near_copies(tokens, hash_strings(tokenizer.words()), _ALIKE), []
-    for own in listed:
-        different: dict[int, Post] = {}
-        for at in np.searchsorted(rows, own).tolist():
-            if posts[at].text is not None:  # or else it was deleted
-                different.setdefault(families[at], posts[at])
-        quotes.append(list(different.values())[:_QUOTES])
-    return quotes
+class Chosen(NamedTuple):
+    """The stories that a report has room for."""
+
+    entries: Sequence[Entry] = ()  # the greatest first
+    main: int = 0  # so many of the first are on the first screen
+    is_capped: bool = False  # whether smaller ones were left out for lack of room
 
 
-def _count(census: Census, stories: Sequence[Story]) -> None:
-    """Give each story its trend. Where all posts are at hand, its count is then exact."""
-    turns = np.full(len(census.scope), len(census.places))
-    turns[census.places] = np.arange(len(census.places))
-    for story, matches in zip(stories, find_all(census.scope, [story.search for story in stories]), strict=True):
-        assert story.home.axis is not None
-        places = matches.places()
-        places = places[np.argsort(turns[places])]
-        passed = np.concatenate([[0], np.cumsum(census.weights(places))])
-        edges = story.home.axis.edges
-        cuts = census.before(np.stack([edges, edges.clip(story.time, story.end)]))
-        everyone, inside = np.round(np.diff(passed[np.searchsorted(turns[places], cuts)])).astype(np.int64)
-        story.trend = [inside, everyone - inside]
-        if census.counts is None:
-            story.count = int(inside.sum())
-            story.is_exact = True
-
-
-def _onset(time: datetime, whole: Range, zone: tzinfo) -> str:
-    """Without the date or the year if all posts share it."""
-    first, last = local(whole.since, zone), local(whole.until - 1, zone)
-    date = f"{time.day} {time:%b}" + f" {time.year}" * (first.year != last.year)
-    return f"{date}, " * (first.date() != last.date()) + time_name(time)
-
-
-def place_stories(
-    census: Census, whole: Range, main: Sequence[Entry], more: Sequence[Entry], posts_of: PostsOf, zone: tzinfo
-) -> list[Story]:
-    """Return the `main` stories, which the first range lists, and then those of the others that are new and not tiny.
-
-    Both come the greatest first. Each shorter range lists the stories that broke in it.
-    """
+def choose_stories(history: History, since: int | None, until: int | None, notes: list[str]) -> Chosen:
+    """Return the default timeline's stories, those still running at `since`, and then smaller ones that are new."""
+    main = history.stories(since, until, [])
+    more = history.stories(since, until, notes, k=MOST_STORIES, sensitivity=_SENSITIVITY)
+    if since is not None:
+        before_until = history.stories(None, until, [], k=MOST_STORIES, sensitivity=1)
+        main += [entry for entry in before_until if entry.event.time < since < entry.event.end]
     headlines = {entry.event.row for entry in main}
     entries = list(main)
     for entry in more:
         is_told = entry.event.row in headlines or any(repeats(entry.event, told.event) for told in main)
         if not is_told and entry.event.volume >= _FEWEST_POSTS:
             entries.append(entry)
-    del entries[MOST_STORIES:]
-    if not entries:
-        return []
+    return Chosen(entries[:MOST_STORIES], len(main), is_capped=max(len(more), len(entries)) >= MOST_STORIES)
 
-    stories: list[Story] = []
-    for entry, posts in zip(entries, _quotes(entries, posts_of), strict=True):
-        event = entry.event
-        first = local(event.time, zone)
-        last = local(min(event.end, whole.until) - 1, zone)
-        path = path_to(whole, event.time, event.time + 1)
-        for listing in path if len(stories) < len(main) else path[1:]:
-            if len(listing.stories) < RULES.page:
-                listing.stories.append(len(stories))
-        story = Story(
-            time=event.time,
-            end=event.end,
-            search=event.search,
-            onset=_onset(first, whole, zone),
-            span=span_name(first, last),
-            count=event.volume,
-            is_exact=not entry.is_estimated,
-            gist=Gist(event.words[:_WORDS], posts),
-            home=path_to(whole, event.time, event.end)[-1],
-            start=path[-1],
-        )
-        stories.append(story)
-    _count(census, [story for story in stories if story.search])
+
+def _quotes(entries: Sequence[Entry], posts_of: PostsOf) -> list[list[Post]]:
+    """Return each story's headline, and then its best other posts that differ from each other."""
+    listed = [[entry.event.row, *(row for row in entry.story["rows"].tolist() if row >= 0)] for entry in entries]
+    rows = distinct(np.concatenate(listed))
+    posts = posts_of(rows)
+    tokenizer = Tokenizer()
+    tokens = tokenizer.encode(strings([post.text or "" for post in posts]))
+    families = group_near_copies(tokens, hash_strings(tokenizer.words()), _ALIKE)
+    quotes = []
+    for story_rows in listed:
+        different: dict[int, Post] = {}
+        for at in np.searchsorted(rows, story_rows).tolist():
+            if posts[at].text is not None:  # or else it was deleted
+                different.setdefault(families[at], posts[at])
+        quotes.append(list(different.values())[:_QUOTES])
+    return quotes
+
+
+def _onset(time: datetime, whole: Range, zone: tzinfo) -> str:
+    """Return a time's name, without the date or the year if all posts share it."""
+    moments = time, local(whole.since, zone), local(whole.until - 1, zone)
+    if len({moment.date() for moment in moments}) == 1:
+        return time_name(time)
+    year = f" {time.year}" if len({moment.year for moment in moments}) > 1 else ""
+    return f"{time.day} {time:%b}{year}, {time_name(time)}"
+
+
+def _story(entry: Entry, posts: list[Post], whole: Range, zone: tzinfo) -> Story:
+    event = entry.event
+    since = max(event.time, whole.since)
+    until = min(event.end, whole.until)
+    return Story(
+        time=event.time,
+        end=event.end,
+        search=event.search,
+        onset=_onset(local(event.time, zone), whole, zone),
+        span=span_name(local(since, zone), local(max(since, until - 1), zone)),
+        count=event.volume,
+        is_exact=not entry.is_estimated,
+        gist=Gist(event.words[:_WORDS], posts),
+        home=[period for period in path_to(whole, since, until) if period.axis][-1],
+        start=path_to(whole, since, since + 1)[-1],
+    )
+
+
+def _count(census: Census, story: Story, turns: Int64s) -> None:
+    """Give a story the trend of the posts at `turns`. Where all posts are at hand, its count is then exact."""
+    assert story.home.axis is not None
+    edges = story.home.axis.edges
+    inside = census.tally(edges.clip(story.time, story.end), turns)
+    if story.search:
+        story.trend = [inside, (census.tally(edges, turns) - inside).clip(0)]
+    if census.counts is None:
+        story.count = int(inside.sum())
+        story.is_exact = True
+    elif story.time < census.since:
+        story.count = int(inside.sum())
+        story.is_exact = False
+
+
+def place_stories(
+    census: Census, ranges: Sequence[Range], chosen: Chosen, posts_of: PostsOf, zone: tzinfo, stop_words: StopWords
+) -> list[Story]:
+    """Return the stories, and list each in the ranges in which it is running."""
+    if not chosen.entries:
+        return []
+    quotes = _quotes(chosen.entries, posts_of)
+    stories = [_story(entry, posts, ranges[0], zone) for entry, posts in zip(chosen.entries, quotes, strict=True)]
+    matches = iter(find_all(census.scope, [story.search for story in stories if story.search]))
+    lister = Lister(census, ranges, stories)
+    for number, story in enumerate(stories):
+        turns = census.turns(next(matches).places()) if story.search else np.arange(len(census.places))
+        _count(census, story, turns)
+        lister.add(number, turns, is_main=number < chosen.main)
+    lister.finish(stop_words)
     return stories

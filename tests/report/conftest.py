@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from datetime import UTC, datetime, timedelta
 
 import pyarrow as pa
@@ -8,6 +9,8 @@ import pytest
 import fastsum
 
 ARABIC = "@some_long_name الحريق في الميناء القديم مستمر منذ الصباح والدخان يغطي المدينة كلها الآن"
+OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+DESKTOP = {"width": 1280, "height": 800}
 START = datetime(2021, 3, 20, 9, 41, tzinfo=UTC)
 SUBJECTS = ("ferry harbour tide gale", "bakery bread oven flour", "choir concert hall ticket")
 
@@ -48,3 +51,32 @@ def city(markup):
 def address(city, tmp_path_factory):
     fastsum.report.write(city, path := tmp_path_factory.mktemp("report") / "report.html", title="City")
     return path.as_uri()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert program, "these tests need Chromium on the PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
+
+
+@pytest.fixture
+def visit(browser, address):
+    faults, pages = [], []
+
+    def open_page(view="", viewport=DESKTOP, at=address, **settings):
+        pages.append(page := browser.new_page(viewport=viewport, **settings))
+        page.set_default_timeout(15_000)
+        page.on("pageerror", faults.append)
+        page.on("console", faults.append)
+        page.on("request", lambda request: request.url.startswith(at) or faults.append(request.url))
+        page.goto(f"{at}#/{view}")
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert faults == []

@@ -1,6 +1,4 @@
 import re
-import shutil
-from collections import Counter
 from itertools import combinations
 
 import pytest
@@ -9,44 +7,15 @@ import fastsum
 
 pytestmark = pytest.mark.browser
 
-OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
 SIDES = [("x", "width"), ("y", "height")]
 DAY = "2024-03-06"
-PHONE, DESKTOP = {"width": 340, "height": 700}, {"width": 1280, "height": 800}
+PHONE = {"width": 320, "height": 700}
 
 
 @pytest.fixture(scope="module")
 def days(city):
     return [str(time.astimezone(city.timezone).date()) for time in city.column("created_at").to_pylist()]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "these tests need Chromium on the PATH"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
-
-
-@pytest.fixture
-def visit(browser, address):
-    faults, pages = [], []
-
-    def open_page(view="", viewport=DESKTOP, **settings):
-        pages.append(page := browser.new_page(viewport=viewport, **settings))
-        page.set_default_timeout(15_000)
-        page.on("pageerror", faults.append)
-        page.on("console", faults.append)
-        page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
-        page.goto(f"{address}#/{view}")
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert faults == []
 
 
 def shows(page, heading):
@@ -78,17 +47,17 @@ def drawn(page):
 
 def test_the_first_screen_and_a_day_have_the_true_figures(visit, city, days):
     page, summary = visit(), fastsum.summarize(city)
-    assert drawn(page) == [*summary.counts, summary.unassigned]
-    assert counts(page, ".topics .size") == list(filter(None, drawn(page)))
+    assert drawn(page) == [len(city)]
+    assert counts(page, ".topics .size") == [*summary.matches, summary.unassigned]
+    assert page.locator(".topic .query code").all_text_contents() == list(filter(None, summary.searches))
     volumes = fastsum.timeline(city).to_arrow()["volume"].to_pylist()
     assert sorted(counts(page, ".stories .size")) == sorted(volumes) != []
 
     page.locator(".ranges").get_by_text("6 Mar").click()
     shows(page, "Wednesday 6 March 2024")
-    true = Counter(topic for topic, day in zip(summary.assign(), days, strict=True) if day == DAY)
-    assert counts(page, ".facts") == [true.total()]
-    assert drawn(page) == [true[topic] for topic in (*range(len(summary)), -1)]
-    assert counts(page, ".topic .size") == sorted((true[topic] for topic in true if topic >= 0), reverse=True)
+    assert counts(page, ".facts") == drawn(page) == [days.count(DAY)]
+    search = next(filter(None, summary.searches))
+    assert fastsum.search(city, about=search, since=DAY, until="2024-03-07").total in counts(page, ".topic .size")
 
     page.locator(".column").nth(14).hover()
     hour = fastsum.summarize(city, 1, since=f"{DAY}T14:00", until=f"{DAY}T15:00").total
@@ -125,7 +94,7 @@ def test_every_link_leads_to_a_view_of_its_own(visit):
         const titles = new Map([["#/", document.title]]), kinds = {};
         for (const [hash] of titles) {
             const view = viewAt(hash), content = html("div", {}, view.content);
-            titles.set(hash, /undefined|NaN|\\[object/.test(content.textContent) ? "broken" : view.title);
+            titles.set(hash, /undefined|NaN|\\[object|no such view/.test(content.textContent) ? "broken" : view.title);
             for (const link of content.querySelectorAll("a")) {
                 const href = link.getAttribute("href"), kind = href.replace(/\\d/g, "").slice(0, 12);
                 if (!titles.has(href) && (kinds[kind] = (kinds[kind] ?? 0) + 1) < 12) titles.set(href, null);
@@ -166,6 +135,9 @@ def test_it_fits_a_phone_and_lays_arabic_out_from_the_right(visit):
     page = visit(viewport=PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     assert not overlap(page, ".mark circle")
+    assert not overlap(page, ".tick")
+    places = "(shapes, name) => shapes.map(shape => shape.getAttribute(name))"
+    assert page.locator(".mark circle").evaluate_all(places, "cx") == page.locator(".onset").evaluate_all(places, "x1")
     arabic = page.locator("blockquote", has_text="الحريق").first
     assert arabic.evaluate("quote => getComputedStyle(quote).direction") == "rtl"
 

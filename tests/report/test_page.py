@@ -37,31 +37,34 @@ def days_of(posts):
 
 def test_each_day_has_the_true_count_of_each_topic(posts, data):
     summary = fastsum.summarize(posts, len(data["topics"]))
-    assert [(topic["words"], topic["count"]) for topic in data["topics"]] == [
-        *zip(summary.words, summary.counts, strict=True)
-    ]
-    true, days = Counter(zip(days_of(posts), summary.assign(), strict=True)), data["ranges"][1:]
-    assert {day["key"]: day["total"] for day in days} == Counter(days_of(posts))
-    for day in days:
-        assert day["counts"] == [true[day["key"], topic] for topic in range(len(summary))]
-        assert list(map(sum, day["series"])) == [*day["counts"], true[day["key"], -1]]
+    shown = [(topic["words"], topic["search"], topic["count"]) for topic in data["topics"]]
+    assert shown == [*zip(summary.words, summary.searches, summary.matches, strict=True)]
+    dates = np.array(days_of(posts))
+    days = data["ranges"][1:]
+    assert {day["key"]: day["total"] for day in days} == Counter(dates)
+    assert {day["key"]: day["rest"] for day in days} == Counter(dates[summary.assign() < 0])
+    for topic, search in enumerate(summary.searches):
+        rows = fastsum.search(posts, about=search, k=len(posts)).rows if search else summary.assign() == topic
+        true = Counter(dates[rows])
+        assert all(day["counts"][topic] == sum(day["series"][topic]) == true[day["key"]] for day in days)
 
 
 def test_a_days_quotes_are_of_that_day(data):
     for day in data["ranges"][1:]:
-        times = [data["posts"][post][3] for gist in day["gists"].values() for post in gist["posts"]]
+        times = [data["posts"][post][3] for gist in [*day["gists"].values(), *day["stories"]] for post in gist["posts"]]
         assert {str(datetime.strptime(time, "%d %b %Y, %H:%M").date()) for time in times} == {day["key"]}
 
 
 def test_the_main_stories_are_the_timelines_by_rank(posts, data):
     events = sorted(fastsum.timeline(posts).to_arrow().to_pylist(), key=lambda event: event["search"])
-    stories = [data["stories"][number] for number in data["ranges"][0]["stories"]]
+    stories = [data["stories"][listing["story"]] for listing in data["ranges"][0]["stories"]]
     assert len(events) > 1
     assert stories[0]["search"] == fastsum.timeline(posts, k=1).to_arrow()["search"][0].as_py()
     for event, story in zip(events, sorted(stories, key=lambda story: story["search"]), strict=True):
         assert (story["words"], story["count"], sum(story["trend"][0])) == (event["words"][:6], *[event["volume"]] * 2)
         assert data["posts"][story["posts"][0]][0][:30] in event["text"]
-        assert data["stories"].index(story) in data["ranges"][story["start"]]["stories"]
+        assert data["stories"].index(story) in [one["story"] for one in data["ranges"][story["start"]]["stories"]]
+        assert sum(count for _, count, _ in story["days"]) == story["count"]
 
 
 def test_a_word_counts_the_posts_with_any_of_its_forms(posts, data):

@@ -1,5 +1,7 @@
 from datetime import UTC
+from decimal import Decimal
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given
@@ -8,8 +10,9 @@ from hypothesis import strategies as st
 import fastsum
 from fastsum.reference.markup import links
 from fastsum.reference.text import fold, kind_of, tags
-from fastsum.report.atlas import Post
-from fastsum.report.originals import original
+from fastsum.report.contents import Post
+from fastsum.report.originals import address_from_id
+from fastsum.report.posts import read_posts
 from fastsum.report.quotes import quote
 from fastsum.text.pieces import LINK, MENTION, pieces
 
@@ -23,7 +26,6 @@ TWEET = str((TIME // 1000 - 1_288_834_974_657 << 22) + 77)
         (TWEET, TIME, f"https://x.com/i/status/{TWEET}"),
         (TWEET, TIME + 86_400 * 10**6, None),
         (TWEET, None, None),
-        (TWEET[:15] + "0000", TIME, None),
         (str(TIME // 1000 << 16), TIME, None),  # Mastodon's ids hold a time too
         ("12345", TIME, None),
         (None, TIME, None),
@@ -36,7 +38,33 @@ TWEET = str((TIME // 1000 - 1_288_834_974_657 << 22) + 77)
     ],
 )
 def test_only_an_id_that_shows_its_source_gives_a_link(id, time, address):
-    assert original(id, time) == address
+    assert address_from_id(id, time) == address
+
+
+def addresses(ids, **columns):
+    times = pa.array([TIME] * len(ids), pa.timestamp("us", "UTC"))
+    posts = pa.table({"id": ids, "text": [f"post {at}" for at in range(len(ids))], "created_at": times, **columns})
+    return [post.address for post in read_posts(fastsum.Corpus(posts), np.arange(len(ids)))]
+
+
+@pytest.mark.parametrize("rounding", ["{:.0f}", "{:.16e}", "{:.14e}"])
+def test_rounded_ids_get_no_link_and_round_true_ones_do(rounding):
+    true = [int(TWEET) + at for at in range(1000)]
+    rounded = [int(Decimal(rounding.format(id))) for id in true[:100]]
+    assert addresses(list(map(str, true + rounded))) == [f"https://x.com/i/status/{id}" for id in true] + [None] * 100
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "address"),
+    [
+        ("permalink", "/r/news/comments/abc12/x/", "https://www.reddit.com/r/news/comments/abc12/x/"),
+        ("permalink", "javascript:alert(1)", None),
+        ("url", "https://example.org/@ana/123456", "https://example.org/@ana/123456"),
+        ("url", "https://example.org/an-article", None),
+    ],
+)
+def test_the_inputs_own_link_is_used_if_it_is_the_posts(column, cell, address):
+    assert addresses(["123456"], **{column: [cell]}) == [address]
 
 
 @pytest.mark.parametrize(

@@ -56,8 +56,8 @@ function marks(range, head) {
   const mark = ({ rank, x, y }) =>
     svg(
       "a",
-      { class: "mark", href: address.story(range.stories[rank]), tabindex: -1 },
-      svg("title", {}, storyName(range.stories[rank])),
+      { class: "mark", href: address.story(range.stories[rank].story), tabindex: -1 },
+      svg("title", {}, storyName(range.stories[rank].story)),
       svg("circle", { cx: x, cy: y, r: 10 }),
       svg("text", { x, y: y + 4, "text-anchor": "middle", "font-weight": 600 }, `${rank + 1}`),
     );
@@ -65,8 +65,8 @@ function marks(range, head) {
 }
 
 /** Points at a bar from under the axis, where it cannot be taken for posts. */
-function pointer(className, floor) {
-  const arrow = svg("svg", { class: className, y: floor + 1, visibility: "hidden" }, svg("polygon", { points: "0,0 6,7 -6,7" }));
+function pointer(floor) {
+  const arrow = svg("svg", { class: "pointer", y: floor + 1, visibility: "hidden" }, svg("polygon", { points: "0,0 6,7 -6,7" }));
   arrow.pointAt = (place) => {
     arrow.setAttribute("x", percent(place ?? 0));
     arrow.setAttribute("visibility", place === null ? "hidden" : "visible");
@@ -97,11 +97,32 @@ function valueTable({ names, totals, exact }, target) {
   return html("details", { class: "numbers" }, html("summary", {}, "Show the numbers"), table);
 }
 
+/** The shape of some counts over time, on a scale of its own. */
+function sparkline(counts, colour) {
+  const top = Math.max(1, ...counts);
+  const frame = { class: "spark", "aria-hidden": true, viewBox: `0 0 ${counts.length} ${top}`, preserveAspectRatio: "none" };
+  return counts.length > 1 && svg("svg", frame, bars([{ counts, colour }], top));
+}
+
+/** For a range's chart: makes each bar lead to the address that `open` gives for the bar's own range. */
+function toRanges(range, open = address.range) {
+  return (bar) => range.axis.targets[bar] && open(DATA.ranges[range.axis.targets[bar]]);
+}
+
+/** Says why some bars with posts lead nowhere. */
+function closedBars(totals, target) {
+  if (!totals.some((total, bar) => total && !target(bar))) return null;
+  const which = totals.some((_, bar) => target(bar)) ? "Only the days of a story open" : "These bars do not open";
+  return note(`${which}: the page goes no closer, to stay small. To look closer, make a report with --since and --until.`);
+}
+
 /**
- * A chart on a range's axis. Each of `series` has a `name`, a `colour` and `counts`, and the first is the lowest.
- * `open` gives the address for a bar's range, and `exact` says whether the bars' heights are.
+ * A chart on a range's axis. Each of `series` has a `name`, a `colour` and `counts`. They are stacked, the first
+ * lowest, so no post may be in two. `open` gives the address for a bar, `exact` says whether the bars' heights are,
+ * and `chosen` is a bar to point at.
  */
-function chart(range, heading, series, { open = address.range, marked = false, exact = !DATA.sampled, key = false } = {}) {
+function chart(range, heading, series, options = {}) {
+  const { open = toRanges(range), marked = false, exact = !DATA.sampled, chosen } = options;
   const { axis } = range;
   if (!axis) return null;
   const totals = axis.names.map((_, bar) => sum(series.map(({ counts }) => counts[bar])));
@@ -109,10 +130,12 @@ function chart(range, heading, series, { open = address.range, marked = false, e
   const values = levels(Math.max(...totals));
   const head = PLOT.head + (marked ? PLOT.mark * new Set(axis.marks.map(([, , row]) => row)).size : 0);
   const [floor, top] = [head + PLOT.height, values.at(-1)];
-  const target = (bar) => (totals[bar] && axis.targets[bar] ? open(DATA.ranges[axis.targets[bar]]) : null);
+  const target = (bar) => (totals[bar] && open(bar)) || null;
 
   const box = html("div", { class: "values", hidden: "" });
-  const arrow = pointer("pointer", floor);
+  const arrow = pointer(floor);
+  const resting = chosen === undefined ? null : (chosen + 0.5) / totals.length;
+  arrow.pointAt(resting);
   const columns = totals.map((_, bar) => {
     const column = svg("rect", { class: "column", x: bar, width: 1, height: top });
     column.addEventListener("pointerenter", () => {
@@ -129,7 +152,7 @@ function chart(range, heading, series, { open = address.range, marked = false, e
   );
   plot.addEventListener("pointerleave", (event) => {
     box.hidden = event.pointerType === "mouse";
-    if (box.hidden) arrow.pointAt(null);
+    if (box.hidden) arrow.pointAt(resting);
   });
   const picture = svg(
     "svg",
@@ -143,9 +166,10 @@ function chart(range, heading, series, { open = address.range, marked = false, e
   return html(
     "figure",
     {},
-    html("h2", {}, heading, exact ? DATA.sampled && " (shares estimated)" : " (estimated)"),
+    html("h2", {}, heading, !exact && " (estimated)"),
     html("div", { class: "plot" }, picture, box),
-    key && html("p", { class: "key" }, legend),
+    series.length > 1 && html("p", { class: "key" }, legend),
     valueTable(shown, target),
+    closedBars(totals, target),
   );
 }

@@ -3,13 +3,16 @@
 const DATA = JSON.parse(document.getElementById("data").textContent);
 const WHOLE = DATA.ranges[0];
 const RANGES = new Map(DATA.ranges.map((range) => [range.key, range]));
-const WORDS = new Map(DATA.words.flatMap((word) => word.forms.map((form) => [form, word])));
+
+/** A `bar` is one of the chart of all posts, and may be left out. */
+const withBar = (path, bar) => (bar === undefined ? path : `${path}/${bar + 1}`);
 
 const address = {
   range: (range) => `#/${range.key}`,
   topic: (topic, range) => `#/topic/${topic + 1}/${range.key}`,
+  subtopic: (topic, subtopic, bar) => withBar(`#/subtopic/${topic + 1}.${subtopic + 1}`, bar),
   story: (story) => `#/story/${story + 1}`,
-  word: (word) => `#/word/${encodeURIComponent(word.forms[0])}`,
+  word: (word, bar) => withBar(`#/word/${encodeURIComponent(word.forms[0])}`, bar),
 };
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
@@ -33,6 +36,8 @@ function named(gist, most, otherwise) {
 }
 
 const topicName = (topic, most = 4) => named(DATA.topics[topic], most, `Topic ${topic + 1}`);
+const subtopicName = (topic, at) => named(DATA.topics[topic].subtopics[at], 4, `Subtopic ${at + 1}`);
+const topicColour = (topic) => DATA.colours[topic % (DATA.colours.length - 1)];
 const storyName = (story) => DATA.stories[story].name;
 
 /** The ranges that hold this one, from all posts down to itself. */
@@ -44,9 +49,4 @@ function lineage(range) {
 function neighbour(range, step) {
   const other = DATA.ranges[DATA.ranges.indexOf(range) + step];
   return other?.depth === range.depth ? other : null;
-}
-
-/** The form in which words are compared in a search: without case, accents or a leading sign. */
-function plain(text) {
-  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/^[#$]/, "");
 }

@@ -35,15 +35,20 @@ function wordLinks(label, words) {
   return words.length > 0 && html("p", { class: "words" }, `${label} `, words.map((word, at) => [at > 0 && ", ", one(word)]));
 }
 
-function storyEntry(number, rank) {
-  const story = DATA.stories[number];
-  const heading = link(address.story(number), {}, html("bdi", {}, storyName(number)));
-  const size = [html("b", {}, story.onset), ` ${postCount(story.count, story.exact)}`];
-  return entry("story", html("span", { class: "rank" }, `${rank + 1}`), heading, size, story.posts.slice(0, 1).map(quote));
+/** The search that finds a topic's or a story's posts, as `about` takes it. */
+function searchOf({ search }) {
+  return search && html("p", { class: "query" }, "Search: ", html("code", {}, search));
 }
 
-function storyList(numbers) {
-  const entries = numbers.map(storyEntry);
+/** A story with its count and its quote in some range. One that began before that range says since when it runs. */
+function storyEntry({ story, count, exact, begins, posts }, rank) {
+  const heading = link(address.story(story), {}, html("bdi", {}, storyName(story)));
+  const size = [html("b", {}, !begins && "since ", DATA.stories[story].onset), ` ${postCount(count, exact)}`];
+  return entry("story", html("span", { class: "rank" }, `${rank + 1}`), heading, size, posts.map(quote));
+}
+
+function storyList(listings) {
+  const entries = listings.map(storyEntry);
   const more = entries.splice(DATA.shownStories);
   const summary = html("summary", {}, `${more.length} more ${more.length === 1 ? "story" : "stories"}`);
   return [html("ol", {}, entries), more.length > 0 && html("details", { class: "more" }, summary, html("ol", {}, more))];
@@ -65,10 +70,12 @@ function topicEntry(number, range) {
   const posts = range === WHOLE ? topic.posts : (range.gists[number]?.posts ?? []);
   return entry(
     "topic",
-    swatch(DATA.colours[number]),
+    swatch(topicColour(number)),
     link(address.topic(number, range), {}, html("bdi", {}, topicName(number))),
     sizeOf(range.counts[number], range.total),
+    sparkline(range.series[number] ?? [], topicColour(number)),
     topic.remark && note(topic.remark),
+    range === WHOLE && searchOf(topic),
     range !== WHOLE && wordLinks("Stands out:", newWords(number, range)),
     posts.slice(0, 1).map(quote),
   );
@@ -79,7 +86,7 @@ function topicList(range) {
   const numbers = [...range.counts.keys()].filter((topic) => range.counts[topic]);
   numbers.sort((one, other) => range.counts[other] - range.counts[one]);
   if (!numbers.length) return note(range.total && DATA.topics.length ? "No post here is on a topic." : "There is no post to show here.");
-  const rest = restEntry(range.total - sum(range.counts), range.total);
+  const rest = restEntry(range.rest, range.total);
   return html("ol", {}, numbers.map((topic) => topicEntry(topic, range)), rest);
 }
 

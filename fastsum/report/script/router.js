@@ -14,13 +14,22 @@ function decoded(text) {
   }
 }
 
-/** An address that names nothing, as one from another report may, gives the first screen. */
+/** An address counts from 1. */
+const itemOf = (list, name) => (/^[1-9]\d*$/.test(name) ? list?.[name - 1] : undefined);
+
 function viewAt(hash) {
-  const [, kind = "", name = "", key = ""] = hash.split("/").map(decoded);
-  if (kind === "topic" && DATA.topics[name - 1] && RANGES.has(key)) return topicView(name - 1, RANGES.get(key));
-  if (kind === "story" && DATA.stories[name - 1]) return storyView(name - 1);
-  if (kind === "word" && WORDS.has(name)) return wordView(WORDS.get(name));
-  return rangeView(RANGES.get(kind) ?? WHOLE);
+  const [start, kind = "", name = "", key = ""] = hash.split("/").map(decoded);
+  const bar = key ? key - 1 : undefined;
+  const hasBar = !key || itemOf(WHOLE.axis?.names, key);
+  const [topic, subtopic] = name.split(".");
+  if (start.length > 1) return missingView();
+  if (kind === "topic" && itemOf(DATA.topics, name) && RANGES.has(key)) return topicView(name - 1, RANGES.get(key));
+  if (kind === "subtopic" && itemOf(itemOf(DATA.topics, topic)?.subtopics, subtopic) && hasBar) {
+    return subtopicView(topic - 1, subtopic - 1, bar);
+  }
+  if (kind === "story" && itemOf(DATA.stories, name)) return storyView(name - 1);
+  if (kind === "word" && WORDS.has(name) && hasBar) return wordView(WORDS.get(name), bar);
+  return RANGES.has(kind) && !name ? rangeView(RANGES.get(kind)) : missingView();
 }
 
 function showBar({ trail, steps }) {
@@ -28,7 +37,8 @@ function showBar({ trail, steps }) {
     html("li", {}, link(href, { rel: at === trail.length - 1 && "up" }, html("bdi", {}, name)));
   TRAIL.replaceChildren(...trail.map(crumb));
   const [earlier, later] = steps ?? [];
-  const buttons = [link(earlier, { rel: "prev" }, "← Earlier"), link(later, { rel: "next" }, "Later →")];
+  const button = (href, rel, label) => link(href, { rel, tabindex: !href && -1 }, label);
+  const buttons = [button(earlier, "prev", "← Earlier"), button(later, "next", "Later →")];
   STEPS.replaceChildren(...(steps ? buttons : []));
 }
 
@@ -46,12 +56,13 @@ function show() {
 
   const view = viewAt(location.hash);
   document.title = [view.title, DATA.title].filter(Boolean).join(" · ");
+  const step = [...STEPS.children].indexOf(document.activeElement);
   showBar(view);
   MAIN.replaceChildren(...view.content.filter(Boolean));
 
   const { top = 0, open = [], focus } = PLACES.get(visit) ?? {};
   inMain("details").forEach((details, at) => (details.open = open[at]));
-  if (!isFirst) (inMain("a")[focus] ?? MAIN).focus({ preventScroll: true });
+  if (!isFirst) (STEPS.children[step] ?? inMain("a")[focus] ?? MAIN).focus({ preventScroll: true });
   scrollTo(0, top);
 }
 

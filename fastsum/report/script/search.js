@@ -1,15 +1,34 @@
 // The search box, which suggests the report's common words.
 
 const SUGGESTIONS = 8;
+const STOP_WORDS = new Set(DATA.stopWords.map(plain));
 const PLAIN_FORMS = DATA.words.map((word) => word.forms.map(plain));
+const NOT_WORDS = /https?:\S*|\bwww\.\S*|\S*[@＠]\S*/giu;
 
-/** The words that are one of the text's, then those that start with one, then those that have one within. */
-function matches(text) {
-  const parts = text.split(/[\s,]+/).map(plain).filter(Boolean);
-  const tests = [(form, part) => form === part, (form, part) => form.startsWith(part), (form, part) => form.includes(part)];
-  const passing = (test) =>
-    DATA.words.filter((_, at) => PLAIN_FORMS[at].some((form) => parts.some((part) => test(form, part))));
-  return [...new Set(parts.length ? tests.flatMap(passing) : DATA.words)].slice(0, SUGGESTIONS);
+/** The report's words that have a form which passes a test. */
+const wordsWith = (test) => DATA.words.filter((_, at) => PLAIN_FORMS[at].some(test));
+
+function whyUnknown(word) {
+  if (STOP_WORDS.has(word)) return `“${word}” is a stop word, too common for this page to count.`;
+  if (/^\d/.test(word)) return `“${word}” starts with a digit, and this page counts no numbers.`;
+  return `“${word}” is not among the ${number(DATA.words.length, true)} commonest words, which are all that this page counts.`;
+}
+
+/** The `exact` words of a query, `others` that hold one of its words, and the `reasons` for all that has no answer. */
+function lookUp(query) {
+  const prose = query.replace(NOT_WORDS, " ");
+  const parts = [...new Set(wordsOf(prose))];
+  const exact = parts.flatMap((part) => wordsWith((form) => form === part));
+  const unknown = parts.filter((part) => !wordsWith((form) => form === part).length);
+  const reasons = unknown.map(whyUnknown);
+  if (prose !== query) reasons.push("Accounts and links are not words, so this page does not count them.");
+  else if (query.trim() && !parts.length) reasons.push("This page counts words, and no signs or emoji.");
+  if (parts.length > 1) reasons.push("Each word is counted alone. For the whole phrase, make a report with --about.");
+
+  const unfinished = parts.filter((part) => !/^\d/.test(part));
+  const starting = wordsWith((form) => unfinished.some((part) => form.startsWith(part)));
+  const holding = wordsWith((form) => unfinished.some((part) => form.includes(part)));
+  return { exact, others: query.trim() ? [...starting, ...holding] : DATA.words, reasons };
 }
 
 function searchBox() {
@@ -20,10 +39,10 @@ function searchBox() {
   });
   const list = html("div", { id: "suggestions", role: "listbox", hidden: "" });
   let options = [];
-  let chosen = 0;
+  let chosen = -1;
 
   function choose(at) {
-    chosen = (at + options.length) % options.length;
+    chosen = at;
     options.forEach((option, own) => option.setAttribute("aria-selected", own === chosen));
     input.setAttribute("aria-activedescendant", options[chosen]?.id ?? "");
   }
@@ -34,19 +53,19 @@ function searchBox() {
   }
 
   function suggest() {
-    options = matches(input.value).map((word, at) => {
+    const { exact, others, reasons } = lookUp(input.value);
+    options = [...new Set([...exact, ...others])].slice(0, SUGGESTIONS).map((word, at) => {
       const attributes = { id: `suggestion-${at}`, role: "option", tabindex: -1 };
       return link(address.word(word), attributes, html("bdi", {}, word.forms[0]), html("span", {}, number(word.count)));
     });
-    const none = note(`That is not among the ${number(DATA.words.length, true)} commonest words, which are all that this page knows.`);
-    list.replaceChildren(...(options.length ? options : [none]));
-    choose(0);
+    list.replaceChildren(...(exact.length ? [...options, ...reasons.map(note)] : [...reasons.map(note), ...options]));
+    choose(exact.length ? 0 : -1); // Enter opens no word but one that was typed or chosen
     toggle(true);
   }
 
   const keys = {
-    ArrowDown: () => choose(chosen + 1),
-    ArrowUp: () => choose(chosen - 1),
+    ArrowDown: () => choose(chosen + 1 < options.length ? chosen + 1 : 0),
+    ArrowUp: () => choose(chosen > 0 ? chosen - 1 : options.length - 1),
     Enter: () => options[chosen]?.click(),
     Escape: () => input.blur(),
   };
