@@ -82,9 +82,9 @@ def _of_stream(stream: Stream, options: dict[str, Any]) -> _Material:
         notes.append(f"Figures marked ~ are estimates, from {counted(len(scope), 'post')} that the stream has kept.")
     notes += [] if posts.total else ["There are no posts."]
     chosen = choose_stories(history, since, until, notes) if len(census.places) else Chosen()
-    kept = history.log.posts
+    told = history.log.posts
     stop_words = engine.settings.stop_words
-    return _Material(census, chosen, lambda rows: kept_posts(kept.take(rows)), stream.timezone, stop_words, notes)
+    return _Material(census, chosen, lambda rows: kept_posts(told.take(rows)), stream.timezone, stop_words, notes)
 
 
 def _outside(whole: Range) -> list[str]:

@@ -14,7 +14,7 @@ from fastsum.corpus.stated import columns_of
 from fastsum.io.columns import numbers
 from fastsum.io.values import stated
 
-_SNOWFLAKE = "[1-8][0-9]{14,18}"
+_SNOWFLAKE = "(?:[1-9][0-9]{14,17}|[1-8][0-9]{18})"  # it fits in 63 bits
 _TWITTER_EPOCH = 1_288_834_974_657  # in milliseconds since 1970
 _SEQUENCE_BITS = 22  # of a tweet's id, below its time
 _TOLERANCE = 60_000  # some exports give times to the minute

@@ -26,6 +26,7 @@ TWEET = str((TIME // 1000 - 1_288_834_974_657 << 22) + 77)
         (TWEET, TIME, f"https://x.com/i/status/{TWEET}"),
         (TWEET, TIME + 86_400 * 10**6, None),
         (TWEET, None, None),
+        ("900000000000000001", 1_503_411_695_871_000, "https://x.com/i/status/900000000000000001"),
         (str(TIME // 1000 << 16), TIME, None),  # Mastodon's ids hold a time too
         ("12345", TIME, None),
         (None, TIME, None),
