@@ -65,6 +65,8 @@ def test_timeline_report_and_summary_of_a_file_or_a_state(cli):
         assert len(json.loads(cli(f"summarize {name} -k 2 --since 3d --format json").out)) == 2
     assert cli("report week.state -o page.html").notes == ["Wrote page.html."]
     assert "<title>week</title>" in Path("page.html").read_text("utf-8")
+    cli("report week.state -o page.html --anonymous")
+    assert "<title>Posts</title>" in Path("page.html").read_text("utf-8")
     assert "no use for --by" in cli("summarize week.state --by day").notes[0]
 
 
