@@ -5,7 +5,8 @@ from typing import Any, Unpack, overload
 from numpy.typing import ArrayLike
 
 from fastsum.api.narrowing import Narrowing, narrow, pop_narrowing
-from fastsum.api.request import Request
+from fastsum.api.request import Request, own_topics
+from fastsum.corpus.topics_file import Using
 from fastsum.io import Tweets
 from fastsum.results.summary import Summary
 from fastsum.text.stop_words import StopWords
@@ -24,6 +25,10 @@ class Options(Narrowing, total=False):
     contrast: bool
 
 
+class SummaryOptions(Options, total=False):
+    using: Using | None
+
+
 class SubsetOptions(Options, total=False):
     unique: bool
     threshold: float | None
@@ -31,11 +36,13 @@ class SubsetOptions(Options, total=False):
 
 
 @overload
-def summarize(tweets: Tweets, k: int | None = ..., *, by: None = ..., **options: Unpack[Options]) -> Summary: ...
+def summarize(tweets: Tweets, k: int | None = ..., *, by: None = ..., **options: Unpack[SummaryOptions]) -> Summary: ...
 @overload
-def summarize(tweets: Tweets, k: int | None = ..., *, by: str, **options: Unpack[Options]) -> dict[Any, Summary]: ...
 def summarize(
-    tweets: Tweets, k: int | None = None, *, by: str | None = None, **options: Unpack[Options]
+    tweets: Tweets, k: int | None = ..., *, by: str, **options: Unpack[SummaryOptions]
+) -> dict[Any, Summary]: ...
+def summarize(
+    tweets: Tweets, k: int | None = None, *, by: str | None = None, **options: Unpack[SummaryOptions]
 ) -> Summary | dict[Any, Summary]:
     """Pick the `k` posts (10 by default) most worth reading, or fewer where more would be copies.
 
@@ -46,15 +53,25 @@ def summarize(
         method: "digest" by default; see `fastsum.METHODS`.
         weights: "social", a column's name, or a number for each input row. It scales each post's worth as a pick.
         since, until: Use the posts with since <= time < until. A span such as "6h" counts back from the newest.
-        by: A column's name, "hour", "day", "week", "month" or "hashtag": return a dict with a result for each group.
+        by: A column's name, "hashtag", or a period from "hour" to "year": return a dict with a result for each group.
+            Periods are in order of time, and other groups have the largest first.
+        using: A line for each of your own topics that finds a post, instead of `k` lines. See `topics`.
         stop_words: "auto", a language's code, a list of words, or None.
         seed: For the methods that sample.
 
     Other keywords are those of `read`.
     """
+    rest: dict[str, Any] = {"method": "digest", **options}
+    using = own_topics(
+        rest.pop("using", None),
+        k=k,
+        words=rest.get("words"),
+        method=rest["method"] != "digest",
+        contrast=rest.get("contrast"),
+    )
     if k is None and options.get("words") is None:
         k = DEFAULT_K
-    return _run(tweets, by, {"method": "digest", **options}, k=k, distinct=True)
+    return _run(tweets, by, rest, k=k, distinct=True, using=using)
 
 
 @overload

@@ -1,6 +1,7 @@
 """The groups of `by=`."""
 
 from dataclasses import replace
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ import pyarrow.compute as pc
 
 from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
+from fastsum._util.trend_grid import PERIODS
 from fastsum.api.narrowing import needed_times
 from fastsum.corpus.scope import Scope
 from fastsum.io.columns import is_text
 from fastsum.io.values import as_text
-from fastsum.results.trend import PERIODS, period_starts
+from fastsum.results.trend import period_starts
 from fastsum.text.hashtags import find_hashtags
 
 MOST_GROUPS = 100_000
@@ -63,3 +65,10 @@ def grouped(scope: Scope, by: str) -> tuple[Scope, dict[Any, Int64s]]:
         scope, places = replace(scope, chosen=counted_rows), np.searchsorted(counted_rows, rows)
     members = np.split(places[np.argsort(groups, kind="stable")], np.cumsum(np.bincount(groups)))
     return scope, dict(zip(values.to_pylist(), members, strict=False))
+
+
+def in_reading_order(groups: dict[Any, Int64s]) -> list[Any]:
+    """Return the keys of `grouped` with the largest group first, unless they are times. None stays last."""
+    if any(isinstance(key, date) for key in groups):
+        return list(groups)
+    return sorted(groups, key=lambda key: (key is None, -len(groups[key])))

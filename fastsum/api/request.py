@@ -16,11 +16,12 @@ from fastsum._util.arrays import Floats, Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.wording import counted
 from fastsum.api.given import find_given
-from fastsum.api.groups import grouped
+from fastsum.api.groups import grouped, in_reading_order
 from fastsum.api.weights import post_weights
 from fastsum.corpus.copy_groups import checked_threshold
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.tf_idf import SIMILAR_COSINE
+from fastsum.corpus.topics_file import OwnTopics, Using, read_topics
 from fastsum.greedy.engine import Selection
 from fastsum.methods.assign import assign_scope
 from fastsum.methods.batches import Batch, map_batches
@@ -48,6 +49,14 @@ def rest_of(scope: Scope, groups: list[Int64s] | list[None]) -> Scope:
     return whole
 
 
+def own_topics(using: Using | None, **choosing: object) -> OwnTopics | None:
+    """Read the topics of `using`, if any. Beside them, refuse the options that are for `choosing` other lines."""
+    for name, value in choosing.items():
+        if using is not None and value is not None and value is not False:
+            raise InputError(f"using gives the topics, so {name} has no use: leave one of them out")
+    return read_topics(using)
+
+
 def _picked_posts(scope: Scope, picks: list[Int64s]) -> list[pa.Table]:
     """The posts at each set of places, fetched in one pass over the input."""
     posts = scope.take(np.concatenate([np.empty(0, np.int64), *picks]))
@@ -68,6 +77,7 @@ class Request:
     unique: bool = False
     threshold: float | None = None
     given: Any = None
+    using: OwnTopics | None = None
 
     def __post_init__(self) -> None:
         find_method(self.method)
@@ -89,7 +99,8 @@ class Request:
 
     def answer_groups(self, scope: Scope, by: str) -> dict[Any, Summary]:
         scope, groups = grouped(scope, by)
-        return dict(zip(groups, self._summaries(scope, list(groups.values())), strict=True))
+        summaries = dict(zip(groups, self._summaries(scope, list(groups.values())), strict=True))
+        return {key: summaries[key] for key in in_reading_order(groups)}
 
     def _shares(self, sizes: list[int]) -> list[int | None]:
         """A ratio's posts, shared among groups of these sizes so that rounding does not add up."""
@@ -133,6 +144,7 @@ class Request:
             against=rest_of(scope, groups) if self.contrast else None,
             stop_words=self.stop_words,
             seed=self.seed,
+            using=self.using,
         )
         return self.results(scope, groups, outline_groups(question, groups), notes)
 

@@ -18,11 +18,13 @@ from fastsum._util.saved import require
 from fastsum.api.batch import DEFAULT_K
 from fastsum.api.history import Every, StreamHistory, Wanted
 from fastsum.api.news import News
+from fastsum.api.request import own_topics
 from fastsum.api.stream_input import Weights, Withdrawn, feed, sources
 from fastsum.api.stream_summary import STREAM_METHODS, summarize_range
 from fastsum.clusters.live import MOST_CLUSTERS
 from fastsum.clusters.tcv import Rules
 from fastsum.corpus.live_vocabulary import UNDATED
+from fastsum.corpus.topics_file import Using
 from fastsum.io import ReadOptions, Tweets
 from fastsum.io.schema import no_times
 from fastsum.results.summary import Summary
@@ -179,20 +181,26 @@ class Stream:
 
     def summary(
         self,
-        k: int = DEFAULT_K,
+        k: int | None = None,
         *,
+        using: Using | None = None,
         since: Moment = None,
         until: Moment = None,
         method: str = "digest",
         sample: int | None = None,
     ) -> Summary:
-        """Pick up to `k` different posts with since <= time < until, by "digest" or "tcv-rank".
+        """Pick up to `k` different posts (10 by default) with since <= time < until, by "digest" or "tcv-rank".
 
         A span such as "6h" counts back from the newest post. Where the stream has not kept all the range's posts, the
         counts come from a sample, and the result's `estimated` is true. A larger `sample` takes longer and
-        gives better topics. By default it is one post in 250, and from 1,200 to 20,000.
+        gives better topics. By default it is one post in 250, and from 1,200 to 20,000. With `using`, as for
+        `topics`, the lines are those of your own topics that find a post.
         """
-        k, size = whole_number("k", k), None if sample is None else whole_number("sample", sample)
+        topics = own_topics(using, k=k, method=method != "digest")
+        k = whole_number("k", DEFAULT_K if k is None else k)
+        size = None if sample is None else whole_number("sample", sample)
+        if topics:
+            k = len(topics.names)
         if not isinstance(method, str) or method not in STREAM_METHODS:
             raise InputError(f"a stream has no method {method!r}: choose from {', '.join(STREAM_METHODS)}")
         with self._lock:
@@ -201,7 +209,7 @@ class Stream:
             ends = time_range(since, until, self._engine.events.volumes.now, self._zone)
             first, last = (None if end is None else to_datetime(end).astimezone(self._zone) for end in ends)
             posts, stop_words = Range(self._engine, *ends, size), self._engine.settings.stop_words
-            return summarize_range(posts, min(k, len(self) + 1), method, stop_words, first, last)
+            return summarize_range(posts, min(k, len(self) + 1), method, stop_words, first, last, topics)
 
     def timeline(
         self,

@@ -10,6 +10,7 @@ from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.documents import Documents
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.tf_idf import SIMILAR_COSINE
+from fastsum.corpus.topics_file import OwnTopics
 from fastsum.greedy.engine import Selection, no_picks
 from fastsum.io import COLUMNS
 from fastsum.methods.assign import assign_posts, heaviest_words
@@ -33,12 +34,13 @@ def _single_posts(kept: Kept, documents: Documents, picks: Selection) -> Outline
     return Outline(picks, single_lines(counts, heaviest_words(documents, picks.rows)), labels)
 
 
-def _digest(posts: Range, k: int, stop_words: StopWords) -> tuple[Kept, Outline]:
+def _digest(posts: Range, k: int, stop_words: StopWords, using: OwnTopics | None = None) -> tuple[Kept, Outline]:
     kept = posts.sample(k)
     weights = kept.weights if (kept.weights != kept.weights[:1]).any() else None
     scope = Scope(Corpus(kept.posts))
     if k <= MOST_LINES:
-        return kept, outline(Question(scope, k, weights=weights, counts=kept.counts, stop_words=stop_words))
+        question = Question(scope, k, weights=weights, counts=kept.counts, stop_words=stop_words, using=using)
+        return kept, outline(question)
     job = Job(scope, stop_words, weights=weights)
     return kept, _single_posts(kept, job.documents, pick("digest", job, k, fill=False))
 
@@ -72,17 +74,23 @@ def _recounted(kept: Kept, found: Outline) -> list[Line]:
 
 
 def summarize_range(
-    posts: Range, k: int, method: str, stop_words: StopWords, since: datetime | None, until: datetime | None
+    posts: Range,
+    k: int,
+    method: str,
+    stop_words: StopWords,
+    since: datetime | None,
+    until: datetime | None,
+    using: OwnTopics | None,
 ) -> Summary:
-    kept, found = STREAM_METHODS[method](posts, k, stop_words)
+    kept, found = _digest(posts, k, stop_words, using) if using else STREAM_METHODS[method](posts, k, stop_words)
     total = max(posts.total, int(kept.copies.sum()))
-    estimated = bool(found.lines) and not kept.is_exact
-    notes = list(found.notes) if found.lines else []
+    estimated = bool(found.lines or using) and not kept.is_exact
+    notes = list(found.notes) if found.lines or using else []
     if not total:
         notes.append("There are no posts." if since is None and until is None else "There are no posts in this range.")
-    elif not found.lines:
+    elif not found.lines and not using:
         notes.append("The stream has kept no post with a word to go by from this range: try a wider one.")
-    elif len(found.lines) < k and not kept.is_exact:
+    elif len(found.lines) < k and not kept.is_exact and not using:
         notes.append(f"The stream has kept only enough different posts of this range for {len(found.lines):,} lines.")
     if estimated:
         notes.append(f"The counts are estimates, from a sample of {counted(len(kept.rows), 'post')}.")
@@ -91,7 +99,7 @@ def summarize_range(
 
     lines = _recounted(kept, found)
     order = list(range(len(lines)))
-    if method == "digest":
+    if method == "digest" and not using:
         order.sort(key=lambda at: lines[at].rank)
     places = found.picks.rows[order]
     return Summary(

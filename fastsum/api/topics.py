@@ -3,13 +3,17 @@
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
+import numpy as np
+
 from fastsum._util.arguments import whole_number
 from fastsum._util.errors import InputError
 from fastsum.api.narrowing import Narrowing, narrow
-from fastsum.api.request import Request, rest_of
+from fastsum.api.request import Request, own_topics, rest_of
 from fastsum.corpus.scope import Scope
+from fastsum.corpus.topics_file import OwnTopics, Using
 from fastsum.io import Tweets
 from fastsum.methods.outline import outline
+from fastsum.methods.own_topics import with_unmatched
 from fastsum.methods.question import Encoder, Question
 from fastsum.results.labels import Labels
 from fastsum.results.summary import Summary
@@ -38,7 +42,7 @@ class _Asker:
     def summary(self, scope: Scope, k: int) -> Summary:
         return Request("digest", distinct=True, k=k, stop_words=self.stop_words, seed=self.seed).answer(scope)
 
-    def topics(self, scope: Scope, k: int | None) -> Topics:
+    def topics(self, scope: Scope, k: int | None, using: OwnTopics | None = None) -> Topics:
         question = Question(
             scope,
             k=_topic_count(k),
@@ -47,16 +51,25 @@ class _Asker:
             encoder=self.encoder,
             stop_words=self.stop_words,
             seed=self.seed,
+            using=using,
         )
         found = outline(question)
         request = Request("digest", distinct=True, k=1, contrast=self.contrast)
         (quotes,) = request.results(scope, [None], [found], list(scope.notes))
-        nearest = found.labeller.widen(scope, found.labels) if found.labeller else found.labels
+        if using:
+            found = with_unmatched(found, using)
+            nearest = None
+        else:
+            nearest = Labels.of(scope, found.labeller.widen(scope, found.labels) if found.labeller else found.labels)
+        trend = Trend.of(scope, found.labels, len(found.lines))
         return Topics(
+            _topics=found.lines,
             _quotes=quotes,
-            _nearest=Labels.of(scope, nearest),
+            _labels=Labels.of(scope, found.labels + np.int16(1)),
+            _nearest=nearest,
             _labeller=found.labeller,
-            _trend=Trend.of(scope, found.labels, len(quotes)),
+            _trend=trend,
+            _overlaps=trend.overlaps(scope, found.labels, found.matches),
             _zone=scope.corpus.timezone,
             _origin=scope.corpus.origin,
             _asker=replace(self, contrast=False),
@@ -69,6 +82,7 @@ def topics(
     tweets: Tweets,
     k: int | None = None,
     *,
+    using: Using | None = None,
     encoder: Encoder | None = None,
     contrast: bool = False,
     stop_words: StopWords = "auto",
@@ -80,6 +94,7 @@ def topics(
     Args:
         tweets: A `Corpus`, or anything that `read` takes.
         k: Put the subjects in so many groups, at most 500. By default each subject is a topic.
+        using: Your own topics instead: a file that `Topics.save` wrote, or a dict from names to searches.
         encoder: A function from a list of texts to a vector for each. It groups a sample, in place of word vectors.
         contrast: Find the topics that these posts have and the rest of the input does not.
         stop_words, seed: As for `summarize`.
@@ -90,5 +105,7 @@ def topics(
         raise InputError(f"encoder must be a function from a list of texts to vectors, not a {type(encoder).__name__}")
     stop_words = stop_words if stop_words is None or isinstance(stop_words, str) else list(stop_words)
     read_stop_words(stop_words)
-    asker, k = _Asker(encoder, stop_words, whole_number("seed", seed, 0), contrast), _topic_count(k)
-    return asker.topics(narrow(tweets, **options), k)
+    asker = _Asker(encoder, stop_words, whole_number("seed", seed, 0), contrast)
+    k = _topic_count(k)
+    listed = own_topics(using, k=k, encoder=encoder, contrast=contrast)
+    return asker.topics(narrow(tweets, **options), k, listed)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 import fastsum
+from fastsum._util.trend_grid import PERIODS
 
 if TYPE_CHECKING:
     from fastsum import Stream
@@ -62,7 +63,8 @@ threads = click.option("--threads", type=int, help="How many threads to use.  [d
 output_format = click.option(
     "--format", type=click.Choice(["text", "json", "csv"]), default="text", help="csv is safe to open in a spreadsheet."
 )
-period = click.Choice(["hour", "day", "week", "month", "quarter", "year"])
+period = click.Choice(PERIODS)
+using = click.option("--using", metavar="FILE", help="Your own topics, from a .toml file that 'topics --save' wrote.")
 time_range = together(
     click.option("--since", metavar="TIME", help="From 2020-03-23 or 2020-03-23T20:30, or from 6h before the newest."),
     click.option("--until", metavar="TIME", help="Up to this time, not including it."),

@@ -34,12 +34,18 @@ def print_data(table: "pa.Table", format: str) -> None:
     click.echo(data, nl=False)
 
 
+def text_width() -> int:
+    """Return how many characters a printed line may have."""
+    from rich.console import Console
+
+    return min(Console().width, 110)
+
+
 def print_text(*parts: object) -> None:
     """Print results, or anything else that Rich renders, wrapped to the terminal. Strings are never markup."""
     from rich.console import Console
 
-    console = Console(markup=False, emoji=False, highlight=False)
-    console.width = min(console.width, 110)
+    console = Console(markup=False, emoji=False, highlight=False, width=text_width())
     with console.capture() as capture:
         for part in parts:
             console.print(part)

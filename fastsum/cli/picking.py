@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import fastsum
+from fastsum._util.trend_grid import group_heading
 from fastsum._util.wording import readable
 from fastsum.cli import options as shared
 from fastsum.cli.output import print_data, print_text, say_notes
@@ -53,6 +54,7 @@ def _table(groups: "dict[Any, Summary]", grouped: bool) -> "pa.Table":
 @click.command()
 @shared.files
 @click.option("-k", type=int, help="How many posts.  [default: 10]")
+@shared.using
 @_picking
 def summarize(tweets: str | list[Path], format: str, threads: int | None, **options: Any) -> None:
     """Say what the posts are about: a post for each main topic, with its size.
@@ -67,14 +69,14 @@ def summarize(tweets: str | list[Path], format: str, threads: int | None, **opti
     """
     options, parts = shared.given(options), list[object]()
     with working(threads):
-        stream = shared.saved_stream(tweets, options, "k", "method", "since", "until")
+        stream = shared.saved_stream(tweets, options, "k", "using", "method", "since", "until")
         groups = _groups(fastsum.summarize(tweets, **options) if stream is None else stream.summary(**options))
         table = _table(groups, "by" in options)
     if format != "text":
         print_data(table, format)
         return
     for key, summary in groups.items():
-        parts += [f"\n{options['by']}: {readable(str(key))}", summary] if "by" in options else [summary]
+        parts += [f"\n{group_heading(options['by'], key)}", summary] if "by" in options else [summary]
     print_text(*parts)
 
 

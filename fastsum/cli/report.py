@@ -15,6 +15,7 @@ from fastsum.cli.status import say, working
 @click.option("-o", "--output", type=Path, default="report.html", show_default=True, help="The page to write.")
 @click.option("--title", help="The page's heading.  [default: the file's name, unless --anonymous]")
 @click.option("--anonymous", is_flag=True, help="Leave out authors, mentions and links, for a page to publish.")
+@shared.using
 @shared.narrowing
 @shared.reading
 @shared.threads
@@ -36,6 +37,6 @@ def report(
     if isinstance(tweets, str) and tweets != "-" and not anonymous:  # a file is often named after an account
         name = Path(tweets).name.lstrip(".").partition(".")[0]
     with working(threads):
-        posts = shared.saved_stream(tweets, options, "since", "until") or tweets
+        posts = shared.saved_stream(tweets, options, "using", "since", "until") or tweets
         fastsum.report.write(posts, output, title=title or name, anonymous=anonymous, **options)
     say(f"Wrote {output}.")

@@ -6,16 +6,32 @@ from typing import Any
 import click
 
 import fastsum
+from fastsum._util.trend_grid import TrendGrid
 from fastsum.cli import options as shared
-from fastsum.cli.output import print_data, print_text, say_notes
+from fastsum.cli.output import print_data, print_text, say_notes, text_width
 from fastsum.cli.status import say, working
+
+_MISSED_SUBJECTS = 5
+
+
+def _check_new_topics_file(path: Path) -> None:
+    """A topics file that is there may hold someone's edits, which no fit can bring back."""
+    if path.expanduser().exists():
+        raise fastsum.InputError(f"{path} is there already, and may have your edits: remove it, or choose another name")
 
 
 @click.command()
 @shared.files
-@click.option("-k", type=int, help="How many topics.  [default: what suits the posts]")
-@click.option("--zoom", type=int, metavar="TOPIC", help="Give the subtopics of the topic with this number instead.")
-@click.option("--over-time", type=shared.period, help="Print the counts by period.")
+@click.option("-k", type=int, help="Put the subjects in so many groups.  [default: each is a topic]")
+@shared.using
+@click.option("--save", type=Path, help="Write the topics' names and searches to this new .toml file, to edit.")
+@click.option(
+    "--zoom",
+    type=int,
+    metavar="TOPIC",
+    help="Give the subtopics of this topic instead, or for -1 those of the posts on none.",
+)
+@click.option("--over-time", type=shared.period, help="Print each topic's share of the posts by period.")
 @click.option("-o", "--output", type=Path, help="Also write every record, with its topic, to this file.")
 @shared.exact
 @shared.narrowing
@@ -27,6 +43,7 @@ def topics(
     tweets: str | list[Path],
     zoom: int | None,
     over_time: str | None,
+    save: Path | None,
     output: Path | None,
     exact: bool,
     format: str,
@@ -40,21 +57,31 @@ def topics(
     \b
     Examples:
       fastsum topics tweets.parquet
-      fastsum topics tweets.parquet -k 30 -o labelled.parquet
+      fastsum topics tweets.parquet --save topics.toml
+      fastsum topics new.parquet --using topics.toml -o labelled.parquet
       fastsum topics tweets.parquet -k 30 --zoom 3
       fastsum topics tweets.parquet --over-time week --format csv
     """
     options = shared.given(options)
     with working(threads):
         shared.check_output(output, tweets)
+        if save:
+            _check_new_topics_file(save)
         found = fastsum.topics(tweets, **options)
         found = found if zoom is None else found.zoom(zoom)
         table = found.over_time(over_time) if over_time else found.to_arrow()
+        if save:
+            found.save(save)
+            say(f"Saved the topics in {save}. Edit it, and give it to --using.")
+        shows_missed = "using" in options and zoom is None and not over_time and format == "text"
+        missed = ["", found.summary(-1, k=_MISSED_SUBJECTS)] if shows_missed and found.unassigned else []
         if output:
             found.write(output, exact=exact)
             say(f"Wrote the posts and their topics to {output}.")
     say_notes(found.notes)
-    if format == "text" and not over_time:
-        print_text(found)
+    if format != "text":
+        print_data(table, format)
+    elif over_time:
+        print_text(TrendGrid.of(table.to_pylist(), over_time).text(text_width()))
     else:
-        print_data(table, "csv" if format == "text" else format)
+        print_text(found, *missed)

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastsum._util.arrays import Array, Int32s, Int64s
 from fastsum._util.wording import counted, share
-from fastsum.corpus.matches import any_of, first_matches, no_labels
+from fastsum.corpus.matches import Matches, any_of, first_matches, no_labels
 from fastsum.corpus.sample import whole_version
 from fastsum.greedy.engine import Selection, no_picks
 from fastsum.methods.digest import pick_posts, preferred
@@ -180,9 +180,13 @@ class _Draft:
                 lines.append(self._grouped_line(count, line.candidates))
         return lines
 
+    def matches(self, numbers: list[int]) -> Matches:
+        """Return the posts that any of these candidates finds."""
+        return any_of([self.survey.candidates[number].matches for number in numbers], self.posts)
+
     def _grouped_line(self, count: int, numbers: list[int]) -> Line:
         subjects = [self.survey.candidates[number] for number in numbers]
-        matches = any_of([subject.matches for subject in subjects], self.posts).total(self.question.counts)
+        matches = self.matches(numbers).total(self.question.counts)
         words = [subject.words[turn] for turn in range(SHOWN) for subject in subjects if turn < len(subject.words)]
         search = " OR ".join(subject.search for subject in subjects)
         return Line(
@@ -269,4 +273,5 @@ def draft_outline(question: Question, survey: Survey) -> Outline:
         notes=draft.notes(quoted),
         remainder=draft.remainder(quoted),
         labeller=draft.labeller(quoted) if question.lists_topics else None,
+        matches=[draft.matches(line.candidates) for line in quoted] if question.lists_topics else (),
     )

@@ -14,6 +14,7 @@ from fastsum.corpus.scope import Scope, post_lengths
 from fastsum.corpus.shard import Shard
 from fastsum.methods.digest import LARGEST_SAMPLE
 from fastsum.methods.lines import draft_outline
+from fastsum.methods.own_topics import outline_own
 from fastsum.methods.question import Outline, Question
 from fastsum.methods.survey import Candidate, Survey, subjects_by_group, survey
 from fastsum.text.stop_words import read_stop_words
@@ -97,6 +98,8 @@ def outline(question: Question) -> Outline:
     """Return the lines about all the question's posts."""
     question = replace(question, settings=question.settings.for_lines(question.k))
     with serial_blas():
+        if question.using:
+            return outline_own(question, question.using, _sample_size(question))
         return _completed(question, _survey_all(question))
 
 
@@ -120,7 +123,7 @@ def _outline_run(
 
 def outline_groups(question: Question, groups: Sequence[Int64s | None]) -> list[Outline]:
     """Return an outline for each group of rising places, or of all for None. Its places count within the group."""
-    if len(groups) <= _FEW_GROUPS:
+    if len(groups) <= _FEW_GROUPS or question.using:
         return [outline(question.only(group)) for group in groups]
     with serial_blas():
         subjects_of = None

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastsum._util.arrays import Array, Floats, Int64s
-from fastsum.corpus.matches import first_matches
+from fastsum.corpus.matches import Matches, first_matches
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.search import find_all
+from fastsum.corpus.topics_file import OwnTopics
 from fastsum.greedy.engine import Selection
 from fastsum.text.stop_words import StopWords
 from fastsum.topic_model.nearest import Nearest
@@ -26,7 +27,8 @@ SINGLE_POST = "A single post, and those that are similar to it"
 class Question:
     """Asks for the `k` main subjects, or for as many as fit in `words` words. Single posts make up for too few.
 
-    If it `lists_topics`, it asks for all subjects instead, in `k` groups if there is a `k`.
+    If it `lists_topics`, it asks for all subjects instead, in `k` groups if there is a `k`. With `using`, it asks for
+    the user's own topics, and for no subjects.
     """
 
     scope: Scope
@@ -40,6 +42,7 @@ class Question:
     stop_words: StopWords = "auto"
     seed: int = 0
     settings: Settings = DEFAULTS
+    using: OwnTopics | None = None
 
     def only(self, places: Int64s | None) -> "Question":
         """Return the same question about the posts at these rising places, or about all for None."""
@@ -61,6 +64,13 @@ class Mention(NamedTuple):
     matches: int
 
 
+class Suggestion(NamedTuple):
+    """A word or phrase that a topic's search lacks."""
+
+    search: str
+    adds: int  # how many more posts the topic would find with it
+
+
 class Line(NamedTuple):
     """What is said beside a quote."""
 
@@ -70,6 +80,8 @@ class Line(NamedTuple):
     search: str = ""
     remark: str = ""
     subjects: Sequence[Mention] = ()  # of a topic that groups several
+    name: str = ""  # of a user's own topic
+    suggestions: Sequence[Suggestion] = ()
 
     def mentions(self) -> Sequence[Mention]:
         """Return its subjects, which may be just itself. Repetition and a single post have none."""
@@ -105,13 +117,13 @@ class Remainder(NamedTuple):
 class Labeller(NamedTuple):
     """Gives any posts their topics: that of a viral post, or else that of the first search that finds them."""
 
-    viral: ViralPosts
+    viral: ViralPosts | None
     searches: list[str]
     topics: list[int]  # of each viral post and then each search, or -1
     nearest: Nearest | None
 
     def label(self, scope: Scope) -> Array:
-        matches = self.viral.find(scope) + find_all(scope, self.searches)
+        matches = ([] if self.viral is None else self.viral.find(scope)) + find_all(scope, self.searches)
         kept = [at for at, topic in enumerate(self.topics) if topic >= 0]
         return first_matches([matches[at] for at in kept], [self.topics[at] for at in kept], len(scope))
 
@@ -131,6 +143,7 @@ class Outline(NamedTuple):
     notes: Sequence[str] = ()
     remainder: Remainder = Remainder()
     labeller: Labeller | None = None  # for a list of topics
+    matches: Sequence[Matches] = ()  # likewise: the posts that each line finds
 
 
 def count_labels(labels: Array, count: int, counts: Floats | None = None) -> Int64s:

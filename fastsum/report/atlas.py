@@ -17,6 +17,7 @@ from fastsum.api.timeline import CorpusHistory
 from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.corpus.scope import Scope
+from fastsum.corpus.topics_file import OwnTopics, Using, read_topics
 from fastsum.io import Tweets
 from fastsum.io.columns import numbers
 from fastsum.io.schema import log
@@ -96,12 +97,12 @@ def _outside(whole: Range) -> list[str]:
     return [note] * (posts > 0 and whole.is_exact)
 
 
-def _compile(material: _Material) -> Atlas:
+def _compile(material: _Material, using: OwnTopics | None) -> Atlas:
     census, chosen, posts_of, zone, stop_words, notes = material
     ranges = plan_ranges(census, zone, [(entry.event.time, entry.event.end) for entry in chosen.entries])
     whole = ranges[0]
     stories = place_stories(census, ranges, chosen, posts_of, zone, stop_words)
-    topics = find_topics(census, whole, stop_words) if len(census.scope) else {}
+    topics = find_topics(census, whole, stop_words, using) if len(census.scope) else {}
     members = list(topics.values())
     count_ranges(census, ranges, members)
 
@@ -119,6 +120,8 @@ def _compile(material: _Material) -> Atlas:
     notes += _outside(whole)
     if len(topics) > 1:
         notes.append("A topic counts all the posts that its search finds, so a post may be on several.")
+    if using and len(topics) < len(using.names):
+        notes.append(f"Topics of yours that find no post are left out: {len(using.names) - len(topics)}.")
     if chosen.is_capped:
         notes.append(f"A report has room for {MOST_STORIES} stories, and smaller ones are left out.")
     return Atlas(
@@ -135,9 +138,15 @@ def _compile(material: _Material) -> Atlas:
     )
 
 
-def atlas(tweets: Tweets | Stream, output: str | os.PathLike[str] | None = None, **options: Unpack[Narrowing]) -> Atlas:
+def atlas(
+    tweets: Tweets | Stream,
+    output: str | os.PathLike[str] | None = None,
+    using: Using | None = None,
+    **options: Unpack[Narrowing],
+) -> Atlas:
     """The ranges, topics, stories and common words of some posts. `output` is refused if it is one of their files."""
+    topics = read_topics(using)
     if isinstance(tweets, Stream):
         with tweets._lock:
-            return _compile(_of_stream(tweets, dict(options)))
-    return _compile(_of_posts(tweets, dict(options), output))
+            return _compile(_of_stream(tweets, dict(options)), topics)
+    return _compile(_of_posts(tweets, dict(options), output), topics)

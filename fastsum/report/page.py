@@ -13,6 +13,7 @@ from fastsum._util import wording
 from fastsum._util.errors import InputError
 from fastsum.api.narrowing import Narrowing
 from fastsum.api.stream import Stream
+from fastsum.corpus.topics_file import Using
 from fastsum.io import Tweets, atomic_path
 from fastsum.report.atlas import atlas
 from fastsum.report.contents import Atlas
@@ -80,7 +81,12 @@ def _page(found: Atlas, title: str, anonymous: bool) -> str:
 
 
 def render(
-    tweets: Tweets | Stream, *, title: str = "Posts", anonymous: bool = False, **options: Unpack[Narrowing]
+    tweets: Tweets | Stream,
+    *,
+    title: str = "Posts",
+    anonymous: bool = False,
+    using: Using | None = None,
+    **options: Unpack[Narrowing],
 ) -> str:
     """Return a page of the stories, topics and words of some posts.
 
@@ -88,11 +94,12 @@ def render(
         tweets: A `Corpus`, a `Stream`, or anything that `read` takes.
         title: The page's heading.
         anonymous: Leave out authors, mentions and links, for a page that will be published.
+        using: Your own topics in place of the main subjects, as for `topics`.
 
     Other keywords are those of every verb: `about`, `where`, `since`, `until`, and those of `read`. A stream takes only
     `since` and `until`.
     """
-    return _page(atlas(tweets, **options), title, anonymous)
+    return _page(atlas(tweets, using=using, **options), title, anonymous)
 
 
 def write(
@@ -101,10 +108,11 @@ def write(
     *,
     title: str = "Posts",
     anonymous: bool = False,
+    using: Using | None = None,
     **options: Unpack[Narrowing],
 ) -> None:
     """Write what `render` returns to an .html file, atomically, and never over an input."""
     if not os.fspath(path).lower().endswith((".html", ".htm")):
         raise InputError(f"a report is a web page, so its name must end in .html, unlike {os.fspath(path)}")
     with atomic_path(path) as temporary:
-        temporary.write_text(_page(atlas(tweets, path, **options), title, anonymous), "utf-8")
+        temporary.write_text(_page(atlas(tweets, path, using, **options), title, anonymous), "utf-8")

@@ -10,6 +10,7 @@ import numpy as np
 
 from fastsum._util.arrays import Int64s
 from fastsum.corpus.search import find_all
+from fastsum.corpus.topics_file import OwnTopics
 from fastsum.methods.outline import outline
 from fastsum.methods.question import Outline, Question
 from fastsum.methods.survey import VIRAL
@@ -39,7 +40,7 @@ def _topics(census: Census, found: Outline, places: Int64s, whole: Range) -> dic
         topic = Topic(
             search=line.search,
             count=census.count(members),
-            gist=Gist(line.words, [quote]),
+            gist=Gist([line.name] if line.name else line.words, [quote]),
             trend=census.tally(whole.axis.edges, census.turns(members)) if whole.axis else np.zeros(0, np.int64),
             remark=line.remark or ("" if line.search else _SIMILAR),
         )
@@ -47,11 +48,11 @@ def _topics(census: Census, found: Outline, places: Int64s, whole: Range) -> dic
     return topics
 
 
-def find_topics(census: Census, whole: Range, stop_words: StopWords) -> dict[Topic, Int64s]:
+def find_topics(census: Census, whole: Range, stop_words: StopWords, using: OwnTopics | None) -> dict[Topic, Int64s]:
     """Return the lines that `summarize` gives, with the main subjects of each, and the rising places of its posts."""
-    question = Question(census.scope, len(COLOURS), counts=census.counts, stop_words=stop_words)
+    question = Question(census.scope, len(COLOURS), counts=census.counts, stop_words=stop_words, using=using)
     topics = _topics(census, outline(question), np.arange(len(census.scope)), whole)
-    question = replace(question, k=_SUBTOPICS, settings=_SUBTOPIC_SETTINGS)
+    question = replace(question, k=_SUBTOPICS, using=None, settings=_SUBTOPIC_SETTINGS)
     for topic, members in topics.items():
         if topic.remark or len(members) < _FEWEST_TO_SPLIT:
             continue

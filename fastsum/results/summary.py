@@ -73,6 +73,11 @@ class Summary(Shown):
         return [text or "" for text in self._posts["text"].to_pylist()]
 
     @property
+    def names(self) -> list[str]:
+        """Each line's name: the one that you gave it, or else its first key words."""
+        return list(map(line_name, self._tallied.lines))
+
+    @property
     def searches(self) -> list[str]:
         """Each line's search, for `about=`; "" where a line is no search, such as the copies of one post."""
         return [line.search for line in self._tallied.lines]
@@ -116,13 +121,14 @@ class Summary(Shown):
         return labels.by_row()
 
     def to_arrow(self) -> pa.Table:
-        """The picks with their columns, and `row`, `score`, `count`, `words`, `remark`, `search` and `matches`."""
+        """The picks' columns, and `row`, `score`, `count`, `words`, `remark`, `name`, `search` and `matches`."""
         added = {
             "row": pa.array(self.rows),
             "score": pa.array(self.scores),
             "count": pa.array(self.counts),
             "words": pa.array(self.words, pa.list_(pa.string())),
             "remark": pa.array(self.remarks, pa.string()),
+            "name": pa.array(self.names, pa.string()),
             "search": pa.array(self.searches, pa.string()),
             "matches": pa.array(self.matches),
         }
@@ -141,9 +147,16 @@ class Summary(Shown):
         else:
             self._origin.write(self.rows, path, format, exact=exact)
 
+    @property
+    def _subject(self) -> str:
+        """Which posts were summarized, as a title says it."""
+        return f"{counted(self.total, 'post')}{self.description}{span(self.since, self.until)}"
+
     def _view(self, most: int) -> View:
-        title = f"{len(self):,} of {counted(self.total, 'post')}{self.description}{span(self.since, self.until)}"
-        return tally_view(f"{title}, by {self.method}", self.texts[:most], self._tallied, self.total, self.estimated)
+        method = "" if self.method == "digest" else f", by {self.method}"
+        return tally_view(
+            f"{len(self):,} of {self._subject}{method}", self.texts[:most], self._tallied, self.total, self.estimated
+        )
 
     def _banner(self, width: int) -> list[str]:
         return textwrap.wrap(self._tallied.remainder.caveat, width)
@@ -151,6 +164,14 @@ class Summary(Shown):
 
 def topic_name(words: list[str]) -> str:
     return ", ".join(words[:_NAME_WORDS])
+
+
+def line_name(line: Line) -> str:
+    return line.name or topic_name(line.words) or line.remark or line.search
+
+
+def lacking_words(line: Line) -> str:
+    return "It lacks: " + ", ".join(f"{word.search} (+{word.adds:,})" for word in line.suggestions)
 
 
 def tally_view(title: str, texts: Sequence[str], tally: Tally, total: int, estimated: bool = False) -> View:
@@ -166,7 +187,9 @@ def tally_view(title: str, texts: Sequence[str], tally: Tally, total: int, estim
             ]
             return Row(figures(line.matches), "", heading=f"{len(parts)} subjects", parts=parts)
         aside = f"Search: {line.search}" if line.search else ""
-        return Row(figures(line.matches), text, aside, heading=line.remark or ", ".join(line.words))
+        heading = line.name or line.remark or ", ".join(line.words)
+        lacking = [Row(("", ""), "", lacking_words(line))] if line.suggestions else []
+        return Row(figures(line.matches), text, aside, heading, lacking)
 
     rows = [row(text, line) for text, line in zip(texts, tally.lines, strict=False)]
     are_single = all(line.is_single for line in tally.lines)

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from typing import Any, Protocol, Unpack
 
 import numpy as np
@@ -11,22 +11,24 @@ import pyarrow as pa
 from fastsum._util.arguments import SECOND, to_datetime, true_or_false, whole_number
 from fastsum._util.arrays import Int32s, Int64s
 from fastsum._util.errors import InputError
-from fastsum._util.wording import counted, span
+from fastsum._util.wording import counted, readable, span
 from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.repeats import Repeats
 from fastsum.corpus.rereading import read_like
 from fastsum.corpus.scope import Scope
+from fastsum.corpus.topics_file import OwnTopics, write_topics
 from fastsum.io import Origin, ReadOptions, Tweets
-from fastsum.io.schema import no_times
-from fastsum.methods.question import Labeller
+from fastsum.io.schema import log, no_times
+from fastsum.methods.question import Labeller, Line
 from fastsum.results.chart import topics_figure
 from fastsum.results.display import Row, Shown, View
 from fastsum.results.labels import Labels
-from fastsum.results.summary import Summary, tally_view, topic_name
+from fastsum.results.summary import Summary, line_name, tally_view
 from fastsum.results.trend import Trend, check_period
 
-_SPARKLINE = 14
 _SUBJECT = pa.struct({"words": pa.list_(pa.string()), "search": pa.string(), "matches": pa.int64()})
+_SUGGESTION = pa.struct({"search": pa.string(), "adds": pa.int64()})
+NO_TOPIC = -1
 
 
 class Asker(Protocol):
@@ -39,12 +41,18 @@ class Asker(Protocol):
 
 @dataclass(eq=False, repr=False)
 class Topics(Shown):
-    """Topics, largest first, numbered from 0. It pickles, and needs its input for `summary`, `zoom` and `write`."""
+    """Topics, largest first or in your own order, numbered from 0.
 
-    _quotes: Summary
-    _nearest: Labels
+    It pickles, and needs its input for `summary`, `zoom` and `write`.
+    """
+
+    _topics: list[Line]
+    _quotes: Summary  # of the lines that have a match
+    _labels: Labels  # one more than the topic, so that the posts on none differ from the rows that were not asked about
+    _nearest: Labels | None  # None for a user's own topics
     _labeller: Labeller | None
     _trend: Trend
+    _overlaps: Trend
     _zone: tzinfo
     _origin: Origin
     _asker: Asker
@@ -55,7 +63,7 @@ class Topics(Shown):
         return vars(self) | {"_corpus": None}
 
     def __len__(self) -> int:
-        return len(self._quotes)
+        return len(self._topics)
 
     @property
     def total(self) -> int:
@@ -70,22 +78,30 @@ class Topics(Shown):
     @property
     def counts(self) -> Int64s:
         """How many posts `assign` gives each topic."""
-        return self._quotes.counts
+        return np.array([line.labelled for line in self._topics], np.int64)
+
+    @property
+    def names(self) -> list[str]:
+        """Each topic's name, which no other has: the one that you gave it, or else its first key words."""
+        names: dict[str, None] = {}
+        for number, name in enumerate(map(line_name, self._topics)):
+            names[f"{name} ({number})" if name in names else name] = None
+        return list(names)
 
     @property
     def searches(self) -> list[str]:
         """Each topic's search, which joins those of its subjects; "" for the copies of one post."""
-        return self._quotes.searches
+        return [line.search for line in self._topics]
 
     @property
     def matches(self) -> Int64s:
         """How many posts each search finds. A post may match several."""
-        return self._quotes.matches
+        return np.array([line.matches for line in self._topics], np.int64)
 
     @property
     def words(self) -> list[list[str]]:
         """The words and phrases that tell each topic from the others."""
-        return self._quotes.words
+        return [line.words for line in self._topics]
 
     @property
     def notes(self) -> list[str]:
@@ -93,22 +109,58 @@ class Topics(Shown):
         return self._quotes.notes
 
     def quotes(self) -> Summary:
-        """Each topic's best post, with all its columns."""
+        """Each topic's best post, with all its columns. A topic of your own that finds no post is left out."""
         return self._quotes
+
+    def _quoted(self) -> pa.Table:
+        """Return each topic's quote with its columns, which are null for a topic without matches."""
+        has_quote = self.matches > 0
+        return self._quotes.to_arrow().take(pa.array(np.cumsum(has_quote) - 1, mask=~has_quote))
 
     def to_arrow(self) -> pa.Table:
         """Return a row for each topic.
 
         It has `topic`, `count`, `words`, its best post's `text` and `row`, a `remark` on repetition, its `name`, its
-        `search`, the number of `matches`, and its `subjects`, each with `words`, `search` and `matches`.
+        `search`, the number of `matches`, and its `subjects`, each with `words`, `search` and `matches`. A topic of
+        your own has `suggestions`: each a `search` that it lacks, and how many posts that one `adds`.
         """
-        lines = self._quotes._tallied.lines
-        names = [topic_name(line.words) or line.remark for line in lines]
-        subjects = [[subject._asdict() for subject in line.mentions()] for line in lines]
-        table = self._quotes.to_arrow().select(["count", "words", "text", "row", "remark", "search", "matches"])
-        table = table.add_column(0, "topic", [np.arange(len(self))])
-        table = table.add_column(6, "name", pa.array(names, pa.string()))
-        return table.append_column("subjects", pa.array(subjects, pa.list_(_SUBJECT)))
+        quotes = self._quoted()
+        subjects = [[subject._asdict() for subject in line.mentions()] for line in self._topics]
+        suggestions = [[word._asdict() for word in line.suggestions] for line in self._topics]
+        return pa.table(
+            {
+                "topic": np.arange(len(self)),
+                "count": self.counts,
+                "words": pa.array(self.words, pa.list_(pa.string())),
+                "text": quotes["text"],
+                "row": quotes["row"],
+                "remark": pa.array([line.remark for line in self._topics], pa.string()),
+                "name": pa.array(self.names, pa.string()),
+                "search": pa.array(self.searches, pa.string()),
+                "matches": self.matches,
+                "subjects": pa.array(subjects, pa.list_(_SUBJECT)),
+                "suggestions": pa.array(suggestions, pa.list_(_SUGGESTION)),
+            }
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write each topic's name and search to a .toml file, to edit and to give to `using=`.
+
+        They are in the order in which they label posts. The copies of one post have no search, and are left out.
+        """
+        precedence = dict.fromkeys(self._labeller.topics if self._labeller else [])
+        saved = [topic for topic in precedence if topic != NO_TOPIC and self._topics[topic].search]
+        if not saved:
+            raise InputError(f"there is no topic with a search to save in {os.fspath(path)}")
+        if len(saved) < len(self):
+            log.warning(
+                f"Not saved, as the copies of one post have no search: {counted(len(self) - len(saved), 'topic')}."
+            )
+        names = self.names
+        lines = [self._topics[topic] for topic in saved]
+        topics = OwnTopics([names[topic] for topic in saved], [line.search for line in lines])
+        comments = [f"{line.matches:,} of {counted(self.total, 'post')}: {', '.join(line.words)}" for line in lines]
+        write_topics(path, topics, comments)
 
     def assign(self, tweets: Tweets = None, *, nearest: bool = False, **options: Unpack[ReadOptions]) -> Int32s:
         """Return a topic whose search finds each input row, or each of some new posts; -1 for none.
@@ -117,69 +169,102 @@ class Topics(Shown):
         keywords are those of `read`.
         """
         nearest = true_or_false("nearest", nearest)
+        if nearest and self._nearest is None:
+            raise InputError("nearest needs fitted topics, and those of using= are only searches: widen the searches")
+        if tweets is None and nearest and self._nearest:
+            return self._nearest.by_row()
         if tweets is None:
-            return self._nearest.by_row() if nearest else self._quotes.assign()
+            return (self._labels.by_row() - 1).clip(NO_TOPIC)
         scope = Scope(read_like(tweets, self._origin, options))
         if self._labeller is None:
-            return np.full(len(scope), -1, np.int32)
+            return np.full(len(scope), NO_TOPIC, np.int32)
         labels = self._labeller.label(scope)
         return (self._labeller.widen(scope, labels) if nearest else labels).astype(np.int32)
 
     def over_time(self, period: str = "day") -> pa.Table:
-        """Each topic's `count` and `share` in each "hour", "day", "week", "month", "quarter" or "year"."""
+        """Return a row for each topic in each "hour", "day", "week", "month", "quarter" or "year".
+
+        It has the `time` at which the period starts, the `topic`, its `name`, the `count` of its labels, its `matches`,
+        the period's `total` of posts, and the matches' `share` of those.
+        """
         check_period(period)
         if self.total and not len(self._trend.minutes):
             raise no_times("a trend")
-        return self._trend.by_period(period, self._zone, len(self))
+        if self._undated:
+            log.warning(f"{counted(self._undated, 'post')} without a time, and so in no period.")
+        table = self._trend.by_period(period, self._zone, len(self), self._overlaps)
+        return table.add_column(2, "name", pa.array(self.names, pa.string()).take(table["topic"]))
+
+    @property
+    def _undated(self) -> int:
+        return self.total - int(self._trend.counts.sum())
 
     def _scope(self, topic: int) -> Scope:
-        if whole_number("topic", topic, 0) >= len(self):
+        if whole_number("topic", topic, NO_TOPIC) >= len(self):
             raise InputError(f"there is no topic {topic}: there are {len(self)}, numbered from 0")
-        lines, rows = self._quotes, np.flatnonzero(self.assign() == topic)
-        named = f"{lines.description} on {topic_name(self.words[topic]) or f'topic {topic}'}"
         if self._corpus is None:
             self._corpus = Corpus.reopen(self._origin)
-        return Scope(self._corpus, rows, lines.since, lines.until, description=named, repeats=self._repeats)
+        name = "none of the topics" if topic == NO_TOPIC else readable(self.names[topic])
+        return Scope(
+            self._corpus,
+            self._labels.rows(topic + 1),
+            self._quotes.since,
+            self._quotes.until,
+            description=f"{self._quotes.description} on {name}",
+            repeats=self._repeats,
+        )
 
     def summary(self, topic: int, k: int = 10) -> Summary:
-        """Summarize the posts on one topic."""
+        """Summarize the posts on one topic, or for -1 those on none."""
         return self._asker.summary(self._scope(topic), k)
 
     def zoom(self, topic: int, k: int | None = None) -> "Topics":
-        """The subtopics of one topic."""
+        """Return the subtopics of one topic, or for -1 the topics of the posts on none."""
         return self._asker.topics(self._scope(topic), k)
 
     def write(self, path: str | os.PathLike[str], format: str | None = None, *, exact: bool = False) -> None:
-        """Write every record of the input, with its `topic` (-1 for none) and that one's `topic_words`."""
-        labels, names = self.assign(), pa.array([None, *(", ".join(words) for words in self.words)], pa.string())
+        """Write every record of the input, with its `topic` (-1 for none), `topic_name` and `topic_words`."""
+        labels = self.assign()
         labels[self._repeats.rows] = labels[self._repeats.firsts]
-        added = pa.table({"topic": labels, "topic_words": names.take(labels + 1)})
+        names = pa.array([None, *self.names], pa.string())
+        words = pa.array([None, *map(", ".join, self.words)], pa.string())
+        added = pa.table({"topic": labels, "topic_name": names.take(labels + 1), "topic_words": words.take(labels + 1)})
         self._origin.write(np.arange(len(labels)), path, format, exact=exact, added=added)
 
-    def _times(self) -> tuple[datetime | None, datetime | None]:
-        if not len(self._trend.minutes):
-            return None, None
+    def _times(self) -> tuple[datetime, datetime]:
         first, last = (to_datetime(minute * 60 * SECOND).astimezone(self._zone) for minute in self._trend.span())
         return first, last
+
+    def _trend_heading(self) -> str:
+        """Return the times of a sparkline's two ends, as precisely as its length calls for."""
+        first, last = self._times()
+        length = last - first
+        pattern = "%Y-%m" if length > timedelta(days=300) else "%d %b" if length > timedelta(days=2) else "%a %H:%M"
+        return f"{first:{pattern}} to {last:{pattern}}"
+
+    @property
+    def _heading(self) -> str:
+        return f"{counted(len(self), 'topic')} in {self._quotes._subject}"
 
     def _view(self, most: int) -> View:
         def widened(row: Row, number: str = "", trend: str = "") -> Row:
             figures = (number, *row.figures, trend) if is_dated else (number, *row.figures)
             return row._replace(figures=figures, parts=[widened(part) for part in row.parts])
 
-        lines = self._quotes
-        title = f"{counted(len(self), 'topic')} in {counted(self.total, 'post')}{lines.description}"
-        view = tally_view(title + span(lines.since, lines.until), lines.texts[:most], lines._tallied, self.total)
+        texts = [text or "" for text in self._quoted()["text"][:most].to_pylist()]
+        view = tally_view(self._heading, texts, self._quotes._tallied._replace(lines=self._topics), self.total)
         is_dated = bool(len(self._trend.minutes))
-        sparklines = self._trend.sparklines(len(self), _SPARKLINE)
+        dates = self._trend_heading() if is_dated else ""
+        sparklines = self._trend.sparklines(len(self), len(dates), self._overlaps)
         rows = [widened(row, str(at), sparklines[at]) for at, row in enumerate(view.rows)]
-        figures = widened(Row(view.header[:-1], ""), trend="trend").figures
+        figures = widened(Row(view.header[:-1], ""), trend=dates).figures
         return View(view.title, (*figures, view.header[-1]), rows, view.remainder and widened(view.remainder))
 
     def _banner(self, width: int) -> list[str]:
         if not len(self._trend.minutes) or not len(self):
             return []
-        return [f"A trend is the topic's share of the posts{span(*self._times())}."]
+        undated = [f"It leaves out {counted(self._undated, 'post')} without a time."] if self._undated else []
+        return [f"A trend is the topic's share of the posts{span(*self._times())}.", *undated]
 
     def _repr_html_(self) -> str:
-        return topics_figure(self._trend, self.words, self._zone) + super()._repr_html_()
+        return topics_figure(self._trend, [[name] for name in self.names], self._zone) + super()._repr_html_()

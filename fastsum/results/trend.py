@@ -1,5 +1,6 @@
 """How many posts each topic has over time, finely enough for any period in any time zone."""
 
+from collections.abc import Sequence
 from datetime import tzinfo
 from functools import partial
 from typing import NamedTuple
@@ -11,7 +12,9 @@ import pyarrow.compute as pc
 from fastsum._util.arguments import EARLIEST, LATEST, SECOND
 from fastsum._util.arrays import Array, Int64s, added_up
 from fastsum._util.errors import InputError
+from fastsum._util.trend_grid import PERIODS
 from fastsum._util.wording import sparkline
+from fastsum.corpus.matches import Matches
 from fastsum.corpus.row_set import folded
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
@@ -19,7 +22,6 @@ from fastsum.io.columns import numbers
 
 # For each period, a step in minutes that is too short to pass over one, even where the clocks change.
 _STEPS = {"hour": 30, "day": 720, "week": 5_000, "month": 20_000, "quarter": 60_000, "year": 250_000}
-PERIODS = tuple(_STEPS)
 MOST_PERIODS = 1_000_000
 _MINUTE, _QUARTER, _WEEK = 60 * SECOND, 15, 7 * 24 * 60  # every zone's offset is whole quarters of an hour
 _NEVER = np.iinfo(np.int64).min
@@ -57,9 +59,16 @@ class _Cells(NamedTuple):
 
 
 def _tally(count: int, shard: Shard, rows: Int64s, topics: Array) -> _Cells:
-    own = numbers(shard.column("created_at"), _NEVER)[rows]
-    keys = own.clip(EARLIEST, LATEST) // _MINUTE * (count + 1) + topics + 1
-    return _Cells(*np.unique(keys[own != _NEVER], return_counts=True))
+    return _cells(count, _times(shard, rows), topics)
+
+
+def _cells(count: int, times: Int64s, topics: Array) -> _Cells:
+    keys = times.clip(EARLIEST, LATEST) // _MINUTE * (count + 1) + topics + 1
+    return _Cells(*np.unique(keys[times != _NEVER], return_counts=True))
+
+
+def _times(shard: Shard, rows: Int64s) -> Int64s:
+    return numbers(shard.column("created_at"), _NEVER)[rows]
 
 
 class Trend(NamedTuple):
@@ -74,35 +83,56 @@ class Trend(NamedTuple):
         """`labels` has each post's topic, under `count`."""
         parts = scope.map(partial(_tally, count), labels)
         keys, counts = folded(parts, _Cells(*np.empty((2, 0), np.int64)), lambda cells: _Cells(*added_up(*cells)))
-        minutes, topics = np.divmod(keys, count + 1)
-        if len(keys) and np.ptp(np.quantile(minutes, [_STRAYS, 1 - _STRAYS])) > _WEEK:
-            minutes -= minutes % _QUARTER
-        keys, counts = added_up(minutes * (count + 1) + topics, counts)
+        is_long = len(keys) and np.ptp(np.quantile(keys // (count + 1), [_STRAYS, 1 - _STRAYS])) > _WEEK
+        return cls._in_steps(_Cells(keys, counts), count, _QUARTER if is_long else 1)
+
+    @classmethod
+    def _in_steps(cls, cells: _Cells, count: int, step: int) -> "Trend":
+        minutes, topics = np.divmod(cells.keys, count + 1)
+        keys, counts = added_up((minutes - minutes % step) * (count + 1) + topics, cells.counts)
         minutes, topics = np.divmod(keys, count + 1)
         return cls(minutes, (topics - 1).astype(np.int16), counts.astype(np.min_scalar_type(counts.max(initial=0))))
+
+    def overlaps(self, scope: Scope, labels: Array, matches: Sequence[Matches]) -> "Trend":
+        """Return the trend of the posts that each topic finds and another labels, in the steps of this one."""
+        places = []
+        for topic, found in enumerate(matches):
+            all_places = found.places()
+            places.append(all_places[labels[all_places] != topic])
+        wanted, positions = np.unique(np.concatenate([np.empty(0, np.int64), *places]), return_inverse=True)
+        times = scope.only(wanted).gather(_times, np.int64)[positions]
+        topics = np.repeat(np.arange(len(places)), list(map(len, places)))
+        return self._in_steps(_cells(len(places), times, topics), len(places), self.step)
 
     @property
     def step(self) -> int:
         """How many minutes each count may be of."""
         return 1 if (self.minutes % _QUARTER).any() else _QUARTER
 
-    def by_period(self, period: str, zone: tzinfo, count: int) -> pa.Table:
+    def _in_periods(self, periods: pa.Array, period: str, zone: tzinfo, count: int) -> Int64s:
+        """Return a row for each period, with its posts on no topic and then those on each."""
+        places = numbers(pc.index_in(period_starts(pa.array(self.minutes * _MINUTE), period, zone), periods))
+        posts = np.bincount(places * (count + 1) + self.topics + 1, self.counts, len(periods) * (count + 1))
+        return posts.reshape(len(periods), count + 1).astype(np.int64)
+
+    def by_period(self, period: str, zone: tzinfo, count: int, overlaps: "Trend | None" = None) -> pa.Table:
         """Return a row for each topic in every period from the first post's to the last one's.
 
-        `share` is the topic's part of the period's posts, and is null for a period without any.
+        `share` is the topic's `matches` over the period's `total`, and is null for a period without posts.
         """
         periods = _every_period(self.minutes, period, zone)
-        places = numbers(pc.index_in(period_starts(pa.array(self.minutes * _MINUTE), period, zone), periods))
-        cells = places * (count + 1) + self.topics + 1
-        posts = np.bincount(cells, self.counts, len(periods) * (count + 1)).reshape(len(periods), count + 1)
-        counts = posts[:, 1:].ravel().astype(np.int64)
+        posts = self._in_periods(periods, period, zone, count)
+        found = posts if overlaps is None else posts + overlaps._in_periods(periods, period, zone, count)
+        matches = found[:, 1:].ravel()
         totals = np.repeat(posts.sum(axis=1), count)
         return pa.table(
             {
                 "time": periods.take(np.repeat(np.arange(len(periods)), count)),
                 "topic": np.tile(np.arange(count), len(periods)),
-                "count": counts,
-                "share": pa.array(counts / totals.clip(1), mask=totals == 0),
+                "count": posts[:, 1:].ravel(),
+                "matches": matches,
+                "total": totals,
+                "share": pa.array(matches / totals.clip(1), mask=totals == 0),
             }
         )
 
@@ -112,13 +142,19 @@ class Trend(NamedTuple):
         first, last = self.minutes[np.searchsorted(passed, [_STRAYS * passed[-1], (1 - _STRAYS) * passed[-1]])]
         return int(first), int(last) + 1
 
-    def sparklines(self, count: int, width: int) -> list[str]:
-        """Each topic's share of the posts in equal stretches of the span, against its own peak."""
+    def _in_stretches(self, start: int, stop: int, width: int, count: int) -> Array:
+        """Return a row for the posts on no topic and then one for each, with a column for each equal stretch."""
+        inside = (self.minutes >= start) & (self.minutes < stop)
+        cells = (self.topics[inside] + np.int64(1)) * width + (self.minutes[inside] - start) * width // (stop - start)
+        return np.bincount(cells, self.counts[inside], (count + 1) * width).reshape(count + 1, width)
+
+    def sparklines(self, count: int, width: int, overlaps: "Trend") -> list[str]:
+        """Return each topic's share of the posts in equal stretches of the span, against its own peak."""
         if not len(self.minutes):
             return [""] * count
         start, stop = self.span()
-        width, inside = min(width, stop - start), (self.minutes >= start) & (self.minutes < stop)
-        cells = (self.topics[inside] + np.int64(1)) * width + (self.minutes[inside] - start) * width // (stop - start)
-        posts = np.bincount(cells, self.counts[inside], (count + 1) * width).reshape(count + 1, width)
+        width = min(width, stop - start)
+        posts = self._in_stretches(start, stop, width, count)
+        matches = posts + overlaps._in_stretches(start, stop, width, count)
         totals = posts.sum(axis=0)
-        return list(map(sparkline, (posts[1:] / totals.clip(_THIN * totals.mean())).tolist()))
+        return list(map(sparkline, (matches[1:] / totals.clip(_THIN * totals.mean())).tolist()))

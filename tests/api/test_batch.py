@@ -129,7 +129,7 @@ def test_a_span_counts_back_from_the_newest_post(posts):
 
 def test_a_group_s_result_is_that_of_its_posts_alone(posts):
     groups = fastsum.summarize(posts, k=2, by="label", weights="followers", since="2024-03-05")
-    assert list(groups) == sorted(groups)
+    assert list(groups) == sorted(groups, key=lambda key: (-groups[key].total, key))
     rows = np.flatnonzero(np.array(posts["label"].to_pylist()) == "food")
     alone = fastsum.summarize(posts.take(rows), k=2, weights="followers", since="2024-03-05")
     assert groups["food"].rows.tolist() == rows[alone.rows].tolist()

@@ -18,7 +18,7 @@ HOSTILE = ["=cmd() fire \x1b[2J\x9b31m [bold]red[/] \u202e &amp; smoke", "<b>rai
 def test_summarize_prints_what_the_api_picks(cli):
     expected = fastsum.summarize("tweets.parquet", k=3)
     text = cli("summarize tweets.parquet -k 3 --threads 1")
-    assert text.out.startswith("3 of 300 posts, by digest")
+    assert text.out.startswith("3 of 300 posts\n")
     assert all(post in " ".join(text.out.split()) for post in expected.texts)
     assert text.notes[0].startswith("Read 300 posts from tweets.parquet")
     records = json.loads(cli("summarize tweets.parquet -k 3 --format json").out)

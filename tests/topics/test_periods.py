@@ -19,6 +19,8 @@ def test_no_period_is_left_out():
         "time": [date(2020, month, 1) for month in (1, 4, 7, 10)],
         "topic": [0, 0, 0, 0],
         "count": [1, 0, 0, 1],
+        "matches": [1, 0, 0, 1],
+        "total": [2, 0, 0, 1],
         "share": [0.5, None, None, 1],
     }
     lengths = {period: len(posts.by_period(period, UTC, 1)) for period in ("day", "week", "month", "year")}

@@ -40,6 +40,7 @@ def test_the_table_has_each_topic_s_size_words_and_best_post(posts, topics):
         "search",
         "matches",
         "subjects",
+        "suggestions",
     ]
     assert (table["topic"].to_pylist(), table["count"].to_pylist()) == ([0, 1, 2, 3], SIZES)
     assert table["text"] == posts["text"].take(table["row"])
@@ -72,7 +73,7 @@ def test_counts_over_time_are_in_the_posts_zone(posts, topics):
 
 def test_a_trend_is_printed(topics):
     line = next(line for line in repr(topics).splitlines() if line.startswith("3 "))
-    assert " " * 12 + "▄█" in line.replace("▃", "▄").replace("▅", "▄")
+    assert " " * 19 + "▂██  library" in line
 
 
 def test_a_topic_has_its_own_summary_and_subtopics(posts):
@@ -166,6 +167,8 @@ def test_the_command(posts, tmp_path, capfd):
     assert output("-o", str(tmp_path / "out.parquet")).startswith("4 topics in 200 posts")
     assert np.bincount(pq.read_table(tmp_path / "out.parquet")["topic"]).tolist() == SIZES
     assert [topic["count"] for topic in json.loads(output("--format", "json"))] == SIZES
-    assert [int(row["count"]) for row in csv.DictReader(io.StringIO(output("--over-time", "week")))] == SIZES
+    assert [
+        int(row["count"]) for row in csv.DictReader(io.StringIO(output("--over-time", "week", "--format", "csv")))
+    ] == SIZES
     assert " in 80 posts on " in output("--zoom", "0")
     assert run(["topics", str(tmp_path / "in.parquet"), "-o", str(tmp_path / "in.parquet")]) == 1
