@@ -156,6 +156,8 @@ class _Parser:
 
     def _check_word(self, piece: re.Match[str]) -> None:
         """Refuse a word outside quotation marks that may have been meant as syntax."""
+        if re.fullmatch("[a-z]{4,}", piece[0]) and not self._query.startswith("(", piece.end()):
+            return  # a list of topics has hundreds of these
         word = fold(EMOJI_RUN.sub("\ufffd", piece[0]))  # or ‼️ would fold to a sign
         if word.endswith(":") and word[:-1] in (*_WITH_VALUE, "is", "has"):
             raise self._refuse(f"{word} needs a value, with no space before it", piece)

@@ -124,6 +124,8 @@ class _Family:
         if language not in self._stems:
             self._stems[language] = self._stemmed(language)
         written, plain = self._stems[language]
+        if plain is written and word.isascii():  # no accents, as is usual in English
+            return self._members[written == _stem_hashes([word], language)[0]]
         sought = np.union1d(_stem_hashes([word, without_accents(word)], language), written[self._places_of(word)])
         shares_stem = np.isin(written, sought) | np.isin(plain, sought)
         return self._members[np.isin(self._spelling_groups, self._spelling_groups[shares_stem], kind="table")]
@@ -138,6 +140,8 @@ class _Family:
 
     def _stemmed(self, language: str) -> _Stems:
         written = _stem_hashes(self._written.to_pylist(), language)
+        if self._written.equals(self._plain):
+            return _Stems(written, written)
         accented = np.flatnonzero(numbers(pc.not_equal(self._written, self._plain)))
         plain = written.copy()
         plain[accented] = _stem_hashes(self._plain.take(integers(accented)).to_pylist(), language)
