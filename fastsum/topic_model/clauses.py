@@ -15,6 +15,7 @@ from fastsum.kernels.sparse import Csr
 from fastsum.topic_model.terms import Terms
 
 MOST_CANDIDATES = 62  # each has a bit
+_TEXTS_READ = 7
 
 
 class Clause(NamedTuple):
@@ -139,7 +140,19 @@ def join_clauses(clauses: Sequence[Sequence[str]]) -> str:
     return " OR ".join(parts[0] if len(parts) == 1 else f"({' '.join(parts)})" for parts in clauses)
 
 
+def _in_reading_order(terms: Terms, clause: Clause) -> tuple[int, ...]:
+    """Return a clause's terms as most of its first few texts have them, such as small before businesses."""
+    if len(clause.terms) == 1:
+        return clause.terms
+    first, second = (terms.stems_of(term)[0] for term in clause.terms)
+    lead = 0
+    for text in clause.texts[:_TEXTS_READ].tolist():
+        stems = terms.stem_of[terms.tokens.ids[terms.tokens.indptr[text] : terms.tokens.indptr[text + 1]]].tolist()
+        lead += 1 if stems.index(first) < stems.index(second) else -1
+    return clause.terms if lead >= 0 else clause.terms[::-1]
+
+
 def write_search(terms: Terms, clauses: Sequence[Clause]) -> str:
     """Return a search, in the syntax of `about=`, for the posts that match any of these clauses."""
-    spelled = iter(terms.spell_terms([term for clause in clauses for term in clause.terms]))
+    spelled = iter(terms.spell_terms([term for clause in clauses for term in _in_reading_order(terms, clause)]))
     return join_clauses([[_quoted(next(spelled)) for _ in clause.terms] for clause in clauses])

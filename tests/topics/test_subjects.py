@@ -10,8 +10,14 @@ import pyarrow as pa
 import pytest
 
 import fastsum
+from fastsum.corpus.sample import draw_samples
+from fastsum.corpus.scope import Scope
 from fastsum.methods import outline, survey
 from fastsum.methods.question import SINGLE_POST
+from fastsum.topic_model.clauses import Clause, write_search
+from fastsum.topic_model.lexicon import Lexicon
+from fastsum.topic_model.settings import DEFAULTS
+from fastsum.topic_model.terms import Terms
 
 ORDER = ["ferry", "bakery", "match", "library"]
 FILLER = [f"filler{a}{b}" for a in "abcdefghijkl" for b in "mnopqrstuvwx"]
@@ -65,6 +71,19 @@ def test_a_fixed_phrase_is_sought_in_quotation_marks(town):
         "{} {} hall {} {}", " ".join(FILLER[30:]), 30
     )
     assert any('"town hall"' in search for search in fastsum.topics(texts + texts_of(town(300))).searches)
+
+
+def test_two_words_of_a_search_are_in_the_order_of_the_posts():
+    texts = varied("small {} businesses {} {} {}", " ".join(FILLER[:30]), 100)
+    for number, word in enumerate(["small", "businesses"], 1):
+        texts += varied(f"{word} {{}} {{}} {{}} {{}}", " ".join(FILLER[30 * number : 30 * number + 30]), 100)
+    scope = Scope(fastsum.Corpus(texts))
+    (sample,) = draw_samples(scope, [None], len(texts))
+    terms = Terms(sample, Lexicon(scope, [sample], "auto"), 0, DEFAULTS)
+    stems = terms.spell_terms(list(range(terms.width)))
+    small, businesses = stems.index("small"), stems.index("businesses")
+    both = Clause((businesses, small), np.intersect1d(terms.texts_with(small), terms.texts_with(businesses)))
+    assert write_search(terms, [both]) == "small businesses"
 
 
 def test_greetings_are_no_subject(town):
