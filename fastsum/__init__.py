@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from fastsum.methods.registry import METHODS as METHODS
     from fastsum.results.duplicates import Duplicates as Duplicates
     from fastsum.results.hits import Hits as Hits
+    from fastsum.results.markdown import to_markdown as to_markdown
     from fastsum.results.pairs import Pairs as Pairs
     from fastsum.results.summary import Summary as Summary
     from fastsum.results.timeline import Timeline as Timeline
@@ -46,6 +47,7 @@ else:
             "api.batch": "subset summarize",
             "api.duplicates": "duplicates",
             "results.duplicates": "Duplicates",
+            "results.markdown": "to_markdown",
             "results.pairs": "Pairs",
             "api.follow": "follow",
             "api.matrices": "select vectorize",

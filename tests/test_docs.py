@@ -1,4 +1,7 @@
-"""Runs the examples in the README and the manual: each Python block, and each `fastsum` command in a shell block."""
+"""Runs the examples in the README and the manual: each Python block, and each `fastsum` command in a shell block.
+
+A TOML block that begins with a comment of a file's name is saved as that file.
+"""
 
 import re
 import shlex
@@ -12,7 +15,7 @@ from fastsum.cli import run
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```(python|sh|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.compiled
@@ -26,7 +29,9 @@ def test_examples_run(page, tmp_path, monkeypatch):
     for language, code in BLOCK.findall(page.read_text("utf-8")):
         if language == "python":
             exec(code, names)
-        for line in re.findall(r"^fastsum (.*)", code, re.MULTILINE) if language == "sh" else ():
+        if language == "toml" and (name := re.match(r"# (\S+\.toml)\n", code)):
+            Path(name[1]).write_text(code, "utf-8")
+        for line in re.findall(r"^fastsum (.*?)(?: >>? \S+)?$", code, re.MULTILINE) if language == "sh" else ():
             assert run(shlex.split(line, comments=True)) == 0, line
 
 

@@ -18,10 +18,9 @@ def period_label(start: date | datetime, period: str) -> str:
     return start.strftime({"hour": "%Y-%m-%d %H:%M", "month": "%Y-%m", "year": "%Y"}.get(period, "%Y-%m-%d"))
 
 
-def group_heading(by: str, key: object) -> str:
-    """Return the heading of one group of `by=`."""
-    name = period_label(key, by) if by in PERIODS and isinstance(key, date) else readable(str(key))
-    return f"{by}: {'none' if key is None else name}"
+def group_name(key: object, by: str) -> str:
+    """Return the name of one group of `by=`."""
+    return period_label(key, by) if by in PERIODS and isinstance(key, date) else readable(str(key))
 
 
 class TrendGrid(NamedTuple):

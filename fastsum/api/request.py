@@ -1,7 +1,7 @@
 """One call of `summarize` or `subset`, from its posts to a result."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, pairwise
 from numbers import Real
@@ -100,7 +100,7 @@ class Request:
     def answer_groups(self, scope: Scope, by: str) -> dict[Any, Summary]:
         scope, groups = grouped(scope, by)
         summaries = dict(zip(groups, self._summaries(scope, list(groups.values())), strict=True))
-        return {key: summaries[key] for key in in_reading_order(groups)}
+        return {key: replace(summaries[key], _by=by) for key in in_reading_order(groups)}
 
     def _shares(self, sizes: list[int]) -> list[int | None]:
         """A ratio's posts, shared among groups of these sizes so that rounding does not add up."""

@@ -7,13 +7,14 @@ import click
 
 import fastsum
 from fastsum.cli import options as shared
+from fastsum.cli.help import Command
 from fastsum.cli.output import print_data, print_text, say_notes
 from fastsum.cli.status import say, working
 
 _SHOWN = 10
 
 
-@click.command()
+@click.command(cls=Command)
 @shared.files
 @click.option("-o", "--output", type=Path, help="Write one record of each group to this .parquet, .csv or .jsonl file.")
 @click.option("--templates", is_flag=True, help="Also group posts that differ in their numbers or negations.")

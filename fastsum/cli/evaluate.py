@@ -12,6 +12,7 @@ import click
 
 import fastsum
 from fastsum.cli import options as shared
+from fastsum.cli.help import Command
 from fastsum.cli.output import print_data, print_text
 from fastsum.cli.status import say, working
 
@@ -115,7 +116,7 @@ def _print_table(results: "pa.Table") -> None:
     print_text(table)
 
 
-@click.command()
+@click.command(cls=Command)
 @shared.files
 @click.option("--method", "methods", metavar="NAME", multiple=True, help="Repeat it for each method to compare.")
 @click.option("--ratio", "ratios", type=float, multiple=True, help="Likewise.  [default: 0.01, 0.02, 0.04]")

@@ -12,6 +12,7 @@ import click
 import fastsum
 from fastsum._util.wording import readable
 from fastsum.cli import options as shared
+from fastsum.cli.help import Command
 from fastsum.cli.output import json_line, print_data, print_text, say_notes
 from fastsum.cli.status import working
 
@@ -22,7 +23,7 @@ _detecting = shared.together(
 )
 
 
-@click.command()
+@click.command(cls=Command)
 @shared.files
 @click.option("-k", type=int, help="List the k that matter most.  [default: those that stand out, up to 20]")
 @shared.narrowing
@@ -71,7 +72,7 @@ def _stopped_by_signals() -> Iterator[threading.Event]:
             signal.signal(number, handler)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("path", metavar="[FILE|-]", default="-")
 @click.option("--state", type=Path, required=True, help="The stream's file, which is made if it is not there.")
 @_detecting

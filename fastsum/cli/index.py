@@ -8,10 +8,11 @@ import click
 import fastsum
 from fastsum._util.wording import counted
 from fastsum.cli import options as shared
+from fastsum.cli.help import Command
 from fastsum.cli.status import say, working
 
 
-@click.command()
+@click.command(cls=Command)
 @shared.files
 @click.option("-o", "--output", type=Path, help="The index to write, such as dump.index.")
 @click.option("--add-to", type=Path, metavar="INDEX", help="Add to this index what it lacks of FILE, instead.")

@@ -63,6 +63,15 @@ threads = click.option("--threads", type=int, help="How many threads to use.  [d
 output_format = click.option(
     "--format", type=click.Choice(["text", "json", "csv"]), default="text", help="csv is safe to open in a spreadsheet."
 )
+format_or_markdown = together(
+    click.option(
+        "--format",
+        type=click.Choice(["text", "markdown", "json", "csv"]),
+        default="text",
+        help="markdown is for a brief or a language model. csv is safe to open in a spreadsheet.",
+    ),
+    click.option("--tokens", type=int, metavar="N", help="The most tokens that all the markdown may have."),
+)
 period = click.Choice(PERIODS)
 using = click.option("--using", metavar="FILE", help="Your own topics, from a .toml file that 'topics --save' wrote.")
 time_range = together(
@@ -142,6 +151,11 @@ def saved_stream(tweets: str | list[Path], options: dict[str, Any], *allowed: st
     stream = fastsum.Stream.load(tweets)
     stream.timezone = timezone or stream.timezone
     return stream
+
+
+def check_tokens(tokens: int | None, format: str) -> None:
+    if tokens is not None and format != "markdown":
+        raise click.UsageError("--tokens needs --format markdown.")
 
 
 def check_output(output: Path | None, *inputs: str | list[Path]) -> None:

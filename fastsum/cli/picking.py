@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import fastsum
-from fastsum._util.trend_grid import group_heading
+from fastsum._util.trend_grid import group_name
 from fastsum._util.wording import readable
 from fastsum.cli import options as shared
+from fastsum.cli.help import Command
 from fastsum.cli.output import print_data, print_text, say_notes
 from fastsum.cli.status import say, working
 
@@ -23,7 +24,8 @@ _picking = shared.together(
     click.option(
         "--method",
         metavar="NAME",
-        help="digest, topics, e-model, s-model, tcv-rank, random, unigram, cluster, kl, svd, lexrank or dsdr.",
+        help="To compare with fastsum's own digest and topics: e-model, s-model, tcv-rank, random, unigram, cluster, "
+        "kl, svd, lexrank or dsdr.",
     ),
     click.option("--weights", metavar="COLUMN", help="Favour posts by this column, or by 'social' scores."),
     click.option(
@@ -31,7 +33,6 @@ _picking = shared.together(
     ),
     shared.narrowing,
     shared.modelling,
-    shared.output_format,
     shared.reading,
     shared.threads,
 )
@@ -51,13 +52,14 @@ def _table(groups: "dict[Any, Summary]", grouped: bool) -> "pa.Table":
     return table.add_column(0, "group", pa.array(keys)) if grouped and groups else table
 
 
-@click.command()
+@click.command(cls=Command)
 @shared.files
-@click.option("-k", type=int, help="How many posts.  [default: 10]")
+@click.option("-k", type=int, help="How many subjects.  [default: 10]")
 @shared.using
 @_picking
-def summarize(tweets: str | list[Path], format: str, threads: int | None, **options: Any) -> None:
-    """Say what the posts are about: a post for each main topic, with its size.
+@shared.format_or_markdown
+def summarize(tweets: str | list[Path], format: str, tokens: int | None, threads: int | None, **options: Any) -> None:
+    """Say what the posts are about: a post for each main subject, with its size.
 
     FILE is a file of posts, a folder, a glob, - for standard input, or a stream's state.
 
@@ -65,22 +67,28 @@ def summarize(tweets: str | list[Path], format: str, threads: int | None, **opti
     Examples:
       fastsum summarize tweets.jsonl.gz
       fastsum summarize dump/ -k 5 --by day --since 7d
-      fastsum summarize tweets.csv --words 200 --format json
+      fastsum summarize tweets.csv --format markdown --tokens 4000
     """
-    options, parts = shared.given(options), list[object]()
+    shared.check_tokens(tokens, format)
+    options = shared.given(options)
     with working(threads):
         stream = shared.saved_stream(tweets, options, "k", "using", "method", "since", "until")
-        groups = _groups(fastsum.summarize(tweets, **options) if stream is None else stream.summary(**options))
+        result = fastsum.summarize(tweets, **options) if stream is None else stream.summary(**options)
+        groups = _groups(result)
         table = _table(groups, "by" in options)
+    if format == "markdown":
+        click.echo(fastsum.to_markdown(result, tokens).encode(), nl=False)
+        return
     if format != "text":
         print_data(table, format)
         return
+    parts: list[object] = []
     for key, summary in groups.items():
-        parts += [f"\n{group_heading(options['by'], key)}", summary] if "by" in options else [summary]
+        parts += [f"\n{options['by']}: {group_name(key, options['by'])}", summary] if "by" in options else [summary]
     print_text(*parts)
 
 
-@click.command()
+@click.command(cls=Command)
 @shared.files
 @click.option("-o", "--output", type=Path, help="Write the records whole to this .parquet, .csv or .jsonl file.")
 @shared.exact
@@ -92,6 +100,7 @@ def summarize(tweets: str | list[Path], format: str, threads: int | None, **opti
 )
 @click.option("--given", metavar="FILE", multiple=True, help="An earlier batch, to add to. Repeat it for several.")
 @_picking
+@shared.output_format
 def subset(
     tweets: str | list[Path], output: Path | None, exact: bool, format: str, threads: int | None, **options: Any
 ) -> None:

@@ -7,10 +7,11 @@ import click
 
 import fastsum
 from fastsum.cli import options as shared
+from fastsum.cli.help import Command
 from fastsum.cli.status import say, working
 
 
-@click.command()
+@click.command(cls=Command)
 @shared.files
 @click.option("-o", "--output", type=Path, default="report.html", show_default=True, help="The page to write.")
 @click.option("--title", help="The page's heading.  [default: the file's name, unless --anonymous]")

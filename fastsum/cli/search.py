@@ -8,6 +8,7 @@ import click
 import fastsum
 from fastsum._util.wording import clock, counted, readable, share
 from fastsum.cli import options as shared
+from fastsum.cli.help import Command
 from fastsum.cli.output import print_data, print_text, say_notes
 from fastsum.cli.status import say, working
 
@@ -42,7 +43,7 @@ def _print_periods(table: "pa.Table", period: str) -> None:
     print_text("\n".join(lines))
 
 
-@click.command()
+@click.command(cls=Command)
 @shared.files
 @shared.narrowing
 @click.option("--like", metavar="TEXT", help="List the posts that are most like this text.")

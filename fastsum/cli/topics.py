@@ -8,6 +8,7 @@ import click
 import fastsum
 from fastsum._util.trend_grid import TrendGrid
 from fastsum.cli import options as shared
+from fastsum.cli.help import Command
 from fastsum.cli.output import print_data, print_text, say_notes, text_width
 from fastsum.cli.status import say, working
 
@@ -20,7 +21,7 @@ def _check_new_topics_file(path: Path) -> None:
         raise fastsum.InputError(f"{path} is there already, and may have your edits: remove it, or choose another name")
 
 
-@click.command()
+@click.command(cls=Command)
 @shared.files
 @click.option("-k", type=int, help="Put the subjects in so many groups.  [default: each is a topic]")
 @shared.using
@@ -36,7 +37,7 @@ def _check_new_topics_file(path: Path) -> None:
 @shared.exact
 @shared.narrowing
 @shared.modelling
-@shared.output_format
+@shared.format_or_markdown
 @shared.reading
 @shared.threads
 def topics(
@@ -47,6 +48,7 @@ def topics(
     output: Path | None,
     exact: bool,
     format: str,
+    tokens: int | None,
     threads: int | None,
     **options: Any,
 ) -> None:
@@ -61,7 +63,9 @@ def topics(
       fastsum topics new.parquet --using topics.toml -o labelled.parquet
       fastsum topics tweets.parquet -k 30 --zoom 3
       fastsum topics tweets.parquet --over-time week --format csv
+      fastsum topics tweets.parquet --format markdown --tokens 4000
     """
+    shared.check_tokens(tokens, format)
     options = shared.given(options)
     with working(threads):
         shared.check_output(output, tweets)
@@ -69,17 +73,22 @@ def topics(
             _check_new_topics_file(save)
         found = fastsum.topics(tweets, **options)
         found = found if zoom is None else found.zoom(zoom)
-        table = found.over_time(over_time) if over_time else found.to_arrow()
+        if format == "markdown":  # whatever can be refused comes before a file is written
+            markdown = fastsum.to_markdown(found, tokens, over_time=over_time)
+        else:
+            table = found.over_time(over_time) if over_time else found.to_arrow()
+        if output:
+            found.write(output, exact=exact)
+            say(f"Wrote the posts and their topics to {output}.")
         if save:
             found.save(save)
             say(f"Saved the topics in {save}. Edit it, and give it to --using.")
         shows_missed = "using" in options and zoom is None and not over_time and format == "text"
         missed = ["", found.summary(-1, k=_MISSED_SUBJECTS)] if shows_missed and found.unassigned else []
-        if output:
-            found.write(output, exact=exact)
-            say(f"Wrote the posts and their topics to {output}.")
     say_notes(found.notes)
-    if format != "text":
+    if format == "markdown":
+        click.echo(markdown.encode(), nl=False)
+    elif format != "text":
         print_data(table, format)
     elif over_time:
         print_text(TrendGrid.of(table.to_pylist(), over_time).text(text_width()))

@@ -53,6 +53,7 @@ class Summary(Shown):
     """Whether `counts` are estimates, as a stream's are."""
     description: str = ""
     """What was asked beside the range, as the title has it."""
+    _by: str = ""  # what the posts were grouped by, if this is the summary of one group
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -170,7 +171,7 @@ def line_name(line: Line) -> str:
     return line.name or topic_name(line.words) or line.remark or line.search
 
 
-def lacking_words(line: Line) -> str:
+def _lacking_words(line: Line) -> str:
     return "It lacks: " + ", ".join(f"{word.search} (+{word.adds:,})" for word in line.suggestions)
 
 
@@ -188,7 +189,7 @@ def tally_view(title: str, texts: Sequence[str], tally: Tally, total: int, estim
             return Row(figures(line.matches), "", heading=f"{len(parts)} subjects", parts=parts)
         aside = f"Search: {line.search}" if line.search else ""
         heading = line.name or line.remark or ", ".join(line.words)
-        lacking = [Row(("", ""), "", lacking_words(line))] if line.suggestions else []
+        lacking = [Row(("", ""), "", _lacking_words(line))] if line.suggestions else []
         return Row(figures(line.matches), text, aside, heading, lacking)
 
     rows = [row(text, line) for text, line in zip(texts, tally.lines, strict=False)]

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import fastsum
-from fastsum.cli import status
+from fastsum.cli import run, status
 
 HOSTILE = ["=cmd() fire \x1b[2J\x9b31m [bold]red[/] \u202e &amp; smoke", "<b>rain</b> all day"]
 
@@ -127,3 +127,12 @@ def test_a_closed_pipe_leaves_no_traceback(cli):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert b"Error" not in process.stderr.read()
+
+
+@pytest.mark.parametrize(("verb", "option"), [("summarize", "--method"), ("timeline", "--detector")])
+def test_the_help_leads_with_everyday_options(verb, option, capsys):
+    assert run([verb, "--help"]) == 0
+    everyday, papers = capsys.readouterr().out.split("The papers' baselines and detectors:")
+    assert everyday.index("--about") < everyday.index("--encoding")
+    assert option in papers
+    assert option not in everyday
