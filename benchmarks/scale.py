@@ -3,8 +3,8 @@
     python -m benchmarks.scale [MILLIONS...] [--folder FOLDER] [--jobs JOB...]
 
 "index" reads generated Parquet files, and the verbs read that index. "file" is `summarize` straight from the files, and
-"stream" feeds them to a `Stream`. Peak memory includes the pages of the index that are mapped at the time.
-"Own" leaves those out, and is looked at every 10 ms.
+"stream" feeds them to a `Stream`.
+"Own" memory leaves out the program's mapped files, and is looked at every 10 ms.
 """
 
 import argparse

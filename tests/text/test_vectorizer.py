@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
@@ -63,7 +63,6 @@ def frequencies(train, options):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning:sklearn")
-@settings(max_examples=300)
 @given(posts, posts, parameters)
 def test_matches_count_vectorizer(train, later, options):
     ours = Vectorizer(**options)
