@@ -97,7 +97,7 @@ def summarize_range(
     if not posts.is_total_exact:
         notes.append("The total is an estimate, as the range cuts a window of the stream's volume.")
 
-    lines = _recounted(kept, found)
+    lines = found.lines if using else _recounted(kept, found)  # a user's searches were not fitted to this sample
     order = list(range(len(lines)))
     if method == "digest" and not using:
         order.sort(key=lambda at: lines[at].rank)

@@ -153,3 +153,11 @@ def test_the_command_prints_a_table_and_never_saves_over_edits(tmp_path, monkeyp
     assert "is there already" in capsys.readouterr().err
     assert run(["topics", "posts.parquet", "--using", "a.toml"]) == 0
     assert "fine weather" in capsys.readouterr().out
+
+
+def test_a_stream_estimates_the_same_search_alike():
+    stream = fastsum.Stream()
+    stream.update(fastsum.datasets.generate(10_000))
+    summary = stream.summary(using={"First": "ferry", "Second": "ferry"})
+    assert summary.estimated
+    assert summary.matches[0] == summary.matches[1] > 0
