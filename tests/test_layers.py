@@ -41,8 +41,6 @@ def may_import(part, module):
         return other == "reference" if package == "fastsum" else package not in {"numba", "numpy", "pyarrow", "scipy"}
     if package != "fastsum" or other in (part, "_util"):
         return True
-    if (part, module) == ("cli", "fastsum._jit.side_by_side"):  # only a command may start processes
-        return True
     if part in FACES:
         return module in {"fastsum", "fastsum.io"} or (
             part == "cli" and module in {"fastsum.evaluate", "fastsum.report"}

@@ -24,10 +24,14 @@ class _StepLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 @cache
 def compile_step(function: Callable[..., Any], kinds: tuple[Any, ...], is_inlined: bool) -> Any:
-    """Numba's compile result for these types of arguments."""
-    flags, target = Flags(), cpu_target.target_context
+    """Return Numba's compile result for these types of arguments."""
+    target = cpu_target.target_context
+    flags = Flags()
     flags.forceinline = is_inlined
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-    flags.error_model, flags.nrt = "numpy", False
+    flags.error_model = "numpy"
+    flags.nrt = False
     library = _StepLibrary(target.codegen(), function.__qualname__)
-    return compile_extra(cpu_target.typing_context, target, function, kinds, None, flags, {}, library)
+    return compile_extra(
+        cpu_target.typing_context, target, function, kinds, return_type=None, flags=flags, locals={}, library=library
+    )

@@ -31,7 +31,8 @@ def _without_collection() -> Iterator[None]:
 def _compile(function: Function, *, allocates: bool) -> Function:
     dispatcher = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=allocates)
     if is_jitted(dispatcher):
-        dispatcher._cache, dispatcher.compile = Cache(function), _without_collection()(dispatcher.compile)
+        dispatcher._cache = Cache(function)
+        dispatcher.compile = _without_collection()(dispatcher.compile)
     return cast(Function, dispatcher)
 
 

@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
-import click
-
 import fastsum
 from fastsum._util.wording import without_controls
 
@@ -33,7 +31,8 @@ class _Bar:
     """A progress bar that appears once the work has proved long, and leaves no trace."""
 
     def __init__(self) -> None:
-        self._start, self._stage = time.monotonic(), ""
+        self._start = time.monotonic()
+        self._stage = ""
         self._progress: Progress | None = None
 
     def __call__(self, stage: str, done: int, total: int | None) -> None:
@@ -49,7 +48,8 @@ class _Bar:
         if stage != self._stage:
             for task in self._progress.task_ids:
                 self._progress.remove_task(task)
-            self._stage, self._task = stage, self._progress.add_task(stage, total=total)
+            self._stage = stage
+            self._task = self._progress.add_task(stage, total=total)
         self._progress.update(self._task, completed=done, total=total)
 
     def close(self) -> None:
@@ -76,20 +76,17 @@ def _compile_notice() -> Any:
 @contextmanager
 def working(threads: int | None, *, bar: bool = True) -> Iterator[None]:
     """Do a command's work on `threads` threads, keeping the user told. Print results after it."""
-    from fastsum._jit.side_by_side import side_by_side
-    from fastsum._util.parallel import thread_count
-
-    logger, notes = logging.getLogger("fastsum"), _Notes()
+    logger = logging.getLogger("fastsum")
+    notes = _Notes()
     with ExitStack() as stack:
         stack.enter_context(fastsum.threads(threads))
         stack.enter_context(_compile_notice())
-        if context := click.get_current_context(silent=True):
-            stack.enter_context(side_by_side(context.command.name, thread_count()))
         stack.callback(logger.setLevel, logger.level)
         stack.callback(logger.removeHandler, notes)
         logger.setLevel(logging.INFO)
         logger.addHandler(notes)
         if bar and sys.stderr.isatty():
-            stack.callback((watcher := _Bar()).close)
+            watcher = _Bar()
+            stack.callback(watcher.close)
             stack.enter_context(fastsum.progress(watcher))
         yield
