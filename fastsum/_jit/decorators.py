@@ -37,7 +37,7 @@ def _compile(function: Function, *, allocates: bool) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, cached and without the GIL. It cannot allocate, and so counts no references."""
+    """A compiled function that Python can call, and that releases the GIL. It cannot allocate or count references."""
     return _compile(function, allocates=False)
 
 

@@ -32,7 +32,8 @@ def _check(name: str, declared: Any, kind: Any, *, written: bool) -> None:
         fits = isinstance(kind, types.Array) and (kind.dtype, kind.ndim, kind.layout) == (_ELEMENTS[declared], 1, "C")
         needed = f"a contiguous{', writable' * written} 1-D array of {_ELEMENTS[declared]}"
     else:
-        fits, needed = isinstance(kind, types.Array), "an array"
+        fits = isinstance(kind, types.Array)
+        needed = "an array"
     if not fits or (written and not kind.mutable):
         raise TypingError(f"{name} must be {needed}, not {kind}")
 

@@ -12,7 +12,7 @@ from fastsum._jit.intrinsics import _instruction, _load, _spread, _store
 from fastsum._util.arrays import Array, Int32s
 
 COLUMNS = 16
-_MOST_COLUMNS = 4 * COLUMNS  # whose sums fit in the registers
+_MAX_COLUMNS = 4 * COLUMNS  # whose sums fit in the registers
 
 
 def _add_rows(builder: Any, table: Any, width: Any, rows: Any, scales: Any, count: Any, out: Any) -> Any:
@@ -23,15 +23,15 @@ def _add_rows(builder: Any, table: Any, width: Any, rows: Any, scales: Any, coun
         with cgutils.for_range(builder, count) as loop:
             row = builder.zext(_load(builder, rows, loop.index, ir.IntType(32)), width.type)
             scale = _spread(builder, _load(builder, scales, loop.index, ir.FloatType()), vector)
-            for start, own in zip(starts, sums, strict=True):
+            for start, total in zip(starts, sums, strict=True):
                 values = _load(builder, table, builder.add(builder.mul(row, width), start), vector)
-                builder.store(builder.fadd(builder.load(own), builder.fmul(scale, values)), own)
-        for start, own in zip(starts, sums, strict=True):
-            _store(builder, out, start, builder.load(own))
+                builder.store(builder.fadd(builder.load(total), builder.fmul(scale, values)), total)
+        for start, total in zip(starts, sums, strict=True):
+            _store(builder, out, start, builder.load(total))
 
-    with cgutils.for_range_slice(builder, width.type(0), width, width.type(_MOST_COLUMNS)) as (first, _):
-        for columns in range(COLUMNS, _MOST_COLUMNS + 1, COLUMNS):
-            test = ">=" if columns == _MOST_COLUMNS else "=="
+    with cgutils.for_range_slice(builder, width.type(0), width, width.type(_MAX_COLUMNS)) as (first, _):
+        for columns in range(COLUMNS, _MAX_COLUMNS + 1, COLUMNS):
+            test = ">=" if columns == _MAX_COLUMNS else "=="
             with builder.if_then(builder.icmp_signed(test, builder.sub(width, first), width.type(columns))):
                 add(first, columns)
     return count

@@ -38,7 +38,7 @@ def true_or_false(name: str, value: object) -> bool:
 
 
 def weight_array(name: str, values: Any, length: int, each: str) -> Floats:
-    """`values` as one finite, non-negative float for each of `length` things."""
+    """Return `values` as one finite, non-negative float for each of `length` things."""
     try:
         weights = np.asarray(values, np.float64)
     except (TypeError, ValueError):
@@ -52,7 +52,7 @@ def weight_array(name: str, values: Any, length: int, each: str) -> Floats:
 
 
 def duration(value: object) -> int | None:
-    """A `timedelta` or a text such as 90s, 15m, 6h, 2d or 1w, in microseconds. None for anything else."""
+    """Return the microseconds of a `timedelta`, or of a text such as 90s, 15m, 6h, 2d or 1w, or else None."""
     if isinstance(value, str) and (match := _DURATION.fullmatch(value.strip())):
         value = float(match[1]) * next(length for unit, length in UNITS.items() if unit.startswith(match[2]))
     return value // _MICROSECOND if isinstance(value, timedelta) else None
@@ -70,7 +70,7 @@ def time_zone(name: str) -> tzinfo:
 
 
 def aware(moment: object, zone: tzinfo = UTC) -> datetime:
-    """A datetime or its ISO spelling, in `zone` unless it has its own. Anything else raises `ValueError`."""
+    """Read a datetime or its ISO spelling, in `zone` unless it has its own. Anything else raises `ValueError`."""
     when = moment if isinstance(moment, datetime) else datetime.fromisoformat(str(moment).strip())
     return when.replace(tzinfo=when.tzinfo or zone)
 
@@ -78,7 +78,8 @@ def aware(moment: object, zone: tzinfo = UTC) -> datetime:
 def _microseconds(name: str, moment: Moment, newest: Callable[[], int], zone: tzinfo) -> int | None:
     if moment is None:
         return None
-    if (before := duration(moment)) is not None:
+    before = duration(moment)
+    if before is not None:
         return max(newest() - before, EARLIEST)
     try:
         return (aware(moment, zone) - _EPOCH) // _MICROSECOND
@@ -92,7 +93,7 @@ def _microseconds(name: str, moment: Moment, newest: Callable[[], int], zone: tz
 def time_range(
     since: Moment, until: Moment, newest: Callable[[], int], zone: tzinfo = UTC
 ) -> tuple[int | None, int | None]:
-    """Both ends in microseconds since 1970. A time with no zone is in `zone`. A span counts back from `newest()`."""
+    """Return both ends in microseconds since 1970. A span counts back from `newest()`, and `zone` is the default."""
     newest = cache(newest)
     start, stop = _microseconds("since", since, newest, zone), _microseconds("until", until, newest, zone)
     if start is not None and stop is not None and start > stop:

@@ -23,32 +23,32 @@ def read_only(array: Array) -> Array:
 
 
 def distinct(numbers: Array) -> Array:
-    """The different whole numbers, rising. `np.unique` hashes them, which takes many times as long as sorting."""
+    """Return the different whole numbers, rising. `np.unique` hashes them, which is far slower than sorting."""
     rising = np.sort(numbers, axis=None)
     return np.compress(np.diff(rising, prepend=rising[:1] - 1) != 0, rising)
 
 
 def added_up(keys: Int64s, counts: Array) -> tuple[Int64s, Int64s]:
-    """The different keys, rising, and the sum of each one's counts. Quick where the keys come in sorted runs."""
+    """Return the different keys, rising, and the sum of each one's counts. It is quick on sorted runs of keys."""
     order = np.argsort(keys, kind="stable")
-    firsts = np.flatnonzero(np.diff(keys := keys[order], prepend=keys[:1] - 1))
+    keys = keys[order]
+    firsts = np.flatnonzero(np.diff(keys, prepend=keys[:1] - 1))
     return keys[firsts], np.add.reduceat(counts[order], firsts, dtype=np.int64)
 
 
-def even_rows(total: int, most: int, start: int = 0, stop: int | None = None) -> Int64s:
-    """All rows, or one from each of `most` even stretches, at a place that no period in the rows lines up with.
-
-    Only those from `start` up to `stop` are worked out.
+def even_rows(total: int, size: int, start: int = 0, stop: int | None = None) -> Int64s:
+    """Return all `total` rows, or else one from each of `size` even stretches. Only those from `start` up to `stop`
+    are worked out. The place in a stretch follows the golden ratio, so that no period in the rows lines up with it.
     """
     stop = total if stop is None else stop
-    if total <= most:
+    if total <= size:
         return np.arange(start, stop)
-    stretches = np.arange(start * most // total, min(most, stop * most // total + 1) + 1)
-    edges = stretches * total // most
+    stretches = np.arange(start * size // total, min(size, stop * size // total + 1) + 1)
+    edges = stretches * total // size
     rows: Int64s = edges[:-1] + (stretches[:-1] * _GOLDEN % 1 * np.diff(edges)).astype(np.int64)
     return rows[slice(*np.searchsorted(rows, [start, stop]))]
 
 
-def spread(rows: Int64s, most: int) -> Int64s:
-    """At most `most` of these rows, chosen by `even_rows`."""
-    return rows if len(rows) <= most else rows[even_rows(len(rows), most)]
+def spread(rows: Int64s, size: int) -> Int64s:
+    """Return up to `size` of these rows, chosen by `even_rows`."""
+    return rows if len(rows) <= size else rows[even_rows(len(rows), size)]

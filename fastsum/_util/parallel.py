@@ -21,7 +21,8 @@ from fastsum._util.progress import progress, report_progress
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_AHEAD, _MOST_WAITING = 4, 16
+_AHEAD = 4
+_MAX_WAITING = 16
 _limit: ContextVar[int | None] = ContextVar("fastsum_threads", default=None)
 
 
@@ -41,8 +42,8 @@ def thread_count() -> int:
 
 @cache
 def _pool(count: int, process: int) -> ThreadPoolExecutor:
-    """Keyed by process id, because a forked child inherits the pool but not its threads. Maps within it are plain."""
-    return ThreadPoolExecutor(count, "fastsum", _limit.set, (1,))
+    """Return the process's pool, as a forked child inherits a pool without threads. Maps within it use one thread."""
+    return ThreadPoolExecutor(count, thread_name_prefix="fastsum", initializer=_limit.set, initargs=(1,))
 
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item], ahead: int = _AHEAD) -> Iterator[Result]:
@@ -50,7 +51,8 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item], ahead:
 
     The work starts at once, and stays only `ahead` items a thread before the caller, so that they do not pile up.
     """
-    left, count = iter(items), thread_count()
+    left = iter(items)
+    count = thread_count()
     first = list(islice(left, 2 if count > 1 else 0))
     if len(first) <= 1:
         return map(function, chain(first, left))
@@ -83,7 +85,8 @@ def map_jobs(function: Callable[[Item], Result], items: Sequence[Item], stage: s
 
     if len(items) == 1:
         return [function(items[0])]
-    abandoned, results = threading.Event(), list[Result]()
+    abandoned = threading.Event()
+    results = list[Result]()
     try:
         for result in thread_map(run, items):
             results.append(result)
@@ -107,8 +110,10 @@ def map_ranges(function: Callable[[int, int], Result], total: int, size: int = 1
             deque(starts, maxlen=0)  # after an error or Ctrl-C the other threads stop too
 
     results: dict[int, Result] = {}
-    starts, count = iter(range(0, max(total, 1), size)), thread_count()
-    helpers = [_pool(count, os.getpid()).submit(work) for _ in range(min(count - 1, (total - 1) // size))]
+    starts = iter(range(0, max(total, 1), size))
+    count = thread_count()
+    helper_count = min(count - 1, (total - 1) // size)
+    helpers = [_pool(count, os.getpid()).submit(work) for _ in range(helper_count)]
     work()
     for helper in helpers:
         if not helper.cancel():
@@ -130,7 +135,8 @@ def pipeline(
     if not threaded or thread_count() == 1:
         backlog()
         return [reduce(lambda item, stage: stage(item), stages, item) for item in items]
-    results, waiting = [], deque[Future[Any]]()
+    results = []
+    waiting = deque[Future[Any]]()
     with ExitStack() as stack:
         workers = [stack.enter_context(ThreadPoolExecutor(1, "fastsum")) for _ in stages]
         waiting.append(workers[-1].submit(backlog))
@@ -139,6 +145,6 @@ def pipeline(
             for worker, stage in zip(workers[1:], stages[1:], strict=True):
                 future = worker.submit(run, stage, future)
             waiting.append(future)
-            if len(waiting) > _MOST_WAITING:
+            if len(waiting) > _MAX_WAITING:
                 results.append(waiting.popleft().result())
     return [*results, *(future.result() for future in waiting)][1:]

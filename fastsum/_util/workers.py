@@ -16,8 +16,8 @@ from fastsum._util.errors import InputError
 from fastsum._util.parallel import Item, Result, thread_map, threads
 from fastsum._util.progress import progress
 
-_FEWEST_TASKS = 64  # of a map that has as many items, so that all workers get some
-_MOST_WAITING = 1024
+_MIN_TASKS = 64  # of a map that has as many items, so that all workers get some
+_MAX_WAITING = 1024
 
 
 class Workers(NamedTuple):
@@ -37,7 +37,7 @@ def executor(pool: Executor | None, folder: str | os.PathLike[str] | None = None
         folder: Where to keep temporary indexes. Workers on other machines must see it under the same path.
     """
     if pool is not None and not isinstance(pool, Executor):
-        hint = ": for a Dask client, pass client.get_executor()" * hasattr(pool, "get_executor")
+        hint = ": for a Dask client, pass client.get_executor()" if hasattr(pool, "get_executor") else ""
         raise InputError(f"executor needs a concurrent.futures.Executor, not a {type(pool).__name__}{hint}")
     folder = None if folder is None else os.path.abspath(os.path.expanduser(folder))
     if folder is not None and not os.path.isdir(folder):
@@ -58,9 +58,13 @@ def _packed(value: object) -> bytes:
     return zlib.compress(pickle.dumps(value, pickle.HIGHEST_PROTOCOL), 1)
 
 
+def _unpacked(packed: bytes) -> Any:
+    return pickle.loads(zlib.decompress(packed))
+
+
 def _run(function: bytes, items: bytes) -> list[Any]:
     with threads(1), progress(None), executor(None):  # a forked worker inherits the caller's
-        return list(map(*(pickle.loads(zlib.decompress(value)) for value in (function, items))))
+        return list(map(_unpacked(function), _unpacked(items)))
 
 
 def worker_map(function: Callable[[Item], Result], items: Iterable[Item], together: int = 1) -> Iterator[Result]:
@@ -68,15 +72,17 @@ def worker_map(function: Callable[[Item], Result], items: Iterable[Item], togeth
 
     The function and the items must pickle, and a call must do no harm if it is made twice, as when a worker is lost.
     """
-    if (workers := _workers.get()) is None:
+    workers = _workers.get()
+    if workers is None:
         return thread_map(function, items)
 
     def results(pool: Executor) -> Iterator[Result]:
-        started, packed = deque[Future[list[Result]]](), _packed(function)
+        started = deque[Future[list[Result]]]()
+        packed = _packed(function)
         try:
             while some := list(islice(left, size)):
                 started.append(pool.submit(_run, packed, _packed(some)))
-                if len(started) > _MOST_WAITING:
+                if len(started) > _MAX_WAITING:
                     yield from started.popleft().result()
             while started:
                 yield from started.popleft().result()
@@ -84,5 +90,6 @@ def worker_map(function: Callable[[Item], Result], items: Iterable[Item], togeth
             for future in started:
                 future.cancel()
 
-    size, left = max(1, min(together, length_hint(items) // _FEWEST_TASKS)), iter(items)
+    size = max(1, min(together, length_hint(items) // _MIN_TASKS))
+    left = iter(items)
     return results(workers.pool)

@@ -19,7 +19,7 @@ class Given(NamedTuple):
 
 
 def _row_numbers(given: Any) -> Array | None:
-    """`given` as an array, if it is numbers and not posts."""
+    """Return `given` as an array, if it is numbers and not posts."""
     if given is None:
         return np.empty(0, np.int64)
     if isinstance(given, set | frozenset | range):
@@ -30,7 +30,8 @@ def _row_numbers(given: Any) -> Array | None:
         is_numbers = all(isinstance(item, int | float | np.number | np.bool_) for item in given)
         return np.asarray(given, None if given else np.int64) if is_numbers else None
     if isinstance(given, int | float) or (hasattr(given, "__array__") and not hasattr(given, "columns")):
-        return rows if (rows := np.asarray(given)).dtype.kind in "biuf" else None
+        rows = np.asarray(given)
+        return rows if rows.dtype.kind in "biuf" else None
     return None
 
 
@@ -48,9 +49,11 @@ def _by_rows(rows: Array, scope: Scope) -> Given:
 
 def _by_posts(posts: Corpus, scope: Scope) -> Given:
     """A given post is the scope's post with its id and words, or else the first one with its words."""
-    keys, wanted = text_keys(scope), text_keys(Scope(posts))
+    keys = text_keys(scope)
+    wanted = text_keys(Scope(posts))
     alike = np.flatnonzero(np.isin(keys, wanted))
-    ids, wanted_ids = hash_strings(scope.take(alike, ["id"])["id"]), hash_strings(posts.column("id"))
+    ids = hash_strings(scope.take(alike, ["id"])["id"])
+    wanted_ids = hash_strings(posts.column("id"))
     same = alike[(ids != 0) & np.isin(keys[alike] ^ ids, wanted ^ wanted_ids)]
     others = alike[~np.isin(keys[alike], keys[same])]
     places = np.union1d(same, others[np.unique(keys[others], return_index=True)[1]])
@@ -59,6 +62,7 @@ def _by_posts(posts: Corpus, scope: Scope) -> Given:
 
 def find_given(given: Any, scope: Scope) -> Given:
     """`given` is None, row numbers, or posts in any form, which are read as the input was."""
-    if (rows := _row_numbers(given)) is not None:
+    rows = _row_numbers(given)
+    if rows is not None:
         return _by_rows(rows, scope)
     return _by_posts(read_like(given, scope.corpus.origin), scope)

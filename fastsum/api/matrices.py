@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Real
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
 import numpy as np
 import pyarrow as pa
@@ -39,34 +39,41 @@ def vectorize(
     source = open_posts(tweets, **options)
     batches = (batch["text"] for batch in source.batches(["text"]))
     if vocabulary is None:
-        corpus = Documents.of(batches, stop_words, len(source))
-        matrix = count_matrix(corpus.tokens, corpus.columns, in_place=True)
-        return to_scipy(matrix, corpus.width), corpus.vocabulary.to_numpy(zero_copy_only=False).tolist()
-    words, tokenizer, columns = _vocabularies.prepared(vocabulary)
-    tokens = tokenizer.encode_all(batches, len(source))
-    return to_scipy(count_matrix(tokens, columns, in_place=True), len(words)), words.copy()
+        documents = Documents.of(batches, stop_words, len(source))
+        matrix = count_matrix(documents.tokens, documents.columns, in_place=True)
+        return to_scipy(matrix, documents.width), documents.vocabulary.to_numpy(zero_copy_only=False).tolist()
+    fixed = _fixed_vocabulary(vocabulary)
+    tokens = fixed.tokenizer.encode_all(batches, len(source))
+    matrix = count_matrix(tokens, fixed.columns, in_place=True)
+    return to_scipy(matrix, len(fixed.words)), fixed.words.copy()
 
 
-class _LastVocabulary:
-    """Keeps the tables of the last vocabulary, as they take far longer to build than a few posts take to count."""
-
-    def __init__(self) -> None:
-        self._last: tuple[list[str], tuple[list[str], Tokenizer, Int32s]] | None = None
-
-    def prepared(self, vocabulary: Iterable[str]) -> tuple[list[str], Tokenizer, Int32s]:
-        if isinstance(vocabulary, str | dict | set | frozenset):
-            kind = type(vocabulary).__name__
-            raise InputError(f"vocabulary must list the words in column order, which a {kind} does not")
-        entries, last = vocabulary if isinstance(vocabulary, list) else list(vocabulary), self._last
-        if last is None or last[0] != entries:
-            words = folded_vocabulary(entries)
-            warn_of_unmatchable(array := pa.array(words, pa.large_string()))
-            columns = np.append(np.arange(len(words)), -1).astype(np.int32)
-            last = self._last = entries.copy(), (words, Tokenizer(array, closed=True), columns)
-        return last[1]
+class _FixedVocabulary(NamedTuple):
+    entries: list[str]  # as the caller gave them
+    words: list[str]  # as the tokenizer spells them
+    tokenizer: Tokenizer
+    columns: Int32s
 
 
-_vocabularies = _LastVocabulary()
+# Its tables take far longer to build than a few posts take to count, so the last one is kept.
+_last_vocabulary: _FixedVocabulary | None = None
+
+
+def _fixed_vocabulary(vocabulary: Iterable[str]) -> _FixedVocabulary:
+    global _last_vocabulary
+    if isinstance(vocabulary, str | dict | set | frozenset):
+        kind = type(vocabulary).__name__
+        raise InputError(f"vocabulary must list the words in column order, which a {kind} does not")
+    entries = vocabulary if isinstance(vocabulary, list) else list(vocabulary)
+    fixed = _last_vocabulary
+    if fixed is None or fixed.entries != entries:
+        words = folded_vocabulary(entries)
+        array = pa.array(words, pa.large_string())
+        warn_of_unmatchable(array)
+        columns = np.append(np.arange(len(words)), -1).astype(np.int32)
+        fixed = _FixedVocabulary(entries.copy(), words, Tokenizer(array, closed=True), columns)
+        _last_vocabulary = fixed
+    return fixed
 
 
 def select(
@@ -97,11 +104,13 @@ def select(
     height, width = matrix.shape
     earlier = _given_rows(given, height)
     if word_weights is None:
-        weights = entropy_weights(np.bincount(rows.indices, rows.data if len(rows.data) else None, width).astype(float))
+        uses = np.bincount(rows.indices, weights=rows.data if len(rows.data) else None, minlength=width)
+        weights = entropy_weights(uses.astype(float))
     else:
         weights = weight_array("word_weights", word_weights, width, "column")
     scale = None if row_weights is None else weight_array("row_weights", row_weights, height, "row")
-    return Greedy(rows, weights, scale, _curve(saturation, min(k + len(earlier), height)), given=earlier).take(k)
+    curve = _curve(saturation, picks=min(k + len(earlier), height))
+    return Greedy(rows, weights, scale, curve, given=earlier).take(k)
 
 
 def _given_rows(given: ArrayLike | None, height: int) -> Int64s:

@@ -23,11 +23,12 @@ def _columns(edges: Any) -> list[pa.ChunkedArray]:
     rows = list(edges)
     if isinstance(edges, Mapping) or any(isinstance(row, str) for row in rows):
         raise TypeError("a mapping or a string is not a list of pairs")
-    return [pa.chunked_array([column]) for column in zip(*rows, strict=True)] if rows else [pa.chunked_array([[]])] * 2
+    columns = zip(*rows, strict=True) if rows else [(), ()]
+    return [pa.chunked_array([column]) for column in columns]
 
 
 def user_rank(edges: Iterable[tuple[Any, ...]] | Any) -> dict[Any, float]:
-    """Each user's PageRank, scaled to a mean of 1, for `Stream.update(weights=)`.
+    """Return each user's PageRank, scaled to a mean of 1, for `Stream.update(weights=)`.
 
     `edges` has (follower, followed) pairs, or is an Arrow, pandas, Polars or DuckDB table of those two columns. Replies
     and retweets serve as well as follows. A third item or column weighs an edge, and repeated edges add up.
@@ -36,7 +37,8 @@ def user_rank(edges: Iterable[tuple[Any, ...]] | Any) -> dict[Any, float]:
         columns = _columns(edges)
         if len(columns) not in (2, 3):
             raise ValueError(f"there are {len(columns)} columns")
-        if not (count := len(columns[0])):
+        count = len(columns[0])
+        if not count:
             return {}
         ends = [pa.table({"user": end.cast(getattr(end.type, "value_type", end.type))}) for end in columns[:2]]
         users = pa.concat_tables(ends, promote_options="permissive")["user"].combine_chunks().dictionary_encode()
@@ -53,7 +55,7 @@ def user_rank(edges: Iterable[tuple[Any, ...]] | Any) -> dict[Any, float]:
 
 
 def weights_by_user(ranks: Mapping[Any, float], users: pa.ChunkedArray) -> Floats:
-    """Each post's author's rank, or 1 for an author who has none. Users are read as text, so 7 is "7"."""
+    """Return each post's author's rank, or 1 for an author who has none. Users are read as text, so 7 is "7"."""
     coded = users.combine_chunks().dictionary_encode(null_encoding="encode")
     names = coded.dictionary.to_pylist()
     numbers = (int(name) if name and len(name) < 100 and name.isdecimal() else name for name in names)

@@ -20,7 +20,7 @@ from fastsum.methods.social import ETA, GAMMA, PHI, fill_with_median, social_wei
 
 
 def column_numbers(posts: Posts | Scope, name: str) -> Floats:
-    """A column as floats, with NaN for null."""
+    """Return a column as floats, with NaN for null."""
     column = posts.column(name)
     try:
         column = (stated(column) if is_text(column.type) else column).cast(pa.float64(), safe=False)
@@ -36,14 +36,14 @@ def column_numbers(posts: Posts | Scope, name: str) -> Floats:
 def social_scores(
     tweets: Tweets, *, eta: float = ETA, phi: float = PHI, gamma: float = GAMMA, **options: Unpack[ReadOptions]
 ) -> Floats:
-    """Each post's CrowdExp score times its retweet score: `weights="social"`, with the paper's parameters open."""
+    """Return each post's CrowdExp score times its retweet score: `weights="social"`, with your own parameters."""
     source = open_posts(tweets, **options)
     followers, retweets = (column_numbers(source, name) for name in ("followers", "retweets"))
-    return social_weights(followers, retweets, logging.getLogger("fastsum").warning, eta, phi, gamma)
+    return social_weights(followers, retweets, logging.getLogger("fastsum").warning, eta=eta, phi=phi, gamma=gamma)
 
 
 def post_weights(weights: str | ArrayLike | None, scope: Scope, note: Callable[[str], object]) -> Floats | None:
-    """One weight for each post in the scope. A null in a column takes the column's median."""
+    """Return a weight for each post in the scope. A null in a column takes the column's median."""
     if weights is None:
         return None
     if not isinstance(weights, str):

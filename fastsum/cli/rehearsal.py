@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import fastsum
-from fastsum import kernels
 from fastsum.io import write_posts
 
 MANY_POSTS = 80_000  # more different texts than a sample holds, since counting the rest has kernels of its own
@@ -102,11 +101,12 @@ def _use_matrices(path: Path) -> None:
     fastsum.vectorize(_ODD_TEXTS, vocabulary=vocabulary)
     fastsum.select(counts, FEW_POSTS)
     if find_spec("sklearn"):  # an extra
-        fastsum.Vectorizer(ngram_range=(1, 2)).fit(_ODD_TEXTS).transform(_ODD_TEXTS)
+        fastsum.Vectorizer(ngram_range=(1, 2), max_features=10).fit(_ODD_TEXTS).transform(_ODD_TEXTS)
 
 
 def _use_public_kernels() -> None:
     """Call the kernels that only other packages call from Python, as docs/kernels.md does."""
+    kernels = fastsum.kernels
     counts, vocabulary = fastsum.vectorize(_ODD_TEXTS)
     matrix = kernels.from_scipy(counts)
     weights = np.ones(len(vocabulary))

@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 import fastsum
 from fastsum._util.arrays import Bools
 
-MOST_HASHTAGS = 100
-LEAST_POSTS, MOST_POSTS = 20, 500  # of one hashtag
+MAX_HASHTAGS = 100
+MIN_POSTS = 20
+MAX_POSTS = 500  # of one hashtag
 SHARE = 0.2  # of the different texts may be set aside
-_LEAST_WORDS = 3
+_MIN_WORDS = 3
 _HASHTAG = r"#[\p{L}\p{M}\p{N}_]*\p{L}[\p{L}\p{M}\p{N}_]*"
 _LINK = r"https?:[!-~]+|&#\w+;"
 
@@ -33,7 +34,7 @@ def hold_out(texts: pa.ChunkedArray, rng: np.random.Generator) -> HeldOut:
     texts = pc.replace_substring_regex(texts.fill_null(""), _LINK, " ")
     counts, vocabulary = fastsum.vectorize(pa.table({"text": pc.replace_substring_regex(texts, _HASHTAG, " ")}))
     _, groups = np.unique(counts @ rng.integers(1 << 40, size=len(vocabulary)), return_inverse=True)
-    spare = (rng.random(len(groups)) < SHARE)[groups] & (np.diff(counts.indptr) >= _LEAST_WORDS)
+    spare = (rng.random(len(groups)) < SHARE)[groups] & (np.diff(counts.indptr) >= _MIN_WORDS)
     rows = rng.permutation(np.flatnonzero(spare))
     tags = pc.utf8_lower(pc.replace_substring_regex(texts.take(rows), f"({_HASHTAG})|[^#]+|#", r"\1"))
 
@@ -41,12 +42,14 @@ def hold_out(texts: pa.ChunkedArray, rng: np.random.Generator) -> HeldOut:
     for row, joined in zip(rows.tolist(), tags.to_pylist(), strict=True):
         for tag in joined.split("#")[1:]:
             posts_of[tag].setdefault(groups[row], row)
-    common = sorted(posts_of, key=lambda tag: (-len(posts_of[tag]), tag))[:MOST_HASHTAGS]
+    common = sorted(posts_of, key=lambda tag: (-len(posts_of[tag]), tag))[:MAX_HASHTAGS]
 
-    hashtags, words, held = [], [], list[int]()
-    for tag in (tag for tag in common if len(posts_of[tag]) >= LEAST_POSTS):
+    hashtags = []
+    words = []
+    held = list[int]()
+    for tag in (tag for tag in common if len(posts_of[tag]) >= MIN_POSTS):
         label = set(fastsum.vectorize([f"#{tag}"], stop_words=None)[1])
-        for row in list(posts_of[tag].values())[:MOST_POSTS]:
+        for row in list(posts_of[tag].values())[:MAX_POSTS]:
             entries = slice(*counts.indptr[row : row + 2])
             columns = np.repeat(counts.indices[entries], counts.data[entries]).tolist()
             words.append([vocabulary[column] for column in columns if vocabulary[column] not in label])

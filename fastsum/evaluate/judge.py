@@ -16,10 +16,12 @@ from fastsum.evaluate.extras import load
 from fastsum.evaluate.holdout import hold_out
 from fastsum.evaluate.measures import TOP_TOPICS, hashtag_accuracy, topic_divergence
 
-ALPHA, BETA = 0.5, 0.01  # the paper's priors
-MOST_TOPICS = 1000
+# The paper's priors.
+ALPHA = 0.5
+BETA = 0.01
+MAX_TOPICS = 1000
 _INFERENCE_SWEEPS = 20
-_WORDS_A_CALL = 1_000_000
+_WORDS_PER_CALL = 1_000_000
 
 
 class TopicScores(NamedTuple):
@@ -48,11 +50,13 @@ class TopicJudge:
     ) -> None:
         """`sample` is the most posts to use (None: all), and `sweeps` the number of Gibbs iterations for a model."""
         self._lda = load("tomotopy").LDAModel
-        self._topics, self._sweeps = whole_number("topics", topics, 2), whole_number("sweeps", sweeps)
-        if topics > MOST_TOPICS:
-            raise InputError(f"topics must be at most {MOST_TOPICS:,}, not {topics:,}")
-        self._seed = whole_number("seed", seed, 0)
-        posts, rng = fastsum.read(tweets), np.random.default_rng(seed)
+        self._topics = whole_number("topics", topics, least=2)
+        self._sweeps = whole_number("sweeps", sweeps)
+        if topics > MAX_TOPICS:
+            raise InputError(f"topics must be at most {MAX_TOPICS:,}, not {topics:,}")
+        self._seed = whole_number("seed", seed, least=0)
+        posts = fastsum.read(tweets)
+        rng = np.random.default_rng(seed)
         if sample is not None and whole_number("sample", sample) < len(posts):
             posts = posts.filter(np.isin(np.arange(len(posts)), rng.choice(len(posts), sample, replace=False)))
         self._held = hold_out(posts["text"], rng)
@@ -61,7 +65,8 @@ class TopicJudge:
         self._counts, words = fastsum.vectorize(self.posts)
         if not words:
             raise InputError("no post has a word to learn topics from: check which column is read as the text")
-        self._words, self._columns = np.array(words, object), {word: column for column, word in enumerate(words)}
+        self._words = np.array(words, object)
+        self._columns = {word: column for column, word in enumerate(words)}
 
     def score(self, rows: ArrayLike, seed: int = 0) -> TopicScores:
         """Train on these rows of `posts`, with a seed that the model of all posts never has, and compare with it."""
@@ -70,7 +75,8 @@ class TopicJudge:
             raise InputError(f"rows must number the judge's {len(self.posts):,} posts: pick them from judge.posts")
         if not len(picked) or not self._counts[picked].nnz:
             return TopicScores()
-        whole, model = self._whole, self._train(picked, whole_number("seed", seed, 0) + 1)
+        whole = self._whole
+        model = self._train(picked, run=whole_number("seed", seed, least=0) + 1)
         divergence = float(topic_divergence(whole.topics, model.topics).mean())
         if not self.hashtags or self._topics <= TOP_TOPICS:
             return TopicScores(divergence)
@@ -83,17 +89,18 @@ class TopicJudge:
 
     @cached_property
     def _whole(self) -> _Model:
-        return self._train(np.arange(len(self.posts)), 0)
+        return self._train(np.arange(len(self.posts)), run=0)
 
     def _train(self, rows: Array, run: int) -> _Model:
         seed = int(np.random.default_rng([self._seed, run]).integers(1 << 31))
-        model, counts = self._lda(k=self._topics, alpha=ALPHA, eta=BETA, seed=seed), self._counts[rows]
+        model = self._lda(k=self._topics, alpha=ALPHA, eta=BETA, seed=seed)
+        counts = self._counts[rows]
         model.optim_interval = 0  # keeps the priors fixed
         ends = np.concatenate([[0], np.cumsum(counts.data)])[counts.indptr[1:]]
         for words in np.split(self._words[np.repeat(counts.indices, counts.data)], ends[:-1]):
             if len(words):
                 model.add_doc(words.tolist())
-        stride = max(1, _WORDS_A_CALL // int(ends[-1]))
+        stride = max(1, _WORDS_PER_CALL // int(ends[-1]))
         for done in range(0, self._sweeps, stride):
             report_progress("Learning topics", done, self._sweeps)
             model.train(min(stride, self._sweeps - done), workers=1)  # more workers would change the result
@@ -107,7 +114,8 @@ class TopicJudge:
         known = set(model.used_vocabs)
         posts = [[word for word in words if word in known] for words in self._held.words]
         assigned = np.random.default_rng(self._seed).integers(self._topics, size=len(posts))
-        if rows := [row for row, words in enumerate(posts) if words]:
+        rows = [row for row, words in enumerate(posts) if words]
+        if rows:
             mixes, _ = model.infer([model.make_doc(posts[row]) for row in rows], _INFERENCE_SWEEPS, workers=1)
             assigned[rows] = np.argmax(mixes, axis=1)
         return assigned

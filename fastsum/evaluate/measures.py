@@ -12,7 +12,8 @@ from fastsum._util.arguments import aware
 from fastsum._util.arrays import Floats
 from fastsum._util.errors import InputError
 
-TOP_WORDS, TOP_TOPICS = 20, 5
+TOP_WORDS = 20
+TOP_TOPICS = 5
 
 
 class Score(NamedTuple):
@@ -33,12 +34,15 @@ def topic_divergence(topics: ArrayLike, others: ArrayLike) -> Floats:
     Both are topics × words, over the same words. The matching is one to one, and has the greatest total Jaccard
     similarity of the topics' 20 top words.
     """
-    ours, theirs = np.asarray(topics, np.float64), np.asarray(others, np.float64)
+    ours = np.asarray(topics, np.float64)
+    theirs = np.asarray(others, np.float64)
     if ours.ndim != 2 or ours.shape != theirs.shape:
         raise InputError(f"both models must be topics × words, of one shape, not {ours.shape} and {theirs.shape}")
-    if not all(np.isfinite(m).all() and (m >= 0).all() and m.any(axis=1).all() for m in (ours, theirs)):
+    both = np.concatenate([ours, theirs])
+    if not (np.isfinite(both).all() and (both >= 0).all() and both.any(axis=1).all()):
         raise InputError("each topic needs word weights that are finite, not negative and not all 0")
-    our_tops, their_tops = _top_words(ours), _top_words(theirs)
+    our_tops = _top_words(ours)
+    their_tops = _top_words(theirs)
     shared = our_tops @ their_tops.T
     jaccard = shared / (our_tops.sum(axis=1)[:, None] + their_tops.sum(axis=1) - shared)
     matches = optimize.linear_sum_assignment(jaccard, maximize=True)[1]
@@ -77,7 +81,8 @@ def timeline_score(
     """
     if not isinstance(within, timedelta) or within < timedelta(0):
         raise InputError(f"within must be a timedelta that is not negative, not {within!r}")
-    ours, theirs = _sorted_times(found), _sorted_times(reference)
+    ours = _sorted_times(found)
+    theirs = _sorted_times(reference)
     if not theirs:
         raise InputError("the reference timeline is empty: give the time of at least one event")
     hits = passed = 0
@@ -85,5 +90,6 @@ def timeline_score(
         while passed < len(theirs) and time - theirs[passed] > within:
             passed += 1
         if passed < len(theirs) and theirs[passed] - time <= within:
-            hits, passed = hits + 1, passed + 1
+            hits += 1
+            passed += 1
     return Score(hits / max(1, len(ours)), hits / len(theirs), 2 * hits / (len(ours) + len(theirs)))

@@ -16,7 +16,8 @@ from fastsum.kernels.heap import heap_pop, heap_push, heap_replace, new_heap
 def _pick_by_gain(
     state: Any, k: int, gain: Callable[[Any, int], float], record: Callable[[Any, int], Any], rows: int
 ) -> tuple[Int64s, Floats]:
-    heap, turns = new_heap(rows), np.full(rows, -1)  # the turn at which each row's gain was last computed
+    heap = new_heap(rows)
+    turns = np.full(rows, -1)  # the turn at which each row's gain was last computed
     picks = np.empty(max(0, min(k, rows)), np.int64)
     gains = np.empty(len(picks))
     for row in range(rows):
@@ -24,7 +25,8 @@ def _pick_by_gain(
     for turn in range(len(picks)):
         while turns[heap.items[0]] < turn:
             row = heap.items[0]
-            value, turns[row] = float(gain(state, row)), turn
+            value = float(gain(state, row))
+            turns[row] = turn
             if np.isnan(value):
                 raise ValueError("the gain function returned NaN")
             heap_replace(heap, value, row)

@@ -17,8 +17,8 @@ from fastsum.kernels.sparse import Csr, frozen
 
 COVERAGE = np.array([1.0, 0.0])
 _INDEXED_PICKS = 20  # fewer do not repay an index
-_MOST_BLOCKS = 64
-_SLOTS_A_CALL = 1 << 20
+_MAX_BLOCKS = 64
+_SLOTS_PER_CALL = 1 << 20
 
 
 class Selection(NamedTuple):
@@ -63,6 +63,10 @@ def geometric_curve(saturation: float, picks: int) -> Floats:
     return np.cumprod(np.concatenate([[1.0], np.full(picks, saturation)])) if saturation else COVERAGE
 
 
+def _kernel_floats(array: Array) -> Floats:
+    return read_only(np.ascontiguousarray(array, np.float64))
+
+
 class Greedy:
     """Plain greedy's picks under `fastsum.kernels.Objective`, some at a time. The lowest row wins a tie."""
 
@@ -78,8 +82,12 @@ class Greedy:
     ) -> None:
         """`candidates` are the rows that may be picked: all by default. The rows `given` count as picked already."""
         row_weights = np.empty(0) if row_weights is None else row_weights
-        weights = (read_only(np.ascontiguousarray(array, np.float64)) for array in (word_weights, row_weights, curve))
-        self._objective = new_objective(frozen(matrix), *weights)
+        self._objective = new_objective(
+            frozen(matrix),
+            word_weights=_kernel_floats(word_weights),
+            row_weights=_kernel_floats(row_weights),
+            curve=_kernel_floats(curve),
+        )
         self._left = np.full(len(matrix.indptr) - 1, candidates is None)
         if candidates is not None:
             self._left[candidates] = True
@@ -97,12 +105,15 @@ class Greedy:
         """Pick `k` more rows, or all that are left. Rows with no gain even on cleared coverage come last, in order."""
         k = min(k, int(np.count_nonzero(self._left)))
         picks = new_picks(k)
-        threshold, leaders, passes = np.inf, 0, 0
+        threshold = np.inf
+        leaders = 0
+        passes = 0
         self._drop_spent_slots()
         while True:
             slots = len(self._candidates.rows)
-            alone = _SLOTS_A_CALL // max(slots, 16) if slots <= BLOCK else 0
-            threshold = pick_rows(self._objective, self._candidates, picks, threshold, leaders, alone)
+            # A few slots are not worth sharing among threads, so the kernel makes those passes itself.
+            passes_in_kernel = _SLOTS_PER_CALL // max(slots, 16) if slots <= BLOCK else 0
+            threshold = pick_rows(self._objective, self._candidates, picks, threshold, leaders, passes_in_kernel)
             report_progress("Picking", int(picks.size[0]), k)
             if not threshold:
                 break
@@ -110,10 +121,8 @@ class Greedy:
             if passes % 64 == 0:
                 self._drop_spent_slots()
             if self._covers and k >= _INDEXED_PICKS and not self._index and len(self._candidates.rows) > BLOCK:
-                self._index, self._candidates = (
-                    WordIndex(self._objective, self._candidates),
-                    self._candidates._replace(indexed=True),
-                )
+                self._index = WordIndex(self._objective, self._candidates)
+                self._candidates = self._candidates._replace(indexed=True)
             leaders = self._refresh(threshold)
         count = picks.size[0]
         self._left[picks.rows[:count]] = False
@@ -124,18 +133,20 @@ class Greedy:
 
     def _map_slots(self, function: Callable[[int, int], Result]) -> list[Result]:
         slots = len(self._candidates.rows)
-        return map_ranges(function, slots, min(slots // (thread_count() * BLOCK) + 1, _MOST_BLOCKS) * BLOCK)
+        blocks_per_task = min(slots // (thread_count() * BLOCK) + 1, _MAX_BLOCKS)
+        return map_ranges(function, slots, blocks_per_task * BLOCK)
 
     def _refresh(self, threshold: float) -> int:
-        def refresh(start: int, stop: int) -> Int32s:
-            if self._index:
-                self._index.lower(start, stop)
-            return self._candidates.leaders[start:][
-                : refresh_bounds(self._objective, self._candidates, threshold, start, stop)
-            ]
+        """Make a pass over all slots, and return how many leaders it has listed."""
+        index = self._index
+        losses = index.take_losses() if index else None
 
-        if self._index:
-            self._index.note_picks()
+        def refresh(start: int, stop: int) -> Int32s:
+            if index and losses:
+                index.lower(losses, start, stop)
+            found = refresh_bounds(self._objective, self._candidates, threshold, start, stop)
+            return self._candidates.leaders[start : start + found]
+
         leaders = np.concatenate(self._map_slots(refresh))
         self._candidates.leaders[: len(leaders)] = leaders
         return len(leaders)
@@ -145,7 +156,7 @@ class Greedy:
         live = candidates.rows >= 0
         if np.count_nonzero(live) < 0.7 * len(live):
             slots = np.flatnonzero(live)
-            self._index, self._candidates = (
-                None,
-                candidates._replace(rows=candidates.rows[slots], bounds=candidates.bounds[slots], indexed=False),
+            self._index = None
+            self._candidates = candidates._replace(
+                rows=candidates.rows[slots], bounds=candidates.bounds[slots], indexed=False
             )

@@ -17,11 +17,12 @@ from fastsum.greedy.objective import Objective, clear_coverage, gain_of, record_
 from fastsum.kernels.heap import Heap, heap_pop, heap_push, heap_replace, new_heap
 from fastsum.kernels.sparse import prefetch_row
 
-LEAST_GAIN = 5e-324
-_FEW = 512
-_PATIENCE = 1 << 18  # gains to compute before returning, so that Ctrl-C is heard
+MIN_GAIN = 5e-324
+_MIN_PATIENCE = 512
+_MAX_PATIENCE = 1 << 18  # gains to compute before returning, so that Ctrl-C is heard
 _SAMPLE = 512
-_SHARE, _INDEXED_SHARE = 16, 64  # about one slot in this many reaches a new threshold
+_SHARE = 16  # about one slot in this many reaches a new threshold
+_INDEXED_SHARE = 64  # the same where a `WordIndex` keeps the bounds nearly fresh
 _STRETCH = 1024
 _AHEAD = 8
 _SLOT = (1 << 32) - 1
@@ -52,7 +53,12 @@ def new_candidates(rows: Int32s, total: int) -> Candidates:
     """Return a slot for each of these rising rows, of `total`. `start_slots` must then see every slot."""
     size = len(rows)
     return Candidates(
-        rows, np.empty(size), np.full(total, -1, np.int32), np.empty(size, np.int32), new_heap(size), False
+        rows=rows,
+        bounds=np.empty(size),
+        next_copy=np.full(total, -1, np.int32),
+        leaders=np.empty(size, np.int32),
+        heap=new_heap(size),
+        indexed=False,
     )
 
 
@@ -63,10 +69,13 @@ def new_picks(k: int) -> Picks:
 
 @step
 def _list_reaching(bounds: Floats, threshold: float, slots: Int32s) -> int:
-    count, whole = 0, len(bounds) // LANES * LANES
+    """List the slots whose bounds reach the threshold, and return how many there are."""
+    count = 0
+    whole = len(bounds) // LANES * LANES
     for at in range(0, whole, LANES):
         reaching = lanes_reaching(bounds, at, threshold)
-        n, count = count, count + count_bits(reaching)
+        n = count
+        count = count + count_bits(reaching)
         while True:
             for _ in range(4):  # writing a few too many is cheaper than mispredicting where to stop
                 slots[np.uint64(n)] = at + lowest_bit(reaching | 1 << LANES)
@@ -88,20 +97,26 @@ def _share_slots(objective: Objective, candidates: Candidates, start: int, stop:
     misses copies that are far apart or rare, which cost little. Threads may take separate ranges. Uses the heap.
     """
     size = min(stop - start, 1 << 15)
-    gains, last_rows, weights = candidates.heap.keys[start:], candidates.heap.items[start:], objective.row_weights
+    gains = candidates.heap.keys[start:]
+    last_rows = candidates.heap.items[start:]
+    weights = objective.row_weights
     for i in range(size):
         gains[i] = -1.0
     while start < stop:
         shared = 0
         for slot in range(start, min(start + _STRETCH, stop)):
-            gain, row = candidates.bounds[slot], candidates.rows[slot]
+            gain = candidates.bounds[slot]
+            row = candidates.rows[slot]
             place = (mix(1, int(np.float64(gain).view(np.int64))) >> 31) * size >> 32
             last = last_rows[place]
             alike = gains[place] == gain and (len(weights) == 0 or weights[row] == weights[last])
             if alike and same_row(objective.matrix, row, last):
-                candidates.next_copy[last], candidates.rows[slot], candidates.bounds[slot] = row, -1, 0.0
+                candidates.next_copy[last] = row
+                candidates.rows[slot] = -1
+                candidates.bounds[slot] = 0.0
                 shared += 1
-            gains[place], last_rows[place] = gain, row
+            gains[place] = gain
+            last_rows[place] = row
         start += _STRETCH if 16 * shared >= _STRETCH else 4 * _STRETCH
 
 
@@ -111,15 +126,19 @@ def refresh_bounds(objective: Objective, candidates: Candidates, threshold: floa
 
     The list goes in `candidates.leaders` from `start` on. Return its length. Threads may take separate ranges.
     """
-    rows, bounds, leaders = candidates.rows[start:stop], candidates.bounds[start:stop], candidates.leaders[start:stop]
-    stale, fresh = _list_reaching(bounds, threshold, leaders), 0
+    rows = candidates.rows[start:stop]
+    bounds = candidates.bounds[start:stop]
+    leaders = candidates.leaders[start:stop]
+    stale = _list_reaching(bounds, threshold, leaders)
+    fresh = 0
     for i in range(stale):
         if i + 3 * _AHEAD < stale:
             prefetch(rows, leaders[i + 3 * _AHEAD])
             prefetch(objective.matrix.indptr, rows[np.uint32(leaders[i + 2 * _AHEAD])])
             prefetch_row(objective.matrix, int(np.uint32(rows[np.uint32(leaders[i + _AHEAD])])))
         slot = np.uint32(leaders[i])
-        bounds[slot] = gain = gain_of(objective, int(np.uint32(rows[slot])))
+        gain = gain_of(objective, int(np.uint32(rows[slot])))
+        bounds[slot] = gain
         leaders[np.uint64(fresh)] = start + slot
         fresh += int(gain >= threshold)
     return fresh
@@ -142,20 +161,23 @@ def _heap_item(candidates: Candidates, slot: int) -> int:
 @step
 def _pick_leaders(objective: Objective, candidates: Candidates, picks: Picks, threshold: float, leaders: int) -> None:
     """Pick until no gain reaches the threshold, `picks` is full or patience ends."""
-    heap, work = candidates.heap, 0
-    patience = _FEW + leaders // 16  # past this, a pass in storage order refreshes the rest sooner
+    heap = candidates.heap
+    work = 0
+    patience = _MIN_PATIENCE + leaders // 16  # past this, a pass in storage order refreshes the rest sooner
     heap.size[0] = 0
     for slot in candidates.leaders[:leaders]:
         heap_push(heap, candidates.bounds[slot], _heap_item(candidates, slot))
-    while heap.size[0] and picks.size[0] < len(picks.rows) and work < min(patience, _PATIENCE):
-        row, slot = heap.items[0] >> 32, heap.items[0] & _SLOT
+    while heap.size[0] and picks.size[0] < len(picks.rows) and work < min(patience, _MAX_PATIENCE):
+        row = heap.items[0] >> 32
+        slot = heap.items[0] & _SLOT
         if heap.size[0] > 2:
             prefetch_row(objective.matrix, heap.items[1] >> 32)
             prefetch_row(objective.matrix, heap.items[2] >> 32)
         gain = gain_of(objective, row)
         work += 1
         if gain == heap.keys[0]:
-            picks.rows[picks.size[0]], picks.gains[picks.size[0]] = row, gain
+            picks.rows[picks.size[0]] = row
+            picks.gains[picks.size[0]] = gain
             picks.size[0] += 1
             patience += 16
             record_pick(objective, row)
@@ -171,16 +193,18 @@ def _pick_leaders(objective: Objective, candidates: Candidates, picks: Picks, th
 
 @step
 def _next_threshold(candidates: Candidates) -> float:
-    """A bound that a small share of the slots reach, judged from a sample. Uses the heap."""
-    heap, slots = candidates.heap, len(candidates.bounds)
-    share, sample = _INDEXED_SHARE if candidates.indexed else _SHARE, min(_SAMPLE, slots // 16)
+    """Return a bound that a small share of the slots reach, judged from a sample. Uses the heap."""
+    heap = candidates.heap
+    slots = len(candidates.bounds)
+    share = _INDEXED_SHARE if candidates.indexed else _SHARE
+    sample = min(_SAMPLE, slots // 16)
     heap.size[0] = 0
     for i in range(sample):
         bound = candidates.bounds[i * slots // sample]
         if bound > 0:
             heap_push(heap, bound, i)
     if heap.size[0] <= sample // share:
-        return LEAST_GAIN
+        return MIN_GAIN
     for _ in range(sample // share):
         heap_pop(heap)
     return float(heap.keys[0])
@@ -199,7 +223,7 @@ def pick_rows(
         _pick_leaders(objective, candidates, picks, threshold, leaders)
         if picks.size[0] == len(picks.rows):
             return 0.0
-        if threshold == LEAST_GAIN and candidates.heap.size[0] == 0:
+        if threshold == MIN_GAIN and candidates.heap.size[0] == 0:
             if not clear_coverage(objective):
                 return 0.0
             for slot in range(len(candidates.rows)):
@@ -215,7 +239,8 @@ def pick_rows(
 def pick_all(objective: Objective, k: int) -> tuple[Int64s, Floats]:
     """`lazy_greedy` for an `Objective`: all passes, on this thread."""
     total = len(objective.matrix.indptr) - 1
-    candidates, picks = new_candidates(np.arange(total, dtype=np.int32), total), new_picks(min(k, total))
+    candidates = new_candidates(np.arange(total, dtype=np.int32), total)
+    picks = new_picks(min(k, total))
     start_slots(objective, candidates, _ZERO, total)
     pick_rows(objective, candidates, picks, np.inf, _ZERO, _ZERO - 1)
     return picks.rows[: picks.size[0]], picks.gains[: picks.size[0]]

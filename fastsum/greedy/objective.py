@@ -28,7 +28,8 @@ class Objective(NamedTuple):
 @either_side
 def new_objective(matrix: Csr, word_weights: Floats, row_weights: Floats, curve: Floats) -> Objective:
     """Return the objective before any pick."""
-    times, covered = np.zeros(len(word_weights), np.int32), new_bitset(len(word_weights))
+    times = np.zeros(len(word_weights), np.int32)
+    covered = new_bitset(len(word_weights))
     return Objective(matrix, word_weights, row_weights, curve, word_weights * curve[0], times, covered)
 
 
@@ -72,7 +73,8 @@ def clear_coverage(objective: Objective) -> bool:
             for word in range(64 * block, min(64 * block + 64, len(objective.worth))):
                 objective.times[word] = 0
                 objective.worth[word] = objective.word_weights[word] * objective.curve[0]
-            objective.covered[block], moved = 0, True
+            objective.covered[block] = 0
+            moved = True
     return moved
 
 

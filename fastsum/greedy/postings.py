@@ -9,14 +9,14 @@ from fastsum._util.arrays import Array, Floats, Int32s, Int64s
 from fastsum.kernels.sparse import Csr, entry, prefetch_row
 
 BLOCK = 1 << 15  # slots to a block: their bounds stay in the cache, and their numbers fit 16 bits
-MOST_REPEATS = 3
+MAX_REPEATS = 3
 _ROUNDING = 1 + 1e-9  # keeps a bound above its gain, whatever the rounding in either
 
 
 class Postings(NamedTuple):
     """In block b, common word c is in the slots `b · BLOCK + slots[starts[b, c]:starts[b, c + 1]]`.
 
-    A slot is listed once for each whole time that it has the word, up to `MOST_REPEATS`.
+    A slot is listed once for each whole time that it has the word, up to `MAX_REPEATS`.
     """
 
     starts: Int64s
@@ -28,22 +28,25 @@ def index_block(matrix: Csr, rows: Int32s, codes: Array, starts: Int64s, slots: 
     """Fill one block's row of `starts`, whose first element says where in `slots` its lists go and the rest are 0.
 
     `rows` has each slot's row, or -1. `codes` (int16) has each word's number among the common ones, or -1. `slots`
-    needs room for one posting an entry, and `scratch` for `MOST_REPEATS` more: repeats past that room are left out.
+    needs room for one posting an entry, and `scratch` for `MAX_REPEATS` more: repeats past that room are left out.
     """
     n = np.uint64(0)
     for slot in range(len(rows)):
         prefetch_row(matrix, max(0, rows[min(slot + 4, len(rows) - 1)]))
         row = rows[slot]
         for at in range(np.uint64(matrix.indptr[row]), np.uint64(matrix.indptr[row + 1] if row >= 0 else 0)):
-            code, count = codes[np.uint32(matrix.indices[at])], entry(matrix, at)
-            for repeat in range(MOST_REPEATS if len(matrix.data) else 1):
+            code = codes[np.uint32(matrix.indices[at])]
+            count = entry(matrix, at)
+            for repeat in range(MAX_REPEATS if len(matrix.data) else 1):
                 scratch[n + np.uint64(repeat)] = np.int32(code) << 16 | slot
-            n = min(n + np.uint64(min(count, MOST_REPEATS) * (code >= 0)), np.uint64(len(scratch) - MOST_REPEATS))
+            n = min(n + np.uint64(min(count, MAX_REPEATS) * (code >= 0)), np.uint64(len(scratch) - MAX_REPEATS))
     for i in range(n):
         starts[np.uint32((scratch[i] >> 16) + 1)] += 1
     end = starts[0]
     for code in range(1, len(starts)):
-        starts[code], end = end, end + starts[code]
+        length = starts[code]
+        starts[code] = end
+        end += length
     for i in range(n):
         code = np.uint32((scratch[i] >> 16) + 1)
         slots[np.uint64(starts[code])] = scratch[i] & 0xFFFF

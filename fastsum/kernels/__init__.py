@@ -1,6 +1,6 @@
 """fastsum's Numba kernels: arrays in, arrays out, callable from Python or from your own `@njit` code.
 
-They check no index, release the GIL, and compile on first use. docs/kernels.md has examples.
+They check no index, and release the GIL. docs/kernels.md has examples.
 """
 
 from typing import TYPE_CHECKING

@@ -29,16 +29,20 @@ def _outranks(key: float, item: int, other_key: float, other_item: int) -> bool:
 
 @step
 def _sift_down(heap: Heap, at: int, key: float, item: int) -> None:
-    keys, items, size = heap.keys, heap.items, heap.size[0]
+    keys = heap.keys
+    items = heap.items
+    size = heap.size[0]
     while 2 * at + 1 < size:
         child = 2 * at + 1
         if child + 1 < size:
             child += int(_outranks(keys[child + 1], items[child + 1], keys[child], items[child]))
         if not _outranks(keys[child], items[child], key, item):
             break
-        keys[at], items[at] = keys[child], items[child]
+        keys[at] = keys[child]
+        items[at] = items[child]
         at = child
-    keys[at], items[at] = key, item
+    keys[at] = key
+    items[at] = item
 
 
 @kernel
@@ -46,10 +50,15 @@ def heap_push(heap: Heap, key: float, item: int) -> None:
     """Add an item, for which there must be room. O(log size), and O(1) on average for random keys. One thread."""
     at = heap.size[0]
     heap.size[0] += 1
-    while at > 0 and _outranks(key, item, heap.keys[(at - 1) // 2], heap.items[(at - 1) // 2]):
-        heap.keys[at], heap.items[at] = heap.keys[(at - 1) // 2], heap.items[(at - 1) // 2]
-        at = (at - 1) // 2
-    heap.keys[at], heap.items[at] = key, item
+    while at > 0:
+        parent = (at - 1) // 2
+        if not _outranks(key, item, heap.keys[parent], heap.items[parent]):
+            break
+        heap.keys[at] = heap.keys[parent]
+        heap.items[at] = heap.items[parent]
+        at = parent
+    heap.keys[at] = key
+    heap.items[at] = item
 
 
 @kernel
@@ -61,7 +70,8 @@ def heap_replace(heap: Heap, key: float, item: int) -> None:
 @kernel
 def heap_pop(heap: Heap) -> int:
     """Remove the top of a heap that is not empty, and return its item. O(log size). One thread."""
-    item, last = heap.items[0], heap.size[0] - 1
+    item = heap.items[0]
+    last = heap.size[0] - 1
     heap.size[0] = last
     heap_replace(heap, heap.keys[last], heap.items[last])
     return int(item)

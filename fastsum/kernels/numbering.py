@@ -15,25 +15,27 @@ def number_values(values: Int64s, slots: Int32s, numbers: Int32s, different: Int
 
     `slots` is -1s, a power of two above the number of values. Linear. Threads need their own last three arrays.
     """
-    count, mask = 0, len(slots) - 1
+    count = 0
+    mask = len(slots) - 1
     for at in range(len(values)):
         prefetch(slots, mix(SEED, values[min(at + _AHEAD, len(values) - 1)]) & mask)
         slot = mix(SEED, values[at]) & mask
         while slots[slot] >= 0 and different[slots[slot]] != values[at]:
             slot = slot + 1 & mask
         if slots[slot] < 0:
-            slots[slot], different[count] = count, values[at]
+            slots[slot] = count
+            different[count] = values[at]
             count += 1
         numbers[at] = slots[slot]
     return count
 
 
-def numbered(values: Array, most: int | None = None) -> tuple[Int32s, Int64s]:
-    """Like `np.unique`'s inverse and values, but in order of first appearance. At `most` so many are different."""
-    most = len(values) if most is None else min(most, len(values))
+def numbered(values: Array, max_different: int | None = None) -> tuple[Int32s, Int64s]:
+    """Return the inverse and the values that `np.unique` would, but in order of first appearance."""
+    room = len(values) if max_different is None else min(max_different, len(values))
     numbers = np.empty(len(values), np.int32)
-    different = np.empty(most, np.int64)
-    slots = np.full(1 << (3 * most // 2).bit_length(), -1, np.int32)
+    different = np.empty(room, np.int64)
+    slots = np.full(1 << (3 * room // 2).bit_length(), -1, np.int32)
     count = number_values(read_only(np.ascontiguousarray(values, np.int64)), slots, numbers, different)
     return numbers, different[:count]
 

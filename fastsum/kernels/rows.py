@@ -1,6 +1,5 @@
 """Take, sample and sum the rows of tokenized posts and of their matrices."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
@@ -17,8 +16,9 @@ _FEW_ROWS = 1 << 17
 
 
 def take_entries(indptr: Int64s, rows: Array, *arrays: Array) -> tuple[Array, ...]:
-    """The `indptr` of these rows, and their entries in each array that is not empty."""
-    taken, rows = np.zeros(len(rows) + 1, np.int64), read_only(np.ascontiguousarray(rows, np.int64))
+    """Return the `indptr` of these rows, and their entries in each array that is not empty."""
+    taken = np.zeros(len(rows) + 1, np.int64)
+    rows = read_only(np.ascontiguousarray(rows, np.int64))
     np.cumsum(indptr[1:].take(rows) - indptr.take(rows), out=taken[1:])
     entries = [np.empty(taken[-1] if len(values) else 0, values.dtype) for values in arrays]
     for values, out in zip(arrays, entries, strict=True):
@@ -38,37 +38,46 @@ def take_rows(matrix: Csr, rows: Array) -> Csr:
 def join_rows(parts: Iterable[Tokens | Csr], rows: int, *entries: Array) -> Int64s:
     """Copy parts of `rows` rows in all into `entries`, and return their `indptr`."""
 
+    indptr = np.zeros(rows + 1, np.int64)
+
     def placed() -> Iterator[tuple[Tokens | Csr, int, int]]:
         row = start = 0
         for part in parts:
             yield part, row, start
-            row, start = row + len(part.indptr) - 1, start + int(part.indptr[-1])
+            row += len(part.indptr) - 1
+            start += int(part.indptr[-1])
 
     def copy(task: tuple[Tokens | Csr, int, int]) -> None:
-        (own, *arrays), row, start = task
-        np.add(own[1:], start, out=indptr[row + 1 : row + len(own)])
-        for whole, array in zip(entries, arrays, strict=False):
-            whole[start : start + own[-1]] = array[: own[-1]]
+        part, row, start = task
+        np.add(part.indptr[1:], start, out=indptr[row + 1 : row + len(part.indptr)])
+        size = part.indptr[-1]
+        for whole, array in zip(entries, part[1:], strict=False):
+            whole[start : start + size] = array[:size]
 
-    indptr = np.zeros(rows + 1, np.int64)
-    deque((thread_map if rows > _FEW_ROWS else map)(copy, placed()), maxlen=0)  # new memory is slow to touch
+    map_copies = thread_map if rows > _FEW_ROWS else map  # new memory is slow to touch, so threads share that
+    for _ in map_copies(copy, placed()):
+        pass
     return indptr
 
 
 def stacked(parts: Sequence[Rows]) -> Rows:
-    """One or more sets of tokens, or matrices, one below the other. Each `indptr` starts at 0."""
+    """Put one or more sets of tokens, or matrices, one below the other. Each `indptr` starts at 0."""
     size = sum(int(part.indptr[-1]) for part in parts)
-    entries = [np.empty(size * any(map(len, arrays)), arrays[0].dtype) for arrays in list(zip(*parts, strict=True))[1:]]
-    return type(parts[0])(join_rows(parts, sum(len(part.indptr) - 1 for part in parts), *entries), *entries)
+    rows = sum(len(part.indptr) - 1 for part in parts)
+    _, *fields = zip(*parts, strict=True)
+    # A matrix whose entries are all 1 has no data, and keeps it so.
+    entries = [np.empty(size if any(map(len, arrays)) else 0, arrays[0].dtype) for arrays in fields]
+    indptr = join_rows(parts, rows, *entries)
+    return type(parts[0])(indptr, *entries)
 
 
 def row_of_entries(indptr: Int64s) -> Int64s:
-    """The row that each stored entry is in."""
+    """Return the row that each stored entry is in."""
     return np.repeat(np.arange(len(indptr) - 1), np.diff(indptr))
 
 
 def column_sums(matrix: Csr, columns: int) -> Floats:
-    """The sums of a matrix of whole numbers, which do not depend on how threads share the rows."""
+    """Sum each column. The entries must be whole numbers, so that the sums do not depend on the threads."""
 
     def add(start: int, stop: int) -> Floats:
         sums = np.zeros(columns)

@@ -16,18 +16,21 @@ from fastsum.methods.registry import pick, pick_within_words
 
 
 class Batch:
-    """Wants `k` picks, or else `words` words, from the posts at some rising places of a job. None is all of them."""
+    """An order for `k` picks, or else `words` words, from the posts at some rising places of a job, or from all."""
 
     def __init__(self, job: Job, places: Int64s | None, k: int | None, words: int | None) -> None:
         self.job = job if places is None else job.only(places)
-        self.k, self.picks, self._places, self._words = k, no_picks(), places, words or 0
+        self.k = k
+        self.picks = no_picks()
+        self._places = places
+        self._words = words or 0
 
     def places(self) -> Int64s:
-        """The place in the whole job of each of `job`'s rows."""
+        """Return the place in the whole job of each of `job`'s rows."""
         return np.arange(len(self.job.scope)) if self._places is None else self._places
 
     def picked_places(self) -> Int64s:
-        """Those of its picks."""
+        """Return the place in the whole job of each pick."""
         return self.picks.rows if self._places is None else self._places[self.picks.rows]
 
     def extend(
@@ -37,7 +40,8 @@ class Batch:
 
         The method keeps its models in `fitted`, so that a later call with the same dict need not fit them again.
         """
-        job = replace(self.job, candidates=candidates, given=np.union1d(self.job.given, self.picks.rows), fitted=fitted)
+        given = np.union1d(self.job.given, self.picks.rows)
+        job = replace(self.job, candidates=candidates, given=given, fitted=fitted)
         if len(job.given):
             job.candidates = np.setdiff1d(job.candidate_rows(), job.given, assume_unique=True)
         k = None if self.k is None else self.k - len(self.picks.rows)
@@ -60,7 +64,7 @@ class Batch:
 
 
 def map_batches(function: Callable[[Batch], Result], batches: Sequence[Batch]) -> list[Result]:
-    """Where there are several, progress counts them, and not the stages of each."""
+    """Map over the batches. Where there are several, progress counts them, and not the stages of each."""
     if len(batches) == 1:
         return [function(batches[0])]
     results = list[Result]()

@@ -7,7 +7,7 @@ from fastsum._util.arrays import Array, Floats
 from fastsum.kernels.sparse import Csr, entry, frozen
 
 DAMPING = 0.85
-_MOST_STEPS = 200
+_MAX_STEPS = 200
 
 
 @kernel
@@ -29,7 +29,8 @@ def add_products(rows: Csr, columns: Csr, products: Array) -> None:
     for row in range(len(products)):
         out = products[row]
         for at in range(rows.indptr[row], rows.indptr[row + 1]):
-            column, value = rows.indices[at], rows.data[at]
+            column = rows.indices[at]
+            value = rows.data[at]
             for other in range(np.uint64(columns.indptr[column]), np.uint64(columns.indptr[column + 1])):
                 out[np.uint32(columns.indices[other])] += value * columns.data[other]
 
@@ -43,9 +44,11 @@ def page_rank(graph: Csr, prior: Floats | None = None, tolerance: float = 1e-9) 
     """
     nodes = len(graph.indptr) - 1
     jump = np.full(nodes, 1 / max(nodes, 1)) if prior is None or not prior.any() else prior / prior.sum()
-    graph, ranks = frozen(graph._replace(data=graph.data.astype(np.float64, copy=False))), jump
-    for _ in range(_MOST_STEPS):
-        before, ranks = ranks, np.zeros(nodes)
+    graph = frozen(graph._replace(data=graph.data.astype(np.float64, copy=False)))
+    ranks = jump
+    for _ in range(_MAX_STEPS):
+        before = ranks
+        ranks = np.zeros(nodes)
         spread_ranks(graph, DAMPING * before, ranks)
         ranks += (1 - ranks.sum()) * jump
         if np.abs(ranks - before).sum() < tolerance:

@@ -38,25 +38,28 @@ def find_method(name: str) -> Method:
 
 def _pick_after_given(name: str, job: Job, k: int) -> Selection:
     """A method that knows nothing of given posts picks that many more, and each given post strikes out its nearest."""
-    method, given = find_method(name), job.given
+    method = find_method(name)
+    given = job.given
     if name in _HEED_GIVEN or not len(given):
         return method(job, k)
     rows = np.union1d(job.candidate_rows(), given)
     picks = method(replace(job, candidates=rows, given=given[:0]), min(k + len(given), len(rows)))
     if not len(picks.rows):
         return picks
-    kept = np.setdiff1d(np.arange(len(picks.rows)), assign_posts(job.documents, picks.rows)[given])[:k]
+    struck_out = assign_posts(job.documents, picks.rows)[given]
+    kept = np.setdiff1d(np.arange(len(picks.rows)), struck_out)[:k]
     return Selection(picks.rows[kept], picks.gains[kept])
 
 
 def pick(name: str, job: Job, k: int, *, fill: bool) -> Selection:
-    """Up to `k` candidates by the named method. With `fill`, those that it has no use for make up the number.
+    """Pick up to `k` candidates by the named method. With `fill`, those that it has no use for make up the number.
 
     Posts of positive weight come first. Then the method chooses among the rest, as if there were no weights.
     """
     if job.weights is not None and not job.weights.all():
         rows = job.candidate_rows()
-        heavy, rest = rows[job.weights[rows] > 0], rows[job.weights[rows] == 0]
+        heavy = rows[job.weights[rows] > 0]
+        rest = rows[job.weights[rows] == 0]
         if len(rest):
             first = pick(name, replace(job, candidates=heavy), k, fill=fill)
             job = replace(job, candidates=rest, weights=None, given=np.union1d(job.given, first.rows))
@@ -73,6 +76,7 @@ def pick_within_words(method: Method, job: Job, words: int) -> Selection:
     if lengths.max() > words:
         rows = job.candidate_rows()
         job = replace(job, candidates=rows[lengths[rows] <= words])
+    # Ask for half as many picks again as should fit, and for more until they exceed the budget.
     k = int(1.5 * words / max(1.0, lengths.mean())) + 10
     while True:
         picks = method(job, min(k, len(lengths)))

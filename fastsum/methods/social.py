@@ -8,7 +8,9 @@ import numpy as np
 from fastsum._util.arrays import Floats
 from fastsum._util.errors import InputError
 
-ETA, PHI, GAMMA = 0.9, 1.0, 0.4
+ETA = 0.9
+PHI = 1.0
+GAMMA = 0.4
 
 
 def fill_with_median(values: Floats) -> Floats:
@@ -29,7 +31,8 @@ def _influence(counts: Floats) -> Floats:
 
 def crowd_expert_scores(followers: Floats, eta: float = ETA, phi: float = PHI) -> Floats:
     """-F ln F for the crowd, and ln(F + φ) for those with more followers than the share η of posts."""
-    influence, known = _influence(followers), followers[~np.isnan(followers)]
+    influence = _influence(followers)
+    known = followers[~np.isnan(followers)]
     rank = max(1, math.ceil(eta * len(known))) - 1
     experts = fill_with_median(followers) > np.partition(known, rank)[rank]
     scores: Floats = -influence * np.log(influence, where=influence > 0, out=np.zeros_like(influence))

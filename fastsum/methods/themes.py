@@ -16,17 +16,25 @@ from fastsum.topic_model.products import floats, product, row_range, transposed,
 TEMPERATURE = 0.4
 NEGLIGIBLE = -7.0  # a theme whose odds against the best are under e to this power gets no share
 THEMES = 64
-STEPS, BATCH, LEAST_BATCHES = 60, 4000, 8
-MEMORY, LATE_MEMORY, LATE = 0.6, 0.9, 0.8  # what a step keeps of the counts; more in the last fifth, to settle them
-PRIOR, BACKGROUND = 0.01, 0.3
-_POSTS_A_TASK, _WORDS_A_TASK = 2000, 1250  # so that their tables stay in the cache
+STEPS = 60
+BATCH = 4000
+MIN_BATCHES = 8  # that the posts are cut into, however few they are
+MEMORY = 0.6  # the share of the counts that a step keeps
+LATE_MEMORY = 0.9  # the same in the late steps, to settle the counts
+LATE = 0.8  # the share of the steps after which they are late
+PRIOR = 0.01
+BACKGROUND = 0.3
+# A task is small enough for its tables to stay in the cache.
+_POSTS_PER_TASK = 2000
+_WORDS_PER_TASK = 1250
 Single = np.float32
-_FIXED, _ROOT_HALF = Single(1 << 18), Single(math.sqrt(0.5)).view(np.int32)
+_FIXED = Single(1 << 18)
+_ROOT_HALF = Single(math.sqrt(0.5)).view(np.int32)
 
 
 @step
 def _exp(x: np.float32) -> np.float32:
-    """From NEGLIGIBLE to 0, to four digits. Unlike the library's, this and `_log` compile to vector instructions."""
+    """Return eˣ to four digits, for x from NEGLIGIBLE to 0. Unlike NumPy's, it compiles to vector instructions."""
     y = x * Single(1 / 32)
     power = Single(1) + y * (Single(1) + y * (Single(1 / 2) + y * (Single(1 / 6) + y * Single(1 / 24))))
     for _ in range(5):
@@ -36,7 +44,7 @@ def _exp(x: np.float32) -> np.float32:
 
 @step
 def _log(x: np.float32) -> np.float32:
-    """To five digits: ln(m · 2ᵉ) = e · ln 2 + 2 · artanh((m − 1) / (m + 1)), for m from √½ to √2."""
+    """Return ln x to five digits: ln(m · 2ᵉ) = e · ln 2 + 2 · artanh((m − 1) / (m + 1)), for m from √½ to √2."""
     bits = Single(x).view(np.int32)
     exponent = np.int32(np.int32(bits - _ROOT_HALF) >> 23)
     mantissa = np.int32(bits - (exponent << 23)).view(Single)
@@ -54,16 +62,18 @@ def soften(indptr: Int64s, scores: Array) -> None:
     take them. Costs posts × themes. Threads may take separate posts.
     """
     for post in range(len(scores)):
-        own, highest, total = scores[post], np.int32(-1 << 31), np.int32(0)
+        row = scores[post]
+        highest = np.int32(-1 << 31)
+        total = np.int32(0)
         sharpness = Single(1 / (TEMPERATURE * math.sqrt(max(indptr[post + 1] - indptr[post], 1))))
-        for theme in range(len(own)):
-            highest = max(highest, np.int32(own[theme] * sharpness * _FIXED))
-        for theme in range(len(own)):
-            log_odds = own[theme] * sharpness - Single(highest) / _FIXED
-            own[theme] = _exp(max(log_odds, Single(NEGLIGIBLE))) * Single(log_odds > Single(NEGLIGIBLE))
-            total = np.int32(total + np.int32(own[theme] * _FIXED))
-        for theme in range(len(own)):
-            own[theme] *= _FIXED / Single(total)
+        for theme in range(len(row)):
+            highest = max(highest, np.int32(row[theme] * sharpness * _FIXED))
+        for theme in range(len(row)):
+            log_odds = row[theme] * sharpness - Single(highest) / _FIXED
+            row[theme] = _exp(max(log_odds, Single(NEGLIGIBLE))) * Single(log_odds > Single(NEGLIGIBLE))
+            total = np.int32(total + np.int32(row[theme] * _FIXED))
+        for theme in range(len(row)):
+            row[theme] *= _FIXED / Single(total)
 
 
 @kernel
@@ -73,32 +83,38 @@ def update_words(counts: Array, memory: float, new: Array, scales: Array, rarity
     Linear in the tables. Threads may take separate words.
     """
     for word in range(len(counts)):
-        own, added, out, factor = counts[word], new[word], affinity[word], rarity[word]
+        word_counts = counts[word]
+        added = new[word]
+        word_affinity = affinity[word]
+        word_rarity = rarity[word]
         for theme in range(len(scales)):
-            own[theme] = count = Single(memory) * own[theme] + added[theme]
-            out[theme] = _log((count + Single(PRIOR)) * scales[theme] * factor + Single(BACKGROUND))
+            count = Single(memory) * word_counts[theme] + added[theme]
+            word_counts[theme] = count
+            word_affinity[theme] = _log((count + Single(PRIOR)) * scales[theme] * word_rarity + Single(BACKGROUND))
 
 
 def theme_shares(posts: Csr, affinity: Array) -> Array:
     """How much of each post each theme gets. A post's score is the sum of its words' affinities."""
 
-    def some(start: int, stop: int) -> None:
-        own = row_range(posts, start, stop)
-        shares[start:stop] = product(own, affinity)
-        soften(own.indptr, shares[start:stop])
+    def fill(start: int, stop: int) -> None:
+        part = row_range(posts, start, stop)
+        shares[start:stop] = product(part, affinity)
+        soften(part.indptr, shares[start:stop])
 
     shares = np.empty((len(posts.indptr) - 1, affinity.shape[1]), np.float32)
-    map_ranges(some, len(shares), _POSTS_A_TASK)
+    map_ranges(fill, len(shares), _POSTS_PER_TASK)
     return shares
 
 
 def random_start(having: Array, total: int, seed: int) -> tuple[Array, Int64s]:
-    """Noisy counts that add up to one batch's, given how many of `total` posts have each word; and each step's rows."""
-    rng, themes = np.random.default_rng(seed), min(THEMES, math.isqrt(total))
-    batch = min(BATCH, math.ceil(total / LEAST_BATCHES))
+    """Return noisy counts that add up to one batch's, and each step's rows. `having` counts each word's posts."""
+    rng = np.random.default_rng(seed)
+    themes = min(THEMES, math.isqrt(total))
+    batch = min(BATCH, math.ceil(total / MIN_BATCHES))
     counts = rng.standard_gamma(2, (len(having), themes), np.float32)
     counts *= having[:, None] * (batch / total / themes / 2)
-    return counts, np.resize(rng.choice(total, min(total, STEPS * batch), replace=False), (STEPS, batch))
+    rows = rng.choice(total, min(total, STEPS * batch), replace=False)
+    return counts, np.resize(rows, (STEPS, batch))
 
 
 def fit_themes(posts: Csr, words: int, seed: int) -> Array:
@@ -112,18 +128,23 @@ def fit_themes(posts: Csr, words: int, seed: int) -> Array:
         return batch, transposed(batch, words)
 
     def update(by_word: Csr, shares: Array, memory: float, start: int, stop: int) -> None:
-        own, new = slice(start, stop), floats(product(row_range(by_word, start, stop), shares))
-        update_words(counts[own], memory, new, floats(1 / (sizes + PRIOR * words)), rarity[own], affinity[own])
+        part = slice(start, stop)
+        new = floats(product(row_range(by_word, start, stop), shares))
+        scales = floats(1 / (sizes + PRIOR * words))
+        update_words(counts[part], memory, new, scales, rarity[part], affinity[part])
 
     having = column_sums(posts, words)
     counts, batches = random_start(having, len(posts.indptr) - 1, seed)
-    rarity, sizes, affinity = floats(having.sum() / having), counts.sum(axis=0), np.empty_like(counts)
-    update(read(batches[0, :0])[1], counts[:0], 1.0, 0, words)
+    rarity = floats(having.sum() / having)
+    sizes = counts.sum(axis=0)
+    affinity = np.empty_like(counts)
+    update_words(counts, 1.0, floats(np.zeros_like(counts)), floats(1 / (sizes + PRIOR * words)), rarity, affinity)
     for done, (batch, by_word) in enumerate(thread_map(read, batches, ahead=1)):
         report_progress("Finding themes", done, len(batches))
-        shares, memory = theme_shares(batch, affinity), MEMORY if done < LATE * len(batches) else LATE_MEMORY
+        shares = theme_shares(batch, affinity)
+        memory = MEMORY if done < LATE * len(batches) else LATE_MEMORY
         sizes = memory * sizes + np.einsum("i,ij->j", floats(np.diff(batch.indptr)), shares)
-        map_ranges(partial(update, by_word, shares, memory), words, _WORDS_A_TASK)
+        map_ranges(partial(update, by_word, shares, memory), words, _WORDS_PER_TASK)
     return affinity
 
 
@@ -136,4 +157,4 @@ def tag_with_themes(posts: Csr, affinity: Array) -> None:
         best = product(with_values(Csr(indptr, words, posts.data)), affinity).argmax(axis=1)
         words += np.repeat(best.astype(np.int32) * len(affinity), np.diff(indptr))
 
-    map_ranges(tag, len(posts.indptr) - 1, _POSTS_A_TASK)
+    map_ranges(tag, len(posts.indptr) - 1, _POSTS_PER_TASK)

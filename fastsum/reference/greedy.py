@@ -13,7 +13,10 @@ class _Objective:
     def __init__(
         self, rows: Sequence[Row], words: Sequence[float], scale: Sequence[float] | None, curve: Sequence[float]
     ) -> None:
-        self.rows, self.words, self.scale, self.curve = rows, words, scale, curve
+        self.rows = rows
+        self.words = words
+        self.scale = scale
+        self.curve = curve
         self.times: Counter[int] = Counter()
 
     def gain(self, row: int) -> float:
@@ -38,11 +41,13 @@ def plain_greedy(
 
     When no row has a gain the coverage is cleared. Rows with no gain even then come last, in order.
     """
-    objective, left = _Objective(rows, word_weights, row_weights, curve), list(range(len(rows)))
+    objective = _Objective(rows, word_weights, row_weights, curve)
+    left = list(range(len(rows)))
     for row in set(given):
         objective.pick(row)
         left.remove(row)
-    picks, gains = list[int](), list[float]()
+    picks = list[int]()
+    gains = list[float]()
     while left and len(picks) < k:
         if not any(objective.gain(row) > 0 for row in left):
             objective.times.clear()
@@ -63,11 +68,13 @@ def lazy_greedy(
     given: Iterable[int] = (),
 ) -> tuple[list[int], list[float]]:
     """The same result as `plain_greedy`. Gains only fall, so a row whose fresh gain leads all old gains is the best."""
-    objective, given = _Objective(rows, word_weights, row_weights, curve), set(given)
+    objective = _Objective(rows, word_weights, row_weights, curve)
+    given = set(given)
     for row in given:
         objective.pick(row)
     heap = sorted((-objective.gain(row), row) for row in range(len(rows)) if row not in given)
-    picks, gains = list[int](), list[float]()
+    picks = list[int]()
+    gains = list[float]()
     while heap and len(picks) < k:
         bound, row = heap[0]
         if bound == 0 and objective.times:

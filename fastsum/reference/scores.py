@@ -23,7 +23,8 @@ def _scores(counts: Counts, score: Callable[[float, float], float]) -> list[floa
     known = [count for count in counts if count is not None]
     if not any(known):
         return [1.0] * len(counts)
-    alpha, middle = 1 + len(known) / sum(math.log(1 + x) for x in known), median(known)
+    alpha = 1 + len(known) / sum(math.log(1 + x) for x in known)
+    middle = median(known)
     return [score(x, 1 - (1 + x) ** (1 - alpha)) for x in (middle if count is None else count for count in counts)]
 
 

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 import fastsum
 from fastsum.corpus.scope import Scope
-from fastsum.methods.baselines import dsdr, kl, shards, svd
+from fastsum.methods.baselines import dsdr, kl, partitions, svd
 from fastsum.methods.job import Job
 from fastsum.methods.registry import find_method
 from fastsum.reference.groups import group_dots as reference_group_dots
@@ -64,7 +64,7 @@ def test_group_dots_equal_the_reference(data):
     rows, values = data.draw(st.integers(1, 6)), st.sampled_from([0.0, 0.0, 1.0, 0.5, 3.0])
     groups, matrix = (data.draw(arrays(float, shape, elements=values)) for shape in [(3, rows), (rows, 4)])
     expected = reference_group_dots(*([dict(enumerate(row)) for row in dense] for dense in (groups, matrix)))
-    assert shards.group_dots(sparse.csr_array(groups), sparse.csr_array(matrix)).tolist() == expected
+    assert partitions.group_dots(sparse.csr_array(groups), sparse.csr_array(matrix)).tolist() == expected
 
 
 @few
@@ -88,7 +88,7 @@ def test_svd_converges_where_it_keeps_few_of_the_axes():
     texts = random_posts(0, 300, 200)
     left, values, _ = np.linalg.svd(tf_idf(fastsum.vectorize(texts, stop_words=None)[0].toarray()), False)
     lengths = np.linalg.norm((left * values)[:, values >= values[0] / 2], axis=1)
-    assert len(values) > 2 * svd.MOST_AXES
+    assert len(values) > 2 * svd.MAX_AXES
     assert_top(find_method("svd")(job_of(texts), 5), lengths, np.ones(300))
 
 
@@ -160,11 +160,11 @@ def test_random_draws_in_proportion_to_weight():
 
 @pytest.fixture
 def small_limits(monkeypatch):
-    """Makes a few hundred posts take the paths that sample and shard."""
+    """Makes a few hundred posts take the paths that sample and partition."""
     for module, limits in {
-        shards: {"MOST_PICKS": 8, "MOST_POSTS": 40, "_LEAST_CHOICE": 8},
-        kl: {"MOST_TRIALS": 100, "LEAST_WINDOW": 16},
-        svd: {"MOST_POSTS": 100, "_ROWS_A_PRODUCT": 64},
+        partitions: {"MAX_PICKS": 8, "MAX_POSTS": 40, "_MIN_ELIGIBLE": 8},
+        kl: {"MAX_TRIALS": 100, "MIN_WINDOW": 16},
+        svd: {"MAX_POSTS": 100, "_ROWS_PER_PRODUCT": 64},
     }.items():
         for name, value in limits.items():
             monkeypatch.setattr(module, name, value)

@@ -42,10 +42,10 @@ def planted(sizes, length=6, seed=0):
 
 @pytest.fixture
 def small_samples(monkeypatch):
-    for name, value in {"WORD_SAMPLE": 40, "LEAST_POOL": 60}.items():
+    for name, value in {"WORD_SAMPLE": 40, "MIN_POOL": 60}.items():
         monkeypatch.setattr(topics, name, value)
-    monkeypatch.setattr(themes, "_POSTS_A_TASK", 16)
-    monkeypatch.setattr(themes, "_WORDS_A_TASK", 7)
+    monkeypatch.setattr(themes, "_POSTS_PER_TASK", 16)
+    monkeypatch.setattr(themes, "_WORDS_PER_TASK", 7)
     monkeypatch.setattr("fastsum.corpus.shard.SHARD_POSTS", 32)
 
 
@@ -158,9 +158,9 @@ def test_samples_give_the_same_picks_on_any_threads(small_samples):
 
 @pytest.mark.parametrize("block", [120, 300])
 def test_partitions_share_out_many_picks(monkeypatch, block):
-    monkeypatch.setattr(topics, "BLOCK", block)
+    monkeypatch.setattr(topics, "MAX_HELD_POSTS", block)
     monkeypatch.setattr(topics, "PARTITION_PICKS", 7)
-    monkeypatch.setattr(topics, "LEAST_PARTITION", 10)
+    monkeypatch.setattr(topics, "MIN_PARTITION", 10)
     texts, subjects = planted([100, 100, 100])
     with fastsum.threads(1):
         alone = fastsum.subset(texts, k=31).rows

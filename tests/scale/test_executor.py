@@ -36,7 +36,7 @@ def small_samples(monkeypatch):
     """So that a few posts are sampled and then counted, as millions are."""
     monkeypatch.setattr(Settings, "min_sample", 150)
     monkeypatch.setattr(Settings, "max_texts", 150)
-    monkeypatch.setattr(subset, "BLOCK", 200)
+    monkeypatch.setattr(subset, "MAX_HELD_POSTS", 200)
     monkeypatch.setattr(subset, "_BLOCKS_AT_ONCE", 1)
     monkeypatch.setattr(assign, "SAMPLE_POSTS", 100)
 

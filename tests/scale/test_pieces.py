@@ -17,7 +17,7 @@ from fastsum.corpus.scope import Scope
 from fastsum.events import replay
 from fastsum.events.counting import TimeCounts
 from fastsum.events.volumes import SIZES, newest_of
-from fastsum.methods import assign, subset
+from fastsum.methods import assign, pool
 from fastsum.results.labels import Labels
 
 V1 = {
@@ -111,8 +111,8 @@ def test_the_newest_time_by_shard(times):
 
 
 def test_blocks_share_out_the_pool(monkeypatch):
-    monkeypatch.setattr(subset, "_RUN", 4)
-    blocks = [subset._dealt(np.arange(50), number, 3) for number in range(3)]
+    monkeypatch.setattr(pool, "_RUN", 4)
+    blocks = [pool.block_of(np.arange(50), number, 3) for number in range(3)]
     assert (sorted(np.concatenate(blocks)), list(map(len, blocks))) == (list(range(50)), [17, 17, 16])
 
 

@@ -11,13 +11,14 @@ from fastsum.methods.job import Job
 
 
 def weights_of(job: Job, rows: Array) -> Floats:
-    """Weights over the largest of all, so that no product with them overflows."""
+    """Return the weights over the largest of all, so that no product with them overflows."""
     return np.ones(len(rows)) if job.weights is None else job.weights[rows] / (job.weights.max() or 1)
 
 
 def eligible_rows(job: Job) -> Int64s:
-    """The candidates that have a word and a weight."""
-    rows, indptr = job.candidate_rows(), job.documents.matrix.indptr
+    """Return the candidates that have a word and a weight."""
+    rows = job.candidate_rows()
+    indptr = job.documents.matrix.indptr
     return rows[(indptr[rows + 1] > indptr[rows]) & (weights_of(job, rows) > 0)]
 
 
@@ -27,26 +28,25 @@ def weigh(scores: Floats, weights: Floats) -> Floats:
         return np.where(scores < 0, scores / weights, scores * weights).clip(np.finfo(float).min)
 
 
-def sample(rows: Int64s, most: int, rng: np.random.Generator) -> Int64s:
-    """All the rows, or `most` of them in their order."""
-    return rows if len(rows) <= most else rows[np.sort(rng.choice(len(rows), most, replace=False, shuffle=False))]
+def sample(rows: Int64s, size: int, rng: np.random.Generator) -> Int64s:
+    """Return all the rows, or `size` of them in their order."""
+    return rows if len(rows) <= size else rows[np.sort(rng.choice(len(rows), size, replace=False, shuffle=False))]
 
 
 def tf_idf(corpus: Documents, rows: Array | None = None, *, unit: bool = True) -> sparse.csr_array:
-    """The vectors of these rows, or of all."""
+    """Return the vectors of these rows, or of all."""
     return to_scipy(corpus.vectors(rows, unit=unit), corpus.width)
 
 
 def without_unused_words(vectors: sparse.csr_array) -> tuple[sparse.csr_array, Array]:
-    """The matrix without its empty columns, and the columns that stay."""
+    """Return the matrix without its empty columns, and the columns that stay."""
     used = np.zeros(vectors.shape[1], bool)
     used[vectors.indices] = True
     words = np.flatnonzero(used)
     places = np.empty(len(used), np.int32)
     places[words] = np.arange(len(words))
-    return sparse.csr_array(
-        (vectors.data, places[vectors.indices], vectors.indptr), (vectors.shape[0], len(words))
-    ), words
+    shape = vectors.shape[0], len(words)
+    return sparse.csr_array((vectors.data, places[vectors.indices], vectors.indptr), shape), words
 
 
 def completed(job: Job, k: int, picks: Selection) -> Selection:
@@ -55,7 +55,7 @@ def completed(job: Job, k: int, picks: Selection) -> Selection:
 
 
 def best_rows(job: Job, k: int, scores: Floats, rows: Int64s | None = None) -> Selection:
-    """The `k` of `rows` (the eligible ones by default) of highest weighted score. The lowest row wins a tie."""
+    """Pick the `k` of `rows` (the eligible ones by default) of highest weighted score. The lowest row wins a tie."""
     rows = eligible_rows(job) if rows is None else rows
     gains = weigh(scores[rows], weights_of(job, rows))
     best = np.flatnonzero(gains >= np.partition(gains, -k)[-k]) if k < len(rows) else np.arange(len(rows))

@@ -16,7 +16,8 @@ def add_group_dots(groups: Csr, matrix: Csr, sums: Floats, dots: Floats) -> None
     for group in range(len(groups.indptr) - 1):
         start, stop = groups.indptr[group], groups.indptr[group + 1]
         for member in range(start, stop):
-            row, share = groups.indices[member], entry(groups, member)
+            row = groups.indices[member]
+            share = entry(groups, member)
             for at in range(matrix.indptr[row], matrix.indptr[row + 1]):
                 sums[matrix.indices[at]] += share * entry(matrix, at)
         for member in range(start, stop):

@@ -9,8 +9,9 @@ from fastsum.methods.baselines.common import completed, eligible_rows, weigh, we
 from fastsum.methods.job import Job
 
 SMOOTHING = 0.01  # added to each word's count in the picks
-MOST_TRIALS = 5_000_000  # posts tried for all picks together
-LEAST_WINDOW, MOST_WINDOW = 200, 100_000  # posts tried for one pick
+MAX_TRIALS = 5_000_000  # posts tried for all picks together
+MIN_WINDOW = 200
+MAX_WINDOW = 100_000  # posts tried for one pick
 
 
 def kl(job: Job, k: int) -> Selection:
@@ -19,15 +20,19 @@ def kl(job: Job, k: int) -> Selection:
         gain(t) = Σ p(w) · ln(1 + n(w, t) / c(w)) − ln(1 + length(t) / Σ c)
 
     A gain may rise later, so lazy evaluation does not apply. Where trying every post for every pick would pass
-    `MOST_TRIALS`, each pick is the best in the next window of the shuffled posts, as in stochastic greedy.
+    `MAX_TRIALS`, each pick is the best in the next window of the shuffled posts, as in stochastic greedy.
     """
-    rows, window = eligible_rows(job), min(max(MOST_TRIALS // k, LEAST_WINDOW), MOST_WINDOW)
-    size, windows = min(k, len(rows)), max(1, -(-len(rows) // window))
+    rows = eligible_rows(job)
+    window = min(max(MAX_TRIALS // k, MIN_WINDOW), MAX_WINDOW)
+    size = min(k, len(rows))
+    windows = max(1, -(-len(rows) // window))
     if windows > 1:
         rows = np.random.default_rng(job.seed).permutation(rows)
     shares = job.documents.word_counts / job.documents.word_counts.sum()
-    counts, total = np.full(len(shares), SMOOTHING), SMOOTHING * len(shares)
-    weights, free = weights_of(job, rows), np.ones(len(rows), bool)
+    counts = np.full(len(shares), SMOOTHING)
+    total = SMOOTHING * len(shares)
+    weights = weights_of(job, rows)
+    free = np.ones(len(rows), bool)
     picks = Selection(np.empty(size, np.int64), np.empty(size))
     for turn in range(size):
         places = np.arange(turn % windows, len(rows), windows)
@@ -40,6 +45,8 @@ def kl(job: Job, k: int) -> Selection:
         entries = slice(indptr[best], indptr[best + 1])
         counts[words[entries]] += repeats[entries]
         total += lengths[best]
-        picks.rows[turn], picks.gains[turn], free[places[best]] = rows[places[best]], gains[best], False
+        picks.rows[turn] = rows[places[best]]
+        picks.gains[turn] = gains[best]
+        free[places[best]] = False
         report_progress("Picking", turn + 1, size)
     return completed(job, k, picks)

@@ -9,7 +9,7 @@ from fastsum.methods.graphs import DAMPING
 from fastsum.methods.job import Job
 
 _TOLERANCE = 1e-6
-_MOST_ROUNDS = 100
+_MAX_ROUNDS = 100
 
 
 def lexrank(job: Job, k: int) -> Selection:
@@ -17,9 +17,10 @@ def lexrank(job: Job, k: int) -> Selection:
     vectors = tf_idf(job.documents)
     ranks = np.ones(len(job.documents))
     degrees = (vectors @ (vectors.T @ ranks)).clip(1)  # a post's cosine with itself is 1, unless it has no words
-    for done in range(_MOST_ROUNDS):
+    for done in range(_MAX_ROUNDS):
         report_progress("Ranking", done, None)
-        before, ranks = ranks, 1 - DAMPING + DAMPING * (vectors @ (vectors.T @ (ranks / degrees)))
+        before = ranks
+        ranks = 1 - DAMPING + DAMPING * (vectors @ (vectors.T @ (ranks / degrees)))
         if np.abs(ranks - before).mean() < _TOLERANCE:
             break
     return best_rows(job, k, ranks)

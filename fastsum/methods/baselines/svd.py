@@ -10,11 +10,11 @@ from fastsum.greedy.engine import Selection
 from fastsum.methods.baselines.common import best_rows, sample, tf_idf, without_unused_words
 from fastsum.methods.job import Job
 
-MOST_POSTS = 100_000
-MOST_AXES = 48
+MAX_POSTS = 100_000
+MAX_AXES = 48
 _SPARE_AXES = 16  # they make the others converge
 _ROUNDS = 6
-_ROWS_A_PRODUCT = 1 << 14
+_ROWS_PER_PRODUCT = 1 << 14
 
 
 def _main_axes(vectors: sparse.csr_array, rng: np.random.Generator) -> Floats:
@@ -22,25 +22,26 @@ def _main_axes(vectors: sparse.csr_array, rng: np.random.Generator) -> Floats:
 
     Unlike ARPACK, that needs no special case for a small matrix or a low rank.
     """
-    basis = rng.standard_normal((vectors.shape[1], MOST_AXES + _SPARE_AXES))
+    basis = rng.standard_normal((vectors.shape[1], MAX_AXES + _SPARE_AXES))
     for done in range(_ROUNDS):
         report_progress("Factoring", done, _ROUNDS)
         basis = np.linalg.qr(vectors.T @ (vectors @ basis)).Q
     projected = vectors @ basis
     squares, turns = np.linalg.eigh(projected.T @ projected)
-    axes: Floats = basis @ turns[:, squares >= squares[-1] / 4][:, -MOST_AXES:]
+    axes: Floats = basis @ turns[:, squares >= squares[-1] / 4][:, -MAX_AXES:]
     return axes
 
 
 def svd(job: Job, k: int) -> Selection:
     """Score each post by √Σ (σᵢ · uᵢ[t])², the length of its TF-IDF vector along the main axes of a sample."""
-    corpus, rng = job.documents, np.random.default_rng(job.seed)
+    corpus = job.documents
+    rng = np.random.default_rng(job.seed)
     worded = np.flatnonzero(np.diff(corpus.matrix.indptr))
-    vectors, words = without_unused_words(tf_idf(corpus, sample(worded, MOST_POSTS, rng), unit=False))
+    vectors, words = without_unused_words(tf_idf(corpus, sample(worded, MAX_POSTS, rng), unit=False))
     with serial_blas():
         axes = np.ascontiguousarray(_main_axes(vectors, rng))
     lengths = np.zeros(len(corpus))
-    for rows in np.split(worded, range(_ROWS_A_PRODUCT, len(worded), _ROWS_A_PRODUCT)):
+    for rows in np.split(worded, range(_ROWS_PER_PRODUCT, len(worded), _ROWS_PER_PRODUCT)):
         lengths[rows] = np.linalg.norm(tf_idf(corpus, rows, unit=False)[:, words] @ axes, axis=1)
         report_progress("Scoring", int(rows[-1]) + 1, len(corpus))
     return best_rows(job, k, lengths)

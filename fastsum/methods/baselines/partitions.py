@@ -1,4 +1,4 @@
-"""Runs a method whose cost is posts × picks on shards of similar posts, so that the whole cost is linear."""
+"""Runs a method whose cost is posts × picks on partitions of similar posts, so that the whole cost is linear."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -22,28 +22,33 @@ from fastsum.methods.baselines.common import (
 from fastsum.methods.baselines.groups import add_group_dots
 from fastsum.methods.job import Job
 
-MOST_PICKS, MOST_POSTS = 64, 50_000  # of one shard
-_LEAST_CHOICE = 5_000  # eligible posts that a sample keeps, however rare they are
+MAX_PICKS = 64
+MAX_POSTS = 50_000  # of one partition
+_MIN_ELIGIBLE = 5_000  # eligible posts that a sample keeps, however rare they are
 
 
-class Shard(NamedTuple):
+class Partition(NamedTuple):
     vectors: sparse.csr_array  # unit TF-IDF
     weights: Floats  # 0 for a post that may not be picked
     k: int
     rng: np.random.Generator
 
     def vector(self, row: int) -> Floats:
-        """One post's vector, dense. SciPy's own indexing takes longer than the product that follows."""
-        entries, dense = slice(*self.vectors.indptr[row : row + 2]), np.zeros(self.vectors.shape[1])
+        """Return one post's vector, dense. SciPy's own indexing takes longer than the product that follows."""
+        entries = slice(*self.vectors.indptr[row : row + 2])
+        dense = np.zeros(self.vectors.shape[1])
         dense[self.vectors.indices[entries]] = self.vectors.data[entries]
         return dense
 
 
+def _as_csr(matrix: sparse.csr_array) -> Csr:
+    return frozen(Csr(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data))
+
+
 def group_dots(groups: sparse.csr_array, vectors: sparse.csr_array) -> Floats:
-    """The diagonal of GᵀG · VVᵀ, without either product."""
-    pair = (frozen(Csr(m.indptr.astype(np.int64), m.indices.astype(np.int32), m.data)) for m in (groups, vectors))
+    """Return the diagonal of GᵀG · VVᵀ, without either product."""
     dots = np.zeros(vectors.shape[0])
-    add_group_dots(next(pair), next(pair), np.zeros(vectors.shape[1]), dots)
+    add_group_dots(_as_csr(groups), _as_csr(vectors), np.zeros(vectors.shape[1]), dots)
     return dots
 
 
@@ -58,22 +63,25 @@ def _split(job: Job, eligible: Int64s, count: int) -> list[Int64s]:
     return [np.sort(part) for part in np.split(rows, [part[0] for part in np.array_split(places, count)[1:]])]
 
 
-def pick_in_shards(job: Job, k: int, pick: Callable[[Shard], Selection]) -> Selection:
-    """Give each shard an equal share of `k`. All first picks come first, then all second picks, and so on."""
+def pick_by_partition(job: Job, k: int, pick: Callable[[Partition], Selection]) -> Selection:
+    """Give each partition an equal share of `k`. All first picks come first, then all second picks, and so on."""
 
     def run(number: int, turns: int) -> Selection:
-        rows, rng = parts[number], np.random.default_rng([job.seed, number])
-        if len(rows) > MOST_POSTS:
-            rows = np.union1d(sample(rows, MOST_POSTS, rng), sample(rows[weights[rows] > 0], _LEAST_CHOICE, rng))
-        picks = pick(Shard(without_unused_words(tf_idf(job.documents, rows))[0], weights[rows], turns, rng))
+        rows = parts[number]
+        rng = np.random.default_rng([job.seed, number])
+        if len(rows) > MAX_POSTS:
+            rows = np.union1d(sample(rows, MAX_POSTS, rng), sample(rows[weights[rows] > 0], _MIN_ELIGIBLE, rng))
+        vectors, _ = without_unused_words(tf_idf(job.documents, rows))
+        picks = pick(Partition(vectors, weights[rows], turns, rng))
         return Selection(rows[picks.rows], picks.gains)
 
     eligible = eligible_rows(job)
     if not len(eligible):
         return completed(job, k, Selection(eligible, np.empty(0)))
-    size, weights = min(k, len(eligible)), np.zeros(len(job.documents))
+    size = min(k, len(eligible))
+    weights = np.zeros(len(job.documents))
     weights[eligible] = weights_of(job, eligible)
-    parts = _split(job, eligible, -(-size // MOST_PICKS))
+    parts = _split(job, eligible, -(-size // MAX_PICKS))
     with serial_blas():
         rows, gains = pick_in_partitions(run, size, len(parts))
     order = np.lexsort((-gains, np.arange(size) // len(parts)))
