@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from copy import copy
 from functools import cached_property
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -32,6 +32,15 @@ except ImportError as error:
 
 
 log = logging.getLogger("fastsum")
+
+
+class _Seen(NamedTuple):
+    """Some posts, tokenized. Each of the last two arrays has a flag for each of `words`."""
+
+    tokens: Tokens
+    words: pa.Array  # those of the posts, and then the stop words that only later posts may bring
+    is_stop: Bools
+    occurs: Bools
 
 
 class _Terms:
@@ -151,7 +160,7 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> sparse.csr_array:
-        """`fit` and `transform`, reading the posts once."""
+        """Do `fit` and `transform`, reading the posts once."""
         texts, column = row_texts(X, self.text)
         if self.vocabulary is None:
             ngrams, terms = self._learn(texts)
@@ -168,12 +177,13 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         return self._matrix(terms.count(row_texts(X, self.text, self._text_column).texts))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """The term of each column."""
+        """Return the term of each column."""
         return self._fitted().names()
 
     def inverse_transform(self, X: Any) -> list[Array]:
-        """The terms that each row of a matrix has."""
-        names, matrix = self.get_feature_names_out(), sparse.csr_array(X) != 0
+        """Return the terms that each row of a matrix has."""
+        names = self.get_feature_names_out()
+        matrix = sparse.csr_array(X) != 0
         return [names[row] for row in np.split(matrix.indices, matrix.indptr[1:])[:-1]]
 
     @property
@@ -189,7 +199,8 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
         return tags
 
     def set_params(self, **params: Any) -> Self:
@@ -212,7 +223,9 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
             matrix = to_scipy(Csr(counts.indptr, counts.indices, data), len(self._terms.grams))
             return matrix.astype(self.dtype, copy=False)  # `to_scipy` makes a matrix without entries int32
         row = copy(self._terms.empty_row)  # SciPy's checks of a new matrix take as long as counting one post
-        row.indptr, row.indices, row.data = counts.indptr.astype(np.int32), counts.indices, data
+        row.indptr = counts.indptr.astype(np.int32)
+        row.indices = counts.indices
+        row.data = data
         return row
 
     def _lengths(self) -> tuple[int, int] | None:
@@ -225,35 +238,32 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
             raise InputError(f"ngram_range must give the smaller number first, unlike {self.ngram_range!r}")
         return shortest, longest
 
-    def _read(self, texts: pa.Array | pa.ChunkedArray) -> tuple[Tokens, pa.Array, Bools, Bools]:
-        """The posts' tokens; their words, and the stop words that later posts may bring; which stop; which occur."""
+    def _read(self, texts: pa.Array | pa.ChunkedArray) -> _Seen:
         tokenizer = Tokenizer()
-        tokens, seen = tokenizer.encode(texts), tokenizer.words()
+        tokens = tokenizer.encode(texts)
         others = possible_stop_words(self.stop_words)
-        words = pa.concat_arrays([seen, others.filter(tokenizer.find(others) < 0)])
-        return tokens, words, find_stop_words(tokens, words, self.stop_words)[0], np.arange(len(words)) < len(seen)
+        words = pa.concat_arrays([tokenizer.words(), others.filter(tokenizer.find(others) < 0)])
+        is_stop, _ = find_stop_words(tokens, words, self.stop_words)
+        return _Seen(tokens, words, is_stop, occurs=np.arange(len(words)) < len(tokenizer))
 
     def _learn(self, texts: pa.Array | pa.ChunkedArray) -> tuple[AllNgrams, Int64s]:
         """Choose the terms from the posts. Return all runs of words in the posts, and the chosen ones' numbers."""
         shortest, longest = self._lengths() or (1, 1)
-        tokens, words, stop, occurs = self._read(texts)
-        order = np.flatnonzero(occurs & ~stop)
-        order = order[pc.sort_indices(words.take(order)).to_numpy()]
-        numbers = np.full(len(words), -1, np.int32)
-        numbers[order] = np.arange(len(order))
-        ngrams = AllNgrams(without_words(tokens, numbers), len(order), shortest, longest)
+        tokens, words, is_stop, occurs = self._read(texts)
+        kept = np.flatnonzero(occurs & ~is_stop)
+        alphabetical = kept[pc.sort_indices(words.take(kept)).to_numpy()]
+        ranks = np.full(len(words), -1, np.int32)
+        ranks[alphabetical] = np.arange(len(alphabetical))
+        ngrams = AllNgrams(without_words(tokens, ranks), len(alphabetical), shortest, longest)
         terms, grams = self._within_limits(ngrams, len(texts))
-        used = np.zeros(len(order) + 1, np.bool_)  # the last takes the -1s
-        used[grams] = True
-        if not used[:-1].all():
-            grams = np.append(np.cumsum(used[:-1]) - 1, -1).astype(np.int32)[grams]
-        self._terms = _Terms(words.take(order[used[:-1]]), grams, words.filter(stop))
+        grams, is_used = _without_gaps(grams, len(alphabetical))
+        self._terms = _Terms(words.take(alphabetical[is_used]), grams, words.filter(is_stop))
         return ngrams, terms
 
     def _within_limits(self, ngrams: AllNgrams, total: int) -> tuple[Int64s, Int32s]:
         """Return `ngrams.sorted` of the terms that `min_df`, `max_df` and `max_features` leave among `total` posts."""
-        min_posts = _posts("min_df", self.min_df, total)
-        max_posts = _posts("max_df", self.max_df, total)
+        min_posts = _limit_in_posts("min_df", self.min_df, total)
+        max_posts = _limit_in_posts("max_df", self.max_df, total)
         limit = None if self.max_features is None else whole_number("max_features", self.max_features)
         if not len(ngrams):
             raise InputError("the vocabulary is empty: the posts have no terms, or only stop words")
@@ -283,8 +293,8 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         grams = np.full((len(parts), sizes.max()), -1, np.int32)
         grams[np.arange(sizes.max()) < sizes[:, None]] = coded.indices.to_numpy()
         warn_of_unmatchable(coded.dictionary)
-        _, words, stop, _ = self._read(texts)
-        stop_words = words.filter(stop)
+        seen = self._read(texts)
+        stop_words = seen.words.filter(seen.is_stop)
         if isinstance(self.stop_words, str) and self.stop_words.lower() == "auto":  # a guess yields to what was given
             stop_words = stop_words.filter(pc.invert(pc.is_in(stop_words, coded.dictionary)))
         self._terms = _Terms(coded.dictionary, grams, stop_words, self._lengths())
@@ -294,6 +304,17 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
                 f"Terms of vocabulary that are outside ngram_range or hold a stop word, and so match nothing: "
                 f"{len(lost):,}, such as {self._terms.names()[lost[0]]}."
             )
+
+
+def _without_gaps(grams: Int32s, words: int) -> tuple[Int32s, Bools]:
+    """Number from 0 up the words that `grams` uses. Return the new `grams`, and which of the `words` it uses."""
+    flags = np.zeros(words + 1, np.bool_)  # the last takes the -1s
+    flags[grams] = True
+    is_used = flags[:-1]
+    if is_used.all():
+        return grams, is_used
+    new_numbers = np.append(np.cumsum(is_used) - 1, -1).astype(np.int32)
+    return new_numbers[grams], is_used
 
 
 def _in_column_order(vocabulary: Iterable[str] | Mapping[str, int]) -> Iterable[str]:
@@ -306,7 +327,8 @@ def _in_column_order(vocabulary: Iterable[str] | Mapping[str, int]) -> Iterable[
     return sorted(vocabulary) if isinstance(vocabulary, set | frozenset) else vocabulary
 
 
-def _posts(name: str, value: Any, total: int) -> float:
+def _limit_in_posts(name: str, value: Any, total: int) -> float:
+    """Return `min_df` or `max_df` as a number of posts, out of `total`."""
     if isinstance(value, Integral) and int(value) >= 1:
         return int(value)
     if isinstance(value, Real) and not isinstance(value, Integral) and 0 <= float(value) <= 1:

@@ -20,7 +20,7 @@ from fastsum.corpus.query import And, Not, Or, Query, Term, parse, refusal
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
 from fastsum.corpus.word_forms import matching_words
-from fastsum.io.columns import Column, flags, numbers, strings
+from fastsum.io.columns import Column, flags, numbers, strings, whole
 from fastsum.text.accents import all_without_accents, without_accents
 from fastsum.text.emoji import EMOJI_RUN, EmojiFinder
 from fastsum.text.hashtags import find_tags
@@ -130,8 +130,7 @@ def _has_literal(finder: LiteralFinder, has_words: _Test, found: _Found) -> Bool
     """Reading a text is slow, so only the posts that have the literal's words are read."""
     passed = has_words(found).copy()
     if passed.any():
-        candidates = found.shard.take("text", found.rows).filter(passed)
-        passed[passed] = [finder.is_in(text or "") for text in candidates.to_pylist()]
+        passed[passed] = finder.find(whole(found.shard.take("text", found.rows[passed])))
     return passed
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def string_buffers(strings: "pa.Array | pa.ChunkedArray") -> tuple[Int64s, Bytes]:
-    """The offsets and UTF-8 bytes of an Arrow column of strings, as kernels take them. A null is an empty string."""
+    """Return the offsets and UTF-8 bytes of a column of strings, as kernels take them. A null is an empty string."""
     import pyarrow as pa
 
     if isinstance(strings, pa.ChunkedArray):
@@ -22,20 +22,22 @@ def string_buffers(strings: "pa.Array | pa.ChunkedArray") -> tuple[Int64s, Bytes
         strings = strings.cast(pa.large_string())
     if strings.null_count:
         strings = strings.fill_null("")  # a null's slot may cover real bytes
-    _, offsets, data = strings.buffers()
-    kind, first = np.int32 if is_small else np.int64, strings.offset
-    edges = np.frombuffer(offsets, kind)[first : first + len(strings) + 1] if len(strings) else np.zeros(1)
-    return read_only(edges.astype(np.int64, copy=False)), read_only(np.frombuffer(data or b"", np.uint8))
+    _, offset_buffer, data = strings.buffers()
+    offsets = np.zeros(1, np.int64)
+    if len(strings):
+        all_offsets = np.frombuffer(offset_buffer, np.int32 if is_small else np.int64)
+        offsets = all_offsets[strings.offset : strings.offset + len(strings) + 1].astype(np.int64, copy=False)
+    return read_only(offsets), read_only(np.frombuffer(data or b"", np.uint8))
 
 
 def words_from_arrow(words: "pa.Array | pa.ChunkedArray") -> Words:
-    """A copy of an Arrow column of strings, with the slack that kernels need after the last word."""
+    """Return a copy of an Arrow column of strings, with the slack that kernels need after the last word."""
     offsets, data = string_buffers(words)
     return Words(offsets - offsets[0], np.concatenate([data[offsets[0] : offsets[-1]], np.zeros(SLACK, np.uint8)]))
 
 
 def words_to_arrow(words: Words, start: int = 0, stop: int | None = None) -> "pa.Array":
-    """Words `start` to `stop`, or all, as Arrow strings that share their memory."""
+    """Return words `start` to `stop`, or all, as Arrow strings that share their memory."""
     import pyarrow as pa
 
     offsets = words.offsets[start : None if stop is None else stop + 1]

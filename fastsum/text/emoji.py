@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools
+from fastsum.text.escapes import MAY_BE_ESCAPE, has_character, unescaped
 
 # Whole blocks, so that emoji which are newer than this Python's tables count too.
 _PICTOGRAPHS = (
@@ -59,8 +60,13 @@ class EmojiFinder:
             self._pattern += _AFTER_PICTURE
 
     def find(self, texts: pa.ChunkedArray) -> Bools:
-        """Return which texts have the run."""
-        has_clue = pc.match_substring_regex(texts, self._clue).fill_null(False)  # far faster than the whole pattern
-        found = np.array(has_clue, np.bool_)
-        found[found] = np.asarray(pc.match_substring_regex(texts.filter(has_clue), self._pattern))
+        """Return which texts have the run, as it is or in escapes."""
+        found = has_character(texts, self._clue)  # far faster than the whole pattern
+        if not found.any():
+            return found
+        candidates = texts.filter(found).cast(pa.large_string()).combine_chunks()
+        has_escape = pc.match_substring_regex(candidates, MAY_BE_ESCAPE)
+        plain = list(map(unescaped, candidates.filter(has_escape).to_pylist()))
+        candidates = pc.replace_with_mask(candidates, has_escape, pa.array(plain, candidates.type))
+        found[found] = np.asarray(pc.match_substring_regex(candidates, self._pattern))
         return found

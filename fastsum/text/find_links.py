@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from fastsum._jit.decorators import kernel, step
 from fastsum._util.arrays import Bytes, Int64s
+from fastsum.text.arrow import string_buffers
 from fastsum.text.characters import character_classes
 from fastsum.text.markup import message_span, next_markup
-from fastsum.text.tokenizer import string_buffers
 
 _LESS, _BACKSLASH, _AT, _COLON, _SLASH = b"<\\@:/"
 _SHORTEST_LINK = len("t.co")
@@ -19,13 +19,15 @@ START = r"(?i)^(?:https?:/*)?(?:www\.)?"
 
 
 class Links(NamedTuple):
+    """Some posts' links, with a value for each link in both fields."""
+
     posts: Int64s  # the post that each link is in
     addresses: pa.Array  # empty for a link that a retweet has cut off
 
 
 @step
 def is_link(data: Bytes, first: int, stop: int) -> bool:
-    """Whether some markup that is no mention is a link, and neither a tool's leftover nor an email address."""
+    """Return whether some markup that is no mention is a link, and neither a tool's leftover nor an email address."""
     if data[first] == _LESS or data[first] == _BACKSLASH:
         return False
     at = first

@@ -9,16 +9,19 @@ from fastsum._jit.decorators import kernel, step
 from fastsum._jit.intrinsics import WINDOW, bytes_between, count_bits
 from fastsum._util.arrays import Bools, Bytes, Floats, Int32s, Int64s, read_only
 from fastsum._util.parallel import map_ranges
-from fastsum.text.tokenizer import string_buffers
+from fastsum.text.arrow import string_buffers
+from fastsum.text.characters import byte_bits
 
 _STRIDE = WINDOW - 8  # so that a mark of three bytes always lies whole in a window
 _SHORTEST_CUT = 80  # bytes; a shorter post's ellipsis is its author's own
-_FREE_MARKS = 2
+_FREE_MARKS = 2  # a post with no more counts as plain prose
+_MIN_TEXTS_PER_CALL = 1 << 12
 _SPACE, _DOT, _COLON, _AT, _SLASH, _R, _T = b" .:@/RT"
+_HASH, _DOLLAR, _BRACKET, _EXCLAMATION, _QUESTION, _CAPITAL_A, _CAPITAL_Z = b"#$[!?AZ"
 
 
 class Form(NamedTuple):
-    """One value a post in each array. A retweet's `RT @name:` is no part of its message."""
+    """Each array has a value for each post. A retweet's `RT @name:` is no part of its message."""
 
     marks: Int32s  # hashtags, cashtags, mentions, links, and labels in square brackets such as Weibo's emoticons
     reply: Bools
@@ -28,6 +31,7 @@ class Form(NamedTuple):
 
 @step
 def _message_start(data: Bytes, at: int, end: int) -> int:
+    """Return where a post's message starts, which in a retweet is after `RT @name:`."""
     if end - at < 3 or data[at] != _R or data[at + 1] != _T or data[at + 2] != _SPACE:
         return at
     at += 3
@@ -39,12 +43,14 @@ def _message_start(data: Bytes, at: int, end: int) -> int:
 
 @step
 def _is_cut(data: Bytes, start: int, end: int) -> bool:
-    last, is_link = end, False
-    while last > start and _SPACE < data[last - 1] < 0x7F:
-        last -= 1
-        is_link |= data[last] == _SLASH
+    """Return whether a long message ends in an ellipsis, apart from a link after that."""
+    last_word = end
+    is_link = False
+    while last_word > start and _SPACE < data[last_word - 1] < 0x7F:
+        last_word -= 1
+        is_link |= data[last_word] == _SLASH
     if is_link:
-        end = last
+        end = last_word
     while end > start and data[end - 1] <= _SPACE:
         end -= 1
     if end - start < _SHORTEST_CUT:
@@ -54,8 +60,19 @@ def _is_cut(data: Bytes, start: int, end: int) -> bool:
 
 
 @step
-def _equal(data: Bytes, at: int, byte: int) -> int:
-    return bytes_between(data, at, byte, byte)
+def _mark_bits(data: Bytes, at: int, end: int) -> int:
+    """Return a bit for each `#`, `$`, `@`, `[` and `://` in the window."""
+    signs = bytes_between(data, at, _HASH, _DOLLAR) | byte_bits(data, at, _AT) | byte_bits(data, at, _BRACKET)
+    slashes = byte_bits(data, at, _SLASH) & (1 << min(end - at, WINDOW - 2)) - 1
+    return signs | byte_bits(data, at, _COLON) & slashes >> 1 & slashes >> 2
+
+
+@step
+def _loud_bits(data: Bytes, at: int) -> int:
+    """Return a bit for each question mark and exclamation mark in the window, in ASCII or in full width."""
+    full_width = byte_bits(data, at, 0xEF) & byte_bits(data, at, 0xBC) >> 1
+    full_width &= (byte_bits(data, at, 0x81) | byte_bits(data, at, 0x9F)) >> 2
+    return byte_bits(data, at, _EXCLAMATION) | byte_bits(data, at, _QUESTION) | full_width
 
 
 @kernel
@@ -63,22 +80,23 @@ def survey_texts(offsets: Int64s, data: Bytes, out: Int32s) -> None:
     """Write each text's `Form` to a row of `out`. `WINDOW` bytes follow the last. Linear. Any number of threads."""
     for row in range(len(out)):
         end = offsets[row + 1]
-        start, marks, asking, capitals, letters = _message_start(data, offsets[row], end), 0, 0, 0, 0
+        start = _message_start(data, offsets[row], end)
+        marks = loud_signs = capitals = letters = 0
         for at in range(start, end, _STRIDE):
             inside = (1 << min(end - at, _STRIDE)) - 1
-            signs = bytes_between(data, at, 0x23, 0x24) | _equal(data, at, _AT) | _equal(data, at, 0x5B)
-            slashes = _equal(data, at, _SLASH) & (1 << min(end - at, WINDOW - 2)) - 1
-            marks += count_bits((signs | _equal(data, at, _COLON) & slashes >> 1 & slashes >> 2) & inside)
-            wide = _equal(data, at, 0xEF) & _equal(data, at, 0xBC) >> 1
-            wide &= (_equal(data, at, 0x81) | _equal(data, at, 0x9F)) >> 2
-            asking |= (_equal(data, at, 0x21) | _equal(data, at, 0x3F) | wide) & inside
-            capitals += count_bits(bytes_between(data, at, 0x41, 0x5A) & inside)
-            letters += count_bits(bytes_between(data, at, 0x41, 0xFF) & inside)
-        out[row, 0], out[row, 1] = marks, start < end and data[start] == _AT
-        out[row, 2], out[row, 3] = asking != 0 or 2 * capitals > letters, _is_cut(data, start, end)
+            marks += count_bits(_mark_bits(data, at, end) & inside)
+            loud_signs |= _loud_bits(data, at) & inside
+            capitals += count_bits(bytes_between(data, at, _CAPITAL_A, _CAPITAL_Z) & inside)
+            letters += count_bits(bytes_between(data, at, _CAPITAL_A, 0xFF) & inside)
+        out[row, 0] = marks
+        out[row, 1] = start < end and data[start] == _AT
+        out[row, 2] = loud_signs != 0 or 2 * capitals > letters
+        out[row, 3] = _is_cut(data, start, end)
 
 
 def read_form(texts: pa.ChunkedArray) -> Form:
+    """Return the `Form` of these texts."""
+
     def survey(start: int, stop: int) -> None:
         for chunk in texts.slice(start, stop - start).chunks:
             offsets, data = string_buffers(chunk)
@@ -87,19 +105,20 @@ def read_form(texts: pa.ChunkedArray) -> Form:
             start += len(chunk)
 
     out = np.empty((len(texts), 4), np.int32)
-    map_ranges(survey, len(texts), 1 << 12)
-    return Form(out[:, 0], out[:, 1] > 0, out[:, 2] > 0, out[:, 3] > 0)
+    map_ranges(survey, len(texts), _MIN_TEXTS_PER_CALL)
+    return Form(marks=out[:, 0], reply=out[:, 1] > 0, loud=out[:, 2] > 0, cut=out[:, 3] > 0)
 
 
 def quotability(form: Form, lengths: Int64s, sizes: Int64s, flaw: float, prose_power: float) -> Floats:
-    """How fit each text is to quote: 1 for a plain statement. It has `lengths` words, of which `sizes` carry a topic.
+    """Return how fit each text is to quote, up to 1. It has `lengths` words, of which `sizes` are no stop words.
 
     `flaw` is the factor for a reply or a cut-off post, and its square root that for one that asks or shouts. The factor
     for tags, mentions and bare keywords is the share of prose to `prose_power`.
     """
     prose = 1 - (form.marks - _FREE_MARKS).clip(0) / (np.maximum(lengths, form.marks) + 1)
     # A list of keywords lacks the stop words that these posts usually have.
-    expected = (1 - sizes.sum() / max(1, lengths.sum())) * lengths / 2
-    prose *= np.minimum(1, (lengths - sizes + 1) / (expected + 1)) ** (1 / 3)
+    stop_word_share = 1 - sizes.sum() / max(1, lengths.sum())
+    enough_stop_words = stop_word_share * lengths / 2
+    prose *= np.minimum(1, (lengths - sizes + 1) / (enough_stop_words + 1)) ** (1 / 3)
     qualities: Floats = flaw ** (form.loud / 2 + form.reply + form.cut) * prose**prose_power
     return qualities

@@ -6,13 +6,15 @@ import pyarrow.compute as pc
 
 from fastsum._jit.decorators import kernel, step
 from fastsum._jit.intrinsics import WINDOW, bytes_between, lowest_bit
-from fastsum._util.arrays import Bools, Bytes, Int64s, distinct
+from fastsum._util.arrays import Bytes, Int64s, distinct
 from fastsum.kernels.rows import row_of_entries
 from fastsum.kernels.sparse import Tokens
 from fastsum.text.characters import (
     MARK,
     SEPARATOR,
     byte_at,
+    byte_bits,
+    character_start,
     class_of,
     is_han,
     read_character,
@@ -20,13 +22,13 @@ from fastsum.text.characters import (
     small_letter,
     write_utf8,
 )
-from fastsum.text.folding import fold
 from fastsum.text.markup import cashtag_end, message_span, next_markup
 from fastsum.text.tokenizer import Tokenizer
 from fastsum.text.word_table import Words
 
 _HASH, _DOLLAR, _AMPERSAND, _AT = b"#$&@"
 _WIDE_HASH = ord("＃")
+_WIDE_HASH_LEAD = "＃".encode()[0]
 # Punctuation that is part of a word in Catalan, Hebrew, Tibetan, Japanese or old Cyrillic, and so of a hashtag.
 _JOINERS = np.array([ord(character) for character in "_·\u05be\u05f3\u05f4\u0f0b\u0f0c〃〜゛゜゠・\ua67e～"])
 
@@ -45,43 +47,52 @@ def _is_in_hashtag(classes: Bytes, code: int) -> bool:
 
 
 @step
+def _follows_word(classes: Bytes, data: Bytes, start: int, sign: int, end: int) -> bool:
+    """Return whether the sign at `sign` touches a word before it, or an ampersand, as in `&#39;`."""
+    at = sign
+    while at > start:
+        at = character_start(data, start, at)
+        code, _ = read_utf8(data, at, end)
+        if class_of(classes, code) != MARK:  # marks go with the character before them
+            return code == _AMPERSAND or _is_in_hashtag(classes, code)
+    return False
+
+
+@step
 def _hashtag_end(classes: Bytes, data: Bytes, start: int, sign: int, name: int, end: int) -> int:
-    """Where the hashtag's name ends, or `name` if it is none. Weibo's `#话题#` needs no space around it."""
-    stop, code, has_han = name, 0, False
+    """Return where the hashtag's name ends, or `name` if it is none. Weibo's `#话题#` needs no space around it."""
+    stop = name
+    code = 0
+    has_han = False
     while stop < end:
         code, after = read_character(data, stop, end)
         if not _is_in_hashtag(classes, code):
             break
-        stop, has_han = after, has_han or is_han(code)
+        stop = after
+        has_han |= is_han(code)
     if stop < end and _is_hash(code):
         return stop if has_han else name
-    while sign > start:  # marks go with the character before them
-        last = sign - 1
-        while last > start and data[last] & 0xC0 == 0x80:
-            last -= 1
-        code, sign = read_utf8(data, last, end)[0], last
-        if class_of(classes, code) != MARK:
-            return name if code == _AMPERSAND or _is_in_hashtag(classes, code) else stop
-    return stop
+    return name if _follows_word(classes, data, start, sign, end) else stop
 
 
 @step
-def _write_tag(data: Bytes, sign: int, at: int, stop: int, out: Words, n: int) -> int:
-    size = write_utf8(out.pool, out.offsets[n], sign)
+def _write_tag(data: Bytes, sign: int, at: int, stop: int, out: Words, count: int) -> int:
+    """Append the character `sign` and the name from `at` to `stop` to `out`. Return its new `count` of words."""
+    size = write_utf8(out.pool, out.offsets[count], sign)
     while at < stop:
         code, at = read_character(data, at, stop)
         size = write_utf8(out.pool, size, small_letter(code))
-    out.offsets[n + 1] = size
-    return n + 1
+    out.offsets[count + 1] = size
+    return count + 1
 
 
 @step
-def _split_signed(classes: Bytes, data: Bytes, start: int, end: int, out: Words, n: int) -> int:
-    """Take the hashtags and cashtags of a stretch that has no markup."""
+def _split_signed(classes: Bytes, data: Bytes, start: int, end: int, out: Words, count: int) -> int:
+    """Append the hashtags and cashtags of a stretch without markup to `out`. Return its new `count` of words."""
     at = start
     while at < end:
         if at + WINDOW <= len(data):
-            signs = bytes_between(data, at, _HASH, _DOLLAR) | bytes_between(data, at, 0xEF, 0xEF)
+            signs = bytes_between(data, at, _HASH, _DOLLAR) | byte_bits(data, at, _WIDE_HASH_LEAD)
             at += lowest_bit(signs | 1 << WINDOW - 2)
             if at >= end:
                 break
@@ -90,45 +101,40 @@ def _split_signed(classes: Bytes, data: Bytes, start: int, end: int, out: Words,
         if sign == _DOLLAR:
             stop = cashtag_end(classes, data, start, at, end)
         elif _is_hash(sign):
-            sign, stop = _HASH, _hashtag_end(classes, data, start, at, name, end)
-        if stop > name:
-            n = _write_tag(data, sign, name, stop, out, n)
-            name = stop + int(sign == _HASH and byte_at(data, stop, end) == _HASH)
+            sign = _HASH
+            stop = _hashtag_end(classes, data, start, at, name, end)
         at = name
-    return n
+        if stop > name:
+            count = _write_tag(data, sign, name, stop, out, count)
+            at = stop + int(sign == _HASH and byte_at(data, stop, end) == _HASH)  # Weibo's closing sign opens no tag
+    return count
 
 
 @kernel
 def split_tags(classes: Bytes, spans: Int64s, data: Bytes, out: Words, indptr: Int64s) -> None:
-    """As `split_posts`, but the words are the posts' tags, each with its sign."""
-    n = indptr[0] = out.offsets[0] = 0
+    """Do as `split_posts` does, but the words are the posts' tags, each with its sign."""
+    count = indptr[0] = out.offsets[0] = 0
     for row in range(len(spans)):
         at, end = message_span(classes, data, spans[row, 0], spans[row, 1])
         while at < end:
             first, stop, name = next_markup(classes, data, at, end)
-            n = _split_signed(classes, data, at, first, out, n)
+            count = _split_signed(classes, data, at, first, out, count)
             if name < stop:
-                n = _write_tag(data, _AT, name, stop, out, n)
+                count = _write_tag(data, _AT, name, stop, out, count)
             at = stop
-        indptr[row + 1] = n
+        indptr[row + 1] = count
 
 
 def find_tags(texts: pa.Array | pa.ChunkedArray) -> tuple[Tokens, pa.Array]:
     """Return each post's tags in reading order, and the tag of each number: folded, with its sign."""
     tokenizer = Tokenizer(split=split_tags)
-    tokens, tags = tokenizer.encode(texts), tokenizer.words()
+    tokens = tokenizer.encode(texts)
+    tags = tokenizer.words()
     is_tag = pc.match_substring_regex(tags, r"^[@$]|\p{L}").to_numpy(zero_copy_only=False)  # "#1" is a number
-    kept = is_tag[tokens.ids]
-    indptr = np.concatenate([[0], np.cumsum(kept)])[tokens.indptr]
-    return Tokens(indptr, (np.cumsum(is_tag, dtype=np.int32) - 1)[tokens.ids[kept]]), tags.filter(is_tag)
-
-
-def has_tag(texts: pa.Array | pa.ChunkedArray, tag: str) -> Bools:
-    """Which posts have this #hashtag, $cashtag or @mention, in any spelling."""
-    (indptr, ids), tags = find_tags(texts)
-    found = np.zeros(len(texts), np.bool_)
-    found[np.searchsorted(indptr, np.flatnonzero(ids == tags.index(fold(tag)).as_py()), "right") - 1] = True
-    return found
+    new_numbers = np.cumsum(is_tag, dtype=np.int32) - 1
+    is_kept = is_tag[tokens.ids]
+    indptr = np.concatenate([[0], np.cumsum(is_kept)])[tokens.indptr]
+    return Tokens(indptr, new_numbers[tokens.ids[is_kept]]), tags.filter(is_tag)
 
 
 def find_hashtags(texts: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, Int64s]:

@@ -7,7 +7,7 @@ import numpy as np
 from fastsum._jit.decorators import step
 from fastsum._jit.intrinsics import WINDOW, bytes_between, lowest_bit
 from fastsum._util.arrays import Bytes
-from fastsum.text.characters import byte_at, look_up, pack_names
+from fastsum.text.characters import CASE_BIT, ascii_letter_bits, byte_at, byte_bits, look_up, pack_names
 
 # Endings that make a domain name without a scheme or a path. Those that are everyday words, such as "it", "to" and
 # "news", are left out: after a full stop, they are more often the next sentence.
@@ -23,28 +23,46 @@ _TOP_LEVEL = pack_names(
     """.split()  # noqa: SIM905
 )
 
+# Sets of bytes, with a bit each.
 DIGITS, LETTERS, SLUG, NAME, HANDLE, LABEL, PATH = (1 << bit for bit in range(7))
 # The bytes of accented Latin, Greek and Cyrillic letters, U+00C0 to U+04FF.
 _ACCENTED = bytes([*range(0x80, 0xC0), *range(0xC3, 0xD4)])
 _WORD = (ascii_letters + digits).encode()
-_MEMBERS = (
-    digits.encode(), ascii_letters.encode(), _WORD, _WORD + b"_", _WORD + b"_-", _WORD + b"_-" + _ACCENTED,
-    _WORD + b"!#$%&'*+,-./:;=?@[]_|~" + _ACCENTED,
-)  # fmt: skip
-_SETS = np.array([sum((byte in kind) << bit for bit, kind in enumerate(_MEMBERS)) for byte in range(256)], np.uint8)
+_MEMBERS = {
+    DIGITS: digits.encode(),
+    LETTERS: ascii_letters.encode(),
+    SLUG: _WORD,  # of a t.co link
+    NAME: _WORD + b"_",  # of an account on X
+    HANDLE: _WORD + b"_-",  # of an account elsewhere
+    LABEL: _WORD + b"_-" + _ACCENTED,  # a part of a domain name, between its dots
+    PATH: _WORD + b"!#$%&'*+,-./:;=?@[]_|~" + _ACCENTED,
+}
 
-_WWW, _SHORTENER = (np.frombuffer(text, np.uint8) for text in (b"www.", b"t.co/"))
-_DOT, _SLASH, _COLON, _QUESTION, _EQUALS, _OPEN, _CLOSE = b"./:?=()"
+
+def _sets_by_byte() -> Bytes:
+    """Return, for each byte, the bits of the sets that it is in."""
+    sets = np.zeros(256, np.uint8)
+    for kind, members in _MEMBERS.items():
+        sets[list(members)] |= kind
+    return sets
+
+
+_SETS = _sets_by_byte()
+
+_WWW = np.frombuffer(b"www.", np.uint8)
+_SHORTENER = np.frombuffer(b"t.co/", np.uint8)
+_DOT, _SLASH, _COLON, _QUESTION, _EQUALS, _OPEN, _CLOSE, _UNDERSCORE, _ASTERISK, _ZERO, _NINE = b"./:?=()_*09"
 
 
 @step
 def is_in(byte: int, kind: int) -> bool:
+    """Return whether a byte is in the set `kind`."""
     return bool(_SETS[np.uint8(byte)] & kind)
 
 
 @step
 def skip(data: Bytes, at: int, end: int, kind: int) -> int:
-    """The end of the run of bytes that are in the set `kind`."""
+    """Return the end of the run of bytes that are in the set `kind`."""
     while at < end and _SETS[data[np.uint64(at)]] & kind:
         at += 1
     return at
@@ -52,10 +70,10 @@ def skip(data: Bytes, at: int, end: int, kind: int) -> int:
 
 @step
 def skip_long(data: Bytes, at: int, end: int, kind: int) -> int:
-    """`skip` for the long runs of a `NAME` or a `PATH`. Their usual bytes go by a window at a time."""
+    """Do as `skip` does, for the long runs of a `NAME` or a `PATH`. Their usual bytes go by a window at a time."""
     while at < end and at + WINDOW <= len(data):
-        usual = bytes_between(data, at, 0x61, 0x7A) | bytes_between(data, at, 0x41, 0x5A)
-        usual |= bytes_between(data, at, 0x30 if kind == NAME else 0x2A, 0x39) | bytes_between(data, at, 0x5F, 0x5F)
+        usual = ascii_letter_bits(data, at) | byte_bits(data, at, _UNDERSCORE)
+        usual |= bytes_between(data, at, _ZERO if kind == NAME else _ASTERISK, _NINE)  # a path also has *+,-./
         run = lowest_bit(~usual)
         at = min(at + run, end)
         if run < WINDOW - 1:
@@ -65,25 +83,25 @@ def skip_long(data: Bytes, at: int, end: int, kind: int) -> int:
 
 @step
 def spells(data: Bytes, at: int, end: int, text: Bytes) -> bool:
-    """Whether `text`, which is in lower case, stands at `at` in any case."""
+    """Return whether `text`, which is in lower case, stands at `at` in any case."""
     if at + len(text) > end:
         return False
     for i in range(len(text)):
         byte = data[np.uint64(at + i)]
-        if (byte | 0x20 if _SETS[byte] & LETTERS else byte) != text[i]:
+        if (byte | CASE_BIT if _SETS[byte] & LETTERS else byte) != text[i]:
             return False
     return True
 
 
 @step
 def labels_start(data: Bytes, start: int, at: int) -> int:
-    """Where the labels that end at `at` begin, as in `mail.example`. No earlier than `start`."""
+    """Return where the labels begin that end at `at`, as in `mail.example`. That is no earlier than `start`."""
     first = last = at
     while at > start:
         byte = data[at - 1]
         if _SETS[byte] & HANDLE:
             first = at = at - 1
-        elif byte & 0xC0 == 0x80 and at - 2 >= start and 0xC3 <= data[at - 2] <= 0xD3:
+        elif byte & 0xC0 == 0x80 and at - 2 >= start and 0xC3 <= data[at - 2] <= 0xD3:  # an accented letter
             first = at = at - 2
         elif byte == _DOT and at == first < last:
             at -= 1
@@ -94,24 +112,26 @@ def labels_start(data: Bytes, start: int, at: int) -> int:
 
 @step
 def host_end(data: Bytes, first: int, end: int, has_scheme: bool) -> tuple[int, int]:
-    """Where the dotted labels from `first` end, and where the domain name among them does, or `first` if none."""
-    at, is_certain = skip(data, first, end, LABEL), has_scheme or spells(data, first, end, _WWW)
-    domain = at if has_scheme else first
+    """Return where the dotted labels from `first` end, and where the domain name among them does, or else `first`."""
+    at = skip(data, first, end, LABEL)
+    is_certain = has_scheme or spells(data, first, end, _WWW)
+    domain_end = at if has_scheme else first
     while at > first and byte_at(data, at, end) == _DOT and is_in(byte_at(data, at + 1, end), LABEL):
-        label, at = at + 1, skip(data, at + 1, end, LABEL)
+        label = at + 1
+        at = skip(data, label, end, LABEL)
         if is_certain:
-            domain = at
+            domain_end = at
         elif at - label >= 2 and skip(data, label, at, LETTERS) == at:
-            starts_sentence = data[label] < 0x60 < data[label + 1]
-            is_listed = not starts_sentence and look_up(_TOP_LEVEL, data, label, at, 0x20) >= 0
+            starts_sentence = data[label] < 0x60 < data[label + 1]  # a capital, and then a small letter
+            is_listed = not starts_sentence and look_up(_TOP_LEVEL, data, label, at, CASE_BIT) >= 0
             if is_listed or byte_at(data, at, end) == _SLASH:
-                domain = at
-    return at, domain
+                domain_end = at
+    return at, domain_end
 
 
 @step
 def path_end(data: Bytes, host: int, at: int, end: int) -> int:
-    """Where the port and path end that follow the host from `host` to `at`. Brackets count only in pairs."""
+    """Return where the port and path end that follow the host from `host` to `at`. Brackets count only in pairs."""
     if spells(data, host, end, _SHORTENER):
         at = skip(data, host + len(_SHORTENER), end, SLUG)
         if byte_at(data, at, end) != _QUESTION:
@@ -131,5 +151,5 @@ def path_end(data: Bytes, host: int, at: int, end: int) -> int:
 
 @step
 def _has_value(data: Bytes, at: int, end: int) -> bool:
-    """Whether the question mark at `at` opens a query, and does not end a question."""
+    """Return whether the question mark at `at` opens a query, and does not end a question."""
     return byte_at(data, skip(data, at + 1, end, HANDLE), end) == _EQUALS

@@ -9,7 +9,7 @@ from fastsum._util.arrays import Bytes, Int32s, Int64s
 
 @step
 def _same_bytes(data: Bytes, start: int, other: int, length: int) -> bool:
-    """`length` is at least 8."""
+    """Return whether the `length` bytes from `start` and from `other` are equal. `length` is at least 8."""
     differences = load8(data, start + length - 8) ^ load8(data, other + length - 8)
     for at in range(0, length - 8, 8):
         differences |= load8(data, start + at) ^ load8(data, other + at)
@@ -25,11 +25,15 @@ def list_originals(offsets: Int64s, data: Bytes, slots: Int32s, spans: Int64s, p
     """
     count = 0
     for row in range(len(places)):
-        start, length = offsets[row], offsets[row + 1] - offsets[row]
-        places[row], spans[count, 0], spans[count, 1] = count, start, start + length
+        start, end = offsets[row], offsets[row + 1]
+        length = end - start
+        places[row] = count
+        spans[count, 0] = start
+        spans[count, 1] = end
         if length >= 8:
-            sample = mix(mix(SEED + length, load8(data, start + (length - 8) // 2)), load8(data, start + length - 8))
-            slot = np.uint64(sample & len(slots) - 1)
+            middle = load8(data, start + (length - 8) // 2)
+            rough_hash = mix(mix(SEED + length, middle), load8(data, end - 8))
+            slot = np.uint64(rough_hash & len(slots) - 1)
             other = slots[slot]
             is_alike = other >= 0 and spans[other, 1] - spans[other, 0] == length
             if is_alike and _same_bytes(data, start, spans[other, 0], length):

@@ -14,7 +14,7 @@ _HIGH_BITS = ~0x7F7F7F7F7F7F7F7F
 
 @step
 def _may_fold(pool: Bytes, at: int, stop: int) -> bool:
-    """ASCII is folded already, and Han and Hangul have one spelling."""
+    """Return whether folding may change a word. ASCII is folded already, and Han and Hangul have one spelling."""
     if stop - at <= 16 and not (load8(pool, at) | load8(pool, at + 8)) & _HIGH_BITS:
         return False
     while at < stop:
@@ -41,7 +41,10 @@ def list_spellings(words: Words, places: Int64s, lines: Bytes) -> int:
 
 @kernel
 def take_words(words: Words, places: Int64s, lines: Bytes, out: Words) -> None:
-    """Copy the words at `places` to `out`, with `lines`, which end in `SLACK` bytes, for those of `list_spellings`."""
+    """Copy the words at `places` to `out`. One that `list_spellings` has listed is replaced by the next of `lines`.
+
+    `lines` ends in `SLACK` bytes. Linear in the bytes. Any number of threads, each with its own `out`.
+    """
     line = out.offsets[0] = 0
     for i in range(len(places)):
         start, stop = words.offsets[np.uint64(places[i])], words.offsets[np.uint64(places[i] + 1)]
@@ -49,6 +52,7 @@ def take_words(words: Words, places: Int64s, lines: Bytes, out: Words) -> None:
             start = line
             while lines[line] != _LINE_END:
                 line += 1
-            out.offsets[i + 1], line = copy_bytes(lines, start, line, out.pool, out.offsets[i]), line + 1
+            out.offsets[i + 1] = copy_bytes(lines, start, line, out.pool, out.offsets[i])
+            line += 1
         else:
             out.offsets[i + 1] = copy_bytes(words.pool, start, stop, out.pool, out.offsets[i])

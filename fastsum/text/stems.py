@@ -5,7 +5,7 @@ import Stemmer
 
 
 def stems_of(words: pa.Array, language: str) -> pa.Array:
-    """A language may have no stemmer."""
+    """Return each word's stem, or the words themselves if the language has no stemmer."""
     try:
         stemmer = Stemmer.Stemmer(language, 0)  # each word comes once, so a cache would only cost
     except KeyError:

@@ -1,11 +1,16 @@
 """Text whose meaning lies partly in characters that the tokenizer drops, such as `C++`, `£10` and `9/11`."""
 
-import html
 import re
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fastsum._util.arrays import Bools
 from fastsum.text.accents import without_accents
 from fastsum.text.characters import SEPARATOR, UNSPACED_BLOCKS, character_classes
 from fastsum.text.emoji import EMOJI_RUN
+from fastsum.text.escapes import MAY_BE_ESCAPE, unescaped
 from fastsum.text.folding import fold
 
 # What only parts or joins words. Any other character that is no part of a word is a symbol.
@@ -13,45 +18,82 @@ _PUNCTUATION = (
     r"""\s\u200b\u202a-\u202e\u2066-\u2069\-.,:;!?'"`´/_()\[\]{}¡¿«»‹›·\u2010-\u2027−"""
     r"،؛؟۔।॥־׳״՝։་།၊။។、。\u3008-\u3011\u3014-\u301f・～－．，：；！？＇＂／＿（）［］｛｝｡｢｣､･"
 )
-# Punctuation counts as a symbol inside a number (3.5), and where it hangs on one side of a word (.NET, -5, A-).
-_SYMBOLIC_PUNCTUATION = r"(?<=\d)[-.,:/](?=\d)|(?<!\S)(?:\.(?=\w)|-(?=\d))|(?<=\w)-(?!\S)"
-_GAP = re.compile(f"(?:(?!{_SYMBOLIC_PUNCTUATION})[{_PUNCTUATION}])+")
+# In these places, punctuation counts as a symbol.
+_INSIDE_NUMBER = r"(?<=\d)[-.,:/](?=\d)"  # 3.5
+_BEFORE_WORD = r"(?<!\S)(?:\.(?=\w)|-(?=\d))"  # .NET, -5
+_AFTER_WORD = r"(?<=\w)-(?!\S)"  # A-
+_IN_SMILEY = r"[:;](?=[()])|(?<=[:;])[()]"
+_SYMBOLIC_PUNCTUATION = "|".join([_INSIDE_NUMBER, _BEFORE_WORD, _AFTER_WORD, _IN_SMILEY])
+_GAP = f"(?:(?!{_SYMBOLIC_PUNCTUATION})[{_PUNCTUATION}])+"
+
 _UNSPACED = "".join(f"{chr(first)}-{chr(last)}" for first, last in UNSPACED_BLOCKS)
-_SPACED_LETTER = rf"[^\W{_UNSPACED}]"
-_SYMBOL_WITH_DIGITS = re.compile(r"\d*[^\w\s-]\d*")  # `fold` alone gives these their one spelling
-
-
-def _without_punctuation(text: str) -> str:
-    return _GAP.sub(" ", text.replace("–", "-"))
+_SPACED_LETTER = rf"[^\W{_UNSPACED}_]"
+_SYMBOL_WITH_DIGITS = r"[0-9]*[^\w\s-][0-9]*"
+# Any character that may be another spelling of a symbol or a digit. The commonest of those that are not are left out.
+_MAY_FOLD = r"[^\x00-\x7f£€‘’“”–—\x{2600}-\x{27bf}\x{fe0f}\x{1f300}-\x{1faff}]"
 
 
 def has_symbols(text: str) -> bool:
     """Return whether the text says more than its words and emoji do."""
+    if text.isalnum() and text.isascii():  # as most are, and the patterns take long to compile
+        return False
     classes = character_classes()
-    rest = _without_punctuation(EMOJI_RUN.sub(" ", html.unescape(text))).replace(" ", "")
+    rest = re.sub(_GAP, "", _without_emoji(text))
     return any(code >= len(classes) or classes[code] == SEPARATOR for code in map(ord, rest))
 
 
+def _without_emoji(text: str) -> str:
+    """Return a text without its escapes and emoji, and with a hyphen for each en dash."""
+    text = unescaped(text)
+    return text if text.isascii() else EMOJI_RUN.sub(" ", text).replace("–", "-")
+
+
 def _comparable(text: str) -> str:
-    without_emoji = EMOJI_RUN.sub(" ", html.unescape(text))
-    return _without_punctuation(without_accents(fold(without_emoji)))
+    folded = fold(_without_emoji(text))
+    return folded if folded.isascii() else without_accents(folded)
+
+
+def _pattern_of(pieces: list[str]) -> str:
+    """Return a pattern that finds these pieces with only plain punctuation between them.
+
+    A match may not be a part of a longer word or number: neither £100 nor £10,000 has £10.
+    """
+    first, last = pieces[0], pieces[-1]
+    # Python searches far faster for a pattern that starts with plain text, so the start is checked from behind.
+    start = re.escape(first)
+    pattern = start
+    if re.match(_SPACED_LETTER, first):
+        pattern += rf"(?<!{_SPACED_LETTER}{start})(?<!(?<!\S)\.{start})"
+    if first[0].isdigit():
+        pattern += rf"(?<!\d[.,]{start})"
+    if re.match(_BEFORE_WORD, first):
+        pattern += rf"(?<!\S{start})"
+    for piece in pieces[1:]:
+        pattern += _GAP + re.escape(piece)
+    if re.match(_SPACED_LETTER, last[-1]):
+        pattern += f"(?!{_SPACED_LETTER})"
+    if last[-1].isdigit():
+        pattern += r"(?![.,]\d)"
+    if last[-1] == "-":
+        pattern += r"(?!\S)"
+    return pattern
 
 
 class LiteralFinder:
     """Finds words and symbols as they were typed, apart from letter case, accents and plain punctuation."""
 
     def __init__(self, text: str) -> None:
-        literal = _comparable(text).strip()
-        # A match may not be a part of a longer word or number: neither £100 nor £10,000 has £10.
-        pattern = re.escape(literal)
-        if re.match(_SPACED_LETTER, literal[0]) or literal[0] == "-":
-            pattern = rf"(?<!{_SPACED_LETTER})(?<![.,]){pattern}"
-        if re.match(_SPACED_LETTER, literal[-1]):
-            pattern = rf"{pattern}(?!{_SPACED_LETTER}|[.,])"
-        self._pattern = re.compile(pattern)
-        self._clue = max(_SYMBOL_WITH_DIGITS.findall(literal), key=len, default="")
+        pieces = re.sub(_GAP, " ", _comparable(text)).split()
+        self._pattern = re.compile(_pattern_of(pieces))
+        clue = max(re.findall(_SYMBOL_WITH_DIGITS, " ".join(pieces)), key=len, default="")
+        self._may_match = "|".join([re.escape(clue), MAY_BE_ESCAPE, _MAY_FOLD])
 
-    def is_in(self, text: str) -> bool:
-        if self._clue not in fold(html.unescape(text)):  # a quick way to rule out most texts
-            return False
-        return bool(self._pattern.search(_comparable(text)))
+    def find(self, texts: pa.Array) -> Bools:
+        """Return which texts have the literal. Arrow rules most out, and only the others become Python objects."""
+        may_match = pc.match_substring_regex(texts, self._may_match).fill_null(False)
+        candidates = texts.filter(may_match).dictionary_encode()  # retweets are read once
+        different = candidates.dictionary.to_numpy(zero_copy_only=False)
+        matches = np.array([bool(self._pattern.search(_comparable(text))) for text in different], np.bool_)
+        found = np.array(may_match, np.bool_)
+        found[found] = matches[candidates.indices.to_numpy()]
+        return found

@@ -17,10 +17,11 @@ log = logging.getLogger("fastsum")
 
 
 def folded_vocabulary(vocabulary: Iterable[str]) -> list[str]:
-    """The entries in their order, as the tokenizer spells them."""
+    """Return the entries in their order, as the tokenizer spells them."""
     seen = dict[str, None]()
     for entry in vocabulary:
-        if not isinstance(entry, str) or not (folded := fold(entry)) or not folded.isprintable():
+        folded = fold(entry) if isinstance(entry, str) else ""
+        if not folded or not folded.isprintable():
             raise InputError(f"vocabulary must hold words, not {entry!r}")
         if folded in seen:
             raise InputError(f"vocabulary has {folded!r} twice: case and Unicode form do not tell words apart")
@@ -30,12 +31,15 @@ def folded_vocabulary(vocabulary: Iterable[str]) -> list[str]:
 
 @cache
 def _expansions() -> re.Pattern[str]:
-    """What single characters fold to that the tokenizer would split, such as the three characters of a folded ½."""
-    classes, found = character_classes(), []
+    """Return a pattern of what single characters fold to that the tokenizer would split, such as ½'s three."""
+    classes = character_classes()
+    found = []
     for code in np.flatnonzero(classes).tolist():
-        if code < 0x3400 or 0xF900 <= code < 0x20000:
-            kinds = classes[list(map(ord, folded := fold(chr(code))))].tolist()
-            if len(kinds) > 1 if classes[code] == UNSPACED else not {LETTER, MARK}.issuperset(kinds):
+        if code < 0x3400 or 0xF900 <= code < 0x20000:  # the others have one spelling
+            folded = fold(chr(code))
+            kinds = classes[list(map(ord, folded))].tolist()
+            is_split = len(kinds) > 1 if classes[code] == UNSPACED else not {LETTER, MARK}.issuperset(kinds)
+            if is_split:
                 found.append(re.escape(folded))
     return re.compile("|".join(found))
 
@@ -45,7 +49,8 @@ def warn_of_unmatchable(words: pa.Array) -> None:
     tokenizer = Tokenizer()
     tokenizer.encode(words)
     changed = words.filter(tokenizer.find(words) < 0).to_pylist()
-    if lost := [word for word in changed if not _expansions().search(word)]:
+    lost = [word for word in changed if not _expansions().search(word)]
+    if lost:
         log.warning(
             f"Entries of vocabulary that are not one word, and so match nothing: {len(lost):,}, such as {lost[0]}."
         )

@@ -1,4 +1,5 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 import Stemmer
 from hypothesis import given
@@ -11,6 +12,7 @@ from fastsum.corpus.word_forms import matching_words
 from fastsum.kernels.sparse import Tokens
 from fastsum.reference.search import forms, has_emoji, has_phrase
 from fastsum.text.accents import without_accents
+from fastsum.text.escapes import has_character
 
 POSTS = {
     "mask": "Wear a mask on the bus",
@@ -204,6 +206,14 @@ def test_emoji_equal_the_reference(posts, run, exact):
     assert found(["".join(post) for post in posts], query) == expected
 
 
+@given(st.lists(st.lists(st.sampled_from(["😷", "😀", "&#128567;", "&", "<", "\\", "é", "x" * 30]), max_size=9)))
+def test_a_character_is_found_wherever_it_stands(pieces):
+    texts = ["".join(post) for post in pieces]
+    column = pa.array(["😷", *texts, "😷" * 20]).slice(1, len(texts))
+    expected = ["😷" in text or "&#128567;" in text for text in texts]
+    assert has_character(pa.chunked_array([column[:2], column[2:]]), "😷").tolist() == expected
+
+
 @pytest.mark.parametrize(
     ("query", "matches", "others"),
     [
@@ -217,6 +227,14 @@ def test_emoji_equal_the_reference(posts, run, exact):
         ("1️⃣", ["1️⃣", "day1⃣"], ["1", "2️⃣ 1"]),
         ("#️⃣", ["#️⃣"], ["#tag"]),
         ("😷😷", ["😷😷😷"], ["😷"]),
+        ("😷", ["<U+0001F637>", "&#128567;", r"\ud83d\ude37", r"\U0001f637"], [r"\ude37", "&#99999999;", "&mask;"]),
+        ("♥", ["I &hearts; it"], ["I &amp;hearts; it"]),
+        ("👩", ["<U+0001F469>"], ["<U+0001F469><U+200D><U+0001F680>"]),
+        ("£10", ["<U+00A3>10", "&pound;10", "￡１０"], ["<U+00A3>100 10"]),
+        ('"thanks :)"', ["Thanks! :)", "thanks :))"], ["thanks", "thanks :(", "(thanks: )"]),
+        ('"$1.9 trillion"', ["a $1.9-trillion plan", "$1.9😱trillion"], ["$1.9 billion, 1.9 trillion"]),
+        ("1%", ["the top 1%", "so.1%", "a_1%"], ["just .1%", "0.1%"]),
+        ("A-", ["got an A- today", "A-"], ["a-list", "a - b"]),
         ("C++", ["c++, again", "C++17", "#C++", "用C＋＋写"], ["C#", "vitamin C", "C + +", "abc++ c", None]),
         ("C#", ["C#."], ["C++", "vitamin C #health"]),
         ("£10", ["only £10.", "(£10)", "£10-£20"], ["$10", "10", "£100 10", "£10,000", "£10.50"]),

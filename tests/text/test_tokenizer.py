@@ -11,7 +11,7 @@ import fastsum
 from fastsum.corpus.copies import first_copies
 from fastsum.reference import text as reference
 from fastsum.text import tokenizer
-from fastsum.text.hashtags import find_hashtags, find_tags, has_tag
+from fastsum.text.hashtags import find_hashtags, find_tags
 from fastsum.text.tokenizer import Tokenizer, respelled
 
 PIECES = [
@@ -143,10 +143,8 @@ def test_tags(text, expected):
     assert tags_of([text]) == [expected.split()] == [reference.tags(text)]
 
 
-def test_posts_are_found_by_tag():
+def test_a_post_has_each_hashtag_once():
     texts = pa.chunked_array([["#Fog #fog $FOG", None], ["fog @fog", "#foggy #FOG"]])
-    found = {tag: np.flatnonzero(has_tag(texts, tag)).tolist() for tag in ("#FOG", "$fog", "＠fog", "#rain")}
-    assert found == {"#FOG": [0, 3], "$fog": [0], "＠fog": [2], "#rain": []}
     assert [part.tolist() for part in find_hashtags(texts)] == [["fog", "fog", "foggy"], [0, 3, 3]]
 
 
