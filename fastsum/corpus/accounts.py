@@ -26,9 +26,11 @@ def why_unknowable(shards: Sequence[Shard], name_column: str, account: str) -> s
     if not has_ids and not has_value(shards, name_column):
         return "these posts name no authors: name their column with user= (--user)" if name_column == "user" else None
     if not re.match(_ID, account):
-        is_only_ids = not _has_name(shards, name_column) and (has_ids or _has_match(shards, name_column, _ID))
-        return "these posts give accounts only by their ids: write the account's number" if is_only_ids else None
-    if has_ids or not _has_name(shards, name_column) or _has_match(shards, name_column, f"^@?{re.escape(account)}$"):
+        has_only_ids = not _has_name(shards, name_column) and (has_ids or _has_match(shards, name_column, _ID))
+        return "these posts give accounts only by their ids: write the account's number" if has_only_ids else None
+    if has_ids or not _has_name(shards, name_column):
+        return None
+    if _has_match(shards, name_column, f"^@?{re.escape(account)}$"):  # it is a name that looks like an id
         return None
     return "these posts do not give their accounts' ids: write the account's name"
 

@@ -23,7 +23,7 @@ _BEYOND_INTEGERS = Decimal(1 << 65)
 
 
 def _from_text(name: str, column: Column) -> Column:
-    """CSV and JSON give some numbers and all times as text."""
+    """Return the numbers or times in a column of text, since CSV and JSON give some numbers and all times so."""
     values = stated(column)
     for kind in _SPELLED_TYPES:
         with suppress(pa.ArrowInvalid):
@@ -35,12 +35,15 @@ def _numbers_and_bound(column: Column, sign: str, bound: str, zone: tzinfo) -> t
     """Return the column and the bound as numbers in the same order. One that does not fit raises `ValueError`."""
     kind = column.type
     if pa.types.is_date(kind):
-        return column.cast(pa.date32()).cast(pa.int32()), (date.fromisoformat(bound) - date(1970, 1, 1)).days
+        days = (date.fromisoformat(bound) - date(1970, 1, 1)).days
+        return column.cast(pa.date32()).cast(pa.int32()), days
     if pa.types.is_timestamp(kind):
         moment = aware(bound, zone)
+        if not kind.tz:
+            moment = moment.astimezone(zone).replace(tzinfo=None)
         microseconds = pa.timestamp("us", kind.tz)
-        instant = pa.scalar(moment if kind.tz else moment.astimezone(zone).replace(tzinfo=None), microseconds)
-        return pc.floor_temporal(column, unit="microsecond").cast(microseconds).cast(pa.int64()), instant.value
+        times = pc.floor_temporal(column, unit="microsecond").cast(microseconds)
+        return times.cast(pa.int64()), pa.scalar(moment, microseconds).value
     number = Decimal(bound)
     if number.is_nan():
         raise ValueError(bound)

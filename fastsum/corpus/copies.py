@@ -8,13 +8,14 @@ from fastsum._util.arrays import Array, Int32s, Int64s
 from fastsum._util.parallel import map_ranges
 from fastsum.kernels.sparse import Csr, Tokens, frozen, prefetch_row
 
-_AHEAD = 16
+_AHEAD = 16  # rows that are prefetched
 _ODD = 0x2545F4914F6CDD1D  # spreads small numbers over all the bits of a hash
-_ROWS_A_CALL = 1 << 21
+_ROWS_PER_CALL = 1 << 21
 
 
 @step
 def same_row(matrix: Csr, row: int, other: int) -> bool:
+    """Return whether two rows have the same columns, and the same values if the matrix has any."""
     start, other_start = matrix.indptr[row], matrix.indptr[other]
     length = matrix.indptr[row + 1] - start
     if length != matrix.indptr[other + 1] - other_start:
@@ -39,7 +40,7 @@ def hash_rows(matrix: Csr, start: int, stop: int, hashes: Int64s) -> None:
 
 @step
 def find_slot(hashes: Int64s, slots: Int32s, wanted: int) -> int:
-    """The slot that has the position of a hash, or else the empty one (-1) where that belongs."""
+    """Return the slot that has the position of a hash, or else the empty one (-1) where that belongs."""
     slot = wanted & len(slots) - 1
     while slots[slot] >= 0 and hashes[slots[slot]] != wanted:
         slot = slot + 1 & len(slots) - 1
@@ -73,10 +74,11 @@ def confirm_copies(matrix: Csr, start: int, stop: int, first: Int32s) -> None:
 
 
 def first_equal(hashes: Int64s) -> Int32s:
-    """For each hash, the lowest position that has it."""
-    first, slots = np.empty(len(hashes), np.int32), np.full(1 << (len(hashes) * 3 // 2).bit_length(), -1, np.int32)
-    for start in range(0, len(hashes), _ROWS_A_CALL):
-        first_with_hash(hashes, slots, start, min(start + _ROWS_A_CALL, len(hashes)), first)
+    """For each hash, return the lowest position that has it."""
+    first = np.empty(len(hashes), np.int32)
+    slots = np.full(1 << (len(hashes) * 3 // 2).bit_length(), -1, np.int32)
+    for start in range(0, len(hashes), _ROWS_PER_CALL):
+        first_with_hash(hashes, slots, start, min(start + _ROWS_PER_CALL, len(hashes)), first)
     return first
 
 
@@ -85,9 +87,15 @@ def first_equal_pair(hashes: Int64s, numbers: Array) -> Int32s:
     return first_equal(hashes ^ numbers.astype(np.int64) * _ODD)
 
 
+def as_matrix(tokens: Tokens) -> Csr:
+    """Return the posts as a read-only matrix without values, as these kernels take them."""
+    return frozen(Csr(*tokens, np.empty(0, np.int32)))
+
+
 def first_copies(tokens: Tokens) -> Int32s:
-    """For each post, the first post with the same words in the same order."""
-    matrix, total = frozen(Csr(*tokens, np.empty(0, np.int32))), len(tokens.indptr) - 1
+    """For each post, return the first post with the same words in the same order."""
+    matrix = as_matrix(tokens)
+    total = len(tokens.indptr) - 1
     hashes = np.empty(total, np.int64)
     map_ranges(lambda start, stop: hash_rows(matrix, start, stop, hashes), total)
     first = first_equal(hashes)

@@ -57,23 +57,23 @@ class Known(NamedTuple):
 
     def template_leaders(self, tokens: Tokens, threshold: float, fixed: int = 0) -> Int64s:
         """Return `group_near_copies` of the templates of posts that come after these. It is -1 for a known leader."""
-        known = len(self.tokens.indptr) - 1
+        known_posts = len(self.tokens.indptr) - 1
         tokens = stacked([self.tokens, tokens])
         words = self.words.take(renumbered(tokens, len(self.words)))
         templates, word_hashes = mask_numbers(tokens, words)
-        leaders = group_near_copies(templates, word_hashes, threshold, fixed=known + fixed)
-        return np.maximum(leaders[known:] - known, -1)
+        leaders = group_near_copies(templates, word_hashes, threshold, fixed=known_posts + fixed)
+        return np.maximum(leaders[known_posts:] - known_posts, -1)
 
 
 class CopyGroups(NamedTuple):
-    """Both arrays go by place."""
+    """The group of each post of a scope. Both arrays have a value for each place."""
 
     firsts: Int32s  # the place of the first post of its group, or -1 for a near-copy of a known post
     truncation: Array  # WHOLE, CUT_OFF or FRAGMENT: a post with the lowest in its group is the one to keep
 
 
 def text_keys(scope: Scope, *, links: bool = False) -> Int64s:
-    """A number that posts share if they have the same words in the same order.
+    """Return a number for each post, which posts share if they have the same words in the same order.
 
     It is negative, and goes by the text itself, where words cannot tell: for a post without any, and with `links` for
     one of `FEW_WORDS` beside a link. An empty post shares its number with no other.
@@ -81,9 +81,12 @@ def text_keys(scope: Scope, *, links: bool = False) -> Int64s:
     keys = scope.hashes()
     short = np.flatnonzero(scope.lengths() <= FEW_WORDS if links else keys == 0)
     texts = scope.take(short, ["text"])["text"]
-    literal = np.flatnonzero((keys[short] == 0) | (numbers(pc.match_substring(texts, "://")) > 0))
-    hashes = hash_strings(pc.replace_substring_regex(take_rising(texts, literal), _WRAPPING, ""))
-    keys[short[literal]] = ~np.where(hashes == 0, scope.rows_at(short[literal]) * _SCATTER, hashes)
+    has_link = flags(pc.match_substring(texts, "://"))
+    by_text = np.flatnonzero((keys[short] == 0) | has_link)
+    messages = pc.replace_substring_regex(take_rising(texts, by_text), _WRAPPING, "")
+    hashes = hash_strings(messages)
+    places = short[by_text]
+    keys[places] = ~np.where(hashes == 0, scope.rows_at(places) * _SCATTER, hashes)
     return keys
 
 
@@ -116,7 +119,8 @@ def _fullest_versions(scope: Scope, marks: Array, places: Int64s, is_cut: Bools)
         tokens = scope.corpus.tokens(scope.rows_at(places))
         mid_word = marks[places[cut]] == _CUT_MID_WORD
         wholes = longest_versions(tokens, cut, np.flatnonzero(~is_cut[places]), shortest=True, mid_word=mid_word)
-        versions[cut] = np.where(wholes != cut, wholes, longest_versions(tokens, cut, cut, mid_word=mid_word))
+        longest_cut = longest_versions(tokens, cut, cut, mid_word=mid_word)
+        versions[cut] = np.where(wholes != cut, wholes, longest_cut)
     return places[versions]
 
 

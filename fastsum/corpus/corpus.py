@@ -72,16 +72,16 @@ class Corpus(Posts):
         """The arguments are those of `read`."""
         check_options(options)
         zone = options.get("timezone")
-        time_zone(zone or "UTC")
-        if (path := index_path(tweets)) is not None:
+        time_zone(zone or "UTC")  # refuses an unknown zone before anything is read
+        path = index_path(tweets)
+        if path is not None:
             _refuse_reading_options(options, f"{os.fspath(path)} is an index, which")
             tweets = Corpus.load(path)
         if isinstance(tweets, Corpus):
             _refuse_reading_options(options, "a Corpus")
             tweets._check_unchanged()
-            self._hold(
-                tweets._store, tweets.origin.in_zone(zone or tweets.origin.timezone), tweets.notes, tweets._memos
-            )
+            origin = tweets.origin.in_zone(zone or tweets.origin.timezone)
+            self._hold(tweets._store, origin, notes=tweets.notes, memos=tweets._memos)
         elif reads_on_workers(tweets):
             index = temporary_index(tweets, options)
             self._hold(index, replace(index.origin, index=None))  # a result will outlive that file
@@ -108,10 +108,11 @@ class Corpus(Posts):
     def load(cls, path: str | os.PathLike[str]) -> "Corpus":
         """Open an index. Only what a question needs is read. A warning says if its input has changed since."""
         index = Index(IndexFile.open(path))
-        if (warning := staleness(index.origin)) is None:
+        warning = staleness(index.origin)
+        if warning is None:
             return cls._holding(index, index.origin)
         log.warning(warning)
-        return cls._holding(index, index.origin, (_STALE,))
+        return cls._holding(index, index.origin, notes=(_STALE,))
 
     @classmethod
     def index(
@@ -138,7 +139,7 @@ class Corpus(Posts):
 
     @classmethod
     def reopen(cls, origin: Origin) -> "Corpus":
-        """The corpus that a result came from: its index is loaded, or else its files are read again."""
+        """Return the corpus that a result came from: its index is loaded, or else its files are read again."""
         if origin.index:
             return _reload(origin.index, origin.timezone)
         if len(origin.inputs) > 1:
@@ -173,7 +174,7 @@ class Corpus(Posts):
         return f"<Corpus: {counted(len(self), 'post')}, {counted(len(self.words), 'different word')}>"
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
-        """The six columns, for whatever takes an Arrow table."""
+        """Give the six columns to whatever takes an Arrow table."""
         return pa.concat_tables(self.batches()).__arrow_c_stream__(requested_schema)
 
     def _check_unchanged(self) -> None:
@@ -181,7 +182,7 @@ class Corpus(Posts):
             self._store.file.check_unchanged()
 
     def memo(self, key: Hashable, work: Callable[[], Value]) -> Value:
-        """What `work` returns, kept for later questions. It should not refer to the corpus, or depend on its zone."""
+        """Return what `work` returns, and keep it. It should not refer to the corpus, or depend on its time zone."""
         if key not in self._memos:
             self._memos[key] = work()
         value: Value = self._memos[key]
@@ -222,9 +223,10 @@ class Corpus(Posts):
         return self.origin.inputs[0].text_field
 
     def stem_hashes(self, numbers: Array, language: str) -> Int64s:
-        """Equal for those of these words that are forms of one word. Each is stemmed once, when first asked for."""
+        """Return a hash for each of these words, which is equal for the forms of one word. Each is stemmed once."""
         known: Int64s = self.memo(("stems", language), lambda: np.zeros(len(self.words), np.int64))
-        if len(new := np.compress(known[numbers] == 0, numbers)):
+        new = np.compress(known[numbers] == 0, numbers)
+        if len(new):
             known[new] = hash_strings(stems_of(self.words.take(new), language))
         return known[numbers]
 
@@ -234,7 +236,8 @@ class Corpus(Posts):
 
         def guess() -> str:
             tokens = self.tokens(even_rows(len(self), _LANGUAGE_SAMPLE))
-            return Documents(tokens, self.words.take(renumbered(tokens, len(self.words)))).language
+            words = self.words.take(renumbered(tokens, len(self.words)))
+            return Documents(tokens, words).language
 
         return self.memo("language", guess)
 
@@ -242,15 +245,14 @@ class Corpus(Posts):
         return self._store.names
 
     def is_stored(self, name: str) -> bool:
-        """Whether a caller's name for a column means one that the shards hold, and not one of the input's own."""
+        """Return whether a column's name means one that the shards hold, and not one of the input's own."""
         return name in TYPES
 
     def column(self, name: str) -> pa.ChunkedArray:
-        """One of the six columns, "retweeted", or one of the input's own."""
+        """Return one of the six columns, "retweeted", or one of the input's own."""
         if self.is_stored(name):
-            return pa.chunked_array(
-                [chunk for shard in self.shards for chunk in shard.column(name).chunks], TYPES[name]
-            )
+            chunks = [chunk for shard in self.shards for chunk in shard.column(name).chunks]
+            return pa.chunked_array(chunks, TYPES[name])
         self.origin.check()
         return self.memo(("column", name), lambda: self.origin.column(name))
 
@@ -259,7 +261,7 @@ class Corpus(Posts):
             raise InputError(self._store.time_fault)
 
     def times(self) -> pa.ChunkedArray:
-        """`created_at`, for jobs that need times: refuses a time column that is there and cannot be read."""
+        """Return `created_at`, for jobs that need times. A time column that is there and cannot be read is refused."""
         self.check_times()
         return self.column("created_at")
 
@@ -272,7 +274,7 @@ class Corpus(Posts):
             yield pa.concat_tables(shard_table(shard, columns) for shard in self.shards[first : first + at_once])
 
     def take(self, rows: Array, columns: Sequence[str] = COLUMNS) -> pa.Table:
-        """These posts, in this order. The columns are any that `column` gives."""
+        """Return these posts, in this order. The columns are any that `column` gives."""
         rows = check_rows(rows, len(self))
         if all(map(self.is_stored, columns)):
             return gather_posts(self.shards, rows, columns)
@@ -280,7 +282,7 @@ class Corpus(Posts):
         return reordered(pa.table({name: take_rising(self.column(name), rising) for name in columns}), order)
 
     def tokens(self, rows: Array | None = None) -> Tokens:
-        """A copy of the words of these posts in this order. Or those of all posts, which must not be changed."""
+        """Return a copy of these posts' words in this order, or without `rows` all words, which must not be changed."""
         store = self._store
         if isinstance(store, MemoryStore):
             return store.tokens if rows is None else take_tokens(store.tokens, check_rows(rows, len(self)))
@@ -307,11 +309,11 @@ def _add_to_index(tweets: Tweets, path: str | os.PathLike[str], options: ReadOpt
     with only_writer(path) as file:
         index = Index(IndexFile.open(path))
         IndexWriter(file, index.file).clear_unused()  # a killed addition may not have come to that
-        source, origin = open_unread(tweets, options, index.origin)
-        if source is None:
+        unread = open_unread(tweets, options, index)
+        if unread is None:
             log.info(f"{os.fspath(path)} has all these posts already")
         else:
-            add_posts(file, index, origin, source)
+            add_posts(file, index, unread)
 
 
 def _reload(location: IndexName, timezone: str | None) -> Corpus:

@@ -15,17 +15,20 @@ from fastsum._util.parallel import thread_map
 from fastsum.kernels.rows import join_rows
 from fastsum.kernels.sparse import Csr, Tokens
 
-_OPENS_POST = -(1 << 31)
-_CHUNK_WORDS, _MOST_DIGITS = 1 << 18, 1 << 11
+_OPENS_POST = -(1 << 31)  # a flag on a post's first column, so that it differs from the last one of the post before
+_CHUNK_WORDS = 1 << 18
+_MAX_BUCKETS = 1 << 11
 
 
 @step
 def _keep_columns(tokens: Tokens, columns: Int32s, out: Csr) -> None:
     """Make `out` the posts' columns in reading order. Its data is scratch."""
-    ids, kept = tokens.ids[tokens.indptr[0] : tokens.indptr[-1]], np.uint64(0)
+    ids = tokens.ids[tokens.indptr[0] : tokens.indptr[-1]]
+    kept = np.uint64(0)
     out.data[0] = 0
     for at in range(len(ids)):
-        column = out.indices[kept] = columns[np.uint32(ids[at])]
+        column = columns[np.uint32(ids[at])]
+        out.indices[kept] = column
         kept += np.uint64(column >= 0)
         out.data[at + 1] = kept
     for row in range(len(tokens.indptr)):
@@ -34,28 +37,54 @@ def _keep_columns(tokens: Tokens, columns: Int32s, out: Csr) -> None:
 
 @step
 def _radix_sort(words: Int32s, ordered: Int32s, counts: Int32s) -> None:
-    """Sort `words` into `ordered`, spoiling them. A digit has no more values than there are words, and `counts`."""
-    every, bits = 0, 1
+    """Sort `words` into `ordered`, spoiling them. `counts` is scratch, with room for as many numbers as `words`."""
+    used_bits = 0
     for word in words:
-        every |= word
-    while 2 << bits <= min(len(words), _MOST_DIGITS):
-        bits += 1
-    source, target, shift, mask = words, ordered, 0, (1 << bits) - 1
-    while every >> shift:
+        used_bits |= word
+    digit_bits = 1
+    while 2 << digit_bits <= min(len(words), _MAX_BUCKETS):
+        digit_bits += 1
+    mask = (1 << digit_bits) - 1
+    source, target = words, ordered
+    shift = 0
+    while used_bits >> shift:
         for digit in range(mask + 1):
             counts[digit] = 0
         for word in source:
             counts[np.uint64(word >> shift & mask)] += 1
-        end = 0
+        bucket_start = 0
         for digit in range(mask + 1):
-            counts[digit], end = end, end + counts[digit]
+            size = counts[digit]
+            counts[digit] = bucket_start
+            bucket_start += size
         for word in source:
             bucket = np.uint64(word >> shift & mask)
             target[np.uint32(counts[bucket])] = word
             counts[bucket] += 1
-        source, target, shift = target, source, shift + bits
+        source, target = target, source
+        shift += digit_bits
     for at in range(len(source)):
         ordered[at] = source[at]
+
+
+@step
+def _count_runs(scratch: Int32s, out: Csr, rows: int) -> None:
+    """Make each run of equal columns in `scratch[1:]` an entry of `out`, whose `indptr` still counts words."""
+    ordered = scratch[1:]
+    for row in range(rows):
+        ordered[np.uint64(out.indptr[row])] |= _OPENS_POST
+    entries = count = column = 0
+    for at in range(out.indptr[rows]):
+        is_new = ordered[at] != column
+        column = ordered[at] & ~_OPENS_POST
+        count = 1 if is_new else count + 1
+        entries += int(is_new)
+        out.indices[np.uint64(entries - 1)] = column
+        out.data[np.uint64(entries - 1)] = count
+        ordered[at] = entries  # so that `scratch[n]` is the number of entries that the first n words give
+    scratch[0] = 0
+    for row in range(rows + 1):
+        out.indptr[row] = scratch[np.uint64(out.indptr[row])]
 
 
 @kernel
@@ -66,28 +95,20 @@ def count_words(tokens: Tokens, columns: Int32s, out: Csr, scratch: Int32s) -> N
     words. Any number of threads, each with its own `out` and `scratch`.
     """
     _keep_columns(tokens, columns, out)
-    ordered, rows = scratch[1:], len(tokens.indptr) - 1
+    rows = len(tokens.indptr) - 1
+    ordered = scratch[1:]
     for row in range(rows):
         start, stop = out.indptr[row], out.indptr[row + 1]
         if stop - start <= LANES:
             sort_lanes(out.indices, start, stop - start, ordered)  # it spoils what follows, which is yet to be written
         else:
             _radix_sort(out.indices[start:stop], ordered[start:stop], out.data)
-    for row in range(rows):
-        ordered[np.uint64(out.indptr[row])] |= _OPENS_POST
-    scratch[0] = entries = count = previous = 0
-    for at in range(out.indptr[rows]):
-        is_new = ordered[at] != previous
-        previous, count = ordered[at] & ~_OPENS_POST, 1 if is_new else count + 1
-        ordered[at] = entries = entries + int(is_new)
-        out.indices[np.uint64(entries - 1)], out.data[np.uint64(entries - 1)] = previous, count
-    for row in range(rows + 1):
-        out.indptr[row] = scratch[np.uint64(out.indptr[row])]
+    _count_runs(scratch, out, rows)
 
 
 @either_side
 def count_tokens(tokens: Tokens, columns: Int32s) -> Csr:
-    """`count_words` into a new matrix."""
+    """Return the counts of `count_words` in a new matrix."""
     room = tokens.indptr[-1] - tokens.indptr[0] + LANES + 1
     out = Csr(np.empty(len(tokens.indptr), np.int64), np.empty(room, np.int32), np.empty(room, np.int32))
     count_words(tokens, columns, out, np.empty(room, np.int32))
@@ -101,17 +122,20 @@ def count_matrix(tokens: Tokens, columns: Int32s, *, in_place: bool = False) -> 
     """
 
     def count(span: tuple[int, int]) -> Csr:
-        return count_tokens(
-            Tokens(read_only(tokens.indptr[span[0] : span[1] + 1]), read_only(tokens.ids)), read_only(columns)
-        )
+        start, stop = span
+        posts = Tokens(read_only(tokens.indptr[start : stop + 1]), read_only(tokens.ids))
+        return count_tokens(posts, read_only(columns))
 
-    rows, words = len(tokens.indptr) - 1, tokens.indptr[-1]
+    rows = len(tokens.indptr) - 1
+    words = tokens.indptr[-1]
     if words <= _CHUNK_WORDS:
         return count((0, rows))
-    spans = list(pairwise([0, *np.searchsorted(tokens.indptr, np.arange(_CHUNK_WORDS, words, _CHUNK_WORDS)), rows]))
+    cuts = np.searchsorted(tokens.indptr, np.arange(_CHUNK_WORDS, words, _CHUNK_WORDS))
+    spans = list(pairwise([0, *cuts, rows]))
     # The pages that stop words leave untouched cost no memory.
-    entries = tokens.ids if in_place else np.empty(words, np.int32), np.empty(words, np.int32)
-    indptr = join_rows(thread_map(count, spans), rows, *entries)
-    for array in entries:
-        array.resize(indptr[-1], refcheck=False)
-    return Csr(indptr, *entries)
+    indices = tokens.ids if in_place else np.empty(words, np.int32)
+    data = np.empty(words, np.int32)
+    indptr = join_rows(thread_map(count, spans), rows, indices, data)
+    indices.resize(indptr[-1], refcheck=False)
+    data.resize(indptr[-1], refcheck=False)
+    return Csr(indptr, indices, data)

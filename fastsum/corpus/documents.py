@@ -12,6 +12,7 @@ from fastsum._util.arrays import Array, Floats, Int32s, Int64s
 from fastsum._util.parallel import thread_map, threads
 from fastsum.corpus.copies import first_copies
 from fastsum.corpus.counts import count_matrix
+from fastsum.corpus.tf_idf import tf_idf
 from fastsum.kernels.rows import column_sums, take_rows, take_tokens
 from fastsum.kernels.sparse import Csr, Tokens, add_column_sums, frozen
 from fastsum.text.stop_words import StopWords, find_stop_words
@@ -31,7 +32,8 @@ def renumber_words(ids: Int32s, numbers: Int32s, old: Int32s) -> int:
         word = np.uint32(ids[at])
         if not numbers[word]:
             old[count] = word
-            numbers[word] = count = count + 1
+            count += 1
+            numbers[word] = count  # the new number plus 1, since 0 means none
         ids[at] = numbers[word] - 1
     return count
 
@@ -46,11 +48,12 @@ class Documents:
     """`tokens` has every word, numbered as in `words`. `columns` gives each word's column, or -1 for a stop word."""
 
     def __init__(self, tokens: Tokens, words: pa.Array, stop_words: StopWords = "auto") -> None:
-        self.tokens, self.words = tokens, words
-        stop, self.language = find_stop_words(self.tokens, self.words, stop_words)
-        self.width = len(stop) - int(np.count_nonzero(stop))
-        self.columns: Int32s = np.cumsum(~stop, dtype=np.int32) - np.int32(1)
-        self.columns[stop] = -1
+        self.tokens = tokens
+        self.words = words
+        is_stop, self.language = find_stop_words(tokens, words, stop_words)
+        self.width = len(is_stop) - int(np.count_nonzero(is_stop))
+        self.columns: Int32s = np.cumsum(~is_stop, dtype=np.int32) - np.int32(1)
+        self.columns[is_stop] = -1
 
     @classmethod
     def of(
@@ -81,13 +84,15 @@ class Documents:
     @cached_property
     def idf(self) -> Floats:
         """ln((1 + posts) / posts that have the word), by column."""
-        having, edges = np.zeros(self.width), [*range(0, len(self), CHUNK_POSTS), len(self)]
+        post_counts = np.zeros(self.width)
+        edges = [*range(0, len(self), CHUNK_POSTS), len(self)]
         for part in thread_map(lambda span: self.counts(np.arange(*span)), pairwise(edges)):
-            add_column_sums(frozen(part._replace(data=part.data[:0])), 0, len(part.indptr) - 1, having)
-        return np.log((1 + len(self)) / having)
+            without_values = frozen(part._replace(data=part.data[:0]))  # so each entry counts as 1
+            add_column_sums(without_values, 0, len(part.indptr) - 1, post_counts)
+        return np.log((1 + len(self)) / post_counts)
 
     def counts(self, rows: Array) -> Csr:
-        """Some rows of `matrix`, on this thread. A job that needs no more is spared the memory for all of it."""
+        """Return some rows of `matrix`, on this thread. A job that needs no more is spared the memory for all of it."""
         if "matrix" in vars(self) or len(self) <= CHUNK_POSTS:
             return take_rows(self.matrix, rows)
         with threads(1):
@@ -104,24 +109,18 @@ class Documents:
         return first_copies(self.tokens)
 
     def one_of_each_text(self, weights: Floats | None = None) -> Int64s:
-        """Of each text with a word in it, the first copy of highest weight."""
+        """Return one row for each text that has a word in it: the first of its copies of highest weight."""
         first = self.first_copies
+        has_words = self.lengths > 0
         if weights is None:
-            return np.flatnonzero((first == np.arange(len(first), dtype=np.int32)) & (self.lengths > 0))
-        highest, best = np.zeros(len(first)), np.full(len(first), len(first))
+            return np.flatnonzero((first == np.arange(len(first), dtype=np.int32)) & has_words)
+        highest = np.zeros(len(first))
         np.maximum.at(highest, first, weights)
-        rows = np.flatnonzero((weights == highest[first]) & (self.lengths > 0))
-        np.minimum.at(best, first[rows], rows)
-        return np.compress(best[first[rows]] == rows, rows)
+        heaviest = np.flatnonzero((weights == highest[first]) & has_words)
+        earliest = np.full(len(first), len(first))
+        np.minimum.at(earliest, first[heaviest], heaviest)
+        return np.compress(earliest[first[heaviest]] == heaviest, heaviest)
 
     def vectors(self, rows: Array | None = None, *, unit: bool = True) -> Csr:
-        """The TF-IDF vectors of these rows, or of all."""
-        counts = self.matrix if rows is None else self.counts(rows)
-        values = self.idf[counts.indices]
-        values *= counts.data
-        if unit:
-            sizes = np.diff(counts.indptr)
-            values /= np.repeat(
-                np.sqrt(np.add.reduceat(values * values, counts.indptr[:-1][sizes > 0])), sizes[sizes > 0]
-            )
-        return counts._replace(data=values)
+        """Return the TF-IDF vectors of these rows, or of all."""
+        return tf_idf(self.matrix if rows is None else self.counts(rows), self.idf, unit=unit)

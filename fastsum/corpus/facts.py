@@ -33,7 +33,8 @@ def fact_hashes(tokens: Tokens, words: pa.Array) -> Int64s:
     negations = np.flatnonzero(is_negation[facts])
     following = positions[negations] + 1
     ends_post = tokens.indptr[np.searchsorted(tokens.indptr, following)] == following
-    facts[negations] = len(words) + np.where(ends_post, len(words), tokens.ids.take(following, mode="clip"))
+    negated_words = np.where(ends_post, len(words), tokens.ids.take(following, mode="clip"))
+    facts[negations] = len(words) + negated_words
     word_hashes = hash_strings(words)
     return text_hashes(Tokens(indptr, facts), np.concatenate([word_hashes, word_hashes + 1, [1]]))
 

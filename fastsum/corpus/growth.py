@@ -15,7 +15,7 @@ from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.wording import counted
 from fastsum.corpus.index import Index, IndexShard, Sizes, shards_of
-from fastsum.corpus.index_file import Block, IndexWriter
+from fastsum.corpus.index_file import EncodedBlock, IndexWriter
 from fastsum.corpus.indexing import (
     SHARD_COLUMNS,
     add_repeats,
@@ -27,7 +27,8 @@ from fastsum.corpus.indexing import (
 )
 from fastsum.corpus.repeats import Repeats, find_repeats
 from fastsum.corpus.shard import gather_posts, shard_table, split
-from fastsum.io import Origin, Source
+from fastsum.corpus.unread import Unread
+from fastsum.io import Source
 from fastsum.io.columns import flags, integers, take_rising, whole, with_null_rows
 from fastsum.io.notices import NAMING_COLUMNS, is_withdrawn
 from fastsum.io.origin import Input
@@ -54,14 +55,16 @@ def only_writer(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
 
 
 def _withdrawn_rows(index: Index, withdrawn: pa.Table) -> Int64s:
-    """The rows of an index that these notices withdraw. Only the posts' ids are read, and the texts of edited ones."""
+    """Return the rows that these notices withdraw. Only the posts' ids are read, and the texts of edited ones."""
 
     def texts(start: int, rows: Int64s) -> pa.ChunkedArray:
         return gather_posts(index.shards, start + rows, ["text"])["text"]
 
+    if not len(withdrawn):
+        return np.empty(0, np.int64)
     found = [np.empty(0, np.int64)]
     at_once = max(BATCH_POSTS, len(withdrawn)) // index.sizes.shard_posts  # each call hashes all the notices
-    for first in range(0, len(index.shards), at_once) if len(withdrawn) else ():
+    for first in range(0, len(index.shards), at_once):
         shards = index.shards[first : first + at_once]
         posts = pa.concat_tables(shard_table(shard, NAMING_COLUMNS) for shard in shards)
         start = shards[0].start
@@ -70,7 +73,7 @@ def _withdrawn_rows(index: Index, withdrawn: pa.Table) -> Int64s:
 
 
 def _emptied(tokens: Tokens, rows: Int64s) -> Tokens:
-    """The same tokens, but that these rows have none."""
+    """Return the same tokens, but with none in these rows."""
     is_kept = np.ones(len(tokens.indptr) - 1, np.bool_)
     is_kept[rows] = False
     lengths = np.diff(tokens.indptr)
@@ -81,36 +84,52 @@ def _erase(writer: IndexWriter, shard: IndexShard, rows: Int64s) -> None:
     """Write a shard's blocks again, with nothing in these rows."""
     hashes = shard.hashes.copy()
     hashes[rows] = 0
-    writer.replace(shard.number, Block.of("hash", integers(hashes)))
+    writer.replace(shard.number, EncodedBlock.of("hash", integers(hashes)))
     writer.replace(shard.number, token_block("tokens", _emptied(shard.tokens, rows)))
     tags, tag_names = shard.tags()
     tags = _emptied(tags, rows)
     still_used, numbers = np.unique(tags.ids, return_inverse=True)
     writer.replace(shard.number, token_block("tags", tags._replace(ids=numbers.astype(np.int32))))
-    writer.replace(shard.number, Block.of("tag_names", tag_names.take(still_used)))
+    writer.replace(shard.number, EncodedBlock.of("tag_names", tag_names.take(still_used)))
     for number, texts, within in shard.text_blocks(rows):
-        writer.replace(number, Block.of("text", with_null_rows(texts, within)))
+        writer.replace(number, EncodedBlock.of("text", with_null_rows(texts, within)))
     for name in FIELDS:
         if name != "text" and shard.take(name, rows).null_count < len(rows):
-            writer.replace(shard.number, Block.of(name, with_null_rows(shard.column(name), rows)))
+            writer.replace(shard.number, EncodedBlock.of(name, with_null_rows(shard.column(name), rows)))
 
 
 def _new_repeats(shards: Sequence[IndexShard], old_posts: int) -> Repeats:
-    """The repeats among the new rows. An old shard is read only if its ids may be among theirs."""
-    ranges = {shard: ends for shard in shards if None not in (ends := shard.id_range())}
-    new = np.array([ends for shard, ends in ranges.items() if shard.stop > old_posts], object).reshape(-1, 2)
-    overlapping = [shard for shard, (low, high) in ranges.items() if ((new[:, 0] <= high) & (new[:, 1] >= low)).any()]
+    """Return the repeats among the new rows. An old shard is read only if its ids may be among theirs."""
+    ranges = {shard: shard.id_range() for shard in shards}
+    with_ids = {shard: ends for shard, ends in ranges.items() if None not in ends}
+    new_ranges = [ends for shard, ends in with_ids.items() if shard.stop > old_posts]
+    new_lows, new_highs = np.array(new_ranges, object).reshape(-1, 2).T
+    overlapping = [shard for shard, (low, high) in with_ids.items() if ((new_lows <= high) & (new_highs >= low)).any()]
     repeats = find_repeats(overlapping)
     return repeats.only(repeats.rows >= old_posts)
 
 
-def _write_addition(writer: IndexWriter, index: Index, source: Source, path: str) -> tuple[Sizes, Int64s, int]:
-    """Write all that changes but the footer. Return the sizes, the blanked rows, and how many old posts are gone."""
+def _erase_old_posts(writer: IndexWriter, index: Index, rows: Int64s) -> None:
+    """Erase these rows from the full shards, and drop the blocks of a last shard that has room for more."""
+    sizes = index.sizes
+    for shard, within in split(index.shards, rows):
+        if shard.stop <= sizes.posts_in_full_shards:
+            assert isinstance(shard, IndexShard)
+            _erase(writer, shard, within)
+    for name in SHARD_COLUMNS:
+        posts_per_block = sizes.text_posts if name == "text" else sizes.shard_posts
+        writer.keep_first(name, sizes.posts_in_full_shards // posts_per_block)
+
+
+def _write_addition(
+    writer: IndexWriter, index: Index, source: Source, erased: Int64s, path: str
+) -> tuple[Sizes, Int64s]:
+    """Write all that changes but the footer. Return the new sizes, and all the blanked rows."""
 
     def batches() -> Iterator[pa.Table]:
-        """The posts of the index's last shard, if it has room for more, and then the new ones."""
-        for shard in index.shards[full_shards:]:
-            yield with_null_rows(shard_table(shard, list(FIELDS)), gone, shard.start)
+        """Yield the posts of the index's last shard, if it has room for more, and then the new ones."""
+        for shard in index.shards[old.posts // old.shard_posts :]:
+            yield with_null_rows(shard_table(shard, list(FIELDS)), erased, shard.start)
         start = old.posts
         for posts in source.batches(list(FIELDS)):
             if len(index.withdrawn):
@@ -122,40 +141,43 @@ def _write_addition(writer: IndexWriter, index: Index, source: Source, path: str
 
     old = index.sizes
     withdrawn = pa.concat_tables([index.withdrawn, source.withdrawn])
-    is_news = flags(pc.is_in(withdrawn["id"], whole(source.withdrawn["id"])))
-    gone = _withdrawn_rows(index, withdrawn.filter(is_news))
-    blanked = [index.origin.blanked, gone, old.posts + source.blanked]
-    full_shards = old.posts // old.shard_posts
-    for shard, rows in split(index.shards, gone):
-        if shard.stop <= full_shards * old.shard_posts:
-            assert isinstance(shard, IndexShard)
-            _erase(writer, shard, rows)
-    for name in SHARD_COLUMNS:
-        writer.keep_first(name, full_shards * (old.shard_posts // old.text_posts if name == "text" else 1))
+    blanked = [index.origin.blanked, erased, old.posts + source.blanked]
+    _erase_old_posts(writer, index, erased)
+
     tokenizer = Tokenizer(index.words)
-    shards = tokenized(batches(), tokenizer, old.shard_posts, start=full_shards * old.shard_posts)
+    shards = tokenized(batches(), tokenizer, old.shard_posts, start=old.posts_in_full_shards)
     write_shards(writer, shards, old.text_posts, old.posts + len(source))
     sizes = replace(old, posts=old.posts + len(source), words=len(tokenizer))
+
     all_blanked = np.unique(np.concatenate(blanked))
     writer.add("words", tokenizer.words(old.words))
     writer.keep_first("blanked", 0)
     writer.add("blanked", integers(all_blanked))
     add_withdrawn(writer, source.withdrawn)
     add_repeats(writer, _new_repeats(shards_of(writer.view(path), sizes), old.posts))
-    return sizes, all_blanked, len(gone)
+    return sizes, all_blanked
 
 
-def add_posts(file: IO[bytes], index: Index, origin: Origin, source: Source) -> None:
+def _newly_withdrawn(index: Index, source: Source) -> Int64s:
+    """Return the old rows that an input withdraws. Which version of an edited post stays depends on old notices too."""
+    withdrawn = pa.concat_tables([index.withdrawn, source.withdrawn])
+    is_named_anew = flags(pc.is_in(withdrawn["id"], whole(source.withdrawn["id"])))
+    return _withdrawn_rows(index, withdrawn.filter(is_named_anew))
+
+
+def add_posts(file: IO[bytes], index: Index, unread: Unread) -> None:
     """Add an input's posts to the index in this file, and apply each one's notices to the other's posts.
 
-    The old rows keep their numbers. A post that is withdrawn is erased, and its row stays blank. `origin` is the
-    index's, with its files where they are now.
+    The old rows keep their numbers. A post that is withdrawn or was half written is erased, and its row stays blank.
     """
+    source, origin, cut_rows = unread
     assert origin.index is not None
     path = origin.index.path
+    withdrawn_rows = _newly_withdrawn(index, source)
+    erased = np.union1d(withdrawn_rows, cut_rows)
     writer = IndexWriter(file, index.file)
     try:
-        sizes, blanked, gone = _write_addition(writer, index, source, path)
+        sizes, blanked = _write_addition(writer, index, source, erased, path)
         if not index.time_fault:
             source.check_times()  # or else no question to the whole index could use times again
         facts = footer(
@@ -168,6 +190,11 @@ def add_posts(file: IO[bytes], index: Index, origin: Origin, source: Source) -> 
         writer.commit(facts, sync=partial(os.fsync, file))
     finally:
         writer.clear_unused()
-    added = sizes.posts - len(blanked) - (index.sizes.posts - len(index.origin.blanked) - gone)
-    erased = f", and erased {counted(gone, 'withdrawn post')}" if gone else ""
-    log.info(f"Added {counted(added, 'post')} to {index.file.name}{erased}")
+
+    added = len(source) - int(np.count_nonzero(blanked >= index.sizes.posts))
+    message = f"Added {counted(added, 'post')} to {index.file.name}"
+    if len(cut_rows):
+        message += f", {len(cut_rows):,} of them in place of a half-written one"
+    if len(withdrawn_rows):
+        message += f", and erased {counted(len(withdrawn_rows), 'withdrawn post')}"
+    log.info(message)

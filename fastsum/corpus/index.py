@@ -20,7 +20,7 @@ from fastsum.io.notices import WITHDRAWALS, deletions
 from fastsum.io.origin import Input, Origin
 from fastsum.io.schema import BATCH_POSTS, FIELDS, RELATED_IDS, nulls
 from fastsum.kernels.sparse import Tokens
-from fastsum.text.tokenizer import string_buffers
+from fastsum.text.arrow import string_buffers
 
 TOKENS = pa.large_list(pa.int32())
 
@@ -40,14 +40,23 @@ class Sizes:
         if self.posts < 0 or not 0 <= self.words < 1 << 31:
             raise ValueError("counts that no index has")
 
+    @property
+    def posts_in_full_shards(self) -> int:
+        return self.posts - self.posts % self.shard_posts
+
 
 def _from_list(posts: pa.ChunkedArray) -> Tokens:
+    """Return a block of lists as tokens, without a copy."""
     lists = posts.chunk(0)
-    indptr = np.frombuffer(lists.buffers()[1], np.int64, len(lists) + 1)
-    return frozen_tokens(Tokens(indptr, np.frombuffer(lists.buffers()[3] or b"", np.int32, len(lists.values))))
+    _, offsets, _, values = lists.buffers()
+    indptr = np.frombuffer(offsets, np.int64, len(lists) + 1)
+    ids = np.frombuffer(values or b"", np.int32, len(lists.values))
+    return frozen_tokens(Tokens(indptr, ids))
 
 
 class IndexShard(Shard):
+    """A shard whose columns are read from an index's blocks when they are asked for."""
+
     def __init__(self, file: Blocks, sizes: Sizes, number: int) -> None:
         start = number * sizes.shard_posts
         super().__init__(start, min(start + sizes.shard_posts, sizes.posts))
@@ -82,11 +91,11 @@ class IndexShard(Shard):
         return self._tokens("tags", len(names)), names
 
     def id_range(self) -> list[str | None]:
-        """The first and the last of its ids in alphabetical order. Both are None if it has no id."""
+        """Return the first and the last of its ids in alphabetical order. Both are None if it has no id."""
         return list(self._file.block("id_range", self.number, pa.string(), 2).to_pylist())
 
     def text_blocks(self, rows: Int64s) -> list[tuple[int, pa.ChunkedArray, Int64s]]:
-        """Each block of texts that has some of these rising rows: its number, its texts, and those rows within it."""
+        """Return each block of texts with some of these rising rows: its number, its texts, and the rows within it."""
         size = self._sizes.text_posts
         found = []
         for piece, within in rows_by_piece(np.arange(0, len(self), size), rows):
@@ -117,7 +126,7 @@ def shards_of(file: Blocks, sizes: Sizes) -> list[IndexShard]:
 def _whole_column(
     file: IndexFile, name: str, kind: pa.DataType, is_sound: Callable[[pa.ChunkedArray], object] | None = None
 ) -> pa.Array:
-    """All blocks of a column that is not cut by shards. Each addition to the index has appended one."""
+    """Return all blocks of a column that is not cut by shards. Each addition to the index has appended one."""
     blocks = [file.block(name, number, kind) for number in range(file.count(name))]
     values = pa.chunked_array([chunk for block in blocks for chunk in block.chunks], kind)
     if not blocks or (is_sound is not None and not is_sound(values)):
@@ -133,7 +142,7 @@ def words_of(file: IndexFile, sizes: Sizes) -> pa.Array:
 
 
 def _footer_of_version_1(facts: dict[str, Any]) -> dict[str, Any]:
-    """It had one input, and knew only that one's files."""
+    """Return such a footer as the current version has it. It had one input, and knew only that one's files."""
     only = facts["input"] | {"text_field": None, "patterns": [], "passed": []}
     return facts | {"inputs": [only], "posts": only["posts"]}
 
@@ -154,9 +163,8 @@ class Index:
                 raise ValueError("another number of shards")
             if sum(input.posts for input in inputs) != self.sizes.posts or not inputs:
                 raise ValueError("another number of posts")
-            self.origin = Origin(
-                inputs, facts["timezone"] and str(facts["timezone"]), self._rising_rows("blanked"), file.location
-            )
+            timezone = facts["timezone"] and str(facts["timezone"])
+            self.origin = Origin(inputs, timezone=timezone, blanked=self._rising_rows("blanked"), index=file.location)
         self.shards: list[Shard] = [*shards_of(file, self.sizes)]
 
     def _rising_rows(self, name: str) -> Int64s:
@@ -188,6 +196,7 @@ class Index:
         if self.file.version == 1:  # it lists the edited posts among the deleted ones, and holds their new versions
             ids = _whole_column(self.file, "withdrawn", pa.string())
             held = [chunk for shard in self.shards if len(ids) for chunk in shard.column("id").chunks]
-            return deletions(ids.filter(pc.invert(pc.is_in(ids, pa.chunked_array(held, pa.string())))))
+            is_held = pc.is_in(ids, pa.chunked_array(held, pa.string()))
+            return deletions(ids.filter(pc.invert(is_held)))
         notices = _whole_column(self.file, "withdrawn", pa.struct(WITHDRAWALS))
         return pa.table(notices.flatten(), schema=WITHDRAWALS)

@@ -18,11 +18,11 @@ from fastsum.io.origin import IndexName
 from fastsum.io.schema import INDEX_MAGIC
 
 VERSION = 2
-MOST_CACHED = 1 << 30  # bytes of blocks that are kept in memory
+MAX_CACHED_BYTES = 1 << 30  # of the blocks that have been read
 _HEADER = struct.Struct("<8sIIQQ")  # the magic, the version, and the footer's CRC-32, offset and size
 _ALIGNMENT = 64
 _ZEROS = bytes(1 << 20)
-_NONSENSE = (
+_DAMAGE_ERRORS = (
     ValueError,
     TypeError,
     LookupError,
@@ -39,15 +39,15 @@ class Extent(NamedTuple):
 
     offset: int
     size: int
-    check: int
+    checksum: int
 
 
-class Block(NamedTuple):
+class EncodedBlock(NamedTuple):
     """Some values of a column as an index has them. Any thread may make one."""
 
     name: str
     data: Any
-    check: int
+    checksum: int
 
     @classmethod
     def of(cls, name: str, values: Column) -> Self:
@@ -83,20 +83,20 @@ class Blocks:
 
     @contextmanager
     def checking(self, part: str) -> Iterator[None]:
-        """Turn what reading nonsense raises into a refusal."""
+        """Turn the errors that damaged bytes cause into a refusal."""
         try:
             yield
         except InputError:
             raise
-        except _NONSENSE:
+        except _DAMAGE_ERRORS:
             raise self.damaged(f"{part} cannot be read") from None
 
     def _read(self, extent: Extent) -> bytes:
-        offset, size, check = extent
+        offset, size, checksum = extent
         if offset % _ALIGNMENT or not 0 <= offset <= offset + size <= self._size:
             raise ValueError("outside the file")
         data: bytes = self._file.read_at(size, offset)
-        if len(data) < size or zlib_ng.crc32(data) != check:
+        if len(data) < size or zlib_ng.crc32(data) != checksum:
             raise self._mismatch(extent)
         return data
 
@@ -105,16 +105,16 @@ class Blocks:
         return self.damaged(f"the checksum of bytes {extent.offset:,} to {end:,} does not match")
 
     def extents(self, name: str) -> list[Extent]:
-        """Where a column's blocks are."""
+        """Return where a column's blocks are."""
         return [Extent(*extent) for extent in self._extents[name].tolist()] if name in self._extents else []
 
     def count(self, name: str) -> int:
-        """How many blocks a column has."""
+        """Return how many blocks a column has."""
         return len(self._extents.get(name, ()))
 
-    def stored(self, name: str) -> Iterator[Block]:
-        """A column's blocks as they are, for another index."""
-        return (Block(name, self._read(extent), extent.check) for extent in self.extents(name))
+    def stored(self, name: str) -> Iterator[EncodedBlock]:
+        """Return a column's blocks as they are, for another index."""
+        return (EncodedBlock(name, self._read(extent), extent.checksum) for extent in self.extents(name))
 
     def block(
         self,
@@ -124,9 +124,10 @@ class Blocks:
         length: int | None = None,
         is_sound: Callable[[pa.ChunkedArray], object] | None = None,
     ) -> pa.ChunkedArray:
-        """A block's values. They must be valid Arrow of this type and length, and pass `is_sound`."""
+        """Return a block's values. They must be valid Arrow of this type and length, and pass `is_sound`."""
         key = name, number
-        if (values := self._cached.get(key)) is not None:
+        values = self._cached.get(key)
+        if values is not None:
             return values
         if number >= self.count(name):
             raise self.damaged(f"block {number} of its {name} is missing")
@@ -142,8 +143,9 @@ class Blocks:
                 if is_sound is not None and not is_sound(values):
                     raise ValueError("values that no index has")
                 self._validated.add(key)
-        if self._cached_bytes > MOST_CACHED:
-            self._cached, self._cached_bytes = {}, 0
+        if self._cached_bytes > MAX_CACHED_BYTES:
+            self._cached = {}
+            self._cached_bytes = 0
         self._cached[key] = values
         self._cached_bytes += values.get_total_buffer_size()
         return values
@@ -157,7 +159,7 @@ class IndexFile(Blocks):
         self._header = self._read_header()
         self.version, self._footer = self._parse_header()
         if path is not None:
-            self.location = IndexName(path, (self._footer.check, self._footer.offset + self._footer.size))
+            self.location = IndexName(path, (self._footer.checksum, self._footer.offset + self._footer.size))
         with self.checking("its footer"):
             self.facts: dict[str, Any] = dict(json.loads(self._read(self._footer)))
             lists = {name: Extent(*extent) for name, extent in dict(self.facts["columns"]).items()}
@@ -194,18 +196,17 @@ class IndexFile(Blocks):
             raise InputError(f"{self.name} is not an index: that is written by Corpus.save and fastsum index")
         if len(self._header) < _HEADER.size:
             raise self.damaged("it is cut off")
-        _, version, check, offset, size = _HEADER.unpack(self._header)
-        length = self._size
+        _, version, checksum, offset, size = _HEADER.unpack(self._header)
         if version > VERSION:
             raise InputError(f"{self.name} has format {version}, newer than this fastsum's {VERSION}: upgrade fastsum")
-        if length < offset + size:
-            raise self.damaged(f"it is cut off after {length:,} of {offset + size:,} bytes")
+        if self._size < offset + size:
+            raise self.damaged(f"it is cut off after {self._size:,} of {offset + size:,} bytes")
         if not version:
             raise self.damaged("its header does not fit it")
-        return version, Extent(offset, size, check)
+        return version, Extent(offset, size, checksum)
 
     def check_unchanged(self) -> None:
-        """A file that is replaced stays readable. One that is changed in place is no longer what the footer says."""
+        """Refuse a file that has been changed in place. One that has been replaced stays readable."""
         if self._read_header() != self._header or not self._file.read_at(1, self._footer.offset):
             raise InputError(f"{self.name} has been added to or overwritten since it was loaded: load it again")
 
@@ -219,8 +220,9 @@ def _aligned(offset: int) -> int:
 
 
 def _unused(extents: Iterable[Extent]) -> tuple[list[range], int]:
-    """The gaps between these extents, and where the last one ends."""
-    gaps, end = [], _HEADER.size
+    """Return the gaps between these extents, and where the last one ends."""
+    gaps = []
+    end = _HEADER.size
     for offset, size, _ in sorted(extents):
         if offset > _aligned(end):
             gaps.append(range(_aligned(end), offset))
@@ -246,36 +248,37 @@ class IndexWriter:
     def _blocks(self) -> list[Extent]:
         return [extent for extents in self._columns.values() for extent in extents]
 
-    def _write(self, data: Any, check: int) -> Extent:
+    def _write(self, data: Any, checksum: int) -> Extent:
         size = len(data)
         number = next((number for number, gap in enumerate(self._gaps) if len(gap) >= size), None)
         if number is None:
             offset = _aligned(self._end)
             self._end = offset + size
         else:
-            offset, stop = self._gaps[number].start, self._gaps[number].stop
-            self._gaps[number] = range(_aligned(offset + size), stop)
+            gap = self._gaps[number]
+            offset = gap.start
+            self._gaps[number] = range(_aligned(offset + size), gap.stop)
         self._file.seek(offset)
         self._file.write(data)
-        return Extent(offset, size, check)
+        return Extent(offset, size, checksum)
 
-    def add_blocks(self, blocks: Iterable[Block]) -> None:
+    def add_blocks(self, blocks: Iterable[EncodedBlock]) -> None:
         """Append each as its column's next."""
-        for name, data, check in blocks:
-            self._columns.setdefault(name, []).append(self._write(data, check))
+        for name, data, checksum in blocks:
+            self._columns.setdefault(name, []).append(self._write(data, checksum))
 
     def add(self, name: str, values: Column) -> None:
-        self.add_blocks([Block.of(name, values)])
+        self.add_blocks([EncodedBlock.of(name, values)])
 
-    def replace(self, number: int, block: Block) -> None:
-        self._columns[block.name][number] = self._write(block.data, block.check)
+    def replace(self, number: int, block: EncodedBlock) -> None:
+        self._columns[block.name][number] = self._write(block.data, block.checksum)
 
     def keep_first(self, name: str, count: int) -> None:
         """Drop a column's later blocks."""
         self._columns[name] = self._columns.get(name, [])[:count]
 
     def view(self, path: str | os.PathLike[str]) -> Blocks:
-        """The blocks that have been written so far, committed or not. `path` is that of this writer's file."""
+        """Return the blocks that have been written so far, committed or not. `path` is that of this writer's file."""
         self._file.flush()
         extents = {name: np.array(extents, np.int64) for name, extents in self._columns.items()}
         return Blocks(pa.OSFile(os.fsencode(path)), "the index that is being written", extents)
@@ -293,7 +296,7 @@ class IndexWriter:
         used = [footer, *lists.values(), *self._blocks()]
         self._committed += used  # if the next steps are interrupted, the header may point to either index
         self._file.seek(0)
-        self._file.write(_HEADER.pack(INDEX_MAGIC, VERSION, footer.check, footer.offset, footer.size))
+        self._file.write(_HEADER.pack(INDEX_MAGIC, VERSION, footer.checksum, footer.offset, footer.size))
         self._file.flush()
         sync()
         self._committed = used

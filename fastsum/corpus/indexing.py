@@ -22,7 +22,7 @@ from fastsum._util.workers import current_workers, worker_map
 from fastsum.corpus import shard as sharding
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.index import Index, Sizes, shards_of, words_of
-from fastsum.corpus.index_file import Block, IndexFile, IndexWriter
+from fastsum.corpus.index_file import EncodedBlock, IndexFile, IndexWriter
 from fastsum.corpus.repeats import Repeats, find_repeats
 from fastsum.corpus.shard import MemoryShard, Shard
 from fastsum.corpus.store import Store
@@ -36,34 +36,34 @@ from fastsum.text.tokenizer import Tokenizer
 
 SHARD_COLUMNS = ("tokens", "hash", "tags", "tag_names", "id_range", *FIELDS)
 _TEXT_POSTS = 1 << 12
-_FEWEST_SEGMENTS = 64
-_MOST_SEGMENT_SHARDS = 8
+_MIN_SEGMENTS = 64
+_MAX_SHARDS_PER_SEGMENT = 8
 
 
 def _text_posts(shard_posts: int) -> int:
     return math.gcd(shard_posts, _TEXT_POSTS)
 
 
-def token_block(name: str, tokens: Tokens) -> Block:
+def token_block(name: str, tokens: Tokens) -> EncodedBlock:
     ids = np.ascontiguousarray(tokens.ids[tokens.indptr[0] : tokens.indptr[-1]], np.int32)
     values = pa.Array.from_buffers(pa.int32(), len(ids), [None, pa.py_buffer(ids)])
-    return Block.of(name, pa.LargeListArray.from_arrays(integers(tokens.indptr - tokens.indptr[0]), values))
+    return EncodedBlock.of(name, pa.LargeListArray.from_arrays(integers(tokens.indptr - tokens.indptr[0]), values))
 
 
-def _shard_blocks(text_posts: int, shard: Shard) -> list[Block]:
+def _shard_blocks(text_posts: int, shard: Shard) -> list[EncodedBlock]:
     tags, tag_names = shard.tags()
     id_range = pa.array([end.as_py() for end in pc.min_max(shard.column("id")).values()], pa.string())
     blocks = [
         token_block("tokens", shard.tokens),
-        Block.of("hash", integers(shard.hashes)),
+        EncodedBlock.of("hash", integers(shard.hashes)),
         token_block("tags", tags),
-        Block.of("tag_names", tag_names),
-        Block.of("id_range", id_range),
+        EncodedBlock.of("tag_names", tag_names),
+        EncodedBlock.of("id_range", id_range),
     ]
     for name in FIELDS:
         values = shard.column(name)
         size = text_posts if name == "text" else len(shard)
-        blocks += (Block.of(name, values.slice(start, size)) for start in range(0, len(shard), size))
+        blocks += (EncodedBlock.of(name, values.slice(start, size)) for start in range(0, len(shard), size))
     return blocks
 
 
@@ -91,8 +91,9 @@ def _in_tables_of(size: int, batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
 
 
 def tokenized(batches: Iterable[pa.Table], tokenizer: Tokenizer, shard_posts: int, start: int = 0) -> Iterator[Shard]:
-    """Shards of posts with all `FIELDS`, from row `start` on. None is kept."""
-    word_hashes, hashed = np.empty(0, np.int64), 0
+    """Yield shards of posts with all `FIELDS`, from row `start` on. None of them is kept."""
+    word_hashes = np.empty(0, np.int64)
+    hashed = 0
     for posts in _in_tables_of(shard_posts, batches):
         tokens = tokenizer.encode(posts["text"])
         if len(tokenizer) > len(word_hashes):
@@ -149,11 +150,12 @@ class _Piece(NamedTuple):
 
 
 def _segments(source: Source, size: int) -> list[list[_Piece]]:
-    """The posts of an input that workers have spooled, `size` at a time."""
+    """Cut the posts of an input that workers have spooled into segments of `size` posts."""
     segments: list[list[_Piece]] = []
     room = 0
     for table, dropped in source.spooled_tables():
-        start, length = 0, len(table) - len(dropped)
+        length = len(table) - len(dropped)
+        start = 0
         while start < length:
             if not room:
                 segments.append([])
@@ -169,28 +171,32 @@ def _write_segment(folder: str, shard_posts: int, pieces: Sequence[_Piece]) -> t
     """Index some posts with a vocabulary of their own. Return the file, its sizes, and how many posts had no text."""
     posts = pa.concat_tables(piece.load() for piece in pieces)
     tokenizer = Tokenizer()
+    text_posts = _text_posts(shard_posts)
     handle, path = tempfile.mkstemp(".segment", dir=folder)  # a task may be run twice
     with open(handle, "wb") as file:
         writer = IndexWriter(file)
-        write_shards(writer, tokenized([posts], tokenizer, shard_posts), _text_posts(shard_posts), len(posts))
+        write_shards(writer, tokenized([posts], tokenizer, shard_posts), text_posts, len(posts))
         writer.add("words", tokenizer.words())
         writer.commit({})
-    return path, Sizes(len(posts), len(tokenizer), shard_posts, _text_posts(shard_posts)), posts["text"].null_count
+    sizes = Sizes(posts=len(posts), words=len(tokenizer), shard_posts=shard_posts, text_posts=text_posts)
+    return path, sizes, posts["text"].null_count
 
 
 def _join_segments(writer: IndexWriter, source: Source, tokenizer: Tokenizer, folder: str) -> None:
     """Let the workers index the posts in segments, and copy those into one file with one numbering of the words."""
     shard_posts = sharding.SHARD_POSTS
-    shards = int(np.clip(len(source) // shard_posts // _FEWEST_SEGMENTS, 1, _MOST_SEGMENT_SHARDS))
+    shards_per_segment = int(np.clip(len(source) // shard_posts // _MIN_SEGMENTS, 1, _MAX_SHARDS_PER_SEGMENT))
     done = textless = 0
-    written = worker_map(partial(_write_segment, folder, shard_posts), _segments(source, shards * shard_posts))
-    for path, sizes, without_text in written:
+    segments = _segments(source, shards_per_segment * shard_posts)
+    for path, sizes, without_text in worker_map(partial(_write_segment, folder, shard_posts), segments):
         segment = IndexFile.open(path)
         numbers = tokenizer.learn(words_of(segment, sizes))
         for shard in shards_of(segment, sizes):
-            writer.add_blocks([token_block("tokens", Tokens(shard.tokens.indptr, numbers.take(shard.tokens.ids)))])
-        for name in SHARD_COLUMNS[1:]:
-            writer.add_blocks(segment.stored(name))
+            indptr, ids = shard.tokens
+            writer.add_blocks([token_block("tokens", Tokens(indptr, numbers.take(ids)))])
+        for name in SHARD_COLUMNS:
+            if name != "tokens":
+                writer.add_blocks(segment.stored(name))
         with suppress(OSError):  # Windows keeps a file that is open
             os.unlink(path)
         done += sizes.posts
@@ -215,7 +221,7 @@ def _write_source(path: Path, source: Source, folder: str, shared_folder: str | 
             _join_segments(writer, source, tokenizer, shared_folder)
         sizes = Sizes(len(source), len(tokenizer), shard_posts, _text_posts(shard_posts))
         writer.add("words", tokenizer.words())
-        del tokenizer
+        del tokenizer  # finding the repeats needs its memory
         writer.add("blanked", integers(source.blanked))
         add_withdrawn(writer, source.withdrawn)
         add_repeats(writer, find_repeats(shards_of(writer.view(path), sizes)))
@@ -224,7 +230,7 @@ def _write_source(path: Path, source: Source, folder: str, shared_folder: str | 
 
 
 def reads_on_workers(tweets: Tweets) -> bool:
-    """Whether there is an executor, and these are files that its workers can open."""
+    """Return whether there is an executor, and these are files that its workers can open."""
     patterns = file_patterns(tweets)
     return bool(current_workers() and patterns) and "-" not in patterns
 
@@ -243,7 +249,7 @@ def build_index(path: Path, tweets: Tweets, options: ReadOptions, folder: str) -
 
 
 def temporary_index(tweets: Tweets, options: ReadOptions) -> Index:
-    """An index for the executor's workers, which is deleted once nothing uses it."""
+    """Return an index for the executor's workers, which is deleted once nothing uses it."""
     workers = current_workers()
     folder = _private_folder(workers and workers.folder)
     try:

@@ -43,9 +43,11 @@ def _offsets(finder: Finder, shard: Shard, rows: Int64s) -> tuple[int, list[Arra
 
 def find_matches(scope: Scope, finder: Finder, count: int) -> list[Matches]:
     """Return the matches of each of the `count` things that `finder` seeks, after one pass over the posts."""
+    if not count:
+        return []
     starts = [0]
     runs: list[list[Array]] = [[] for _ in range(count)]
-    for posts, found in scope.map(partial(_offsets, finder)) if count else ():
+    for posts, found in scope.map(partial(_offsets, finder)):
         starts.append(starts[-1] + posts)
         for earlier, offsets in zip(runs, found, strict=True):
             earlier.append(offsets)
@@ -56,7 +58,7 @@ def find_matches(scope: Scope, finder: Finder, count: int) -> list[Matches]:
     for parts in runs:
         sizes = np.array(list(map(len, parts)), np.int64)
         matches.append(Matches(run_starts, sizes, np.concatenate([np.empty(0, np.uint8), *parts])))
-        parts.clear()
+        parts.clear()  # or memory would hold all matches twice
     return matches
 
 

@@ -24,15 +24,19 @@ from fastsum.kernels.sparse import Csr, Tokens, frozen
 
 THRESHOLD = 0.8
 _SLACK = 1e-9  # so that rounding never tightens a bound
-_LOOK, _FETCH = 4, 64  # the steps that it costs to read an entry whole, and to fetch its leader's words
-_ROWS_A_CALL = 1 << 16
+_STEPS_PER_ENTRY = 4  # what it costs to read an entry whole
+_STEPS_PER_FETCH = 64  # what it costs to fetch a leader's words
+_SKETCH_BITS = 63
+_START, _STOP, _BLOCK = range(3)  # the columns of `LeaderIndex.lists`
+_LEADER, _SIZE, _REST = range(3)  # the columns of `LeaderIndex.entries`
+_ROWS_PER_CALL = 1 << 16
 
 
 class Effort(NamedTuple):
     """How long the search may take, so that time is linear whatever the posts are. Passing a list's entry is a step."""
 
-    each: int = 100  # steps for each word of each post
-    least: int = 1 << 28  # steps in all, so that a small set is searched in full
+    steps_per_word: int = 100  # of each post
+    min_steps: int = 1 << 28  # in all, so that a small set is searched in full
 
 
 EFFORT = Effort()
@@ -48,10 +52,10 @@ class LeaderIndex(NamedTuple):
 
 
 @step
-def _shared_words(words: Int32s, others: Int32s, least: int) -> int:
-    """How many words two rising lists share, or some number under `least` as soon as that is out of reach."""
+def _shared_words(words: Int32s, others: Int32s, needed: int) -> int:
+    """Return how many words two rising lists share, or some number under `needed` once that is out of reach."""
     at = other_at = shared = 0
-    while min(len(words) - at, len(others) - other_at) >= max(1, least - shared):
+    while min(len(words) - at, len(others) - other_at) >= max(1, needed - shared):
         word, other = words[np.uint64(at)], others[np.uint64(other_at)]
         shared += int(word == other)
         at += int(word <= other)
@@ -60,23 +64,23 @@ def _shared_words(words: Int32s, others: Int32s, least: int) -> int:
 
 
 @step
-def _least_shared(both: int, threshold: float) -> int:
-    """How many words two near-copies share at least, if their sizes add up to `both`."""
+def _min_shared(both: int, threshold: float) -> int:
+    """Return how many words two near-copies share at least, if their sizes add up to `both`."""
     return int(both * (threshold / (1 + threshold)) + 1 - _SLACK)
 
 
 @step
 def jaccard(words: Int32s, others: Int32s) -> float:
-    """The words that both rising lists have, over the words that either has. It is 0 if they have none."""
+    """Return the words that both rising lists have, over the words that either has, or 0 if they have none."""
     shared = _shared_words(words, others, 0)
     return shared / max(1, len(words) + len(others) - shared)
 
 
 @step
 def are_near_copies(words: Int32s, others: Int32s, threshold: float) -> bool:
-    """Whether `jaccard(words, others) >= threshold`. It is quicker, as it gives up early."""
+    """Return whether `jaccard(words, others) >= threshold`. This is quicker, as it gives up early."""
     both = len(words) + len(others)
-    shared = _shared_words(words, others, _least_shared(both, threshold))
+    shared = _shared_words(words, others, _min_shared(both, threshold))
     return shared / max(1, both - shared) >= threshold
 
 
@@ -86,17 +90,17 @@ def _span(sets: Csr, row: int) -> slice:
 
 
 @step
-def _prefix(size: int, threshold: float) -> int:
-    """A near-copy has at least threshold · size of a set's words, and so one of any this many."""
+def _prefix_length(size: int, threshold: float) -> int:
+    """Return a set's prefix length. A near-copy has threshold · size of its words, and so one of any this many."""
     return min(size, int(size * (1 - threshold) + _SLACK) + 1)
 
 
 @step
 def _sketch(words: Int32s) -> int:
-    """Each word flips one bit, so two sketches differ in no more bits than their sets do in words."""
+    """Return a set's sketch. Each word flips one bit, so two differ in no more bits than their sets do in words."""
     sketch = 0
     for word in words:
-        sketch ^= 1 << int(np.uint32(word) % np.uint32(63))
+        sketch ^= 1 << int(np.uint32(word) % np.uint32(_SKETCH_BITS))
     return sketch
 
 
@@ -106,48 +110,55 @@ def survey_sets(sets: Csr, threshold: float, sketches: Int64s, uses: Int64s) -> 
     for row in range(len(sketches)):
         words = sets.indices[_span(sets, row)]
         sketches[row] = _sketch(words)
-        for word in words[: _prefix(len(words), threshold)]:
+        for word in words[: _prefix_length(len(words), threshold)]:
             uses[np.uint32(word)] += 1
 
 
 @step
-def _first_close(sketches: Int64s, at: int, end: int, sketch: int, most: int) -> int:
-    """Go back from `at` to `end`, or until the sketch before differs from this one in at `most` so many bits."""
-    while at - 4 >= end:
+def _first_close(sketches: Int64s, at: int, end: int, sketch: int, max_distance: int) -> int:
+    """Go back from `at` to `end`, or until the sketch before differs from this one in `max_distance` bits or fewer."""
+    while at - 4 >= end:  # four at a time, with one branch
         margins = 0
         for back in range(1, 5):
-            margins |= count_bits(sketches[np.uint64(at - back)] ^ sketch) - most - 1
+            margins |= count_bits(sketches[np.uint64(at - back)] ^ sketch) - max_distance - 1
         if margins < 0:
             break
         at -= 4
-    while at > end and count_bits(sketches[np.uint64(at - 1)] ^ sketch) > most:
+    while at > end and count_bits(sketches[np.uint64(at - 1)] ^ sketch) > max_distance:
         at -= 1
     return at
 
 
 @step
-def _first_match(sets: Csr, row: int, sketch: int, threshold: float, index: LeaderIndex, reach: int) -> int:
-    """The earliest listed leader of which `row` is a near-copy, or `row`. Lists are read from their newest entries.
+def _first_match(sets: Csr, row: int, sketch: int, threshold: float, index: LeaderIndex, steps_per_list: int) -> int:
+    """Return the earliest listed leader of which `row` is a near-copy, or `row`. Lists are read newest first.
 
     The bounds hold where this is the first word that the two posts share, which is enough to find each pair once.
     """
-    words, best, steps = sets.indices[_span(sets, row)], row, 0
-    for place in range(_prefix(len(words), threshold)):
-        rest, steps = len(words) - place, steps + reach
-        most_apart = int(rest * (1 - threshold) / threshold + _SLACK)
-        start, at = index.lists[np.uint32(words[place]), 0], index.lists[np.uint32(words[place]), 1]
+    words = sets.indices[_span(sets, row)]
+    best = row
+    steps_left = 0
+    for place in range(_prefix_length(len(words), threshold)):
+        steps_left += steps_per_list
+        rest = len(words) - place
+        max_distance = int(rest * (1 - threshold) / threshold + _SLACK)
+        word = np.uint32(words[place])
+        start, at = index.lists[word, _START], index.lists[word, _STOP]
         while True:
-            end = max(start, at - steps)
-            passed = _first_close(index.sketches, at, end, sketch, most_apart)
-            at, steps = passed, steps - (at - passed)
-            if at <= end:
+            end = max(start, at - steps_left)
+            close = _first_close(index.sketches, at, end, sketch, max_distance)
+            steps_left -= at - close
+            if close <= end:
                 break
-            at -= 1
-            apart = count_bits(index.sketches[np.uint64(at)] ^ sketch)
-            leader, both, steps = int(index.entries[at, 0]), len(words) + int(index.entries[at, 1]), steps - _LOOK
-            shared = min(min(rest, (both - apart) // 2), index.entries[at, 2])
-            if shared >= _least_shared(both, threshold) and leader < best and index.compared[leader] != row:
-                index.compared[leader], steps = row, steps - _FETCH - both
+            at = close - 1
+            steps_left -= _STEPS_PER_ENTRY
+            leader = int(index.entries[at, _LEADER])
+            both = len(words) + int(index.entries[at, _SIZE])
+            distance = count_bits(index.sketches[np.uint64(at)] ^ sketch)
+            max_shared = min(min(rest, (both - distance) // 2), index.entries[at, _REST])
+            if max_shared >= _min_shared(both, threshold) and leader < best and index.compared[leader] != row:
+                index.compared[leader] = row
+                steps_left -= _STEPS_PER_FETCH + both
                 if are_near_copies(words, sets.indices[_span(sets, leader)], threshold):
                     best = leader
     return best
@@ -156,27 +167,39 @@ def _first_match(sets: Csr, row: int, sketch: int, threshold: float, index: Lead
 @step
 def _prefix_span(sets: Csr, row: int, threshold: float) -> slice:
     start = sets.indptr[row]
-    return slice(start, start + _prefix(sets.indptr[row + 1] - start, threshold))
+    return slice(start, start + _prefix_length(sets.indptr[row + 1] - start, threshold))
 
 
 @step
 def _enter_block(prefix: Int32s, block: int, index: LeaderIndex) -> None:
     """Empty the lists of these words if they are from an earlier block."""
     for word in prefix:
-        if index.lists[np.uint32(word), 2] != block:
-            index.lists[np.uint32(word), 0] = index.lists[np.uint32(word), 1]
-            index.lists[np.uint32(word), 2] = block
+        if index.lists[np.uint32(word), _BLOCK] != block:
+            index.lists[np.uint32(word), _START] = index.lists[np.uint32(word), _STOP]
+            index.lists[np.uint32(word), _BLOCK] = block
 
 
 @step
 def _add_leader(row: int, prefix: Int32s, size: int, sketch: int, index: LeaderIndex) -> None:
     for place, word in enumerate(prefix):
-        at = index.lists[np.uint32(word), 1]
-        index.entries[at, 0] = row
-        index.entries[at, 1] = size
-        index.entries[at, 2] = size - place
+        at = index.lists[np.uint32(word), _STOP]
+        index.entries[at, _LEADER] = row
+        index.entries[at, _SIZE] = size
+        index.entries[at, _REST] = size - place
         index.sketches[at] = sketch
-        index.lists[np.uint32(word), 1] = at + 1
+        index.lists[np.uint32(word), _STOP] = at + 1
+
+
+@step
+def _prefetch_lists(sets: Csr, rows: Int64s, i: int, threshold: float, index: LeaderIndex) -> None:
+    """Start to load what the rows after `rows[i]` will read: first where their lists are, and then those lists."""
+    for word in sets.indices[_prefix_span(sets, rows[min(i + 4, len(rows) - 1)], threshold)]:
+        prefetch(index.lists, 3 * word)
+    for word in sets.indices[_prefix_span(sets, rows[min(i + 2, len(rows) - 1)], threshold)]:
+        at = index.lists[np.uint32(word), _STOP]
+        prefetch(index.entries, 3 * at)
+        for back in range(0, 32, 8):
+            prefetch(index.sketches, at - back)
 
 
 @kernel
@@ -187,39 +210,35 @@ def follow_leaders(
     rows: Int64s,
     threshold: float,
     index: LeaderIndex,
-    reach: int,
+    steps_per_list: int,
     fixed: int,
     leaders: Int64s,
 ) -> None:
     """For each of `rows`, write the earliest leader in its block of which it is a near-copy, or else list it as one.
 
-    The rows come block by block, and rise within each. Those below `fixed` all lead. It takes about `reach` steps at
-    most for each word of a prefix. One thread.
+    The rows come block by block, and rise within each. Those below `fixed` all lead. It takes about
+    `steps_per_list` steps at most for each word of a prefix. One thread.
     """
     for i, row in enumerate(rows):
-        for word in sets.indices[_prefix_span(sets, rows[min(i + 4, len(rows) - 1)], threshold)]:
-            prefetch(index.lists, 3 * word)
-        for word in sets.indices[_prefix_span(sets, rows[min(i + 2, len(rows) - 1)], threshold)]:
-            at = index.lists[np.uint32(word), 1]
-            prefetch(index.entries, 3 * at)
-            for back in range(0, 32, 8):
-                prefetch(index.sketches, at - back)
+        _prefetch_lists(sets, rows, i, threshold, index)
         prefix = sets.indices[_prefix_span(sets, row, threshold)]
         _enter_block(prefix, blocks[row], index)
-        leaders[row] = row if row < fixed else _first_match(sets, row, sketches[row], threshold, index, reach)
+        leaders[row] = row if row < fixed else _first_match(sets, row, sketches[row], threshold, index, steps_per_list)
         if leaders[row] == row:
             _add_leader(row, prefix, sets.indptr[row + 1] - sets.indptr[row], sketches[row], index)
 
 
 def word_sets(tokens: Tokens, word_hashes: Int64s) -> Csr:
-    """Each post's different words, rising, numbered anew from the rarest among these posts to the commonest."""
+    """Return each post's different words, rising, numbered anew from the rarest among these posts to the commonest."""
     tokens = Tokens(tokens.indptr - tokens.indptr[0], tokens.ids[tokens.indptr[0] : tokens.indptr[-1]])
     if len(tokens.ids) < len(word_hashes):  # a few posts should not pay for a large vocabulary
         tokens = Tokens(tokens.indptr, tokens.ids.copy())
         word_hashes = word_hashes[renumbered(tokens, len(word_hashes))]
     uses = column_sums(Csr(*tokens, np.empty(0, np.int32)), len(word_hashes))
-    used, ranks = np.flatnonzero(uses), np.full(len(uses), -1, np.int32)
+    used = np.flatnonzero(uses)
+    # A word's hash breaks a tie in its uses, so that the order does not depend on how the words were numbered.
     keys = uses[used].clip(max=(1 << 23) - 1).astype(np.int64) << 40 | word_hashes[used] >> 23
+    ranks = np.full(len(uses), -1, np.int32)
     ranks[used[np.argsort(keys)]] = np.arange(len(used))
     return count_matrix(tokens, ranks)._replace(data=np.empty(0, np.int32))
 
@@ -268,10 +287,19 @@ def group_near_copies(
     uses = np.zeros(sets.indices.max(initial=0) + 1, np.int64)
     survey_sets(sets, float(threshold), sketches, uses)
     index = _empty_index(uses, total)
-    reach = max(effort.each * len(sets.indices), effort.least) // max(1, len(index.entries))
-    for start in range(0, len(rows), _ROWS_A_CALL):
-        if len(rows) > _ROWS_A_CALL:
+    steps_per_list = max(effort.steps_per_word * len(sets.indices), effort.min_steps) // max(1, len(index.entries))
+    for start in range(0, len(rows), _ROWS_PER_CALL):
+        if len(rows) > _ROWS_PER_CALL:
             report_progress("Comparing", start, len(rows))
-        some = rows[start : start + _ROWS_A_CALL]
-        follow_leaders(sets, sketches, blocks, some, float(threshold), index, reach, fixed, leaders)
+        follow_leaders(
+            sets=sets,
+            sketches=sketches,
+            blocks=blocks,
+            rows=rows[start : start + _ROWS_PER_CALL],
+            threshold=float(threshold),
+            index=index,
+            steps_per_list=steps_per_list,
+            fixed=fixed,
+            leaders=leaders,
+        )
     return np.where(has_words, leaders[equal], leaders)

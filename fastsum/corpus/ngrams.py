@@ -17,8 +17,9 @@ from fastsum.corpus.counts import count_matrix
 from fastsum.kernels.sparse import Csr, Tokens
 from fastsum.text.word_table import SLACK, Words, WordTable, add_words, find_words, new_word_table
 
-_KEYS_A_CALL = 1 << 16
-_EDGES = 8 * np.arange(_KEYS_A_CALL + 1)
+_KEYS_PER_CALL = 1 << 16
+_EDGES = 8 * np.arange(_KEYS_PER_CALL + 1)
+_SPARE_KEYS = SLACK // 8  # a table reads past the end of the last key
 _NO_RUN = -1
 
 
@@ -29,7 +30,8 @@ def drop_words(tokens: Tokens, numbers: Int32s, out: Tokens) -> None:
     out.indptr[0] = 0
     for post in range(len(tokens.indptr) - 1):
         for at in range(np.uint64(tokens.indptr[post]), np.uint64(tokens.indptr[post + 1])):
-            number = out.ids[kept] = numbers[np.uint32(tokens.ids[at])]
+            number = numbers[np.uint32(tokens.ids[at])]
+            out.ids[kept] = number
             kept += np.uint64(number >= 0)
         out.indptr[post + 1] = kept
 
@@ -64,43 +66,45 @@ def tally_terms(terms: Tokens, tallies: Int64s) -> None:
 
 
 def without_words(tokens: Tokens, numbers: Int32s) -> Tokens:
-    """The posts with each word's new number, less the words whose number is negative."""
+    """Return the posts with each word's new number, less the words whose number is negative."""
     out = Tokens(np.empty(len(tokens.indptr), np.int64), np.empty(len(tokens.ids) + 1, np.int32))
     drop_words(tokens, numbers, out)
     return Tokens(out.indptr, out.ids[: out.indptr[-1]])
 
 
 def _keys(tokens: Tokens, shorter: Int32s, length: int) -> Int64s:
-    """The runs' keys, and then the slack that a table needs."""
-    keys = np.empty(len(shorter) + SLACK // 8, np.int64)
+    """Return the runs' keys, and then the `_SPARE_KEYS`."""
+    keys = np.empty(len(shorter) + _SPARE_KEYS, np.int64)
     key_runs(tokens, shorter, length, keys)
     return keys
 
 
 def _as_words(keys: Int64s) -> Iterator[tuple[slice, Words]]:
-    count = len(keys) - SLACK // 8
-    for start in range(0, count, _KEYS_A_CALL):
-        stop = min(start + _KEYS_A_CALL, count)
+    count = len(keys) - _SPARE_KEYS
+    for start in range(0, count, _KEYS_PER_CALL):
+        stop = min(start + _KEYS_PER_CALL, count)
         yield slice(start, stop), Words(_EDGES[: stop - start + 1], keys[start:].view(np.uint8))
 
 
 def _add_keys(keys: Int64s) -> tuple[WordTable, Int32s]:
     """Number the keys from 1 up in order of first appearance. `_NO_RUN` is 0."""
-    table, numbers = new_word_table(len(keys) // 3), np.empty(len(keys) - SLACK // 8, np.int32)
-    table, _ = add_words(table, Words(_EDGES[:2], np.full(3, _NO_RUN).view(np.uint8)))
+    no_run = Words(_EDGES[:2], np.full(1 + _SPARE_KEYS, _NO_RUN).view(np.uint8))
+    table, _ = add_words(new_word_table(len(keys) // 3), no_run)
+    numbers = np.empty(len(keys) - _SPARE_KEYS, np.int32)
     for span, words in _as_words(keys):
         table, numbers[span] = add_words(table, words)
     return table, numbers
 
 
 def _find_keys(table: WordTable, keys: Int64s) -> Int32s:
-    numbers = np.empty(len(keys) - SLACK // 8, np.int32)
+    numbers = np.empty(len(keys) - _SPARE_KEYS, np.int32)
     for span, words in _as_words(keys):
         numbers[span] = find_words(table, words)
     return numbers
 
 
 def _interleaved(indptr: Int64s, levels: list[Int32s]) -> Tokens:
+    """Return the posts' terms, given for each length of run the term that starts at each word."""
     if len(levels) == 1:
         return Tokens(indptr, levels[0])
     terms = np.empty(len(levels) * len(levels[0]), np.int32)
@@ -110,7 +114,7 @@ def _interleaved(indptr: Int64s, levels: list[Int32s]) -> Tokens:
 
 
 def _in_order(grams: Int32s, words: int) -> Int64s:
-    """The order that sorts the rows. One number for each row sorts many times faster, where it fits."""
+    """Return the order that sorts the rows. One number for each row sorts many times faster, where it fits."""
     if (words + 1) ** grams.shape[1] >= 2**63:
         return np.lexsort(grams.T[::-1])
     keys = np.zeros(len(grams), np.int64)
@@ -124,33 +128,38 @@ class AllNgrams:
     """Every run of `shortest` to `longest` words in some posts, numbered as terms."""
 
     def __init__(self, tokens: Tokens, words: int, shortest: int, longest: int) -> None:
-        self._words, self._longest = words, longest
+        self._words = words
+        self._longest = longest
         self._keys: list[Int64s] = []  # by length from 2 up, the key of each run
-        levels, sizes = [tokens.ids], [words]
+        levels = [tokens.ids]  # by length from 1 up, the number of the run that starts at each word, or -1
+        run_counts = [words]
         for length in range(2, longest + 1):
             table, numbers = _add_keys(_keys(tokens, levels[-1], length))
-            self._keys.append(table.words.pool[: 8 * table.size[0]].view(np.int64)[1:])
+            keys = table.words.pool[: 8 * table.size[0]].view(np.int64)
+            self._keys.append(keys[1:])  # the first is `_NO_RUN`
             numbers -= 1
             levels.append(numbers)
-            sizes.append(len(self._keys[-1]))
-        # Term 0 stands for no run.
-        self._firsts = dict(enumerate(np.cumsum([1, *sizes[shortest - 1 :]]).tolist(), shortest))
-        terms = [
-            (levels[n - 1] + np.int32(self._firsts[n])) * (levels[n - 1] >= 0) for n in range(shortest, longest + 1)
-        ]
-        self._terms, self._size = _interleaved(tokens.indptr, terms), self._firsts[longest + 1]
+            run_counts.append(len(keys) - 1)
+
+        # Term 0 stands for no run. The runs of each length follow, from the term in `_firsts` on.
+        self._firsts = dict(enumerate(np.cumsum([1, *run_counts[shortest - 1 :]]).tolist(), shortest))
+        self._size = self._firsts[longest + 1]
+        terms = []
+        for length, level in enumerate(levels[shortest - 1 :], shortest):
+            terms.append((level + np.int32(self._firsts[length])) * (level >= 0))
+        self._terms = _interleaved(tokens.indptr, terms)
 
     def __len__(self) -> int:
         return int(self._size) - 1
 
     def frequencies(self) -> tuple[Int64s, Int64s]:
-        """For each term, how many posts have it and how often it occurs."""
+        """For each term, return how many posts have it and how often it occurs."""
         tallies = np.zeros((self._size, 3), np.int64)
         tally_terms(self._terms, tallies)
         return tallies[1:, 0], tallies[1:, 1]
 
     def sorted(self, kept: Bools) -> tuple[Int64s, Int32s]:
-        """The terms that are `kept`, in the order of their words' numbers, and those numbers, filled up with -1."""
+        """Return the `kept` terms in the order of their words' numbers, and those numbers, filled up with -1."""
         terms = np.flatnonzero(kept)
         grams = np.full((len(terms), self._longest), -1, np.int32)
         for length, (first, stop) in zip(self._firsts, pairwise(self._firsts.values()), strict=False):
@@ -158,13 +167,14 @@ class AllNgrams:
             numbers: Array = terms[rows] - (first - 1)
             for place in range(length - 1, 0, -1):
                 keys = self._keys[place - 1].take(numbers)
-                numbers, grams[rows, place] = keys >> 32, keys & 0xFFFFFFFF
+                grams[rows, place] = keys & 0xFFFFFFFF
+                numbers = keys >> 32
             grams[rows, 0] = numbers
         order = _in_order(grams, self._words)
         return terms.take(order), grams.take(order, axis=0)
 
     def count(self, terms: Int64s) -> Csr:
-        """Each post's counts of these terms, a column for each."""
+        """Return each post's counts of these terms, with a column for each."""
         columns = np.full(self._size, -1, np.int32)
         columns[terms + 1] = np.arange(len(terms), dtype=np.int32)
         return count_matrix(self._terms, columns)
@@ -182,7 +192,8 @@ class KnownNgrams:
         terms = numbers.copy()
         for place in range(1, int(lengths.max(initial=1))):
             rows = np.flatnonzero(lengths > place)
-            table, numbers[rows] = _add_keys(np.pad(numbers[rows] << 32 | grams[rows, place], (0, SLACK // 8)))
+            keys = numbers[rows] << 32 | grams[rows, place]
+            table, numbers[rows] = _add_keys(np.pad(keys, (0, _SPARE_KEYS)))
             terms[rows] = self._firsts[-1] + numbers[rows]
             self._tables.append(table)
             self._firsts.append(self._firsts[-1] + int(table.size[0]) + 1)
@@ -191,7 +202,8 @@ class KnownNgrams:
         self._columns = read_only(columns)
 
     def count(self, tokens: Tokens) -> Csr:
-        levels, numbers = [tokens.ids], tokens.ids
+        numbers = tokens.ids
+        levels = [numbers]
         for length, table in enumerate(self._tables, 2):
             numbers = _find_keys(table, _keys(tokens, numbers, length))
             levels.append(numbers + self._firsts[length - 1])
@@ -199,7 +211,7 @@ class KnownNgrams:
 
 
 def spell_ngrams(grams: Int32s, words: pa.Array) -> pa.Array:
-    """Each row's words, with spaces between them."""
+    """Return each row's words, with spaces between them."""
     is_word = grams >= 0
     offsets = np.concatenate([[0], np.cumsum(np.count_nonzero(is_word, axis=1))])
     rows = pa.LargeListArray.from_arrays(offsets, words.take(grams[is_word]))

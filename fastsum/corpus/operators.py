@@ -47,8 +47,8 @@ def check_retweet_counts(corpus: Corpus) -> None:
         raise InputError("these posts have no counts of retweets: name their column with retweets= (--retweets)")
 
 
-def _has_retweets(least: int, shard: Shard, rows: Int64s) -> Bools:
-    return np.asarray(numbers(shard.take("retweets", rows), -1) >= least)
+def _has_retweets(min_retweets: int, shard: Shard, rows: Int64s) -> Bools:
+    return np.asarray(numbers(shard.take("retweets", rows), -1) >= min_retweets)
 
 
 def _min_retweets(corpus: Corpus, value: str) -> Operator:
@@ -125,7 +125,8 @@ def _url(corpus: Corpus, value: str) -> Operator:
     words = [word for word in pc.split_pattern_regex(address, _SEPARATOR)[0].as_py() if word]
     if not words:
         raise InputError("url: needs some part of an address, such as url:bbc.co.uk")
-    pattern = f"(?i)(^|{_SEPARATOR}){f'{_SEPARATOR}+'.join(words)}($|{_SEPARATOR})"
+    in_a_row = f"{_SEPARATOR}+".join(words)
+    pattern = f"(?i)(^|{_SEPARATOR}){in_a_row}($|{_SEPARATOR})"
     is_for_wrapped_link = [word.lower() for word in words[:2]] == ["t", "co"]
     note = None if is_for_wrapped_link else check_destinations(corpus)
     return Operator(_link_test(corpus, pattern), note)

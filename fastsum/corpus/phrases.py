@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsum._jit.decorators import kernel
+from fastsum._jit.decorators import kernel, step
 from fastsum._util.arrays import Array, Bools, Bytes, Int32s, Int64s, read_only
 from fastsum.corpus.hashing import frozen_tokens
 from fastsum.kernels.sparse import Tokens
 
 LONGEST_PHRASE = 62
+_STRIDE = 8
 
 
 class Slots(NamedTuple):
@@ -22,6 +23,15 @@ class Slots(NamedTuple):
     by_word: Tokens  # each word's slots, falling
     is_first: Bools  # by slot: whether it starts a phrase
     ends: Int32s  # by slot: the phrase that it ends, or -1
+
+
+@step
+def _may_fill_slot(tokens: Tokens, slots: Slots, start: int) -> bool:
+    """Return whether one of the `_STRIDE` words from `start` is in some phrase."""
+    entries = 0
+    for lane in range(_STRIDE):
+        entries |= slots.entries[np.uint32(tokens.ids[np.uint64(start + lane)])]
+    return entries != 0
 
 
 @kernel
@@ -32,13 +42,11 @@ def scan_phrases(tokens: Tokens, slots: Slots, filled_at: Int64s, found: Bytes) 
     words and the slots that they fill. Any number of threads, each with its own last two arrays.
     """
     post = 0
-    for start in range(tokens.indptr[0], tokens.indptr[-1], 8):
-        hits = 1
-        if start + 8 <= tokens.indptr[-1]:
-            hits = 0
-            for lane in range(8):
-                hits |= slots.entries[np.uint32(tokens.ids[np.uint64(start + lane)])]
-        for at in range(start, min(start + 8, tokens.indptr[-1]) if hits else start):
+    end = tokens.indptr[-1]
+    for start in range(tokens.indptr[0], end, _STRIDE):
+        if start + _STRIDE <= end and not _may_fill_slot(tokens, slots, start):
+            continue
+        for at in range(start, min(start + _STRIDE, end)):
             entry = np.uint32(slots.entries[np.uint32(tokens.ids[np.uint64(at)])])
             if not entry:
                 continue

@@ -9,7 +9,7 @@ from fastsum.text.emoji import EMOJI_RUN
 from fastsum.text.folding import fold
 
 LONGEST_QUERY = 10_000  # characters
-DEEPEST = 50  # parentheses
+_MAX_DEPTH = 50  # parentheses
 
 _QUOTES = '"“”„‟＂'
 _INVISIBLE = r"\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff"  # pasted text has them, even before a minus sign
@@ -31,7 +31,7 @@ _INSTEAD = {
 # The operators that take a value, and those that are whole as they stand, with the kind of their term.
 _WITH_VALUE = ("from", "retweets_of", "min_retweets", "lang", "url")
 _FLAGS = {"is:retweet": "retweet", "is:reply": "reply", "is:spam": "spam", "has:links": "links"}
-_OPERATORS = f"the operators are {', '.join([*(f'{name}:' for name in _WITH_VALUE), *_FLAGS])}"
+_OPERATORS = f"the operators are {':, '.join(_WITH_VALUE)}:, {', '.join(_FLAGS)}"
 _NO_WILDCARDS = "there are no wildcards, and a word matches its other forms anyway"
 # What other search engines take for syntax, and what keyboards make of ours, in a folded word outside quotation marks.
 _MISSPELLINGS = {
@@ -73,11 +73,14 @@ Query: TypeAlias = Term | Not | And | Or
 
 
 def refusal(query: str, place: int, cause: str) -> InputError:
+    """Return the error for a search that cannot be made, which shows the place in it."""
     where = f"character {place + 1} ({query[place : place + 30]!r})" if place < len(query) else "its end"
     return InputError(f"cannot search for {query[:100]!r}, at {where}: {cause}")
 
 
 class _Parser:
+    """A recursive descent over a search's pieces, which it takes from the end of a reversed list."""
+
     def __init__(self, query: str) -> None:
         self._query = query
         self._pieces = list(_PIECE.finditer(query))[::-1]
@@ -113,8 +116,8 @@ class _Parser:
     def _operand(self, depth: int) -> Query:
         if not self._pieces or self._next_is("OR", "AND", ")", "）"):
             raise self._refuse("a word is missing here")
-        if depth > DEEPEST:
-            raise self._refuse(f"more than {DEEPEST} parentheses are open")
+        if depth > _MAX_DEPTH:
+            raise self._refuse(f"more than {_MAX_DEPTH} parentheses are open")
         piece = self._pieces.pop()
         if piece["minus"]:
             if self._next_is("-"):
@@ -172,7 +175,7 @@ class _Parser:
 
 
 def parse(query: object) -> Query:
-    """Refuses what it cannot parse or does not support, and names the place."""
+    """Return a search's tree. What cannot be parsed or is not supported is refused, with its place."""
     if not isinstance(query, str) or not query.strip():
         raise InputError(f"about must be a search such as 'masks OR ppe', not {query!r:.100}")
     if len(query) > LONGEST_QUERY:

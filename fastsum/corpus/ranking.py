@@ -110,7 +110,13 @@ class Likeness:
         cosines = np.empty(len(rows))
         counts = np.zeros(len(self.terms), np.int32)
         score_cosines(
-            frozen_tokens(shard.tokens), read_only(rows), self.terms, self.idf, self.products, counts, cosines
+            tokens=frozen_tokens(shard.tokens),
+            rows=read_only(rows),
+            terms=self.terms,
+            idf=self.idf,
+            products=self.products,
+            counts=counts,
+            cosines=cosines,
         )
         return (cosines * _SCORE_STEPS + 0.5).astype(np.int64)
 
@@ -121,7 +127,7 @@ def as_cosines(keys: Int64s) -> Floats:
 
 
 def column_key(name: str, shard: Shard, rows: Int64s) -> Int64s:
-    """With a column's name, a `Key` by which the posts without a value come last."""
+    """Return a column's values as keys. Given its name, this is a `Key`, by which posts without a value come last."""
     return numbers(shard.column(name), _LAST)[rows]
 
 
@@ -133,9 +139,9 @@ class Ranked(NamedTuple):
 def _first(k: int, posts: Ranked) -> Ranked:
     """Return the `k` posts of highest key in order. Equal keys must be by rising row, and stay so."""
     if len(posts.keys) > k:
-        least = np.partition(posts.keys, -k)[-k]
-        above = np.flatnonzero(posts.keys > least)
-        chosen = np.append(above, np.flatnonzero(posts.keys == least)[: k - len(above)])
+        lowest = np.partition(posts.keys, -k)[-k]
+        above = np.flatnonzero(posts.keys > lowest)
+        chosen = np.append(above, np.flatnonzero(posts.keys == lowest)[: k - len(above)])
         posts = Ranked(posts.rows[chosen], posts.keys[chosen])
     order = np.argsort(-posts.keys, kind="stable")
     return Ranked(posts.rows[order], posts.keys[order])

@@ -18,7 +18,7 @@ from fastsum._util.parallel import thread_map
 from fastsum.corpus.hashing import hash_ranges, hash_spans, hash_strings, hashes_between
 from fastsum.corpus.shard import Shard, map_shards, split
 from fastsum.io.columns import numbers, whole
-from fastsum.text.tokenizer import string_buffers
+from fastsum.text.arrow import string_buffers
 
 KEY_COLUMNS = ("id", "text", "created_at", "user")
 _SPARE_BITS = 4  # at most one hash in 16 is taken for a shared one by mistake
@@ -47,19 +47,20 @@ def key_posts(id_ends: Int64s, ids: Bytes, text_ends: Int64s, texts: Bytes, keys
 
 
 def post_keys(posts: pa.Table) -> Int64s:
-    """A number that is equal for the same post, or 0 for a row without an id. Streams save these numbers."""
+    """Return a number for each row that is equal for the same post, or 0 without an id. Streams save these numbers."""
     keys = np.empty(len(posts), np.int64)
     rounded = np.empty(len(posts), np.int64)
     ids = string_buffers(whole(posts.column("id")))
     texts = string_buffers(whole(posts.column("text")))
-    if count := key_posts(*ids, *texts, keys, rounded):
+    count = key_posts(*ids, *texts, keys, rounded)
+    if count:
         others = posts.select(["created_at", "user"]).take(rounded[:count])
         keys[rounded[:count]] ^= numbers(others["created_at"]) ^ hash_strings(others["user"])
     return keys
 
 
 def _first_places(keys: Int64s) -> Int64s:
-    """For each key, the first place that has it."""
+    """For each key, return the first place that has it."""
     _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
     return firsts[inverse]
 
@@ -71,17 +72,17 @@ class Repeats(NamedTuple):
     firsts: Int64s
 
     def first_of(self, rows: Int64s) -> Int64s:
-        """For each of these rows, the first row with its post, which may be itself."""
+        """For each of these rows, return the first row with its post, which may be itself."""
         places = np.searchsorted(self.rows, rows)
         is_repeat = np.append(self.rows, -1)[places] == rows
         return np.where(is_repeat, np.append(self.firsts, -1)[places], rows)
 
     def involved(self) -> Int64s:
-        """The rising rows of the posts that are there more than once."""
+        """Return the rising rows of the posts that are there more than once."""
         return np.union1d(self.rows, self.firsts)
 
     def among(self, rows: Int64s) -> "Repeats":
-        """The repeats that these rising rows have by themselves. A post's first row may not be among them."""
+        """Return the repeats that these rising rows have by themselves. A post's first row may not be among them."""
         return _repeats(rows, self.first_of(rows))
 
     def only(self, chosen: Bools) -> "Repeats":
@@ -101,19 +102,23 @@ def _id_hashes(shard: Shard) -> Int64s | None:
     return hash_strings(ids) if ids.null_count < len(ids) else None
 
 
-def _maybe_shared(pieces: dict[int, Int64s], ends: tuple[int, int]) -> Int64s:
-    """The rows of all ids in a range of hashes that occur more than once, and of a few others."""
-    rising = hashes_between(pieces.values(), sum(map(len, pieces.values())), *ends)
+def _maybe_shared(pieces: dict[int, Int64s], hash_range: tuple[int, int]) -> Int64s:
+    """Return the rows of all ids in a range of hashes that occur more than once, and of a few others.
+
+    `pieces` has the hashes of each shard's ids, by the shard's first row.
+    """
+    low, high = hash_range
+    rising = hashes_between(pieces.values(), sum(map(len, pieces.values())), low, high)
     rising.sort()
     shared = np.compress(rising[1:] == rising[:-1], rising[1:])
     if not len(shared):
         return shared
-    is_shared = np.zeros(1 << len(shared).bit_length() + _SPARE_BITS, np.bool_)
+    is_shared = np.zeros(1 << (len(shared).bit_length() + _SPARE_BITS), np.bool_)  # by a hash's last bits
     mask = len(is_shared) - 1
     is_shared[shared & mask] = True
     rows = []
     for start, hashes in pieces.items():
-        inside = np.flatnonzero((hashes >= ends[0]) & (hashes <= ends[1]))
+        inside = np.flatnonzero((hashes >= low) & (hashes <= high))
         rows.append(start + inside[is_shared[hashes[inside] & mask]])
     return np.concatenate(rows)
 
@@ -124,7 +129,7 @@ def _keys_of(part: tuple[Shard, Int64s]) -> Int64s:
 
 
 def find_repeats(shards: Sequence[Shard]) -> Repeats:
-    """The repeats among the posts of some shards.
+    """Return the repeats among the posts of some shards.
 
     Only the posts that share an id are compared. Those are found a range of the ids' hashes at a time, so that memory
     holds little more than 8 bytes a post.
@@ -133,7 +138,8 @@ def find_repeats(shards: Sequence[Shard]) -> Repeats:
     hashed = zip(shards, map_shards(_id_hashes, shards, on_disk=on_disk), strict=True)
     pieces = {shard.start: hashes for shard, hashes in hashed if hashes is not None}
     ranges = hash_ranges(sum(map(len, pieces.values())))
-    suspects = np.sort(np.concatenate(list(thread_map(partial(_maybe_shared, pieces), ranges, ahead=1))))
+    by_range = list(thread_map(partial(_maybe_shared, pieces), ranges, ahead=1))
+    suspects = np.sort(np.concatenate(by_range))
     if not len(suspects):
         return NO_REPEATS
     keys = np.concatenate(list(map_shards(_keys_of, split(shards, suspects), on_disk=on_disk)))

@@ -13,7 +13,7 @@ from fastsum.io.columns import rows_by_piece
 
 Parts = TypeVar("Parts", bound=tuple[Array, ...])
 
-_LEAST_WAITING = 1 << 20
+_LEAST_WAITING = 1 << 20  # values that gather before they are merged
 
 
 def folded(parts: Iterable[Parts], empty: Parts, shrink: Callable[[Parts], Parts]) -> Parts:
@@ -25,10 +25,12 @@ def folded(parts: Iterable[Parts], empty: Parts, shrink: Callable[[Parts], Parts
     def merged() -> Parts:
         return shrink(type(empty)(*map(np.concatenate, zip(*waiting, strict=True))))
 
-    waiting, room = [empty], _LEAST_WAITING
+    waiting = [empty]
+    room = _LEAST_WAITING
     for part in parts:
         waiting.append(part)
-        if (room := room - sum(map(len, part))) < 0:
+        room -= sum(map(len, part))
+        if room < 0:
             waiting = [merged()]
             room = max(_LEAST_WAITING, sum(map(len, waiting[0])))
     return merged()
@@ -47,7 +49,7 @@ class ShardRows(NamedTuple):
         return cls(shard, size, None if size == len(shard) else np.packbits(flags))
 
     def rows(self) -> Int64s:
-        """Within the shard."""
+        """Return the rising rows, counted within the shard."""
         if self.chosen is None:
             return np.arange(self.size)
         if self.chosen.dtype == np.uint8:
@@ -55,7 +57,7 @@ class ShardRows(NamedTuple):
         return self.chosen - self.shard.start
 
     def flags(self) -> Bools:
-        """A new flag for each post of the shard."""
+        """Return a new array with a flag for each post of the shard."""
         flags = np.zeros(len(self.shard), np.bool_)
         flags[self.rows()] = True
         return flags
@@ -67,11 +69,12 @@ def _call(function: Callable[..., Result], task: tuple[Any, ...]) -> Result:
 
 
 def _passed(test: Callable[[Shard], Bools], part: ShardRows) -> tuple[int, Array | None]:
-    """The `size` and `chosen` of those that pass. A worker need not send the shard back."""
+    """Return the `size` and `chosen` of the posts that pass, so that a worker need not send the shard back."""
     flags = test(part.shard)
     if part.chosen is not None:
         flags = flags & part.flags()
-    return ShardRows.flagged(part.shard, flags)[1:]
+    passed = ShardRows.flagged(part.shard, flags)
+    return passed.size, passed.chosen
 
 
 class RowSet:
@@ -84,10 +87,11 @@ class RowSet:
 
     @classmethod
     def of(cls, shards: Sequence[Shard], rows: Int64s | None) -> Self:
-        """These rising rows, or all."""
+        """Return the set of these rising rows, or of all."""
         if rows is None:
             return cls(ShardRows(shard, len(shard), None) for shard in shards)
-        cuts = np.searchsorted(rows, np.arange(len(shards) + 1) * (len(shards[0]) if shards else 0))
+        shard_posts = len(shards[0]) if shards else 0
+        cuts = np.searchsorted(rows, np.arange(len(shards) + 1) * shard_posts)
         parts = []
         for number in np.flatnonzero(np.diff(cuts)).tolist():
             shard = shards[number]
@@ -99,13 +103,13 @@ class RowSet:
         return int(self.starts[-1])
 
     def _with_some_of(self, rows: Int64s) -> Iterator[tuple[int, Int64s]]:
-        """The number of each part whose shard has some of these rising rows, and those rows within the shard."""
+        """Yield the number of each part whose shard has some of these rising rows, and those rows within the shard."""
         edges = np.searchsorted(rows, [(part.shard.start, part.shard.stop) for part in self.parts]).reshape(-1, 2)
         for number in np.flatnonzero(edges[:, 1] > edges[:, 0]).tolist():
             yield number, rows[slice(*edges[number])] - self.parts[number].shard.start
 
     def without(self, rows: Int64s) -> "RowSet":
-        """The same, but for these rising rows."""
+        """Return the set without these rising rows."""
         parts = list(self.parts)
         for number, within in self._with_some_of(rows):
             flags = parts[number].flags()
@@ -114,7 +118,7 @@ class RowSet:
         return RowSet(parts)
 
     def intersection(self, rows: Int64s) -> Int64s:
-        """Those of these rising rows that it has."""
+        """Return those of these rising rows that are in the set."""
         found = [rows[:0]]
         for number, within in self._with_some_of(rows):
             part = self.parts[number]
@@ -128,6 +132,7 @@ class RowSet:
         return rows
 
     def rows_at(self, places: Array) -> Int64s:
+        """Return the rows at these places in the set, which may be in any order."""
         order = np.argsort(places) if (places[1:] < places[:-1]).any() else slice(None)
         found = [np.empty(0, np.int64)]
         for number, within in rows_by_piece(self.starts[:-1], places[order]):
@@ -137,7 +142,7 @@ class RowSet:
         return rows
 
     def run(self, function: Callable[[Item], Result], items: Iterable[Item], together: int = 1) -> Iterator[Result]:
-        """Like `map`, for items that hold some of these posts' shards. A task has up to `together` items."""
+        """Do as `map` does, for items that hold some of these posts' shards. A task has up to `together` items."""
         on_disk = bool(self.parts) and self.parts[0].shard.is_on_disk
         return map_shards(function, items, on_disk=on_disk, together=together)
 
@@ -146,13 +151,14 @@ class RowSet:
 
         The function must pickle, and should return little: it may run in another process.
         """
-        tasks = [
-            (part, *(None if values is None else values[start : start + part.size] for values in by_place))
-            for part, start in zip(self.parts, self.starts.tolist(), strict=False)
-        ]
+        tasks = []
+        for part, start in zip(self.parts, self.starts.tolist(), strict=False):
+            places = slice(start, start + part.size)
+            arguments = [None if values is None else values[places] for values in by_place]
+            tasks.append((part, *arguments))
         return self.run(partial(_call, function), tasks, SHARDS_PER_TASK)
 
     def passing(self, test: Callable[[Shard], Bools]) -> "RowSet":
-        """The posts that pass a test, which gives a flag for each post of a shard. It must pickle."""
+        """Return the posts that pass a test, which gives a flag for each post of a shard. It must pickle."""
         found = self.run(partial(_passed, test), self.parts, SHARDS_PER_TASK)
         return RowSet(ShardRows(part.shard, *passed) for part, passed in zip(self.parts, found, strict=True))

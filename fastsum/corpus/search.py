@@ -64,7 +64,7 @@ def _tags(text: str) -> list[str]:
 
 
 def _has_link(piece: str) -> bool:
-    """The tokenizer drops a link or an address, and keeps its words once its dots and colons are gone."""
+    """Return whether this is a link or an address, whose words the tokenizer keeps only without the dots and colons."""
     return _words(piece) != _words(re.sub("[.:]", " ", piece)) and not _tags(piece)
 
 
@@ -73,7 +73,7 @@ def _without_tag_signs(text: str) -> str:
 
 
 def _plain_names(accounts: Column) -> Column:
-    """A name matches in any letter case, and with or without its at sign."""
+    """Return names as they are compared: in lower case, and without an at sign."""
     return pc.ascii_ltrim(pc.utf8_lower(accounts), "@")
 
 
@@ -89,8 +89,12 @@ def _combined(join: np.ufunc, tests: list[_Test], found: _Found) -> Bools:
     return reduce(join, (test(found) for test in tests))
 
 
-def _joined(join: np.ufunc, tests: list[_Test]) -> _Test:
-    return partial(_combined, join, tests)
+def _all(tests: list[_Test]) -> _Test:
+    return partial(_combined, np.logical_and, tests)
+
+
+def _any(tests: list[_Test]) -> _Test:
+    return partial(_combined, np.logical_or, tests)
 
 
 def _passes(test: RowTest, found: _Found) -> Bools:
@@ -98,7 +102,7 @@ def _passes(test: RowTest, found: _Found) -> Bools:
 
 
 def _and_then(first: _Test, operators: _Test, found: _Found) -> Bools:
-    """Operators may read the texts, which is slow, so they see only the posts that have passed so far."""
+    """Test the operators on only the posts that pass `first`, since they may read the texts, which is slow."""
     passed = first(found).copy()
     if passed.any():
         passed[passed] = operators(found._replace(rows=found.rows[passed]))
@@ -127,11 +131,112 @@ def _has_emoji(finder: EmojiFinder, found: _Found) -> Bools:
 
 
 def _has_literal(finder: LiteralFinder, has_words: _Test, found: _Found) -> Bools:
-    """Reading a text is slow, so only the posts that have the literal's words are read."""
+    """Look for a literal in only the posts that have its words, since reading a text is slow."""
     passed = has_words(found).copy()
     if passed.any():
         passed[passed] = finder.find(whole(found.shard.take("text", found.rows[passed])))
     return passed
+
+
+class _Compiler:
+    """Turns searches into tests, and gathers the phrases, tags and accounts that those refer to by number."""
+
+    def __init__(self, corpus: Corpus, *, needs_authors: bool) -> None:
+        self._corpus = corpus
+        self._needs_authors = needs_authors
+        self.phrases: list[list[Int64s]] = []
+        self.tags: dict[str, int] = {}
+        self.accounts: dict[str, dict[str, int]] = {}  # by column
+        self.notes: list[str] = []
+
+    def compile(self, query: Query, text: str) -> _Test:
+        """Return the test for a part of the search `text`."""
+        if isinstance(query, Not):
+            return partial(_fails, self.compile(query.part, text))
+        if isinstance(query, And):
+            return self._conjunction(query.parts, text)
+        if isinstance(query, Or):
+            return _any([self.compile(part, text) for part in query.parts])
+        try:
+            return self._term(query)
+        except InputError as error:
+            raise refusal(text, query.place, str(error)) from error
+
+    def _conjunction(self, parts: tuple[Query, ...], text: str) -> _Test:
+        others = [self.compile(part, text) for part in parts if not has_only_operators(part)]
+        operators = [self.compile(part, text) for part in parts if has_only_operators(part)]
+        if others and operators:
+            return partial(_and_then, _all(others), _all(operators))
+        return _all(others or operators)
+
+    def _term(self, term: Term) -> _Test:
+        if term.kind in OPERATORS:
+            return self._operator(term)
+        if term.kind == "retweet":
+            return _is_retweet
+        if term.kind in ("from", "retweets_of"):
+            return self._account_term(term)
+        return self._text_term(term)
+
+    def _operator(self, term: Term) -> _Test:
+        test, note = OPERATORS[term.kind](self._corpus, term.text)
+        if note and note not in self.notes:
+            self.notes.append(note)
+        return partial(_passes, test)
+
+    def _account_term(self, term: Term) -> _Test:
+        name_column = "user" if term.kind == "from" else "retweeted"
+        cause = why_unknowable(self._corpus.shards, name_column, term.text) if self._needs_authors else None
+        if cause:
+            raise InputError(cause)
+        return _any([self._account(column, term.text) for column in account_columns(name_column, term.text)])
+
+    def _account(self, column: str, name: str) -> _Test:
+        names = self.accounts.setdefault(column, {})
+        number = names.setdefault(_plain_names(strings([name]))[0].as_py(), len(names))
+        return partial(_has_account, column, number)
+
+    def _text_term(self, term: Term) -> _Test:
+        """Compile text. Its words and symbols must stand together and in order. Its tags and emoji may be anywhere."""
+        exact = term.kind == "phrase"
+        words = _words(term.text) if _words(EMOJI_RUN.sub(" ", term.text)) else []  # a keycap is no number
+        tags = _tags(term.text)
+        emoji = EMOJI_RUN.findall(term.text)
+        is_literal = has_symbols(_without_tag_signs(term.text))
+        if any(map(_has_link, term.text.split())):
+            raise InputError("links and addresses are not searched as words: for a link, write url: first")
+        if not words and not tags and (is_literal or not emoji):
+            raise InputError("there is no word here, and a symbol alone is not searched")
+        if len(words) > LONGEST_PHRASE:
+            raise InputError(f"a phrase may have {LONGEST_PHRASE} words or pairs of characters")
+
+        tests = [self._tag(tag) for tag in tags]
+        tests += [self._emoji(run, exact=exact) for run in emoji]
+        is_one_tag = len(tags) == 1 and words == _words(tags[0])
+        if words and not is_one_tag:
+            tests.append(self._phrase(words, exact=exact or is_literal))
+        has_parts = _all(tests)
+        if is_literal:
+            return partial(_has_literal, LiteralFinder(term.text), has_parts)
+        return has_parts
+
+    def _phrase(self, words: list[str], *, exact: bool) -> _Test:
+        positions = [
+            matching_words(self._corpus, word, exact=exact, starts_phrase=at == 0, ends_phrase=at == len(words) - 1)
+            for at, word in enumerate(words)
+        ]
+        self.phrases.append(positions)
+        return partial(_has_phrase, len(self.phrases) - 1)
+
+    def _tag(self, tag: str) -> _Test:
+        number = self.tags.setdefault(without_accents(tag), len(self.tags))
+        tests: list[_Test] = [partial(_has_tag, number)]
+        if tag.startswith("@"):  # a retweet mentions its source, whether or not its format keeps "RT @name" in the text
+            tests.append(self._account("retweeted", tag[1:]))
+        return _any(tests)
+
+    def _emoji(self, run: str, *, exact: bool) -> _Test:
+        return partial(_has_emoji, EmojiFinder(run, exact=exact))
 
 
 class Searches:
@@ -139,24 +244,16 @@ class Searches:
 
     def __init__(self, corpus: Corpus, texts: Sequence[str], *, needs_authors: bool = True) -> None:
         """Without `needs_authors`, `from:` finds nothing in posts that name no authors, and is not refused."""
-        self._corpus = corpus
-        self._needs_authors = needs_authors
-        self._phrases: list[list[Int64s]] = []
-        self.notes: list[str] = []  # what a reader should know about the operators' answers
-        self._tags: dict[str, int] = {}
-        self._accounts: dict[str, dict[str, int]] = {}
-        self._tests = []
-        for text in texts:
-            self._text = text
-            self._tests.append(self._compile(parse(text)))
-        self._finder = Phrases(len(corpus.words), self._phrases)
-
-    def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "_corpus"}
+        compiler = _Compiler(corpus, needs_authors=needs_authors)
+        self._tests = [compiler.compile(parse(text), text) for text in texts]
+        self._phrases = Phrases(len(corpus.words), compiler.phrases)
+        self._tags = compiler.tags
+        self._accounts = compiler.accounts
+        self.notes = compiler.notes  # what a reader should know about the operators' answers
 
     def find(self, shard: Shard, rows: Int64s) -> Iterator[Bools]:
         """Yield, for each search, a flag for each of these rising rows."""
-        phrases = self._finder.find(shard.tokens_of(rows))
+        phrases = self._phrases.find(shard.tokens_of(rows))
         tags = self._find_tags(shard) if self._tags else None
         accounts = {
             column: _places(_plain_names(shard.take(column, rows)), names) for column, names in self._accounts.items()
@@ -173,94 +270,6 @@ class Searches:
         sought = _places(all_without_accents(names), self._tags)
         one_word_phrases = [[np.flatnonzero(sought == number)] for number in self._tags.values()]
         return Phrases(len(names), one_word_phrases).find(tokens)
-
-    def _compile(self, query: Query) -> _Test:
-        if isinstance(query, Not):
-            return partial(_fails, self._compile(query.part))
-        if isinstance(query, And):
-            return self._conjunction(query.parts)
-        if isinstance(query, Or):
-            return _joined(np.logical_or, [*map(self._compile, query.parts)])
-        if query.kind in OPERATORS:
-            return self._operator(query)
-        if query.kind == "retweet":
-            return _is_retweet
-        if query.kind in ("from", "retweets_of"):
-            return self._account_term(query)
-        return self._text_term(query)
-
-    def _account_term(self, term: Term) -> _Test:
-        name_column = "user" if term.kind == "from" else "retweeted"
-        cause = why_unknowable(self._corpus.shards, name_column, term.text) if self._needs_authors else None
-        if cause:
-            raise refusal(self._text, term.place, cause)
-        columns = account_columns(name_column, term.text)
-        return _joined(np.logical_or, [self._account(column, term.text) for column in columns])
-
-    def _conjunction(self, parts: tuple[Query, ...]) -> _Test:
-        others = [self._compile(part) for part in parts if not has_only_operators(part)]
-        operators = [self._compile(part) for part in parts if has_only_operators(part)]
-        if others and operators:
-            return partial(_and_then, _joined(np.logical_and, others), _joined(np.logical_and, operators))
-        return _joined(np.logical_and, others or operators)
-
-    def _operator(self, term: Term) -> _Test:
-        try:
-            test, note = OPERATORS[term.kind](self._corpus, term.text)
-        except InputError as error:
-            raise refusal(self._text, term.place, str(error)) from error
-        if note and note not in self.notes:
-            self.notes.append(note)
-        return partial(_passes, test)
-
-    def _account(self, column: str, name: str) -> _Test:
-        names = self._accounts.setdefault(column, {})
-        number = names.setdefault(_plain_names(strings([name]))[0].as_py(), len(names))
-        return partial(_has_account, column, number)
-
-    def _text_term(self, term: Term) -> _Test:
-        """A term's words and symbols must stand together and in order. Its tags and emoji may be anywhere."""
-        exact = term.kind == "phrase"
-        words = _words(term.text) if _words(EMOJI_RUN.sub(" ", term.text)) else []  # a keycap is no number
-        tags = _tags(term.text)
-        emoji = EMOJI_RUN.findall(term.text)
-        is_literal = has_symbols(_without_tag_signs(term.text))
-        if any(map(_has_link, term.text.split())):
-            raise refusal(
-                self._text, term.place, "links and addresses are not searched as words: for a link, write url: first"
-            )
-        if not words and not tags and (is_literal or not emoji):
-            raise refusal(self._text, term.place, "there is no word here, and a symbol alone is not searched")
-        if len(words) > LONGEST_PHRASE:
-            raise refusal(self._text, term.place, f"a phrase may have {LONGEST_PHRASE} words or pairs of characters")
-
-        tests = [self._tag(tag) for tag in tags]
-        tests += [self._emoji(run, exact=exact) for run in emoji]
-        is_one_tag = len(tags) == 1 and words == _words(tags[0])
-        if words and not is_one_tag:
-            tests.append(self._phrase(words, exact=exact or is_literal))
-        has_parts = _joined(np.logical_and, tests)
-        if is_literal:
-            return partial(_has_literal, LiteralFinder(term.text), has_parts)
-        return has_parts
-
-    def _phrase(self, words: list[str], *, exact: bool) -> _Test:
-        positions = [
-            matching_words(self._corpus, word, exact=exact, starts_phrase=at == 0, ends_phrase=at == len(words) - 1)
-            for at, word in enumerate(words)
-        ]
-        self._phrases.append(positions)
-        return partial(_has_phrase, len(self._phrases) - 1)
-
-    def _tag(self, tag: str) -> _Test:
-        number = self._tags.setdefault(without_accents(tag), len(self._tags))
-        tests: list[_Test] = [partial(_has_tag, number)]
-        if tag.startswith("@"):  # a retweet mentions its source, whether or not its format keeps "RT @name" in the text
-            tests.append(self._account("retweeted", tag[1:]))
-        return _joined(np.logical_or, tests)
-
-    def _emoji(self, run: str, *, exact: bool) -> _Test:
-        return partial(_has_emoji, EmojiFinder(run, exact=exact))
 
 
 def find_all(scope: Scope, searches: Sequence[str]) -> list[Matches]:

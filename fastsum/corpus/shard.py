@@ -47,23 +47,23 @@ class Shard(ABC):
 
     @abstractmethod
     def tags(self) -> tuple[Tokens, pa.Array]:
-        """Each post's hashtags, cashtags and mentions, as `find_tags` gives them."""
+        """Return each post's hashtags, cashtags and mentions, as `find_tags` gives them."""
 
     @abstractmethod
     def column(self, name: str) -> pa.ChunkedArray:
-        """One of `FIELDS`."""
+        """Return one of `FIELDS`."""
 
     def take(self, name: str, rows: Int64s) -> pa.ChunkedArray:
-        """The values of some different, rising rows in one of `FIELDS`."""
+        """Return the values of some different, rising rows in one of `FIELDS`."""
         return self.column(name) if len(rows) == len(self) else take_rising(self.column(name), rows)
 
     def tokens_of(self, rows: Int64s) -> Tokens:
-        """The words of some different, rising rows."""
+        """Return the words of some different, rising rows."""
         return self.tokens if len(rows) == len(self) else take_tokens(self.tokens, rows)
 
 
 class MemoryShard(Shard):
-    """What few questions need is worked out when it is first asked for.
+    """A shard in memory. What few questions need is worked out when it is first asked for.
 
     It does without `cached_property`, which before Python 3.12 would make all shards take turns.
     """
@@ -103,17 +103,17 @@ class MemoryShard(Shard):
 def map_shards(
     function: Callable[[Item], Result], tasks: Iterable[Item], *, on_disk: bool, together: int = SHARDS_PER_TASK
 ) -> Iterator[Result]:
-    """Like `map`, for tasks that hold shards: on the executor if its workers can open those, and else on threads."""
+    """Map over tasks that hold shards: on the executor if its workers can open those, and else on threads."""
     return worker_map(function, tasks, together) if on_disk else thread_map(function, tasks)
 
 
 def has_value(shards: Sequence[Shard], column: str) -> bool:
-    """Whether any post has a value in one of `FIELDS`."""
+    """Return whether any post has a value in one of `FIELDS`."""
     return any(shard.column(column).null_count < len(shard) for shard in shards)
 
 
 def split(shards: Sequence[Shard], rows: Int64s) -> list[tuple[Shard, Int64s]]:
-    """Each shard that has some of these rising rows, and their numbers within it."""
+    """Return each shard that has some of these rising rows, and their numbers within it."""
     starts = np.fromiter((shard.start for shard in shards), np.int64, len(shards))
     return [(shards[number], within) for number, within in rows_by_piece(starts, rows)]
 
@@ -138,7 +138,7 @@ def _tokens_of(part: tuple[Shard, Int64s]) -> Tokens:
 
 
 def gather_tokens(shards: Sequence[Shard], rows: Int64s) -> Tokens:
-    """A copy of the words of these posts, in this order. Only the shards that have some are read."""
+    """Return a copy of the words of these posts, in this order. Only the shards that have some are read."""
     if _is_rising(rows):
         return stacked([NO_TOKENS, *_fetch(_tokens_of, shards, rows)])
     rising, order = np.unique(rows, return_inverse=True)
@@ -151,7 +151,7 @@ def _posts_of(columns: Sequence[str], part: tuple[Shard, Int64s]) -> pa.Table:
 
 
 def gather_posts(shards: Sequence[Shard], rows: Int64s, columns: Sequence[str]) -> pa.Table:
-    """Some of `FIELDS` for these posts, in this order. Only the shards that have some are read."""
+    """Return some of `FIELDS` for these posts, in this order. Only the shards that have some are read."""
     if _is_rising(rows):
         return pa.concat_tables(_fetch(partial(_posts_of, columns), shards, rows) or [no_posts(columns)])
     rising, order = np.unique(rows, return_inverse=True)
@@ -159,5 +159,5 @@ def gather_posts(shards: Sequence[Shard], rows: Int64s, columns: Sequence[str]) 
 
 
 def shard_table(shard: Shard, columns: Sequence[str]) -> pa.Table:
-    """Some of `FIELDS` for all of a shard's posts."""
+    """Return some of `FIELDS` for all of a shard's posts."""
     return pa.Table.from_arrays([shard.column(name) for name in columns], schema=schema_of(*columns))

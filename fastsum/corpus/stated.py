@@ -101,7 +101,7 @@ def stated_replies(corpus: Corpus) -> Bools:
 
 
 def _links_of_originals(corpus: Corpus) -> Iterator[pa.ChunkedArray]:
-    """X's API v2 has the links of a retweet in a list, whose fields are not among the input's names."""
+    """Yield the columns of retweeted posts' links. X's API v2 has them in a list, whose fields have no names here."""
     for name in corpus.names():
         if name.rpartition(".")[2] in REFERENCES:
             with suppress(InputError):  # the list may have only ids

@@ -17,9 +17,12 @@ from fastsum.kernels.sparse import Tokens
 from fastsum.text.tokenizer import Tokenizer
 
 _FEW_CHUNKS = 16  # in a shard's column. Taking rows from the chunks of many small files would be slow
+_MAX_BYTES_PER_JOINED_POST = 1 << 10  # joining the chunks copies them
 
 
 class Store(Protocol):
+    """The posts of a corpus and what is known of them, in memory or in an index."""
+
     @property
     def shards(self) -> list[Shard]: ...
 
@@ -78,7 +81,7 @@ def store_in_memory(source: Source) -> MemoryStore:
     shards: list[Shard] = []
     for start in range(0, len(posts), sharding.SHARD_POSTS):
         table = posts.slice(start, sharding.SHARD_POSTS)
-        if table["text"].num_chunks > _FEW_CHUNKS and table.nbytes < len(table) << 10:
+        if table["text"].num_chunks > _FEW_CHUNKS and table.nbytes < len(table) * _MAX_BYTES_PER_JOINED_POST:
             table = table.combine_chunks()
         view = Tokens(tokens.indptr[start : start + len(table) + 1], tokens.ids)
         shards.append(MemoryShard(start, table, view, word_hashes))

@@ -5,9 +5,14 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
+from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
+from fastsum.corpus.cut_lines import find_cut_line
+from fastsum.corpus.index import Index
 from fastsum.io import Origin, ReadOptions, Source, Tweets, open_source
 from fastsum.io.files import find_files, printable
 from fastsum.io.messages import held_messages
@@ -18,25 +23,40 @@ from fastsum.io.schema import given_options, log
 from fastsum.io.signatures import Change, Signature
 from fastsum.io.spools import Spool
 
-Known: TypeAlias = dict[str, tuple[Signature, Input]]
+_KnownFiles: TypeAlias = dict[str, tuple[Signature, Input]]
 """By its real path, each file as it was when it was last read, and the input that it was then part of."""
 
 _COLUMN_OPTIONS = ("text", "time", "user", "id", "followers", "retweets")
 
 
-def _known_files(origin: Origin) -> Known:
+class Unread(NamedTuple):
+    """What an index lacks of an input."""
+
+    source: Source
+    origin: Origin  # the index's, with the new paths of the files that have moved
+    cut_rows: Int64s  # the index's rows that came from half-written lines, which `source` has whole
+
+
+class _UnreadFile(NamedTuple):
+    path: str
+    records: slice
+    options: ReadOptions
+    cut_row: int | None = None
+
+
+def _known_files(origin: Origin) -> _KnownFiles:
     return {os.path.realpath(path): known for path, known in origin.latest_files().items()}
 
 
 def _files_beside(index_path: str, pattern: str | os.PathLike[str]) -> dict[str, str]:
-    """The files that a path, folder or glob names, by their real paths. The index itself is left out."""
+    """Return the files that a path, folder or glob names, by their real paths. The index itself is left out."""
     files = {os.path.realpath(path): path for path in find_files(pattern)}
     files.pop(os.path.realpath(index_path), None)
     return files
 
 
 def staleness(origin: Origin) -> str | None:
-    """How an index's input has changed since it was read, and what to do about that. None if it has not."""
+    """Return how an index's input has changed since it was read, and what to do about that. None if it has not."""
     assert origin.index is not None
     path = origin.index.path
     options = {pattern: input.options for input in origin.inputs for pattern in input.patterns}
@@ -61,7 +81,7 @@ def staleness(origin: Origin) -> str | None:
 
 
 def _unread_records(path: str, known: Signature) -> slice | None:
-    """Which records of a file the index lacks, given how it was when it was last read. None if it lacks none."""
+    """Return which records of a file the index lacks, or None, given how the file was when it was last read."""
     change = known.change()
     if change is Change.NONE:
         return None
@@ -81,16 +101,16 @@ def _in_effect(options: ReadOptions) -> dict[str, object]:
     return {name: value for name, value in options.items() if value}
 
 
-def _shared_options(options: dict[str, ReadOptions]) -> ReadOptions:
-    """The options that all these files are to be read with. One addition has one set of them."""
-    first, *others = options
-    for path in others:
-        if _in_effect(options[path]) != _in_effect(options[first]):
+def _shared_options(files: Sequence[_UnreadFile]) -> ReadOptions:
+    """Return the options that all these files are to be read with. One addition has one set of them."""
+    first, *others = files
+    for other in others:
+        if _in_effect(other.options) != _in_effect(first.options):
             raise InputError(
-                f"{printable(first)} and {printable(path)} belong to inputs that were read with different options: "
-                "add them one after the other"
+                f"{printable(first.path)} and {printable(other.path)} belong to inputs that were read with different "
+                "options: add them one after the other"
             )
-    return options[first]
+    return first.options
 
 
 def _open_like(open_with: Callable[[ReadOptions], Source], options: ReadOptions, origin: Origin) -> Source:
@@ -108,59 +128,90 @@ def _open_table(tweets: Tweets, spool: Spool, options: ReadOptions) -> Source:
     return open_source(tweets, spool, **options)
 
 
-def _open_files(
-    patterns: Sequence[str | os.PathLike[str]], spool: Spool, given: ReadOptions, origin: Origin
-) -> tuple[Source | None, Origin]:
-    assert origin.index is not None
-    files = {absolute(pattern): _files_beside(origin.index.path, pattern) for pattern in patterns}
-    moved = origin.after_moves(file for named in files.values() for file in named)
-    known = _known_files(moved)
-    earlier = {pattern: input for input in moved.inputs for pattern in input.patterns if pattern in files}
+def _earlier_inputs(files: dict[str, dict[str, str]], origin: Origin) -> dict[str, Input]:
+    """For each pattern that the index knows, or of whose `files` it knows one, return the input that had that."""
+    known = _known_files(origin)
+    earlier = {pattern: input for input in origin.inputs for pattern in input.patterns if pattern in files}
     for pattern, named in files.items():
-        for file in filter(known.__contains__, named):
-            earlier.setdefault(pattern, known[file][1])
-    # A shell turns a glob into names, so a new name goes with those beside it, though it is not private for that.
-    usual: ReadOptions = {"timezone": origin.timezone}
-    for input in earlier.values():
-        usual = given_options(input.options | {"private": None})
-    unread: dict[str, tuple[str, slice]] = {}
-    options: dict[str, ReadOptions] = {}
+        for real_path in named:
+            if real_path in known:
+                _, input = known[real_path]
+                earlier.setdefault(pattern, input)
+    return earlier
+
+
+def _usual_options(earlier: dict[str, Input], origin: Origin) -> ReadOptions:
+    """Return the options for a file that no earlier input has named.
+
+    A shell turns a glob into names, so a new name goes with those beside it, though it is not private for that.
+    """
+    if not earlier:
+        return {"timezone": origin.timezone}
+    latest = list(earlier.values())[-1]
+    return given_options(latest.options | {"private": None})
+
+
+def _unread_files(
+    files: dict[str, dict[str, str]], given: ReadOptions, index: Index, origin: Origin
+) -> dict[str, _UnreadFile]:
+    """Return, by its real path, each file of which the index lacks some records."""
+    known = _known_files(origin)
+    earlier = _earlier_inputs(files, origin)
+    usual = _usual_options(earlier, origin)
+    unread: dict[str, _UnreadFile] = {}
     for pattern, named in files.items():
         for real_path, path in named.items():
             signature, former = known.get(real_path, (None, earlier.get(pattern)))
             if former is not None and signature in former.passed and (given or absolute(path) == pattern):
                 signature = None  # with other options, or by itself, it may have posts
             records = ALL_RECORDS if signature is None else _unread_records(path, signature)
-            if records is not None and real_path not in unread:
-                unread[real_path] = path, records
-                options[path] = (usual if former is None else former.options) | given
-    if not unread and moved is origin:
-        return None, origin
-    siblings = [*earlier.values(), *(input for input in moved.inputs if earlier.keys() & input.patterns)]
+            if records is None or real_path in unread:
+                continue
+            options = (usual if former is None else former.options) | given
+            cut_row = find_cut_line(index.shards, origin, real_path, records.start) if records.start else None
+            if cut_row is not None:
+                records = slice(records.start - 1, None)
+            unread[real_path] = _UnreadFile(path, records, options, cut_row)
+    return unread
+
+
+def _open_files(
+    patterns: Sequence[str | os.PathLike[str]], spool: Spool, given: ReadOptions, index: Index
+) -> Unread | None:
+    assert index.origin.index is not None
+    files = {absolute(pattern): _files_beside(index.origin.index.path, pattern) for pattern in patterns}
+    origin = index.origin.after_moves(file for named in files.values() for file in named)
+    unread = _unread_files(files, given, index, origin)
+    if not unread and origin is index.origin:
+        return None
+
+    earlier = _earlier_inputs(files, origin)
+    siblings = [*earlier.values(), *(input for input in origin.inputs if earlier.keys() & input.patterns)]
     open_with = partial(
         open_files,
-        list(unread.values()),
+        [(file.path, file.records) for file in unread.values()],
         spool=spool,
-        patterns=[pattern for pattern, named in files.items() if not unread or any(map(unread.__contains__, named))],
+        patterns=[pattern for pattern, named in files.items() if not unread or unread.keys() & named],
         named_texts=[input.is_text_named for input in siblings],
     )
-    shared = _shared_options(options) if options else usual | given
-    if earlier or not all(map(os.path.isfile, options)):  # a pipe cannot be tried twice
-        return open_with(shared), moved
-    return _open_like(open_with, shared, moved), moved
+    options = _shared_options(list(unread.values())) if unread else _usual_options(earlier, origin) | given
+    has_pipe = not all(os.path.isfile(file.path) for file in unread.values())  # which cannot be tried twice
+    source = open_with(options) if earlier or has_pipe else _open_like(open_with, options, origin)
+    cut_rows = [file.cut_row for file in unread.values() if file.cut_row is not None]
+    return Unread(source, origin, np.array(cut_rows, np.int64))
 
 
-def open_unread(tweets: Tweets, options: ReadOptions, origin: Origin) -> tuple[Source | None, Origin]:
-    """What an index lacks of an input, or None, and the index's origin with the new paths of files that have moved.
-
-    What it has read from before is read with the same options.
-    """
+def open_unread(tweets: Tweets, options: ReadOptions, index: Index) -> Unread | None:
+    """Open what an index lacks of an input, if anything. What it has read from before is read with the same options."""
+    origin = index.origin
     assert origin.index is not None
     spool = Spool(os.path.dirname(origin.index.path))
     given = given_options(options)
-    if patterns := file_patterns(tweets):
-        return _open_files(patterns, spool, given, origin)
+    patterns = file_patterns(tweets)
+    if patterns:
+        return _open_files(patterns, spool, given, index)
     if isinstance(tweets, Iterator) and not hasattr(tweets, "__arrow_c_stream__"):
         tweets = list(tweets)
     zone: ReadOptions = {"timezone": origin.timezone}
-    return _open_like(partial(_open_table, tweets, spool), zone | given, origin), origin
+    source = _open_like(partial(_open_table, tweets, spool), zone | given, origin)
+    return Unread(source, origin, cut_rows=np.empty(0, np.int64))

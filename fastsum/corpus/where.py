@@ -27,7 +27,7 @@ from fastsum.io.values import is_null
 Where: TypeAlias = Mapping[str, Any] | None
 Values: TypeAlias = list[str | None]
 
-_MOST_DIGITS = 40
+_MAX_DIGITS = 40
 # Files spell these in several ways.
 _TRUTHS = {"true": ["true", "True", "TRUE", "1"], "false": ["false", "False", "FALSE", "0"]}
 
@@ -45,14 +45,20 @@ class Condition(NamedTuple):
 
 
 def _spelled(name: str, value: Any) -> str | None:
+    """Return a value as a command line would give it, or None if it is missing or empty."""
     if isinstance(value, np.datetime64):
         value = None if np.isnat(value) else str(value)
-    value = value.item() if isinstance(value, np.generic) else value.as_py() if isinstance(value, pa.Scalar) else value
+    elif isinstance(value, np.generic):
+        value = value.item()
+    elif isinstance(value, pa.Scalar):
+        value = value.as_py()
     if is_null(value) or (isinstance(value, str) and not value):
         return None
     if not isinstance(value, str | Real | Decimal | date | time):
         raise InputError(f"where[{name!r}] must be a value or a list of values, not {value!r:.100}")
-    return str(value).lower() if isinstance(value, bool) else str(value).removesuffix(".0" * isinstance(value, float))
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def _condition(name: str, sign: object, given: Any) -> Condition:
@@ -80,19 +86,26 @@ def conditions(where: object) -> list[Condition]:
     return found
 
 
-def _typed(name: str, value: str, kind: pa.DataType, zone: tzinfo) -> list[pa.Array]:
-    """The value of this type that a text stands for, or none for a number that the type cannot hold."""
-    is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+def _typed_number(number: Decimal, kind: pa.DataType) -> pa.Array:
+    """Return an array of this type with the number in it, or an empty one if the type cannot hold it."""
+    is_whole = number.is_finite() and number.adjusted() < _MAX_DIGITS and number == int(number)
+    try:
+        return strings([str(int(number) if is_whole else number)]).cast(kind)
+    except pa.ArrowInvalid:
+        return pa.nulls(0, kind)
+
+
+def _typed(name: str, value: str, kind: pa.DataType, zone: tzinfo) -> pa.Array:
+    """Return an array of this type with the value that a text stands for, if the type can hold it."""
     with suppress(ValueError, ArithmeticError, pa.ArrowNotImplementedError):
         if pa.types.is_timestamp(kind):
             moment = aware(value, zone)
             value = (moment if kind.tz else moment.replace(tzinfo=None)).isoformat()
-        elif is_number and not (number := Decimal(_TRUTHS.get(value.lower(), [value])[-1])).is_nan():
-            is_whole = number.is_finite() and number.adjusted() < _MOST_DIGITS and number == int(number)
-            with suppress(pa.ArrowInvalid):
-                return [strings([str(int(number) if is_whole else number)]).cast(kind)]
-            return []
-        return [strings([value]).cast(kind)]
+        elif pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+            number = Decimal({"true": "1", "false": "0"}.get(value.lower(), value))
+            if not number.is_nan():
+                return _typed_number(number, kind)
+        return strings([value]).cast(kind)
     raise InputError(
         f"where cannot compare {name!r}, which holds {kind}, with {value[:60]!r}: it tests for equal values, "
         f"unless you write a comparison, as in {{{name!r}: {{'>': 100}}}} (--where '{name}>100')"
@@ -104,6 +117,7 @@ def is_list(kind: pa.DataType) -> bool:
 
 
 def _test(condition: Condition, kind: pa.DataType, zone: tzinfo) -> Callable[[Column], Bools]:
+    """Return the function that says which values of a column of this type meet the condition."""
     name, sign, values = condition
     if sign == "!=":
         return partial(_fails, _test(condition._replace(sign="="), kind, zone))
@@ -116,10 +130,12 @@ def _test(condition: Condition, kind: pa.DataType, zone: tzinfo) -> Callable[[Co
     if sign in COMPARISONS:
         return partial(compared, name, sign, str(values[0]), zone)
     if is_text(kind):
-        spellings = [text for value in values for text in _TRUTHS.get((value or "").lower(), [value or ""])]
+        texts = [value or "" for value in values]
+        spellings = [spelling for text in texts for spelling in _TRUTHS.get(text.lower(), [text])]
         wanted = strings(spellings).cast(kind)
     else:
-        wanted = pa.concat_arrays([pa.nulls(0, kind), *(a for v in values if v for a in _typed(name, v, kind, zone))])
+        typed = [_typed(name, value, kind, zone) for value in values if value]
+        wanted = pa.concat_arrays([pa.nulls(0, kind), *typed])
     return partial(_is_among, wanted, None in values)
 
 
@@ -140,7 +156,8 @@ def _any_item(test: Callable[[Column], Bools], if_empty: bool, column: Column) -
     lists = whole(column)
     lengths = numbers(pc.list_value_length(lists))
     found: Bools = (lengths == 0) & if_empty
-    found[np.repeat(np.arange(len(lists)), lengths)[test(lists.flatten())]] = True
+    row_of_item = np.repeat(np.arange(len(lists)), lengths)
+    found[row_of_item[test(lists.flatten())]] = True
     return found
 
 
@@ -149,7 +166,7 @@ def _test_shard(test: Callable[[Column], Bools], name: str, shard: Shard) -> Boo
 
 
 def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A column in a type that Arrow can compare. JSON and CSV files give lists as JSON texts, which become lists."""
+    """Return a column in a type that Arrow can compare. JSON and CSV give lists as JSON texts, which become lists."""
     column = column.cast(without_views(pa.field("", column.type)).type)
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)

@@ -13,6 +13,7 @@ from fastsum._util.arrays import Array, Int64s
 from fastsum.corpus.corpus import Corpus
 from fastsum.io.columns import integers, numbers
 from fastsum.text.accents import all_without_accents, without_accents
+from fastsum.text.arrow import string_buffers
 from fastsum.text.characters import MARK, UNSPACED, character_classes
 
 # The languages with a stemmer, by their script. The first is used unless the posts are mainly in another of them.
@@ -26,6 +27,7 @@ _LANGUAGES = {
     "TAMIL": "ta",
 }
 _LONGEST_START = 4
+_ASCII = 128
 _STRIPS_PREFIXES = {"ar", "fa", "ga", "id", "nl", "ta"}
 
 
@@ -52,7 +54,8 @@ def matching_words(
         return vocabulary.family(word).spellings(word)
     family = vocabulary.family(word, whole_script=language in _STRIPS_PREFIXES)
     if language == "en":  # its stemmer rewrites at most a stem's last two letters, so far fewer words need stemming
-        family = family.narrowed(Stemmer.Stemmer("en", 0).stemWord(without_accents(word))[:-2][:_LONGEST_START])
+        stem = Stemmer.Stemmer("en", 0).stemWord(without_accents(word))
+        family = family.narrowed(stem[:-2][:_LONGEST_START])
     return family.forms(word, language)
 
 
@@ -148,14 +151,22 @@ class _Family:
         return _Stems(written, plain)
 
 
+def _initials(words: pa.Array) -> tuple[list[str], Int64s]:
+    """Return some letters, and the place of each word's first letter among them. An ASCII letter's is its byte."""
+    offsets, data = string_buffers(words)
+    places = data[offsets[:-1]].astype(np.int64)
+    beyond_ascii = np.flatnonzero(places >= _ASCII)
+    others = pc.utf8_slice_codeunits(words.take(integers(beyond_ascii)), 0, 1).dictionary_encode()
+    places[beyond_ascii] = _ASCII + numbers(others.indices)
+    return [*map(chr, range(_ASCII)), *others.dictionary.to_pylist()], places
+
+
 class _Vocabulary:
     """A corpus's words by their first letter, so that a search prepares only those that start like its own."""
 
     def __init__(self, words: pa.Array) -> None:
         self._words = words
-        initials = pc.utf8_slice_codeunits(words, 0, 1).dictionary_encode()
-        self._letters: list[str] = initials.dictionary.to_pylist()
-        self._initials = numbers(initials.indices)
+        self._letters, self._initials = _initials(words)
         self._names: dict[bool, Array] = {}  # of each letter: its script, or else its plain form
         self._families: dict[tuple[str, bool], _Family] = {}
 

@@ -51,13 +51,13 @@ def test_blocks_are_searched_apart(posts, threshold, fixed, seed):
 def test_other_blocks_use_up_none_of_the_effort():
     posts = [range(10)] * 500 + [range(9)] * 500
     keys = np.tile(np.random.default_rng(1).integers(1 << 62, size=500), 2)
-    leaders = group_near_copies(tokens(posts), HASHES, block_keys=keys, effort=Effort(each=1, least=0))
+    leaders = group_near_copies(tokens(posts), HASHES, block_keys=keys, effort=Effort(steps_per_word=1, min_steps=0))
     assert leaders.tolist() == [*range(500)] * 2
 
 
 @given(variants(), thresholds)
 def test_a_search_that_is_cut_short_is_still_sound_and_ignores_word_numbers(posts, threshold):
-    effort, numbers = Effort(each=1, least=0), np.random.default_rng(1).permutation(WORDS)
+    effort, numbers = Effort(steps_per_word=1, min_steps=0), np.random.default_rng(1).permutation(WORDS)
     leaders = group_near_copies(tokens(posts), HASHES, threshold, effort=effort).tolist()
     for row, leader in enumerate(leaders):
         assert leader == row or reference.jaccard(posts[row], posts[leader]) >= threshold

@@ -138,6 +138,31 @@ def test_a_log_that_is_indexed_after_every_few_bytes_loses_no_post(tmp_path, ind
     assert ids(path) == list(range(6))
 
 
+@pytest.mark.parametrize("name", ["log.txt", "log.csv"])
+@pytest.mark.parametrize("step", [1, 4, 11])
+def test_a_half_written_line_is_replaced_by_the_whole_one(tmp_path, name, step):
+    header, line = ("id,text,retweets\n", "{0}1,Bus {0} is late,{0}50\n") if "csv" in name else ("", "Bus {0} läte\n")
+    (folder := tmp_path / "logs").mkdir()
+    (log := folder / name).write_text(header + line.format(1) + line.format(2)[:-2])
+    (folder / f"other-{name}").write_text(header + line.format(8) + line.format(9).strip())
+    Corpus.index(folder, path := tmp_path / "posts.index")
+    rest = (line.format(2)[-2:] + line.format(3)).encode()
+    for start in range(0, len(rest), step):
+        with log.open("ab") as file:
+            file.write(rest[start : start + step])
+        corpus = Corpus.index(folder, path, add=True)
+    assert fastsum.read(corpus).sort_by("text") == fastsum.read(folder).sort_by("text")
+    fastsum.search(corpus).write(out := tmp_path / f"out-{name}.csv")
+    assert fastsum.read(out).sort_by("text") == fastsum.read(folder).sort_by("text")
+
+
+def test_a_last_line_that_lacked_only_its_end_keeps_its_row(tmp_path):
+    (log := tmp_path / "log.txt").write_text("Bus 1 is late\nBus 2")
+    Corpus.index(log, path := tmp_path / "posts.index")
+    log.write_text("Bus 1 is late\nBus 2\nBus 2 is late\n")
+    assert Corpus.index(log, path, add=True).column("text").to_pylist() == ["Bus 1 is late", "Bus 2", "Bus 2 is late"]
+
+
 def test_a_file_that_was_rewritten_or_only_touched(index, tmp_path, caplog):
     os.utime(old := tmp_path / "old.jsonl", (1, 1))
     with pytest.raises(InputError, match="may hold the same posts"):

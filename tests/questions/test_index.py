@@ -103,7 +103,7 @@ def test_a_question_reads_only_the_blocks_that_it_needs(posts, tmp_path):
 
 
 def test_blocks_that_were_let_go_are_read_again(posts, tmp_path, monkeypatch):
-    monkeypatch.setattr(container, "MOST_CACHED", 1000)
+    monkeypatch.setattr(container, "MAX_CACHED_BYTES", 1000)
     assert fastsum.read(fastsum.Corpus.index(posts, tmp_path / "posts.index")) == fastsum.read(posts)
 
 

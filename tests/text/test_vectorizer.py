@@ -73,7 +73,7 @@ def test_matches_count_vectorizer(train, later, options):
             ours.fit(train)
         return
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ngrams, "_KEYS_A_CALL", 5)
+        patch.setattr(ngrams, "_KEYS_PER_CALL", 5)
         counts = ours.fit_transform(train)
         if options["max_features"] and options["vocabulary"] is None:
             # scikit-learn breaks ties as its sort happens to, so only the frequencies of its terms can be compared.
