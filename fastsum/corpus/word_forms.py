@@ -128,7 +128,7 @@ class _Family:
             self._stems[language] = self._stemmed(language)
         written, plain = self._stems[language]
         if plain is written and word.isascii():  # no accents, as is usual in English
-            return self._members[written == _stem_hashes([word], language)[0]]
+            return self._members[np.flatnonzero(written == _stem_hashes([word], language)[0])]
         sought = np.union1d(_stem_hashes([word, without_accents(word)], language), written[self._places_of(word)])
         shares_stem = np.isin(written, sought) | np.isin(plain, sought)
         return self._members[np.isin(self._spelling_groups, self._spelling_groups[shares_stem], kind="table")]

@@ -1,8 +1,8 @@
 """Characters that a text gives as escapes, such as `&hearts;` or `<U+00A3>`, for the searches that read texts."""
 
+import html
 import re
 import sys
-from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -17,16 +17,17 @@ MAY_BE_ESCAPE = r"&#?[0-9A-Za-z]+;|<U\+[0-9A-Fa-f]+>|\\u[0-9A-Fa-f]{4}|\\U[0-9A-
 _ESCAPE = re.compile(MAY_BE_ESCAPE)
 
 
-@lru_cache(1 << 12)
-def _read(escape: str) -> str:
-    data = np.frombuffer(escape.encode(), np.uint8)
-    code, after = read_character(data, 0, len(data))
-    return chr(code) if after == len(data) and code <= sys.maxunicode else escape
+def _character(match: re.Match[str]) -> str:
+    escape = match[0]
+    if escape.startswith("&"):
+        return html.unescape(escape)
+    code = int(escape.strip("<\\uU+>"), 16)
+    return chr(code) if code <= sys.maxunicode else escape
 
 
 def unescaped(text: str) -> str:
-    """Return the text with each escape read as the tokenizer reads it."""
-    plain, count = _ESCAPE.subn(lambda match: _read(match[0]), text)
+    """Return the text with each escape replaced by its character."""
+    plain, count = _ESCAPE.subn(_character, text)
     if not count or plain.isascii():
         return plain
     return plain.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")  # JSON escapes an emoji in halves
