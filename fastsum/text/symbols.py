@@ -1,6 +1,7 @@
 """Text whose meaning lies partly in characters that the tokenizer drops, such as `C++`, `£10` and `9/11`."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -8,6 +9,7 @@ import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools
 from fastsum.text.accents import without_accents
+from fastsum.text.arrow import string_buffers
 from fastsum.text.characters import SEPARATOR, UNSPACED_BLOCKS, character_classes
 from fastsum.text.emoji import EMOJI_RUN
 from fastsum.text.escapes import MAY_BE_ESCAPE, unescaped
@@ -29,8 +31,6 @@ _GAP = f"(?:(?!{_SYMBOLIC_PUNCTUATION})[{_PUNCTUATION}])+"
 _UNSPACED = "".join(f"{chr(first)}-{chr(last)}" for first, last in UNSPACED_BLOCKS)
 _SPACED_LETTER = rf"[^\W{_UNSPACED}_]"
 _SYMBOL_WITH_DIGITS = r"[0-9]*[^\w\s-][0-9]*"
-# Any character that may be another spelling of a symbol or a digit. The commonest of those that are not are left out.
-_MAY_FOLD = r"[^\x00-\x7f£€‘’“”–—\x{2600}-\x{27bf}\x{fe0f}\x{1f300}-\x{1faff}]"
 
 
 def has_symbols(text: str) -> bool:
@@ -51,6 +51,15 @@ def _without_emoji(text: str) -> str:
 def _comparable(text: str) -> str:
     folded = fold(_without_emoji(text))
     return folded if folded.isascii() else without_accents(folded)
+
+
+_comparable_character = lru_cache(1 << 14)(_comparable)
+
+
+def _characters_beyond_ascii(texts: pa.Array) -> set[str]:
+    offsets, data = string_buffers(texts)
+    used = data[offsets[0] : offsets[-1]]
+    return set(used[used >= 0x80].tobytes().decode())
 
 
 def _pattern_of(pieces: list[str]) -> str:
@@ -85,12 +94,18 @@ class LiteralFinder:
     def __init__(self, text: str) -> None:
         pieces = re.sub(_GAP, " ", _comparable(text)).split()
         self._pattern = re.compile(_pattern_of(pieces))
-        clue = max(re.findall(_SYMBOL_WITH_DIGITS, " ".join(pieces)), key=len, default="")
-        self._may_match = "|".join([re.escape(clue), MAY_BE_ESCAPE, _MAY_FOLD])
+        self._clue = max(re.findall(_SYMBOL_WITH_DIGITS, " ".join(pieces)), key=len, default="")
+
+    def _may_hide_clue(self, character: str) -> bool:
+        """Return whether a character is another spelling of a part of the clue, or is one that folding drops."""
+        folded = _comparable_character(character)
+        return folded != character and (not folded or any(part in self._clue for part in folded))
 
     def find(self, texts: pa.Array) -> Bools:
         """Return which texts have the literal. Arrow rules most out, and only the others become Python objects."""
-        may_match = pc.match_substring_regex(texts, self._may_match).fill_null(False)
+        disguises = filter(self._may_hide_clue, _characters_beyond_ascii(texts))
+        signs = "|".join([re.escape(self._clue), MAY_BE_ESCAPE, *disguises])
+        may_match = pc.match_substring_regex(texts, signs).fill_null(False)
         candidates = texts.filter(may_match).dictionary_encode()  # retweets are read once
         different = candidates.dictionary.to_numpy(zero_copy_only=False)
         matches = np.array([bool(self._pattern.search(_comparable(text))) for text in different], np.bool_)
