@@ -1,4 +1,4 @@
-"""`timeline`: the stories of a file or a corpus."""
+"""`timeline`: the stories of a file or a corpus. `History.draw` makes the timeline from what `CorpusHistory` gives."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 import pyarrow as pa
 
-from fastsum._util.arguments import SECOND, Moment, time_range
+from fastsum._util.arguments import Moment, time_range
 from fastsum._util.arrays import Int64s
 from fastsum.api.history import Every, History, Wanted
 from fastsum.api.narrowing import Narrowing, narrow, resolve_range, within
@@ -17,49 +17,85 @@ from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.search import Searches
 from fastsum.events.choice import opening_sizes
-from fastsum.events.counting import TimeCounts
+from fastsum.events.counting import DatedPosts
 from fastsum.events.event import Entry
 from fastsum.events.replay import Replay
 from fastsum.events.stories import Stories
-from fastsum.events.volumes import SIZES, Volumes, Windows
+from fastsum.events.volumes import Volumes, WindowCounts
 from fastsum.io import Origin, Tweets
 from fastsum.results.summary import Summary
 from fastsum.results.timeline import Timeline
 
-_SHORTEST = 5 * SECOND  # for the volume of a short range
+
+def _summarize(scope: Scope, k: int) -> Summary:
+    return Request(method="digest", distinct=True, k=k).answer(scope)
 
 
 class CorpusHistory(History):
-    """It pickles as its origin and its subject, and reads the posts again when it is next asked."""
+    """The history of the posts that a `subject`, which is keywords of `narrow`, chooses from an input.
+
+    It pickles as its origin and its subject, and reads the posts again when it is next asked.
+    """
 
     def __init__(self, origin: Origin, subject: dict[str, Any], scope: Scope | None = None) -> None:
-        self._origin, self._subject = origin, subject
-        if scope is not None:
-            self._scope = scope
+        """`scope` is those posts, if they have been read already."""
+        self._origin = origin
+        self._subject = subject
+        self._given_scope = scope
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CorpusHistory, (self._origin, self._subject)
 
     @cached_property
     def _scope(self) -> Scope:
+        if self._given_scope is not None:
+            return self._given_scope
         return narrow(Corpus.reopen(self._origin), **self._subject)
+
+    @cached_property
+    def _replay(self) -> Replay:
+        """The replay of a whole corpus is kept with it, for later calls."""
+        is_narrowed = bool(self._scope.description)
+        if is_narrowed:
+            return Replay(self._scope)
+        return self._scope.corpus.memo("replay", lambda: Replay(self._scope))
 
     @property
     def timezone(self) -> tzinfo:
         return self._scope.corpus.timezone
 
-    @cached_property
-    def _replay(self) -> Replay:
-        """That of a whole corpus is kept with it, for later calls."""
-        if self._scope.description:
-            return Replay(self._scope)
-        return self._scope.corpus.memo("replay", lambda: Replay(self._scope))
+    @property
+    def description(self) -> str:
+        return self._scope.description
+
+    def range(self, since: Moment, until: Moment) -> tuple[int | None, int | None]:
+        return resolve_range(self._scope.corpus, since, until)
 
     def volumes(self, size: int | None = None) -> Volumes:
-        return self._replay.volumes(tuple(sorted({_SHORTEST, *SIZES, size or _SHORTEST})))
+        return self._replay.volumes(size)
 
     def summarize(self, k: int, since: datetime | None, until: datetime | None) -> Summary:
-        return Request("digest", True, k).answer(within(self._scope, since, until))
+        return _summarize(within(self._scope, since, until), k)
+
+    def rows_of(self, entry: Entry) -> Int64s:
+        return self._story_posts(entry).row_set.rows()
+
+    def _summarize_story(self, k: int, entry: Entry) -> Summary:
+        return _summarize(self._story_posts(entry), k)
+
+    def _between(self, start: int | None, stop: int | None) -> Scope:
+        since = None if start is None else self._local(start)
+        until = None if stop is None else self._local(stop)
+        return within(self._scope, since, until)
+
+    def _story_posts(self, entry: Entry) -> Scope:
+        """Return the posts that an event's volume counts."""
+        event = entry.event
+        scope = self._between(event.time, event.end)
+        if not event.search:
+            return scope
+        found = scope.passing(Searches(scope.corpus, [event.search]).finds_any)
+        return replace(found, description=f"{scope.description} with {event.search}")
 
     def _stories(self, sizes: tuple[int, ...], stop: int | None, notes: list[str]) -> Stories:
         return self._replay.stories(self._scope.corpus, opening_sizes(sizes))
@@ -67,48 +103,36 @@ class CorpusHistory(History):
     def _posts(self, rows: Int64s) -> pa.Table:
         return self._scope.corpus.take(rows, ("id", "text", "retweeted"))
 
-    def range(self, since: Moment, until: Moment) -> tuple[int | None, int | None]:
-        return resolve_range(self._scope.corpus, since, until)
-
-    def _windows(self, volumes: Volumes, size: int, start: int | None, stop: int | None) -> Windows:
-        if start is None and stop is None:
-            return volumes.between(size, None, None)
-        inside = within(self._scope, *(None if end is None else self._local(end) for end in (start, stop)))
-        return TimeCounts.of(inside.row_set, size).windows
-
-    def _covered(self, first: int, last: int, start: int | None, stop: int | None) -> tuple[int, int]:
-        return first if start is None else max(first, start), last if stop is None else min(last, stop)
-
     def _follow(self, entries: Sequence[Entry]) -> list[Entry]:
         followed = self._replay.follow(self._scope.corpus, entries)
         about = self._subject.get("about")
         if about is None:
             return followed
-        return [
-            entry._replace(event=entry.event._replace(search=f"({about}) ({entry.event.search})")) for entry in followed
-        ]
+        return [entry.changed(search=f"({about}) ({entry.event.search})") for entry in followed]
 
-    def _own_posts(self, entry: Entry) -> Scope:
-        event = entry.event
-        scope = within(self._scope, self._local(event.time), self._local(event.end))
-        if not event.search:
-            return scope
-        found = scope.passing(Searches(scope.corpus, [event.search]).finds_any)
-        return replace(found, description=f"{scope.description} with {event.search}")
+    def _windows(self, volumes: Volumes, size: int, start: int | None, stop: int | None) -> WindowCounts:
+        """Count a range's posts again, so that the windows at its ends have only those inside it."""
+        if start is None and stop is None:
+            return volumes.windows(size)
+        return DatedPosts.of(self._between(start, stop).row_set, size).volumes.windows(size)
 
-    def rows_of(self, entry: Entry) -> Int64s:
-        return self._own_posts(entry).row_set.rows()
-
-    def _summarize_story(self, k: int, entry: Entry) -> Summary:
-        return Request("digest", True, k).answer(self._own_posts(entry))
+    def _covered(self, first: int, last: int, start: int | None, stop: int | None) -> tuple[int, int]:
+        since = first if start is None else max(first, start)
+        until = last if stop is None else min(last, stop)
+        return since, until
 
     def _first_notes(self, total: int, is_range: bool) -> list[str]:
-        none = self._scope.cause or f"There are no posts{self._scope.description}{' in this range' * is_range}."
-        return [*self._scope.notes, *([] if total else [none])]
+        notes = list(self._scope.notes)
+        if not total:
+            place = " in this range" if is_range else ""
+            notes.append(self._scope.cause or f"There are no posts{self._scope.description}{place}.")
+        return notes
 
-    @property
-    def description(self) -> str:
-        return self._scope.description
+
+def _check_moments(since: Moment, until: Moment) -> None:
+    """Refuse what is neither a time nor a span. Their order is checked later, as a span depends on the posts."""
+    time_range(since=since, until=None, newest=lambda: 0)
+    time_range(since=None, until=until, newest=lambda: 0)
 
 
 def timeline(
@@ -133,10 +157,14 @@ def timeline(
 
     Other keywords are those of `read`.
     """
+    # The range does not narrow the posts, as those outside it still show what is usual.
+    since = options.pop("since", None)
+    until = options.pop("until", None)
     asked: dict[str, Any] = {"k": k, "sensitivity": sensitivity, "every": every, "detector": detector}
-    since, until = options.pop("since", None), options.pop("until", None)  # earlier posts are still the background
-    Wanted.of(**asked)  # these refuse a bad value before the work
-    time_range(since, None, int)
-    time_range(None, until, int)
-    scope, subject = narrow(tweets, **options), {"about": options.get("about"), "where": options.get("where")}
+    # A bad value is refused before the posts are read.
+    Wanted.of(**asked)
+    _check_moments(since, until)
+
+    scope = narrow(tweets, **options)
+    subject = {"about": options.get("about"), "where": options.get("where")}
     return CorpusHistory(scope.corpus.origin, subject, scope).draw(since, until, **asked)

@@ -3,141 +3,213 @@
 import numpy as np
 
 from fastsum._jit.decorators import routine, step
+from fastsum._util.arrays import Array
 from fastsum.events.describe import (
     HEADLINES,
     KEY_WORDS,
-    STORIES_A_SPAN,
-    Desk,
-    count_own,
+    STORIES_PER_SPAN,
+    Workspace,
+    authors_per_post,
     find_members,
     find_onset,
     rank_headlines,
     rank_key_words,
+    weigh_words,
 )
-from fastsum.events.level import BURSTS, PRECEDENTS, SPAN, Level, Record
+from fastsum.events.level import BURSTS, CURRENT, PRECEDENT_WORDS, PRECEDENTS, PREVIOUS, SPAN, Level, Record
 from fastsum.events.rules import StoryRules
-from fastsum.events.span import Lexicon, Span, make_room, surprise, weights_of
-from fastsum.events.weights import DAY, HOUR, MINUTE
+from fastsum.events.span import Span, WordFacts, insert_word, surprise, weights_of
+from fastsum.events.volumes import DAY, HOUR, MINUTE
 
-MEMORABLE = 0.5  # the importance that makes a story a precedent
+_MEMORABLE = 0.5  # the importance that makes a story a precedent
+_PRECEDENT_DAYS = 7
 
 
 @step
-def _rank_bursts(level: Level, span: Span, lexicon: Lexicon, rules: StoryRules) -> None:
-    """List the span's most surprising words in row 0 of `burst_words`, and move those that were there to row 1."""
-    words, surprises = level.burst_words, level.burst_surprises
-    for at in range(BURSTS):
-        words[1, at], surprises[1, at] = words[0, at], surprises[0, at]
-        words[0, at], surprises[0, at] = -1, 0.0
+def _rank_bursts(level: Level, span: Span, facts: WordFacts, rules: StoryRules) -> None:
+    """List the span's most surprising words as the `CURRENT` bursts. Those that were current become `PREVIOUS`."""
+    words = level.burst_words
+    surprises = level.burst_surprises
+    for rank in range(BURSTS):
+        words[PREVIOUS, rank] = words[CURRENT, rank]
+        surprises[PREVIOUS, rank] = surprises[CURRENT, rank]
+        words[CURRENT, rank] = -1
+        surprises[CURRENT, rank] = 0.0
     for at in range(1, level.common[0] + 1):
         word = level.common[at]
-        c, b = weights_of(level, span, word)
-        least = rules.least_lift * (1 + (span.first > 0 and span.odds * b > rules.subject_share * span.weight))
-        if c >= least * span.odds * b and not lexicon.is_figure[word]:
-            value = surprise(c, b, span.odds)
-            if value >= rules.least_surprise:
-                make_room(surprises[0], words[0], 0, value, word, lexicon.hashes)
+        in_span, in_background = weights_of(level, span, word)
+        is_subject = span.first > 0 and span.odds * in_background > rules.subject_share * span.weight
+        min_lift = rules.min_lift * (1 + is_subject)
+        if in_span >= min_lift * span.odds * in_background and not facts.is_figure[word]:
+            value = surprise(in_span, in_background, span.odds)
+            if value >= rules.min_surprise:
+                insert_word(surprises[CURRENT], words[CURRENT], 0, value, word, facts.hashes)
 
 
 @step
-def _is_rising(level: Level, at: int) -> bool:
-    rising = True
-    for old in range(BURSTS):
-        if level.burst_words[1, old] == level.burst_words[0, at]:
-            rising = level.burst_surprises[0, at] > level.burst_surprises[1, old]
-    return rising
+def _is_rising(level: Level, rank: int) -> bool:
+    """Return whether a burst's word is more surprising than it was in the span before."""
+    for old_rank in range(BURSTS):
+        if level.burst_words[PREVIOUS, old_rank] == level.burst_words[CURRENT, rank]:
+            return bool(level.burst_surprises[CURRENT, rank] > level.burst_surprises[PREVIOUS, old_rank])
+    return True
 
 
 @step
-def _importance(c: float, b: float, span: Span, size: int, rules: StoryRules) -> float:
-    """A word's surprise against its usual count, not its usual share, so that the volume's rise or fall counts.
+def _importance(level: Level, span: Span, word: int, rules: StoryRules) -> float:
+    """Return a word's surprise against its usual count, not its usual share, so that the volume's rise or fall counts.
 
     A rise counts for no more than the word's own lift, or every everyday word would lead a story in a busy hour.
     """
-    expected = span.odds * b
-    value = surprise(c, b, span.odds / max(min(span.rise, c / expected), 1.0)) + rules.excess * (c - expected)
-    value *= min(span.rise, 1.0) / (1 + (span.first > 0) * expected / rules.everyday_posts)
-    crowd: float = (span.weight + rules.quiet_posts) ** rules.crowding / max(size / (2 * MINUTE), 1.0) ** rules.lasting
-    return float(rules.scale * value / crowd)
+    in_span, in_background = weights_of(level, span, word)
+    expected = span.odds * in_background
+    rise = max(min(span.rise, in_span / expected), 1.0)
+    value = surprise(in_span, in_background, span.odds / rise) + rules.excess_weight * (in_span - expected)
+
+    fall = min(span.rise, 1.0)
+    drift = 1 + expected / rules.everyday_posts if span.first > 0 else 1.0
+    value *= fall / drift
+
+    traffic = (span.weight + rules.quiet_posts) ** rules.traffic_power
+    length = max(level.clock[0]["size"] / (2 * MINUTE), 1.0) ** rules.size_power
+    return float(rules.scale * value / (traffic / length))
 
 
 @step
-def _new_surge(level: Level, span: Span, rules: StoryRules) -> float:
-    """What the span's surge adds: nothing once it fades, or if one came at this minute of an hour in the past day."""
-    (low, high), clock = rules.surges, level.clock[0]
-    surge, minute = rules.surge * min(max((span.surge - low) / (high - low), 0.0), 1.0), span.end % HOUR // MINUTE
-    surge, clock["surge"] = surge * (span.surge >= clock["surge"]), span.surge
-    if not surge or clock["size"] >= HOUR:
-        return float(surge)
-    if span.end - level.surges[minute, 0] > MINUTE:
-        level.surges[minute, 0], level.surges[minute, 1] = span.end, level.surges[minute, 0]
-    return 0.0 if span.end - level.surges[minute, 1] <= DAY else surge
+def _surge_bonus(level: Level, span: Span, rules: StoryRules) -> float:
+    """Note the span's surge, and return what it adds to an importance.
 
-
-@step
-def _less_precedents(level: Level, lexicon: Lexicon, story: Record, importance: float) -> float:
-    """Take off the importance of each like story at this time of an earlier day, up to a week ago, and remember it.
-
-    So a bulletin is news once. Stories are alike if they have the same first key word, or share two of their first four
-    that are not figures. Windows of a day or more have no time of day.
+    That is nothing once the surge fades, or if one came at this minute of another hour in the past day.
     """
-    clock, own, left = level.clock[0], level.precedents[level.clock[0]["remembered"] % PRECEDENTS], importance
+    clock = level.clock[0]
+    is_fading = not span.surge >= clock["surge"]
+    clock["surge"] = span.surge
+    low, high = rules.surge_range
+    bonus = rules.surge_bonus * min(max((span.surge - low) / (high - low), 0.0), 1.0)
+    if is_fading or not bonus:
+        return 0.0
+    if clock["size"] >= HOUR:
+        return bonus
+
+    times = level.surges[span.end % HOUR // MINUTE]
+    if span.end - times[0] > MINUTE:
+        times[1] = times[0]
+        times[0] = span.end
+    return 0.0 if span.end - times[1] <= DAY else bonus
+
+
+@step
+def _are_alike(precedent: Record, other: Record, word_count: int) -> bool:
+    """Return whether two stories have the same first key word, or share two. The first has `word_count` of them."""
+    shared = int(precedent["words"][0] == other["words"][0])
+    for at in range(word_count):
+        for other_at in range(PRECEDENT_WORDS):
+            shared += int(precedent["words"][at] == other["words"][other_at])
+    return shared >= 2
+
+
+@step
+def _less_precedents(level: Level, facts: WordFacts, story: Record, importance: float) -> float:
+    """Remember a story, and return its importance less that of each like story at this time of day in the past week.
+
+    So a bulletin is news once. Figures are not among the words that are compared, as they change with each bulletin.
+    Windows of a day or more have no time of day.
+    """
+    clock = level.clock[0]
     if clock["size"] >= DAY:
         return importance
-    kept, most = 0, len(own["words"])
-    for at in range(most):
-        own["words"][at] = -1
+    new = level.precedents[clock["remembered"] % PRECEDENTS]
+    new["time"] = story["time"]
+    new["importance"] = importance
+    for at in range(PRECEDENT_WORDS):
+        new["words"][at] = -1
+    word_count = 0
     for word in story["words"]:
-        if word >= 0 and kept < most and not lexicon.is_figure[word]:
-            own["words"][kept] = lexicon.hashes[word]
-            kept += 1
-    own["time"], own["importance"] = story["time"], importance
+        if word >= 0 and word_count < PRECEDENT_WORDS and not facts.is_figure[word]:
+            new["words"][word_count] = facts.hashes[word]
+            word_count += 1
+
+    left = importance
+    tolerance = max(clock["size"] // 2, HOUR)
     for old in level.precedents[: clock["remembered"]]:
-        days = (own["time"] - old["time"] + DAY // 2) // DAY
-        if 1 <= days <= 7 and abs(own["time"] - old["time"] - days * DAY) <= max(clock["size"] // 2, HOUR):
-            shared = int(own["words"][0] == old["words"][0])
-            for at in range(kept):
-                for other in range(most):
-                    shared += int(own["words"][at] == old["words"][other])
-            left -= old["importance"] * (shared >= 2)
-    clock["remembered"] += importance >= MEMORABLE
+        age = new["time"] - old["time"]
+        if DAY // 2 <= age < _PRECEDENT_DAYS * DAY + DAY // 2:
+            days = (age + DAY // 2) // DAY
+            if abs(age - days * DAY) <= tolerance and _are_alike(new, old, word_count):
+                left -= old["importance"]
+    if importance >= _MEMORABLE:  # or else the next story takes its place
+        clock["remembered"] += 1
     return left
 
 
-@routine
-def find_stories(level: Level, span: Span, lexicon: Lexicon, desk: Desk, rules: StoryRules, row: int) -> None:
-    """Add up to `STORIES_A_SPAN` stories to the desk's, one for each word whose surprise is higher than a window ago.
+@step
+def _begin_story(level: Level, span: Span, rank: int, row: int, story: Record) -> None:
+    """Fill in what is known of a story from its burst alone, and clear the rest."""
+    word = level.burst_words[CURRENT, rank]
+    in_span, in_background = weights_of(level, span, word)
+    story["size"] = level.clock[0]["size"]
+    story["end"] = span.end
+    story["settled"] = row
+    story["turn"] = span.first
+    story["lift"] = in_span / (span.odds * in_background)
+    story["words"][0] = word
+    story["strengths"][0] = level.burst_surprises[CURRENT, rank]
+    for place in range(1, KEY_WORDS):
+        story["words"][place] = -1
+        story["strengths"][place] = 0.0
+    for place in range(HEADLINES):
+        story["rows"][place] = -1
+        story["merits"][place] = 0.0
+        story["copies"][place] = 0
 
-    A word leads no story if most of its posts have a more surprising word that does. The surge is the first story's
-    alone. A story's importance is multiplied by its authors for each post, so that one account cannot make news. Linear
-    in the span's words for each story. One thread a level and a desk.
+
+@step
+def _absorbed_bursts(level: Level, rank: int, in_story: Array) -> int:
+    """Return a bit for each burst after `rank` that has most of its weight `in_story`, which is by word."""
+    absorbed = 0
+    for later in range(rank + 1, BURSTS):
+        word = level.burst_words[CURRENT, later]
+        if word >= 0 and 2 * in_story[word] > level.counts[word, SPAN]:
+            absorbed |= 1 << later
+    return absorbed
+
+
+@routine
+def find_stories(level: Level, span: Span, facts: WordFacts, work: Workspace, rules: StoryRules, row: int) -> None:
+    """Add up to `STORIES_PER_SPAN` stories to the workspace: one for each burst that is rising.
+
+    A word leads no story if most of its posts have a more surprising word that does. The surge's bonus is the first
+    story's alone. A story's importance is multiplied by its authors for each post, so that one account cannot make
+    news. `row` is the post that closed the span. Linear in the span's words for each story.
     """
-    _rank_bursts(level, span, lexicon, rules)
-    surge, taken, told = _new_surge(level, span, rules), np.int64(0), 0
-    for at in range(BURSTS):
-        word, strength = level.burst_words[0, at], level.burst_surprises[0, at]
-        if word < 0 or told == STORIES_A_SPAN:
+    _rank_bursts(level, span, facts, rules)
+    bonus = _surge_bonus(level, span, rules)
+    absorbed = np.int64(0)
+    count = 0
+    for rank in range(BURSTS):
+        word = level.burst_words[CURRENT, rank]
+        if word < 0 or count == STORIES_PER_SPAN:
             break
-        c, b = weights_of(level, span, word)
-        importance = _importance(c, b, span, level.clock[0]["size"], rules) + surge
-        if taken >> at & 1 or importance < rules.least_importance or not _is_rising(level, at):
+        if absorbed >> rank & 1:
             continue
-        story, members = desk.stories[desk.found[0]], desk.members[: find_members(level, span, word, desk.members)]
-        story["size"], story["end"], story["settled"], story["turn"] = level.clock[0]["size"], span.end, row, span.first
-        for place in range(KEY_WORDS):
-            story["words"][place], story["strengths"][place] = (-1, 0.0) if place else (np.int64(word), strength)
-        for place in range(HEADLINES):
-            story["rows"][place], story["merits"][place], story["copies"][place] = -1, 0.0, 0
-        story["lift"] = c / (span.odds * b)
+        importance = _importance(level, span, word, rules) + bonus
+        if importance < rules.min_importance or not _is_rising(level, rank):
+            continue
+
+        story = work.stories[work.found[0]]
+        _begin_story(level, span, rank, row, story)
+        members = work.members[: find_members(level, span, word, work.members)]
         find_onset(span, members, story)
-        size, variety = count_own(level, span, desk, members)
-        for later in range(at + 1, BURSTS):
-            other = level.burst_words[0, later]
-            taken |= int(other >= 0 and 2 * desk.own[other] > level.counts[other, SPAN]) << later
-        rank_key_words(level, span, desk, size, lexicon.hashes, rules, story)
-        rank_headlines(level, desk, members, lexicon.hashes, rules, story)
-        for place in range(size):
-            desk.own[desk.seen[place]] = 0
-        story["importance"] = _less_precedents(level, lexicon, story, importance * variety)
-        surge, told = 0.0, told + 1
-        desk.found[0] += story["importance"] >= rules.least_importance
+        words = work.story_words[: weigh_words(level, span, work, members)]
+        absorbed |= _absorbed_bursts(level, rank, work.word_scores)
+        rank_key_words(level, span, words, work.word_scores, facts.hashes, rules, story)
+        importance *= authors_per_post(span, work.has_author, members)
+        story["importance"] = _less_precedents(level, facts, story, importance)
+        if story["importance"] >= rules.min_importance:
+            rank_headlines(level, work, members, facts.hashes, rules, story)
+            work.found[0] += 1
+
+        for scored in words:
+            work.word_scores[scored] = 0
+        bonus = 0.0
+        count += 1

@@ -1,32 +1,34 @@
-"""Which window sizes suit a range, and which part of a range is worth a chart."""
-
-from itertools import compress
+"""Which window sizes suit a range, and its chart."""
 
 import numpy as np
 
-from fastsum.events.volumes import FEWEST_WINDOWS, SIZES, Volumes, Windows, coarsen
+from fastsum.events.volumes import HOUR, MIN_WINDOWS, SIZES, Volumes, WindowCounts, coarsen
 from fastsum.events.watch import WARM_UP
-from fastsum.events.weights import HOUR
 
 _LATEST_WINDOWS = 200
-_FEWEST_POSTS = 8  # in the window of the median post
-_BARS = 600
+_MIN_POSTS = 8  # in the window of the median post
+_MAX_BARS = 600
 
 
 def story_sizes(volumes: Volumes, since: int | None, until: int | None) -> tuple[int, ...]:
-    """The sizes up to the longest at which `WARM_UP` windows of the range have posts; the shortest in any case."""
-    sizes = tuple(size for size in volumes.sizes if size in SIZES)
-    counts = [len(volumes.between(size, since, until).posts) for size in sizes]
-    return sizes[: 1 + max((at for at, count in enumerate(counts) if count >= WARM_UP), default=0)]
+    """Return the sizes up to the longest at which `WARM_UP` windows of the range have posts, or else the shortest."""
+    sizes = [size for size in volumes.sizes if size in SIZES]
+    while len(sizes) > 1 and len(volumes.between(sizes[-1], since, until).posts) < WARM_UP:
+        sizes.pop()
+    return tuple(sizes)
 
 
 def opening_sizes(sizes: tuple[int, ...]) -> tuple[int, ...]:
-    """These, and the next longer one if it is under an hour: a short capture's volume takes that long to fall."""
-    return *sizes, *[size for size in SIZES if sizes[-1] < size < HOUR][: len(sizes) > 1]
+    """Return the sizes at which to look for a story that is under way when the posts begin.
+
+    Several sizes get the next longer one too, if it is under an hour: a short capture's volume takes that long to fall.
+    """
+    longer = [size for size in SIZES if sizes[-1] < size < HOUR]
+    return (*sizes, longer[0]) if longer and len(sizes) > 1 else sizes
 
 
 def kept_sizes(volumes: Volumes, since: int | None) -> list[int]:
-    """The sizes whose volumes reach back to `since`; the longest in any case."""
+    """Return the sizes whose windows are kept as far back as `since`. The longest is always among them."""
 
     def reaches(size: int) -> bool:
         oldest = volumes.kept_since(size)
@@ -35,44 +37,58 @@ def kept_sizes(volumes: Volumes, since: int | None) -> list[int]:
     return [*filter(reaches, volumes.sizes[:-1]), volumes.sizes[-1]]
 
 
-def _is_thin(windows: Windows) -> bool:
-    return bool(2 * windows.posts[windows.posts < _FEWEST_POSTS].sum() > windows.posts.sum())
+def _are_sparse(windows: WindowCounts) -> bool:
+    """Return whether most posts are in windows that have too few to judge."""
+    return bool(2 * windows.posts[windows.posts < _MIN_POSTS].sum() > windows.posts.sum())
 
 
-def choose_size(volumes: Volumes, since: int | None, until: int | None, most: int) -> int:
-    """For Sumblr's detectors: the shortest size at which at most `most` windows have posts, or a longer one while
-    those are too few to judge. Only windows with posts count, so neither a stray date nor a silence has a say.
+def choose_size(volumes: Volumes, since: int | None, until: int | None, max_windows: int) -> int:
+    """Return the window size for Sumblr's detectors.
+
+    It is the shortest at which at most `max_windows` have posts, or a longer one while they are sparse. Only windows
+    with posts count, so neither a stray date nor a silence has a say.
     """
-    size, *longer = kept_sizes(volumes, since)
+    size, *longer_sizes = kept_sizes(volumes, since)
     windows = volumes.between(size, since, until)
-    for next_size in longer:
+    for next_size in longer_sizes:
         next_windows = volumes.between(next_size, since, until)
-        count = len(next_windows.posts)
-        is_hasty = size < SIZES[0] and count >= FEWEST_WINDOWS
-        if len(windows.posts) <= most and not is_hasty and not (_is_thin(windows) and 3 * count >= FEWEST_WINDOWS):
+        next_count = len(next_windows.posts)
+        are_too_many = len(windows.posts) > max_windows
+        are_too_short = size < SIZES[0] and next_count >= MIN_WINDOWS
+        are_too_sparse = _are_sparse(windows) and 3 * next_count >= MIN_WINDOWS
+        if not (are_too_many or are_too_short or are_too_sparse):
             break
-        size, windows = next_size, next_windows
+        size = next_size
+        windows = next_windows
     return size
 
 
 def live_size(volumes: Volumes) -> int:
-    """The shortest size whose latest windows have enough posts to judge, or that it is too early to tell of."""
-    sizes = volumes.sizes
-    latest = (Windows(*(part[-_LATEST_WINDOWS:] for part in volumes.between(size, None, None))) for size in sizes)
-    fits = (not _is_thin(windows) or len(windows.posts) < FEWEST_WINDOWS for windows in latest)
-    return next(compress(sizes, fits), sizes[-1])
+    """Return the shortest size whose latest windows are not sparse, or are too few to tell."""
+    for size in volumes.sizes:
+        latest = volumes.windows(size).part(slice(-_LATEST_WINDOWS, None))
+        if not _are_sparse(latest) or len(latest.posts) < MIN_WINDOWS:
+            return size
+    return volumes.sizes[-1]
 
 
-def chart(windows: Windows, size: int, sizes: tuple[int, ...]) -> tuple[Windows, int]:
-    """These windows and the empty ones between, at the shortest size that makes at most `_BARS`; and that size."""
+def _bar_size(span: int, sizes: list[int]) -> int:
+    """Return the shortest of these sizes that makes at most `_MAX_BARS`, or else a multiple of the longest."""
+    max_whole_bars = _MAX_BARS - 2  # each end may reach into one more
+    for size in sizes:
+        if span // size <= max_whole_bars:
+            return size
+    return sizes[-1] * (span // max_whole_bars // sizes[-1] + 1)
+
+
+def chart(windows: WindowCounts, size: int, sizes: tuple[int, ...]) -> tuple[WindowCounts, int]:
+    """Return the bars of a chart of these windows, with the empty ones between, and the size of a bar."""
     if not len(windows.starts):
         return windows, size
     span = int(windows.starts[-1] - windows.starts[0])
-    steps = [longer for longer in sizes if longer % size == 0]
-    step = next(
-        (step for step in steps if span // step + 2 <= _BARS), steps[-1] * (span // (_BARS - 2) // steps[-1] + 1)
-    )
-    starts, posts = coarsen(windows, step)
-    filled = np.zeros((starts[-1] - starts[0]) // step + 1, np.int64)
-    filled[(starts - starts[0]) // step] = posts
-    return Windows(starts[0] + step * np.arange(len(filled)), filled), step
+    bar_size = _bar_size(span, [longer for longer in sizes if longer % size == 0])
+    starts, posts = coarsen(windows, bar_size)
+    places = (starts - starts[0]) // bar_size
+    heights = np.zeros(places[-1] + 1, np.int64)
+    heights[places] = posts
+    return WindowCounts(starts[0] + bar_size * np.arange(len(heights)), heights), bar_size

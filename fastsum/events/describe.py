@@ -1,4 +1,4 @@
-"""The story that a word leads: its posts, its onset, its key words and its possible headlines."""
+"""The story that a bursting word leads: its posts, its onset, its key words and its possible headlines."""
 
 import math
 from typing import NamedTuple
@@ -9,14 +9,18 @@ from fastsum._jit.decorators import step
 from fastsum._util.arrays import Array, Bools, Int32s, Int64s
 from fastsum.events.level import AUTHOR_SLOTS, BLOCK, KEPT, Level, Record, slot_of
 from fastsum.events.rules import StoryRules
-from fastsum.events.span import Span, make_room, surprise, weights_of
-from fastsum.events.weights import HOUR, UNIT
+from fastsum.events.span import Span, insert_word, surprise, weights_of
+from fastsum.events.volumes import HOUR
+from fastsum.events.weights import UNIT
 
-KEY_WORDS, HEADLINES = 12, 8
-STORIES_A_SPAN = 6
-SHARED = 1.5  # the weight of a story's posts that a key word must be in
-USUAL_LENGTH = 8
+KEY_WORDS = 12
+HEADLINES = 8
+STORIES_PER_SPAN = 6
+_MIN_KEY_WEIGHT = 1.5  # of a story's posts that a key word must be in
+_USUAL_LENGTH = 8  # words
+_SPANS_PER_CALL = 64  # a call of the kernel has room for the stories of so many full spans
 
+# A stream's state stores these records under these names, so they change only with its version.
 STORY = np.dtype(
     [
         ("size", "i8"),  # of its windows
@@ -36,52 +40,74 @@ STORY = np.dtype(
     ]
 )
 MEMBER = np.dtype([(name, "i8") for name in ("row", "time", "weight", "author", "stride", "turn", "start", "end")])
+"""A sampled post that has a story's first key word, with its window's `stride` and `turn`, and its words' place."""
 
 
-class Desk(NamedTuple):
+class Workspace(NamedTuple):
     """A thread's scratch arrays, and the stories that it has found."""
 
-    own: Array  # float32 by word, and all 0 between stories: the weight of the story's posts that have it
-    seen: Int32s  # the words with some `own`
-    members: Array  # of MEMBER: the sampled posts that have the story's first key word
-    authors: Bools  # all False between stories
+    members: Array  # of MEMBER
+    word_scores: Array  # float32 by word: first its weight in the story, then its value to a headline, and then 0 again
+    story_words: Int32s  # the words with a score
+    has_author: Bools  # all False between stories
     bags: Int64s  # a hash of the words of each possible headline
     stories: Array  # of STORY
     found: Int64s  # [1]: how many
 
 
-def new_desk(rules: StoryRules, entries: int) -> Desk:
-    return Desk(
-        np.zeros(0, np.float32),
-        np.empty(KEPT * entries + 1, np.int32),
-        np.empty(KEPT * rules.sample, MEMBER),
-        np.zeros(AUTHOR_SLOTS, np.bool_),
-        np.zeros(HEADLINES, np.int64),
-        np.empty(64 * STORIES_A_SPAN, STORY),
-        np.zeros(1, np.int64),
+def new_workspace(level: Level) -> Workspace:
+    return Workspace(
+        members=np.empty(KEPT * level.posts.shape[1], MEMBER),
+        word_scores=np.zeros(0, np.float32),
+        story_words=np.empty(KEPT * level.words.shape[1] + 1, np.int32),
+        has_author=np.zeros(AUTHOR_SLOTS, np.bool_),
+        bags=np.zeros(HEADLINES, np.int64),
+        stories=np.empty(_SPANS_PER_CALL * STORIES_PER_SPAN, STORY),
+        found=np.zeros(1, np.int64),
     )
+
+
+@step
+def _block_has(words: Int32s, start: int, word: np.int32) -> bool:
+    """Return whether a word is among the `BLOCK` from `start`. Without a branch, this is a few vector instructions."""
+    hits = np.int32(0)
+    for lane in range(BLOCK):
+        hits |= np.int32(words[np.uint64(start + lane)] == word)
+    return bool(hits)
+
+
+@step
+def _fill_member(level: Level, turn: int, place: int, member: Record) -> None:
+    slot = slot_of(turn)
+    post = level.posts[slot, place]
+    member["row"] = post["row"]
+    member["time"] = post["time"]
+    member["weight"] = post["weight"]
+    member["author"] = post["author"]
+    member["stride"] = level.windows[slot]["stride"]
+    member["turn"] = turn
+    member["start"] = level.posts[slot, place - 1]["end"] if place else 0
+    member["end"] = post["end"]
 
 
 @step
 def find_members(level: Level, span: Span, word: int, members: Array) -> int:
     """List the sampled posts that have a word, and return how many."""
-    count, wanted = 0, np.int32(word)
+    wanted = np.int32(word)
+    count = 0
     for turn in range(span.before, span.last + 1):
-        slot, place = slot_of(turn), 0
-        words, size = level.words[slot], level.windows[slot]["words"]
-        for block in range(0, size, BLOCK):
-            hits = np.int32(0)
-            for lane in range(BLOCK):
-                hits |= np.int32(words[np.uint64(block + lane)] == wanted)
-            for at in range(block, min(block + BLOCK, size) if hits else block):
+        slot = slot_of(turn)
+        words = level.words[slot]
+        word_count = level.windows[slot]["words"]
+        place = 0
+        for block in range(0, word_count, BLOCK):
+            if not _block_has(words, block, wanted):
+                continue
+            for at in range(block, min(block + BLOCK, word_count)):
                 if words[np.uint64(at)] == wanted and count < len(members):
                     while level.posts[slot, place]["end"] <= at:
                         place += 1
-                    post, member = level.posts[slot, place], members[count]
-                    member["row"], member["time"], member["weight"] = post["row"], post["time"], post["weight"]
-                    member["author"], member["stride"] = post["author"], level.windows[slot]["stride"]
-                    member["turn"], member["end"] = turn, post["end"]
-                    member["start"] = level.posts[slot, place - 1]["end"] if place else 0
+                    _fill_member(level, turn, place, members[count])
                     count += 1
     return count
 
@@ -93,16 +119,25 @@ def find_onset(span: Span, members: Array, story: Record) -> None:
     For a rate that steps from r / lift to r, the likelihood is highest at the post with the highest
     time · r · (1 - 1 / lift) / ln(lift) - posts before it. An opening starts at its first post.
     """
-    total, earlier, best, lift = 0, 0, -math.inf, story["lift"]
+    in_span = 0
     for post in members:
-        total += post["weight"] * post["stride"] * (post["turn"] >= span.first)
-    slope = total / (2 * story["size"]) * (1 - 1 / lift) / math.log(lift)
+        in_span += post["weight"] * post["stride"] * (post["turn"] >= span.first)
+    rate = in_span / (2 * story["size"])
+    slope = rate * (1 - 1 / story["lift"]) / math.log(story["lift"])
+
+    earlier = 0
+    highest = -math.inf
     for post in members:
         likelihood = (post["time"] - span.end) * slope - earlier
-        if post["weight"] and likelihood > best:
-            best, story["time"] = likelihood if span.first else math.inf, post["time"]
+        if post["weight"] and likelihood > highest:
+            highest = likelihood
+            story["time"] = post["time"]
+            if span.first == 0:
+                break
         earlier += post["weight"] * post["stride"]
-    story["posts"], story["stride"] = 0, 1
+
+    story["posts"] = 0
+    story["stride"] = 1
     for post in members:
         if post["time"] >= story["time"]:
             story["posts"] += post["stride"]
@@ -110,78 +145,109 @@ def find_onset(span: Span, members: Array, story: Record) -> None:
 
 
 @step
-def count_own(level: Level, span: Span, desk: Desk, members: Array) -> tuple[int, float]:
-    """Fill in `own` and `seen` from the members in the span. Return how many words, and their authors for each post."""
-    size, posts, authors = 0, 0, 0
+def weigh_words(level: Level, span: Span, work: Workspace, members: Array) -> int:
+    """Score each word by the weight of the span's members that have it. List those words, and return how many."""
+    count = 0
     for post in members:
         if post["weight"] and post["turn"] >= span.first:
             for word in level.words[slot_of(post["turn"]), post["start"] : post["end"]]:
-                desk.seen[size] = word
-                size += desk.own[word] == 0
-                desk.own[word] += post["weight"]
+                work.story_words[count] = word
+                count += work.word_scores[word] == 0
+                work.word_scores[word] += post["weight"]
+    return count
+
+
+@step
+def authors_per_post(span: Span, has_author: Bools, members: Array) -> float:
+    """Return how many different authors the span's members have for each post. Unknown authors all differ."""
+    posts = 0
+    authors = 0
+    for post in members:
+        if post["weight"] and post["turn"] >= span.first:
             posts += 1
-            if post["author"] < 0 or not desk.authors[post["author"]]:
+            if post["author"] < 0 or not has_author[post["author"]]:
                 authors += 1
             if post["author"] >= 0:
-                desk.authors[post["author"]] = True
+                has_author[post["author"]] = True
     for post in members:
-        desk.authors[max(post["author"], 0)] = False
-    return size, authors / max(posts, 1)
+        has_author[max(post["author"], 0)] = False
+    return authors / max(posts, 1)
 
 
 @step
 def rank_key_words(
-    level: Level, span: Span, desk: Desk, size: int, hashes: Int64s, rules: StoryRules, story: Record
+    level: Level, span: Span, words: Int32s, scores: Array, hashes: Int64s, rules: StoryRules, story: Record
 ) -> None:
-    """Fill in the key words after the first, and replace each word's `own` by its value to a headline.
+    """Fill in the key words after the first. Replace each word's score, which is its weight, by its headline value.
 
     A word's strength is its surprise in the span, times the part of its posts that are the story's. Its value is the
     fourth root of its share of the story's posts times the surprise of that share, so that a post with several of the
     story's words beats one with the strongest alone.
     """
     lead = story["words"][0]
-    whole = np.float64(desk.own[lead]) / UNIT
-    for at in range(size):
-        word, value = desk.seen[at], 0.0
-        own = np.float64(desk.own[word]) / UNIT
-        if own >= SHARED:
-            c, b = weights_of(level, span, word)
-            strength = float(np.float32(surprise(c, b, span.odds) * own / c))
-            if strength >= rules.least_strength and word != lead:
-                make_room(story["strengths"], story["words"], 1, strength, word, hashes)
-            value = surprise(own, b, span.odds * whole / span.weight)
-            value *= (value >= rules.least_value or word == lead) * own / whole
-        desk.own[word] = math.floor(UNIT * math.sqrt(math.sqrt(value)))
+    story_weight = np.float64(scores[lead]) / UNIT
+    for word in words:
+        in_story = np.float64(scores[word]) / UNIT
+        scores[word] = 0
+        if in_story < _MIN_KEY_WEIGHT:
+            continue
+        in_span, in_background = weights_of(level, span, word)
+        strength = float(np.float32(surprise(in_span, in_background, span.odds) * in_story / in_span))
+        if strength >= rules.min_strength and word != lead:
+            insert_word(story["strengths"], story["words"], 1, strength, word, hashes)
+        value = surprise(in_story, in_background, span.odds * story_weight / span.weight)
+        if value >= rules.min_headline_value or word == lead:
+            value *= in_story / story_weight
+            scores[word] = math.floor(UNIT * math.sqrt(math.sqrt(value)))
 
 
 @step
-def rank_headlines(level: Level, desk: Desk, members: Array, hashes: Int64s, rules: StoryRules, story: Record) -> None:
-    """Fill in the different posts with the highest merit, Σ value / √(words + USUAL_LENGTH). The first wins a tie.
+def _insert_headline(story: Record, bags: Int64s, post: Record, merit: np.float32, bag: int) -> None:
+    """Insert a post among a story's best, or count it as a copy of the one that has the same `bag` of words."""
+    rows = story["rows"]
+    merits = story["merits"]
+    copies = story["copies"]
+    place = 0
+    while place < HEADLINES and merit <= merits[place] and bag != bags[place]:
+        place += 1
+    if place == HEADLINES:
+        return
+    if merit == merits[place]:
+        copies[place] += post["stride"]
+        return
+    for at in range(HEADLINES - 1, place, -1):
+        rows[at] = rows[at - 1]
+        merits[at] = merits[at - 1]
+        copies[at] = copies[at - 1]
+        bags[at] = bags[at - 1]
+    rows[place] = post["row"]
+    merits[place] = merit
+    copies[place] = post["stride"]
+    bags[place] = bag
+
+
+@step
+def rank_headlines(
+    level: Level, work: Workspace, members: Array, hashes: Int64s, rules: StoryRules, story: Record
+) -> None:
+    """Fill in the different posts with the highest merit, Σ value / √(words + `_USUAL_LENGTH`). The first wins a tie.
 
     Only the story's first posts compete, as a later one may tell of what had not yet happened when it began.
     """
-    rows, merits, copies, bags = story["rows"], story["merits"], story["copies"], desk.bags
-    earlier = 0
+    count = 0
     for post in members:
         if post["time"] < story["time"]:
             continue
-        earlier += 1
-        if earlier > rules.min_early_posts and post["time"] - story["time"] > rules.early_hours * HOUR:
+        count += 1
+        if count > rules.min_early_posts and post["time"] - story["time"] > rules.early_hours * HOUR:
             continue
-        words, value, bag = level.words[slot_of(post["turn"]), post["start"] : post["end"]], 0.0, 0
+        words = level.words[slot_of(post["turn"]), post["start"] : post["end"]]
+        value = 0.0
         for word in words:
-            value += desk.own[word]
-        merit = np.float32(value / UNIT / math.sqrt(len(words) + USUAL_LENGTH))
-        if not merit or merit < merits[-1]:
-            continue
-        for word in words:
-            bag ^= hashes[word]
-        place = 0
-        while place < HEADLINES and merit <= merits[place] and bag != bags[place]:
-            place += 1
-        if place < HEADLINES and merit == merits[place]:
-            copies[place] += post["stride"]
-        elif place < HEADLINES:
-            for at in range(HEADLINES - 1, place, -1):
-                rows[at], merits[at], copies[at], bags[at] = rows[at - 1], merits[at - 1], copies[at - 1], bags[at - 1]
-            rows[place], merits[place], copies[place], bags[place] = post["row"], merit, post["stride"], bag
+            value += work.word_scores[word]
+        merit = np.float32(value / UNIT / math.sqrt(len(words) + _USUAL_LENGTH))
+        if merit and merit >= story["merits"][-1]:
+            bag = 0
+            for word in words:
+                bag ^= hashes[word]
+            _insert_headline(story, work.bags, post, merit, bag)

@@ -1,6 +1,7 @@
 """The story detector: it takes posts in time order, and returns the stories that they settle at any window size."""
 
 from functools import partial
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -11,25 +12,31 @@ from fastsum._util.saved import saved_array, within
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.live_vocabulary import LONGEST_BATCH, State
 from fastsum.events import level_state
-from fastsum.events.describe import STORY, new_desk
+from fastsum.events.describe import new_workspace
 from fastsum.events.level import NEVER, Arrivals, new_level
 from fastsum.events.rules import StoryRules
-from fastsum.events.span import Lexicon
-from fastsum.events.stories import Stories
+from fastsum.events.span import WordFacts
+from fastsum.events.stories import Stories, join_records
 from fastsum.events.volumes import ORIGIN
 from fastsum.events.watch import EARLIER, END, watch_posts
-from fastsum.events.weights import NO_POSTS, TALLIES, TALLY, Posts, hash_openings, weigh_posts
+from fastsum.events.weights import TALLIES, TALLY, DetectorPosts, hash_openings, no_posts, weigh_posts
 from fastsum.text.tokenizer import string_buffers
 
-_ZERO, _NINE = b"09"
-_NO_WORDS = Lexicon(np.zeros(0, np.int64), np.zeros(0, np.bool_))
+_NO_WORDS = WordFacts(np.zeros(0, np.int64), np.zeros(0, np.bool_))
 
 
 def _grown(array: Array, length: int) -> Array:
-    """Zeros that are never written cost no memory."""
+    """Return a copy with zeros up to this length. Zeros that are never written cost no memory."""
     grown = np.zeros((length, *array.shape[1:]), array.dtype)
     grown[: len(array)] = array
     return grown
+
+
+def _in_settled_order(found: list[Array], vocabulary: pa.Array) -> Stories | None:
+    if not any(map(len, found)):
+        return None
+    records = join_records(found)
+    return Stories.named(records.take(np.argsort(records["settled"], kind="stable")), vocabulary)
 
 
 class Detector:
@@ -37,102 +44,115 @@ class Detector:
 
     def __init__(self, sizes: tuple[int, ...], rules: StoryRules, *, is_sorted: bool = False) -> None:
         """With `is_sorted`, no time is taken for a stray."""
-        self.rules, self._is_sorted = rules, is_sorted
+        self.rules = rules
         self.levels = [new_level(size, rules) for size in sizes]
-        self._desks = [new_desk(rules, level.words.shape[1]) for level in self.levels]
+        self._is_sorted = is_sorted
+        self._workspaces = [new_workspace(level) for level in self.levels]
         self._tallies = np.zeros((2, TALLIES), TALLY)
-        self._witnesses = np.full(EARLIER, NEVER)
-        self._lexicon, self._known = _NO_WORDS, 0
+        self._latest_times = np.full(EARLIER, NEVER)
+        self._facts = _NO_WORDS
+        self._known_words = 0
 
-    def _make_room(self, words: int) -> None:
-        if words > len(self._lexicon.hashes):
-            room = words + words // 2
-            self._lexicon = Lexicon(_grown(self._lexicon.hashes, room), _grown(self._lexicon.is_figure, room))
-            self._desks = [desk._replace(own=np.zeros(room, np.float32)) for desk in self._desks]
-        for at, level in enumerate(self.levels):
-            if len(level.counts) < len(self._lexicon.hashes):
-                self.levels[at] = level._replace(counts=_grown(level.counts, len(self._lexicon.hashes)))
-
-    def _learn(self, vocabulary: pa.Array) -> None:
-        if len(vocabulary) > self._known:
-            self._make_room(len(vocabulary))
-            new, words = slice(self._known, len(vocabulary)), vocabulary[self._known :]
-            offsets, data = string_buffers(words)
-            firsts = data.take(offsets[:-1], mode="clip")
-            self._lexicon.hashes[new] = hash_strings(words)
-            self._lexicon.is_figure[new] = (firsts >= _ZERO) & (firsts <= _NINE)
-            self._known = len(vocabulary)
-
-    def update(self, posts: Posts, vocabulary: pa.Array) -> Stories | None:
+    def update(self, posts: DetectorPosts, vocabulary: pa.Array) -> Stories | None:
         """Return the stories that these posts settle, in that order, if there are any. The vocabulary only grows."""
         self._learn(vocabulary)
-        count = len(posts.times)
-        times = np.concatenate([self._witnesses, np.maximum(posts.times - ORIGIN, NEVER)])
-        self._witnesses = times[count:].copy()
-        arrivals = Arrivals(posts, times, np.empty(count, np.int64), np.empty(count + 1, np.int64), self._is_sorted)
-        keys = partial(hash_openings, posts.tokens, self._lexicon.hashes, keys=arrivals.weights)
-        map_ranges(keys, count, LONGEST_BATCH)
-        weigh_posts(posts, self._tallies, arrivals.weights, arrivals.volumes)
-
-        def watch(at: int) -> list[Array]:
-            found, done = [], 0
-            while done < count:
-                done = watch_posts(self.levels[at], self._lexicon, self._desks[at], self.rules, arrivals, done)
-                found += self._clear_desk(at)
-            return found
-
-        levels = (thread_map if count > LONGEST_BATCH else map)(watch, range(len(self.levels)))
-        return self._in_order([records for found in levels for records in found], vocabulary)
+        arrivals = self._weigh(posts)
+        map_levels = thread_map if len(posts.times) > LONGEST_BATCH else map
+        found = []
+        for records in map_levels(partial(self._watch, arrivals), range(len(self.levels))):
+            found += records
+        return _in_settled_order(found, vocabulary)
 
     def finish(self, vocabulary: pa.Array) -> Stories | None:
         """Settle the last windows on the posts that they have, as there will be no more."""
-        found, none = [], np.empty(0, np.int64)
-        arrivals = Arrivals(NO_POSTS, self._witnesses, none, none, self._is_sorted)
-        for at, level in enumerate(self.levels):
-            watch_posts(level, self._lexicon, self._desks[at], self.rules, arrivals, END)
-            found += self._clear_desk(at)
-        return self._in_order(found, vocabulary)
+        arrivals = self._weigh(no_posts())
+        found = []
+        for number, level in enumerate(self.levels):
+            watch_posts(level, self._facts, self._workspaces[number], self.rules, arrivals, END)
+            found.append(self._take_found(number))
+        return _in_settled_order(found, vocabulary)
 
-    def _clear_desk(self, at: int) -> list[Array]:
-        desk = self._desks[at]
-        count, desk.found[0] = desk.found[0], 0
-        return [desk.stories[:count].copy()] if count else []
+    def _learn(self, vocabulary: pa.Array) -> None:
+        """Work out the facts of the words that are new."""
+        if len(vocabulary) <= self._known_words:
+            return
+        self._make_room(len(vocabulary))
+        new = slice(self._known_words, len(vocabulary))
+        offsets, data = string_buffers(vocabulary[new])
+        initials = data.take(offsets[:-1], mode="clip")
+        self._facts.hashes[new] = hash_strings(vocabulary[new])
+        self._facts.is_figure[new] = (initials >= ord("0")) & (initials <= ord("9"))
+        self._known_words = len(vocabulary)
 
-    @staticmethod
-    def _in_order(found: list[Array], vocabulary: pa.Array) -> Stories | None:
-        if not found:
-            return None
-        records = np.concatenate(found, dtype=STORY)
-        return Stories.named(records[np.argsort(records["settled"], kind="stable")], vocabulary)
+    def _make_room(self, word_count: int) -> None:
+        room = len(self._facts.hashes)
+        if word_count > room:
+            room = word_count + word_count // 2
+            self._facts = WordFacts(_grown(self._facts.hashes, room), _grown(self._facts.is_figure, room))
+            self._workspaces = [work._replace(word_scores=np.zeros(room, np.float32)) for work in self._workspaces]
+        for number, level in enumerate(self.levels):
+            if len(level.counts) < room:
+                self.levels[number] = level._replace(counts=_grown(level.counts, room))
+
+    def _weigh(self, posts: DetectorPosts) -> Arrivals:
+        count = len(posts.times)
+        openings = np.empty(count, np.int64)
+        map_ranges(partial(hash_openings, posts.tokens, self._facts.hashes, openings=openings), count, LONGEST_BATCH)
+        weights = np.empty(count, np.int64)
+        volumes = np.empty(count + 1, np.int64)
+        weigh_posts(posts, openings, self._tallies, weights, volumes)
+
+        clock_times = np.concatenate([self._latest_times, np.maximum(posts.times - ORIGIN, NEVER)])
+        self._latest_times = clock_times[-EARLIER:].copy()
+        return Arrivals(posts, clock_times, weights, volumes, self._is_sorted)
+
+    def _watch(self, arrivals: Arrivals, number: int) -> list[Array]:
+        """Run some posts through one level, and return the records of the stories that they settle."""
+        found = []
+        done = 0
+        while done < len(arrivals.weights):
+            done = watch_posts(self.levels[number], self._facts, self._workspaces[number], self.rules, arrivals, done)
+            found.append(self._take_found(number))
+        return found
+
+    def _take_found(self, number: int) -> Array:
+        """Empty a level's workspace, and return the records that it held."""
+        work = self._workspaces[number]
+        records = work.stories.take(np.arange(work.found[0]))
+        work.found[0] = 0
+        return records
 
     def renumber(self, numbers: Int32s) -> None:
         """Give each word its new number, or forget it for -1."""
         self.levels = [level_state.renumbered(level, numbers, self.rules) for level in self.levels]
-        self._lexicon, self._known = _NO_WORDS, 0
+        self._facts = _NO_WORDS
+        self._known_words = 0
 
     def possible_headlines(self) -> Int64s:
-        """The rows that a story may yet name."""
+        """Return the rows that a story may yet name."""
         return np.concatenate([level_state.sampled_rows(level) for level in self.levels])
 
-    def state(self) -> State:
-        levels = {
-            f"{name}_{at}": array
-            for at, level in enumerate(self.levels)
-            for name, array in level_state.arrays(level).items()
-        }
-        return {**levels, "tallies": self._tallies.copy(), "witnesses": self._witnesses.copy()}
-
-    def restore(self, state: State, words: int) -> None:
-        """Arrays that disagree raise `ValueError`."""
-        for at, level in enumerate(self.levels):
-            own = {name: state[f"{name}_{at}"] for name in level_state.arrays(level)}
-            self.levels[at] = level_state.restored(level, own, words, self.rules)
-        self._tallies = saved_array(state, "tallies", TALLY, *self._tallies.shape).copy()
-        self._witnesses = saved_array(state, "witnesses", np.int64, len(self._witnesses)).copy()
-        within(self._tallies["count"], 0, 1 << 30, "tallies")
-        within(self._witnesses, NEVER, -NEVER, "witnesses")
-
     def skip_opening(self) -> None:
-        """For a stream whose first posts came before this detector's."""
+        """Look for no opening story, as the stream's first posts came before this detector's."""
         for level in self.levels:
             level.clock["opened"] = 1
+
+    def state(self) -> State:
+        state: State = {}
+        for number, level in enumerate(self.levels):
+            for name, array in level_state.arrays(level).items():
+                state[f"{name}_{number}"] = array
+        return {**state, "tallies": self._tallies.copy(), "witnesses": self._latest_times.copy()}
+
+    @classmethod
+    def from_state(cls, state: State, sizes: tuple[int, ...], word_count: int, rules: StoryRules) -> Self:
+        """Return the detector that was saved. Arrays that disagree raise `ValueError`."""
+        detector = cls(sizes, rules)
+        for number, size in enumerate(sizes):
+            stored = {name: state[f"{name}_{number}"] for name in level_state.NAMES}
+            detector.levels[number] = level_state.restored(stored, size, word_count, rules)
+        detector._tallies = saved_array(state, "tallies", TALLY, 2, TALLIES).copy()
+        detector._latest_times = saved_array(state, "witnesses", np.int64, EARLIER).copy()
+        within(detector._tallies["count"], 0, 1 << 30, "tallies")
+        within(detector._latest_times, NEVER, -NEVER, "witnesses")
+        return detector

@@ -8,9 +8,11 @@ from fastsum.events.stories import INHERITED
 
 
 class Event(NamedTuple):
+    """A row of a timeline's table."""
+
     time: int  # in microseconds since 1970
     end: int
-    text: str
+    text: str  # the headline, which is the post with this `row` and `id`
     volume: int
     words: list[str]
     score: float
@@ -33,7 +35,12 @@ class Entry(NamedTuple):
 
     @property
     def is_estimated(self) -> bool:
+        """Whether its volume was worked out from a sample."""
         return self.story is not None and bool(self.story["stride"] > 1)
+
+    def changed(self, **fields: Any) -> "Entry":
+        """Return the entry with new values for these fields of its event."""
+        return Entry(self.event._replace(**fields), self.story)
 
 
 EVENT_SCHEMA = pa.schema(
@@ -53,6 +60,5 @@ EVENT_SCHEMA = pa.schema(
 
 
 def event_table(events: list[Event]) -> pa.Table:
-    columns = zip(*events, strict=True) if events else [()] * len(EVENT_SCHEMA)
-    arrays = [pa.array(values, kind) for values, kind in zip(columns, EVENT_SCHEMA.types, strict=True)]
-    return pa.Table.from_arrays(arrays, schema=EVENT_SCHEMA)
+    columns = [pa.array([getattr(event, field.name) for event in events], field.type) for field in EVENT_SCHEMA]
+    return pa.Table.from_arrays(columns, schema=EVENT_SCHEMA)

@@ -1,4 +1,4 @@
-"""From the stories of all window sizes to one list, in which an affair is one entry until it takes a new turn."""
+"""From the bursts of all window sizes to one list, in which an affair is one entry until it takes a new turn."""
 
 import math
 from typing import Any, NamedTuple
@@ -11,133 +11,140 @@ from fastsum.events.event import Entry, Event
 from fastsum.events.headlines import Headlines, PostsOf, choose_headlines
 from fastsum.events.rules import StoryRules
 from fastsum.events.searches import exactly
-from fastsum.events.stories import INHERITED, Stories, excess_posts
+from fastsum.events.stories import INHERITED, Stories, excess_posts, key_word_vectors
 
-_OWED_BURSTS = 64
+_MAX_OWED_BURSTS = 64
 
 
-class Outline(NamedTuple):
-    """What tells one story from another."""
+class BurstProfile(NamedTuple):
+    """What tells one burst from another."""
 
     time: int
     end: int
     size: int
-    words: dict[str, float]  # the square roots of the key words' shares of their strength: a unit vector
+    words: dict[str, float]  # its key words, as a unit vector
 
 
-def outlines(stories: Stories) -> list[Outline]:
-    vectors = stories.vectors().tolist()
-    spans, words = stories.records[["time", "end", "size"]].tolist(), stories.words.to_pylist()
-    return [
-        Outline(time, end, size, {word: value for word, value in zip(own, vector, strict=True) if word is not None})
-        for (time, end, size), own, vector in zip(spans, words, vectors, strict=True)
-    ]
+class ScoredEntry(NamedTuple):
+    entry: Entry
+    score: float  # its event's, or less if it is likely a reaction to another story
 
 
-def are_one(story: Outline, other: Outline, rules: StoryRules) -> bool:
-    """Whether two stories are near in time and have much the same key words, or start together and share some."""
-    if max(story.time - other.end, other.time - story.end) > rules.reach * max(story.size, other.size):
+def profiles_of(stories: Stories) -> list[BurstProfile]:
+    spans = stories.records[["time", "end", "size"]].tolist()
+    vectors = key_word_vectors(stories.records).tolist()
+    profiles = []
+    for (time, end, size), words, vector in zip(spans, stories.words.to_pylist(), vectors, strict=True):
+        values = {word: value for word, value in zip(words, vector, strict=True) if word is not None}
+        profiles.append(BurstProfile(time, end, size, values))
+    return profiles
+
+
+def are_one(burst: BurstProfile, other: BurstProfile, rules: StoryRules) -> bool:
+    """Return whether two bursts are near in time and have much the same key words, or start together and share some."""
+    gap = max(burst.time - other.end, other.time - burst.end)
+    if gap > rules.reach * max(burst.size, other.size):
         return False
-    cosine = math.fsum(value * other.words.get(word, 0) for word, value in story.words.items())
-    together = abs(story.time - other.time) <= min(story.size, other.size)
-    return cosine > (rules.same_moment if together else rules.same_affair)
+    cosine = math.fsum(burst.words[word] * other.words[word] for word in burst.words.keys() & other.words.keys())
+    start_together = abs(burst.time - other.time) <= min(burst.size, other.size)
+    return cosine > (rules.same_moment if start_together else rules.same_affair)
 
 
-def beside(time: Any, score: Any, listed_time: Any, listed_score: Any, rules: StoryRules) -> Any:
-    """The share of its score that a story keeps beside a listed one. The numbers may be arrays.
+def share_kept(time: Any, score: Any, listed_time: Any, listed_score: Any, rules: StoryRules) -> Any:
+    """Return the share of its score that a burst keeps beside a listed one. The numbers may be arrays.
 
-    A lesser story that starts at the same instant is likely a reaction to the same thing; one as great is not.
+    A lesser burst that starts at the same instant is likely a reaction to the same thing; one as great is not.
     """
-    keeps = np.minimum(score / listed_score, 1) ** rules.reaction
-    return np.where(abs(time - listed_time) <= rules.instant * SECOND, keeps, 1)
+    is_same_instant = abs(time - listed_time) <= rules.instant_seconds * SECOND
+    return np.where(is_same_instant, np.minimum(score / listed_score, 1) ** rules.reaction_power, 1)
 
 
-def entry(stories: Stories, headlines: Headlines, at: int, outline: Outline) -> Entry:
-    """Return a story as the detector saw it. Its search is its first key word."""
+def first_entry(stories: Stories, headlines: Headlines, at: int, profile: BurstProfile) -> Entry:
+    """Return a story as the detector saw it, before it is followed. Its search is its first key word."""
     story = stories.records[at].copy()
-    post = headlines.posts.slice(at, 1).to_pylist()[0]
-    words = list(outline.words)
+    words = list(profile.words)
     event = Event(
-        time=outline.time,
-        end=outline.end,
-        text=post["text"],
+        time=profile.time,
+        end=profile.end,
+        text=headlines.posts["text"][at].as_py(),
         volume=int(story["posts"]),
         words=words,
         score=float(story["importance"] * headlines.credit[at]),
         row=int(headlines.rows[at]),
-        id=post["id"],
+        id=headlines.posts["id"][at].as_py(),
     )
-    if story["stride"] != INHERITED:
-        event = event._replace(search=exactly(words[0]), excess=round(float(excess_posts(story))))
-    return Entry(event, story)
+    entry = Entry(event, story)
+    if not entry.is_story:
+        return entry
+    return entry.changed(search=exactly(words[0]), excess=round(float(excess_posts(story))))
 
 
 def in_proportion(stories: Stories, total: int, rules: StoryRules) -> Stories:
-    """Scale each story's importance by posts / (posts + a blip's posts), for a range of `total` posts."""
+    """Scale each burst's importance by posts / (posts + noise), where a range of `total` posts sets the noise."""
     records = stories.records.copy()
-    blip = min(total // rules.posts_a_blip, rules.largest_blip)
-    factors = (1 + blip / rules.neutral_posts) / (1 + blip / records["posts"].clip(1))
+    noise = min(total // rules.posts_per_noise_post, rules.max_noise_posts)
+    factors = (1 + noise / rules.neutral_posts) / (1 + noise / records["posts"].clip(1))
     records["importance"] *= np.where(records["stride"] == INHERITED, 1, factors)
     return stories._replace(records=records)
 
 
-class Candidate(NamedTuple):
-    entry: Entry
-    score: float  # its own, or less if it is likely a reaction to another story
+def _greatest(values: Array, count: int) -> Int64s:
+    """Return the places of the `count` greatest values that are above 0. The first wins a tie."""
+    places = np.flatnonzero(values > 0)
+    return places[np.argsort(-values[places], kind="stable")[:count]]
 
 
-def _greatest(values: Array, count: int) -> Bools:
-    """Return flags for the `count` greatest values that are above 0. The first wins a tie."""
-    flags = np.zeros(len(values), np.bool_)
-    flags[np.argsort(-values, kind="stable")[:count]] = True
-    return flags & (values > 0)
+def _pool(stories: Stories, count: int, min_score: float, is_owed: Bools) -> Int64s:
+    """Return the places of the bursts that are worth a headline, by falling importance.
 
-
-def _pool(stories: Stories, size: int, least: float, is_owed: Bools) -> Int64s:
-    """Return the most sudden and the largest bursts that may score `least`, and the largest of those owed a look."""
-    importances = stories.records["importance"]
-    sizes = importances * excess_posts(stories.records)
-    is_eligible = importances >= least
-    is_kept = _greatest(importances * is_eligible, size) | _greatest(sizes * is_eligible, size)
-    kept = np.flatnonzero(is_kept | _greatest(importances * is_owed, _OWED_BURSTS))
-    return kept[np.argsort(-importances[kept], kind="stable")]
+    They are the `count` most sudden and the `count` largest that may score `min_score`, and the most sudden of those
+    that are owed a look.
+    """
+    importances = stories.records["importance"].copy()
+    eligible = importances * (importances >= min_score)
+    most_sudden = _greatest(eligible, count)
+    largest = _greatest(eligible * excess_posts(stories.records), count)
+    owed = _greatest(importances * is_owed, _MAX_OWED_BURSTS)
+    places = np.unique(np.concatenate([most_sudden, largest, owed]))
+    return places[np.argsort(-importances[places], kind="stable")]
 
 
 def candidates(
-    stories: Stories, k: int, least: float, is_owed: Bools, posts_of: PostsOf, rules: StoryRules
-) -> list[Candidate]:
+    stories: Stories, k: int, min_score: float, is_owed: Bools, posts_of: PostsOf, rules: StoryRules
+) -> list[ScoredEntry]:
     """Return one burst for each event that may be among the `k` that matter most.
 
-    It must score `least`, or less if it `is_owed` a look. Bursts are picked by falling score, and each strikes out
+    It must score `min_score`, or less if it `is_owed` a look. Bursts are picked by falling score, and each strikes out
     those that are one with it or have a near-copy of its headline. So an event's most sudden burst dates and heads it.
     """
-    pool = _pool(stories, rules.bursts_per_story * max(k, rules.page), least, is_owed)
+    pool = _pool(stories, rules.bursts_per_story * max(k, rules.page), min_score, is_owed)
     if not len(pool):
         return []
     stories = stories.only(pool)
-    records = stories.records
-    least_scores = np.where(is_owed[pool], min(least, rules.min_score_of_day), least)
+    min_scores = np.where(is_owed[pool], min(min_score, rules.min_score_of_day), min_score)
     headlines = choose_headlines(stories, posts_of, rules)
-    shapes = outlines(stories)
-    is_inherited = records["stride"] == INHERITED
-    headlines.credit[is_inherited & (headlines.credit > 0)] = 1
+    profiles = profiles_of(stories)
+    records = stories.records
     scores = records["importance"] * headlines.credit
-    starts = records["time"] - rules.reach * records["size"]
-    ends = records["end"] + rules.reach * records["size"]
+    is_inherited = records["stride"] == INHERITED
+    near_since = records["time"] - rules.reach * records["size"]
+    near_until = records["end"] + rules.reach * records["size"]
 
     found = []
     while scores.any():
         at = int(scores.argmax())
         score = scores[at]
         scores[at] = 0
-        if score < least_scores[at]:
+        if score < min_scores[at]:
             continue
-        story = entry(stories, headlines, at, shapes[at])
-        found.append(Candidate(story, score))
-        rivals = ~(is_inherited[at] & is_inherited & (records["size"] == records["size"][at]))
-        scores[rivals & (headlines.groups == headlines.groups[at])] = 0
-        scores *= np.where(rivals, beside(records["time"], scores, records["time"][at], score, rules), 1)
-        for other in np.flatnonzero(rivals & (scores > 0) & (starts <= ends[at]) & (ends >= starts[at])).tolist():
-            if are_one(shapes[at], shapes[other], rules):
+        found.append(ScoredEntry(first_entry(stories, headlines, at, profiles[at]), score))
+
+        # A state of version 1 listed its events of one size side by side, so they stay so.
+        is_rival = ~(is_inherited[at] & is_inherited & (records["size"] == records["size"][at]))
+        scores[is_rival & (headlines.groups == headlines.groups[at])] = 0
+        scores[is_rival] *= share_kept(records["time"], scores, records["time"][at], score, rules)[is_rival]
+        is_near = (near_since <= near_until[at]) & (near_until >= near_since[at])
+        for other in np.flatnonzero(is_rival & is_near & (scores > 0)).tolist():
+            if are_one(profiles[at], profiles[other], rules):
                 scores[other] = 0
     return found

@@ -1,4 +1,10 @@
-"""Choose each story's headline from its best posts, and judge by those posts how much the story reads like news."""
+"""Choose each story's headline from its best posts, and judge by those posts how much the story reads like news.
+
+A subject's quotes are chosen in `topic_model.quotes`, from a sample of all its posts and against the other subjects. A
+headline cannot be, for two reasons. It must have the words that are new at the time, which only the detector's
+background tells. And it must be found as the posts go by, since a stream does not keep them. So the detector keeps a
+few posts for each burst, and this picks one. Both choosers judge a post's form by the same `quotability`.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
@@ -11,7 +17,7 @@ from fastsum._util.arrays import Floats, Int64s
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.near_copies import group_near_copies
 from fastsum.events.rules import StoryRules
-from fastsum.events.stories import Stories
+from fastsum.events.stories import INHERITED, Stories
 from fastsum.events.weights import SHORTEST_COPY
 from fastsum.io.columns import integers, numbers
 from fastsum.kernels.rows import row_of_entries
@@ -23,13 +29,14 @@ from fastsum.text.tokenizer import Tokenizer
 _HASHTAG = r"[#＃][\pL\pM\pN_]+"
 _FILLER = r"(?:[^\pL\pN#＃\n]|@\w+|https?://\S+)*"
 _LABELS = rf"(?m){_HASHTAG}(?:(?:{_FILLER}{_HASHTAG})+|{_FILLER}$)"
+"""Hashtags that stand in a row or end a line, and so are no part of a sentence."""
 
 PostsOf: TypeAlias = Callable[[Int64s], pa.Table]
-"""From rising rows to their `id` and `text`, in that order. The text of a deleted post is null."""
+"""Gives the `id` and `text` of some rising rows, in that order. The text of a deleted post is null."""
 
 
 class Headlines(NamedTuple):
-    """One value a story in each."""
+    """Each of these has one value for each story."""
 
     rows: Int64s
     posts: pa.Table
@@ -37,27 +44,35 @@ class Headlines(NamedTuple):
     credit: Floats  # from 0 to 1: what is left of the story's importance. It is 0 if all its posts were deleted
 
 
-def _without_labels(texts: pa.Array) -> pa.Array:
-    """Take out the labels: hashtags that stand in a row or end a line, and so are no part of a sentence."""
-    return pc.replace_substring_regex(texts, _LABELS, " ")
+def _key_strengths(stories: Stories, key_words: Int64s, tokens: Tokens, places: Int64s) -> Floats:
+    """Return how much of its story's key words each possible headline has.
 
-
-def _key_strengths(stories: Stories, tokens: Tokens, vocabulary: pa.Array, places: Int64s) -> Floats:
-    """Return how much of its story's key words each possible headline has. `places` are their rows in `tokens`."""
-    key_words = numbers(pc.index_in(stories.words.flatten(), vocabulary), -1).reshape(len(places), 1, -1)
-    width = len(vocabulary) + 1
-    present = row_of_entries(tokens.indptr) * width + tokens.ids
-    has_word = np.isin(places[:, :, None] * width + key_words, present)
+    `places` gives each one's row in `tokens`, and `key_words` is numbered as those are, with -1 for any other word.
+    """
+    width = 2 + int(max(tokens.ids.max(initial=0), key_words.max()))
+    pairs = np.sort(np.append(row_of_entries(tokens.indptr) * width + tokens.ids, len(tokens.indptr) * width))
+    sought = places[:, :, None] * width + key_words[:, None, :]  # [story, possible headline, key word]
+    has_word = pairs[pairs.searchsorted(sought)] == sought
     strengths: Floats = (has_word * np.sqrt(stories.records["strengths"])[:, None, :]).sum(axis=2)
     return strengths
 
 
+def _quotability(texts: pa.Array, tokens: Tokens, vocabulary: pa.Array, rules: StoryRules) -> Floats:
+    is_stop_word, _ = find_stop_words(tokens, vocabulary)
+    lengths = np.diff(tokens.indptr)
+    stop_words = np.bincount(row_of_entries(tokens.indptr)[is_stop_word[tokens.ids]], minlength=len(texts))
+    form = read_form(pa.chunked_array([texts]))
+    return quotability(form, lengths, lengths - stop_words, rules.flaw, rules.prose_power)
+
+
 def choose_headlines(stories: Stories, posts_of: PostsOf, rules: StoryRules) -> Headlines:
-    """A headline has the highest merit, weighted by its quality and by how many posts are its near-copies.
+    """Return the post of each story with the highest merit, weighted by its quality and by its near-copies.
 
     A post's quality is its quotability, times the share of its key words that it has in sentences and not only in
-    labels. A story's credit is the mean quality of its best posts, so a fashion in hashtags has none.
+    labels. A story's credit is the mean quality of its best posts, so a fashion in hashtags has none. An event from a
+    state of version 1 was judged when it was found, and keeps its full credit.
     """
+    # The arrays below are by story and possible headline. An empty place stands in for the story's first post.
     records = stories.records
     is_listed = records["rows"] >= 0
     rows, places = np.unique(np.where(is_listed, records["rows"], records["rows"][:, :1]), return_inverse=True)
@@ -68,24 +83,29 @@ def choose_headlines(stories: Stories, posts_of: PostsOf, rules: StoryRules) -> 
     texts = posts["text"].combine_chunks().fill_null("")
     tokenizer = Tokenizer()
     tokens = tokenizer.encode(texts)
-    sentences = tokenizer.encode(_without_labels(texts))
+    sentences = tokenizer.encode(pc.replace_substring_regex(texts, _LABELS, " "))
     vocabulary = tokenizer.words()
-    in_sentences = _key_strengths(stories, sentences, vocabulary, places)
-    stated = in_sentences / _key_strengths(stories, tokens, vocabulary, places).clip(1e-9)
+    key_words = numbers(pc.index_in(stories.words.flatten(), vocabulary), -1).reshape(len(records), -1)
+    in_sentences = _key_strengths(stories, key_words, sentences, places)
+    anywhere = _key_strengths(stories, key_words, tokens, places)
+    stated_share = (in_sentences / anywhere.clip(1e-9)).clip(0, 1)
 
-    is_stop = find_stop_words(tokens, vocabulary)[0][tokens.ids]
-    lengths = np.diff(tokens.indptr)
-    sizes = lengths - np.bincount(row_of_entries(tokens.indptr)[is_stop], minlength=len(texts))
-    form = read_form(pa.chunked_array([texts]))
-    quality = quotability(form, lengths, sizes, rules.flaw, rules.prose_power)[places] * is_listed
-    quality *= 1 - rules.fashion * (1 - stated.clip(0, 1))
+    quality = _quotability(texts, tokens, vocabulary, rules)[places] * is_listed
+    quality *= 1 - rules.label_penalty * (1 - stated_share)
     credit = quality.sum(axis=1) / is_listed.sum(axis=1).clip(1)
 
     groups = group_near_copies(tokens, hash_strings(vocabulary))[places]
-    repeats = ((groups[:, :, None] == groups[:, None, :]) * records["copies"][:, None, :]).sum(axis=2)
-    merits = records["merits"] * quality**rules.strictness * repeats.clip(1) ** rules.repeating
+    are_near_copies = groups[:, :, None] == groups[:, None, :]
+    copies = (are_near_copies * records["copies"][:, None, :]).sum(axis=2)
+    merits = records["merits"] * quality**rules.quality_power * copies.clip(1) ** rules.copies_power
+
     each = np.arange(len(records))
     best = merits.argmax(axis=1)
     chosen = places[each, best]
-    groups = np.where(lengths[chosen] > SHORTEST_COPY, groups[each, best], -1 - each)
-    return Headlines(rows[chosen], posts.take(integers(chosen)), groups, credit)
+    is_long = np.diff(tokens.indptr)[chosen] > SHORTEST_COPY
+    return Headlines(
+        rows=rows[chosen],
+        posts=posts.take(integers(chosen)),
+        groups=np.where(is_long, groups[each, best], -1 - each),
+        credit=np.where((records["stride"] == INHERITED) & (credit > 0), 1, credit),
+    )

@@ -9,7 +9,7 @@ from fastsum._util.arguments import EARLIEST, LATEST, SECOND
 from fastsum._util.arrays import Floats, Int64s
 from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.search import Searches
-from fastsum.events.counting import TimeCounts
+from fastsum.events.counting import DatedPosts
 from fastsum.events.event import Entry
 from fastsum.events.rules import StoryRules
 from fastsum.events.searches import write_searches
@@ -17,7 +17,10 @@ from fastsum.events.stories import Stories, excess_posts
 from fastsum.io.columns import numbers
 
 _GROWTH = 1.1  # from each age at which a story may end to the next
+_SHORTEST_LIFE = 8  # a story lasts for at least one part in so many of a window
+_SAME_ONSET = 16  # two bursts start together if they are one part in so many of a window apart
 _PRIOR_POSTS = 20  # the weight of the detector's own estimate of a story's usual share
+_ENDS = 2  # the row of `_edges` that has them
 
 
 def _ages(shortest: int, longest: int) -> Int64s:
@@ -27,14 +30,17 @@ def _ages(shortest: int, longest: int) -> Int64s:
 
 
 def _edges(entry: Entry, headline_time: int, until: int, rules: StoryRules) -> Int64s:
-    """Return four times for each age: the start of the background, the onset, the end, and the end of what follows."""
-    time = entry.event.time
+    """Return four rows of times, with a column for each age at which a story may end.
+
+    They are the start of its background, its onset, its end, and the end of the time by which that end is judged.
+    """
+    onset = entry.event.time
     size = int(entry.story["size"])
-    ages = _ages(max(size // 8, headline_time - time), until - time)
-    ends = np.minimum((time + ages) // SECOND * SECOND + SECOND, until)
-    backgrounds = time - np.maximum(int(rules.memory * size), ages)
-    ahead = ends + np.maximum(size, rules.patience * ages).astype(np.int64)
-    return np.stack([backgrounds, np.full(len(ages), time), ends, ahead])
+    ages = _ages(max(size // _SHORTEST_LIFE, headline_time - onset), until - onset)
+    backgrounds = onset - np.maximum(int(rules.memory * size), ages)
+    ends = np.minimum((onset + ages) // SECOND * SECOND + SECOND, until)
+    horizons = ends + np.maximum(size, rules.patience * ages).astype(np.int64)
+    return np.stack([backgrounds, np.full(len(ages), onset), ends, horizons])
 
 
 def _logarithmic_mean(high: Floats, low: Floats) -> Floats:
@@ -43,46 +49,48 @@ def _logarithmic_mean(high: Floats, low: Floats) -> Floats:
     return np.asarray((high - low) / np.log(high / low))
 
 
-def _lived(entry: Entry, edges: Int64s, found: Int64s, posts: Int64s) -> Entry:
+def _ended(entry: Entry, edges: Int64s, found: Int64s, posts: Int64s) -> Entry:
     """End a story once its share of the posts is clearly nearer to the usual than to its height so far.
 
     `found` and `posts` tell how many posts its search finds before each of its `_edges`, and how many there are.
     Shares are compared, and not rates, so that a night or a weekend ends no story.
     """
+    # All these arrays are by age.
     found_before, volumes, found_next = np.diff(found, axis=0)
     posts_before, posts_inside, posts_next = np.diff(posts, axis=0)
     shares = volumes.clip(1) / posts_inside.clip(1)
-    usual = (found_before + _PRIOR_POSTS * shares / entry.story["lift"]) / (posts_before + _PRIOR_POSTS)
+    usual_shares = (found_before + _PRIOR_POSTS * shares / entry.story["lift"]) / (posts_before + _PRIOR_POSTS)
     # The mean alone sinks with a long tail and would never let it end, and the peak alone is noisy.
     heights = np.sqrt(shares * np.maximum.accumulate(shares))
-    bars = _logarithmic_mean(heights, usual)
-    needed = posts_next * bars
+    min_shares = _logarithmic_mean(heights, usual_shares)
+    needed = posts_next * min_shares
     has_subsided = found_next < needed - np.sqrt(needed)
     has_subsided[-1] = True
-    known = int(has_subsided.argmax())
-    likeliest = int((volumes - bars[known] * posts_inside)[: known + 1].argmax())
+
+    subsided = int(has_subsided.argmax())
+    likelihoods = volumes - min_shares[subsided] * posts_inside
+    likeliest = int(likelihoods[: subsided + 1].argmax())
     last = min(likeliest + 1, len(volumes) - 1)  # it may have gone on for a part of the next step
 
-    excess = max(round(volumes[last] - usual[last] * posts_inside[last]), 0)
+    excess = max(round(volumes[last] - usual_shares[last] * posts_inside[last]), 0)
     story = entry.story.copy()
-    story["stride"] = 1
-    return Entry(entry.event._replace(end=int(edges[2, last]), volume=int(volumes[last]), excess=excess), story)
+    story["stride"] = 1  # its volume is no longer an estimate
+    return Entry(entry.event, story).changed(end=int(edges[_ENDS, last]), volume=int(volumes[last]), excess=excess)
 
 
-def follow_in_corpus(entries: Sequence[Entry], corpus: Corpus, posts: TimeCounts, rules: StoryRules) -> list[Entry]:
+def follow_in_corpus(entries: Sequence[Entry], corpus: Corpus, posts: DatedPosts, rules: StoryRules) -> list[Entry]:
     """Give each story its search, and follow that until it subsides. One that no search tells apart has no excess."""
-    searches = write_searches(entries, corpus, posts, rules)
+    searches = write_searches(entries, corpus, posts.row_set, rules)
     sought = [at for at, search in enumerate(searches) if search]
-    until = posts.span()[1]
+    _, until = posts.span()
     headlines = corpus.take(np.array([entry.event.row for entry in entries], np.int64), ["created_at"])
     headline_times = numbers(headlines["created_at"]).clip(EARLIEST, LATEST).tolist()
-    edges = [_edges(entries[at], headline_times[at], until, rules) for at in sought]
-    counts = posts.count_before(Searches(corpus, [searches[at] for at in sought]).find, edges)
+    all_edges = [_edges(entries[at], headline_times[at], until, rules) for at in sought]
+    counts = posts.count_before(Searches(corpus, [searches[at] for at in sought]).find, all_edges)
 
-    followed = [entry._replace(event=entry.event._replace(excess=0)) for entry in entries]
-    for at, times, (found, everyone) in zip(sought, edges, counts, strict=True):
-        entry = entries[at]._replace(event=entries[at].event._replace(search=searches[at]))
-        followed[at] = _lived(entry, times, found, everyone)
+    followed = [entry.changed(excess=0) for entry in entries]
+    for at, edges, (found, everyone) in zip(sought, all_edges, counts, strict=True):
+        followed[at] = _ended(entries[at].changed(search=searches[at]), edges, found, everyone)
     return followed
 
 
@@ -93,13 +101,20 @@ def follow_in_stream(entries: Sequence[Entry], bursts: Stories, rules: StoryRule
     """
     leads = pc.list_element(bursts.words, 0)
     followed = []
-    for event, story in entries:
+    for entry in entries:
+        event = entry.event
         same = bursts.records[np.asarray(pc.equal(leads, event.words[0]).fill_null(False))]
-        same = same[(same["lift"] >= rules.lasting_lift) & (abs(same["time"] - event.time) <= same["size"] // 16)]
-        if same["end"].max(initial=event.end) > event.end:
-            longest = same[same["end"].argmax()]
-            story["stride"] = max(longest["stride"], 1 + (longest["time"] != event.time))
-            excess = round(float(excess_posts(longest)))
-            event = event._replace(end=int(longest["end"]), volume=int(longest["posts"]), excess=excess)
-        followed.append(Entry(event, story))
+        starts_together = abs(same["time"] - event.time) <= same["size"] // _SAME_ONSET
+        longer = same[starts_together & (same["lift"] >= rules.lasting_lift) & (same["end"] > event.end)]
+        if not len(longer):
+            followed.append(entry)
+            continue
+        longest = longer[longer["end"].argmax()]
+        story = entry.story.copy()
+        is_exact = longest["time"] == event.time  # or else its posts are counted from another onset
+        story["stride"] = max(longest["stride"], 1 if is_exact else 2)
+        excess = round(float(excess_posts(longest)))
+        followed.append(
+            Entry(event, story).changed(end=int(longest["end"]), volume=int(longest["posts"]), excess=excess)
+        )
     return followed

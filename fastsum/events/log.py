@@ -18,34 +18,52 @@ from fastsum.events.rules import RULES, StoryRules
 from fastsum.events.stories import INHERITED, Stories
 from fastsum.events.ticker import Ticker
 from fastsum.events.volumes import SIZES, Volumes
-from fastsum.events.weights import SHORTEST_COPY, frozen_posts
+from fastsum.events.weights import SHORTEST_COPY, DetectorPosts, frozen_posts
 from fastsum.io.schema import with_columns
 from fastsum.io.values import retweeted_accounts
 
-MOST_WINDOWS = 1 << 15
-_NEWEST, _STRONGEST = 64, 32  # a log keeps one story of each kind for so many windows
+_MAX_WINDOWS = 1 << 15
+_WINDOWS_PER_NEWEST_STORY = 64
+_WINDOWS_PER_STRONGEST_STORY = 32
 
 
-def _retweets(batch: Batch) -> Bools:
-    """Where the posts do not say, only the texts of those few for which it matters are looked at."""
-    matters = np.diff(batch.tokens.indptr) < SHORTEST_COPY
-    retweets = np.zeros(len(matters), np.bool_)
-    if matters.any():
-        posts = with_columns(batch.posts, ["text", "retweeted"]).filter(matters)
-        retweets[matters] = retweeted_accounts(posts).is_valid()
-    return retweets
+def _short_retweets(batch: Batch) -> Bools:
+    """Return which posts are short retweets. A longer copy is known by its words, so its text is not read."""
+    is_short = np.diff(batch.tokens.indptr) < SHORTEST_COPY
+    is_retweet = np.zeros(len(is_short), np.bool_)
+    if is_short.any():
+        posts = with_columns(batch.posts, ["text", "retweeted"]).filter(is_short)
+        is_retweet[is_short] = retweeted_accounts(posts).is_valid()
+    return is_retweet
+
+
+def detector_posts(batch: Batch) -> DetectorPosts:
+    return frozen_posts(
+        batch.tokens,
+        batch.matrix,
+        times=batch.times,
+        rows=batch.rows,
+        authors=hash_strings(batch.posts["user"].combine_chunks()),
+        retweets=_short_retweets(batch),
+    )
 
 
 class EventLog:
-    """For each window size: the newest `most` windows' volumes, its newest stories, and its most important ones."""
+    """For each window size, it keeps the volumes of the newest windows, the newest stories and the most important."""
 
-    def __init__(self, sizes: tuple[int, ...] = SIZES, most: int = MOST_WINDOWS, rules: StoryRules = RULES) -> None:
-        self.sizes, self.rules, self._most = sizes, rules, most
-        self.volumes, self.posts = Volumes(sizes, most), RecentPosts()
+    def __init__(
+        self, sizes: tuple[int, ...] = SIZES, max_windows: int = _MAX_WINDOWS, rules: StoryRules = RULES
+    ) -> None:
+        self.sizes = sizes
+        self.rules = rules
+        self.volumes = Volumes(sizes, max_windows)
+        self.posts = RecentPosts()
         self.ticker = Ticker(rules, sizes[0])
         """The one that was last listened to, which is saved."""
         self._earlier_tickers = WeakSet[Ticker]()
-        self._detector, self._found = Detector(sizes, rules), list[Stories]()
+        self._max_windows = max_windows
+        self._detector = Detector(sizes, rules)
+        self._found: list[Stories] = []
 
     def update(self, batch: Batch) -> None:
         """Take in a vocabulary's next batch."""
@@ -53,15 +71,15 @@ class EventLog:
             self._detector.renumber(batch.renumbered)
         self.volumes.add(batch.times)
         self.posts.add(batch.posts, batch.rows)
-        facts = batch.times, batch.rows, hash_strings(batch.posts["user"].combine_chunks()), _retweets(batch)
-        if (found := self._detector.update(frozen_posts(batch.tokens, batch.matrix, *facts), batch.words)) is not None:
+        found = self._detector.update(detector_posts(batch), batch.words)
+        if found is not None:
             self._found.append(found)
             for ticker in self._tickers():
                 ticker.offer(found)
         self._tidy()
 
     def listen(self, size: int | None, threshold: float) -> Ticker:
-        """A new ticker, which goes on where the last one stands. The earlier ones go on too, while they are in use."""
+        """Return a new ticker, which goes on where the last one stands. Earlier ones go on too, while they are used."""
         self._earlier_tickers.add(self.ticker)
         self.ticker = replace(self.ticker, size=size, threshold=threshold)
         return self.ticker
@@ -75,55 +93,71 @@ class EventLog:
         self._tidy()
 
     def _tidy(self) -> None:
+        """Now and then, let go of the stories and the posts that are no longer needed."""
         if self.posts.is_full():
-            self.posts.keep(self._needed_rows())
+            stories = self.stories()
+            self._found = [stories]
+            self.posts.keep(self._needed_rows(stories))
 
-    def _needed_rows(self) -> Int64s:
-        untold = (ticker.untold.rows() for ticker in self._tickers())
-        return np.concatenate([self._detector.possible_headlines(), self.stories().rows(), *untold])
+    def _needed_rows(self, stories: Stories) -> Int64s:
+        untold = [ticker.untold.rows() for ticker in self._tickers()]
+        return np.concatenate([self._detector.possible_headlines(), stories.rows(), *untold])
 
     def stories(self) -> Stories:
-        """In the order in which they settled. One that is dropped could never qualify again."""
+        """Return the stories that are kept, in the order in which they settled.
+
+        One that is left out could never qualify again, so it does not matter when the log lets go of it.
+        """
         stories = Stories.joined(self._found)
-        kept = stories.records["stride"] == INHERITED
+        records = stories.records
+        is_inherited = records["stride"] == INHERITED
+        is_kept = is_inherited.copy()
         for size in self.sizes:
-            own = np.flatnonzero((stories.records["size"] == size) & ~kept)
-            strongest = np.argsort(-stories.records["importance"][own], kind="stable")[: self._most // _STRONGEST]
-            kept[own[strongest]] = kept[own[::-1][: self._most // _NEWEST]] = True
-        self._found = [stories if kept.all() else stories.only(kept)]
-        return self._found[0]
+            oldest_first = np.flatnonzero((records["size"] == size) & ~is_inherited)
+            newest_first = oldest_first[::-1]
+            strongest_first = oldest_first[np.argsort(-records["importance"][oldest_first], kind="stable")]
+            is_kept[newest_first[: self._max_windows // _WINDOWS_PER_NEWEST_STORY]] = True
+            is_kept[strongest_first[: self._max_windows // _WINDOWS_PER_STRONGEST_STORY]] = True
+        return stories if is_kept.all() else stories.only(is_kept)
 
     def passed(self, size: int) -> int:
-        """How many posts were too far out of time order to count toward stories of this size."""
+        """Return how many posts were too far out of time order to count toward stories of this size."""
         return int(self._detector.levels[self.sizes.index(size)].clock["passed"][0])
 
     def state(self) -> State:
+        stories = self.stories()
         return {
             **self._detector.state(),
             **self.volumes.state(),
-            **self.stories().state("stories"),
+            **stories.state("stories"),
             **self.ticker.untold.state("untold"),
             **self.ticker.told.state("told"),
-            **self.posts.state(self._needed_rows()),
+            **self.posts.state(self._needed_rows(stories)),
             "sizes": np.array(self.sizes),
-            "most": np.array([self._most]),
+            "most": np.array([self._max_windows]),
         }
 
     @classmethod
     def from_state(cls, state: State, words: int, version: int = 3, rules: StoryRules = RULES) -> Self:
-        """Arrays that disagree raise `ValueError`, and missing ones `KeyError`."""
+        """Return the log that was saved with a vocabulary of so many words.
+
+        Arrays that disagree raise `ValueError`, and missing ones `KeyError`.
+        """
         sizes = saved_array(state, "level_size" if version == 1 else "sizes", np.int64)
-        most = int(saved_array(state, "most", np.int64, 1)[0])
-        require(len(sizes) and np.isin(sizes, SIZES).all() and (np.diff(sizes) > 0).all() and most > 0, "sizes")
-        self = cls(tuple(sizes.tolist()), most, rules)
-        self.volumes.restore(state)
+        max_windows = int(saved_array(state, "most", np.int64, 1)[0])
+        require(len(sizes) and np.isin(sizes, SIZES).all() and (np.diff(sizes) > 0).all() and max_windows > 0, "sizes")
+
+        log = cls(tuple(sizes.tolist()), max_windows, rules)
+        log.volumes = Volumes.from_state(state, log.sizes, max_windows)
         if version == 1:
             state = inherit_events(state, rules)
-            self._detector.skip_opening()
+            log._detector.skip_opening()
         else:
-            self._detector.restore(state, words)
-            self.ticker.untold, self.ticker.told = (Stories.from_state(state, name) for name in ("untold", "told"))
-        self._found = [Stories.from_state(state, "stories")]
-        require(np.isin(self._found[0].records["size"], sizes), "stories")
-        self.posts.restore(state)
-        return self
+            log._detector = Detector.from_state(state, log.sizes, words, rules)
+            log.ticker.untold = Stories.from_state(state, "untold")
+            log.ticker.told = Stories.from_state(state, "told")
+        stories = Stories.from_state(state, "stories")
+        require(np.isin(stories.records["size"], sizes), "stories")
+        log._found = [stories]
+        log.posts = RecentPosts.from_state(state)
+        return log

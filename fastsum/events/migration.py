@@ -16,18 +16,32 @@ _COLUMNS = ("time", "end", "text", "volume", "words", "score", "row", "id")
 _EVENTS = pa.schema([*map(EVENT_SCHEMA.field, _COLUMNS), pa.field("size", pa.int64())])
 
 
-def inherit_events(state: State, rules: StoryRules) -> State:
-    """Each event keeps its times, count, key words and headline. It was listed then, so it passes the threshold now."""
-    events = saved_table(state, "events", _EVENTS)
-    records, words = np.zeros(len(events), STORY), [(own or [])[:KEY_WORDS] for own in events["words"].to_pylist()]
-    for field, name in (("size", "size"), ("time", "time"), ("end", "end"), ("posts", "volume")):
-        records[field] = numbers(events[name])
-    records["stride"], records["importance"] = INHERITED, rules.threshold + events["score"].to_numpy()
-    records["strengths"] = np.arange(KEY_WORDS) < np.array([len(own) for own in words])[:, None]
-    records["rows"], records["merits"][:, 0], records["copies"][:, 0] = -1, 1, 1
-    records["rows"][:, 0] = numbers(events["row"])
-    stories = Stories(records, pa.array([own + [None] * (KEY_WORDS - len(own)) for own in words], WORDS))
+def _as_stories(events: pa.Table, rules: StoryRules) -> Stories:
+    records = np.zeros(len(events), STORY)
+    for name in ("size", "time", "end"):
+        records[name] = numbers(events[name])
+    records["posts"] = numbers(events["volume"])
+    records["stride"] = INHERITED
+    records["importance"] = rules.threshold + events["score"].to_numpy()  # it was listed then, and so it is now
 
-    rows, firsts = np.unique(records["rows"][:, 0], return_index=True)
-    posts = [events[f.name].take(firsts) if f.name in ("id", "text") else pa.nulls(len(rows), f.type) for f in POSTS]
-    return {**stories.state("stories"), "posts": pa.table(posts, schema=POSTS), "post_rows": rows}
+    # An event has one possible headline, and key words of equal strength.
+    records["rows"] = -1
+    records["rows"][:, 0] = numbers(events["row"])
+    records["merits"][:, 0] = 1
+    records["copies"][:, 0] = 1
+    padded = []
+    for record, words in zip(records, events["words"].to_pylist(), strict=True):
+        key_words = (words or [])[:KEY_WORDS]
+        record["strengths"][: len(key_words)] = 1
+        padded.append(key_words + [None] * (KEY_WORDS - len(key_words)))
+    return Stories(records, pa.array(padded, WORDS))
+
+
+def inherit_events(state: State, rules: StoryRules) -> State:
+    """Return the stories and posts of today's state. Each event keeps its times, count, key words and headline."""
+    events = saved_table(state, "events", _EVENTS)
+    rows, firsts = np.unique(numbers(events["row"]), return_index=True)
+    columns = {field.name: pa.nulls(len(rows), field.type) for field in POSTS}
+    for name in ("id", "text"):
+        columns[name] = events[name].take(firsts)
+    return {**_as_stories(events, rules).state("stories"), "posts": pa.table(columns, schema=POSTS), "post_rows": rows}

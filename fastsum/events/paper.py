@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -11,82 +12,106 @@ import pyarrow as pa
 from fastsum._util.progress import progress, report_progress
 from fastsum.corpus.documents import Documents
 from fastsum.events.event import Event
-from fastsum.events.volumes import Windows
+from fastsum.events.volumes import WindowCounts
 
 THRESHOLDS = {"summary": 1.10, "volume": 1.05, "sum-vol": 1.0}
-WARM_UP = 3
+_WARM_UP = 3  # windows
+_MIN_MEAN = 1e-3
 _KEY_WORDS = 8
 
 
-class _Digest(NamedTuple):
-    """A window's summary."""
-
+class _WindowSummary(NamedTuple):
     posts: pa.Table
-    bags: list[Counter[str]]
-    words: Counter[str]
+    bags: list[Counter[str]]  # the words of each post
+    words: Counter[str]  # of them all
 
 
 def divergence(before: Counter[str], after: Counter[str]) -> float:
-    """The Jensen-Shannon divergence of two word distributions, in bits: 1 if they have words and share none."""
-    totals = before.total(), after.total()
-    if not all(totals):
-        return float(any(totals))
-    shares = [(before[word] / totals[0], after[word] / totals[1]) for word in before.keys() & after.keys()]
+    """Return the Jensen-Shannon divergence of two word distributions, in bits: 1 if they have words and share none."""
+    total_before = before.total()
+    total_after = after.total()
+    if not total_before or not total_after:
+        return float(total_before != total_after)
+    shares = [(before[word] / total_before, after[word] / total_after) for word in before.keys() & after.keys()]
     shared = math.fsum(p * math.log2(1 + q / p) + q * math.log2(1 + p / q) for p, q in shares)
     return max(0.0, round(1 - shared / 2, 12))
 
 
 def _over_running_mean(values: Sequence[float]) -> list[float]:
-    """Each value over the mean of those before it, or 0 during the warm-up."""
-    ratios, total = [], 0.0
+    """Return each value over the mean of those before it, or 0 during the warm-up."""
+    ratios = []
+    total = 0.0
     for count, value in enumerate(values):
-        ratios.append(0.0 if count < WARM_UP or not value else value / max(total / count, 1e-3))
+        ratios.append(0.0 if count < _WARM_UP else value / max(total / count, _MIN_MEAN))
         total += value
     return ratios
 
 
-def detect(
-    detector: str, volumes: list[int], summary_words: Callable[[int], Counter[str]]
-) -> Iterator[tuple[int, float]]:
-    """Yield the position and score of each window that is an event. `summary_words` takes a position too.
-
-    `sum-vol` scores the lesser of the other two scores, each over its threshold.
-    """
-    scores = {"volume": _over_running_mean(volumes)}
-    if detector != "volume":
-        changes = [divergence(summary_words(at - 1), summary_words(at)) for at in range(1, len(volumes))]
-        scores["summary"] = [0.0, *_over_running_mean(changes)][: len(volumes)]
-        scaled = ([score / THRESHOLDS[name] for score in scores[name]] for name in ("summary", "volume"))
-        scores["sum-vol"] = list(map(min, *scaled))
-    return ((at, score) for at, score in enumerate(scores[detector]) if score > THRESHOLDS[detector])
-
-
-def _digest(posts: pa.Table) -> _Digest:
-    corpus = Documents.of([posts["text"]])
-    words, (indptr, columns, counts) = corpus.vocabulary.to_pylist(), (array.tolist() for array in corpus.matrix)
-    bags = [Counter({words[columns[at]]: counts[at] for at in range(*indptr[i : i + 2])}) for i in range(len(posts))]
-    return _Digest(posts, bags, sum(bags, Counter()))
+def _scores(detector: str, volumes: list[int], summary_words: Callable[[int], Counter[str]]) -> list[float]:
+    """Return each window's score. That of `sum-vol` is the lesser of the other two, each over its threshold."""
+    by_volume = _over_running_mean(volumes)
+    if detector == "volume" or not volumes:
+        return by_volume
+    changes = [divergence(summary_words(at - 1), summary_words(at)) for at in range(1, len(volumes))]
+    by_summary = [0.0, *_over_running_mean(changes)]
+    if detector == "summary":
+        return by_summary
+    return [
+        min(summary / THRESHOLDS["summary"], volume / THRESHOLDS["volume"])
+        for summary, volume in zip(by_summary, by_volume, strict=True)
+    ]
 
 
-def paper_events(detector: str, windows: Windows, size: int, summarize: Callable[[int, int], pa.Table]) -> list[Event]:
-    """The events among these windows. `summarize` gives the `text`, `row` and `id` of a range's best posts.
+def detect(detector: str, volumes: list[int], summary_words: Callable[[int], Counter[str]]) -> list[tuple[int, float]]:
+    """Return the position and score of each window that is an event. `summary_words` takes a position too."""
+    scores = _scores(detector, volumes, summary_words)
+    return [(at, score) for at, score in enumerate(scores) if score > THRESHOLDS[detector]]
+
+
+def _with_words(posts: pa.Table) -> _WindowSummary:
+    documents = Documents.of([posts["text"]])
+    vocabulary = documents.vocabulary.to_pylist()
+    indptr, columns, counts = (array.tolist() for array in documents.matrix)
+    bags = []
+    for start, end in pairwise(indptr):
+        bags.append(Counter({vocabulary[columns[at]]: counts[at] for at in range(start, end)}))
+    return _WindowSummary(posts, bags, sum(bags, Counter()))
+
+
+def paper_events(
+    detector: str, windows: WindowCounts, size: int, summarize: Callable[[int, int], pa.Table]
+) -> list[Event]:
+    """Return the events among these windows. `summarize` gives the `text`, `row` and `id` of a range's best posts.
 
     The key words are those that the summary gained most of, and the headline is its post with the most of that gain.
     """
-    starts, volumes = windows.starts.tolist(), windows.posts.tolist()
+    starts = windows.starts.tolist()
+    volumes = windows.posts.tolist()
 
     @cache
-    def digest(at: int) -> _Digest:
+    def summary_of(at: int) -> _WindowSummary:
         report_progress("Windows", at, len(starts))
         with progress(None):
-            return _digest(summarize(starts[at], starts[at] + size))
+            return _with_words(summarize(starts[at], starts[at] + size))
 
     events = []
-    for at, score in detect(detector, volumes, lambda at: digest(at).words):
-        before, now = digest(at - 1), digest(at)
-        gained, span = now.words - before.words, (starts[at], starts[at] + size)
-        if worths := [sum(gained[word] for word in bag) for bag in now.bags]:
-            post = now.posts.slice(worths.index(max(worths)), 1).to_pylist()[0]
-            words = [word for word, _ in gained.most_common(_KEY_WORDS)]
-            events.append(Event(*span, post["text"], volumes[at], words, score, post["row"], post["id"]))
+    for at, score in detect(detector, volumes, lambda at: summary_of(at).words):
+        before = summary_of(at - 1)
+        summary = summary_of(at)
+        if not summary.bags:
+            continue
+        gained = summary.words - before.words
+        gains = [sum(gained[word] for word in bag) for bag in summary.bags]
+        [headline] = summary.posts.slice(gains.index(max(gains)), 1).to_pylist()
+        event = Event(
+            time=starts[at],
+            end=starts[at] + size,
+            text=headline["text"],
+            volume=volumes[at],
+            words=[word for word, _ in gained.most_common(_KEY_WORDS)],
+            score=score,
+            row=headline["row"],
+            id=headline["id"],
+        )
+        events.append(event)
     return events

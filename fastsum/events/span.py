@@ -10,17 +10,21 @@ from fastsum._util.arrays import Bools, Floats, Int64s
 from fastsum.events.level import BACKGROUND, SPAN, Level
 from fastsum.events.weights import UNIT
 
-UNSEEN_POSTS, UNSEEN_WORD = 8.0, 0.5  # added to the background, so that a thin one is weak evidence and not none
+# These are added to the background, so that a thin one is weak evidence and not none.
+UNSEEN_POSTS = 8.0
+UNSEEN_WORD = 0.5
 
 
-class Lexicon(NamedTuple):
-    """By word number."""
+class WordFacts(NamedTuple):
+    """What the detector knows of each word, by its number."""
 
     hashes: Int64s  # these break ties, so that no result depends on the numbering
     is_figure: Bools  # a figure leads no story, or each day's total would be news
 
 
 class Span(NamedTuple):
+    """The windows that are being judged, which are the turns from `first` to `last`."""
+
     before: int  # the turn in which a story may have begun: `first`, or the one before
     first: int  # 0 for the opening, whose background is what came after it
     last: int
@@ -34,27 +38,36 @@ class Span(NamedTuple):
 
 @step
 def weights_of(level: Level, span: Span, word: int) -> tuple[float, float]:
-    """The weight of a word's posts in the span and in the background."""
-    background = max(np.float64(level.counts[word, BACKGROUND]) / span.unit, 0.0)
-    return np.float64(level.counts[word, SPAN]) / UNIT, background + UNSEEN_WORD
+    """Return the weight of a word's posts in the span, and in the background."""
+    in_span = np.float64(level.counts[word, SPAN]) / UNIT
+    in_background = max(np.float64(level.counts[word, BACKGROUND]) / span.unit, 0.0)
+    return in_span, in_background + UNSEEN_WORD
 
 
 @step
-def surprise(c: float, b: float, odds: float) -> float:
-    """The log-likelihood ratio of c posts in the span and b in the background, if c : b is above the `odds`."""
-    if c <= odds * b:
+def surprise(in_span: float, in_background: float, odds: float) -> float:
+    """Return the log-likelihood ratio of a word's posts against the `odds` of span to background, or 0 if below."""
+    if in_span <= odds * in_background:
         return 0.0
-    whole = (c + b) / (1 + odds)
-    return c * math.log(c / (odds * whole)) + b * math.log(b / whole)
+    expected_in_background = (in_span + in_background) / (1 + odds)
+    expected_in_span = odds * expected_in_background
+    of_span = in_span * math.log(in_span / expected_in_span)
+    of_background = in_background * math.log(in_background / expected_in_background)
+    return of_span + of_background
 
 
 @step
-def make_room(values: Floats, words: Int64s, first: int, value: float, word: int, hashes: Int64s) -> None:
-    """Put a word among the best from place `first` on, if it is one. The lower hash wins a tie."""
+def insert_word(values: Floats, words: Int64s, first: int, value: float, word: int, hashes: Int64s) -> None:
+    """Insert a word among those from place `first` on, which are by falling value. The last one drops out.
+
+    The lower hash wins a tie.
+    """
     at = len(words)
     while at > first and value >= values[at - 1] and (value > values[at - 1] or hashes[word] < hashes[words[at - 1]]):
         at -= 1
         if at + 1 < len(words):
-            values[at + 1], words[at + 1] = values[at], words[at]
+            values[at + 1] = values[at]
+            words[at + 1] = words[at]
     if at < len(words):
-        values[at], words[at] = value, word
+        values[at] = value
+        words[at] = word

@@ -1,4 +1,4 @@
-"""Stories as the detector leaves them: with their key words and possible headlines, but no text."""
+"""Stories as the detector leaves them: bursts with their key words and possible headlines, but no text."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from fastsum._util.arguments import EARLIEST, LATEST
-from fastsum._util.arrays import Array, Int64s
+from fastsum._util.arrays import Array, Bools, Int64s
 from fastsum._util.saved import require, saved_array, saved_table, within
 from fastsum.corpus.live_vocabulary import State
 from fastsum.events.describe import KEY_WORDS, STORY
@@ -19,10 +19,21 @@ INHERITED = 0
 WORDS = pa.list_(pa.large_string(), KEY_WORDS)
 
 
+def join_records(parts: Sequence[Array]) -> Array:
+    """Join arrays of `STORY`. They are copied as bytes, as NumPy would copy them field by field."""
+    return np.concatenate([np.empty(0, np.uint8), *(part.view(np.uint8) for part in parts)]).view(STORY)
+
+
 def excess_posts(records: Array) -> Array:
     """Return how many posts each burst has beyond its first key word's usual share. An inherited event counts all."""
     lifts = np.where(records["stride"] == INHERITED, np.inf, records["lift"])
     return np.asarray(records["posts"] * (1 - 1 / lifts.clip(1)))
+
+
+def key_word_vectors(records: Array) -> Array:
+    """Return a unit vector for each burst: the square roots of its key words' shares of their strength."""
+    strengths = records["strengths"].astype(np.float64)
+    return np.asarray(np.sqrt(strengths / strengths.sum(axis=-1, keepdims=True).clip(1e-30)))
 
 
 class Stories(NamedTuple):
@@ -31,34 +42,35 @@ class Stories(NamedTuple):
 
     @classmethod
     def named(cls, records: Array, vocabulary: pa.Array) -> Self:
+        """Return these records with the spelling of their key words."""
         numbers = records["words"].ravel()
         words = vocabulary.take(integers(numbers, numbers >= 0)).cast(pa.large_string())
         return cls(records, pa.FixedSizeListArray.from_arrays(words, KEY_WORDS))
 
     @classmethod
     def joined(cls, parts: Sequence["Stories"] = ()) -> Self:
-        records = np.concatenate([np.empty(0, STORY), *(part.records for part in parts)])
-        return cls(records, pa.concat_arrays([pa.nulls(0, WORDS), *(part.words for part in parts)]))
+        records = join_records([part.records for part in parts])
+        words = pa.concat_arrays([pa.nulls(0, WORDS), *(part.words for part in parts)])
+        return cls(records, words)
 
     def only(self, chosen: Array) -> "Stories":
-        """By a mask, or by position."""
+        """Return a copy of the stories that a mask or some positions choose."""
         places = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen
-        return Stories(self.records[places], self.words.take(integers(places)))
+        return Stories(self.records.take(places), self.words.take(integers(places)))
 
-    def vectors(self) -> Array:
-        """Return a unit vector for each story: the square roots of its key words' shares of their strength."""
-        strengths = self.records["strengths"].astype(np.float64)
-        return np.asarray(np.sqrt(strengths / strengths.sum(axis=1, keepdims=True).clip(1e-30)))
+    def part(self, places: slice) -> "Stories":
+        """Return a view of some consecutive stories."""
+        return Stories(self.records[places], self.words[places])
 
-    def are_openings(self) -> Array:
-        """Which start in the very first window."""
+    def are_openings(self) -> Bools:
+        """Return which stories start in the very first window."""
         records = self.records
-        opening: Array = (records["turn"] == 0) & (records["stride"] != INHERITED)
-        opening &= records["time"] < records["end"] - 2 * records["size"]
-        return opening
+        is_opening: Bools = (records["turn"] == 0) & (records["stride"] != INHERITED)
+        is_opening &= records["time"] < records["end"] - 2 * records["size"]
+        return is_opening
 
     def rows(self) -> Int64s:
-        """Those of all the possible headlines."""
+        """Return the rows of all the possible headlines."""
         rows: Int64s = self.records["rows"].ravel()
         return rows[rows >= 0]
 
@@ -67,7 +79,7 @@ class Stories(NamedTuple):
 
     @classmethod
     def from_state(cls, state: State, name: str) -> Self:
-        """Arrays that disagree raise `ValueError`."""
+        """Return the stories that were saved under a name. Arrays that disagree raise `ValueError`."""
         words = saved_table(state, f"{name}_words", pa.schema({"words": WORDS}))["words"].combine_chunks()
         records = saved_array(state, name, STORY, len(words))
         require(not words.null_count and (records["rows"][:, 0] >= 0).all(), name)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fastsum.events.event import Entry
-from fastsum.events.front_page import are_one, beside, entry, outlines
+from fastsum.events.front_page import are_one, first_entry, profiles_of, share_kept
 from fastsum.events.headlines import PostsOf, choose_headlines
 from fastsum.events.rules import StoryRules
 from fastsum.events.stories import Stories
+from fastsum.events.volumes import DAY
 from fastsum.events.watch import WARM_UP
-from fastsum.events.weights import DAY
 
 SLOWEST = DAY  # a story of longer windows would be told weeks late
 _REMEMBERED = 128
@@ -28,25 +28,41 @@ class Ticker:
     threshold: float = np.inf
 
     def offer(self, stories: Stories) -> None:
-        """As in a timeline, a longer window size counts only once the stream has lasted `WARM_UP` of them."""
-        sizes, turns = stories.records["size"], stories.records["turn"]
-        heard = sizes == self.size if self.size else (sizes == self.finest) | ((sizes <= SLOWEST) & (turns >= WARM_UP))
-        heard &= stories.records["importance"] >= self.threshold
-        if heard.any():
-            self.untold = Stories.joined([self.untold, stories.only(heard)])
+        """Queue those of some new stories that may pass the threshold.
+
+        As in a timeline, a longer window size counts only once the stream has lasted `WARM_UP` of them.
+        """
+        sizes = stories.records["size"]
+        if self.size:
+            is_heard = sizes == self.size
+        else:
+            is_heard = (sizes == self.finest) | ((sizes <= SLOWEST) & (stories.records["turn"] >= WARM_UP))
+        is_heard &= stories.records["importance"] >= self.threshold
+        if is_heard.any():
+            self.untold = Stories.joined([self.untold, stories.only(is_heard)])
 
     def next(self, posts_of: PostsOf) -> Entry | None:
-        """The next story to tell, under the best headline that has not been deleted."""
-        told = outlines(self.told) if len(self.untold.records) else []
+        """Take the next story to tell off the queue, and return it under the best headline that is not deleted."""
+        if not len(self.untold.records):
+            return None
+        told = profiles_of(self.told)
         while len(self.untold.records):
-            story, self.untold = (Stories(*(part[cut] for part in self.untold)) for cut in (slice(1), slice(1, None)))
-            [outline] = outlines(story)
-            if any(are_one(outline, old, self.rules) for old in told):
+            story = self.untold.part(slice(1))
+            self.untold = self.untold.part(slice(1, None))
+            [profile] = profiles_of(story)
+            if any(are_one(profile, old, self.rules) for old in told):
                 continue
-            news = entry(story, choose_headlines(story, posts_of, self.rules), 0, outline)
-            score, old = news.event.score, self.told.records
-            if score * beside(outline.time, score, old["time"], old["importance"], self.rules).prod() >= self.threshold:
-                story.records["importance"] = score
-                self.told = Stories(*(part[-_REMEMBERED:] for part in Stories.joined([self.told, story])))
-                return news
+            entry = first_entry(story, choose_headlines(story, posts_of, self.rules), 0, profile)
+            score = entry.event.score
+            shares = share_kept(
+                profile.time, score, self.told.records["time"], self.told.records["importance"], self.rules
+            )
+            if score * shares.prod() >= self.threshold:
+                self._remember(story, score)
+                return entry
         return None
+
+    def _remember(self, story: Stories, score: float) -> None:
+        told = Stories.joined([self.told, story])
+        told.records["importance"][-1] = score
+        self.told = told.part(slice(-_REMEMBERED, None))

@@ -2,14 +2,16 @@
 
 import math
 
-from numpy import uint64
+import numpy as np
 
 from fastsum._jit.decorators import kernel, routine, step
 from fastsum._util.arrays import Int64s
 from fastsum.events.bursts import find_stories
-from fastsum.events.describe import STORIES_A_SPAN, Desk
+from fastsum.events.describe import STORIES_PER_SPAN, Workspace
 from fastsum.events.level import (
     BACKGROUND,
+    BURSTS,
+    CURRENT,
     KEPT,
     NEVER,
     Arrivals,
@@ -21,54 +23,87 @@ from fastsum.events.level import (
     take_posts,
 )
 from fastsum.events.rules import StoryRules
-from fastsum.events.span import UNSEEN_POSTS, Lexicon, Span
-from fastsum.events.volumes import ORIGIN
-from fastsum.events.weights import HOUR, LEAST_VOLUME, MINUTE, UNIT
+from fastsum.events.span import UNSEEN_POSTS, Span, WordFacts
+from fastsum.events.volumes import HOUR, MINUTE, ORIGIN
+from fastsum.events.weights import MIN_VOLUME, UNIT
 
 WARM_UP = 16  # the windows against which the first are judged
-EARLIER, PACES = 16, 8  # a post may move the clock 8 times as far as the 16 before it did
-WITNESSES = 3  # the posts in a row that it takes to move it further
-LEAP, MOST_OVERDUE = 16, 1000  # windows, and posts
-END, _LAST_ROW = -1, 1 << 62
+END = -1  # in place of a post: there will be no more
+
+# How the clock of a stream follows times that may be wrong.
+EARLIER = 16  # the posts before each one that set the pace
+_MAX_PACE = 8  # one post may move the clock so many times as far as those did together
+_WITNESSES = 3  # the posts in a row that it takes to move it further
+_LEAP = 16  # a move of more windows than this is a leap
+_MAX_OVERDUE = 1000  # after so many posts in a row from a leap behind, the clock goes back
+
+_LAST_ROW = 1 << 62
 _LARGEST_SCALE = 2.0**40
 
 
 @step
 def _follows(level: Level, turn: int) -> bool:
+    """Return whether a window comes right after the one of the turn before, with no silence between."""
     return turn > 0 and bool(level.windows[slot_of(turn)]["number"] == level.windows[slot_of(turn - 1)]["number"] + 1)
+
+
+@step
+def _scale_down(level: Level) -> None:
+    """Divide the background and its scale alike, before they outgrow a float."""
+    for word in range(len(level.counts)):
+        faded = level.counts[word, BACKGROUND] / _LARGEST_SCALE
+        level.counts[word, BACKGROUND] = faded * (faded > 1e-3)
+    level.clock[0]["scale"] /= _LARGEST_SCALE
+    level.clock[0]["weight"] /= _LARGEST_SCALE
 
 
 @step
 def _retire(level: Level, rules: StoryRules) -> None:
     """Move the span's first window to the background."""
     clock = level.clock[0]
-    turn, volume = clock["first"], level.windows[slot_of(clock["first"])]["volume"] / UNIT
+    turn = clock["first"]
     clock["scale"] /= 1 - 1 / rules.memory
-    leave_span(level, turn, rules.least_weight, clock["scale"])
-    clock["usual"] += (volume - clock["usual"]) / min(max(turn, 1), rules.memory)  # the first may have begun late
-    clock["recent"] += (volume - clock["recent"]) / min(max(turn, 1), rules.recent_memory)
+    leave_span(level, turn, rules.min_weight, clock["scale"])
+
+    volume = level.windows[slot_of(turn)]["volume"] / UNIT
+    windows = max(turn, 1)  # the means forget turn 0, as the posts may have begun late in it
+    clock["usual"] += (volume - clock["usual"]) / min(windows, rules.memory)
+    clock["recent"] += (volume - clock["recent"]) / min(windows, rules.recent_memory)
     clock["first"] += 1
     if clock["scale"] > _LARGEST_SCALE:
-        for word in range(len(level.counts)):
-            faded = level.counts[word, BACKGROUND] / _LARGEST_SCALE
-            level.counts[word, BACKGROUND] = faded * (faded > 1e-3)
-        clock["scale"] /= _LARGEST_SCALE
-        clock["weight"] /= _LARGEST_SCALE
+        _scale_down(level)
 
 
 @step
 def _span(level: Level, before: int, first: int, last: int, usual: float, recent: float, rules: StoryRules) -> Span:
-    clock, weight, volume = level.clock[0], 0.0, 0.0
+    """Return the span of these turns, given a window's `usual` and `recent` volume."""
+    clock = level.clock[0]
+    weight = 0.0
+    volume = 0.0
     for turn in range(first, last + 1):
         weight += level.windows[slot_of(turn)]["weight"] / UNIT
         volume += level.windows[slot_of(turn)]["volume"] / UNIT
-    unit, windows = clock["scale"] * UNIT, max(2, last + 1 - first)
+    windows = max(2, last + 1 - first)
     expected = windows * recent
-    wander = (rules.jitter * (volume + expected) / 2) ** 2 * clock["size"] / (MINUTE / 2)
-    surge = (volume - expected) / math.sqrt(volume + expected + wander)
-    end = ORIGIN + (level.windows[slot_of(last)]["number"] + 1) * clock["size"]
-    odds = weight / (max(clock["weight"] / unit, 0.0) + UNSEEN_POSTS)
-    return Span(before, first, last, end, weight, odds, unit, volume / (windows * usual), surge)
+    wander = (rules.jitter * (volume + expected) / 2) ** 2 * clock["size"] / (MINUTE / 2)  # as a variance
+    unit = clock["scale"] * UNIT
+    return Span(
+        before=before,
+        first=first,
+        last=last,
+        end=ORIGIN + (level.windows[slot_of(last)]["number"] + 1) * clock["size"],
+        weight=weight,
+        odds=weight / (max(clock["weight"] / unit, 0.0) + UNSEEN_POSTS),
+        unit=unit,
+        rise=volume / (windows * usual),
+        surge=(volume - expected) / math.sqrt(volume + expected + wander),
+    )
+
+
+@step
+def _scale_of(turn: int, rules: StoryRules) -> float:
+    """Return the scale at which one of the first windows went into the background."""
+    return float((1 - 1 / rules.memory) ** (-1.0 - turn))
 
 
 @step
@@ -78,121 +113,180 @@ def _set_aside_opening(level: Level, rules: StoryRules) -> Span:
     A capture of breaking news is all about one thing, and only its volume falls. So in windows too short for a daily
     rhythm, a word is set against its later count and not its later share.
     """
-    clock, last, volume = level.clock[0], 0, 0.0
+    clock = level.clock[0]
     while clock["first"] < clock["open"]:
         _retire(level, rules)
+    last = 0
     while last + 1 < KEPT and _follows(level, last + 1):
         last += 1
+
+    volume = 0.0  # of the opening, as far as `usual` counts it
     for turn in range(last + 1):
-        enter_span(level, turn, rules.least_weight)
-        leave_span(level, turn, rules.least_weight, -((1 - 1 / rules.memory) ** (-1.0 - turn)))
-        enter_span(level, turn, rules.least_weight)
-        volume += level.windows[turn]["volume"] / UNIT * (turn > 0)
-    later = max((clock["usual"] * (clock["open"] - 1) - volume) / (clock["open"] - 1 - last), LEAST_VOLUME / UNIT)
-    span = _span(level, 0, 0, last, later, later, rules)
+        # To leave the span at a negative scale is to leave the background.
+        enter_span(level, turn, rules.min_weight)
+        leave_span(level, turn, rules.min_weight, -_scale_of(turn, rules))
+        enter_span(level, turn, rules.min_weight)
+        if turn > 0:
+            volume += level.windows[turn]["volume"] / UNIT
+    later_volume = clock["usual"] * (clock["open"] - 1) - volume
+    usual = max(later_volume / (clock["open"] - 1 - last), MIN_VOLUME / UNIT)
+
+    span = _span(level, 0, 0, last, usual, usual, rules)
     fall = max(span.rise, 1.0) if clock["size"] < HOUR else 1.0
-    return Span(0, 0, last, span.end, span.weight, span.odds / fall, span.unit, span.rise / fall, span.surge)
+    return Span(
+        before=span.before,
+        first=span.first,
+        last=span.last,
+        end=span.end,
+        weight=span.weight,
+        odds=span.odds / fall,
+        unit=span.unit,
+        rise=span.rise / fall,
+        surge=span.surge,
+    )
 
 
 @step
 def _forget_bursts(level: Level) -> None:
-    for at in range(level.burst_words.shape[1]):
-        level.burst_words[0, at] = -1
+    """Let every burst of the next span count as rising."""
+    for rank in range(BURSTS):
+        level.burst_words[CURRENT, rank] = -1
+
+
+@step
+def _judge_opening(level: Level, facts: WordFacts, work: Workspace, rules: StoryRules, row: int) -> None:
+    """Find the stories of the first windows. They have no past, so they are judged against the windows after them."""
+    span = _set_aside_opening(level, rules)
+    _forget_bursts(level)
+    find_stories(level, span, facts, work, rules, row)
+    _forget_bursts(level)
+    for turn in range(span.last + 1):
+        leave_span(level, turn, rules.min_weight, _scale_of(turn, rules))
+    level.clock[0]["opened"] = 1
+
+
+@step
+def _close_window(level: Level, facts: WordFacts, work: Workspace, rules: StoryRules, row: int) -> None:
+    """Find the stories of the span that ends with the open window, and go on to the next turn."""
+    clock = level.clock[0]
+    last = clock["open"]
+    if clock["first"] < last and not _follows(level, last):
+        _retire(level, rules)
+        _forget_bursts(level)
+    enter_span(level, last, rules.min_weight)
+    first = clock["first"]
+    if first >= 2:  # before that, there is no usual volume
+        before = first - int(_follows(level, first))
+        span = _span(level, before, first, last, clock["usual"], clock["recent"], rules)
+        find_stories(level, span, facts, work, rules, row)
+    if first < last:
+        _retire(level, rules)
+    clock["open"] += 1
 
 
 @routine
-def open_window(level: Level, lexicon: Lexicon, desk: Desk, rules: StoryRules, number: int, row: int) -> None:
-    """Close the open window, judge the span that ends with it, and open window `number`, or NEVER at the very end.
+def _open_window(level: Level, facts: WordFacts, work: Workspace, rules: StoryRules, number: int, row: int) -> None:
+    """Close the open window, and open window `number`, or `NEVER` at the very end. `row` is the post that opens it.
 
-    The first windows have no past, so they are judged against the rest of the first `WARM_UP`. The desk needs room for
-    the stories of two spans. One thread a level and a desk.
+    The workspace needs room for the stories of two spans.
     """
     clock = level.clock[0]
-    last = clock["open"]
-    is_thrifty = last >= rules.thrifty_after and clock["size"] < HOUR
-    if level.windows[slot_of(last)]["posts"] >= (rules.least_posts if is_thrifty else 1):
-        if clock["first"] < last and not _follows(level, last):
-            _retire(level, rules)
-            _forget_bursts(level)
-        enter_span(level, last, rules.least_weight)
-        first = clock["first"]
-        if first >= 2:
-            before = first - int(_follows(level, first))
-            span = _span(level, before, first, last, clock["usual"], clock["recent"], rules)
-            find_stories(level, span, lexicon, desk, rules, row)
-        if first < last:
-            _retire(level, rules)
-        clock["open"] += 1
-    if not clock["opened"] and clock["open"] >= (2 * KEPT if number == NEVER else WARM_UP):
-        span, clock["opened"] = _set_aside_opening(level, rules), 1
-        _forget_bursts(level)
-        find_stories(level, span, lexicon, desk, rules, row)
-        _forget_bursts(level)
-        for turn in range(span.last + 1):
-            leave_span(level, turn, rules.least_weight, (1 - 1 / rules.memory) ** (-1.0 - turn))
+    skips_thin = clock["open"] >= rules.skip_thin_after and clock["size"] < HOUR
+    if level.windows[slot_of(clock["open"])]["posts"] >= (rules.min_window_posts if skips_thin else 1):
+        _close_window(level, facts, work, rules, row)
+    warm_up = 2 * KEPT if number == NEVER else WARM_UP
+    if not clock["opened"] and clock["open"] >= warm_up:
+        _judge_opening(level, facts, work, rules, row)
+
     window = level.windows[slot_of(clock["open"])]
-    window["number"], window["stride"] = number, 1
+    window["number"] = number
+    window["stride"] = 1
     window["posts"] = window["volume"] = window["sampled"] = window["words"] = window["weight"] = 0
 
 
 @step
+def _keeps_pace(times: Int64s, post: int, window_end: int) -> bool:
+    """Return whether a post is no further ahead than the pace of the `EARLIER` ones makes likely."""
+    reached = min(times[post - 1], window_end)
+    earlier = times[post - EARLIER]
+    return bool(earlier != NEVER and times[post] - reached <= _MAX_PACE * (reached - earlier))
+
+
+@step
 def _window_to_open(clock: Record, times: Int64s, post: int, number: int) -> int:
-    """The window that should be open, given `times[post]`, which is outside the open window and the one before it."""
-    own = times[post] // clock["size"]
-    if own == number + 1 or number == NEVER:
-        return int(own)
-    reached = min(times[post - 1], (number + 1) * clock["size"])
-    if (
-        own > number
-        and times[post - EARLIER] != NEVER
-        and times[post] - reached <= PACES * (reached - times[post - EARLIER])
-    ):
-        return int(own)
-    if own < number:
-        clock["overdue"] = clock["overdue"] + 1 if own < number - LEAP else 0
-        if clock["overdue"] <= min(clock["timely"] + WITNESSES, MOST_OVERDUE):
+    """Return the window that should be open, if window `number` is and a post is outside it and the one before it.
+
+    A post of the next window opens it, as does one that keeps to the pace of those before. Otherwise the clock moves
+    only as far as `_WITNESSES` posts in a row have all come. It goes back once the posts from far behind it outnumber
+    those taken since it last leapt, or `_MAX_OVERDUE`.
+    """
+    size = clock["size"]
+    target = int(times[post] // size)
+    if target == number + 1 or number == NEVER:
+        return target
+    if target > number and _keeps_pace(times, post, (number + 1) * size):
+        return target
+    if target < number:
+        clock["overdue"] = clock["overdue"] + 1 if target < number - _LEAP else 0
+        if clock["overdue"] <= min(clock["timely"] + _WITNESSES, _MAX_OVERDUE):
             return number
+
     agreed = times[post]
-    for witness in range(post + 1 - WITNESSES, post):
+    for witness in range(post + 1 - _WITNESSES, post):
         agreed = min(agreed, times[witness])
-    if agreed == NEVER or (own > number and agreed // clock["size"] <= number):
+    if agreed == NEVER:
         return number
-    target = int(agreed // clock["size"] if own > number else own)
-    if abs(target - number) > LEAP:
+    if target > number:
+        target = max(int(agreed // size), number)
+    if abs(target - number) > _LEAP:
         clock["timely"] = clock["overdue"] = 0
     return target
 
 
-@kernel
-def watch_posts(level: Level, lexicon: Lexicon, desk: Desk, rules: StoryRules, arrivals: Arrivals, post: int) -> int:
-    """Put the posts from `post` on in the open window. Return the first that is left, once the desk is nearly full.
+@step
+def _times_taken(number: int, size: int) -> tuple[int, int]:
+    """Return the range of times that an open window takes: its own, and those of the window before."""
+    if number == NEVER:
+        return 0, 0
+    return (number - 1) * size, (number + 1) * size
 
-    A post of the next window opens it, as does one that keeps to the pace of those before. One of the window before
-    joins the open one. Otherwise the clock moves only as far as `WITNESSES` posts in a row have all come, and goes back
-    once the posts from far behind it outnumber those taken since it last leapt, or `MOST_OVERDUE`. Other posts are
-    passed over. A `post` of `END` closes the last window. Linear in the words. One thread a level and a desk.
+
+@kernel
+def watch_posts(
+    level: Level, facts: WordFacts, work: Workspace, rules: StoryRules, arrivals: Arrivals, post: int
+) -> int:
+    """Put the posts from `post` on in their windows. Return the first that is left, once the workspace is nearly full.
+
+    A post that is too far from the clock, and does not move it, is passed over. A `post` of `END` closes the last
+    window. Linear in the words. One thread a level and a workspace.
     """
     if post == END:  # not a kernel of its own, which would compile all of this once more
-        open_window(level, lexicon, desk, rules, NEVER, _LAST_ROW)
+        _open_window(level, facts, work, rules, NEVER, _LAST_ROW)
         return post
-    clock, times = level.clock[0], arrivals.clock_times[EARLIER:]
-    size, number = clock["size"], level.windows[slot_of(clock["open"])]["number"]
-    start, stop = (0, 0) if number == NEVER else ((number - 1) * size, (number + 1) * size)
-    while post < len(times) and desk.found[0] + 2 * STORIES_A_SPAN <= len(desk.stories):
-        if times[post] != NEVER and not start <= times[post] < stop:
+    clock = level.clock[0]
+    size = clock["size"]
+    times = arrivals.clock_times[EARLIER:]
+    number = level.windows[slot_of(clock["open"])]["number"]
+    since, until = _times_taken(number, size)
+    while post < len(times) and work.found[0] + 2 * STORIES_PER_SPAN <= len(work.stories):
+        if times[post] != NEVER and not since <= times[post] < until:
             target = times[post] // size
             if not arrivals.is_sorted:
                 target = _window_to_open(clock, arrivals.clock_times, EARLIER + post, number)
             if target != number:
-                open_window(level, lexicon, desk, rules, target, arrivals.posts.rows[post])
-                number, start, stop = target, (target - 1) * size, (target + 1) * size
-        last = post
-        while last < len(times) and start <= times[uint64(last)] < stop:
-            last += 1
-        if last > post:
-            clock["timely"], clock["overdue"] = clock["timely"] + last - post, 0
-            take_posts(level, arrivals, post, last)
+                number = target
+                _open_window(level, facts, work, rules, number, arrivals.posts.rows[post])
+                since, until = _times_taken(number, size)
+
+        stop = post
+        while stop < len(times) and since <= times[np.uint64(stop)] < until:
+            stop += 1
+        if stop > post:
+            clock["timely"] += stop - post
+            clock["overdue"] = 0
+            take_posts(level, arrivals, post, stop)
+            post = stop
         else:
             clock["passed"] += int(times[post] != NEVER)
-        post = max(last, post + 1)
+            post += 1
     return post

@@ -8,18 +8,20 @@ import numpy as np
 from fastsum._jit.decorators import kernel, step
 from fastsum._jit.intrinsics import SEED, mix, prefetch
 from fastsum._util.arrays import Array, Bools, Int64s, read_only
+from fastsum.events.volumes import DAY
 from fastsum.kernels.sparse import Csr, Tokens
 
 UNIT = 256  # a weight of 1. Weights are whole numbers, so that their sums are exact
-LIGHTEST = UNIT // 20
-LEAST_VOLUME = UNIT // 16  # what a post adds to the volume, even if it weighs nothing
-OPENING, SHORTEST_COPY = 6, 4  # words
+NEGLIGIBLE = UNIT // 20  # a weight up to this becomes 0
+MIN_VOLUME = UNIT // 16  # what a post adds to the volume, even if it weighs nothing
+OPENING_WORDS = 6  # posts that start with so many equal words are copies
+SHORTEST_COPY = 4  # words
 TALLIES = 1 << 16
 TALLY = np.dtype([("check", "i4"), ("day", "i4"), ("count", "i4")])
-MINUTE, HOUR, DAY = 60_000_000, 3_600_000_000, 86_400_000_000
+_PREFETCHED = 8  # posts
 
 
-class Posts(NamedTuple):
+class DetectorPosts(NamedTuple):
     """Consecutive posts, as the detector takes them. The arrays are read-only."""
 
     tokens: Tokens  # every word, in reading order
@@ -30,56 +32,82 @@ class Posts(NamedTuple):
     retweets: Bools
 
 
-def frozen_posts(tokens: Tokens, counts: Csr, *facts: Array) -> Posts:
-    """As the kernels are compiled for them. `facts` are the other fields of `Posts`."""
-    tokens, bags = (
-        Tokens(read_only(indptr), read_only(ids)) for indptr, ids in (tokens, (counts.indptr, counts.indices))
+def frozen_posts(
+    tokens: Tokens, counts: Csr, *, times: Int64s, rows: Int64s, authors: Int64s, retweets: Bools
+) -> DetectorPosts:
+    """Return posts with the types of arrays that the kernels are compiled for."""
+
+    def frozen(array: Array) -> Array:
+        return read_only(np.ascontiguousarray(array))
+
+    return DetectorPosts(
+        tokens=Tokens(frozen(tokens.indptr), frozen(tokens.ids)),
+        bags=Tokens(frozen(counts.indptr), frozen(counts.indices)),
+        times=frozen(times),
+        rows=frozen(rows),
+        authors=frozen(authors),
+        retweets=frozen(retweets),
     )
-    return Posts(tokens, bags, *(read_only(np.ascontiguousarray(fact)) for fact in facts))
 
 
-_NO_WORDS = Csr(np.zeros(1, np.int64), *np.empty((2, 0), np.int32))
-NO_POSTS = frozen_posts(Tokens(*_NO_WORDS[:2]), _NO_WORDS, *np.empty((3, 0), np.int64), np.empty(0, np.bool_))
+def no_posts() -> DetectorPosts:
+    tokens = Tokens(np.zeros(1, np.int64), np.empty(0, np.int32))
+    none = np.empty(0, np.int64)
+    counts = Csr(tokens.indptr, tokens.ids, tokens.ids)
+    return frozen_posts(tokens, counts, times=none, rows=none, authors=none, retweets=np.empty(0, np.bool_))
 
 
 @step
 def _tally(tallies: Array, key: int, day: int) -> int:
-    """Count a key once more. A count halves with each day, and a newer key replaces an older one in its slot."""
-    tally, check = tallies[np.uint64(key & len(tallies) - 1)], key >> 32
-    count = (tally["count"] >> min(abs(day - tally["day"]), 31)) * (tally["check"] == check) % (1 << 30) + 1
-    tally["check"], tally["day"], tally["count"] = check, day, count
+    """Count a key once more, and return its count. That halves with each day. A new key replaces its slot's old one."""
+    tally = tallies[np.uint64(key & (len(tallies) - 1))]
+    check = key >> 32
+    halvings = min(abs(day - tally["day"]), 31)
+    earlier = (tally["count"] >> halvings) * (tally["check"] == check)
+    count = earlier % (1 << 30) + 1
+    tally["check"] = check
+    tally["day"] = day
+    tally["count"] = count
     return int(count)
 
 
 @kernel
-def hash_openings(tokens: Tokens, word_hashes: Int64s, start: int, stop: int, keys: Int64s) -> None:
-    """Write a hash of the first `OPENING` words of posts `start` to `stop`. Threads may take separate ranges."""
+def hash_openings(tokens: Tokens, word_hashes: Int64s, start: int, stop: int, openings: Int64s) -> None:
+    """Write a hash of the first `OPENING_WORDS` of posts `start` to `stop`. Threads may take separate ranges."""
     for post in range(start, stop):
-        first, key = tokens.indptr[post], SEED
-        for at in range(np.uint64(first), np.uint64(min(first + OPENING, tokens.indptr[post + 1]))):
+        first = tokens.indptr[post]
+        end = min(first + OPENING_WORDS, tokens.indptr[post + 1])
+        key = SEED
+        for at in range(np.uint64(first), np.uint64(end)):
             key = mix(key, word_hashes[np.uint32(tokens.ids[at])])
-        keys[post] = key
+        openings[post] = key
 
 
 @kernel
-def weigh_posts(posts: Posts, tallies: Array, weights: Int64s, volumes: Int64s) -> None:
-    """Replace each post's hash from `hash_openings` by its weight, and write the running sum of the volume.
+def weigh_posts(posts: DetectorPosts, openings: Int64s, tallies: Array, weights: Int64s, volumes: Int64s) -> None:
+    """Write each post's weight, and the running sum of the volume. `openings` is from `hash_openings`.
 
     The nth post to open with the same words weighs 1 / n², times 1 / √m if it is its author's mth. Many people write
     the same few words unprompted, so a very short post is a copy only if it is a retweet. `tallies` is TALLY [openings
     or authors, a power of two]. Linear in the posts. One thread for each `tallies`.
     """
-    indptr, openings, authors = posts.tokens.indptr, tallies[0], tallies[1]
+    indptr = posts.tokens.indptr
+    by_opening = tallies[0]
+    by_author = tallies[1]
+    mask = len(by_opening) - 1
     volumes[0] = 0
     for post in range(len(weights)):
-        ahead = min(post + 8, len(weights) - 1)
-        prefetch(openings, weights[ahead] & len(openings) - 1)
-        prefetch(authors, posts.authors[ahead] & len(authors) - 1)
-        day, copies, turns = posts.times[post] // DAY, 1, 1
+        ahead = min(post + _PREFETCHED, len(weights) - 1)
+        prefetch(by_opening, openings[ahead] & mask)
+        prefetch(by_author, posts.authors[ahead] & mask)
+
+        day = posts.times[post] // DAY
+        copies = 1
         if indptr[post + 1] - indptr[post] >= SHORTEST_COPY or posts.retweets[post]:
-            copies = _tally(openings, weights[post], day)
+            copies = _tally(by_opening, openings[post], day)
+        authors_posts = 1
         if posts.authors[post]:
-            turns = _tally(authors, posts.authors[post], day)
-        weight = int(UNIT / (copies * copies * math.sqrt(turns)))
-        weights[post] = weight * (weight > LIGHTEST)
-        volumes[post + 1] = volumes[post] + max(weight, LEAST_VOLUME)
+            authors_posts = _tally(by_author, posts.authors[post], day)
+        weight = int(UNIT / (copies * copies * math.sqrt(authors_posts)))
+        weights[post] = weight * (weight > NEGLIGIBLE)
+        volumes[post + 1] = volumes[post] + max(weight, MIN_VOLUME)

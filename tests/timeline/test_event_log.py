@@ -16,11 +16,10 @@ from fastsum.corpus import live_vocabulary
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.live_vocabulary import Vocabulary
 from fastsum.events import detector, recent, watch
-from fastsum.events.log import EventLog
+from fastsum.events.log import EventLog, detector_posts
 from fastsum.events.rules import RULES
 from fastsum.events.stories import Stories
 from fastsum.events.volumes import SIZES
-from fastsum.events.weights import frozen_posts
 from fastsum.reference import events as reference
 from fastsum.stream import storage
 from tests.stream.test_state_file import spoil
@@ -60,8 +59,7 @@ def check_against_reference(streams, posts, size, rules):
     for batch in vocabulary.batches(streams.table(posts)):
         users, names = batch.posts["user"].combine_chunks(), np.array(batch.words.to_pylist())
         retweets = np.array([text.startswith("RT @") for text in batch.posts["text"].to_pylist()])
-        facts = batch.times, batch.rows, hash_strings(users), retweets
-        found.append(fast.update(frozen_posts(batch.tokens, batch.matrix, *facts), batch.words))
+        found.append(fast.update(detector_posts(batch), batch.words))
         words = ([own.tolist() for own in np.split(names[r[1]], r.indptr[1:-1])] for r in (batch.tokens, batch.matrix))
         plain += map(reference.Post, batch.times.tolist(), *words, users.to_pylist(), retweets.tolist())
     words = vocabulary.words()
@@ -85,8 +83,8 @@ def check_against_reference(streams, posts, size, rules):
     st.sampled_from(
         [
             RULES,
-            RULES._replace(sample=10, thrifty_after=9, least_posts=4),
-            RULES._replace(surges=(0.0, 2.0), least_importance=0.1),
+            RULES._replace(max_sampled_posts=10, skip_thin_after=9, min_window_posts=4),
+            RULES._replace(surge_range=(0.0, 2.0), min_importance=0.1),
         ]
     ),
     st.sampled_from([3, 8, 30]),
@@ -98,9 +96,7 @@ def test_stories_equal_the_reference(streams, seed, size, rules, windows):
 def test_a_background_that_is_scaled_down_equals_the_reference(streams):
     rules = RULES._replace(memory=2.0)
     assert (1 - 1 / rules.memory) ** -60 > watch._LARGEST_SCALE
-    assert check_against_reference(
-        streams, erratic(1, HALF_MINUTE, 60), HALF_MINUTE, rules._replace(least_surprise=1.0)
-    )
+    assert check_against_reference(streams, erratic(1, HALF_MINUTE, 60), HALF_MINUTE, rules._replace(min_surprise=1.0))
 
 
 @fewer
@@ -123,7 +119,7 @@ def test_batch_sizes_queries_and_reloading_leave_the_state_as_it_is(streams, see
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(live_vocabulary, "MOST_WORDS", 64)
         whole, table, stream = streams.stream(posts, sizes, 64), streams.table(posts), streams.stream([], sizes, 64)
-        patch.setattr(recent, "_MOST_TABLES", 4)
+        patch.setattr(recent, "_MAX_TABLES", 4)
         for step, (start, stop) in enumerate(pairwise([0, *sorted(int(c * len(posts)) for c in cuts), len(posts)])):
             stream.update(table[start:stop])
             stream._engine.events.stories()
@@ -176,7 +172,7 @@ def test_a_stream_keeps_its_newest_and_its_most_important_stories(streams):
 
 
 def test_a_deleted_post_is_never_a_headline_nor_saved(streams, monkeypatch):
-    monkeypatch.setattr(recent, "_MOST_TABLES", 4)
+    monkeypatch.setattr(recent, "_MAX_TABLES", 4)
     stream = streams.stream([])
     news, table = stream.news(), streams.table(streams.hour())
     stream.update(table)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import fastsum
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.search import Searches
-from fastsum.events.counting import TimeCounts
+from fastsum.events.counting import DatedPosts
 
 HOUR, DAY, YEAR = 3600, 86_400, 365 * 86_400
 
@@ -135,6 +135,6 @@ def test_matches_are_counted_before_any_times(streams, posts, seconds):
     corpus = fastsum.Corpus(streams.table([(0, "fog"), *posts]))
     start = corpus.times()[0].value
     edges = start + np.array(seconds) * 10**6
-    counts = TimeCounts.of(Scope(corpus).row_set, 10**6).count_before(Searches(corpus, ["rain"]).find, [edges])
+    counts = DatedPosts.of(Scope(corpus).row_set, 10**6).count_before(Searches(corpus, ["rain"]).find, [edges])
     before = [[text for time, text in [(0, "fog"), *posts] if time is not None and time < edge] for edge in seconds]
     assert counts[0].tolist() == [[sum("rain" in text for text in texts) for texts in before], list(map(len, before))]

@@ -123,7 +123,7 @@ def test_among_many_posts_a_small_burst_gives_way_to_a_large_story(streams, monk
         return found["score"].to_numpy(), found["volume"].to_numpy()
 
     before, volumes = scores()
-    monkeypatch.setattr("fastsum.api.history.RULES", RULES._replace(posts_a_blip=30))
+    monkeypatch.setattr("fastsum.api.history.RULES", RULES._replace(posts_per_noise_post=30))
     assert volumes[0] == 12
     assert (scores()[0] / before)[0] == pytest.approx(1.45 * 12 / 57)
     assert scores()[0][1] > 0.5 * before[1]
@@ -161,7 +161,7 @@ def test_a_streams_summary_of_an_event_is_of_its_own_posts(streams):
 
 
 def test_a_busy_streams_count_is_marked_as_an_estimate_and_a_files_is_exact(streams, hour):
-    rules = RULES._replace(sample=16)
+    rules = RULES._replace(max_sampled_posts=16)
     found = streams.stream(streams.hour(), SIZES, 1 << 10, rules).timeline(k=2)
     assert found.estimated == [True, True]
     assert "~" in repr(found)

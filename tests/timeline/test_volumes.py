@@ -3,6 +3,7 @@
 from collections import Counter
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -22,9 +23,10 @@ def test_the_newest_time_passes_over_strays():
 @given(st.lists(st.lists(st.integers(-99, 99) | st.just(UNDATED), min_size=1), max_size=5), st.integers(1, 30))
 def test_volumes_keep_the_newest_windows_in_any_order(batches, most):
     volumes, times = Volumes((2, 3, 12), most), [time for batch in batches for time in batch]
-    for batch in batches:
-        volumes.add(np.array(batch))
-        volumes.kept_since(2)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("fastsum.events.volumes._MAX_WAITING_BATCHES", 2)
+        for batch in batches:
+            volumes.add(np.array(batch))
     for size in (2, 3, 12):
         counts = Counter(time - (time - ORIGIN) % size for time in times if time != UNDATED)
         assert list(zip(*volumes.between(size, None, None), strict=True)) == sorted(counts.items())[-most:]
