@@ -12,8 +12,8 @@ _SYNTAX = re.compile(r"[\\`*_\[\]<>|&~#$@]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
 ESSENTIAL = float("-inf")
 
 
-class Block(NamedTuple):
-    """Whole lines of Markdown. The blocks of highest `rank` are the first to be left out."""
+class Passage(NamedTuple):
+    """Whole lines of Markdown. The passages of highest `rank` are the first to be left out."""
 
     text: str
     rank: float = ESSENTIAL
@@ -43,26 +43,26 @@ def code_span(text: str) -> str:
     return f"{fence} {line} {fence}" if "`" in line or not line else f"`{line}`"
 
 
-def _cut_note(blocks: int, tokens: int) -> str:
-    return f"\nLeft out to fit {tokens:,} tokens: {counted(blocks, 'further item')}.\n"
+def _cut_note(passages: int, tokens: int) -> str:
+    return f"\nLeft out to fit {tokens:,} tokens: {counted(passages, 'further item')}.\n"
 
 
-def fitted(blocks: Sequence[Block], tokens: int | None) -> str:
-    """Join the blocks of lowest rank that fit in so many tokens, in their order, and say how many are left out."""
-    costs = [estimate_tokens(block.text) for block in blocks]
+def fitted(passages: Sequence[Passage], tokens: int | None) -> str:
+    """Join the passages of lowest rank that fit in so many tokens, in their order, and say how many are left out."""
+    costs = [estimate_tokens(passage.text) for passage in passages]
     if tokens is None or sum(costs) <= tokens:
-        return "".join(block.text for block in blocks)
-    spent = estimate_tokens(_cut_note(len(blocks), tokens))
-    spent += sum(cost for block, cost in zip(blocks, costs, strict=True) if block.rank == ESSENTIAL)
+        return "".join(passage.text for passage in passages)
+    spent = estimate_tokens(_cut_note(len(passages), tokens))
+    spent += sum(cost for passage, cost in zip(passages, costs, strict=True) if passage.rank == ESSENTIAL)
     if spent > tokens:
         raise InputError(f"{tokens:,} tokens are too few: the headings and notes alone need about {spent:,}")
 
-    is_kept = [block.rank == ESSENTIAL for block in blocks]
-    optional = [at for at in range(len(blocks)) if not is_kept[at]]
-    for at in sorted(optional, key=lambda at: blocks[at].rank):
+    is_kept = [passage.rank == ESSENTIAL for passage in passages]
+    optional = [at for at in range(len(passages)) if not is_kept[at]]
+    for at in sorted(optional, key=lambda at: passages[at].rank):
         spent += costs[at]
         if spent > tokens:
             break
         is_kept[at] = True
-    kept = [block.text for block, keep in zip(blocks, is_kept, strict=True) if keep]
-    return "".join(kept) + _cut_note(len(blocks) - len(kept), tokens)
+    kept = [passage.text for passage, keep in zip(passages, is_kept, strict=True) if keep]
+    return "".join(kept) + _cut_note(len(passages) - len(kept), tokens)

@@ -28,14 +28,16 @@ _LONGEST_WINDOW = timedelta(days=365)
 
 
 def _accounts(groups: Int64s, users: Int64s, length: int) -> pa.Array:
-    """How many different users each group has, or null where none is known. `users` are hashes, 0 if unknown."""
+    """Return how many different users each group has, or null if none is known. `users` are hashes, 0 if unknown."""
     is_first = first_equal_pair(users, groups) == np.arange(len(groups))
     counts = np.bincount(groups[is_first & (users != 0)], minlength=length)
     return integers(counts, counts > 0)
 
 
 def _period(groups: Int64s, times: Int64s, length: int) -> tuple[pa.Array, pa.Array]:
-    first, last = np.full(length, _NEVER), np.full(length, -_NEVER)
+    """Return the times of each group's first post and of its last, which are null if it has no time."""
+    first = np.full(length, _NEVER)
+    last = np.full(length, -_NEVER)
     np.minimum.at(first, groups, times)
     np.maximum.at(last, groups, np.where(times == _NEVER, -_NEVER, times))
     return integers(first, first < _NEVER), integers(last, first < _NEVER)
@@ -86,7 +88,7 @@ def _describe(scope: Scope, found: CopyGroups, ranks: Int64s) -> pa.Table:
 
 
 def _distances(scope: Scope, firsts: Int32s) -> Labels:
-    """How far back each row's group starts. A row that repeats a post of the scope is in that post's group."""
+    """Return how far back each row's group starts. A row that repeats a post of the scope is in that post's group."""
     rows = scope.rows_at(np.arange(len(scope)))
     starts = scope.rows_at(firsts)
     starts = np.append(starts, starts[np.searchsorted(rows, scope.repeats.firsts)])
@@ -121,8 +123,9 @@ def _check_timing(scope: Scope, *, co_retweets: bool) -> list[str]:
             raise InputError("no post here is marked as a retweet: leave out co_retweets= (--co-retweets)")
         notes.append("No post here is marked as a retweet. If some are retweets, they count as their senders' posts.")
     is_unknown = pc.or_(blank_to_null(scope.column("user")).is_null(), scope.column("created_at").is_null())
-    if unknown := np.count_nonzero(flags(is_unknown)):
-        notes.append(f"{counted(int(unknown), 'post')} without an author or a time, and so in no burst or pair.")
+    unknown = int(np.count_nonzero(flags(is_unknown)))
+    if unknown:
+        notes.append(f"{counted(unknown, 'post')} without an author or a time, and so in no burst or pair.")
     return notes
 
 

@@ -26,8 +26,8 @@ _LONGEST_IN_TITLE = 60
 
 class _Listed(NamedTuple):
     rows: Int64s
-    scores: Floats | None
     adjective: str  # what a title calls these posts
+    scores: Floats | None = None
 
 
 def _column_key(corpus: Corpus, sort: str) -> Key:
@@ -43,16 +43,16 @@ def _column_key(corpus: Corpus, sort: str) -> Key:
 
 def _most_relevant(scope: Scope, likeness: Likeness, k: int) -> _Listed:
     rows, keys = first_posts(scope, likeness, k)
-    return _Listed(rows, as_cosines(keys), "most relevant")
+    return _Listed(rows, "most relevant", scores=as_cosines(keys))
 
 
 def _sorted_by_column(scope: Scope, sort: str, k: int) -> _Listed:
     rows, _ = first_posts(scope, _column_key(scope.corpus, sort), k)
-    return _Listed(rows, None, "newest" if sort == "time" else "most retweeted")
+    return _Listed(rows, "newest" if sort == "time" else "most retweeted")
 
 
 def _first_matches(scope: Scope, about: str | None, sort: str | None, k: int) -> _Listed:
-    """Without `sort`, the order is the first that these posts allow of relevance, time and that of the input."""
+    """Return the first `k` posts. Without `sort` they go by relevance, or failing that by time, or else by row."""
     if sort in ("time", "retweets"):
         return _sorted_by_column(scope, sort, k)
     words = "" if about is None else sought_text(parse(about))
@@ -65,8 +65,8 @@ def _first_matches(scope: Scope, about: str | None, sort: str | None, k: int) ->
     try:
         by_time = _column_key(scope.corpus, "time")
     except InputError:
-        return _Listed(scope.rows_at(np.arange(min(k, len(scope)))), None, "first")
-    return _Listed(first_posts(scope, by_time, k).rows, None, "newest")
+        return _Listed(scope.rows_at(np.arange(min(k, len(scope)))), "first")
+    return _Listed(first_posts(scope, by_time, k).rows, "newest")
 
 
 def _most_similar(scope: Scope, like: str, sort: str | None, k: int) -> _Listed:
@@ -77,7 +77,7 @@ def _most_similar(scope: Scope, like: str, sort: str | None, k: int) -> _Listed:
     if sort in ("time", "retweets"):
         rows = _sorted_by_column(Scope(scope.corpus, np.sort(rows)), sort, k).rows
     scores = np.array([cosines[row] for row in rows.tolist()], np.float64)
-    return _Listed(rows, scores, f'most like "{readable(like, _LONGEST_IN_TITLE)}"')
+    return _Listed(rows, f'most like "{readable(like, _LONGEST_IN_TITLE)}"', scores=scores)
 
 
 def _check(sort: object, like: object) -> None:

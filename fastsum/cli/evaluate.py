@@ -2,11 +2,12 @@
 
 import csv
 import io
+from collections.abc import Callable
 from datetime import timedelta
 from itertools import product
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _SUMMARY_METHODS = ("digest", "e-model", "cluster", "lexrank", "dsdr", "random")
 _DETECTORS = (None, "summary", "volume", "sum-vol")
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_NARROWING = ("about", "where", "since", "until")
 
 
 def _read_text(path: Path) -> str:
@@ -32,12 +34,13 @@ def _read_text(path: Path) -> str:
 
 
 def _posts(corpus: "fastsum.Corpus", narrowing: dict[str, Any]) -> "pa.Table":
-    """The posts that are asked about, each once, in the input's order."""
+    """Return the posts that are asked about, each once, in the input's order."""
+    import numpy as np
+
     everything = fastsum.subset(corpus, 1.0, method="random", **narrowing)
     if narrowing and not everything.total:
         raise fastsum.InputError(f"there is nothing to evaluate. {everything.notes[-1]}")
-    everything.rows.sort()
-    return corpus.take(everything.rows)
+    return corpus.take(np.sort(everything.rows))
 
 
 def _subsets(posts: "pa.Table", plot: Path | None = None, **options: Any) -> "pa.Table":
@@ -67,20 +70,18 @@ def _summaries(
     import pyarrow as pa
 
     texts = [_read_text(path) for path in references]
-    words = max(1, round(fastsum.vectorize(pa.table({"text": texts}), stop_words=None)[0].sum() / len(texts)))
+    word_counts, _ = fastsum.vectorize(pa.table({"text": texts}), stop_words=None)
+    words = max(1, round(word_counts.sum() / len(texts)))
     records = []
     for method in methods:
-        summaries = (
-            fastsum.summarize(posts, words=words, method=method, weights=weights, seed=s) for s in range(seeds)
-        )
-        scores = [fastsum.evaluate.rouge(summary.texts, texts, language=language) for summary in summaries]
-        records.append(
-            {"method": method}
-            | {
-                f"{kind}_{part}": fmean(getattr(score[kind], part) for score in scores)
-                for kind, part in product(scores[0], ("recall", "f"))
-            }
-        )
+        scores = []
+        for seed in range(seeds):
+            summary = fastsum.summarize(posts, words=words, method=method, weights=weights, seed=seed)
+            scores.append(fastsum.evaluate.rouge(summary.texts, texts, language=language))
+        record: dict[str, Any] = {"method": method}
+        for kind, part in product(scores[0], ("recall", "f")):
+            record[f"{kind}_{part}"] = fmean(getattr(score[kind], part) for score in scores)
+        records.append(record)
     return pa.Table.from_pylist(records)
 
 
@@ -89,8 +90,9 @@ def _timelines(posts: "pa.Table", events: Path, within: int = 120) -> "pa.Table"
 
     rows = csv.DictReader(io.StringIO(_read_text(events)))
     if "time" not in (rows.fieldnames or ()):
-        raise fastsum.InputError(f"{events} has no column named time: it must be CSV with a header and a row an event")
-    reference, records = [row["time"] for row in rows], []
+        raise fastsum.InputError(f"{events} has no column named time: it must be CSV, with a row for each event")
+    reference = [row["time"] for row in rows]
+    records = []
     for detector in _DETECTORS:
         found = fastsum.timeline(posts, **shared.given({"detector": detector})).to_arrow()["time"].to_pylist()
         score = fastsum.evaluate.timeline_score(found, reference, within=timedelta(seconds=within))
@@ -99,10 +101,17 @@ def _timelines(posts: "pa.Table", events: Path, within: int = 120) -> "pa.Table"
 
 
 def _cell(record: dict[str, Any], name: str) -> str:
-    value, spread = record[name], record.get(f"{name}_sd")
-    if isinstance(value, float):
-        return f"{100 * value:g}%" if name == "ratio" else f"{value:.3f}" + (f"±{spread:.3f}" if spread else "")
-    return "-" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
+    value = record[name]
+    if value is None:
+        return "-"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if not isinstance(value, float):
+        return str(value)
+    if name == "ratio":
+        return f"{100 * value:g}%"
+    spread = record.get(f"{name}_sd")
+    return f"{value:.3f}±{spread:.3f}" if spread else f"{value:.3f}"
 
 
 def _print_table(results: "pa.Table") -> None:
@@ -114,6 +123,22 @@ def _print_table(results: "pa.Table") -> None:
     for record in results.to_pylist():
         table.add_row(*(_cell(record, name) for name in (first, *others)))
     print_text(table)
+
+
+class _Task(NamedTuple):
+    run: "Callable[..., pa.Table]"
+    purpose: str  # as it ends a refusal
+    options: set[str]
+
+
+def _task(options: dict[str, Any]) -> _Task:
+    """Return what these options ask to have evaluated."""
+    if "events" in options:
+        return _Task(_timelines, "with --events", {"events", "within"})
+    if "references" in options:
+        return _Task(_summaries, "with --reference", {"references", "methods", "seeds", "language", "weights"})
+    allowed = {"methods", "ratios", "budget", "weights", "seeds", "topics", "sample", "plot"}
+    return _Task(_subsets, "for subsets", allowed)
 
 
 @click.command(cls=Command)
@@ -156,19 +181,14 @@ def evaluate(tweets: str | list[Path], format: str, threads: int | None, **optio
 
     options = {name: value for name, value in shared.given(options).items() if value != ()}
     reading = pop_read_options(options)
-    narrowing = {name: options.pop(name) for name in list(options) if name in ("about", "where", "since", "until")}
-    run: Any
-    if "events" in options:
-        run, task, allowed = _timelines, "with --events", "events within"
-    elif "references" in options:
-        run, task, allowed = _summaries, "with --reference", "references methods seeds language weights"
-    else:
-        run, task, allowed = _subsets, "for subsets", "methods ratios budget weights seeds topics sample plot"
+    narrowing = {name: options.pop(name) for name in _NARROWING if name in options}
+    task = _task(options)
     for parameter in evaluate.params:
-        if parameter.name in options.keys() - allowed.split():
-            raise click.UsageError(f"{parameter.opts[0]} has no use {task}.")
+        if parameter.name in options.keys() - task.options:
+            raise click.UsageError(f"{parameter.opts[0]} has no use {task.purpose}.")
     with working(threads):
-        results = run(_posts(fastsum.Corpus(tweets, **reading), narrowing), **options)
+        posts = _posts(fastsum.Corpus(tweets, **reading), narrowing)
+        results = task.run(posts, **options)
     if format == "text":
         _print_table(results)
     else:

@@ -45,7 +45,8 @@ def timeline(tweets: str | list[Path], format: str, threads: int | None, **optio
     """
     options = shared.given(options)
     with working(threads):
-        stream = shared.saved_stream(tweets, options, "k", "since", "until", "sensitivity", "every", "detector")
+        allowed = {"k", "since", "until", "sensitivity", "every", "detector"}
+        stream = shared.saved_stream(tweets, options, allowed)
         events = fastsum.timeline(tweets, **options) if stream is None else stream.timeline(**options)
     say_notes(events.notes)
     if format == "text":
@@ -56,14 +57,17 @@ def timeline(tweets: str | list[Path], format: str, threads: int | None, **optio
 
 @contextmanager
 def _stopped_by_signals() -> Iterator[threading.Event]:
-    """Ctrl-C and SIGTERM set the event, so that the work ends between two batches. A second Ctrl-C ends it at once."""
+    """Yield an event that Ctrl-C and SIGTERM set, so that the work ends between two batches.
+
+    A second Ctrl-C ends it at once.
+    """
+    stop = threading.Event()
 
     def handle(number: int, frame: object) -> None:
         if stop.is_set() and number == signal.SIGINT:
             raise KeyboardInterrupt
         threading.Thread(target=stop.set).start()  # the interrupted code may hold the event's lock
 
-    stop = threading.Event()
     before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
     try:
         yield stop
@@ -98,6 +102,6 @@ def follow(format: str, threads: int | None, **options: Any) -> None:
         closing(fastsum.follow(stop=stop, **shared.given(options))) as events,
     ):
         for event in events:
-            posts = f"{'~' * ('estimated' in event)}{event['volume']:,}"
+            posts = f"~{event['volume']:,}" if "estimated" in event else f"{event['volume']:,}"
             line = f"{event['time']:%Y-%m-%d %H:%M:%S}  {posts:>7} posts  {readable(event['text'])}"
             click.echo((json_line(event) if format == "json" else line).encode())

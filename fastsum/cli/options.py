@@ -13,11 +13,13 @@ from fastsum._util.trend_grid import PERIODS
 if TYPE_CHECKING:
     from fastsum import Stream
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+Callback = TypeVar("Callback", bound=Callable[..., Any])
 
 
-def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
-    def apply(command: Command) -> Command:
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Callback], Callback]:
+    """Return one decorator that adds all these options, in this order."""
+
+    def apply(command: Callback) -> Callback:
         for decorator in reversed(decorators):
             command = decorator(command)
         return command
@@ -30,12 +32,17 @@ def _tweets(context: click.Context, parameter: click.Parameter, names: tuple[str
 
 
 def _about(context: click.Context, parameter: click.Parameter, searches: tuple[str, ...]) -> str | None:
-    """A post must match each of several."""
-    return searches[0] if len(searches) == 1 else " ".join(f"({search})" for search in searches) or None
+    """Return one search that finds the posts which match all of these."""
+    if not searches:
+        return None
+    return searches[0] if len(searches) == 1 else " ".join(f"({search})" for search in searches)
 
 
 def _where(context: click.Context, parameter: click.Parameter, tests: tuple[str, ...]) -> dict[str, Any] | None:
-    """The first equals sign is part of the test's sign if there is one, so a column's name may have a < or > in it."""
+    """Return the tests as `where` takes them.
+
+    A test is split at its first equals sign if it has one, so a column's name may have a < or > in it.
+    """
     where: dict[str, dict[str, list[str]]] = {}
     for test in tests:
         parts = re.fullmatch(r"(?s)([^=]*?)([!<>]?=)(.*)", test) or re.fullmatch(r"(?s)(.*?)([<>])(.*)", test)
@@ -51,11 +58,10 @@ def _where(context: click.Context, parameter: click.Parameter, tests: tuple[str,
 def _stop_words(context: click.Context, parameter: click.Parameter, value: str | None) -> str | list[str] | None:
     if value == "none":
         return []
-    return (
-        [word.strip() for word in value.split(",")]
-        if value and value != "auto" and (len(value) > 2 or "," in value)
-        else value
-    )
+    if not value or value == "auto":
+        return value
+    is_language = len(value) <= 2 and "," not in value
+    return value if is_language else [word.strip() for word in value.split(",")]
 
 
 files = click.argument("tweets", metavar="FILE...", nargs=-1, required=True, callback=_tweets)
@@ -137,17 +143,22 @@ exact = click.option(
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
-    """The options that the user set. The API owns the defaults."""
+    """Return the options that the user set. The API owns the defaults."""
     return {name: value for name, value in options.items() if value is not None}
 
 
-def saved_stream(tweets: str | list[Path], options: dict[str, Any], *allowed: str) -> "Stream | None":
-    """The stream that `tweets` names, if it is a state file, which takes only the `allowed` options and a zone."""
+def saved_stream(tweets: str | list[Path], options: dict[str, Any], allowed: set[str]) -> "Stream | None":
+    """Return the stream that `tweets` names, if it is a state file.
+
+    It takes its zone out of the options, and refuses those that are not `allowed`.
+    """
     if not isinstance(tweets, str) or not fastsum.Stream.is_state(tweets):
         return None
     timezone = options.pop("timezone", None)
-    if others := sorted(options.keys() - set(allowed)):
-        raise fastsum.InputError(f"{tweets} is a stream's state, which has no use for --{others[0].replace('_', '-')}")
+    refused = options.keys() - allowed
+    if refused:
+        option = "--" + min(refused).replace("_", "-")
+        raise fastsum.InputError(f"{tweets} is a stream's state, which has no use for {option}")
     stream = fastsum.Stream.load(tweets)
     stream.timezone = timezone or stream.timezone
     return stream

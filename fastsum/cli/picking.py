@@ -39,17 +39,33 @@ _picking = shared.together(
 
 
 def _groups(result: "Summary | dict[Any, Summary]") -> "dict[Any, Summary]":
-    groups = result if isinstance(result, dict) else {None: result}
+    """Return the summaries by their groups. Without --by there is one group, whose key is None."""
+    return result if isinstance(result, dict) else {None: result}
+
+
+def _say_notes(groups: "dict[Any, Summary]") -> None:
     say_notes(note for summary in groups.values() for note in summary.notes)
-    return groups
 
 
-def _table(groups: "dict[Any, Summary]", grouped: bool) -> "pa.Table":
+def _table(groups: "dict[Any, Summary]", by: str | None) -> "pa.Table":
     import pyarrow as pa
 
-    table = pa.concat_tables([summary.to_arrow() for summary in groups.values()] or [pa.table({})])
+    if not groups:
+        return pa.table({})
+    table = pa.concat_tables(summary.to_arrow() for summary in groups.values())
+    if by is None:
+        return table
     keys = [key for key, summary in groups.items() for _ in range(len(summary))]
-    return table.add_column(0, "group", pa.array(keys)) if grouped and groups else table
+    return table.add_column(0, "group", pa.array(keys))
+
+
+def _print_groups(groups: "dict[Any, Summary]", by: str | None) -> None:
+    parts: list[object] = []
+    for key, summary in groups.items():
+        if by is not None:
+            parts.append(f"\n{by}: {group_name(key, by)}")
+        parts.append(summary)
+    print_text(*parts)
 
 
 @click.command(cls=Command)
@@ -72,20 +88,17 @@ def summarize(tweets: str | list[Path], format: str, tokens: int | None, threads
     shared.check_tokens(tokens, format)
     options = shared.given(options)
     with working(threads):
-        stream = shared.saved_stream(tweets, options, "k", "using", "method", "since", "until")
+        stream = shared.saved_stream(tweets, options, allowed={"k", "using", "method", "since", "until"})
         result = fastsum.summarize(tweets, **options) if stream is None else stream.summary(**options)
         groups = _groups(result)
-        table = _table(groups, "by" in options)
+        _say_notes(groups)
+        table = _table(groups, options.get("by"))  # some methods count only now, which is part of the work
     if format == "markdown":
         click.echo(fastsum.to_markdown(result, tokens).encode(), nl=False)
-        return
-    if format != "text":
+    elif format == "text":
+        _print_groups(groups, options.get("by"))
+    else:
         print_data(table, format)
-        return
-    parts: list[object] = []
-    for key, summary in groups.items():
-        parts += [f"\n{options['by']}: {group_name(key, options['by'])}", summary] if "by" in options else [summary]
-    print_text(*parts)
 
 
 @click.command(cls=Command)
@@ -130,6 +143,7 @@ def subset(
         fastsum.subset([], **options)  # refuses a bad option before the posts are read
         corpus = fastsum.Corpus(tweets, **reading)
         groups = _groups(fastsum.subset(corpus, given=earlier or None, **options))
+        _say_notes(groups)
         if output:
             rows = distinct(np.concatenate([np.empty(0, np.int64), *(summary.rows for summary in groups.values())]))
             corpus.write(rows, output, "csv" if format == "csv" else None, exact=exact)
@@ -139,4 +153,4 @@ def subset(
         lines = (readable(text) + "\n" for summary in groups.values() for text in summary.texts)
         click.echo("".join(lines).encode(), nl=False)
     else:
-        print_data(_table(groups, "by" in options), format)
+        print_data(_table(groups, options.get("by")), format)

@@ -38,6 +38,6 @@ def report(
     if isinstance(tweets, str) and tweets != "-" and not anonymous:  # a file is often named after an account
         name = Path(tweets).name.lstrip(".").partition(".")[0]
     with working(threads):
-        posts = shared.saved_stream(tweets, options, "using", "since", "until") or tweets
+        posts = shared.saved_stream(tweets, options, allowed={"using", "since", "until"}) or tweets
         fastsum.report.write(posts, output, title=title or name, anonymous=anonymous, **options)
     say(f"Wrote {output}.")

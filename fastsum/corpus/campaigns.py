@@ -37,7 +37,7 @@ class TimedCopies(NamedTuple):
         return int(self.accounts.max(initial=-1)) + 1
 
 
-class Windows(NamedTuple):
+class PostWindows(NamedTuple):
     """For each post, the range of the posts of its group that are near it in time. The post itself is among them."""
 
     starts: Int64s
@@ -45,7 +45,7 @@ class Windows(NamedTuple):
 
 
 @kernel
-def find_windows(copies: TimedCopies, within: int, windows: Windows) -> None:
+def find_windows(copies: TimedCopies, within: int, windows: PostWindows) -> None:
     """Write each post's window, which reaches `within` to either side, ends included. Linear. One thread."""
     groups = copies.groups
     times = copies.times
@@ -59,8 +59,8 @@ def find_windows(copies: TimedCopies, within: int, windows: Windows) -> None:
         windows.stops[post] = stop
 
 
-def _windows(copies: TimedCopies, within: int) -> Windows:
-    windows = Windows(np.empty_like(copies.times), np.empty_like(copies.times))
+def _windows(copies: TimedCopies, within: int) -> PostWindows:
+    windows = PostWindows(np.empty_like(copies.times), np.empty_like(copies.times))
     find_windows(copies, within, windows)
     return windows
 
@@ -126,12 +126,12 @@ class PairIndex(NamedTuple):
     """The *partners* are those of the posts that a window must be searched for."""
 
     posts: ByAccount  # from the smallest window to the largest
-    windows: Windows  # by post, as ranges of partners
+    windows: PostWindows  # by post, as ranges of partners
     partner_accounts: Int64s
     partners: ByAccount  # rising
 
 
-class Tally(NamedTuple):
+class RunningWeights(NamedTuple):
     """One account's weights to the others. Between accounts, all weights are 0."""
 
     weights: Int64s  # by other account
@@ -161,22 +161,22 @@ def _has_post_in_window(index: PairIndex, account: int, post: int) -> bool:
 
 
 @step
-def _tally_windows(index: PairIndex, account: int, posts: Int64s, tally: Tally) -> int:
+def _weigh_windows(index: PairIndex, account: int, posts: Int64s, running: RunningWeights) -> int:
     """Add 1 to the weight of each other account in each post's window, and return how many candidates there are."""
     candidates = 0
     for post in posts:
         for other in index.partner_accounts[index.windows.starts[post] : index.windows.stops[post]]:
-            if other != account and tally.last_posts[other] != post:
-                if tally.weights[other] == 0:
-                    tally.candidates[candidates] = other
+            if other != account and running.last_posts[other] != post:
+                if running.weights[other] == 0:
+                    running.candidates[candidates] = other
                     candidates += 1
-                tally.weights[other] += 1
-                tally.last_posts[other] = post
+                running.weights[other] += 1
+                running.last_posts[other] = post
     return candidates
 
 
 @kernel
-def weigh_edges(index: PairIndex, first: int, stop: int, min_posts: int, tally: Tally, edges: Edges) -> int:
+def weigh_edges(index: PairIndex, first: int, stop: int, min_posts: int, running: RunningWeights, edges: Edges) -> int:
     """Write the edges of at least `min_posts` from the accounts `first` to `stop`, and return how many there are.
 
     The target of such an edge must be in some window other than the source's `min_posts - 1` largest. So those are
@@ -186,10 +186,10 @@ def weigh_edges(index: PairIndex, first: int, stop: int, min_posts: int, tally: 
     for account in range(first, stop):
         posts = index.posts.positions[index.posts.indptr[account] : index.posts.indptr[account + 1]]
         read = max(0, len(posts) - min_posts + 1)
-        candidates = _tally_windows(index, account, posts[:read], tally)
-        for other in tally.candidates[:candidates]:
-            weight = tally.weights[other]
-            tally.weights[other] = 0
+        candidates = _weigh_windows(index, account, posts[:read], running)
+        for other in running.candidates[:candidates]:
+            weight = running.weights[other]
+            running.weights[other] = 0
             for place in range(read, len(posts)):
                 if weight + len(posts) - place < min_posts:
                     break
@@ -198,7 +198,7 @@ def weigh_edges(index: PairIndex, first: int, stop: int, min_posts: int, tally: 
                 edges.sources[size] = account
                 edges.targets[size] = other
                 edges.weights[size] = weight
-                edges.examples[size] = tally.last_posts[other]
+                edges.examples[size] = running.last_posts[other]
                 size += 1
     return size
 
@@ -219,7 +219,7 @@ def _pair_index(copies: TimedCopies, within: int) -> PairIndex:
     partners = _partners(copies, within)
     partner_accounts = copies.accounts[partners]
     among_posts = _windows(copies, within)
-    windows = Windows(np.searchsorted(partners, among_posts.starts), np.searchsorted(partners, among_posts.stops))
+    windows = PostWindows(np.searchsorted(partners, among_posts.starts), np.searchsorted(partners, among_posts.stops))
     by_size = np.argsort(windows.stops - windows.starts, kind="stable")
     return PairIndex(
         posts=ByAccount.of(copies.accounts, copies.account_count(), by_size),
@@ -254,15 +254,17 @@ def _edges(copies: TimedCopies, within: int, min_posts: int) -> Edges:
         raise _too_many(f"{steps[-1]:,} pairs of posts to compare, and the limit is {MAX_STEPS:,}")
 
     accounts = copies.account_count()
-    tally = Tally(np.zeros(accounts, np.int64), np.full(accounts, -1), np.empty(accounts, np.int64))
+    running = RunningWeights(
+        weights=np.zeros(accounts, np.int64), last_posts=np.full(accounts, -1), candidates=np.empty(accounts, np.int64)
+    )
     cuts = np.searchsorted(steps, np.arange(0, steps[-1], _STEPS_PER_CALL))
     parts = [np.empty((len(Edges._fields), 0), np.int64)]
     total = 0
     for first, stop in pairwise([*cuts.tolist(), accounts]):
         report_progress("Pairing", int(steps[first]), int(steps[-1]))
-        most_edges = min(steps[stop] - steps[first], (stop - first) * accounts)
-        room = np.empty((len(Edges._fields), most_edges), np.int64)
-        size = weigh_edges(index, first, stop, min_posts, tally, Edges(*room))
+        max_edges = min(steps[stop] - steps[first], (stop - first) * accounts)
+        room = np.empty((len(Edges._fields), max_edges), np.int64)
+        size = weigh_edges(index, first, stop, min_posts, running, Edges(*room))
         parts.append(room[:, :size].copy())
         total += size
         if total > 2 * MAX_PAIRS:

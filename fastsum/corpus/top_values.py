@@ -19,7 +19,7 @@ from fastsum.io.schema import TYPES, log
 from fastsum.kernels.rows import row_of_entries, take_tokens
 from fastsum.text.find_links import Links, domains_of
 
-_LEAST_WAITING = 1 << 20
+_MIN_WAITING = 1 << 20
 
 
 def _counts(posts: Int64s, values: pa.Array) -> pa.Table:
@@ -43,7 +43,7 @@ def _added_up(tables: Iterable[pa.Table], kind: pa.DataType) -> pa.Table:
     for table in tables:
         waiting.append(table)
         waiting_values += len(table)
-        if waiting_values > max(_LEAST_WAITING, len(waiting[0])):
+        if waiting_values > max(_MIN_WAITING, len(waiting[0])):
             waiting = [_merged(waiting)]
             waiting_values = 0
     return _merged(waiting)
@@ -71,20 +71,26 @@ def _domain_counts(task: tuple[Shard, Int64s, Links]) -> pa.Table:
 
 
 def _domains(scope: Scope) -> Iterable[pa.Table]:
+    """Return the counts of the domains in each shard."""
+    note = check_destinations(scope.corpus)
+    if note:
+        log.warning(note)
+    links = stated_links(scope.corpus)
+
     def tasks() -> Iterable[tuple[Shard, Int64s, Links]]:
         for part in scope.row_set.parts:
             inside = np.arange(*np.searchsorted(links.posts, [part.shard.start, part.shard.stop]))
             inside = inside[part.flags()[links.posts[inside] - part.shard.start]]
             yield part.shard, part.rows(), Links(links.posts[inside], links.addresses.take(inside))
 
-    if note := check_destinations(scope.corpus):
-        log.warning(note)
-    links = stated_links(scope.corpus)
     return scope.row_set.run(_domain_counts, tasks())
 
 
-def _own_counts(scope: Scope, name: str) -> pa.Table:
-    """A post that is in the input twice has the values of both rows, as it has for `where`."""
+def _input_counts(scope: Scope, name: str) -> pa.Table:
+    """Count the values of one of the input's own columns.
+
+    A post that is in the input twice has the values of both rows, as it has for `where`.
+    """
     rows = np.union1d(scope.rows_at(np.arange(len(scope))), scope.repeats.rows)
     posts = scope.repeats.first_of(rows)
     values = whole(take_rising(decoded_column(scope.corpus, name), rows))
@@ -108,7 +114,7 @@ def top_values(scope: Scope, name: str) -> pa.Table:
     if corpus.is_stored(name):
         counts = _added_up(scope.map(partial(_stored_counts, name)), TYPES[name])
     elif name in corpus.names() or name not in ("hashtag", "domain"):
-        counts = _own_counts(scope, name)
+        counts = _input_counts(scope, name)
     elif name == "hashtag":
         counts = _added_up(scope.map(_hashtag_counts), pa.large_string())
     else:

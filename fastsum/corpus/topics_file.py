@@ -19,8 +19,8 @@ Using: TypeAlias = str | os.PathLike[str] | Mapping[str, str]
 _Keys: TypeAlias = tuple[str | int, ...]  # the way to a value in a TOML document
 
 VERSION = 1
-MOST_TOPICS = 500
-_MOST_BYTES = 1_000_000
+MAX_TOPICS = 500
+_MAX_BYTES = 1_000_000
 _LONGEST_NAME = 200
 _EXAMPLE = "each topic is three lines: [[topic]], name = 'Masks' and search = 'masks OR ppe'"
 _HEADER = f"""\
@@ -75,8 +75,8 @@ def _line_of(text: str, keys: _Keys) -> int:
 def _checked(topics: OwnTopics) -> OwnTopics:
     if not topics.names:
         raise InputError(f"{topics.source} has no topics")
-    if len(topics.names) > MOST_TOPICS:
-        raise topics.refusal(("topic", MOST_TOPICS), f"there can be at most {MOST_TOPICS} topics")
+    if len(topics.names) > MAX_TOPICS:
+        raise topics.refusal(("topic", MAX_TOPICS), f"there can be at most {MAX_TOPICS} topics")
     for number, (name, search) in enumerate(zip(topics.names, topics.searches, strict=True)):
         if not isinstance(name, str) or not name.strip() or len(name) > _LONGEST_NAME:
             cause = f"a name must be a text of 1 to {_LONGEST_NAME} characters, not {name!r:.100}"
@@ -96,9 +96,9 @@ def _read_text(path: str) -> str:
     if not file.exists() or file.is_dir():
         raise InputError(f"there is no topics file {path}: 'fastsum topics FILE --save topics.toml' writes one")
     with file.open("rb") as stream:
-        data = stream.read(_MOST_BYTES + 1)
-    if len(data) > _MOST_BYTES:
-        raise InputError(f"{path} is too large for a topics file, which has at most {_MOST_BYTES:,} bytes")
+        data = stream.read(_MAX_BYTES + 1)
+    if len(data) > _MAX_BYTES:
+        raise InputError(f"{path} is too large for a topics file, which has at most {_MAX_BYTES:,} bytes")
     try:
         return data.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError as error:
@@ -122,14 +122,15 @@ def _parsed(path: str, text: str) -> dict[str, Any]:
 def _read_file(path: str) -> OwnTopics:
     text = _read_text(path)
     document = _parsed(path, text)
-    topics = OwnTopics([], [], path, text)
+    topics = OwnTopics(names=[], searches=[], source=path, text=text)
     version = document.pop("version", 1)
     if type(version) is not int or version != VERSION:
         cause = f"this fastsum reads version {VERSION} of topics files, not {version!r:.100}: a newer one may read it"
         raise topics.refusal(("version",), cause)
     tables = document.pop("topic", [])
-    for key in document:
-        raise topics.refusal((key,), f"{key!r:.100} is unknown here: {_EXAMPLE}")
+    if document:
+        unknown = next(iter(document))
+        raise topics.refusal((unknown,), f"{unknown!r:.100} is unknown here: {_EXAMPLE}")
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise topics.refusal(("topic",), f"topic needs two brackets on each side: {_EXAMPLE}")
 
@@ -140,9 +141,7 @@ def _read_file(path: str) -> OwnTopics:
         for key in ("name", "search"):
             if key not in table:
                 raise topics.refusal(("topic", number), f"this topic has no {key}: {_EXAMPLE}")
-        topics.names.append(table["name"])
-        topics.searches.append(table["search"])
-    return topics
+    return topics._replace(names=[table["name"] for table in tables], searches=[table["search"] for table in tables])
 
 
 def read_topics(using: Using | None) -> OwnTopics | None:

@@ -46,7 +46,7 @@ def _word_counts(texts: list[str]) -> Counter[str]:
     return Counter(dict(zip(tokenizer.words().to_pylist(), uses.tolist(), strict=False)))
 
 
-class Names:
+class AccountNames:
     """The words that some posts have at least as often in a masked name as in the open.
 
     So "wren" is one if it comes from `u/wren`, but one `@flood_watch` does not take "flood" off the page.

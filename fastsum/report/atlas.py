@@ -22,11 +22,11 @@ from fastsum.io import Tweets
 from fastsum.io.columns import numbers
 from fastsum.io.schema import log
 from fastsum.report.census import Census, SampledCensus
-from fastsum.report.contents import Atlas, Range
+from fastsum.report.contents import Atlas, Period
 from fastsum.report.posts import kept_posts, read_posts
 from fastsum.report.ranges import plan_ranges
 from fastsum.report.reader import RangeReader
-from fastsum.report.stories import MOST_STORIES, Chosen, PostsOf, choose_stories, place_stories
+from fastsum.report.stories import MAX_STORIES, Chosen, PostsOf, choose_stories, place_stories
 from fastsum.report.topics import count_ranges, describe_ranges, find_topics
 from fastsum.report.words import common_words
 from fastsum.stream import ranges as stream_ranges
@@ -36,6 +36,8 @@ _STREAM_SAMPLE = 100_000
 
 
 class _Material(NamedTuple):
+    """What an atlas is made from, whether the posts are those of a corpus or of a stream."""
+
     census: Census
     chosen: Chosen
     posts_of: PostsOf
@@ -45,7 +47,9 @@ class _Material(NamedTuple):
 
 
 def _of_posts(tweets: Tweets, options: dict[str, Any], output: str | os.PathLike[str] | None) -> _Material:
-    since, until = options.pop("since", None), options.pop("until", None)  # earlier posts are a story's background
+    # The range is applied last, because earlier posts are a story's background.
+    since = options.pop("since", None)
+    until = options.pop("until", None)
     time_range(since, None, int)  # these refuse a bad value before the work
     time_range(None, until, int)
     subject = narrow(tweets, **options)
@@ -53,7 +57,9 @@ def _of_posts(tweets: Tweets, options: dict[str, Any], output: str | os.PathLike
     if output is not None:
         corpus.origin.check_output(output)
     scope = within(subject, since, until)
-    notes = [*scope.notes, *([] if len(scope) else [scope.none_found()])]
+    notes = list(scope.notes)
+    if not len(scope):
+        notes.append(scope.none_found())
     chosen = Chosen()
     try:
         times = numbers(scope.narrowed(corpus.times()), UNDATED)
@@ -64,14 +70,18 @@ def _of_posts(tweets: Tweets, options: dict[str, Any], output: str | os.PathLike
     if len(census.places):
         history = CorpusHistory(corpus.origin, {}, subject)
         chosen = choose_stories(history, *time_range(scope.since, scope.until, int), notes)
-    return _Material(census, chosen, partial(read_posts, corpus), corpus.timezone, "auto", notes)
+    posts_of = partial(read_posts, corpus)
+    return _Material(census, chosen, posts_of, zone=corpus.timezone, stop_words="auto", notes=notes)
 
 
 def _of_stream(stream: Stream, options: dict[str, Any]) -> _Material:
-    """The caller holds the stream's lock."""
-    history, notes, engine = stream._history(), list[str](), stream._engine
+    """Return what a stream has kept of a range. The caller holds the stream's lock."""
+    history = stream._history()
+    engine = stream._engine
+    notes = []
     since, until = history.range(options.pop("since", None), options.pop("until", None))
-    if others := [name for name, value in options.items() if value is not None]:
+    others = [name for name, value in options.items() if value is not None]
+    if others:
         raise InputError(f"a stream does not keep all its posts, so its report takes no {min(others)}")
     posts = stream_ranges.Range(engine, since, until)
     kept, times = posts.even_sample(lambda _: _STREAM_SAMPLE)
@@ -79,29 +89,33 @@ def _of_stream(stream: Stream, options: dict[str, Any]) -> _Material:
     if len(scope) == posts.total and (kept.counts == 1).all():
         census = Census(scope, times)
     else:
-        census = SampledCensus(scope, times, kept.counts, posts.total, stream.volume(), (since, until))
+        census = SampledCensus(
+            scope, times, counts=kept.counts, total=posts.total, windows=stream.volume(), asked=(since, until)
+        )
         notes.append(f"Figures marked ~ are estimates, from {counted(len(scope), 'post')} that the stream has kept.")
-    notes += [] if posts.total else ["There are no posts."]
+    if not posts.total:
+        notes.append("There are no posts.")
     chosen = choose_stories(history, since, until, notes) if len(census.places) else Chosen()
     told = history.log.posts
     stop_words = engine.settings.stop_words
     return _Material(census, chosen, lambda rows: kept_posts(told.take(rows)), stream.timezone, stop_words, notes)
 
 
-def _outside(whole: Range) -> list[str]:
-    """The note on the posts that are in no chart, if there are any."""
-    if whole.axis is None:
-        return ["These posts have no times that could be read, so there is no chart and no story."] * bool(whole.total)
+def _outside(whole: Period) -> list[str]:
+    """Return the note on the posts that are in no chart, if there are any."""
     posts = whole.total - int(whole.volume.sum())
-    note = f"Posts without a time or dated far from all the others, and so in no chart: {posts:,}."
-    return [note] * (posts > 0 and whole.is_exact)
+    if whole.axis is None and whole.total:
+        return ["These posts have no times that could be read, so there is no chart and no story."]
+    if posts > 0 and whole.is_exact:
+        return [f"Posts without a time or dated far from all the others, and so in no chart: {posts:,}."]
+    return []
 
 
 def _compile(material: _Material, using: OwnTopics | None) -> Atlas:
     census, chosen, posts_of, zone, stop_words, notes = material
     ranges = plan_ranges(census, zone, [(entry.event.time, entry.event.end) for entry in chosen.entries])
     whole = ranges[0]
-    stories = place_stories(census, ranges, chosen, posts_of, zone, stop_words)
+    stories = place_stories(census, ranges, chosen, posts_of=posts_of, zone=zone, stop_words=stop_words)
     topics = find_topics(census, whole, stop_words, using) if len(census.scope) else {}
     members = list(topics.values())
     count_ranges(census, ranges, members)
@@ -123,7 +137,7 @@ def _compile(material: _Material, using: OwnTopics | None) -> Atlas:
     if using and len(topics) < len(using.names):
         notes.append(f"Topics of yours that find no post are left out: {len(using.names) - len(topics)}.")
     if chosen.is_capped:
-        notes.append(f"A report has room for {MOST_STORIES} stories, and smaller ones are left out.")
+        notes.append(f"A report has room for {MAX_STORIES} stories, and smaller ones are left out.")
     return Atlas(
         ranges=ranges,
         topics=list(topics),
@@ -144,7 +158,7 @@ def atlas(
     using: Using | None = None,
     **options: Unpack[Narrowing],
 ) -> Atlas:
-    """The ranges, topics, stories and common words of some posts. `output` is refused if it is one of their files."""
+    """Return the ranges, topics, stories and words of some posts. `output` is refused if it is one of their files."""
     topics = read_topics(using)
     if isinstance(tweets, Stream):
         with tweets._lock:

@@ -34,7 +34,8 @@ class Census:
     counts: Floats | None = None  # by place: how many posts each stands for
 
     def __init__(self, scope: Scope, times: Int64s) -> None:
-        self.scope, self.total = scope, len(scope)
+        self.scope = scope
+        self.total = len(scope)
         order = np.argsort(times, kind="stable")
         order = order[np.count_nonzero(times == UNDATED) :]
         times = times[order].clip(EARLIEST, LATEST)
@@ -44,14 +45,15 @@ class Census:
         self.since, self.until = (int(self.times[0]), int(self.times[-1]) + 1) if len(times) else (0, 0)
 
     def before(self, times: Array) -> Int64s:
-        """How many of `places` are before each time."""
+        """Return how many of `places` are before each time."""
         return np.searchsorted(self.times, times)
 
     def between(self, since: int, until: int) -> slice:
+        """Return the turns of the posts with since <= time < until."""
         return slice(*self.before(np.array([since, until])).tolist())
 
     def outside(self) -> Int64s:
-        """The rising places of the posts that are in no range."""
+        """Return the rising places of the posts that are in no range."""
         is_outside = np.ones(len(self.scope), np.bool_)
         is_outside[self.places] = False
         return np.flatnonzero(is_outside)
@@ -75,22 +77,23 @@ class Census:
         return read_posts(self.scope.corpus, self.scope.rows_at(places))
 
     def volume(self, edges: Int64s) -> tuple[Int64s, bool]:
-        """How many posts are between each two edges, and whether that is exact."""
+        """Return how many posts are between each two edges, and whether that is exact."""
         return np.diff(self.before(edges)), True
 
     def tally(self, edges: Int64s, turns: Int64s) -> Int64s:
         """Return how many of the posts at these rising turns are between each two edges."""
         return np.diff(np.searchsorted(turns, self.before(edges)))
 
-    def map_words(self, places: Int64s, columns: Int32s, work: Callable[[slice, Csr], Array]) -> Iterator[Array]:
-        """Call `work` with each stretch of these places, and the `columns` of the words of its posts."""
+    def map_words(self, columns: Int32s, work: Callable[[slice, Csr], Array]) -> Iterator[Array]:
+        """Call `work` with each stretch of places, and the `columns` of the words of its posts."""
 
-        def some(start: int) -> Array:
-            part = slice(start, min(start + SHARD_POSTS, len(places)))
+        def work_from(start: int) -> Array:
+            stop = min(start + SHARD_POSTS, len(self.scope))
             with threads(1):
-                return work(part, count_matrix(self.scope.corpus.tokens(self.scope.rows_at(places[part])), columns))
+                tokens = self.scope.corpus.tokens(self.scope.rows_at(np.arange(start, stop)))
+                return work(slice(start, stop), count_matrix(tokens, columns))
 
-        return thread_map(some, range(0, len(places), SHARD_POSTS))
+        return thread_map(work_from, range(0, len(self.scope), SHARD_POSTS))
 
 
 class SampledCensus(Census):
@@ -100,19 +103,20 @@ class SampledCensus(Census):
         self, scope: Scope, times: Int64s, counts: Floats, total: int, windows: pa.Table, asked: Sequence[int | None]
     ) -> None:
         super().__init__(scope, times)
-        self.counts, self.total = counts * (total / max(1, counts.sum())), total
+        self.counts = counts * (total / max(1, counts.sum()))
+        self.total = total
         starts, ends, posts = (numbers(windows[name]) for name in ("start", "end", "posts"))
         passed = np.cumsum(posts)
-        self._edges, self._passed = (
-            np.column_stack(pair).ravel() for pair in ((starts, ends), (passed - posts, passed))
-        )
+        # Each window's start and end, and how many posts are before each of those.
+        self._edges = np.column_stack([starts, ends]).ravel()
+        self._passed = np.column_stack([passed - posts, passed]).ravel()
         if len(self.times) and len(posts):  # the sample may have missed the first posts and the last
             first, last = np.searchsorted(starts, without_strays(Windows(starts, posts), SIZES[0]).starts[[0, -1]])
             self.since = max(int(starts[first]), EARLIEST if asked[0] is None else asked[0])
             self.until = min(int(ends[last]), LATEST if asked[1] is None else asked[1])
 
     def volume(self, edges: Int64s) -> tuple[Int64s, bool]:
-        """A window that an edge cuts is shared out evenly."""
+        """Count by the stream's windows. One that an edge cuts is shared out evenly."""
         edges = edges.clip(self.since, self.until)
         cut = np.searchsorted(self._edges, edges, "right")
         is_exact = (cut % 2 == 0) | (self._edges[cut - 1] == edges)
@@ -126,8 +130,8 @@ class SampledCensus(Census):
         weights = self.counts[self.places[cuts[0] : cuts[-1]]]
         bars = np.repeat(np.arange(len(edges) - 1), np.diff(cuts))
         chosen = turns[slice(*np.searchsorted(turns, cuts[[0, -1]]))] - cuts[0]
-        everyone = np.bincount(bars, weights, len(edges) - 1)
-        some = np.bincount(bars[chosen], weights[chosen], len(edges) - 1)
-        shares = np.full(len(everyone), some.sum() / (everyone.sum() or 1))
-        np.divide(some, everyone, out=shares, where=everyone > 0)
+        of_all = np.bincount(bars, weights, len(edges) - 1)
+        of_chosen = np.bincount(bars[chosen], weights[chosen], len(edges) - 1)
+        shares = np.full(len(of_all), of_chosen.sum() / (of_all.sum() or 1))
+        np.divide(of_chosen, of_all, out=shares, where=of_all > 0)
         return whole_numbers(shares * self.volume(edges)[0])

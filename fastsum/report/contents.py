@@ -48,22 +48,22 @@ class Listing:
 
 
 @dataclass(eq=False)
-class Range:
+class Period:
     """All posts, or those of one calendar period."""
 
-    key: str  # as "2020-03-23"
-    title: str
-    name: str  # after its parent's
-    label: str  # among its siblings
-    covers: str  # the part of it that the posts reach, if that is not all
-    parent: "Range | None"
-    depth: int
     since: int
     until: int
+    key: str = ""  # as "2020-03-23"
+    title: str = ""
+    name: str = ""  # as it stands after its parent's
+    label: str = ""  # as it stands among its siblings
+    covers: str = ""  # the part of it that the posts reach, if that is not all
+    parent: "Period | None" = None
+    depth: int = 0
     is_day: bool = False
     axis: Axis | None = None  # None if no post has a time, and for a day that is here only for its stories
-    children: "list[Range]" = field(default_factory=list)
-    targets: "list[Range | None]" = field(default_factory=list)  # by bar: the shortest range within that holds it
+    children: "list[Period]" = field(default_factory=list)
+    targets: "list[Period | None]" = field(default_factory=list)  # by bar: the shortest range within that holds it
     total: int = 0
     is_exact: bool = True  # whether the total is
     has_exact_bars: bool = True
@@ -88,10 +88,10 @@ class Story:
     count: int
     is_exact: bool
     gist: Gist  # the headline is its first post
-    home: Range  # the shortest with a chart that holds all of it
-    start: Range  # the shortest that holds its onset
+    home: Period  # the shortest with a chart that holds all of it
+    start: Period  # the shortest that holds its onset
     trend: list[Int64s] = field(default_factory=list)  # by bar of `home`: its posts, and its search's others
-    days: list[tuple[Range, Listing]] = field(default_factory=list)  # those on which it has posts
+    days: list[tuple[Period, Listing]] = field(default_factory=list)  # those on which it has posts
 
 
 @dataclass(eq=False)
@@ -103,7 +103,7 @@ class Word:
 
 
 class Atlas(NamedTuple):
-    ranges: list[Range]  # all posts first, and then each depth in time order
+    ranges: list[Period]  # all posts first, and then each depth in time order
     topics: list[Topic]  # by falling count
     stories: list[Story]  # by falling importance
     words: list[Word]  # by falling count
@@ -114,14 +114,14 @@ class Atlas(NamedTuple):
     is_capped: bool  # whether small stories were left out for lack of room
     notes: list[str]
 
-    def begins_in(self, listing: Listing, period: Range) -> bool:
+    def begins_in(self, listing: Listing, period: Period) -> bool:
         """Return whether a story begins in a range, or at least in the first bar of its chart."""
         since = period.since if period.axis is None or period.parent else int(period.axis.edges[0])
         return self.stories[listing.story].time >= since
 
-    def onsets(self, period: Range, most: int) -> dict[int, int]:
+    def onsets(self, period: Period, max_stories: int) -> dict[int, int]:
         """Return the times of those of a range's first stories that begin in it, by their places in its list."""
-        listed = enumerate(period.stories[:most])
+        listed = enumerate(period.stories[:max_stories])
         return {rank: self.stories[listing.story].time for rank, listing in listed if self.begins_in(listing, period)}
 
     def quoted(self) -> set[Post]:

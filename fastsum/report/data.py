@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from fastsum._util.wording import readable
-from fastsum.report.anonymity import Names, masked
-from fastsum.report.contents import Atlas, Gist, Listing, Post, Range, Story, Topic, Word
+from fastsum.report.anonymity import AccountNames, masked
+from fastsum.report.contents import Atlas, Gist, Listing, Period, Post, Story, Topic, Word
 from fastsum.report.quotes import quote
 from fastsum.results.svg import COLOURS, REST
 
@@ -17,18 +17,19 @@ Json = dict[str, Any]
 
 
 def _story_name(words: list[str]) -> str:
-    """A number tells little without its sentence, so it is used only if the story is counted by it."""
-    return ", ".join([*words[:1], *(word for word in words[1:] if not word.isdecimal())][:3])
+    """Return a story's first key words. A number tells little alone, so it is kept only if it comes first."""
+    telling = words[:1] + [word for word in words[1:] if not word.isdecimal()]
+    return ", ".join(telling[:3])
 
 
 class _Writer:
-    """It leaves out the `names`, if there are any."""
+    """Turns the parts of an atlas into JSON, and numbers the posts as it meets them. It leaves out any `names`."""
 
-    def __init__(self, atlas: Atlas, names: Names | None) -> None:
+    def __init__(self, atlas: Atlas, names: AccountNames | None) -> None:
         self.atlas = atlas
         self.names = names
         self.posts: dict[Post, int] = {}
-        self.numbers: dict[Range | None, int] = {period: number for number, period in enumerate(atlas.ranges)}
+        self.numbers: dict[Period | None, int] = {period: number for number, period in enumerate(atlas.ranges)}
         in_time = [None, *sorted(range(len(atlas.stories)), key=lambda story: atlas.stories[story].time), None]
         self.neighbours = {
             story: (earlier, later) for earlier, story, later in zip(in_time, in_time[1:], in_time[2:], strict=False)
@@ -79,7 +80,7 @@ class _Writer:
             "trend": word.trend.tolist(),
         }
 
-    def listing(self, listing: Listing, period: Range) -> Json:
+    def listing(self, listing: Listing, period: Period) -> Json:
         return {
             "story": listing.story,
             "count": listing.count,
@@ -88,7 +89,7 @@ class _Writer:
             "posts": [] if listing.post is None else [self.post(listing.post)],
         }
 
-    def axis(self, period: Range) -> Json | None:
+    def axis(self, period: Period) -> Json | None:
         if period.axis is None:
             return None
         onsets = self.atlas.onsets(period, SHOWN_STORIES)
@@ -103,7 +104,7 @@ class _Writer:
             "marks": [(rank, round(place, 4), row) for rank, (place, row) in zip(onsets, marks, strict=True)],
         }
 
-    def range(self, period: Range) -> Json:
+    def range(self, period: Period) -> Json:
         return {
             "key": period.key,
             "title": period.title,
@@ -134,7 +135,7 @@ class _Writer:
 
 
 def _without_filter(atlas: Atlas) -> Atlas:
-    """Any term of `about` and any value of `where` may be an account, so an anonymous page repeats none."""
+    """Return an atlas that repeats no term of `about` and no value of `where`, as any of them may be an account."""
     notes = list(map(masked, atlas.notes)) if atlas.ranges[0].total else ["There are no posts."]
     return atlas._replace(description=" that match a filter" if atlas.description else "", notes=notes)
 
@@ -143,7 +144,7 @@ def page_data(atlas: Atlas, title: str, *, anonymous: bool) -> Json:
     names = None
     if anonymous:
         atlas = _without_filter(atlas)
-        names = Names(readable(post.text) for post in atlas.quoted())
+        names = AccountNames(readable(post.text) for post in atlas.quoted())
     writer = _Writer(atlas, names)
     data = {
         "title": title,

@@ -32,7 +32,7 @@ _TWEET_ADDRESS = re.compile(rf"https?://(?:\w+\.)?(?:twitter|x)\.com/[\w/]+/stat
 
 
 def _is_tweet(id: str, time: int | None) -> bool:
-    """A tweet's id holds the time at which it was posted, so an id that agrees with the post's time is a tweet's."""
+    """Return whether an id is a tweet's. Such an id holds the time of posting, which must agree with the post's."""
     if time is None or not re.fullmatch(_SNOWFLAKE, id):
         return False
     return abs((int(id) >> _SEQUENCE_BITS) + _TWITTER_EPOCH - time // 1000) <= _TOLERANCE
@@ -60,7 +60,10 @@ def unrounded(ids: pa.ChunkedArray) -> Bools:
 
 
 def _have_intact_ids(corpus: Corpus, rows: Int64s) -> Bools:
-    """Many true ids look rounded by chance, but a float rounds all. So an id is judged by those on either side."""
+    """Return which rows have ids that were not rounded.
+
+    Many true ids look rounded by chance, but a float rounds all. So an id is judged by those on either side.
+    """
     width = min(_NEIGHBOURS, len(corpus))
     starts = np.stack([rows - width + 1, rows]).clip(0, len(corpus) - width)
     windows = starts[:, :, None] + np.arange(width)

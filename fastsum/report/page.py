@@ -42,15 +42,16 @@ def _asset(*path: str) -> str:
 
 
 def _json(value: object) -> str:
-    """Without a `<`, nothing in it can end the element that holds it."""
+    """Return JSON without a `<`, so that nothing in it can end the element that holds it."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
 
 
 def _fitted(data: Json) -> tuple[Json, str]:
-    """The data with its quotes cut to fit, and that as JSON."""
+    """Return the data with its quotes cut to fit, and that as JSON."""
     for size in _POST_BYTES:
         fitted = {**data, "posts": [post.cut(size) for post in data["posts"]]}
-        if len((text := _json(fitted)).encode()) <= _DATA_BYTES:
+        text = _json(fitted)
+        if len(text.encode()) <= _DATA_BYTES:
             break
     return fitted, text
 

@@ -12,7 +12,9 @@ from fastsum.report.contents import Post
 from fastsum.text.find_links import START
 from fastsum.text.pieces import LINK, pieces
 
-_LONGEST_NAME, _LONGEST_READ, _LETTERS_READ = 40, 3000, 60
+_LONGEST_NAME = 40
+_LONGEST_TEXT = 3000
+_LETTERS_READ = 60  # to tell a text's direction
 _RETWEET = re.compile(r"RT ?(?:@([\w.-]+))?: ?")
 _HOST = re.compile(START + r"([^/?#:]*)")
 _TELLS_NOTHING = re.compile(r"(?i)t\.c[on]|pic\.(twitter|x)\.com|bit\.ly|[^.]*\.?|.{41,}")
@@ -28,17 +30,18 @@ class Quote(NamedTuple):
     address: str | None
 
     def cut(self, size: int) -> "Quote":
-        """To so many bytes, because the page's size is counted in them."""
+        """Return the quote cut to so many bytes, because the page's size is counted in them."""
         kept = self.text.encode()[:size].decode(errors="ignore")
         return self if kept == self.text else self._replace(text=kept + "…")
 
 
 def _direction(text: str) -> str:
-    """That of most of its first letters. A browser would go by the very first, which is often a mention's."""
+    """Return the direction of most of the first letters. A browser would go by the first, often that of a mention."""
     if text.isascii():
         return "ltr"
     letters = _NOT_PROSE.sub("", text)[:_LETTERS_READ]
-    return "rtl" if 2 * sum(unicodedata.bidirectional(one) in ("R", "AL") for one in letters) > len(letters) else "ltr"
+    right_to_left = sum(unicodedata.bidirectional(letter) in ("R", "AL") for letter in letters)
+    return "rtl" if 2 * right_to_left > len(letters) else "ltr"
 
 
 def _link_name(address: str) -> str:
@@ -48,11 +51,13 @@ def _link_name(address: str) -> str:
 
 def _account(name: str | None) -> str:
     name = readable(name or "", _LONGEST_NAME).lstrip("@")
-    return f"account {name}" if name.isdecimal() else f"@{name}" if _HANDLE.fullmatch(name) else name
+    if name.isdecimal():
+        return f"account {name}"
+    return f"@{name}" if _HANDLE.fullmatch(name) else name
 
 
 def _byline(user: str | None, source: str | None) -> str:
-    """`source` is the account that is reposted: empty if it is unknown, and None if this is no repost."""
+    """Say who sent a post. `source` is the account that it reposts: empty if unknown, and None if it is no repost."""
     author = _account(user)
     if source is None:
         return author
@@ -68,8 +73,8 @@ def _time_name(time: int | None, zone: tzinfo) -> str:
 
 
 def quote(post: Post, zone: tzinfo, *, anonymous: bool) -> Quote:
-    """A link in the text is named and never live, as nobody has checked where it leads."""
-    text = readable(post.text, _LONGEST_READ)
+    """Return a post as it is shown. A link in it is named and never live, as nobody has checked where it leads."""
+    text = readable(post.text, _LONGEST_TEXT)
     source = post.retweeted
     prefix = _RETWEET.match(text)
     if prefix:
@@ -78,6 +83,6 @@ def quote(post: Post, zone: tzinfo, *, anonymous: bool) -> Quote:
     time = _time_name(post.created_at, zone)
     if anonymous:
         text = masked(text)
-        return Quote(text, _direction(text), "" if source is None else "repost", time, None)
+        return Quote(text, _direction(text), author="" if source is None else "repost", time=time, address=None)
     text = "".join(_link_name(piece) if kind == LINK else piece for kind, piece in pieces(text))
-    return Quote(text, _direction(text), _byline(post.user, source), time, post.address)
+    return Quote(text, _direction(text), author=_byline(post.user, source), time=time, address=post.address)

@@ -7,16 +7,18 @@ from itertools import pairwise
 import numpy as np
 
 from fastsum.report.census import Census
-from fastsum.report.contents import Range
+from fastsum.report.contents import Period
 from fastsum.results import periods
-from fastsum.results.axis import MOST_BARS, Axis
+from fastsum.results.axis import MAX_BARS, Axis
 from fastsum.results.periods import Unit, local, period_edges, period_name, span_name, time_name
 
 Span = tuple[int, int]  # a start and an end
 
-_MOST_RANGES = 750  # of the shortest unit: two years of days, a month of hours, or half a day of minutes
-_FEWEST_POSTS = 20  # in the average range that is shorter than a day
-_ALL_BARS, _FEWEST_BARS, _POSTS_A_BAR = 24_000, 32, 5
+_MAX_RANGES = 750  # of the shortest unit: two years of days, a month of hours, or half a day of minutes
+_MIN_POSTS = 20  # in the average range that is shorter than a day
+_BARS_IN_ALL_CHARTS = 24_000
+_MIN_BARS = 32  # that any chart has room for
+_POSTS_PER_BAR = 5
 _KEYS = {
     periods.YEAR: "%Y",
     periods.MONTH: "%Y-%m",
@@ -27,40 +29,61 @@ _KEYS = {
 }
 
 
-def _label(start: datetime, unit: Unit, parent: Range) -> str:
-    if unit in (periods.YEAR, periods.MONTH):
-        return f"{start:%b}" + f" {start.year}" * (not parent.depth) if unit == periods.MONTH else str(start.year)
-    return f"{start.day}" + f" {start:%b}" * (not parent.depth) if unit == periods.DAY else time_name(start)
+def _label(start: datetime, unit: Unit, parent: Period) -> str:
+    """Return a range's short name, which leaves out what its parent's name says."""
+    if unit == periods.YEAR:
+        return str(start.year)
+    if unit == periods.MONTH:
+        return f"{start:%b}" if parent.depth else f"{start:%b} {start.year}"
+    if unit == periods.DAY:
+        return str(start.day) if parent.depth else f"{start.day} {start:%b}"
+    return time_name(start)
 
 
-def _children(parent: Range, unit: Unit, census: Census, zone: tzinfo) -> Iterator[Range]:
-    """The periods that have posts, each cut to its parent."""
+def _children(parent: Period, unit: Unit, census: Census, zone: tzinfo) -> Iterator[Period]:
+    """Yield the periods within a range that have posts, each cut to that range."""
     edges = period_edges(parent.since, parent.until, unit, zone)
     cuts = edges.clip(parent.since, parent.until)
-    for at in np.flatnonzero(census.volume(cuts)[0]).tolist():
-        (start, end), (since, until) = (local(edge, zone) for edge in edges[at : at + 2]), cuts[at : at + 2].tolist()
+    volume, _ = census.volume(cuts)
+    for at in np.flatnonzero(volume).tolist():
+        start, end = local(edges[at], zone), local(edges[at + 1], zone)
+        since, until = cuts[at : at + 2].tolist()
         is_whole = until - since >= 0.99 * (edges[at + 1] - edges[at])
-        covers = "" if is_whole else span_name(local(since, zone), local(until - 1, zone))
-        key, title = start.strftime(_KEYS[unit]) + "b" * start.fold, period_name(start, end, unit)
-        names = title, period_name(start, end, unit, dated=not parent.depth), _label(start, unit, parent)
-        yield Range(key, *names, covers, parent, parent.depth + 1, since, until, is_day=unit == periods.DAY)
+        yield Period(
+            since=since,
+            until=until,
+            key=start.strftime(_KEYS[unit]) + ("b" if start.fold else ""),  # the clocks show some times twice
+            title=period_name(start, end, unit),
+            name=period_name(start, end, unit, dated=not parent.depth),
+            label=_label(start, unit, parent),
+            covers="" if is_whole else span_name(local(since, zone), local(until - 1, zone)),
+            parent=parent,
+            depth=parent.depth + 1,
+            is_day=unit == periods.DAY,
+        )
 
 
-def _levels(whole: Range, census: Census, zone: tzinfo) -> Iterator[tuple[Unit, list[Range]]]:
-    """From the longest unit that divides the posts, for as long as the ranges are few enough and full enough."""
+def _levels(whole: Period, census: Census, zone: tzinfo) -> Iterator[tuple[Unit, list[Period]]]:
+    """Yield the ranges of ever shorter units, for as long as they are few enough and full enough."""
+    units = list(_KEYS)
+    if whole.until - whole.since <= 2 * periods.YEAR.size:  # two years are few enough months
+        units.remove(periods.YEAR)
     parents = [whole]
-    for unit in list(_KEYS)[whole.until - whole.since <= 2 * periods.YEAR.size :]:  # two years are few enough months
-        most = _MOST_RANGES if unit.seconds >= periods.DAY.seconds else min(_MOST_RANGES, census.total // _FEWEST_POSTS)
-        level: list[Range] = []
+    for unit in units:
+        max_ranges = _MAX_RANGES
+        if unit.seconds < periods.DAY.seconds:
+            max_ranges = min(_MAX_RANGES, census.total // _MIN_POSTS)
+        level: list[Period] = []
         for parent in parents:
             level += _children(parent, unit, census, zone)
-            if len(level) > most:
+            if len(level) > max_ranges:
                 return
         if len(level) > 1:
-            yield unit, (parents := level)
+            yield unit, level
+            parents = level
 
 
-def _story_days(levels: dict[Unit, list[Range]], spans: Sequence[Span], census: Census, zone: tzinfo) -> list[Range]:
+def _story_days(levels: dict[Unit, list[Period]], spans: Sequence[Span], census: Census, zone: tzinfo) -> list[Period]:
     """Return the days on which a story runs, if there are too many days for all to open."""
     if not levels or list(levels)[-1] not in (periods.YEAR, periods.MONTH):
         return []
@@ -73,19 +96,19 @@ def _story_days(levels: dict[Unit, list[Range]], spans: Sequence[Span], census: 
     return days
 
 
-def _overlaps(period: Range, span: Span) -> bool:
+def _overlaps(period: Period, span: Span) -> bool:
     return span[0] < period.until and period.since < span[1]
 
 
-def plan_ranges(census: Census, zone: tzinfo, stories: Sequence[Span] = ()) -> list[Range]:
+def plan_ranges(census: Census, zone: tzinfo, stories: Sequence[Span] = ()) -> list[Period]:
     """Return all posts first, and then each depth in time order. They have their axes, and no counts yet.
 
     The days of the `stories` are always there. Where the other days are not, they have no axes, which take much room.
     """
     if census.since >= census.until:
-        return [Range("", "", "", "", "", None, 0, 0, 0)]
+        return [Period(since=0, until=0)]
     covers = span_name(local(census.since, zone), local(census.until - 1, zone))
-    whole = Range("", "", "", "", covers, None, 0, census.since, census.until)
+    whole = Period(census.since, census.until, covers=covers)
     levels = dict(_levels(whole, census, zone))
     charted = [whole, *(period for level in levels.values() for period in level)]
     ranges = charted + _story_days(levels, stories, census, zone)
@@ -93,20 +116,29 @@ def plan_ranges(census: Census, zone: tzinfo, stories: Sequence[Span] = ()) -> l
         if period.parent:
             period.parent.children.append(period)
     for period in charted:
-        posts = int(census.volume(np.array([period.since, period.until]))[0][0])
-        room = MOST_BARS if period is whole else min(MOST_BARS, _ALL_BARS // len(charted))
-        most = max(min(posts // _POSTS_A_BAR, room), _FEWEST_BARS)
-        period.axis = Axis.of(period.since, period.until, zone, most, levels)
-        edges = period.axis.edges.clip(period.since, period.until)
-        for bar, volume in zip(pairwise(edges.tolist()), census.volume(edges)[0], strict=True):
-            inner = path_to(period, *bar)[-1]
-            period.targets.append(inner if volume and inner is not period else None)
+        [posts], _ = census.volume(np.array([period.since, period.until]))
+        room = MAX_BARS if period is whole else min(MAX_BARS, _BARS_IN_ALL_CHARTS // len(charted))
+        max_bars = max(min(int(posts) // _POSTS_PER_BAR, room), _MIN_BARS)
+        period.axis = Axis.of(period.since, period.until, zone, max_bars=max_bars, wanted=levels)
+        period.targets = _targets(period, period.axis, census)
     return ranges
 
 
-def path_to(whole: Range, since: int, until: int) -> list[Range]:
-    """The ranges that hold all of a span, from the longest to the shortest."""
-    path = [whole]
-    while inner := [own for own in path[-1].children if own.since <= since and min(until, whole.until) <= own.until]:
-        path.append(inner[0])
-    return path
+def _targets(period: Period, axis: Axis, census: Census) -> list[Period | None]:
+    """Return the shorter range that each bar of a range's chart opens, if there is one and the bar has posts."""
+    edges = axis.edges.clip(period.since, period.until)
+    volume, _ = census.volume(edges)
+    targets = []
+    for (since, until), posts in zip(pairwise(edges.tolist()), volume, strict=True):
+        shortest = path_to(period, since, until)[-1]
+        targets.append(shortest if posts and shortest is not period else None)
+    return targets
+
+
+def path_to(whole: Period, since: int, until: int) -> list[Period]:
+    """Return the ranges that hold all of a span, from the longest to the shortest."""
+    until = min(until, whole.until)
+    for child in whole.children:
+        if child.since <= since and until <= child.until:
+            return [whole, *path_to(child, since, until)]
+    return [whole]

@@ -7,7 +7,7 @@ import numpy as np
 from fastsum._util.arrays import Array, Floats, Int64s
 from fastsum.corpus.sample import Sample, draw_samples
 from fastsum.report.census import Census
-from fastsum.report.contents import Gist, Range
+from fastsum.report.contents import Gist, Period
 from fastsum.text.form import Form
 from fastsum.text.stop_words import StopWords
 from fastsum.topic_model.key_words import Scorer, spell_key_words, term_factors
@@ -16,10 +16,12 @@ from fastsum.topic_model.quotes import Chooser, quote_merits
 from fastsum.topic_model.settings import DEFAULTS
 from fastsum.topic_model.terms import Terms
 
-_ONE_IN, _TEXTS = 6, (20_000, 50_000)  # the sample has one post in so many, within these limits
-_FEWEST_TEXTS = 100  # of each of the shortest ranges
+_POSTS_PER_TEXT = 6  # the sample has one post in so many, within the next two limits
+_MIN_SAMPLE = 20_000
+_MAX_SAMPLE = 50_000
+_MIN_TEXTS = 100  # of each of the shortest ranges
 _KEY_TERMS = 12
-_FEWEST_WITH_A_TERM = 3  # texts of a group, for the term to be a key word
+_MIN_TEXTS_WITH_TERM = 3  # texts of a group, for the term to be a key word
 _USUAL_WORDS = 40  # the sample shrinks for longer posts, so that its word count stays about the same
 
 
@@ -50,7 +52,7 @@ class Reader:
         return sorted(lexicon.words.filter((lexicon.stems < 0) & ~lexicon.numeric).to_pylist())
 
     def shares(self, chosen: Array | bool = True) -> Floats:
-        """For each term, the share of the chosen texts' weight that has it."""
+        """Return for each term the share of the chosen texts' weight that has it."""
         weights = self.terms.weights * chosen
         shares: Floats = self.terms.having(weights) / (weights.sum() or 1)
         return shares
@@ -76,7 +78,7 @@ class Reader:
         # A word that a large share of all posts have is one that they were collected by.
         is_telling = self.shares()[: terms.width] < terms.settings.search_share
         factors = term_factors(terms, is_telling)
-        key = scorer.best(groups, factors, _KEY_TERMS, min_texts=_FEWEST_WITH_A_TERM, baselines=baselines)
+        key = scorer.best(groups, factors, _KEY_TERMS, min_texts=_MIN_TEXTS_WITH_TERM, baselines=baselines)
         if known_stems is not None:
             key = key.without(known_stems)
         chosen = Chooser(terms, quotes).quote(groups, key, terms.qualities * quote_merits(terms), quotes, apart=True)
@@ -91,18 +93,20 @@ class Reader:
 class RangeReader(Reader):
     """The shortest ranges have equal samples, so a quiet day has as much to quote as a busy one."""
 
-    def __init__(self, census: Census, ranges: Sequence[Range], stop_words: StopWords) -> None:
+    def __init__(self, census: Census, ranges: Sequence[Period], stop_words: StopWords) -> None:
         leaves = [period for period in ranges if period.depth == ranges[-1].depth and period.axis is not None]
         groups = [np.sort(census.places[census.between(leaf.since, leaf.until)]) for leaf in leaves]
         outside = census.outside()
         if len(outside):
             groups.append(outside)
-        size = max(_FEWEST_TEXTS, int(np.clip(census.total // _ONE_IN, *_TEXTS)) // len(groups))
+        sample_size = int(np.clip(census.total // _POSTS_PER_TEXT, _MIN_SAMPLE, _MAX_SAMPLE))
+        size = max(_MIN_TEXTS, sample_size // len(groups))
         wordiness = max(1, census.scope.lengths().mean() / _USUAL_WORDS)
         super().__init__(census, groups, int(size / wordiness) + 1, stop_words)
         self._times = [leaf.since for leaf in leaves]
 
-    def texts_of(self, period: Range) -> Int64s:
+    def texts_of(self, period: Period) -> Int64s:
+        """Return the texts that were drawn from a range."""
         if period.parent is None:
             return np.arange(len(self.terms))
         return self.texts_between(*np.searchsorted(self._times, [period.since, period.until]))

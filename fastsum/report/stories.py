@@ -15,8 +15,8 @@ from fastsum.events.event import Entry
 from fastsum.events.ranking import repeats
 from fastsum.io.columns import strings
 from fastsum.report.census import Census
-from fastsum.report.contents import Gist, Post, Range, Story
-from fastsum.report.listings import Lister
+from fastsum.report.contents import Gist, Period, Post, Story
+from fastsum.report.listings import list_stories
 from fastsum.report.ranges import path_to
 from fastsum.results.periods import local, span_name, time_name
 from fastsum.text.stop_words import StopWords
@@ -24,11 +24,11 @@ from fastsum.text.tokenizer import Tokenizer
 
 PostsOf: TypeAlias = Callable[[Int64s], list[Post]]
 
-MOST_STORIES = 500
+MAX_STORIES = 500
 _SENSITIVITY = 2.5  # a day has room for smaller stories than a timeline of all posts has
 _QUOTES = 4
 _WORDS = 6
-_FEWEST_POSTS = 10  # of a story that the default timeline would not list
+_MIN_POSTS = 10  # of a story that the default timeline would not list
 _ALIKE = 0.5  # the Jaccard similarity from which a second post adds little
 
 
@@ -43,17 +43,17 @@ class Chosen(NamedTuple):
 def choose_stories(history: History, since: int | None, until: int | None, notes: list[str]) -> Chosen:
     """Return the default timeline's stories, those still running at `since`, and then smaller ones that are new."""
     main = history.stories(since, until, [])
-    more = history.stories(since, until, notes, k=MOST_STORIES, sensitivity=_SENSITIVITY)
+    more = history.stories(since, until, notes, k=MAX_STORIES, sensitivity=_SENSITIVITY)
     if since is not None:
-        before_until = history.stories(None, until, [], k=MOST_STORIES, sensitivity=1)
+        before_until = history.stories(None, until, [], k=MAX_STORIES, sensitivity=1)
         main += [entry for entry in before_until if entry.event.time < since < entry.event.end]
     headlines = {entry.event.row for entry in main}
     entries = list(main)
     for entry in more:
         is_told = entry.event.row in headlines or any(repeats(entry.event, told.event) for told in main)
-        if not is_told and entry.event.volume >= _FEWEST_POSTS:
+        if not is_told and entry.event.volume >= _MIN_POSTS:
             entries.append(entry)
-    return Chosen(entries[:MOST_STORIES], len(main), is_capped=max(len(more), len(entries)) >= MOST_STORIES)
+    return Chosen(entries[:MAX_STORIES], len(main), is_capped=max(len(more), len(entries)) >= MAX_STORIES)
 
 
 def _quotes(entries: Sequence[Entry], posts_of: PostsOf) -> list[list[Post]]:
@@ -74,7 +74,7 @@ def _quotes(entries: Sequence[Entry], posts_of: PostsOf) -> list[list[Post]]:
     return quotes
 
 
-def _onset(time: datetime, whole: Range, zone: tzinfo) -> str:
+def _onset(time: datetime, whole: Period, zone: tzinfo) -> str:
     """Return a time's name, without the date or the year if all posts share it."""
     moments = time, local(whole.since, zone), local(whole.until - 1, zone)
     if len({moment.date() for moment in moments}) == 1:
@@ -83,7 +83,7 @@ def _onset(time: datetime, whole: Range, zone: tzinfo) -> str:
     return f"{time.day} {time:%b}{year}, {time_name(time)}"
 
 
-def _story(entry: Entry, posts: list[Post], whole: Range, zone: tzinfo) -> Story:
+def _story(entry: Entry, posts: list[Post], whole: Period, zone: tzinfo) -> Story:
     event = entry.event
     since = max(event.time, whole.since)
     until = min(event.end, whole.until)
@@ -117,18 +117,20 @@ def _count(census: Census, story: Story, turns: Int64s) -> None:
 
 
 def place_stories(
-    census: Census, ranges: Sequence[Range], chosen: Chosen, posts_of: PostsOf, zone: tzinfo, stop_words: StopWords
+    census: Census, ranges: Sequence[Period], chosen: Chosen, *, posts_of: PostsOf, zone: tzinfo, stop_words: StopWords
 ) -> list[Story]:
     """Return the stories, and list each in the ranges in which it is running."""
     if not chosen.entries:
         return []
     quotes = _quotes(chosen.entries, posts_of)
     stories = [_story(entry, posts, ranges[0], zone) for entry, posts in zip(chosen.entries, quotes, strict=True)]
-    matches = iter(find_all(census.scope, [story.search for story in stories if story.search]))
-    lister = Lister(census, ranges, stories)
-    for number, story in enumerate(stories):
-        turns = census.turns(next(matches).places()) if story.search else np.arange(len(census.places))
+    searches = [story.search for story in stories if story.search]
+    found = dict(zip(searches, find_all(census.scope, searches), strict=True))
+
+    def counted_turns(story: Story) -> Int64s:
+        turns = census.turns(found[story.search].places()) if story.search else np.arange(len(census.places))
         _count(census, story, turns)
-        lister.add(number, turns, is_main=number < chosen.main)
-    lister.finish(stop_words)
+        return turns
+
+    list_stories(census, ranges, stories, map(counted_turns, stories), main=chosen.main, stop_words=stop_words)
     return stories

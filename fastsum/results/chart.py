@@ -7,7 +7,6 @@ from html import escape
 import numpy as np
 import pyarrow as pa
 
-from fastsum._util.arguments import SECOND
 from fastsum._util.arrays import Int64s
 from fastsum._util.wording import readable, sparkline
 from fastsum.events.event import Event
@@ -17,23 +16,29 @@ from fastsum.results.periods import DAY, MINUTE
 from fastsum.results.svg import COLOURS, REST, stacked_bars
 from fastsum.results.trend import Trend
 
-_NAMING_WORDS, _LONGEST_NAME = 3, 60
+_NAMING_WORDS = 3
+_LONGEST_NAME = 60
 
 
 def text_chart(volume: pa.Table, events: Sequence[datetime], width: int) -> list[str]:
-    """A sparkline of at most `width` characters, and under it a caret for each event."""
+    """Return a sparkline of at most `width` characters, and a line with a caret under each event."""
     if len(volume) < 2:
         return []
-    start, end, width = volume["start"][0].as_py(), volume["end"][-1].as_py(), min(width, len(volume))
+    width = min(width, len(volume))
     passed = np.concatenate([[0], np.cumsum(volume["posts"].to_numpy())])
-    posts = np.diff(np.interp(np.linspace(0, len(volume), width + 1), np.arange(len(passed)), passed))
+    edges = np.linspace(0, len(volume), width + 1)
+    posts = np.diff(np.interp(edges, np.arange(len(passed)), passed))
+    lines = [sparkline(posts.tolist())]
+
+    start = volume["start"][0].as_py()
+    end = volume["end"][-1].as_py()
     marked = {int((time - start) / (end - start) * width) for time in events}
-    carets = "".join("^" if at in marked else " " for at in range(width)).rstrip()
-    return [sparkline(posts.tolist()), *[carets] * bool(carets)]
+    carets = "".join("^" if column in marked else " " for column in range(width)).rstrip()
+    return [*lines, carets] if carets else lines
 
 
 def _axis(windows: Windows, size: int, zone: tzinfo) -> Axis:
-    return Axis.of(int(windows.starts[0]), int(windows.starts[-1]) + 1, zone, wanted=(DAY, MINUTE), least=size)
+    return Axis.of(int(windows.starts[0]), int(windows.starts[-1]) + 1, zone, wanted=(DAY, MINUTE), min_size=size)
 
 
 def _name(words: Sequence[str]) -> str:
@@ -41,7 +46,7 @@ def _name(words: Sequence[str]) -> str:
 
 
 def _figure(axis: Axis, chart: str, key: Sequence[tuple[str, str]]) -> str:
-    """A chart under its caption. `key` has signs in HTML, and their names."""
+    """Return a chart under its caption. `key` has signs in HTML, and their names."""
     entries = "".join(
         f'<span style="display:inline-block;margin-right:1.2em">{sign} <bdi>{escape(name)}</bdi></span>'
         for sign, name in key
@@ -61,21 +66,30 @@ def by_calendar(windows: Windows, size: int, zone: tzinfo) -> tuple[Axis, Int64s
 
 
 def timeline_figure(axis: Axis, posts: Int64s, events: Sequence[Event]) -> str:
+    """Return a chart of all posts, with a numbered mark for each event."""
     marks = [(number, event.time, _name(event.words)) for number, event in enumerate(events)]
     chart = stacked_bars(axis, posts[None], COLOURS[:1], marks)
     return _figure(axis, chart, [(f"<b>{number}</b>", name) for number, _, name in marks])
 
 
-def topics_figure(trend: Trend, words: Sequence[Sequence[str]], zone: tzinfo) -> str:
-    """As many topics as there are colours, and all other posts above them."""
+def topics_figure(trend: Trend, names: Sequence[str], zone: tzinfo) -> str:
+    """Return a chart of as many topics as there are colours, with all other posts above them."""
     if not len(trend.minutes):
         return ""
-    times, size, count = trend.minutes * MINUTE.size, trend.step * 60 * SECOND, min(len(words), len(COLOURS))
-    axis = _axis(without_strays(Windows(times, trend.counts.astype(np.int64)), size), size, zone)
-    bars, rows = axis.bars(times), np.where((trend.topics < 0) | (trend.topics > count), count, trend.topics)
+    times = trend.minutes * MINUTE.size
+    counts = trend.counts.astype(np.int64)
+    size = trend.step * MINUTE.size
+    axis = _axis(without_strays(Windows(times, counts), size), size, zone)
+
+    shown = min(len(names), len(COLOURS))
+    layers = np.where((trend.topics < 0) | (trend.topics > shown), shown, trend.topics)
+    bars = axis.bars(times)
     inside = (bars >= 0) & (bars < len(axis))
-    series = np.zeros((count + 1, len(axis)), np.int64)
-    np.add.at(series, (rows[inside], bars[inside]), trend.counts[inside].astype(np.int64))
-    colours, names = [*COLOURS[:count], REST], [f"{at}: {_name(own)}" for at, own in enumerate(words[:count])]
+    series = np.zeros((shown + 1, len(axis)), np.int64)
+    np.add.at(series, (layers[inside], bars[inside]), counts[inside])
+
+    colours = [*COLOURS[:shown], REST]
     signs = [f'<span style="color:{colour}">■</span>' for colour in colours]
-    return _figure(axis, stacked_bars(axis, series, colours), list(zip(signs, [*names, "other posts"], strict=True)))
+    labels = [f"{topic}: {readable(name, _LONGEST_NAME)}" for topic, name in enumerate(names[:shown])]
+    key = list(zip(signs, [*labels, "other posts"], strict=True))
+    return _figure(axis, stacked_bars(axis, series, colours), key)

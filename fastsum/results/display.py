@@ -56,24 +56,24 @@ class Shown(ABC):
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def _view(self, most: int) -> View: ...
+    def _view(self, max_rows: int) -> View:
+        """Return the title, and the first rows."""
 
     def _banner(self, width: int) -> list[str]:
-        """Lines between the title and the rows."""
+        """Return the lines that stand between the title and the rows."""
         return []
 
     def _title(self, view: View) -> str:
         return view.title + (f" (the first {len(view.rows)} shown)" if len(view.rows) < len(self) else "")
 
-    def _lines(self, console: "Console", most: int) -> Iterator["Text"]:
+    def _lines(self, console: "Console", max_rows: int) -> Iterator["Text"]:
         from rich.text import Text
 
-        view = self._view(most)
+        view = self._view(max_rows)
         yield Text(self._title(view), "bold")
         yield from (Text(line, "cyan") for line in self._banner(console.width))
-        widths = [
-            max(map(len, column)) for column in zip(view.header, *(r.figures for r in view.all_rows()), strict=False)
-        ]
+        figures = [view.header[:-1], *(row.figures for row in view.all_rows())]
+        widths = [max(map(len, column)) for column in zip(*figures, strict=True)]
         for number, line in enumerate(view.lines()):
             yield Text()
             if number == 0:

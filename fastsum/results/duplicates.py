@@ -20,23 +20,31 @@ from fastsum.results.labels import Labels
 from fastsum.results.pairs import Pairs, Timing
 
 
-def _senders(group: dict[str, Any], marked: bool) -> str:
-    """Whether a group is retweets, or the same text posted as one's own, and by how many.
+def _senders(group: dict[str, Any], *, marks_retweets: bool) -> str:
+    """Say whether a group is retweets or the same text posted as one's own, and by how many accounts.
 
-    An input with no post `marked` as a retweet may just not say, so there nothing is claimed to be an account's own.
+    An input that marks no retweets may still have some, so there nothing is claimed to be an account's own.
     """
-    own, retweets, authors = group["count"] - group["retweets"], group["retweets"], group["authors"]
-    if own <= 1:
-        return counted(retweets, "retweet") + (" and the original" if own else "")
-    by = "" if authors is None else f" by {counted(authors, 'account')}{' as their own' * (marked and authors > 1)}"
-    return f"Posted {own:,} times{by}" + (f", and retweeted {counted(retweets, 'time')}" if retweets else "")
+    retweets = group["retweets"]
+    originals = group["count"] - retweets
+    if originals <= 1:
+        return counted(retweets, "retweet") + (" and the original" if originals else "")
+    sentence = f"Posted {originals:,} times"
+    if group["authors"] is not None:
+        sentence += f" by {counted(group['authors'], 'account')}"
+        if marks_retweets and group["authors"] > 1:
+            sentence += " as their own"
+    if retweets:
+        sentence += f", and retweeted {counted(retweets, 'time')}"
+    return sentence
 
 
 def _period(group: dict[str, Any]) -> str:
     if group["first"] is None:
         return ""
     first, last = clock(group["first"]), clock(group["last"])
-    return f", {f'at {first}' if first == last else f'from {first} to {last}'} {group['last'].tzinfo}"
+    times = f"at {first}" if first == last else f"from {first} to {last}"
+    return f", {times} {group['last'].tzinfo}"
 
 
 def _burst(group: dict[str, Any], timing: Timing | None) -> str:
@@ -67,7 +75,8 @@ class Duplicates(Shown):
         return len(self.to_arrow())
 
     def __getstate__(self) -> dict[str, Any]:
-        sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="zstd")
+        sink = pa.BufferOutputStream()
+        options = pa.ipc.IpcWriteOptions(compression="zstd")
         with pa.ipc.new_stream(sink, self._groups.schema, options=options) as writer:
             writer.write_table(self._groups)
         return {**vars(self), "_groups": sink.getvalue().to_pybytes()}
@@ -83,23 +92,24 @@ class Duplicates(Shown):
     @property
     def rows(self) -> Int64s:
         """One row of each group, lone posts too, rising: the first whole post, or else the fullest retweet."""
-        firsts, kept = self.assign(), numbers(self._groups["row"])
+        firsts = self.assign()
+        kept = numbers(self._groups["row"])
         keep = firsts == np.arange(len(firsts))
         keep[firsts[kept]] = False
         keep[kept] = True
         return np.flatnonzero(keep)
 
     def assign(self) -> Int64s:
-        """For every input row, the first row of its group, which may be itself. It is -1 for a post not asked about."""
+        """Return for every input row the first row of its group, or -1 if the post was not asked about."""
         distances = self._distances.by_row()
         return np.where(distances < 0, -1, np.arange(len(distances)) - distances)
 
     def head(self, k: int) -> Self:
-        """The same result, which prints and tabulates only its first `k` groups."""
+        """Return the same result, which prints and tabulates only its first `k` groups."""
         return replace(self, _listed=whole_number("k", k))
 
     def to_arrow(self) -> pa.Table:
-        """The groups of more than one post, largest first, or with `within` by their bursts.
+        """Return the groups of more than one post, largest first, or with `within` by their bursts.
 
         `count` is their posts, of which `retweets` are retweets. `accounts` sent any of them, and `authors` sent one
         that is no retweet. `first` and `last` are times. `text` and `row` are those of the post that `write` keeps.
@@ -108,7 +118,7 @@ class Duplicates(Shown):
         return self._groups.slice(0, self._listed)
 
     def pairs(self, min_posts: int = 2) -> Pairs:
-        """The pairs of accounts in which each has at least `min_posts` posts that the other sent within the window."""
+        """Return the pairs of accounts in which each has `min_posts` posts that the other sent within the window."""
         min_posts = whole_number("min_posts", min_posts)
         timing = self._timing
         if timing is None:
@@ -134,19 +144,19 @@ class Duplicates(Shown):
         shown = f"{len(view.rows):,} most copied" if self._timing is None else f"first {len(view.rows):,}"
         return f"{view.title} (the {shown} shown)"
 
-    def _view(self, most: int) -> View:
-        groups = self.to_arrow().slice(0, most).to_pylist()
+    def _view(self, max_rows: int) -> View:
+        groups = self.to_arrow().slice(0, max_rows).to_pylist()
         headers = {"count": "posts"}
         if any(group["accounts"] for group in groups):
             headers["accounts"] = "accounts"
         if self._timing is not None:
             headers = {"burst": "burst", **headers}
 
-        marked = bool(numbers(self._groups["retweets"]).any())
+        marks_retweets = bool(numbers(self._groups["retweets"]).any())
         rows = []
         for group in groups:
             cells = tuple(f"{group[name]:,}" if group[name] else "" for name in headers)
-            aside = _senders(group, marked) + _period(group) + _burst(group, self._timing)
+            aside = _senders(group, marks_retweets=marks_retweets) + _period(group) + _burst(group, self._timing)
             rows.append(Row(cells, group["text"], aside))
 
         title = f"No copies among {self._posts()}"

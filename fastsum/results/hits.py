@@ -62,6 +62,7 @@ class OpenMatches:
         return len(self.scope)
 
     def kept(self) -> "_KeptMatches":
+        """Return what a pickle needs in place of the corpus."""
         tops = {}
         trends = None
         with held_messages():
@@ -140,7 +141,7 @@ class Hits(Shown):
         return [text or "" for text in self._posts["text"].to_pylist()]
 
     def to_arrow(self) -> pa.Table:
-        """The listed posts with their six columns, their `row`, and their `score`, which is null if there is none."""
+        """Return the listed posts with their six columns, their `row`, and their `score` if they have one."""
         scores = pa.nulls(len(self), pa.float64()) if self.scores is None else pa.array(self.scores)
         return self._posts.append_column("row", integers(self.rows)).append_column("score", scores)
 
@@ -152,7 +153,7 @@ class Hits(Shown):
         self._origin.write(self._matches.rows(), path, format, exact=exact)
 
     def top(self, name: str, k: int | None = None) -> pa.Table:
-        """Each "user", "hashtag", "domain" or value of a column, with the `count` of its matches, largest first.
+        """Return each "user", "hashtag", "domain" or value of a column with the `count` of its matches, largest first.
 
         With `k`, only so many rows are given.
         """
@@ -162,9 +163,9 @@ class Hits(Shown):
         return self._matches.top(name).slice(0, length)
 
     def over_time(self, period: str = "day") -> pa.Table:
-        """The `count` of matches in each "hour", "day", "week", "month", "quarter" or "year" that starts at `time`.
+        """Return the `count` of matches in each "hour", "day", "week", "month", "quarter" or "year".
 
-        `share` is their part of the period's posts that meet the conditions other than `about`.
+        The period starts at `time`. `share` is the matches' part of its posts that meet the conditions but `about`.
         """
         check_period(period)
         matched, searched = self._matches.trends()
@@ -190,8 +191,8 @@ class Hits(Shown):
             parts.append(counted(post["retweets"], "retweet"))
         return " · ".join(parts)
 
-    def _view(self, most: int) -> View:
-        posts = self._posts.slice(0, most).to_pylist()
+    def _view(self, max_rows: int) -> View:
+        posts = self._posts.slice(0, max_rows).to_pylist()
         rows = [
             Row((str(row),), post["text"] or "", heading=self._byline(post))
             for row, post in zip(self.rows.tolist(), posts, strict=False)

@@ -7,7 +7,7 @@ from typing import Any
 
 from fastsum._util.arguments import SECOND, to_datetime, whole_number
 from fastsum._util.errors import InputError
-from fastsum._util.markdown import ESSENTIAL, Block, code_span, escaped, fitted
+from fastsum._util.markdown import ESSENTIAL, Passage, code_span, escaped, fitted
 from fastsum._util.trend_grid import TrendGrid, group_name
 from fastsum._util.wording import counted, readable, share
 from fastsum.methods.question import Line
@@ -36,53 +36,55 @@ def _quote(post: dict[str, Any]) -> str:
     return f"  - {', '.join(facts)}: {code_span(readable(post['text'] or '', _LONGEST_QUOTE))}\n"
 
 
-def _entries(lines: Sequence[Line], posts: list[dict[str, Any]], summary: Summary, first: float) -> Iterator[Block]:
+def _entries(lines: Sequence[Line], posts: list[dict[str, Any]], summary: Summary, first: float) -> Iterator[Passage]:
     """Yield each line's name and count, and then its quote and search. Their ranks are above `first`."""
     for number, (line, post) in enumerate(zip(lines, posts, strict=True), 1):
         remark = line.remark or ("The posts that are similar to one post" if line.is_single else "")
         ending = f". {remark}" if remark else ""
         heading = f"- **{escaped(line_name(line)) or 'No key words'}**: {_figures(line.matches, summary)}{ending}\n"
-        yield Block(heading, first + number / _NAMES_PER_QUOTE)
+        yield Passage(heading, first + number / _NAMES_PER_QUOTE)
         details = [
             f"  - {escaped(topic_name(subject.words))}: {_figures(subject.matches, summary)}, "
             f"search {code_span(subject.search)}\n"
             for subject in line.subjects
         ]
         if not line.subjects:  # no one post speaks for a group of subjects
-            details += [_quote(post)] if line.matches else []
-            details += [f"  - Search: {code_span(line.search)}\n"] if line.search else []
-        yield from (Block(detail, first + number) for detail in details)
+            if line.matches:
+                details.append(_quote(post))
+            if line.search:
+                details.append(f"  - Search: {code_span(line.search)}\n")
+        yield from (Passage(detail, first + number) for detail in details)
 
 
-def _rest(summary: Summary) -> Iterator[Block]:
+def _rest(summary: Summary) -> Iterator[Passage]:
     if len(summary) and summary.unassigned:
-        yield Block(f"- On none of the list: {_figures(summary.unassigned, summary)}\n")
+        yield Passage(f"- On none of the list: {_figures(summary.unassigned, summary)}\n")
 
 
-def _notes(notes: Iterable[str]) -> Iterator[Block]:
-    return (Block(f"\nNote: {escaped(note)}\n") for note in dict.fromkeys(notes))
+def _notes(notes: Iterable[str]) -> Iterator[Passage]:
+    return (Passage(f"\nNote: {escaped(note)}\n") for note in dict.fromkeys(notes))
 
 
-def _section(summary: Summary, heading: str, rank: float, notes: Iterable[str]) -> Iterator[Block]:
+def _section(summary: Summary, heading: str, rank: float, notes: Iterable[str]) -> Iterator[Passage]:
     entries = _entries(summary._tallied.lines, summary.to_arrow().to_pylist(), summary, first=rank)
-    first = next(entries, Block("", rank))
+    first = next(entries, Passage("", rank))
     ending = "".join(note.text for note in _notes(notes))
-    yield Block(f"\n## {escaped(heading)}\n{ending}\n{first.text}", first.rank)  # so that no heading is left bare
+    yield Passage(f"\n## {escaped(heading)}\n{ending}\n{first.text}", first.rank)  # so that no heading is left bare
     yield from entries
 
 
-def _opening(title: str, notes: Iterable[str]) -> list[Block]:
-    return [Block(f"# {escaped(title)}\n\n{_KEY}\n"), *_notes(notes)]
+def _opening(title: str, notes: Iterable[str]) -> list[Passage]:
+    return [Passage(f"# {escaped(title)}\n\n{_KEY}\n"), *_notes(notes)]
 
 
-def _of_summary(summary: Summary) -> Iterator[Block]:
+def _of_summary(summary: Summary) -> Iterator[Passage]:
     yield from _opening(f"Summary of {summary._subject}", summary.notes)
-    yield Block("\n")
+    yield Passage("\n")
     yield from _entries(summary._tallied.lines, summary.to_arrow().to_pylist(), summary, first=0)
     yield from _rest(summary)
 
 
-def _of_groups(groups: Mapping[Any, Summary]) -> Iterator[Block]:
+def _of_groups(groups: Mapping[Any, Summary]) -> Iterator[Passage]:
     uses = Counter(note for summary in groups.values() for note in dict.fromkeys(summary.notes))
     common = [note for note, count in uses.items() if count == len(groups)]
     yield from _opening(f"Summaries of {counted(len(groups), 'group')}", common)
@@ -92,8 +94,11 @@ def _of_groups(groups: Mapping[Any, Summary]) -> Iterator[Block]:
         yield from _section(summary, f"{group_name(key, summary._by)}: {summary._subject}", rank, notes)
 
 
-def _table(topics: Topics, period: str) -> Iterator[Block]:
-    """The longer side runs down the page. Under a budget, the last topics or the first periods are left out."""
+def _table(topics: Topics, period: str) -> Iterator[Passage]:
+    """Yield a table of shares, whose longer side runs down the page.
+
+    Under a budget, the last topics or the first periods are left out.
+    """
     grid = TrendGrid.of(topics.over_time(period).to_pylist(), period)
     cells = grid.rows
     ranks = [ESSENTIAL, *(number / _NAMES_PER_QUOTE for number in range(1, len(topics) + 1))]
@@ -104,8 +109,8 @@ def _table(topics: Topics, period: str) -> Iterator[Block]:
         ranks = [ranks[-1] * (periods - number) / periods for number in range(periods)]
     header, *rows = ("|" + "|".join(map(escaped, row)) + "|\n" for row in cells)
     rule = "|-" + "|-:" * (len(cells[0]) - 1) + "|\n"
-    yield Block(f"\n## {escaped(grid.title)}\n\n{header}{rule}")
-    yield from map(Block, rows, ranks)
+    yield Passage(f"\n## {escaped(grid.title)}\n\n{header}{rule}")
+    yield from map(Passage, rows, ranks)
     if periods:
         first, last = (to_datetime(minute * 60 * SECOND) for minute in topics._trend.minutes[[0, -1]].tolist())
         yield from _notes([f"The posts run from {first:%Y-%m-%d} to {last:%Y-%m-%d}."])
@@ -113,9 +118,9 @@ def _table(topics: Topics, period: str) -> Iterator[Block]:
         yield from _notes([f"{counted(topics._undated, 'post')} without a time, and so in no period."])
 
 
-def _of_topics(topics: Topics, period: str | None) -> Iterator[Block]:
+def _of_topics(topics: Topics, period: str | None) -> Iterator[Passage]:
     yield from _opening(topics._heading, topics.notes)
-    yield Block("\n")
+    yield Passage("\n")
     yield from _entries(topics._topics, topics._quoted().to_pylist(), topics.quotes(), first=0)
     yield from _rest(topics.quotes())
     if period is not None and len(topics):

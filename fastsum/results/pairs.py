@@ -79,11 +79,11 @@ class Pairs(Shown):
         return len(self.to_arrow())
 
     def head(self, k: int) -> Self:
-        """The same result, which tabulates only its first `k` pairs, and prints only its `k` largest clusters."""
+        """Return the same result, which tabulates only its first `k` pairs and prints only its `k` largest clusters."""
         return replace(self, _listed=whole_number("k", k))
 
     def to_arrow(self) -> pa.Table:
-        """The pairs, with those first that copied together most often.
+        """Return the pairs, with those first that copied together most often.
 
         `posts` is how many posts of `account` have a copy by `other` within the window, and `other_posts` is the
         reverse. Pairs that share an account have the same `cluster`. `row` is that of a message which both sent.
@@ -114,10 +114,10 @@ class Pairs(Shown):
             heading=heading,
         )
 
-    def _view(self, most: int) -> View:
+    def _view(self, max_rows: int) -> View:
         clusters = numbers(self._pairs["cluster"])
         order = np.argsort(clusters, kind="stable")
-        shown = min(most, self._listed or most, self._cluster_count())
+        shown = min(max_rows, self._listed or max_rows, self._cluster_count())
         ends = np.searchsorted(clusters[order], np.arange(1, shown + 1), side="right")
         rows = [self._row(positions) for positions in np.split(order, ends)[:-1]]
         title = f"No two accounts {self._condition}"

@@ -114,15 +114,16 @@ class Summary(Shown):
         return list(self._tallied.remainder.subjects)
 
     def assign(self) -> Int32s:
-        """For every input row, the position in `rows` of the pick that it is counted under, or -1."""
-        if (labels := self._tallied.labels) is None:
+        """Return for every input row the position in `rows` of the pick that it is counted under, or -1."""
+        labels = self._tallied.labels
+        if labels is None:
             raise InputError(
                 "a stream does not keep its posts, so it cannot assign them: use the ids that update returns"
             )
         return labels.by_row()
 
     def to_arrow(self) -> pa.Table:
-        """The picks' columns, and `row`, `score`, `count`, `words`, `remark`, `name`, `search` and `matches`."""
+        """Return the picks' columns, and `row`, `score`, `count`, `words`, `remark`, `name`, `search` and `matches`."""
         added = {
             "row": pa.array(self.rows),
             "score": pa.array(self.scores),
@@ -153,11 +154,10 @@ class Summary(Shown):
         """Which posts were summarized, as a title says it."""
         return f"{counted(self.total, 'post')}{self.description}{span(self.since, self.until)}"
 
-    def _view(self, most: int) -> View:
+    def _view(self, max_rows: int) -> View:
         method = "" if self.method == "digest" else f", by {self.method}"
-        return tally_view(
-            f"{len(self):,} of {self._subject}{method}", self.texts[:most], self._tallied, self.total, self.estimated
-        )
+        title = f"{len(self):,} of {self._subject}{method}"
+        return tally_view(title, self.texts[:max_rows], self._tallied, self.total, estimated=self.estimated)
 
     def _banner(self, width: int) -> list[str]:
         return textwrap.wrap(self._tallied.remainder.caveat, width)
@@ -175,7 +175,7 @@ def _lacking_words(line: Line) -> str:
     return "It lacks: " + ", ".join(f"{word.search} (+{word.adds:,})" for word in line.suggestions)
 
 
-def tally_view(title: str, texts: Sequence[str], tally: Tally, total: int, estimated: bool = False) -> View:
+def tally_view(title: str, texts: Sequence[str], tally: Tally, total: int, *, estimated: bool = False) -> View:
     """Return a row for each of the first picks, and one for the remainder."""
 
     def figures(count: int) -> tuple[str, ...]:

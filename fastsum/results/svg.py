@@ -15,19 +15,25 @@ from fastsum.results.axis import Axis
 COLOURS = ("#3d74c4", "#e8893a", "#2f9e8a", "#d1525f", "#8b6bc7", "#d9b435", "#58b4dc", "#df86b8", "#7fae4a", "#9a6c4c")
 """Each can be told from its neighbours, on white and on black."""
 REST = "#8a93a04d"
-_HEIGHT, _MARK, _HEAD, _FOOT = 190, 22, 10, 24  # in pixels: the bars, a row of marks, and the room above and below
+# These are in pixels: the bars, a row of marks, and the room above and below.
+_HEIGHT = 190
+_MARK = 22
+_HEAD = 10
+_FOOT = 24
 _GAP = 0.07  # on either side of a bar, as a share of its width
 
 
 def _levels(highest: int) -> range:
-    """At most seven round values from 0, of which the last is at least `highest`."""
-    step = next(step for power in range(19) for base in (1, 2, 5) if 6 * (step := base * 10**power) >= highest)
+    """Return at most seven round values from 0, of which the last is at least `highest`."""
+    round_steps = (base * 10**power for power in range(19) for base in (1, 2, 5))
+    step = next(step for step in round_steps if 6 * step >= highest)
     return range(0, max(1, highest) + step, step)
 
 
 def _brief(value: int) -> str:
-    size, suffix = (10**6, "M") if value >= 10**6 else (1000, "k") if value >= 1000 else (1, "")
-    return f"{value / size:g}{suffix}"
+    if value >= 10**6:
+        return f"{value / 10**6:g}M"
+    return f"{value / 1000:g}k" if value >= 1000 else str(value)
 
 
 def _frame(axis: Axis, levels: range, floor: int) -> Iterator[str]:
@@ -54,7 +60,7 @@ def _bars(series: Array, colours: Sequence[str], top: int) -> Iterator[str]:
 
 
 def _marks(marks: Sequence[tuple[int, int, str]], spots: Sequence[tuple[float, int]], head: int) -> Iterator[str]:
-    """Each number sits on its own line. The lines come first, so that they pass behind the numbers."""
+    """Yield each mark's line and number. The lines come first, so that they pass behind the numbers."""
     centres = [(f"{place:.2%}", head - _HEAD - _MARK * row - _MARK // 2) for place, row in spots]
     for x, y in centres:
         yield (
@@ -69,7 +75,10 @@ def _marks(marks: Sequence[tuple[int, int, str]], spots: Sequence[tuple[float, i
 
 
 def stacked_bars(axis: Axis, series: Array, colours: Sequence[str], marks: Sequence[tuple[int, int, str]] = ()) -> str:
-    """`series` has a row of counts for each colour, the lowest first. A mark is a number, a time and a title."""
+    """Return a chart of `series`, which has a row of counts for each colour, the lowest first.
+
+    A mark is a number, a time and a title.
+    """
     totals = series.sum(axis=0).tolist()
     levels = _levels(max(totals))
     spots = axis.marks([time for _, time, _ in marks])

@@ -10,14 +10,16 @@ from fastsum._util.arguments import Moment, to_datetime, whole_number
 from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.wording import clock, counted, span
-from fastsum.events.event import EVENT_SCHEMA, Entry, Event, event_table
+from fastsum.events.event import EVENT_SCHEMA, Entry, event_table
 from fastsum.events.volumes import Windows
 from fastsum.results.axis import Axis
 from fastsum.results.chart import text_chart, timeline_figure
 from fastsum.results.display import Row, Shown, View
+from fastsum.results.periods import local
 from fastsum.results.summary import Summary
 
-_MARKED, _SHOWN_WORDS, _SUMMARY = 20, 6, 10
+_MARKED_EVENTS = 20
+_SHOWN_WORDS = 6
 _TO_THE_SECOND = timedelta(minutes=10)  # of the longest window
 
 
@@ -65,21 +67,19 @@ class Timeline(Shown):
         return [entry.is_estimated for entry in self._entries]
 
     def to_arrow(self) -> pa.Table:
-        """A row an event: `time`, `end`, `volume`, `search`, `excess`, `score`, key `words`, and the headline.
+        """Return each event's `time`, `end`, `volume`, `search`, `excess`, `score`, key `words` and headline.
 
         The headline is `text`, `row` and `id`. A story's `volume` is what its `search` finds from `time` until `end`.
         """
         return event_table([entry.event for entry in self._entries])
 
     def volume(self) -> pa.Table:
-        """The `start`, `end` and `posts` of up to 600 equal windows that cover the range, for a chart."""
+        """Return the `start`, `end` and `posts` of up to 600 equal windows that cover the range, for a chart."""
         (starts, posts), size = self._bars
         time = EVENT_SCHEMA.field("time").type
         return pa.table({"start": pa.array(starts, time), "end": pa.array(starts + size, time), "posts": posts})
 
-    def summary(
-        self, event: int | None = None, *, k: int = _SUMMARY, since: Moment = None, until: Moment = None
-    ) -> Summary:
+    def summary(self, event: int | None = None, *, k: int = 10, since: Moment = None, until: Moment = None) -> Summary:
         """Summarize an event's own posts, numbered from 0, or a range. An end that is left out is the timeline's."""
         if event is None:
             return self._questions.summarize(k, *self._within(since, until))
@@ -88,7 +88,7 @@ class Timeline(Shown):
         return self._questions.summarize_entry(whole_number("k", k), self._entry(event))
 
     def rows(self, event: int) -> Int64s:
-        """The input's rows of an event's own posts, rising. A stream has not kept them."""
+        """Return the input's rows of an event's own posts, rising. A stream has not kept them."""
         return self._questions.rows_of(self._entry(event))
 
     def _entry(self, event: int) -> Entry:
@@ -105,28 +105,28 @@ class Timeline(Shown):
         sensitivity: float | None = None,
         every: timedelta | str | None = None,
     ) -> "Timeline":
-        """The timeline of another range, with the smaller stories that it has room for. What is left out stays."""
+        """Return the timeline of another range, with the smaller stories that it has room for.
+
+        An option that is left out stays as it is in this timeline.
+        """
         asked = {"k": k, "sensitivity": sensitivity} if k is not None or sensitivity is not None else self._asked
         return self._questions.draw(*self._within(since, until), every=every, detector=self.detector, **asked)
 
-    def _local(self, time: int) -> datetime:
-        return to_datetime(time).astimezone(self.timezone)
-
-    def _aside(self, event: Event, step: timedelta) -> str:
-        if not event.search:
-            return ", ".join(event.words[:_SHOWN_WORDS])
-        return f"{event.search}, until {clock(self._local(event.end), step)}"
-
-    def _view(self, most: int) -> View:
+    def _clock(self, time: int) -> str:
         step = timedelta(seconds=1 if self.every < _TO_THE_SECOND else 60)
-        rows = [
-            Row(
-                (clock(self._local(entry.event.time), step), f"{'~' * entry.is_estimated}{entry.event.volume:,}"),
-                entry.event.text,
-                self._aside(entry.event, step),
-            )
-            for entry in self._entries[:most]
-        ]
+        return clock(local(time, self.timezone), step)
+
+    def _row(self, entry: Entry) -> Row:
+        event = entry.event
+        volume = f"~{event.volume:,}" if entry.is_estimated else f"{event.volume:,}"
+        if event.search:
+            aside = f"{event.search}, until {self._clock(event.end)}"
+        else:
+            aside = ", ".join(event.words[:_SHOWN_WORDS])
+        return Row((self._clock(event.time), volume), event.text, aside)
+
+    def _view(self, max_rows: int) -> View:
+        rows = list(map(self._row, self._entries[:max_rows]))
         posts = counted(self.total, "post") + self._description + span(self.since, self.until)
         return View(f"{counted(len(self), 'event')} in {posts}", ("time", "posts", "what happened"), rows)
 
@@ -134,10 +134,11 @@ class Timeline(Shown):
         return text_chart(self.volume(), [to_datetime(entry.event.time) for entry in self._entries], width)
 
     def _repr_html_(self) -> str:
-        events = [entry.event for entry in self._entries[:_MARKED]]
+        events = [entry.event for entry in self._entries[:_MARKED_EVENTS]]
         return (timeline_figure(*self._calendar, events) if self._calendar else "") + super()._repr_html_()
 
     def _within(self, since: Moment, until: Moment) -> tuple[datetime | None, datetime | None]:
+        """Return the ends of a range. One that is left out is this timeline's, unless that would pass the other."""
         start, stop = (None if end is None else to_datetime(end) for end in self._questions.range(since, until))
         if start is None and self.since is not None:
             start = min(self.since, stop or self.since)

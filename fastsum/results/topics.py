@@ -109,7 +109,7 @@ class Topics(Shown):
         return self._quotes.notes
 
     def quotes(self) -> Summary:
-        """Each topic's best post, with all its columns. A topic of your own that finds no post is left out."""
+        """Return each topic's best post, with all its columns. A topic of your own that finds no post is left out."""
         return self._quotes
 
     def _quoted(self) -> pa.Table:
@@ -239,21 +239,27 @@ class Topics(Shown):
         """Return the times of a sparkline's two ends, as precisely as its length calls for."""
         first, last = self._times()
         length = last - first
-        pattern = "%Y-%m" if length > timedelta(days=300) else "%d %b" if length > timedelta(days=2) else "%a %H:%M"
+        if length > timedelta(days=300):
+            pattern = "%Y-%m"
+        elif length > timedelta(days=2):
+            pattern = "%d %b"
+        else:
+            pattern = "%a %H:%M"
         return f"{first:{pattern}} to {last:{pattern}}"
 
     @property
     def _heading(self) -> str:
         return f"{counted(len(self), 'topic')} in {self._quotes._subject}"
 
-    def _view(self, most: int) -> View:
+    def _view(self, max_rows: int) -> View:
+        is_dated = bool(len(self._trend.minutes))
+
         def widened(row: Row, number: str = "", trend: str = "") -> Row:
             figures = (number, *row.figures, trend) if is_dated else (number, *row.figures)
             return row._replace(figures=figures, parts=[widened(part) for part in row.parts])
 
-        texts = [text or "" for text in self._quoted()["text"][:most].to_pylist()]
+        texts = [text or "" for text in self._quoted()["text"][:max_rows].to_pylist()]
         view = tally_view(self._heading, texts, self._quotes._tallied._replace(lines=self._topics), self.total)
-        is_dated = bool(len(self._trend.minutes))
         dates = self._trend_heading() if is_dated else ""
         sparklines = self._trend.sparklines(len(self), len(dates), self._overlaps)
         rows = [widened(row, str(at), sparklines[at]) for at, row in enumerate(view.rows)]
@@ -267,4 +273,4 @@ class Topics(Shown):
         return [f"A trend is the topic's share of the posts{span(*self._times())}.", *undated]
 
     def _repr_html_(self) -> str:
-        return topics_figure(self._trend, [[name] for name in self.names], self._zone) + super()._repr_html_()
+        return topics_figure(self._trend, self.names, self._zone) + super()._repr_html_()

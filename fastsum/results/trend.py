@@ -22,7 +22,7 @@ from fastsum.io.columns import numbers
 
 # For each period, a step in minutes that is too short to pass over one, even where the clocks change.
 _STEPS = {"hour": 30, "day": 720, "week": 5_000, "month": 20_000, "quarter": 60_000, "year": 250_000}
-MOST_PERIODS = 1_000_000
+MAX_PERIODS = 1_000_000
 _MINUTE, _QUARTER, _WEEK = 60 * SECOND, 15, 7 * 24 * 60  # every zone's offset is whole quarters of an hour
 _NEVER = np.iinfo(np.int64).min
 _STRAYS = 0.002
@@ -45,9 +45,9 @@ def check_period(period: object) -> None:
 def _every_period(minutes: Int64s, period: str, zone: tzinfo) -> pa.Array:
     """Return the start of each period from that of the first of these rising minutes to that of the last."""
     steps = range(minutes[0], minutes[-1], _STEPS[period]) if len(minutes) else range(0)
-    if len(steps) > 2 * MOST_PERIODS:
+    if len(steps) > 2 * MAX_PERIODS:
         raise InputError(
-            f"the posts span more than {MOST_PERIODS:,} {period}s: choose a longer period, or set since and until"
+            f"the posts span more than {MAX_PERIODS:,} {period}s: choose a longer period, or set since and until"
         )
     between = np.arange(steps.start, steps.stop, steps.step)
     return period_starts(pa.array(np.union1d(between, minutes) * _MINUTE), period, zone).unique().sort()

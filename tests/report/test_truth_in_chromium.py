@@ -101,7 +101,7 @@ def test_days_that_do_not_open_say_why_and_a_cap_is_not_calm(visit, long_report,
     page = visit("2023-02", at=long_report)
     assert "--since" in page.locator("figure .note").inner_text()
     assert "no story stands out" in page.locator(".facts").inner_text()
-    monkeypatch.setattr("fastsum.report.stories.MOST_STORIES", 1)
+    monkeypatch.setattr("fastsum.report.stories.MAX_STORIES", 1)
     assert "no room for smaller" in visit("2023-02", at=publish(years)).locator(".facts").inner_text()
 
 

@@ -13,7 +13,8 @@ function levels(highest) {
 }
 
 function brief(value) {
-  return value >= 1e6 ? `${value / 1e6}M` : value >= 1000 ? `${value / 1000}k` : `${value}`;
+  if (value >= 1e6) return `${value / 1e6}M`;
+  return value >= 1000 ? `${value / 1000}k` : `${value}`;
 }
 
 function frame(axis, values, floor) {
@@ -26,9 +27,10 @@ function frame(axis, values, floor) {
   });
   const ticks = axis.ticks.map(([bar, label, hasRoom]) => {
     const x = percent(bar / axis.names.length);
+    const className = hasRoom ? "tick" : "tick wide-only";
     return [
       svg("line", { x1: x, x2: x, y1: floor, y2: floor + 5, stroke: "currentColor", opacity: 0.5 }),
-      svg("text", { class: hasRoom ? "tick" : "tick wide-only", x, y: floor + 18, "text-anchor": "middle", opacity: 0.7 }, label),
+      svg("text", { class: className, x, y: floor + 18, "text-anchor": "middle", opacity: 0.7 }, label),
     ];
   });
   return [rows, ticks];
@@ -66,7 +68,8 @@ function marks(range, head) {
 
 /** Points at a bar from under the axis, where it cannot be taken for posts. */
 function pointer(floor) {
-  const arrow = svg("svg", { class: "pointer", y: floor + 1, visibility: "hidden" }, svg("polygon", { points: "0,0 6,7 -6,7" }));
+  const triangle = svg("polygon", { points: "0,0 6,7 -6,7" });
+  const arrow = svg("svg", { class: "pointer", y: floor + 1, visibility: "hidden" }, triangle);
   arrow.pointAt = (place) => {
     arrow.setAttribute("x", percent(place ?? 0));
     arrow.setAttribute("visibility", place === null ? "hidden" : "visible");
@@ -84,24 +87,32 @@ function showValues(box, { names, series, totals, exact }, bar) {
     counts[bar] > 0 && html("p", {}, swatch(colour), html("bdi", {}, name), html("span", {}, number(counts[bar])));
   const heading = html("p", {}, html("b", {}, names[bar]), html("b", {}, number(totals[bar], exact)));
   box.replaceChildren(html("div", {}, heading, series.length > 1 && series.toReversed().map(row)));
-  box.className = `values ${bar < names.length / 2 ? "right" : "left"}`;
-  box.style.setProperty("--place", (bar + Number(bar < names.length / 2)) / names.length);
+  const isInFirstHalf = bar < names.length / 2;
+  box.className = `values ${isInFirstHalf ? "right" : "left"}`;
+  box.style.setProperty("--place", (isInFirstHalf ? bar + 1 : bar) / names.length);
   box.hidden = false;
 }
 
 /** The same values for those who do not point: on a phone, by keyboard, or with a screen reader. */
 function valueTable({ names, totals, exact }, target) {
-  const row = (name, bar) =>
-    html("tr", {}, html("th", { scope: "row" }, link(target(bar), {}, name)), html("td", {}, number(totals[bar], exact)));
+  function row(name, bar) {
+    const heading = html("th", { scope: "row" }, link(target(bar), {}, name));
+    return html("tr", {}, heading, html("td", {}, number(totals[bar], exact)));
+  }
   const table = html("div", {}, html("table", {}, html("tbody", {}, names.map(row))));
   return html("details", { class: "numbers" }, html("summary", {}, "Show the numbers"), table);
+}
+
+/** Returns the attributes that stretch a drawing of so many bars and so many posts to fill its box. */
+function stretched(barCount, top) {
+  return { viewBox: `0 0 ${barCount} ${top}`, preserveAspectRatio: "none" };
 }
 
 /** The shape of some counts over time, on a scale of its own. */
 function sparkline(counts, colour) {
   const top = Math.max(1, ...counts);
-  const frame = { class: "spark", "aria-hidden": true, viewBox: `0 0 ${counts.length} ${top}`, preserveAspectRatio: "none" };
-  return counts.length > 1 && svg("svg", frame, bars([{ counts, colour }], top));
+  const attributes = { class: "spark", "aria-hidden": true, ...stretched(counts.length, top) };
+  return counts.length > 1 && svg("svg", attributes, bars([{ counts, colour }], top));
 }
 
 /** For a range's chart: makes each bar lead to the address that `open` gives for the bar's own range. */
@@ -113,7 +124,8 @@ function toRanges(range, open = address.range) {
 function closedBars(totals, target) {
   if (!totals.some((total, bar) => total && !target(bar))) return null;
   const which = totals.some((_, bar) => target(bar)) ? "Only the days of a story open" : "These bars do not open";
-  return note(`${which}: the page goes no closer, to stay small. To look closer, make a report with --since and --until.`);
+  const advice = "To look closer, make a report with --since and --until.";
+  return note(`${which}: the page goes no closer, to stay small. ${advice}`);
 }
 
 /**
@@ -128,8 +140,10 @@ function chart(range, heading, series, options = {}) {
   const totals = axis.names.map((_, bar) => sum(series.map(({ counts }) => counts[bar])));
   const shown = { names: axis.names, series, totals, exact };
   const values = levels(Math.max(...totals));
-  const head = PLOT.head + (marked ? PLOT.mark * new Set(axis.marks.map(([, , row]) => row)).size : 0);
-  const [floor, top] = [head + PLOT.height, values.at(-1)];
+  const markRows = marked ? new Set(axis.marks.map(([, , row]) => row)).size : 0;
+  const head = PLOT.head + PLOT.mark * markRows;
+  const floor = head + PLOT.height;
+  const top = values.at(-1);
   const target = (bar) => (totals[bar] && open(bar)) || null;
 
   const box = html("div", { class: "values", hidden: "" });
@@ -146,7 +160,7 @@ function chart(range, heading, series, options = {}) {
   });
   const plot = svg(
     "svg",
-    { y: head, width: "100%", height: PLOT.height, viewBox: `0 0 ${totals.length} ${top}`, preserveAspectRatio: "none" },
+    { y: head, width: "100%", height: PLOT.height, ...stretched(totals.length, top) },
     bars(series, top),
     columns,
   );

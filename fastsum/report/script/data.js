@@ -31,11 +31,11 @@ function share(count, total) {
   return `${DATA.sampled ? "~" : ""}${percent.toFixed(percent < 9.95 ? 1 : 0)}%`;
 }
 
-function named(gist, most, otherwise) {
-  return gist.words.slice(0, most).join(", ") || otherwise;
+function named(gist, maxWords, otherwise) {
+  return gist.words.slice(0, maxWords).join(", ") || otherwise;
 }
 
-const topicName = (topic, most = 4) => named(DATA.topics[topic], most, `Topic ${topic + 1}`);
+const topicName = (topic, maxWords = 4) => named(DATA.topics[topic], maxWords, `Topic ${topic + 1}`);
 const subtopicName = (topic, at) => named(DATA.topics[topic].subtopics[at], 4, `Subtopic ${at + 1}`);
 const topicColour = (topic) => DATA.colours[topic % (DATA.colours.length - 1)];
 const storyName = (story) => DATA.stories[story].name;

@@ -29,10 +29,11 @@ function sizeOf(count, total) {
   return [html("b", {}, share(count, total)), ` ${postCount(count)}`];
 }
 
-/** Each is a link if the report knows it. */
+/** Lists some words after a label. Each is a link if the report knows it. */
 function wordLinks(label, words) {
-  const one = (word) => link(WORDS.has(word) && address.word(WORDS.get(word)), {}, html("bdi", {}, word));
-  return words.length > 0 && html("p", { class: "words" }, `${label} `, words.map((word, at) => [at > 0 && ", ", one(word)]));
+  const wordLink = (word) => link(WORDS.has(word) && address.word(WORDS.get(word)), {}, html("bdi", {}, word));
+  const links = words.map((word, at) => [at > 0 && ", ", wordLink(word)]);
+  return words.length > 0 && html("p", { class: "words" }, `${label} `, links);
 }
 
 /** The search that finds a topic's or a story's posts, as `about` takes it. */
@@ -51,7 +52,8 @@ function storyList(listings) {
   const entries = listings.map(storyEntry);
   const more = entries.splice(DATA.shownStories);
   const summary = html("summary", {}, `${more.length} more ${more.length === 1 ? "story" : "stories"}`);
-  return [html("ol", {}, entries), more.length > 0 && html("details", { class: "more" }, summary, html("ol", {}, more))];
+  const folded = more.length > 0 && html("details", { class: "more" }, summary, html("ol", {}, more));
+  return [html("ol", {}, entries), folded];
 }
 
 function restEntry(count, total) {
@@ -81,18 +83,19 @@ function topicEntry(number, range) {
   );
 }
 
-/** By their size in the range. */
+/** Lists the topics by their size in a range. */
 function topicList(range) {
   const numbers = [...range.counts.keys()].filter((topic) => range.counts[topic]);
   numbers.sort((one, other) => range.counts[other] - range.counts[one]);
-  if (!numbers.length) return note(range.total && DATA.topics.length ? "No post here is on a topic." : "There is no post to show here.");
+  if (!range.total || !DATA.topics.length) return note("There is no post to show here.");
+  if (!numbers.length) return note("No post here is on a topic.");
   const rest = restEntry(range.rest, range.total);
   return html("ol", {}, numbers.map((topic) => topicEntry(topic, range)), rest);
 }
 
 /** Links to the ranges within one. On a phone, these are far easier to hit than bars. */
 function rangeLinks(range, open) {
-  const one = (child) => link(open(child), { title: child.title }, child.label);
   const children = range.children.map((child) => DATA.ranges[child]);
-  return children.length > 0 && html("nav", { class: "ranges", "aria-label": "Shorter ranges" }, children.map(one));
+  const links = children.map((child) => link(open(child), { title: child.title }, child.label));
+  return links.length > 0 && html("nav", { class: "ranges", "aria-label": "Shorter ranges" }, links);
 }

@@ -14,7 +14,7 @@ function decoded(text) {
   }
 }
 
-/** An address counts from 1. */
+/** Returns the item of a list that a part of an address names. Addresses count from 1. */
 const itemOf = (list, name) => (/^[1-9]\d*$/.test(name) ? list?.[name - 1] : undefined);
 
 function viewAt(hash) {
@@ -45,7 +45,11 @@ function showBar({ trail, steps }) {
 const inMain = (selector) => [...MAIN.querySelectorAll(selector)];
 
 function currentPlace() {
-  return { top: scrollY, open: inMain("details").map(({ open }) => open), focus: inMain("a").indexOf(document.activeElement) };
+  return {
+    top: scrollY,
+    open: inMain("details").map(({ open }) => open),
+    focus: inMain("a").indexOf(document.activeElement),
+  };
 }
 
 function show() {

@@ -11,10 +11,11 @@ const wordsWith = (test) => DATA.words.filter((_, at) => PLAIN_FORMS[at].some(te
 function whyUnknown(word) {
   if (STOP_WORDS.has(word)) return `“${word}” is a stop word, too common for this page to count.`;
   if (/^\d/.test(word)) return `“${word}” starts with a digit, and this page counts no numbers.`;
-  return `“${word}” is not among the ${number(DATA.words.length, true)} commonest words, which are all that this page counts.`;
+  const known = number(DATA.words.length, true);
+  return `“${word}” is not among the ${known} commonest words, which are all that this page counts.`;
 }
 
-/** The `exact` words of a query, `others` that hold one of its words, and the `reasons` for all that has no answer. */
+/** Returns the `exact` words of a query, `others` that hold one of them, and the `reasons` for what has no answer. */
 function lookUp(query) {
   const prose = query.replace(NOT_WORDS, " ");
   const parts = [...new Set(wordsOf(prose))];
@@ -34,8 +35,16 @@ function lookUp(query) {
 function searchBox() {
   const label = "Look up a word";
   const input = html("input", {
-    ...{ type: "search", placeholder: label, autocomplete: "off", autocapitalize: "off", spellcheck: "false", dir: "auto" },
-    ...{ role: "combobox", "aria-label": label, "aria-controls": "suggestions", "aria-expanded": "false" },
+    type: "search",
+    placeholder: label,
+    autocomplete: "off",
+    autocapitalize: "off",
+    spellcheck: "false",
+    dir: "auto",
+    role: "combobox",
+    "aria-label": label,
+    "aria-controls": "suggestions",
+    "aria-expanded": "false",
   });
   const list = html("div", { id: "suggestions", role: "listbox", hidden: "" });
   let options = [];
@@ -43,7 +52,7 @@ function searchBox() {
 
   function choose(at) {
     chosen = at;
-    options.forEach((option, own) => option.setAttribute("aria-selected", own === chosen));
+    options.forEach((option, position) => option.setAttribute("aria-selected", position === chosen));
     input.setAttribute("aria-activedescendant", options[chosen]?.id ?? "");
   }
 
@@ -58,7 +67,9 @@ function searchBox() {
       const attributes = { id: `suggestion-${at}`, role: "option", tabindex: -1 };
       return link(address.word(word), attributes, html("bdi", {}, word.forms[0]), html("span", {}, number(word.count)));
     });
-    list.replaceChildren(...(exact.length ? [...options, ...reasons.map(note)] : [...reasons.map(note), ...options]));
+    const notes = reasons.map(note);
+    if (exact.length) list.replaceChildren(...options, ...notes);
+    else list.replaceChildren(...notes, ...options);
     choose(exact.length ? 0 : -1); // Enter opens no word but one that was typed or chosen
     toggle(true);
   }

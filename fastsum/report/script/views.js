@@ -1,6 +1,9 @@
-// The views of ranges, topics and stories. Each gives its `title`, its `content`, the `trail` above it, and its neighbours.
+// The views of ranges, topics and stories. Each has a `title`, its `content`, the `trail` of links above it, and the
+// `steps` to its neighbours in time.
 
-const rangeTrail = (range) => lineage(range).map((own) => [address.range(own), own.name || DATA.title]);
+const HIGHLIGHTS = 6;
+
+const rangeTrail = (range) => lineage(range).map((outer) => [address.range(outer), outer.name || DATA.title]);
 
 function header(kind, title, ...rest) {
   return html("header", {}, kind && html("p", { class: "kind" }, kind), html("h1", { dir: "auto" }, title), rest);
@@ -40,20 +43,22 @@ function rangeView(range) {
   const total = [html("b", {}, postCount(range.total, range.exact)), DATA.description];
   const figure = chart(range, `Posts per ${range.axis?.unit}`, series, { marked: true, exact: range.axis?.exact });
   const stories = storySection(range);
+  const topics = section("topics", "Topics", topicList(range));
+  const rangeFacts = facts("facts", total, range.covers, WHOLE.axis && !stories && noStory());
   return {
     title: range.title,
     trail: rangeTrail(range).slice(0, -1),
     steps: steps(range, address.range),
     content: [
-      header(null, range.title || DATA.title, facts("facts", total, range.covers, WHOLE.axis && !stories && noStory()), briefNote(range)),
-      html("div", { class: "overview" }, withLinks(figure, range, address.range), stories, section("topics", "Topics", topicList(range))),
+      header(null, range.title || DATA.title, rangeFacts, briefNote(range)),
+      html("div", { class: "overview" }, withLinks(figure, range, address.range), stories, topics),
     ],
   };
 }
 
 function subtopicList(number) {
   const topic = DATA.topics[number];
-  const one = (subtopic, at) =>
+  const subtopicEntry = (subtopic, at) =>
     entry(
       "subtopic",
       swatch(topicColour(number)),
@@ -63,18 +68,19 @@ function subtopicList(number) {
       subtopic.remark && note(subtopic.remark),
       subtopic.posts.map(quote),
     );
-  return section("", "Subtopics", html("ol", {}, topic.subtopics.map(one)));
+  return section("", "Subtopics", html("ol", {}, topic.subtopics.map(subtopicEntry)));
 }
 
 /** What was said on a topic in the few bars of a range's chart that have most of it, in time order. */
-function highlights(number, range, most = 6) {
+function highlights(number, range) {
   const targets = [...new Set(range.axis?.targets)].filter(Boolean).map((part) => DATA.ranges[part]);
   // The parts are of one length, though a first or last bar may fit in a shorter range, and only some days may open.
   const depth = Math.min(...targets.map((part) => (part.axis ? part.depth : part.depth - 1)));
   const ofOneLength = new Set(targets.map((part) => lineage(part)[depth]));
   const parts = [...ofOneLength].filter((part) => part !== range && part.counts[number]);
-  const busiest = new Set(parts.toSorted((one, other) => other.counts[number] - one.counts[number]).slice(0, most));
-  const one = (part) =>
+  const bySize = parts.toSorted((one, other) => other.counts[number] - one.counts[number]);
+  const busiest = new Set(bySize.slice(0, HIGHLIGHTS));
+  const partEntry = (part) =>
     entry(
       "part",
       null,
@@ -83,8 +89,9 @@ function highlights(number, range, most = 6) {
       wordLinks("Stands out:", newWords(number, part)),
       part.gists[number]?.posts.slice(0, 1).map(quote),
     );
-  const entries = parts.filter((part) => busiest.has(part)).map(one);
-  return entries.length > 0 && section("", parts.length > most ? "At its busiest" : "Over time", html("ol", {}, entries));
+  const entries = parts.filter((part) => busiest.has(part)).map(partEntry);
+  const heading = parts.length > HIGHLIGHTS ? "At its busiest" : "Over time";
+  return entries.length > 0 && section("", heading, html("ol", {}, entries));
 }
 
 function topicView(number, range) {
@@ -124,36 +131,38 @@ function topicView(number, range) {
 }
 
 function storyDays(number) {
-  const one = ([at, count, exact]) => {
+  const { days } = DATA.stories[number];
+  const entries = days.map(([at, count, exact]) => {
     const day = DATA.ranges[at];
     const posts = day.stories.find(({ story }) => story === number)?.posts ?? [];
-    const hasNews = DATA.stories[number].days.length > 1;
-    return entry("part", null, link(address.range(day), {}, day.title), postCount(count, exact), hasNews && posts.map(quote));
-  };
-  const entries = DATA.stories[number].days.map(one);
+    const said = days.length > 1 && posts.map(quote); // a single day would repeat the headline
+    return entry("part", null, link(address.range(day), {}, day.title), postCount(count, exact), said);
+  });
   return entries.length > 0 && section("days", "Day by day", html("ol", {}, entries));
 }
 
 function storyView(number) {
   const story = DATA.stories[number];
   const home = DATA.ranges[story.home];
-  const [own, others] = story.trend;
+  const [inside, others] = story.trend;
   const series = [
-    { counts: own, name: "In this story", colour: DATA.colours[0] },
+    { counts: inside, name: "In this story", colour: DATA.colours[0] },
     { counts: others, name: "Before and after it", colour: DATA.colours.at(-1) },
   ];
   const heading = `Posts per ${home.axis.unit} that its search finds${home.depth ? `, ${home.title}` : ""}`;
   const size = html("b", {}, postCount(story.count, story.exact));
   const [headline, ...more] = story.posts;
+  const keyWords = wordLinks("Key words:", story.words);
+  const moreSaid = more.length > 0 && section("", "What else people said", quotes(more));
   return {
     title: storyName(number),
     trail: rangeTrail(DATA.ranges[story.start]),
     steps: story.neighbours.map((other) => other !== null && address.story(other)),
     content: [
-      header("Story", storyName(number), facts("facts", size, story.span), searchOf(story), wordLinks("Key words:", story.words)),
+      header("Story", storyName(number), facts("facts", size, story.span), searchOf(story), keyWords),
       headline !== undefined && html("div", { class: "headline" }, quote(headline)),
-      own && chart(home, heading, series),
-      html("div", { class: "columns" }, storyDays(number), more.length > 0 && section("", "What else people said", quotes(more))),
+      inside && chart(home, heading, series),
+      html("div", { class: "columns" }, storyDays(number), moreSaid),
     ],
   };
 }
@@ -161,9 +170,10 @@ function storyView(number) {
 /** For an address that names nothing, as one from another report may. */
 function missingView() {
   const explanation = note("The address may be from another report, or name a time without posts or a rare word.");
+  const wayOut = html("p", {}, link(address.range(WHOLE), {}, "Go to the first screen"));
   return {
     title: "Not found",
     trail: rangeTrail(WHOLE),
-    content: [header(null, "This report has no such view", explanation, html("p", {}, link(address.range(WHOLE), {}, "Go to the first screen")))],
+    content: [header(null, "This report has no such view", explanation, wayOut)],
   };
 }

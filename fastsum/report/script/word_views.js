@@ -1,4 +1,6 @@
-// The views of words and subtopics. These are counted by the bars of the first chart, so each opens in all or in one bar.
+// The views of words and subtopics. They are counted by the bars of the first chart, so each opens in all or in one.
+
+const QUOTES_IN_BAR = 5;
 
 /**
  * What both views share. `subject` has a `count` and a `trend`, and `open` gives its address in a bar or in all.
@@ -32,14 +34,18 @@ function subtopicView(number, at, bar) {
     heading: `Posts per ${WHOLE.axis?.unit} on this subtopic`,
     colour: topicColour(number),
   });
-  const size = [html("b", {}, postCount(count)), `, ${share(count, period ? topic.trend[bar] : topic.count)} of the topic`];
+  const topicCount = period ? topic.trend[bar] : topic.count;
+  const size = [html("b", {}, postCount(count)), `, ${share(count, topicCount)} of the topic`];
+  const subtopicFacts = facts("facts", size, period, subtopic.remark, wider);
+  const trail = [...rangeTrail(WHOLE), [address.topic(number, WHOLE), topicName(number)]];
+  if (period) trail.push([open(), name]);
   const posts = subtopic.posts.filter((post) => !period || DATA.postBars[post] === bar);
   return {
     title: [name, period].filter(Boolean).join(" · "),
-    trail: [...rangeTrail(WHOLE), [address.topic(number, WHOLE), topicName(number)], ...(period ? [[open(), name]] : [])],
+    trail,
     steps,
     content: [
-      header("Subtopic", name, facts("facts", size, period, subtopic.remark, wider), searchOf(subtopic), wordLinks("Key words:", subtopic.words)),
+      header("Subtopic", name, subtopicFacts, searchOf(subtopic), wordLinks("Key words:", subtopic.words)),
       figure,
       posts.length > 0 && section("", "What people said", quotes(posts)),
     ],
@@ -47,11 +53,20 @@ function subtopicView(number, at, bar) {
 }
 
 /** A few of the posts that the page quotes anywhere, which are in a bar and have a word. */
-function quotesWith(word, bar, most = 5) {
+function quotesWith(word, bar) {
   const forms = new Set(word.forms.map(plain));
-  const hasWord = (post) => wordsOf(DATA.posts[post][0].replace(/\[link[^\]]*\]|@\w+/g, " ")).some((one) => forms.has(one));
+  function hasWord(post) {
+    const [text] = DATA.posts[post];
+    return wordsOf(text.replace(/\[link[^\]]*\]|@\w+/g, " ")).some((other) => forms.has(other));
+  }
   const posts = [...DATA.postBars.keys()].filter((post) => DATA.postBars[post] === bar && hasWord(post));
-  return posts.length ? quotes(posts.slice(0, most)) : note("The page quotes no post with this word from this time.");
+  if (!posts.length) return note("The page quotes no post with this word from this time.");
+  return quotes(posts.slice(0, QUOTES_IN_BAR));
+}
+
+/** Returns a story as a range that held all of it would list it. */
+function wholeListing({ count, exact, posts }, story) {
+  return { story, count, exact, begins: true, posts: posts.slice(0, 1) };
 }
 
 function wordView(word, bar) {
@@ -65,10 +80,9 @@ function wordView(word, bar) {
   });
   const peak = word.trend.indexOf(Math.max(...word.trend));
   const size = [html("b", {}, postCount(count)), `, ${share(count, total)} of all`];
-  const everyStory = DATA.stories.map(({ count, exact, posts }, story) => ({ story, count, exact, begins: true, posts: posts.slice(0, 1) }));
-  const stories = (period ? (range?.stories ?? []) : everyStory).filter(({ story }) =>
-    DATA.stories[story].words.slice(0, 3).some((key) => word.forms.includes(key)),
-  );
+  const listings = period ? (range?.stories ?? []) : DATA.stories.map(wholeListing);
+  const hasWord = ({ story }) => DATA.stories[story].words.slice(0, 3).some((key) => word.forms.includes(key));
+  const stories = listings.filter(hasWord);
   return {
     title: [`“${name}”`, period].filter(Boolean).join(" · "),
     trail: [...rangeTrail(WHOLE), ...(period ? [[open(), name]] : [])],
