@@ -1,7 +1,7 @@
-"""Which posts `is:spam` finds: what an account keeps repeating, and the accounts that send little else.
+"""Which posts `is:spam` finds: what an account keeps repeating, the accounts that send little else, and what they push.
 
-Only repetition by one account counts as a sign. That many accounts send the same words is also true of a viral post
-and of a headline, so it makes no difference whether the input marks its retweets.
+That many accounts send the same words is no sign, as it is also true of a viral post and of a headline. It matters who
+they are: the accounts that repeat one advert also pass on many others, once each.
 """
 
 from typing import NamedTuple
@@ -24,6 +24,8 @@ class SpamRule(NamedTuple):
     min_posts: int = 3  # of repeated templates, before an account is judged by them
     min_flood: int = 20  # so many repeats are spam from anyone. Fewer are mostly reminders and news links
     min_words: int = FEW_WORDS + 1  # people say "thank you" and "good morning" again and again
+    min_repeaters: int = 10  # among a template's senders, for it to be spam from anyone. A few carry headlines too
+    repeater_share: float = 0.1  # of its senders, which those must exceed
 
 
 RULE = SpamRule()
@@ -49,17 +51,23 @@ def spam_flags(templates: Int32s, authors: Int64s, lengths: Int64s, rule: SpamRu
     """
     has_author = authors != 0
     can_repeat = has_author & (lengths >= rule.min_words)
-    times_sent = _count(first_equal_pair(authors, templates), can_repeat)
+    firsts_of_author = first_equal_pair(authors, templates)
+    times_sent = _count(firsts_of_author, can_repeat)
     is_repeat = can_repeat & (times_sent >= rule.min_repeats)
-    has_repeated_template = has_author & (_count(templates, is_repeat) > 0)
+    is_flood = can_repeat & (times_sent >= rule.min_flood)
 
     accounts = first_equal(authors)
+    has_repeated_template = has_author & (_count(templates, is_repeat) > 0)
     has_enough_posts = _count(accounts, has_repeated_template) >= rule.min_posts
-    sends_little_else = has_enough_posts & _is_majority(accounts, has_repeated_template)
+    is_by_repeater = has_enough_posts & _is_majority(accounts, has_repeated_template)
+    is_spam: Bools = is_by_repeater | is_flood
 
-    is_flood = can_repeat & (times_sent >= rule.min_flood)
-    is_spam: Bools = sends_little_else | is_flood
-    return is_spam | _is_majority(templates, is_spam)
+    is_sender = np.zeros(len(authors), np.bool_)  # one post for each account that sent a template
+    is_sender[firsts_of_author[can_repeat]] = True
+    senders = _count(templates, is_sender)
+    repeaters = _count(templates, is_sender & is_by_repeater)
+    is_pushed = (repeaters >= rule.min_repeaters) & (repeaters > rule.repeater_share * senders)
+    return is_spam | _is_majority(templates, is_spam) | is_pushed
 
 
 class Spam(NamedTuple):

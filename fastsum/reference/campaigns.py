@@ -44,6 +44,8 @@ def spam_flags(
     min_posts: int,
     min_flood: int,
     min_words: int,
+    min_repeaters: int,
+    repeater_share: float,
 ) -> list[bool]:
     """Return which posts are spam, from each one's template, its author or None, and its number of words."""
     posts = range(len(templates))
@@ -51,14 +53,19 @@ def spam_flags(
     times_sent = Counter((authors[post], templates[post]) for post in counted)
     repeated = {template for (_, template), times in times_sent.items() if times >= min_repeats}
 
-    def sends_little_else(author: Hashable | None) -> bool:
+    def is_repeater(author: Hashable | None) -> bool:
         sent = [templates[post] in repeated for post in posts if authors[post] == author]
         return author is not None and sum(sent) >= min_posts and sum(sent) > len(sent) / 2
+
+    def is_pushed(template: Hashable) -> bool:
+        senders = {authors[post] for post in counted if templates[post] == template}
+        repeaters = sum(map(is_repeater, senders))
+        return repeaters >= min_repeaters and repeaters > repeater_share * len(senders)
 
     def is_mostly_spam(template: Hashable) -> bool:
         verdicts = [post in spam for post in posts if templates[post] == template]
         return sum(verdicts) > len(verdicts) / 2
 
     floods = {post for post in counted if times_sent[authors[post], templates[post]] >= min_flood}
-    spam = floods | {post for post in posts if sends_little_else(authors[post])}
-    return [post in spam or is_mostly_spam(templates[post]) for post in posts]
+    spam = floods | {post for post in posts if is_repeater(authors[post])}
+    return [post in spam or is_mostly_spam(templates[post]) or is_pushed(templates[post]) for post in posts]
