@@ -23,6 +23,11 @@ def group_name(key: object, by: str) -> str:
     return period_label(key, by) if by in PERIODS and isinstance(key, date) else readable(str(key))
 
 
+def dates_note(first: date, last: date) -> str:
+    """Return the sentence that tells a reader whether a table's first and last periods are whole."""
+    return f"The posts run from {first} to {last}."
+
+
 class TrendGrid(NamedTuple):
     """The header, a row with each period's number of posts, and a row of shares for each topic."""
 

@@ -44,7 +44,7 @@ def duplicates(
     threads: int | None,
     **options: Any,
 ) -> None:
-    """Show the most-copied messages, or write the posts without their copies.
+    """Show the most-copied messages, or drop the copies.
 
     FILE is a file of posts, a folder, a glob, an index or - for standard input.
 

@@ -24,7 +24,7 @@ _detecting = shared.together(
 
 
 @click.command(cls=Command)
-@shared.files
+@shared.files_or_state
 @click.option("-k", type=int, help="List the k that matter most.  [default: those that stand out, up to 20]")
 @shared.narrowing
 @_detecting

@@ -31,6 +31,16 @@ def _tweets(context: click.Context, parameter: click.Parameter, names: tuple[str
     return names[0] if len(names) == 1 else [Path(name) for name in names]
 
 
+def _posts(context: click.Context, parameter: click.Parameter, names: tuple[str, ...]) -> str | list[Path]:
+    """Return the input of a command that needs all the posts, which a stream's state does not have."""
+    if len(names) == 1 and fastsum.Stream.is_state(names[0]):
+        raise fastsum.InputError(
+            f"{names[0]} is a stream's state, which does not keep all its posts: "
+            "only summarize, timeline and report read one"
+        )
+    return _tweets(context, parameter, names)
+
+
 def _about(context: click.Context, parameter: click.Parameter, searches: tuple[str, ...]) -> str | None:
     """Return one search that finds the posts which match all of these."""
     if not searches:
@@ -64,7 +74,8 @@ def _stop_words(context: click.Context, parameter: click.Parameter, value: str |
     return value if is_language else [word.strip() for word in value.split(",")]
 
 
-files = click.argument("tweets", metavar="FILE...", nargs=-1, required=True, callback=_tweets)
+files = click.argument("tweets", metavar="FILE...", nargs=-1, required=True, callback=_posts)
+files_or_state = click.argument("tweets", metavar="FILE...", nargs=-1, required=True, callback=_tweets)
 threads = click.option("--threads", type=int, help="How many threads to use.  [default: all cores]")
 output_format = click.option(
     "--format", type=click.Choice(["text", "json", "csv"]), default="text", help="csv is safe to open in a spreadsheet."

@@ -69,15 +69,15 @@ def _print_groups(groups: "dict[Any, Summary]", by: str | None) -> None:
 
 
 @click.command(cls=Command)
-@shared.files
+@shared.files_or_state
 @click.option("-k", type=int, help="How many subjects.  [default: 10]")
 @shared.using
 @_picking
 @shared.format_or_markdown
 def summarize(tweets: str | list[Path], format: str, tokens: int | None, threads: int | None, **options: Any) -> None:
-    """Say what the posts are about: a post for each main subject, with its size.
+    """Give the main subjects, each with a count and a post.
 
-    FILE is a file of posts, a folder, a glob, - for standard input, or a stream's state.
+    FILE is a file of posts, a folder, a glob, an index, - for standard input, or a stream's state.
 
     \b
     Examples:

@@ -12,7 +12,7 @@ from fastsum.cli.status import say, working
 
 
 @click.command(cls=Command)
-@shared.files
+@shared.files_or_state
 @click.option("-o", "--output", type=Path, default="report.html", show_default=True, help="The page to write.")
 @click.option("--title", help="The page's heading.  [default: the file's name, unless --anonymous]")
 @click.option("--anonymous", is_flag=True, help="Leave out authors, mentions and links, for a page to publish.")

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import fastsum
-from fastsum._util.wording import clock, counted, readable, share
+from fastsum._util.trend_grid import period_label
+from fastsum._util.wording import counted, readable, share
 from fastsum.cli import options as shared
 from fastsum.cli.help import Command
 from fastsum.cli.output import print_data, print_text, say_notes
@@ -34,12 +35,13 @@ def _print_periods(table: "pa.Table", period: str) -> None:
     rows = table.to_pylist()
     highest = max((row["count"] for row in rows), default=0)
     width = max(len("posts"), len(f"{highest:,}"))
-    starts = [clock(row["time"]) if period == "hour" else str(row["time"]) for row in rows]
-    lines = ["", f"{period:<{max(map(len, starts), default=0)}}  {'posts':>{width}}  share"]
+    starts = [period_label(row["time"], period) for row in rows]
+    start_width = max(map(len, [period, *starts]))
+    lines = ["", f"{period:<{start_width}}  {'posts':>{width}}  share"]
     for start, row in zip(starts, rows, strict=True):
         part = "" if row["share"] is None else share(row["share"], 1)
         bar = "█" * round(_BAR * row["count"] / max(highest, 1))
-        lines.append(f"{start}  {row['count']:>{width},}  {part:>5}  {bar}".rstrip())
+        lines.append(f"{start:<{start_width}}  {row['count']:>{width},}  {part:>5}  {bar}".rstrip())
     print_text("\n".join(lines))
 
 
@@ -71,7 +73,7 @@ def search(
     threads: int | None,
     **options: Any,
 ) -> None:
-    """Count the posts that match a search, and show them with their dates and authors.
+    """Count and list the posts that match a search.
 
     FILE is a file of posts, a folder, a glob, an index or - for standard input.
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import fastsum
-from fastsum._util.trend_grid import TrendGrid
+from fastsum._util.trend_grid import TrendGrid, dates_note
 from fastsum.cli import options as shared
 from fastsum.cli.help import Command
 from fastsum.cli.output import print_data, print_text, say_notes, text_width
@@ -84,7 +84,9 @@ def topics(
             found.save(save)
             say(f"Saved the topics in {save}. Edit it, and give it to --using.")
         shows_missed = "using" in options and zoom is None and not over_time and format == "text"
-        missed = ["", found.summary(-1, k=_MISSED_SUBJECTS)] if shows_missed and found.unassigned else []
+        missed: list[object] = []
+        if shows_missed and found.unassigned:
+            missed = ["\nWhat the list misses:", found.summary(-1, k=_MISSED_SUBJECTS)]
     say_notes(found.notes)
     if format == "markdown":
         click.echo(markdown.encode(), nl=False)
@@ -92,5 +94,7 @@ def topics(
         print_data(table, format)
     elif over_time:
         print_text(TrendGrid.of(table.to_pylist(), over_time).text(text_width()))
+        if found.dates:
+            print_text("", dates_note(*found.dates))
     else:
         print_text(found, *missed)

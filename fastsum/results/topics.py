@@ -2,13 +2,13 @@
 
 import os
 from dataclasses import dataclass
-from datetime import datetime, timedelta, tzinfo
+from datetime import date, datetime, timedelta, tzinfo
 from typing import Any, Protocol, Unpack
 
 import numpy as np
 import pyarrow as pa
 
-from fastsum._util.arguments import SECOND, to_datetime, true_or_false, whole_number
+from fastsum._util.arguments import true_or_false, whole_number
 from fastsum._util.arrays import Int32s, Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.wording import counted, readable, span
@@ -23,6 +23,7 @@ from fastsum.methods.question import Labeller, Line
 from fastsum.results.chart import topics_figure
 from fastsum.results.display import Row, Shown, View
 from fastsum.results.labels import Labels
+from fastsum.results.periods import MINUTE, local
 from fastsum.results.summary import Summary, line_name, tally_view
 from fastsum.results.trend import Trend, check_period
 
@@ -107,6 +108,13 @@ class Topics(Shown):
     def notes(self) -> list[str]:
         """What a reader should know about this result."""
         return self._quotes.notes
+
+    @property
+    def dates(self) -> tuple[date, date] | None:
+        """The dates of the first post and the last, if any has a time."""
+        if not len(self._trend.minutes):
+            return None
+        return self._local(self._trend.minutes[0]).date(), self._local(self._trend.minutes[-1]).date()
 
     def quotes(self) -> Summary:
         """Return each topic's best post, with all its columns. A topic of your own that finds no post is left out."""
@@ -231,9 +239,13 @@ class Topics(Shown):
         added = pa.table({"topic": labels, "topic_name": names.take(labels + 1), "topic_words": words.take(labels + 1)})
         self._origin.write(np.arange(len(labels)), path, format, exact=exact, added=added)
 
+    def _local(self, minute: int) -> datetime:
+        return local(int(minute) * MINUTE.size, self._zone)
+
     def _times(self) -> tuple[datetime, datetime]:
-        first, last = (to_datetime(minute * 60 * SECOND).astimezone(self._zone) for minute in self._trend.span())
-        return first, last
+        """Return the two ends of the sparklines."""
+        start, stop = self._trend.span()
+        return self._local(start), self._local(stop)
 
     def _trend_heading(self) -> str:
         """Return the times of a sparkline's two ends, as precisely as its length calls for."""

@@ -136,3 +136,21 @@ def test_the_help_leads_with_everyday_options(verb, option, capsys):
     assert everyday.index("--about") < everyday.index("--encoding")
     assert option in papers
     assert option not in everyday
+
+
+@pytest.mark.parametrize("command", ["topics", "search", "subset", "duplicates"])
+def test_a_command_that_needs_all_posts_refuses_a_state(cli, command):
+    fastsum.Stream().save("news.state")
+    said = cli(f"{command} news.state")
+    assert said.status == 1
+    assert said.notes == [
+        "fastsum: news.state is a stream's state, which does not keep all its posts: "
+        "only summarize, timeline and report read one"
+    ]
+
+
+def test_a_table_by_period_names_its_periods_and_the_posts_dates_in_their_zone(cli):
+    table = cli("topics tweets.parquet --over-time quarter --timezone Asia/Tokyo").out
+    assert "2024 Q1" in table
+    assert table.endswith("The posts run from 2024-03-04 to 2024-03-11.\n")
+    assert "2024 Q1" in cli("search tweets.parquet --over-time quarter").out
