@@ -8,7 +8,8 @@ from fastsum._util.errors import InputError
 from fastsum._util.wording import counted, without_controls
 
 _TOKEN = re.compile(rb"(?s) ?[A-Za-z][a-z]{0,2}|.")
-_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~#$@]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
+# The signs of "<0.1%" and "20:30" start no tag, link or emoji, and stay bare for those who read the text as it is.
+_SYNTAX = re.compile(r"[\\`*_\[\]>|&~#$@]|<(?!0\.1%)|:(?=\S)(?!(?<=\d:)\d)|(?<=www)\.", re.IGNORECASE)
 ESSENTIAL = float("-inf")
 
 

@@ -131,11 +131,11 @@ function topicView(number, range) {
 }
 
 function storyDays(number) {
-  const { days } = DATA.stories[number];
+  const { days, posts: storyPosts } = DATA.stories[number];
   const entries = days.map(([at, count, exact]) => {
     const day = DATA.ranges[at];
     const posts = day.stories.find(({ story }) => story === number)?.posts ?? [];
-    const said = days.length > 1 && posts.map(quote); // a single day would repeat the headline
+    const said = posts.filter((post) => post !== storyPosts[0]).map(quote); // the headline stands above
     return entry("part", null, link(address.range(day), {}, day.title), postCount(count, exact), said);
   });
   return entries.length > 0 && section("days", "Day by day", html("ol", {}, entries));
