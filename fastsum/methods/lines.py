@@ -17,8 +17,9 @@ from fastsum.text.languages import LANGUAGE_NAMES
 from fastsum.topic_model.clustering import members_of
 from fastsum.topic_model.key_words import CANDIDATES, SHOWN, Scorer, spell_key_words, term_factors
 from fastsum.topic_model.nearest import group_subjects, nearest_topics, similar_posts
-from fastsum.topic_model.quotes import LEAST_GAIN, Chooser, quote_merits
+from fastsum.topic_model.quotes import LEAST_GAIN, Chooser, completeness, quote_merits
 from fastsum.topic_model.settings import MOST_LINES
+from fastsum.topic_model.typicality import typicality
 
 _NEXT_SUBJECTS = 10
 _QUOTE_WORDS = 30  # the key words by which a quote is chosen
@@ -92,9 +93,11 @@ class _Draft:
         texts_of = members_of(self.text_labels)
         members = [np.concatenate([texts_of[number] for number in numbers]) for numbers in lines]
         key = self.scorer.best(members, term_factors(terms)[: terms.width], _QUOTE_WORDS)
-        merits = quote_merits(terms)
-        if self.survey.fit.space is not None:
-            merits *= self.survey.fit.space.closeness(members).clip(LEAST_GAIN) ** terms.settings.closeness_power
+        space = self.survey.fit.space
+        if space is None:
+            merits = quote_merits(terms)
+        else:
+            merits = completeness(terms) * typicality(space, members, terms.sample.posts)
         for line, numbers in enumerate(lines):
             if self.survey.candidates[numbers[0]].remark == VIRAL:  # its commonest version that is not cut off
                 versions = members[line]

@@ -25,8 +25,14 @@ class WholeWords(NamedTuple):
     rarest_parts: Int64s  # for each word: itself if it was given, or else its pair of characters that was used least
 
 
+def _with_whole_vowels(text: str) -> str:
+    """Put back together the vowel am of Thai and of Lao, which folding takes apart into a mark and a letter."""
+    return text.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
+
+
 def is_unspaced(word: str) -> bool:
     """Return whether a word begins in a script that is written without spaces."""
+    word = _with_whole_vowels(word)
     classes = character_classes()
     return ord(word[0]) < len(classes) and bool(classes[ord(word[0])] == UNSPACED)
 
@@ -35,7 +41,8 @@ def _are_unspaced(words: pa.Array) -> Bools:
     offsets, data = string_buffers(words)
     found: Bools = data[offsets[:-1]] >= _FIRST_OF_THREE_BYTES
     if found.any():
-        initials = pc.utf8_slice_codeunits(words.filter(found), 0, 1).dictionary_encode()
+        initials = pc.utf8_slice_codeunits(words.filter(found), 0, 1)
+        initials = pc.replace_substring_regex(initials, "[\u0e4d\u0ecd]", "\u0e33").dictionary_encode()  # half of am
         flags = np.array([is_unspaced(initial) for initial in initials.dictionary.to_pylist()])
         found[found] = flags[np.asarray(initials.indices)]
     return found
@@ -43,7 +50,7 @@ def _are_unspaced(words: pa.Array) -> Bools:
 
 def _halves(pair: str) -> tuple[str, str]:
     """Return a pair's two characters, each with its marks. The second is empty for a lone character."""
-    pair = pair.replace("\u0e4d\u0e32", "\u0e33")  # folding takes this Thai vowel apart
+    pair = _with_whole_vowels(pair)
     classes = character_classes()
     cut = 1
     while cut < len(pair) and ord(pair[cut]) < len(classes) and classes[ord(pair[cut])] == MARK:

@@ -22,6 +22,9 @@ class Clause(NamedTuple):
     terms: tuple[int, ...]
     texts: Int32s  # of the sample that have them all
 
+    def stems(self, terms: Terms) -> list[int]:
+        return [stem for term in self.terms for stem in terms.stems_of(term)]
+
 
 class Cluster(NamedTuple):
     """A text's gain is weights[t] · (1 − precision) if its label is `label`, and −weights[t] · precision if not."""
@@ -120,8 +123,16 @@ def _head_clause(terms: Terms, cluster: Cluster, size: float, clauses: list[Clau
     rival = np.delete(by_cluster, [0, cluster.label + 1]).max(initial=0)
     needed = max(settings.head_recall * size, settings.head_precision * by_cluster.sum(), settings.head_lead * rival)
     # A clause that finds most of its texts says the same more sharply, as "supreme court" does for court.
-    is_new = all(2 * len(np.intersect1d(clause.texts, texts, assume_unique=True)) < len(texts) for clause in clauses)
-    return [Clause((term,), texts)] if is_new and inside >= needed else []
+    if inside < needed or finds_half(clauses, texts, len(terms)):
+        return []
+    return [Clause((term,), texts)]
+
+
+def finds_half(clauses: Sequence[Clause], texts: Int32s, sample_size: int) -> bool:
+    """Return whether any one of the clauses finds half of these texts."""
+    is_given = np.zeros(sample_size, np.bool_)
+    is_given[texts] = True
+    return any(2 * np.count_nonzero(is_given[clause.texts]) >= len(texts) for clause in clauses)
 
 
 def _quoted(phrase: str) -> str:

@@ -171,6 +171,8 @@ def term_factors(terms: Terms, salience: Array | float = 1.0) -> Array:
     """Return a factor for each term, from one for each stem. A formula is no key word, and nor is a number alone."""
     factors = terms.with_pairs(salience * ~terms.formulas)
     factors[: terms.width] *= ~terms.numeric
+    firsts, lasts = terms.wordings.spans.T
+    factors[terms.width :] *= lasts - firsts < terms.settings.max_phrase_words
     return factors
 
 

@@ -17,10 +17,9 @@ from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
 from fastsum.io.columns import numbers
 from fastsum.kernels.numbering import numbered
-from fastsum.kernels.rows import take_rows
 from fastsum.kernels.sparse import Csr, Tokens, frozen
 from fastsum.topic_model.lexicon import are_numbers
-from fastsum.topic_model.products import sums_by_label, with_values
+from fastsum.topic_model.products import sums_by_label
 from fastsum.topic_model.terms import Terms
 
 FEWEST_POSTS = 10
@@ -54,13 +53,14 @@ def _repetitive_accounts(terms: Terms, users: Int32s, sent: Floats, posts: Float
     busy = busy[posts[busy] >= max(_BUSY * np.median(posts[posts > 0]), least)]
     ranks = np.full(len(posts), -1, np.int32)
     ranks[busy] = np.arange(len(busy))
-    texts = np.flatnonzero(ranks[users] >= 0)
-    columns = np.where(np.arange(terms.count) < terms.width, np.arange(terms.count), -1).astype(np.int32)
-    stems = count_matrix(Tokens(*take_rows(terms.matrix, texts)[:2]), columns)
-    sizes = np.diff(stems.indptr)
-    vectors = with_values(stems, np.repeat(1 / np.sqrt(sizes.clip(1)), sizes))
-    sums = sums_by_label(vectors, ranks[users[texts]], sent[texts], (terms.width, len(busy)))
-    are_alike = np.square(sums).sum(axis=0) >= terms.settings.flood_cosine * posts[busy] ** 2
+    sizes = terms.sum_over_stems(np.ones(terms.width))
+    weights = sent / np.sqrt(sizes.clip(1))  # so that each text is a unit vector of its stems
+    sums = sums_by_label(terms.matrix, ranks[users], weights, (terms.count, len(busy)))[: terms.width]
+    is_other = ranks[users] < 0
+    usual = terms.having(weights * is_other)[: terms.width] / max(sent[is_other].sum(), 1)
+    # All posts may have the words that they were collected by, which must not make a news desk's posts alike.
+    beyond_usual = (sums / posts[busy] - usual[:, None]).clip(0)
+    are_alike = np.square(beyond_usual).sum(axis=0) >= terms.settings.flood_cosine
     return np.compress(are_alike, busy)
 
 

@@ -27,17 +27,22 @@ class Settings(NamedTuple):
 
     # Writing searches.
     candidates: int = 40  # a cluster's best terms, of which its clauses are made
+    max_phrase_words: int = 3  # a pair with more stop words between its stems is no key word, and is in no search
     fixed_phrase: float = 0.85  # a pair is sought as a phrase if it is written one way this often
     precision: float = 0.6  # of what a clause newly finds, over this share must be in the cluster
     head_recall: float = 0.5  # but a cluster's best term is a clause too if this share of the cluster has it,
     head_precision: float = 0.5  # if this share of its texts are in the cluster,
     head_lead: float = 6.0  # and if those are so many times as many as any other cluster has
+    name_share: float = 0.075  # a word in this share of the texts is a clause although no one cluster holds it,
+    name_coherence: float = 1.4  # if it is this coherent
     word_preference: float = 1.1  # the factor on the gain of one word, against that of two together
     phrase_preference: float = 1.2  # and that of a phrase
     min_clause_gain: float = 1.5  # in texts
     min_clause_share: float = 0.0075  # the same, as a share of the cluster
     max_clauses: int = 8
     min_new_share: float = 0.02  # how much more a clause must find than the larger ones of its search
+    min_relevance: float = 0.35  # the estimated share of the texts that a clause adds which must be on the subject
+    relevance_prior: float = 3.0  # that estimate starts from so many texts that are on the subject
 
     # Subjects.
     clause_words: int = 40  # the key words by which clauses are compared
@@ -48,18 +53,18 @@ class Settings(NamedTuple):
     min_texts: int = 8  # different texts that a subject needs
     min_share: float = 0.001  # and the share of all
     min_distinctness: float = 1.15  # about how many key words a post of a subject must have
-    plain: float = 0.9  # subjects are ranked by their size times what their distinctness has over this
+    base_distinctness: float = 0.9  # subjects are ranked by size times the root of their distinctness less this
     rounds: int = 4  # of k-means, by which each post finds its nearest topic
     min_nearest_score: float = 0.05  # for a post to have one
 
     # Lines that are no subjects.
     viral_share: float = 0.02  # copies or a flood get a line from this share on
-    flood_cosine: float = 0.15  # a busy account floods if its posts are this alike
+    flood_cosine: float = 0.15  # a busy account floods if its posts are this alike, beyond what all posts share
     flood_rate: float = 10.0  # and if it sends this many a day
 
     # Choosing posts.
-    closeness_power: float = 8.0  # how much it matters that a quote is near the middle of its line
-    neighbour_share: float = 0.35  # the part that the posts around a line have in where its middle is
+    closeness_power: float = 2.0  # of a quote's cosine with its line by word vectors, beside that by words
+    neighbour_share: float = 0.75  # the part that the posts around a line have in where its middle is
     pair_weight: float = 10.0  # of two neighbouring stems, against a single stem
     saturation: float = 0.5  # what a term keeps of its weight at each pick that has it
     length_power: float = 0.6  # a post's gain is divided by its length to this power

@@ -1,6 +1,5 @@
 """The space in which topics are found: texts as TF-IDF vectors, smoothed by the vectors of their words."""
 
-from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -11,7 +10,6 @@ from fastsum._util.arrays import Array, Bools, Floats, Int32s
 from fastsum.corpus.counts import count_matrix
 from fastsum.kernels.rows import row_of_entries
 from fastsum.kernels.sparse import Tokens
-from fastsum.topic_model.clustering import label_sums
 from fastsum.topic_model.products import floats, product, sums_by_label, transposed, unit_rows, with_values
 from fastsum.topic_model.table import Table
 from fastsum.topic_model.terms import Terms
@@ -54,6 +52,7 @@ class Space:
         self.columns = columns
         """Each term's number in the vocabulary, or -1."""
         width = int(columns.max()) + 1
+        self.width = width
         stems = np.argsort(columns[: terms.width], kind="stable")[-width:]
         texts = int(np.count_nonzero(weights))
         posts = count_matrix(Tokens(terms.matrix.indptr, terms.matrix.indices.copy()), columns)
@@ -68,9 +67,17 @@ class Space:
         coherence = coherences(ones, words, vectors, idf)
         coherence[_search_terms(terms, stems, having / texts, coherence)] = 0
         damping = np.where(coherence > 0, coherence**self.settings.coherence_power, np.float32(0))
+        self.coherence = np.zeros(terms.width, np.float32)
+        """How alike the texts that have each stem are in their other words. The usual stem has 1."""
+        self.coherence[stems] = coherence
         self.salience = np.zeros(terms.width, np.float32)
         """Each stem's worth as a key word."""
         self.salience[stems] = damping
+
+        unknown_stems = terms.sum_over_stems(columns[: terms.width] < 0)
+        squares = np.bincount(rows, np.square(idf)[posts.indices], len(weights)) + unknown_stems * np.log(texts) ** 2
+        self.tf_idf = with_values(posts, idf[posts.indices] / np.sqrt(squares.clip(1e-9))[rows])
+        """Each text's plain TF-IDF vector. The stems outside the vocabulary count toward its length of 1."""
 
         self._word_weights = idf * damping
         norms = np.sqrt(np.bincount(rows, np.square(self._word_weights)[posts.indices], len(weights)))
@@ -114,22 +121,6 @@ class Space:
         offsets = np.where(sizes > 0, self._mean @ values, np.inf)
         values *= self._word_weights[:, None]
         return Table.of(values, self._word_weights, offsets)
-
-    def closeness(self, groups: Sequence[Array]) -> Array:
-        """Return each text's cosine, by word vectors, with the middle of its group. It is 1 for a text in none.
-
-        The middle leans toward all the texts that are nearest to the group, since a search finds only some of those.
-        """
-        cosines = np.ones(len(self.dense))
-        if not groups:
-            return cosines
-        middles = unit_rows(floats(np.array([self.weights[texts] @ self.dense[texts] for texts in groups])))
-        nearest = (self.dense @ middles.T).argmax(axis=1).astype(np.int32)
-        surroundings = unit_rows(label_sums(self.dense, nearest, self.weights, len(groups)))
-        middles += self.settings.neighbour_share * (surroundings - middles)
-        for texts, middle in zip(groups, unit_rows(middles), strict=True):
-            cosines[texts] = self.dense[texts] @ middle
-        return cosines
 
     def label(self, table: Table, least: float) -> Int32s:
         words = np.arange(len(self._mean), dtype=np.int32)

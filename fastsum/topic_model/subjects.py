@@ -8,10 +8,11 @@ import numpy as np
 
 from fastsum._util.arrays import Array, Floats, Int32s, Int64s, distinct
 from fastsum._util.progress import report_progress
-from fastsum.topic_model.clauses import Clause, describe_cluster, write_search
+from fastsum.topic_model.clauses import Clause, describe_cluster, finds_half, write_search
 from fastsum.topic_model.clustering import average_linkage, k_means, members_of
 from fastsum.topic_model.key_words import CANDIDATES, KeyTerms, Scorer, spell_key_words, term_factors
 from fastsum.topic_model.products import floats, unit_rows
+from fastsum.topic_model.relevance import Profile
 from fastsum.topic_model.space import Space
 from fastsum.topic_model.terms import Terms
 
@@ -102,6 +103,22 @@ class _Fitter:
             for label, candidates in enumerate(best.terms)
         ]
 
+    def names(self, described: list[list[Clause]]) -> list[Clause]:
+        """Return a clause for each common and coherent word of whose texts no clause finds half.
+
+        A subject that fills many clusters has its name in all of them, so that the name describes none.
+        """
+        terms = self.terms
+        is_common = np.diff(terms.postings.indptr)[: terms.width] >= self.settings.name_share * self.different_texts
+        is_coherent = self.space.coherence >= self.settings.name_coherence
+        clauses = [clause for cluster in described for clause in cluster]
+        names = []
+        for stem in np.flatnonzero(is_common & is_coherent & self.can_be_sought[: terms.width]).tolist():
+            texts = terms.texts_with(stem)
+            if self._share(texts) >= self.settings.name_share and not finds_half(clauses, texts, len(terms)):
+                names.append(Clause((stem,), texts))
+        return names
+
     def regroup(self, described: list[list[Clause]]) -> list[list[Clause]]:
         """Group the clauses whose texts have much the same key words. Keep the groups that chance cannot explain."""
         clauses = [clause for cluster in described for clause in cluster]
@@ -116,10 +133,14 @@ class _Fitter:
 
         searches = []
         for group in members_of(average_linkage(likeness, self._sizes(members), self.settings.same_subject)):
-            search = self._shortened([clauses[at] for at in group])
-            company = (self._evidence_of_company(clauses[at], best.terms[at], best.scores[at]) for at in group)
-            if max(*company, self._evidence_of_overlap(search)) >= self.settings.min_evidence:
-                searches.append(search)
+            left = sorted(group.tolist(), key=lambda at: -len(members[at]))
+            while left:
+                kept, strays = self._assemble([clauses[at] for at in left], best.terms[left[0]])
+                related = [at for place, at in enumerate(left) if place not in strays]
+                company = (self._evidence_of_company(clauses[at], best.terms[at], best.scores[at]) for at in related)
+                if max(*company, self._evidence_of_overlap(kept)) >= self.settings.min_evidence:
+                    searches.append(kept)
+                left = [left[place] for place in strays]
         return searches
 
     def _company(self, members: Sequence[Array]) -> KeyTerms:
@@ -130,7 +151,7 @@ class _Fitter:
 
     def _evidence_of_company(self, clause: Clause, stems: Int32s, scores: Floats) -> float:
         """Return about the log-likelihood ratio by which a clause's texts share further words."""
-        sought = [stem for term in clause.terms for stem in self.terms.stems_of(term)]
+        sought = clause.stems(self.terms)
         is_further = [stem not in sought for stem in stems.tolist()]
         share = self._share(clause.texts)
         ratios = scores[is_further] * (self.different_texts * share / (1 - share))
@@ -145,18 +166,30 @@ class _Fitter:
         divergence = found * math.log(found / expected) + (1 - found) * math.log((1 - found) / (1 - expected))
         return self.different_texts * divergence
 
-    def _shortened(self, clauses: list[Clause]) -> list[Clause]:
-        """Return the clauses, the largest first, without those that find little more than the ones before them."""
+    def _assemble(self, clauses: list[Clause], key_stems: Int32s) -> tuple[list[Clause], list[int]]:
+        """Return the clauses of one search, and the positions of those that are about something else.
+
+        The largest clause comes first, and `key_stems` are its own. A clause that finds little more is in neither list.
+        """
+        main = clauses[0]
+        if len(clauses) == 1:
+            return [main], []
+        (baseline,) = self.scorer.baselines_of([main.texts])
+        profile = Profile(self.terms, self.originality, main, key_stems, self.scorer.shares[baseline])
         is_found = np.zeros(len(self.terms), np.bool_)
-        kept: list[Clause] = []
-        found = 0
-        for clause in sorted(clauses, key=lambda clause: -len(clause.texts)):
-            new = len(clause.texts) - int(np.count_nonzero(is_found[clause.texts]))
-            if new > self.settings.min_new_share * found and len(kept) < self.settings.max_clauses:
+        is_found[main.texts] = True
+        kept = [main]
+        strays = []
+        for place, clause in enumerate(clauses[1:], 1):
+            added = clause.texts[~is_found[clause.texts]]
+            if len(added) <= self.settings.min_new_share * np.count_nonzero(is_found):
+                continue
+            if profile.relevance(clause, added) < self.settings.min_relevance:
+                strays.append(place)
+            elif len(kept) < self.settings.max_clauses:
                 kept.append(clause)
-                is_found[clause.texts] = True
-                found += new
-        return kept
+                is_found[added] = True
+        return kept, strays
 
     def subjects(self, searches: list[list[Clause]]) -> list[Subject]:
         """Return those that are large enough, the main ones first."""
@@ -169,7 +202,7 @@ class _Fitter:
         texts = breadth * [self.originality[group].sum() for group in members]
         min_texts = max(self.settings.min_texts, self.settings.min_share * self.different_texts)
         holds = (texts >= min_texts) & (distinctness >= self.settings.min_distinctness)
-        worth = breadth * (distinctness - self.settings.plain)
+        worth = breadth * np.sqrt((distinctness - self.settings.base_distinctness).clip(0))
         if self.stress is not None:
             stress = terms.with_pairs(self.stress)
             worth *= [stress[list(search[0].terms)].max() for search in searches]
@@ -231,6 +264,7 @@ def fit_subjects(
 
     report_progress("Finding subjects", 2, 3)
     described = fitter.describe(clusters)
+    described += [[name] for name in fitter.names(described)]
     searches = fitter.regroup(described) if any(described) else []
     subjects = fitter.subjects(searches) if searches else []
     return Fit(subjects, space, encoded)

@@ -16,6 +16,7 @@ from fastsum.methods import outline, survey
 from fastsum.methods.question import SINGLE_POST
 from fastsum.topic_model.clauses import Clause, write_search
 from fastsum.topic_model.lexicon import Lexicon
+from fastsum.topic_model.relevance import Profile
 from fastsum.topic_model.settings import DEFAULTS
 from fastsum.topic_model.terms import Terms
 
@@ -77,9 +78,7 @@ def test_two_words_of_a_search_are_in_the_order_of_the_posts():
     texts = varied("small {} businesses {} {} {}", " ".join(FILLER[:30]), 100)
     for number, word in enumerate(["small", "businesses"], 1):
         texts += varied(f"{word} {{}} {{}} {{}} {{}}", " ".join(FILLER[30 * number : 30 * number + 30]), 100)
-    scope = Scope(fastsum.Corpus(texts))
-    (sample,) = draw_samples(scope, [None], len(texts))
-    terms = Terms(sample, Lexicon(scope, [sample], "auto"), 0, DEFAULTS)
+    terms = terms_of(texts)
     stems = terms.spell_terms(list(range(terms.width)))
     small, businesses = stems.index("small"), stems.index("businesses")
     both = Clause((businesses, small), np.intersect1d(terms.texts_with(small), terms.texts_with(businesses)))
@@ -168,6 +167,52 @@ def test_a_flood_needs_many_posts_a_day(town, gap, is_flood):
         assert topics.assign(["Fresh bread from the oven and the bakery"]).tolist() == [2]
 
 
+def test_busy_accounts_that_share_only_the_words_of_all_posts_are_no_flood(town):
+    headlines = varied("Orlen county: {} {} {} {}", " ".join(FILLER), 97)
+    times = [datetime(2024, 3, 4, tzinfo=UTC) + timedelta(minutes=number) for number in range(97)]
+    desk = pa.table({"text": headlines, "user": ["newsdesk"] * 97, "created_at": times})
+    posts = town(400)
+    posts = posts.set_column(0, "text", pa.array([f"{text} county" for text in texts_of(posts)]))
+    topics = fastsum.topics(pa.concat_tables([posts, desk], promote_options="default"))
+    assert not any(search.startswith("from:") for search in topics.searches)
+
+
+def terms_of(texts):
+    scope = Scope(fastsum.Corpus(texts))
+    (sample,) = draw_samples(scope, [None], len(texts))
+    return Terms(sample, Lexicon(scope, [sample], "auto"), 0, DEFAULTS)
+
+
+def test_a_clause_is_relevant_as_far_as_the_posts_that_it_adds_have_the_subject_s_other_words():
+    on_subject, off_subject = " ".join(FILLER[:12]), " ".join(FILLER[12:])
+    texts = varied("ferry {} {} {} {}", on_subject, 200) + varied("{} {} {} {}", off_subject, 1500)
+    texts += varied("{} boat {} {} {}", on_subject, 100) + varied("{} tram {} {} {}", off_subject, 100)
+    texts += varied("{} {} crossing {} {}", on_subject, 50) + varied("{} {} crossing {} {}", off_subject, 50)
+    terms = terms_of(texts)
+    stems = terms.spell_terms(list(range(terms.width)))
+    weights = np.ones(len(terms))
+
+    def clause(word):
+        return Clause((stems.index(word),), terms.texts_with(stems.index(word)))
+
+    key_stems = np.array([stems.index(word) for word in ["ferry", *FILLER[:12]]])
+    profile = Profile(terms, weights, clause("ferry"), key_stems, terms.having(weights) / len(terms))
+    boat, crossing, tram = (
+        profile.relevance(clause(word), clause(word).texts) for word in ("boat", "crossing", "tram")
+    )
+    assert boat == pytest.approx(1, abs=0.1)
+    assert tram < DEFAULTS.min_relevance < crossing < 0.6
+
+
+def test_a_subject_with_many_sides_is_found_by_its_name():
+    sides = [" ".join(FILLER[start : start + 8]) for start in range(0, 48, 8)]
+    texts = [text for side in sides for text in varied("mayor {} {} {} {}", side, 40)]
+    texts += [text for side in sides for text in varied("{} {} {} {} locally", side, 5)]
+    texts += varied("{} {} {} {} {}", " ".join(FILLER[48:]), 2000, size=5)
+    topics = fastsum.topics(texts)
+    assert max(len(found(texts, search) & set(range(240))) for search in topics.searches) == 240
+
+
 class TestLanguages:
     def test_a_rare_language_is_no_subject(self, town):
         spanish = varied("de la {} que en los {} por el {} con las {}", " ".join(FILLER), 12)
@@ -192,6 +237,11 @@ class TestLanguages:
         whole = words.split()
         assert all(any(word in phrase for word in whole) for phrase in summary.words[line])
         assert len(found(texts, summary.searches[line])) == summary.matches[line] >= 80
+
+    def test_a_thai_word_is_not_cut_at_its_vowel_am(self):
+        words = "น้ำตาล ตำรวจ กำแพง สำนักงาน คำถาม"
+        terms = terms_of(varied("{} {} {} {}", words, 20))
+        assert set(terms.spell_terms(list(range(terms.width)))) == set(words.split())
 
     def test_posts_without_large_subjects_are_described_by_their_languages(self):
         texts = varied("the {} and the {} are in {} with {}", " ".join(FILLER), 900)
