@@ -1,15 +1,17 @@
 """Small operations on Arrow columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum._util.arrays import Array, Bools, Int64s
+from fastsum._util.arrays import Array, Bools, Bytes, Int32s, Int64s
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
+Get: TypeAlias = Callable[[str], Column]
+"""Gives some records' values of the field at a dotted path."""
 
 REFERENCES = ("referenced_tweets", "referenced_posts")
 """The only lists that a path may cross: each stands for its entry of type "retweeted"."""
@@ -40,6 +42,22 @@ def spans(data: bytes | memoryview, ends: Array) -> pa.Array:
     return pa.Array.from_buffers(pa.large_string(), len(ends), [None, offsets, pa.py_buffer(data)])
 
 
+def string_buffers(texts: pa.Array) -> tuple[Int32s, Bytes]:
+    """Where each value of a `string` array starts, with the end of the last, and the bytes that hold them."""
+    _, offsets, data = texts.buffers()
+    starts = np.frombuffer(offsets or bytes(4), np.int32, count=len(texts) + 1, offset=4 * texts.offset)
+    return starts, np.frombuffer(data or b" ", np.uint8)
+
+
+def chunks_of(column: Column) -> list[pa.Array]:
+    return list(column.chunks) if isinstance(column, pa.ChunkedArray) else [column]
+
+
+def concatenated(columns: Sequence[Column]) -> pa.ChunkedArray:
+    """One or more columns of the same type, one after the other and without a copy."""
+    return pa.chunked_array([chunk for column in columns for chunk in chunks_of(column)], columns[0].type)
+
+
 def strings(values: Sequence[str | None]) -> Column:
     """Python strings as a column. Half a surrogate pair, which UTF-8 cannot hold, becomes a question mark."""
     try:
@@ -66,23 +84,35 @@ def longest(texts: Column) -> int:
 
 def starting_with(texts: Column, letter: str) -> Bools:
     """Which values of a `string` column start with an ASCII letter. Arrow's own search is several times slower."""
-    flags = [np.zeros(0, bool)]
-    for chunk in texts.chunks if isinstance(texts, pa.ChunkedArray) else [texts]:
-        _, offsets, data = chunk.buffers()
-        starts = np.frombuffer(offsets or bytes(4), np.int32, len(chunk) + 1, 4 * chunk.offset)
-        flags.append(
-            (np.frombuffer(data or b" ", np.uint8).take(starts[:-1], mode="clip") == ord(letter))
-            & (np.diff(starts) > 0)
-        )
-    return np.concatenate(flags)
+    found = [np.zeros(0, bool)]
+    for chunk in chunks_of(texts):
+        starts, data = string_buffers(chunk)
+        first_bytes = data.take(starts[:-1], mode="clip")
+        found.append((first_bytes == ord(letter)) & (np.diff(starts) > 0))
+    return np.concatenate(found)
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind))
+
+
+def list_owners(lists: pa.Array) -> Int64s:
+    """For each entry of these lists, once they are flattened, the row of its list."""
+    return np.repeat(np.arange(len(lists)), numbers(pc.list_value_length(lists)))
 
 
 def keep_where(condition: Column, values: Column) -> Column:
+    """The values where the condition holds, and null elsewhere."""
     return pc.if_else(condition, values, pa.nulls(1, values.type)[0])
 
 
 def blank_to_null(values: Column) -> Column:
     return keep_where(pc.binary_length(values).cast(pa.bool_()), values)
+
+
+def scattered(values: pa.Array, is_filled: Bools) -> pa.Array:
+    """A column that has these values, in order, where `is_filled` is true, and null elsewhere."""
+    return values.take(integers(np.cumsum(is_filled) - 1, is_filled))
 
 
 def leaf_names(fields: pa.Schema | pa.StructType, prefix: str = "") -> Iterator[str]:
@@ -95,7 +125,7 @@ def leaf_names(fields: pa.Schema | pa.StructType, prefix: str = "") -> Iterator[
 
 
 def without_views(column: pa.Field) -> pa.Field:
-    """Arrow cannot take rows from the view types that Polars uses."""
+    """A field with plain types in place of the view types that Polars uses, from which Arrow cannot take rows."""
     kind = column.type
     if pa.types.is_struct(kind):
         return column.with_type(pa.struct(map(without_views, kind)))
@@ -106,20 +136,30 @@ def without_views(column: pa.Field) -> pa.Field:
     return column.with_type({pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind))
 
 
+def _cast_views(column: Column) -> Column:
+    kind = without_views(pa.field("", column.type)).type
+    return column if kind == column.type else column.cast(kind)
+
+
 def uncrossed(path: str) -> str:
     """A path up to the list that it crosses, if any."""
-    return next((path[: path.index(name)] + name for name in REFERENCES if f"{name}." in path), path)
+    for name in REFERENCES:
+        if f"{name}." in path:
+            return path[: path.index(name)] + name
+    return path
 
 
 def retweeted_entry(references: pa.Array) -> pa.Array:
+    """Of each list of `REFERENCES`, the entry for the post that is retweeted, or null."""
     if references.null_count == len(references):
         return pa.nulls(len(references))
-    references = references.cast(without_views(pa.field("", references.type)).type)
-    entries, place = pc.list_flatten(references), np.full(len(references), -1)
+    references = _cast_views(references)
+    entries = pc.list_flatten(references)
     kinds = field(entries, "type").cast(pa.string())
-    hits = np.flatnonzero(numbers(pc.is_in(kinds, strings(["retweeted", "reposted"]))))
-    place[np.repeat(np.arange(len(references)), numbers(pc.list_value_length(references)))[hits]] = hits
-    return entries.take(integers(place, place >= 0))
+    retweeted = np.flatnonzero(flags(pc.is_in(kinds, strings(["retweeted", "reposted"]))))
+    entry_of_row = np.full(len(references), -1)
+    entry_of_row[list_owners(references)[retweeted]] = retweeted
+    return entries.take(integers(entry_of_row, entry_of_row >= 0))
 
 
 def field(records: pa.Table | Column, path: str) -> Column:
@@ -129,28 +169,43 @@ def field(records: pa.Table | Column, path: str) -> Column:
     elif records.null_count == len(records):
         return pa.nulls(len(records))
     else:
-        if pa.types.is_list(records.type) or pa.types.is_large_list(records.type):
+        if is_list(records.type):
             records = retweeted_entry(whole(records))
         names = [child.name for child in records.type] if pa.types.is_struct(records.type) else []
-    head = path if path in names else max((name for name in names if path.startswith(f"{name}.")), key=len, default="")
-    if head not in names:
+    heads = [path] if path in names else [name for name in names if path.startswith(f"{name}.")]
+    if not heads:
         return pa.nulls(len(records))
+    head = max(heads, key=len)
     at = names.index(head)
     child = records.column(at) if isinstance(records, pa.Table) else pc.struct_field(records, [at])
     return child if head == path else field(child, path[len(head) + 1 :])
 
 
 def rows_by_piece(starts: Array, rows: Array) -> Iterator[tuple[int, Int64s]]:
-    """Share rising row numbers among the pieces that begin at `starts`: each piece that has some, and its own rows."""
+    """Yield each of the pieces beginning at `starts` that has some of these rising rows, and their numbers in it."""
     cuts = np.append(np.searchsorted(rows, starts), len(rows))
     for piece in np.flatnonzero(cuts[1:] > cuts[:-1]).tolist():
         yield piece, rows[cuts[piece] : cuts[piece + 1]] - starts[piece]
 
 
+def rows_within(rows: Int64s, start: int, length: int) -> Int64s:
+    """Those of these rising rows that are among the `length` from `start` on, counted from `start`."""
+    first, last = np.searchsorted(rows, [start, start + length])
+    return rows[first:last] - start
+
+
+def _is_spared(rows: Int64s, start: int, length: int) -> Bools:
+    is_spared = np.ones(length, np.bool_)
+    is_spared[rows_within(rows, start, length)] = False
+    return is_spared
+
+
 def without_rows(posts: Column | pa.Table, dropped: Int64s, start: int = 0) -> Column | pa.Table:
-    """The rest of some consecutive rows, of which the first is `start`."""
-    own = dropped[slice(*np.searchsorted(dropped, [start, start + len(posts)]))] if len(dropped) else dropped
-    return posts.filter(~np.isin(np.arange(start, start + len(posts)), own)) if len(own) else posts
+    """Some consecutive rows, of which the first is `start`, without those among the `dropped` ones."""
+    if not len(dropped):
+        return posts
+    is_kept = _is_spared(dropped, start, len(posts))
+    return posts if is_kept.all() else posts.filter(is_kept)
 
 
 def with_null_rows(posts: Column | pa.Table, blanked: Int64s, start: int = 0) -> Column | pa.Table:
@@ -159,11 +214,10 @@ def with_null_rows(posts: Column | pa.Table, blanked: Int64s, start: int = 0) ->
         return posts
     if isinstance(posts, pa.Table):
         return pa.table([with_null_rows(column, blanked, start) for column in posts.columns], posts.column_names)
-    posts = posts.cast(without_views(pa.field("", posts.type)).type)
+    posts = _cast_views(posts)
     pieces = []
-    for chunk in posts.chunks if isinstance(posts, pa.ChunkedArray) else [posts]:
-        is_kept = np.ones(len(chunk), np.bool_)
-        is_kept[blanked[slice(*np.searchsorted(blanked, [start, start + len(chunk)]))] - start] = False
+    for chunk in chunks_of(posts):
+        is_kept = _is_spared(blanked, start, len(chunk))
         pieces.append(chunk if is_kept.all() else chunk.take(integers(np.arange(len(chunk)), is_kept)))
         start += len(chunk)
     return pa.chunked_array(pieces, posts.type)
@@ -171,13 +225,14 @@ def with_null_rows(posts: Column | pa.Table, blanked: Int64s, start: int = 0) ->
 
 def take_rising(column: Column, rows: Array) -> pa.ChunkedArray:
     """`take` for rising rows. Arrow's own would first join all the chunks, which overflows at 2 GiB of text."""
-    if column.type != pa.string() and (plain := without_views(pa.field("", column.type)).type) != column.type:
-        column = column.cast(plain)
-    chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+    if column.type != pa.string():
+        column = _cast_views(column)
+    chunks = chunks_of(column)
     if len(chunks) == 1:
         return pa.chunked_array([chunks[0].take(integers(rows))])
     starts = np.cumsum([0, *map(len, chunks[:-1])])
-    return pa.chunked_array([chunks[at].take(integers(own)) for at, own in rows_by_piece(starts, rows)], column.type)
+    taken = [chunks[number].take(integers(within)) for number, within in rows_by_piece(starts, rows)]
+    return pa.chunked_array(taken, column.type)
 
 
 def to_ipc(name: str, values: Column) -> pa.Buffer:

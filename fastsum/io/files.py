@@ -19,7 +19,7 @@ import pyarrow as pa
 from fastsum._util.errors import InputError
 from fastsum.io.compressions import COMPRESSIONS, opener_of
 from fastsum.io.schema import log
-from fastsum.io.windows import Scratch, Window
+from fastsum.io.windows import NamelessFile, Window
 
 CHUNK = 1 << 24
 _UNPACKED_AT_ONCE = 1 << 20
@@ -92,7 +92,7 @@ class File:
             if stream or path == "-" or not self.path.is_file():
                 self.origin = None
                 with stream or (nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb")) as pipe:
-                    self._copy = Scratch().keep(pipe)
+                    self._copy = NamelessFile().keep(pipe)
                 self.size = self._copy.size
             else:
                 self._status = self.path.stat()

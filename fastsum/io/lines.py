@@ -59,7 +59,7 @@ class LineReader:
     def check_times(self, needed: bool = True) -> None:
         """Warn of times so far that could not be read, or refuse them as `Source.times` does."""
         if self._scan.mapping:
-            self._scan.mapping.check_times(needed)
+            self._scan.mapping.check_times(needed=needed)
 
     @property
     def is_ambiguous(self) -> bool:

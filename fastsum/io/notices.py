@@ -4,7 +4,7 @@ A notice names a post or an account. It withdraws each post that has that name a
 that of the post or author that it retweets. The notice of an edit spares those that have the newest text.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -46,26 +46,31 @@ class Screened(NamedTuple):
     omitted: dict[str, Int64s]
     """The rows to leave out, by cause."""
     notices: pa.Table
+    doubts: Mapping[str, str | None]
+    """For each field named as an audience: None if it has a known one, and else a value that has left a post out."""
 
     def rows(self) -> Int64s:
         """The rows to leave out for any cause, rising."""
         return np.unique(np.concatenate([_NO_ROWS, *self.omitted.values()]))
 
 
-NOTHING = Screened({}, pa.Table.from_batches([], NOTICES))
+NOTHING = Screened(omitted={}, notices=pa.Table.from_batches([], NOTICES), doubts={})
 
 
 def join_screened(pieces: Sequence[tuple[int, Screened]]) -> Screened:
     """The findings for consecutive pieces, each with the number of posts before it."""
+    omitted = {cause: [_NO_ROWS] for cause in CAUSES}
     notices = [NOTHING.notices]
+    doubts: dict[str, str | None] = {}
     for start, piece in pieces:
+        for cause, rows in piece.omitted.items():
+            omitted[cause].append(start + rows)
         if len(piece.notices):
             notices.append(piece.notices.set_column(1, "position", pc.add(piece.notices["position"], start)))
-    omitted = {
-        cause: np.concatenate([_NO_ROWS, *(start + piece.omitted.get(cause, _NO_ROWS) for start, piece in pieces)])
-        for cause in CAUSES
-    }
-    return Screened(omitted, pa.concat_tables(notices))
+        for path, value in piece.doubts.items():
+            if value is None or path not in doubts:
+                doubts[path] = value
+    return Screened({cause: np.concatenate(rows) for cause, rows in omitted.items()}, pa.concat_tables(notices), doubts)
 
 
 def all_notices(screened: Screened, ids: Column) -> pa.Table:

@@ -9,6 +9,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, Unpack
 
+import pyarrow as pa
+
 from fastsum._util.errors import InputError
 from fastsum._util.progress import report_progress
 from fastsum._util.workers import worker_map
@@ -25,7 +27,7 @@ from fastsum.io.rows import ALL_RECORDS, scan_rows, skip_file
 from fastsum.io.schema import FIELDS, INDEX_MAGIC, ReadOptions, Tweets, check_options, log, no_posts
 from fastsum.io.signatures import Signature
 from fastsum.io.source import Source
-from fastsum.io.spools import MemorySpool, SharedSpool, Spool, SpooledPosts
+from fastsum.io.spools import MemorySpool, SharedSpool, Spool, SpooledPosts, SpooledTable
 from fastsum.io.tables import SMALLEST_PIECE, Frame, StandardTable
 from fastsum.io.values import as_json
 
@@ -47,36 +49,40 @@ def _array_of_strings(file: File, options: ReadOptions) -> Frame:
     return Frame(file.name, "JSON strings", to_table(posts), options)
 
 
-def _scan_file(task: _Task, options: ReadOptions, spool: Spool, posts_before: int = 0) -> Scanned:
+def _scan_file(task: _Task, options: ReadOptions, spool: Spool, posts_before: int) -> Scanned:
+    """Recognize a file's format by its first bytes, and make the first pass over it."""
     file = task.file
     if task.why_skipped:
         return skip_file(file, options, task.why_skipped)
     if file.magic.startswith(INDEX_MAGIC):
         raise InputError(f"{file.name} is an index, which is read alone: give its path, and no other files")
     if file.magic.startswith(b"PAR1\x15"):
-        return Parquet(file, options).scan()
+        return Parquet(file, options).scan(spool)
     if file.magic.startswith((b"ARROW1\0", b"\xff\xff\xff\xff")):
-        return arrow_file(file, options).scan()
+        return arrow_file(file, options).scan(spool)
     if file.magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from fastsum.io.formats.sheets import worksheet
 
-        return worksheet(file, options).scan()
+        sheet = worksheet(file, options)
+        return sheet.scan(spool) if sheet else StandardTable(no_posts()).scan()
     if extension(file.name) in (".parquet", ".pq", ".arrow", ".feather", ".xlsx", ".tar", ".tgz"):
         raise InputError(f"{file.name} is damaged, packed, or not what its extension says: unpack or rename it")
     if extension(file.name) == ".json" and b'{"' not in file.magic and _STRINGS.match(next(file.chunks(), b"")):
-        return _array_of_strings(file, options).scan()
+        return _array_of_strings(file, options).scan(spool)
     return scan_rows(file, options, spool, records=task.records, posts_before=posts_before)
 
 
 def _scan_here(tasks: Sequence[_Task], options: ReadOptions, spool: Spool) -> Iterator[Scanned | NoTextError]:
-    """Whether a file without text is an error depends on the other files."""
+    """Scan files in this process. The error of one without text is yielded, since the other files may excuse it."""
     posts = 0
     for task in tasks:
         try:
-            yield (scanned := _scan_file(task, options, spool, posts))
-            posts += scanned.length
+            scanned = _scan_file(task, options, spool, posts_before=posts)
         except NoTextError as error:
             yield error
+        else:
+            posts += scanned.length
+            yield scanned
 
 
 def _scan_to_share(
@@ -87,11 +93,9 @@ def _scan_to_share(
         [scanned] = _scan_here([task], options, Spool(spool.folder))
         if isinstance(scanned, NoTextError):
             return scanned, messages
-        tables = [
-            spool.put(table.slice(start, SMALLEST_PIECE))
-            for table in scanned.posts.batches(list(FIELDS))
-            for start in range(0, len(table), SMALLEST_PIECE)
-        ]
+        tables: list[pa.Table | SpooledTable] = []
+        for table in scanned.posts.batches(list(FIELDS)):
+            tables += [spool.put(table.slice(start, SMALLEST_PIECE)) for start in range(0, len(table), SMALLEST_PIECE)]
         if scanned.mapping:
             scanned.mapping.check_times(needed=False)
     return replace(scanned, part=None, posts=SpooledPosts(tables)), messages
@@ -113,21 +117,21 @@ def _scan_on_workers(
         yield scanned
 
 
-def _files_of_posts(
-    parts: dict[File, Scanned], passed: list[NoTextError], named_texts: Sequence[bool]
+def _without_descriptions(
+    parts: dict[File, Scanned], textless: list[NoTextError], named_texts: Sequence[bool]
 ) -> dict[File, Scanned]:
     """Of a folder, pass over the files without a text, and those with a guessed one if other files name theirs."""
-    with_text = sum(part.mapping is not None for part in parts.values()) + len(named_texts)
-    if passed and not with_text and not any(len(part.screened.notices) for part in parts.values()):
-        raise passed[0]
-    unnamed = [file for file, part in parts.items() if part.is_text_unnamed]
+    has_posts = named_texts or any(part.mapping for part in parts.values())
+    has_notices = any(len(part.screened.notices) for part in parts.values())
+    if textless and not has_posts and not has_notices:
+        raise textless[0]
+    causes = [str(error).partition(": name one")[0] for error in textless]
     if any(named_texts) or any(part.is_text_named for part in parts.values()):
-        for file in unnamed:
-            passed.append(NoTextError(f"{file.name}: no column has a name that means text"))
-            del parts[file]
-    if passed:
-        cause = str(passed[0]).partition(": name one")[0]
-        log.warning(f"Passed over {len(passed):,} of the files, such as {cause}")
+        unnamed = [file for file, part in parts.items() if part.is_text_unnamed]
+        causes += [f"{file.name}: no column has a name that means text" for file in unnamed]
+        parts = {file: part for file, part in parts.items() if not part.is_text_unnamed}
+    if causes:
+        log.warning(f"Passed over {len(causes):,} of the files, such as {causes[0]}")
     return parts
 
 
@@ -138,7 +142,8 @@ def _scan_all(
         scans = _scan_on_workers(tasks, options, spool)
     else:
         scans = _scan_here(tasks, options, spool)
-    parts, textless = {}, []
+    parts = {}
+    textless = []
     for task, result in zip(tasks, scans, strict=True):
         if isinstance(result, Scanned):
             parts[task.file] = result
@@ -146,7 +151,7 @@ def _scan_all(
             textless.append(result)
         else:
             raise result
-    return _files_of_posts(parts, textless, named_texts) if is_folder else parts
+    return _without_descriptions(parts, textless, named_texts) if is_folder else parts
 
 
 def open_files(
@@ -161,22 +166,28 @@ def open_files(
 
     If other files of those have been read before, `named_texts` has `Source.is_text_named` for each time.
     """
-    named = {File(path): records for path, records in paths}
-    signatures = {file: Signature.of(file.origin) for file in named if file.origin}
-    contents = {file: members(file) or [file] for file in named}
-    causes = left_out([member for file in named for member in contents[file]], private=bool(options.get("private")))
-    tasks = [_Task(member, records, causes.get(member)) for file, records in named.items() for member in contents[file]]
-    is_folder = any(task.file not in named for task in tasks) or any(map(os.path.isdir, patterns))
+    records_of = {File(path): records for path, records in paths}
+    signatures = {file: Signature.of(file.origin) for file in records_of if file.origin}
+    members_of = {file: members(file) or [file] for file in records_of}  # a file that is no archive is its own member
+    all_members = [member for file in records_of for member in members_of[file]]
+    why_skipped = left_out(all_members, private=bool(options.get("private")))
+    tasks = []
+    for file, records in records_of.items():
+        tasks += [_Task(member, records, why_skipped.get(member)) for member in members_of[file]]
+    has_archive = any(member not in records_of for member in all_members)
+    is_folder = has_archive or any(map(os.path.isdir, patterns))
     parts = _scan_all(tasks, options, spool, is_folder=is_folder, named_texts=named_texts)
-    read, passed = [], []
+
+    read = []
+    passed = []
     for file, signature in signatures.items():
         if file in parts:
-            read.append(signature._replace(first_record=named[file].start, end_record=parts[file].end_record))
-        elif any(member in parts for member in contents[file]):
+            read.append(signature._replace(first_record=records_of[file].start, end_record=parts[file].end_record))
+        elif any(member in parts for member in members_of[file]):
             read.append(signature)
         else:
             passed.append(signature)
-    has_pipe = len(signatures) < len(named)
+    has_pipe = len(signatures) < len(records_of)
     return Source(
         list(parts.values()),
         options,
@@ -187,19 +198,19 @@ def open_files(
     )
 
 
-def _open_memory(tweets: Tweets, options: ReadOptions) -> Source:
+def _open_memory(tweets: Tweets, options: ReadOptions, spool: Spool) -> Source:
     table = to_table(tweets)
     if not table.num_columns:
         return Source([StandardTable(no_posts()).scan()], options)
-    if (attachment := attached_to(table)) and not any(value for name, value in options.items() if name != "timezone"):
-        scanned = replace(
-            StandardTable(attachment.posts).scan(), part=StandardTable(table)
-        )  # its records stay as given
-        return Source([scanned], options, withdrawn=attachment.withdrawn)
+    attachment = attached_to(table)
+    if attachment and not any(value for name, value in options.items() if name != "timezone"):
+        scanned = StandardTable(attachment.posts).scan()
+        as_given = replace(scanned, part=StandardTable(table))  # its records keep only the six columns
+        return Source([as_given], options, withdrawn=attachment.withdrawn)
     if not any(options.values()) and StandardTable.fits(table):
         return Source([StandardTable(table).scan()], options)
     try:
-        return Source([Frame("the table", "", table, options).scan()], options)
+        return Source([Frame("the table", "", table, options).scan(spool)], options)
     except NoTextError:
         if not isinstance(tweets, list | tuple) or not isinstance(tweets[0], dict):
             raise
@@ -238,8 +249,9 @@ def open_source(tweets: Tweets, spool: Spool | None = None, /, **options: Unpack
     check_options(options)
     if isinstance(tweets, Iterator) and not hasattr(tweets, "__arrow_c_stream__"):
         tweets = list(tweets)
+    spool = spool or Spool()
     patterns = file_patterns(tweets)
     if not patterns:
-        return _open_memory(tweets, options)
+        return _open_memory(tweets, options, spool)
     paths = [(path, ALL_RECORDS) for pattern in patterns for path in find_files(pattern)]
-    return open_files(paths, options, spool or Spool(), patterns=list(map(absolute, patterns)))
+    return open_files(paths, options, spool, patterns=list(map(absolute, patterns)))

@@ -9,14 +9,14 @@ import pyarrow as pa
 
 from fastsum._util.arrays import Int64s
 from fastsum.io.columns import Column
-from fastsum.io.fields.mapping import Mapping
+from fastsum.io.fields.mapping import ColumnMapping
 from fastsum.io.notices import NOTHING, Screened
 
 
 class Part(ABC):
     """It keeps no posts of a file, and reads them when it is asked. Rows count its own posts, and rise."""
 
-    mapping: Mapping | None
+    mapping: ColumnMapping | None
 
     @abstractmethod
     def names(self) -> list[str]:
@@ -45,7 +45,7 @@ class Scanned:
     length: int
     kind: str
     names: list[str]
-    mapping: Mapping | None = None  # None for a file without records, and for a table of the standard columns
+    mapping: ColumnMapping | None = None  # None for a file without records, and for a table of the standard columns
     screened: Screened = NOTHING
     skipped: dict[str, int] = field(default_factory=dict)  # how many records gave no post, by cause
     end_record: int | None = None  # in a file of rows, where to go on if the file grows

@@ -99,7 +99,7 @@ class Withheld:
         fields = {".".join(keys): value for keys, value in leaves(post)}
         if any(str(fields[path]) in self._accounts for path in _AUTHOR_IDS.intersection(fields)):
             return True
-        return is_marked(fields, self._private)
+        return is_marked(fields, private=self._private)
 
     def suspects(self, texts: pa.Array) -> Bools:
         """Which of these records, in JSON or with JSON in their cells, may hold such a post."""

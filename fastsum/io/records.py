@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
-from fastsum.io.columns import rows_by_piece, without_rows
+from fastsum.io.columns import concatenated, rows_by_piece, without_rows
 from fastsum.io.fields.contents import listing
 from fastsum.io.fields.layouts import wrapped
 from fastsum.io.part import Part
@@ -33,22 +33,23 @@ class Records:
 
     def column(self, name: str) -> pa.ChunkedArray:
         """One of the input's own columns, by any usual spelling of its name. It is null in the parts that lack it."""
-        names = list(dict.fromkeys(name for part, _, _ in self.parts for name in part.names()))
-        wrappers = {"", "post.", *(part.mapping.wrapper for part, _, _ in self.parts if part.mapping)}
+        parts = [rows.part for rows in self.parts]
+        names = list(dict.fromkeys(name for part in parts for name in part.names()))
+        wrappers = {"", "post.", *(part.mapping.post_names.wrapper for part in parts if part.mapping)}
         spellings = (level.find(name) for level in wrapped(names) if level.wrapper in wrappers)
         path = next(filter(None, spellings), name)
-        found = [part.own_column(path) for part, _, _ in self.parts]
-        if all(values is None for values in found) and any(length for _, length, _ in self.parts):
+        found = [part.own_column(path) for part in parts]
+        if all(values is None for values in found) and any(rows.length for rows in self.parts):
             raise InputError(f"there is no column {name!r}. The columns are {listing(names)}")
         pieces = [
-            pa.nulls(length) if values is None else without_rows(values, dropped)
-            for values, (_, length, dropped) in zip(found, self.parts, strict=True)
+            pa.nulls(rows.length) if values is None else without_rows(values, rows.dropped)
+            for values, rows in zip(found, self.parts, strict=True)
         ]
-        return pa.concat_tables(pa.table({name: piece}) for piece in common_type(pieces))[name]
+        return concatenated(common_type(pieces))
 
     def locate(self, rows: Int64s) -> list[tuple[Part, Int64s]]:
         """Each part that has some of these rising rows, with its own numbers for them. Without rows, the first."""
-        starts = np.cumsum([0, *(length for _, length, _ in self.parts[:-1])])
+        starts = np.cumsum([0, *(part.length for part in self.parts[:-1])])
         located = []
         for number, kept in rows_by_piece(starts, rows):
             part, _, dropped = self.parts[number]

@@ -11,14 +11,14 @@ from fastsum._util.arrays import Array, Int64s
 from fastsum._util.parallel import thread_map
 from fastsum._util.progress import report_progress
 from fastsum.io.columns import Column
-from fastsum.io.fields.mapping import Mapping
+from fastsum.io.fields.mapping import ColumnMapping
 from fastsum.io.files import File
 from fastsum.io.formats.archives import LongPosts
 from fastsum.io.formats.blocks import Format, Parsed
 from fastsum.io.formats.json_records import JsonLines
 from fastsum.io.notices import NOT_POSTS, join_screened
 from fastsum.io.part import Part, Scanned
-from fastsum.io.scanning import Placed, Scan
+from fastsum.io.scanning import PlacedBlock, Scan
 from fastsum.io.schema import ReadOptions, no_posts
 from fastsum.io.spools import Spool, SpooledPosts
 from fastsum.io.values import as_text, from_records, typed
@@ -27,7 +27,7 @@ ALL_RECORDS = slice(0, None)
 _RECORDS_AT_ONCE = 1 << 14
 
 
-def _blocks(file: File, scan: Scan, records: slice) -> Iterator[Placed]:
+def _blocks(file: File, scan: Scan, records: slice) -> Iterator[PlacedBlock]:
     """The blocks that hold these records, and no others. Nothing is parsed, but for the sample that `scan` takes."""
     chunks = file.chunks(lambda: scan.format.chunk_growth if scan.format else 1)
     for chunk in chain(chunks, [None]):
@@ -42,15 +42,17 @@ def _blocks(file: File, scan: Scan, records: slice) -> Iterator[Placed]:
         elif start < stop:
             assert scan.format is not None
             inside = scan.format.cut(block.data[block.start(start) : block.start(stop)], final=True)
-            yield Placed(inside, placed.line + block.lines_before(block.start(start)), placed.record + start)
+            yield PlacedBlock(inside, placed.line + block.lines_before(block.start(start)), placed.record + start)
         if stop < length:
             return
 
 
-def _parsed(scan: Scan, blocks: Iterator[Placed], fields: Sequence[str] = ()) -> Iterator[tuple[Placed, Parsed]]:
+def _parsed(
+    scan: Scan, blocks: Iterator[PlacedBlock], fields: Sequence[str] = ()
+) -> Iterator[tuple[PlacedBlock, Parsed]]:
     """Each block and its fields. The threads parse a few blocks while the next few are read."""
 
-    def parse(placed: Placed) -> tuple[Placed, Parsed]:
+    def parse(placed: PlacedBlock) -> tuple[PlacedBlock, Parsed]:
         return placed, scan.parse(placed.block, fields)
 
     for placed in blocks:
@@ -68,7 +70,7 @@ class RowFile(Part):
     options: ReadOptions
     format: Format | None
     encoding: str
-    mapping: Mapping | None
+    mapping: ColumnMapping | None
     first_record: int
     posts_per_record: Array  # from `first_record` on. A notice has none, and a page has many
     lengths: Array | None = None  # of the records, if they lie in the file just as they were parsed
@@ -76,7 +78,7 @@ class RowFile(Part):
     def names(self) -> list[str]:
         return self.format.names if self.format else []
 
-    def _again(self) -> tuple[Scan, Iterator[Placed]]:
+    def _again(self) -> tuple[Scan, Iterator[PlacedBlock]]:
         scan = Scan(self.file.name, self.options, quiet=True)
         records = slice(self.first_record, self.first_record + len(self.posts_per_record))
         return scan, _blocks(self.file, scan, records)
@@ -129,7 +131,7 @@ class RowFile(Part):
         return pa.table(list(map(typed, pa.concat_tables(tables).columns)), format.names)
 
 
-def _end_of_sound_records(placed: Placed, parsed: Parsed) -> int | None:
+def _end_of_sound_records(placed: PlacedBlock, parsed: Parsed) -> int | None:
     """The number of the record after a block's last one that is neither blank nor broken, if it has such a one.
 
     What follows may be the start of a record that a collector is still writing.
@@ -172,6 +174,9 @@ def scan_rows(
     part = RowFile(file, options, scan.format, scan.decoder.encoding, scan.mapping, records.start, posts_per_record)
     if file.is_plain and scan.decoder.keeps_bytes and sum(int(some.sum()) for some in lengths) == file.size:
         part.lengths = np.concatenate(lengths)
+    screened = join_screened(findings)
+    if records.start:  # the few records that a file has gained cannot show that a field is no audience
+        screened = screened._replace(doubts={})
     return Scanned(
         part=part,
         posts=SpooledPosts(tables),
@@ -179,7 +184,7 @@ def scan_rows(
         kind=scan.format.kind if scan.format else "text",
         names=part.names(),
         mapping=scan.mapping,
-        screened=join_screened(findings),
+        screened=screened,
         skipped={NOT_POSTS: scan.others, "broken": scan.broken},
         end_record=end_record,
     )

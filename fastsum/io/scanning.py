@@ -15,12 +15,12 @@ from fastsum._util.errors import InputError
 from fastsum.io.columns import without_rows
 from fastsum.io.fields.contents import SAMPLE_ROWS, NoTextError, no_text
 from fastsum.io.fields.layouts import USUAL, find_layout
-from fastsum.io.fields.mapping import Mapping
+from fastsum.io.fields.mapping import ColumnMapping
 from fastsum.io.fields.withdrawals import in_force
 from fastsum.io.files import Decoder, extension
-from fastsum.io.formats.blocks import NOT_UTF8, Block, Format, Parsed, PlainText
+from fastsum.io.formats.blocks import NOT_UTF8, Format, Parsed, PlainText, RecordBlock
 from fastsum.io.formats.headers import totals
-from fastsum.io.formats.json_records import MOST_NOTICES, SCRIPT_START, JsonDocument, JsonLines
+from fastsum.io.formats.json_records import MAX_RECORDS_BEFORE_POSTS, SCRIPT_START, JsonDocument, JsonLines
 from fastsum.io.formats.lookalikes import refuse_chat_log, refuse_documents
 from fastsum.io.notices import NOTHING, Screened
 from fastsum.io.schema import FIELDS, LONGEST_RECORD, ReadOptions, log, no_posts, schema_of
@@ -59,10 +59,10 @@ def sniff(name: str, head: bytes, text: str | None, *, lines_only: bool = False)
     return table or PlainText()
 
 
-class Placed(NamedTuple):
+class PlacedBlock(NamedTuple):
     """A block, and how many lines and records come before it."""
 
-    block: Block
+    block: RecordBlock
     line: int
     record: int
 
@@ -78,7 +78,7 @@ class Scan:
         self.name, self._options, self._quiet, self._endless = name, options, quiet, endless
         self.decoder = Decoder(name, options.get("encoding"), options.get("encoding_errors"))
         self.format: Format | None = None
-        self.mapping: Mapping | None = None
+        self.mapping: ColumnMapping | None = None
         self.posts = self.others = self.broken = 0
         self.rest = b""
         """The start of a record that has not ended."""
@@ -88,7 +88,7 @@ class Scan:
         self._first_fault, self._has_notices = "", False
         self._head = b""
 
-    def cut(self, chunk: bytes | memoryview, final: bool = False) -> Placed | None:
+    def cut(self, chunk: bytes | memoryview, final: bool = False) -> PlacedBlock | None:
         """The whole records that the next bytes complete."""
         holes = self.decoder.holes
         data = self.decoder.decode(chunk)
@@ -132,11 +132,13 @@ class Scan:
                 f"{self.name}: a record from line {self.lines + 1:,} on is longer than the limit of "
                 f"{LONGEST_RECORD:,} bytes: save the posts one to a line, or as one JSON array"
             )
-        placed = Placed(block, self.lines, self._records)
+        placed = PlacedBlock(block, self.lines, self._records)
         self.lines, self._records = self.lines + block.lines, self._records + len(block.ends)
         if self.mapping is None and (len(block.ends) or final) and self._learn(self.format, block):
             sample = partial(self.format.sample, block)
-            self.mapping = Mapping(self.name, self.format.names, sample, self._options, self.format.sampled)
+            self.mapping = ColumnMapping(
+                self.name, self.format.names, sample, self._options, sampled=self.format.sampled
+            )
             if isinstance(self.format, JsonLines):
                 self.format.expect(self.mapping.paths(["text"]), self.mapping.screen)
         if not placed.record and len(block.ends) > 10 * _ENOUGH_TO_JUDGE:
@@ -151,20 +153,20 @@ class Scan:
             self._head = (self._head or format.preamble) + data[:_SMALL]
             refuse_chat_log(self.name, self._head, format.names)
 
-    def _learn(self, format: Format, block: Block) -> bool:
+    def _learn(self, format: Format, block: RecordBlock) -> bool:
         try:
             return format.learn(block)
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
 
-    def _refuse_early(self, placed: Placed) -> None:
+    def _refuse_early(self, placed: PlacedBlock) -> None:
         """Broken records are slow to parse, so the first few are tried before a whole block of them."""
         first = placed.block.first(count := _ENOUGH_TO_JUDGE)
         if len(broken := self.parse(first).broken) > count / 2:
             self.others = count - len(broken)
             self._account(placed._replace(block=first), broken)
 
-    def parse(self, block: Block, extra: Sequence[str] = ()) -> Parsed:
+    def parse(self, block: RecordBlock, extra: Sequence[str] = ()) -> Parsed:
         """Safe on any thread."""
         assert self.format is not None
         if self.mapping is None:
@@ -175,7 +177,7 @@ class Scan:
         parsed = self.format.parse(block, list(dict.fromkeys(paths)))
         return self._without_totals(block, parsed, self.mapping) if is_table else parsed
 
-    def _without_totals(self, block: Block, parsed: Parsed, mapping: Mapping) -> Parsed:
+    def _without_totals(self, block: RecordBlock, parsed: Parsed, mapping: ColumnMapping) -> Parsed:
         sums = totals(
             mapping, parsed.fields.__getitem__, lambda rows: block.records.take(parsed.records[rows]), self._endless
         )
@@ -187,7 +189,7 @@ class Scan:
         fields = {path: without_rows(column, sums) for path, column in parsed.fields.items()}
         return replace(parsed, fields=fields, records=np.delete(parsed.records, sums), others=parsed.others + len(sums))
 
-    def convert(self, placed: Placed, parsed: Parsed) -> tuple[pa.Table, Screened]:
+    def convert(self, placed: PlacedBlock, parsed: Parsed) -> tuple[pa.Table, Screened]:
         """A block's posts as `FIELDS`, and which of them, and of others, are to be left out."""
         fields, mapping, length = parsed.fields, self.mapping, len(parsed.records)
         self.posts, self.others = self.posts + length, self.others + parsed.others
@@ -200,7 +202,7 @@ class Scan:
             posts = pa.Table.from_arrays(columns, schema=schema_of(*FIELDS))
             screened = mapping.screened(fields.__getitem__, length, parsed.marks)
         if parsed.withdrawn is not None:
-            notices = in_force(parsed.withdrawn, bool(self._options.get("private")))
+            notices = in_force(parsed.withdrawn, private=bool(self._options.get("private")))
             screened = screened._replace(notices=pa.concat_tables([screened.notices, notices]))
         return posts, screened
 
@@ -220,7 +222,7 @@ class Scan:
         if self.others and self.format.sampled and self.mapping.layout is USUAL:
             self._warn(f"{self.name}: {self.others:,} of {self.others + self.posts:,} records have no text: skipped")
 
-    def _account(self, placed: Placed, broken: dict[int, str]) -> None:
+    def _account(self, placed: PlacedBlock, broken: dict[int, str]) -> None:
         block = placed.block
         self._bytes += int(block.ends[-1])
         for at, fault in sorted(broken.items()):
@@ -238,7 +240,11 @@ class Scan:
                 self._warn(f"{self.name}, {place}: skipped a record, because {fault}{count}")
         if self.posts + self.others + self.broken >= _ENOUGH_TO_JUDGE:
             self._judge()
-        if not (self.mapping or self._has_notices) and self.format is not None and self.others >= MOST_NOTICES:
+        if (
+            not (self.mapping or self._has_notices)
+            and self.format is not None
+            and self.others >= MAX_RECORDS_BEFORE_POSTS
+        ):
             raise no_text(self.name, self.format.names, self._options.get("text"))
 
     def _judge(self) -> None:

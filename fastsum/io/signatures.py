@@ -7,7 +7,7 @@ from enum import Enum
 from typing import NamedTuple, Self
 
 _END_BYTES = 4096
-_MOST_ROTATED = 16
+_MAX_ROTATED_LOGS = 16
 
 
 class Change(Enum):
@@ -75,7 +75,7 @@ def find_moves(known: Iterable[Signature], paths: Iterable[str]) -> dict[str, st
     moves = {}
     for age, file in enumerate(sorted(lost, key=lambda file: -file.modified)):
         candidates = alike.get((file.size, file.modified), [])
-        if not candidates and age < _MOST_ROTATED:
+        if not candidates and age < _MAX_ROTATED_LOGS:
             candidates = list(strangers)
         found = next((path for path in candidates if path in strangers and file._replace(path=path).holds()), None)
         if found is not None:

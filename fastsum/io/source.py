@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import accumulate
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -14,7 +15,16 @@ import pyarrow.compute as pc
 from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.wording import counted
-from fastsum.io.columns import flags, rows_by_piece, take_rising, whole, with_null_rows, without_rows
+from fastsum.io.columns import (
+    concatenated,
+    flags,
+    rows_by_piece,
+    rows_within,
+    take_rising,
+    whole,
+    with_null_rows,
+    without_rows,
+)
 from fastsum.io.fields.layouts import USUAL
 from fastsum.io.notices import (
     DELETED,
@@ -22,6 +32,7 @@ from fastsum.io.notices import (
     NO_WITHDRAWALS,
     NOTHING,
     PRIVATE,
+    Screened,
     is_withdrawn,
     join_screened,
     withdrawals,
@@ -33,6 +44,7 @@ from fastsum.io.signatures import Signature
 from fastsum.io.spools import SpooledPosts, SpooledTable
 
 _BATCH_BYTES = 1 << 28
+_MAX_KINDS = 3  # of files, that a message describes
 _NO_ROWS = np.empty(0, np.int64)
 
 
@@ -94,27 +106,40 @@ class Settled(NamedTuple):
 _ALL_SHOWN = Settled(_NO_ROWS, {}, NO_WITHDRAWALS, NO_WITHDRAWALS["id"])
 
 
-def _settle(parts: Sequence[Scanned], starts: Sequence[int]) -> Settled:
+def _check_audiences(screened: Screened, label: str) -> None:
+    """Refuse to leave posts out for a field that never names an audience, as `visibility` does not in weather data."""
+    for path, value in screened.doubts.items():
+        if value is not None:
+            raise InputError(
+                f"{label}: the column {path!r} is named as if it said who may see a post, but it holds no known "
+                f"audience, only values such as {value[:60]!r}: if it is about something else, rename it, "
+                "or read all posts with --private (private=True)"
+            )
+
+
+def _settle(parts: Sequence[Scanned], starts: Sequence[int], label: str) -> Settled:
     """Apply each part's marks, and the notices of any part to all."""
 
+    @cache
     def read(*columns: str) -> pa.Table:
         tables = (table for part in parts for table in part.posts.batches(columns))
         return pa.concat_tables([no_posts(columns), *tables])
 
     def texts(rows: Int64s) -> pa.ChunkedArray:
-        return take_rising(read_once("text")["text"], rows)
+        return take_rising(read("text")["text"], rows)
 
     if all(part.screened is NOTHING for part in parts):
         return _ALL_SHOWN
     screened = join_screened([(start, part.screened) for start, part in zip(starts, parts, strict=True)])
+    _check_audiences(screened, label)
     if not len(screened.notices) and not len(screened.rows()):
         return _ALL_SHOWN
-    read_once = cache(read)
     posts = read(*NAMING_COLUMNS)
     withdrawn = withdrawals(screened, posts["id"], texts)
     omitted = dict(screened.omitted)
     omitted[DELETED] = np.union1d(omitted[DELETED], np.flatnonzero(is_withdrawn(posts, withdrawn, texts)))
-    rows, causes = _NO_ROWS, {}
+    rows = _NO_ROWS
+    causes = {}
     for cause, more in omitted.items():
         before = len(rows)
         rows = np.union1d(rows, more)
@@ -127,8 +152,7 @@ def _withheld(hidden: pa.ChunkedArray, withdrawn: pa.Table) -> pa.ChunkedArray:
     """The ids of these hidden posts and of the deleted ones. An edited post keeps its id, and may be quoted."""
     is_edit = flags(withdrawn["version"].is_valid())
     is_edited = flags(pc.is_in(hidden, whole(withdrawn["id"].filter(is_edit))))
-    pieces = hidden.filter(~is_edited).drop_null(), withdrawn["id"].filter(~is_edit)
-    return pa.chunked_array([chunk for piece in pieces for chunk in piece.chunks], pa.string())
+    return concatenated([hidden.filter(~is_edited).drop_null(), withdrawn["id"].filter(~is_edit)])
 
 
 class Source(Posts):
@@ -162,18 +186,19 @@ class Source(Posts):
         self.patterns = patterns
         self._label = label
         self._is_announced = label is None
-        starts = [0]
-        for part in parts:
-            starts.append(starts[-1] + part.length)
-        self._settled = _settle(parts, starts[:-1]) if withdrawn is None else _ALL_SHOWN._replace(withdrawn=withdrawn)
+        *starts, total = accumulate((part.length for part in parts), initial=0)
+        if withdrawn is None:
+            self._settled = _settle(parts, starts, label or "the table")
+        else:
+            self._settled = _ALL_SHOWN._replace(withdrawn=withdrawn)
         self.dropped = [_NO_ROWS] * len(parts)
         """For each part, its posts that get no row."""
         if label is not None:
-            for number, rows in rows_by_piece(np.array(starts[:-1]), self._settled.rows):
+            for number, rows in rows_by_piece(np.array(starts), self._settled.rows):
                 self.dropped[number] = rows
         elif len(self._settled.rows):
             self._tell(f"Skipped {self._causes()}")
-        self._length = starts[-1] - sum(map(len, self.dropped))
+        self._length = total - sum(map(len, self.dropped))
 
     def __len__(self) -> int:
         return self._length
@@ -237,14 +262,17 @@ class Source(Posts):
 
     def batches(self, columns: Sequence[str] = COLUMNS) -> Iterator[pa.Table]:
         gathered: list[pa.Table] = []
-        posts = size = textless = 0
+        posts = 0
+        size = 0
+        textless = 0
         for table in self._tables(columns):
             if gathered and (posts + len(table) > BATCH_POSTS or size > _BATCH_BYTES):
                 yield pa.concat_tables(gathered)
-                gathered, posts, size = [], 0, 0
+                gathered = []
+                posts = size = 0
             gathered.append(table)
             posts += len(table)
-            if self._label is not None:
+            if self._label is not None:  # a table in memory takes no more room, and is not announced
                 size += table.nbytes
                 textless += table["text"].null_count if "text" in columns else 0
         self.announce(textless)
@@ -264,11 +292,14 @@ class Source(Posts):
         for part, dropped in zip(self.parts, self.dropped, strict=True):
             start = 0
             for table in cast(SpooledPosts, part.posts).tables:
-                yield table, dropped[slice(*np.searchsorted(dropped, [start, start + len(table)]))] - start
+                yield table, rows_within(dropped, start, len(table))
                 start += len(table)
 
     def _causes(self) -> str:
-        skipped = sum((Counter(part.skipped) for part in self.parts), Counter(self._settled.causes))
+        """How many records were skipped for each cause, in words."""
+        skipped = Counter(self._settled.causes)
+        for part in self.parts:
+            skipped += Counter(part.skipped)
         return " and ".join(f"{count:,} {cause}" for cause, count in skipped.items() if count)
 
     def announce(self, textless: int) -> None:
@@ -278,8 +309,10 @@ class Source(Posts):
         self._is_announced = True
         kinds = list(dict.fromkeys(filter(None, map(_describe, self.parts))))
         line = f"Read {counted(len(self), 'post')} from {self._label}"
+        if len(kinds) > _MAX_KINDS:
+            kinds = [*kinds[:_MAX_KINDS], "and others"]
         if kinds:
-            line += f" ({'; '.join([*kinds[:3], 'and others'] if len(kinds) > 3 else kinds)})"
+            line += f" ({'; '.join(kinds)})"
         if textless:
             line += f"; {textless:,} of them without text"
         if causes := self._causes():
@@ -287,7 +320,7 @@ class Source(Posts):
         self._tell(line)
 
     def _tell(self, line: str) -> None:
-        """It is a warning if every post is private, as a column may only be named like a mark of that."""
+        """Log a line, as a warning if every post is private."""
         is_all_private = self._settled.causes.get(PRIVATE) == sum(part.length for part in self.parts) > 0
         log.log(logging.WARNING if is_all_private else logging.INFO, line)
 

@@ -56,9 +56,13 @@ class Spool:
         self._bytes = 0
         self._file: IO[bytes] | None = None
 
+    def reserve(self, size: int) -> bool:
+        """Count so many more bytes as kept in memory, and return whether there is room for them."""
+        self._bytes += size
+        return self._bytes <= MOST_IN_MEMORY
+
     def put(self, table: pa.Table) -> pa.Table | SpooledTable:
-        self._bytes += table.get_total_buffer_size()
-        if self._bytes <= MOST_IN_MEMORY:
+        if self.reserve(table.get_total_buffer_size()):
             return table
         if self._file is None:
             self._file = tempfile.TemporaryFile(dir=self.folder)  # noqa: SIM115
@@ -68,8 +72,8 @@ class Spool:
 class MemorySpool(Spool):
     """For posts that will all be in memory anyway."""
 
-    def put(self, table: pa.Table) -> pa.Table:
-        return table
+    def reserve(self, size: int) -> bool:
+        return True
 
 
 class SharedSpool(Spool):
@@ -82,8 +86,10 @@ class SharedSpool(Spool):
 
 
 def _append(file: IO[bytes], table: pa.Table) -> dict[str, tuple[int, int]]:
+    """Write a table's columns at the end of a file, and return the offset and size of each."""
     extents = {}
     for name in table.column_names:
         offset = file.seek(0, os.SEEK_END)
-        extents[name] = offset, file.write(to_ipc(name, table[name]))
+        size = file.write(to_ipc(name, table[name]))
+        extents[name] = offset, size
     return extents

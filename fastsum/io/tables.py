@@ -1,20 +1,38 @@
 """Sources that are tables already, in which each row is a post."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from fastsum._util.arrays import Int64s
 from fastsum._util.parallel import thread_map
-from fastsum.io.columns import Column, field, leaf_names, longest, rows_by_piece, take_rising, without_views
+from fastsum.io.columns import (
+    Column,
+    Get,
+    concatenated,
+    field,
+    is_text,
+    leaf_names,
+    longest,
+    rows_by_piece,
+    take_rising,
+    without_views,
+)
 from fastsum.io.fields.contents import SAMPLE_ROWS, first_texts
-from fastsum.io.fields.mapping import Mapping
-from fastsum.io.notices import NOTHING, Screened, join_screened
+from fastsum.io.fields.mapping import ColumnMapping
+from fastsum.io.fields.marks import is_placeholder
+from fastsum.io.notices import Screened, join_screened
 from fastsum.io.part import Part, Scanned
 from fastsum.io.schema import BATCH_POSTS, COLUMNS, FIELDS, LONGEST_POST, TYPES, ReadOptions, schema_of, with_columns
+from fastsum.io.spools import Spool
+from fastsum.io.values import as_text, common_type
+
+Result = TypeVar("Result")
 
 SMALLEST_PIECE = 1 << 16
 # Converting times and counts learns from earlier pieces, or warns. The other columns are converted on any thread.
@@ -22,30 +40,42 @@ _IN_ORDER = ("created_at", "followers", "retweets")
 
 
 def piece_edges(lengths: Iterable[int]) -> list[int]:
-    """Where pieces begin and end: on the edges of the chunks, joining short chunks and cutting long ones."""
-    edges, at = [0], 0
+    """Where pieces begin and end: on the edges of chunks of these lengths, joining short ones and cutting long ones."""
+    edges = [0]
+    start = 0
     for length in lengths:
-        if at + length - edges[-1] > BATCH_POSTS:
-            edges += range(at + BATCH_POSTS * (at == edges[-1]), at + length, BATCH_POSTS)
-        at += length
-        if at - edges[-1] >= SMALLEST_PIECE or length > BATCH_POSTS:
-            edges.append(at)
-    return edges if at == edges[-1] else [*edges, at]
+        stop = start + length
+        if stop - edges[-1] > BATCH_POSTS:
+            first_cut = start + BATCH_POSTS if start == edges[-1] else start
+            edges += range(first_cut, stop, BATCH_POSTS)
+        if stop - edges[-1] >= SMALLEST_PIECE or length > BATCH_POSTS:
+            edges.append(stop)
+        start = stop
+    return edges if start == edges[-1] else [*edges, start]
 
 
 class TablePart(Part):
     """A table of any columns, which is read piece by piece, and only in the fields that are needed."""
 
-    mapping: Mapping
+    mapping: ColumnMapping
     kind: str
-    _threaded = False
+    _is_threaded = False  # whether its pieces are worth reading on several threads, and may be
 
     def __init__(self, name: str, schema: pa.Schema, edges: list[int], options: ReadOptions) -> None:
+        self._schema = schema
         self._names = list(leaf_names(schema))
         self._edges = edges
-        self.mapping = Mapping(name, self._matched(options), self._sample, options)
+        self.mapping = ColumnMapping(name, self._names_to_match(options), self._sample, options)
 
-    def _matched(self, options: ReadOptions) -> list[str]:
+    @abstractmethod
+    def _first_rows(self, paths: list[str]) -> pa.Table:
+        """The first `SAMPLE_ROWS`, with at least these fields."""
+
+    @abstractmethod
+    def _load(self, piece: int, paths: list[str] | None) -> pa.Table:
+        """A piece with at least these fields, or with all."""
+
+    def _names_to_match(self, options: ReadOptions) -> list[str]:
         """The names among which to look for the six columns."""
         return self._names
 
@@ -53,77 +83,101 @@ class TablePart(Part):
         """What was loaded, once its text is known to be UTF-8."""
         return table
 
+    def _empty(self) -> pa.Table:
+        return pa.Table.from_batches([], self._schema)
+
     def _sample(self, paths: list[str]) -> dict[str, list[str]]:
         table = self._first_rows(paths) if self._edges[-1] else self._empty()
         return first_texts({path: field(table, path) for path in paths})
 
-    @abstractmethod
-    def _first_rows(self, paths: list[str]) -> pa.Table: ...
+    def _map_pieces(self, function: Callable[[int], Result]) -> Iterator[Result]:
+        pieces = range(len(self._edges) - 1)
+        return thread_map(function, pieces) if self._is_threaded else map(function, pieces)
 
-    @abstractmethod
-    def _load(self, piece: int, paths: list[str] | None) -> pa.Table:
-        """A piece with at least these fields, or with all."""
+    def _length(self, piece: int) -> int:
+        return self._edges[piece + 1] - self._edges[piece]
 
-    @abstractmethod
-    def _empty(self) -> pa.Table: ...
+    def _fields(self, piece: int, paths: list[str]) -> Get:
+        """Load these fields of a piece."""
 
-    def scan(self) -> Scanned:
-        """The first pass reads only the fields that may mark a post, since the others are quick to read later."""
+        def get(path: str) -> Column:
+            values = field(table, path)
+            return as_text(values) if is_text(values.type) else values
+
+        table = self._checked(self._load(piece, paths)) if paths else None
+        return cache(get)
+
+    def _column(self, name: str, get: Get, piece: int) -> Column:
+        """One of `FIELDS` for a piece."""
+        return self.mapping.column(name, get, self._length(piece))
+
+    def scan(self, spool: Spool) -> Scanned:
+        """Read the fields that may leave a post out. The text is one of them, so it is kept if the spool has room."""
+
+        def screen(piece: int) -> tuple[Column, Screened]:
+            get = self._fields(piece, self.mapping.paths_to_screen())
+            text = self._column("text", get, piece)
+            self.mapping.check_lengths(text)
+            return text, self.mapping.screened(get, self._length(piece))
+
+        texts = {}
+        findings = []
+        for piece, (text, screened) in enumerate(self._map_pieces(screen)):
+            findings.append((self._edges[piece], screened))
+            if spool.reserve(text.nbytes):
+                texts[piece] = text
         return Scanned(
             part=self,
-            posts=self,
+            posts=_TablePosts(self, texts),
             length=self._edges[-1],
             kind=self.kind,
             names=self._names,
             mapping=self.mapping,
-            screened=self._screened(),
+            screened=join_screened(findings),
         )
-
-    def _screened(self) -> Screened:
-        if not self.mapping.screen.paths:
-            return NOTHING
-        paths = [*self.mapping.screen.paths, *self.mapping.paths(["id"])]
-        findings = []
-        for piece, start in enumerate(self._edges[:-1]):
-            get = partial(field, self._checked(self._load(piece, paths)))
-            findings.append((start, self.mapping.screened(get, self._edges[piece + 1] - start)))
-        return join_screened(findings)
 
     def names(self) -> list[str]:
         return self._names
 
-    def batches(self, columns: Sequence[str]) -> Iterator[pa.Table]:
-        def read(piece: int) -> tuple[pa.Table | None, dict[str, Column]]:
-            table = self._checked(self._load(piece, paths)) if paths else None
-            return table, {name: self._converted(piece, name, table) for name in columns if name not in _IN_ORDER}
+    def batches(self, columns: Sequence[str], texts: dict[int, Column]) -> Iterator[pa.Table]:
+        """Some of `FIELDS`, a piece at a time. `texts` has the text of the pieces for which it was kept."""
 
-        paths = self.mapping.paths(columns)
-        pieces = (thread_map if self._threaded else map)(read, range(len(self._edges) - 1))
-        for piece, (table, ready) in enumerate(pieces):
-            arrays = [ready[name] if name in ready else self._converted(piece, name, table) for name in columns]
+        def read(piece: int) -> tuple[Get, dict[str, Column]]:
+            ready = {"text": texts[piece]} if piece in texts else {}
+            missing = [name for name in columns if name not in ready]
+            get = self._fields(piece, self.mapping.paths(missing))
+            ready |= {name: self._column(name, get, piece) for name in missing if name not in _IN_ORDER}
+            return get, ready
+
+        for piece, (get, ready) in enumerate(self._map_pieces(read)):
+            arrays = [ready[name] if name in ready else self._column(name, get, piece) for name in columns]
             yield pa.Table.from_arrays(arrays, schema=schema_of(*columns))
-
-    def _converted(self, piece: int, name: str, table: pa.Table | None) -> Column:
-        column = self.mapping.column(name, partial(field, table), self._edges[piece + 1] - self._edges[piece])
-        if name == "text":
-            self.mapping.check_lengths(column)
-        return column
 
     def own_column(self, name: str) -> Column | None:
         if name not in self._names:
             return None
-        tables = (self._checked(self._load(piece, [name])) for piece in range(len(self._edges) - 1))
-        pieces = [pa.table({name: field(table, name)}) for table in tables]
-        return pa.concat_tables(pieces)[name] if pieces else pa.nulls(0)
+        pieces = list(self._map_pieces(lambda piece: field(self._checked(self._load(piece, [name])), name)))
+        return concatenated(common_type(pieces)) if pieces else pa.nulls(0)
 
     def records(self, rows: Int64s) -> pa.Table:
         taken = []
         for piece, within in rows_by_piece(np.array(self._edges[:-1]), rows):
-            table = self._load(piece, None)
+            table = self._load(piece, paths=None)
             table = table.cast(pa.schema(map(without_views, table.schema), table.schema.metadata))
             columns = [take_rising(column, within) for column in table.columns]
             taken.append(pa.Table.from_arrays(columns, schema=table.schema))
         return self._checked(pa.concat_tables(taken)) if taken else self._empty()
+
+
+@dataclass(frozen=True)
+class _TablePosts:
+    """A table's posts. The texts are kept here and not in the part, which a result holds on to."""
+
+    part: TablePart
+    texts: dict[int, Column]
+
+    def batches(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+        return self.part.batches(columns, self.texts)
 
 
 class Frame(TablePart):
@@ -133,20 +187,17 @@ class Frame(TablePart):
         self.kind = kind
         self._table = table
         if len(table) > SMALLEST_PIECE:
-            edges = piece_edges(map(len, max(table.columns, key=lambda column: column.num_chunks).chunks))
+            most_divided = max(table.columns, key=lambda column: column.num_chunks)
+            edges = piece_edges(map(len, most_divided.chunks))
         else:
             edges = [0, len(table)] if len(table) else [0]
         super().__init__(name, table.schema, edges, options)
 
     def _load(self, piece: int, paths: list[str] | None) -> pa.Table:
-        start, stop = self._edges[piece : piece + 2]
-        return self._table.slice(start, stop - start)
+        return self._table.slice(self._edges[piece], self._length(piece))
 
     def _first_rows(self, paths: list[str]) -> pa.Table:
         return self._table.slice(0, SAMPLE_ROWS)
-
-    def _empty(self) -> pa.Table:
-        return self._table.slice(0, 0)
 
 
 class StandardTable(Part):
@@ -159,13 +210,17 @@ class StandardTable(Part):
 
     @staticmethod
     def fits(table: pa.Table) -> bool:
+        """Whether a table can be taken as it is: nothing in it has to be converted, left out or refused."""
         names = table.schema.names
         is_ours = {"text"} <= {*names} <= {*COLUMNS} or {*TYPES} <= {*names} <= {*FIELDS}
         if not (is_ours and table.schema.equals(schema_of(*names))):
             return False
-        if len(table) and str(table["text"][0]).startswith(("b'", 'b"')):  # Python may have printed them as bytes
+        texts = table["text"]
+        if len(texts) and str(texts[0]).startswith(("b'", 'b"')):  # Python may have printed them as bytes
             return False
-        return table.get_total_buffer_size() <= LONGEST_POST or longest(table["text"]) <= LONGEST_POST
+        if is_placeholder(texts).any():
+            return False
+        return table.get_total_buffer_size() <= LONGEST_POST or longest(texts) <= LONGEST_POST
 
     def scan(self) -> Scanned:
         return Scanned(part=self, posts=self, length=len(self._table), kind="", names=self.names())

@@ -132,12 +132,18 @@ def joined(parts: Sequence[Column | str]) -> Column:
     return pc.binary_join_element_wise(*(part if isinstance(part, str) else as_text(part) for part in parts), "")
 
 
+def is_present(values: Column) -> Bools:
+    """Which values are not null."""
+    if values.null_count in (0, len(values)):
+        return np.full(len(values), values.null_count == 0)
+    return np.array(values.is_valid(), bool)
+
+
 def matches(values: Column, pattern: str) -> Bools:
-    """Which values, as text, hold the pattern. The empty one finds all that are not null."""
+    """Which values, as text, hold the pattern."""
     if values.null_count == len(values):
         return np.zeros(len(values), bool)
-    found = pc.match_substring_regex(as_text(values), pattern).fill_null(False) if pattern else values.is_valid()
-    return np.array(found, bool)
+    return np.array(pc.match_substring_regex(as_text(values), pattern).fill_null(False), bool)
 
 
 def edited(texts: Column, pattern: str, edit: Callable[[str], str]) -> Column:
@@ -206,32 +212,6 @@ def from_records(records: Sequence[dict[str, Any]], depth: int = 0) -> pa.Table:
         rare = ({str(key): value for key, value in record.items() if key not in keys} for record in records)
         return pa.table([*columns, strings([as_json(own) if own else None for own in rare])], [*names, "other_keys"])
     return pa.table(columns, names)
-
-
-def _is_ascii(chunk: pa.Array) -> bool:
-    """Ids and names nearly always are, and this test is many times faster than Arrow's of each string."""
-    if chunk.type != pa.string() or not len(chunk):
-        return False
-    offsets, data = np.frombuffer(chunk.buffers()[1], np.int32), np.frombuffer(chunk.buffers()[2] or b"", np.uint8)
-    is_sound = bool((offsets[1:] >= offsets[:-1]).all())  # those of an Arrow file are its own claim too
-    return is_sound and all(part.max(initial=0) < 0x80 for part in (data[: 1 << 16], data))
-
-
-def valid_utf8(table: pa.Table, errors: str | None) -> pa.Table:
-    """Parquet and Arrow files only claim that their text is UTF-8. Raises ArrowInvalid if it is not, unless mended."""
-    for at, column in enumerate(table.columns):
-        try:
-            for chunk in column.chunks:
-                chunk.validate(full=not _is_ascii(chunk))
-        except pa.ArrowInvalid:
-            if errors is None or errors == "strict" or not is_text(column.type):
-                cure = "; --encoding-errors replace (encoding_errors=) reads the rest" * is_text(column.type)
-                raise pa.ArrowInvalid(f"the column {table.field(at).name!r} is not UTF-8{cure}") from None
-            cells = [
-                cell if cell is None else cell.decode(errors=errors) for cell in column.cast("large_binary").to_pylist()
-            ]
-            table = table.set_column(at, table.field(at), pa.array(cells, column.type))
-    return table
 
 
 def common_type(columns: Sequence[Column]) -> list[Column]:

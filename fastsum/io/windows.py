@@ -46,7 +46,7 @@ class Window(NamedTuple):
         return io.BufferedReader(_Reader(self))
 
 
-class Scratch:
+class NamelessFile:
     """A temporary file without a name. Nobody else can open it, and nothing is left if the process is killed."""
 
     def __init__(self) -> None:

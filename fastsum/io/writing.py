@@ -30,7 +30,7 @@ from fastsum.io.schema import log
 from fastsum.io.tables import StandardTable
 from fastsum.io.values import as_json, as_text, common_type, edited, joined
 
-Shares: TypeAlias = Sequence[tuple[Part, Int64s]]
+ChosenRows: TypeAlias = Sequence[tuple[Part, Int64s]]
 
 _DELIMITED = {".csv": ",", ".tsv": "\t"}
 _EXTENSIONS = (".parquet", *_DELIMITED, ".jsonl", ".ndjson", ".json", ".js", ".txt")
@@ -109,8 +109,8 @@ def spreadsheet_csv(table: pa.Table) -> bytes:
     return _csv(_edited(_flat(table), _inert))
 
 
-def _table(shares: Shares, withheld: Withheld) -> pa.Table:
-    tables = [withheld.table(part.records(rows)) for part, rows in shares]
+def _table(chosen: ChosenRows, withheld: Withheld) -> pa.Table:
+    tables = [withheld.table(part.records(rows)) for part, rows in chosen]
     if all(table.schema == tables[0].schema for table in tables):
         return pa.concat_tables(tables)
     columns = {}
@@ -120,9 +120,9 @@ def _table(shares: Shares, withheld: Withheld) -> pa.Table:
     return pa.table(columns)
 
 
-def _json_records(shares: Shares, withheld: Withheld, separator: str) -> Iterator[bytes]:
+def _json_records(chosen: ChosenRows, withheld: Withheld, separator: str) -> Iterator[bytes]:
     """Runs of records, with the separator between those of a run."""
-    for part, rows in shares:
+    for part, rows in chosen:
         if isinstance(part, RowFile) and isinstance(part.format, JsonLines):
             lines = (line for chosen in part.chosen(rows) for line in part.format.trimmed(*chosen))
             while some := list(islice(lines, _BATCH)):
@@ -160,15 +160,15 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and value - value != 0 else value
 
 
-def _json(shares: Shares, withheld: Withheld, kind: str) -> Iterator[bytes]:
+def _json(chosen: ChosenRows, withheld: Withheld, kind: str) -> Iterator[bytes]:
     """Lines, or for .json and .js an array, unless the input with that extension was not one either."""
-    source = shares[0][0].format if isinstance(shares[0][0], RowFile) else None
+    source = chosen[0][0].format if isinstance(chosen[0][0], RowFile) else None
     array = source.is_array if isinstance(source, JsonDocument) else not isinstance(source, JsonLines)
     if kind in (".jsonl", ".ndjson") or not array:
-        yield from (record + b"\n" for record in _json_records(shares, withheld, "\n"))
+        yield from (record + b"\n" for record in _json_records(chosen, withheld, "\n"))
         return
     yield (source.preamble if isinstance(source, JsonDocument) and kind == ".js" else b"") + b"["
-    for at, record in enumerate(_json_records(shares, withheld, ",\n")):
+    for at, record in enumerate(_json_records(chosen, withheld, ",\n")):
         yield b",\n"[not at :] + record
     yield b"\n]\n"
 
@@ -187,11 +187,11 @@ def _rows(part: RowFile, rows: Int64s, withheld: Withheld, exact: bool) -> Itera
             yield source.copied(row, exact, withheld.record if is_suspect else None)
 
 
-def _copied(shares: Shares, withheld: Withheld, kind: str, exact: bool) -> Iterable[bytes] | None:
+def _copied(chosen: ChosenRows, withheld: Withheld, kind: str, exact: bool) -> Iterable[bytes] | None:
     """The input's own header and rows in its own encoding, if all files are alike and of the kind asked for."""
-    files = [(part, rows) for part, rows in shares if isinstance(part, RowFile)]
+    files = [(part, rows) for part, rows in chosen if isinstance(part, RowFile)]
     styles = {(part.format and (part.format.kind, part.format.header), part.encoding) for part, _ in files}
-    if len(files) < len(shares) or len(styles) > 1:
+    if len(files) < len(chosen) or len(styles) > 1:
         return None
     first = files[0][0]
     if first.format is None or kind not in (first.format.extension, extension(first.file.name)) or first.format.sampled:
@@ -205,16 +205,16 @@ def _copied(shares: Shares, withheld: Withheld, kind: str, exact: bool) -> Itera
     return codecs.iterencode(lines, first.encoding)
 
 
-def _content(shares: Shares, withheld: Withheld, kind: str, format: str | None, exact: bool) -> Iterable[bytes]:
+def _content(chosen: ChosenRows, withheld: Withheld, kind: str, format: str | None, exact: bool) -> Iterable[bytes]:
     if format == "csv":
-        return [codecs.BOM_UTF8, spreadsheet_csv(_table(shares, withheld))]  # without the mark, Excel misreads UTF-8
+        return [codecs.BOM_UTF8, spreadsheet_csv(_table(chosen, withheld))]  # without the mark, Excel misreads UTF-8
     if kind not in (*_DELIMITED, ".txt"):
-        return _json(shares, withheld, kind)
-    if (copied := _copied(shares, withheld, kind, exact)) is not None:
+        return _json(chosen, withheld, kind)
+    if (copied := _copied(chosen, withheld, kind, exact)) is not None:
         return copied
     if kind == ".txt":
         raise InputError("a .txt file cannot hold these records whole: write .csv, .jsonl or .parquet")
-    table = _flat(_table(shares, withheld))
+    table = _flat(_table(chosen, withheld))
     return [_exact_csv(table, _DELIMITED[kind]) if exact else _csv(_edited(table, escaped), _DELIMITED[kind])]
 
 
@@ -237,7 +237,7 @@ def _compressed(opener: Callable[[IO[bytes], str], Any], piece: bytes) -> bytes:
 
 
 def write_records(
-    shares: Shares,
+    chosen: ChosenRows,
     path: str | os.PathLike[str],
     format: str | None,
     exact: bool,
@@ -247,21 +247,21 @@ def write_records(
     """A column that is `added` gets a prefix if the records have one of that name."""
     name = os.fspath(path).lower()
     if added is not None:
-        table = _table(shares, withheld)
+        table = _table(chosen, withheld)
         for key, column in zip(added.column_names, added.columns, strict=True):
             while key in table.column_names:
                 key = f"fastsum_{key}"
             table = table.append_column(key, column)
-        shares = [(_Records(table), np.arange(len(table)))]
+        chosen = [(_Records(table), np.arange(len(table)))]
     compression = COMPRESSIONS.get(os.path.splitext(name)[1])
     try:
         with atomic_path(path) as temporary, temporary.open("wb") as file:
             if extension(name) == ".parquet":
                 import pyarrow.parquet as pq
 
-                pq.write_table(_table(shares, withheld), file)
+                pq.write_table(_table(chosen, withheld), file)
             else:
-                pieces = _pieces(_content(shares, withheld, extension(name), format, exact))
+                pieces = _pieces(_content(chosen, withheld, extension(name), format, exact))
                 if compression:
                     pieces = thread_map(partial(_compressed, compression[1]), pieces, ahead=2)
                 file.writelines(pieces)

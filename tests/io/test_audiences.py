@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 import fastsum
+from fastsum.io import spools
 from fastsum.io.fields.marks import MARK_HINT, is_marked
 from fastsum.io.values import matches
 
@@ -86,10 +87,42 @@ def test_a_time_that_is_not_set_deletes_nothing(save, tmp_path, never):
 
 
 def test_a_warning_says_if_marks_leave_no_post(save, tmp_path, caplog):
-    for tweets in every_form(save, tmp_path, [{"text": KEPT, "visibility": "Good"}]):
+    for tweets in every_form(save, tmp_path, [{"text": KEPT, "visibility": "followers"}]):
         caplog.clear()
         assert texts(tweets) == []
         assert [record.levelname for record in caplog.records if "--private" in record.message] == ["WARNING"]
+
+
+def test_a_column_without_any_audience_is_refused(save, tmp_path):
+    records = [{"text": KEPT, "visibility": value} for value in ("Good", None, "Poor", "9000")]
+    for tweets in every_form(save, tmp_path, records):
+        with pytest.raises(fastsum.InputError, match=r"'visibility'.*no known audience.*'Good'.*--private"):
+            texts(tweets)
+        assert texts(tweets, private=True) == [KEPT] * 4
+
+
+def test_one_known_audience_anywhere_makes_the_column_a_mark(save, tmp_path, small_chunks):
+    unknown = [{"text": SECRET, "visibility": "zirkel"}] * 300
+    public = [{"text": KEPT, "visibility": "public"}]
+    for tweets in every_form(save, tmp_path, unknown + public):
+        assert texts(tweets) == [KEPT]
+    assert texts([save("a.jsonl", unknown), save("b.jsonl", public)]) == [KEPT]
+
+
+def test_an_unknown_audience_does_not_stop_an_index_from_growing(save, tmp_path):
+    public = {"text": KEPT, "visibility": "public"}
+    fastsum.Corpus.index(save("posts.jsonl", [public] * 2), tmp_path / "posts.index")
+    grown = save("posts.jsonl", [public, public, {"text": SECRET, "visibility": "zirkel"}])
+    assert len(fastsum.Corpus.index(grown, tmp_path / "posts.index", add=True)) == 2
+
+
+@pytest.mark.parametrize("room", [0, 1 << 20])
+def test_a_late_placeholder_leaves_its_post_out(save, tmp_path, monkeypatch, room):
+    monkeypatch.setattr(spools, "MOST_IN_MEMORY", room)
+    posts = [f"{KEPT} {number}" for number in range(300)]
+    records = [{"text": text} for text in (*posts, "[removed]", KEPT)]
+    for tweets in (*every_form(save, tmp_path, records), [record["text"] for record in records]):
+        assert pa.concat_tables(fastsum.read_batches(tweets))["text"].to_pylist() == [*posts, KEPT]
 
 
 def test_the_hint_passes_over_what_is_public():

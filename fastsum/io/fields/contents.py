@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from fastsum._util.errors import InputError
 from fastsum.io.columns import Column, strings
-from fastsum.io.fields.layouts import USUAL, Names
+from fastsum.io.fields.layouts import USUAL, FieldNames
 from fastsum.io.fields.roles import (
     is_beside_text,
     is_biography,
@@ -18,7 +18,7 @@ from fastsum.io.fields.roles import (
     is_text_name,
     is_time_name,
 )
-from fastsum.io.fields.times import Clock
+from fastsum.io.fields.times import TimeParser
 from fastsum.io.schema import ReadOptions
 from fastsum.io.values import as_text
 
@@ -26,7 +26,7 @@ Sample: TypeAlias = Callable[[list[str]], dict[str, list[str]]]
 """Gives these fields' first values as text, one for each record, and "" where there is none."""
 
 SAMPLE_ROWS = 200
-_MOST_LISTED = 100
+_MAX_LISTED_NAMES = 100
 _LONGEST_NAME = 1000
 _WORD = re.compile(r"[^\W\d_]")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]")  # Thai, Chinese and the like
@@ -42,8 +42,8 @@ class NoTextError(InputError):
 
 
 def listing(names: Sequence[str]) -> str:
-    """Names for a message, the least nested first. `repr` keeps control characters off the terminal."""
-    listed = sorted(names, key=lambda name: name.count("."))[:_MOST_LISTED]
+    """FieldNames for a message, the least nested first. `repr` keeps control characters off the terminal."""
+    listed = sorted(names, key=lambda name: name.count("."))[:_MAX_LISTED_NAMES]
     shown = [repr(name) if len(name) <= _LONGEST_NAME else f"{name[:60]!r} (cut short)" for name in listed]
     return ", ".join(shown) + (f" and {len(names) - len(shown):,} more" if len(names) > len(shown) else "") or "none"
 
@@ -133,7 +133,7 @@ def holds_no_posts(values: Sequence[str]) -> bool:
     return _mostly(values, _NOT_POSTS.fullmatch)
 
 
-def _lists_accounts(names: Names) -> bool:
+def _lists_accounts(names: FieldNames) -> bool:
     """Whether a table counts followers and no reposts, and names no biography, so that its `description` is one."""
     has_followers = any(map(names.has, USUAL.cell("followers")))
     has_retweets = any(map(names.has, USUAL.cell("retweets")))
@@ -142,7 +142,7 @@ def _lists_accounts(names: Names) -> bool:
 
 def prose_columns(columns: dict[str, list[str]]) -> list[str]:
     """The columns that could be the text. Of titles alone, even short ones will do."""
-    names = Names(columns)
+    names = FieldNames(columns)
     biography = names.find("description") if _lists_accounts(names) else None
     prose = [name for name in columns if name != biography and not is_never_text(name) and is_prose(columns[name])]
     return prose or [name for name in columns if name.lower() == "title"]
@@ -150,7 +150,7 @@ def prose_columns(columns: dict[str, list[str]]) -> list[str]:
 
 def are_times(values: Column, options: ReadOptions, *, ambiguous: bool = False) -> bool:
     """Whether most of the values can be read as times, or with `ambiguous`, could be if the dates' order were known."""
-    clock = Clock("UTC" if ambiguous else options.get("timezone"), options.get("time_format"))
+    clock = TimeParser("UTC" if ambiguous else options.get("timezone"), options.get("time_format"))
     read = len(values) - clock.read(values).null_count
     return 2 * read > len(values) - values.null_count or (ambiguous and clock.ambiguous)
 

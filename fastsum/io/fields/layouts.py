@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow.compute as pc
 
@@ -25,8 +25,10 @@ BLUESKY_POST = "app.bsky.feed.post"
 
 @dataclass(frozen=True)
 class Layout:
+    """One source. Each string but its name is a cell, whose entries are separated by a comma and a space."""
+
     name: str
-    marks: str
+    signs: str
     """A file is of this source if it has one of these fields and one of those for the text."""
     text: str
     id: str = ""
@@ -48,6 +50,7 @@ class Layout:
     cleaning: Mapping[str, Callable[[Column], Column]] = field(default_factory=dict)
 
     def cell(self, column: str) -> list[str]:
+        """The entries of one cell, the best first."""
         return [choice for choice in getattr(self, column).split(", ") if choice]
 
 
@@ -56,9 +59,14 @@ def _without(pattern: str) -> Callable[[Column], Column]:
 
 
 def _without_html(texts: Column) -> Column:
-    edges = r"(?:\s*</?(?:p|ul|ol|li|blockquote|pre|div|h\d)\b[^>]*>)+"
-    steps = {f"^{edges}|{edges}$": "", r"</li>\s*<li\b[^>]*>|<br\b[^>]*>": "\n", edges: "\n\n", "<[^>]*>": ""}
-    for pattern, replacement in steps.items():
+    block_tags = r"(?:\s*</?(?:p|ul|ol|li|blockquote|pre|div|h\d)\b[^>]*>)+"
+    replacements = {
+        f"^{block_tags}|{block_tags}$": "",
+        r"</li>\s*<li\b[^>]*>|<br\b[^>]*>": "\n",
+        block_tags: "\n\n",
+        "<[^>]*>": "",
+    }
+    for pattern, replacement in replacements.items():
         texts = pc.replace_substring_regex(texts, pattern, replacement)
     return edited(texts, "&", html.unescape)
 
@@ -101,7 +109,8 @@ _REDDIT: dict[str, Any] = {
     "edited": {"edited": r"^\d{9}"},
     "cleaning": {"text": _without(r"\n\n$")},
 }
-_V2_ORIGINAL, _GRAPH_ORIGINAL = "referenced_tweets, referenced_posts", "legacy.retweeted_status_result.result"
+_V2_ORIGINAL = "referenced_tweets, referenced_posts"
+_GRAPH_ORIGINAL = "legacy.retweeted_status_result.result"
 _GRAPH_USER = "core.user_results.result"
 _GRAPH_ACCOUNT = f"{_GRAPH_USER}.rest_id, legacy.user_id_str"
 LAYOUTS = (
@@ -293,10 +302,20 @@ USUAL = Layout(
 """The names in any other table. Of these only the first that a table has is used."""
 
 
+class Choice(NamedTuple):
+    """One entry of a cell: the fields that it is made from, and what stands before each and after the last."""
+
+    paths: tuple[str, ...]
+    joints: tuple[str, ...] = ("", "")
+
+
 @cache
-def split_choice(choice: str) -> tuple[str, ...]:
-    """Fixed text and paths in turn, as in ("", "date", " ", "time", "")."""
-    return tuple(re.split(r"\{(.*?)\}", choice if "{" in choice else f"{{{choice}}}"))
+def split_choice(choice: str) -> Choice:
+    """Take an entry apart: "{date} {time}" has the paths ("date", "time") and the joints ("", " ", "")."""
+    if "{" not in choice:
+        return Choice((choice,))
+    pieces = re.split(r"\{(.*?)\}", choice)
+    return Choice(paths=tuple(pieces[1::2]), joints=tuple(pieces[::2]))
 
 
 @lru_cache(maxsize=4096)
@@ -310,61 +329,80 @@ USUAL_NAMES = {plain_name(path) for column in COLUMNS for path in USUAL.cell(col
 POST_NAMES = {"text", "fulltext", "content", "body"}
 
 
-class Names:
-    """A source's own field names, looked up under a wrapper by their usual spellings."""
+class FieldNames:
+    """The names of the fields under a wrapper such as `data.`, which can be looked up by their usual spellings."""
 
     def __init__(self, names: Iterable[str], wrapper: str = "") -> None:
         self.wrapper = wrapper
         self.all = dict.fromkeys(name for name in names if name.startswith(wrapper))
         ranked = sorted(self.all, key=lambda name: name.startswith("_", len(wrapper)))  # `id` before `_id`
-        self._loose = {plain_name(name[len(wrapper) :]): name for name in reversed(ranked)}
+        self._by_plain_name = {plain_name(name[len(wrapper) :]): name for name in reversed(ranked)}
 
     def find(self, path: str) -> str | None:
-        return self.wrapper + path if self.wrapper + path in self.all else self._loose.get(plain_name(path) or "?")
+        """The whole name of the field at a path within the wrapper, however it is spelled, or None."""
+        if self.wrapper + path in self.all:
+            return self.wrapper + path
+        return self._by_plain_name.get(plain_name(path)) if plain_name(path) else None
 
     def spell(self, path: str) -> str:
+        """As `find`, with the usual spelling for a field that is not there."""
         return self.find(path) or self.wrapper + path
 
     def levels(self) -> list[str]:
         """The prefixes of the post's own fields and of those of each object around it, the innermost first."""
-        prefixes = ["", *(self.wrapper[: dot.end()] for dot in re.finditer(r"\.", self.wrapper))]
-        return prefixes[::-1]
+        return [*reversed(_wrappers_of(self.wrapper)), ""]
 
     def has_any(self, plain_names: set[str]) -> bool:
-        return not plain_names.isdisjoint(self._loose)
+        return not plain_names.isdisjoint(self._by_plain_name)
 
     def has(self, choice: str) -> bool:
-        return all(map(self.find, split_choice(choice)[1::2]))
+        """Whether all the fields of a cell's entry are there."""
+        return all(map(self.find, split_choice(choice).paths))
 
 
-def layout_of(own: Names, text: str | None) -> Layout | None:
+def _wrappers_of(name: str) -> list[str]:
+    """The prefixes of a dotted name, the shortest first: "a.b.c" has "a." and "a.b."."""
+    return [name[: dot.end()] for dot in re.finditer(r"\.", name)]
+
+
+def layout_of(names: FieldNames, text: str | None) -> Layout | None:
     """The source that has these fields, or None if no name means text. `text` is a field known to hold it."""
-    if not (own.find(text) or text in own.all if text else own.has_any(TEXT_NAMES)):
+
+    def has_text(layout: Layout) -> bool:
+        return bool(text) or any(map(names.has, layout.cell("text")))
+
+    if text and not (names.find(text) or text in names.all):
+        return None
+    if not text and not names.has_any(TEXT_NAMES):
         return None
     for layout in LAYOUTS:
-        if any(map(own.has, layout.cell("marks"))) and (text or any(map(own.has, layout.cell("text")))):
+        if any(map(names.has, layout.cell("signs"))) and has_text(layout):
             return layout
-    return USUAL if text or any(map(own.has, USUAL.cell("text"))) else None
+    return USUAL if has_text(USUAL) else None
 
 
-def wrapped(names: Sequence[str]) -> Iterator[Names]:
+def wrapped(names: Sequence[str]) -> Iterator[FieldNames]:
     """The names as they are, and then those within each nested object, the outermost first."""
-    yield Names(names)
+    yield FieldNames(names)
     within: dict[str, list[str]] = {}
     for name in names:
-        for dot in re.finditer(r"\.", name):
-            within.setdefault(name[: dot.end()], []).append(name)
-    yield from (Names(within[wrapper], wrapper) for wrapper in sorted(within, key=lambda name: name.count(".")))
+        for wrapper in _wrappers_of(name):
+            within.setdefault(wrapper, []).append(name)
+    for wrapper in sorted(within, key=lambda wrapper: wrapper.count(".")):
+        yield FieldNames(within[wrapper], wrapper)
 
 
-def find_layout(names: Sequence[str], text: str | None = None) -> tuple[Layout, Names] | None:
+def find_layout(names: Sequence[str], text: str | None = None) -> tuple[Layout, FieldNames] | None:
     """The outermost object that has a text, unless it only wraps a post of a known source."""
     usual = None
-    for own in wrapped(names):
-        if usual and not usual.spell(text or "?").startswith(own.wrapper) and (text or usual.has_any(POST_NAMES)):
-            continue
-        if (layout := layout_of(own, text)) is USUAL:
-            usual = usual or own
+    for level in wrapped(names):
+        if usual and (text or usual.has_any(POST_NAMES)):
+            holds_that_text = usual.spell(text or "?").startswith(level.wrapper)
+            if not holds_that_text:
+                continue
+        layout = layout_of(level, text)
+        if layout is USUAL:
+            usual = usual or level
         elif layout is not None:
-            return layout, own
+            return layout, level
     return (USUAL, usual) if usual else None

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools
-from fastsum.io.columns import Column, is_text, numbers, starting_with, take_rising, whole
+from fastsum.io.columns import Column, chunks_of, is_text, numbers, string_buffers, whole
 from fastsum.io.fields.layouts import LAYOUTS, TRUE, plain_name
 from fastsum.io.notices import DELETED, PRIVATE
 from fastsum.io.values import MISSING, as_text, matches
@@ -24,6 +23,8 @@ class Mark:
     cause: str
     values: str = ""
     unless: str = ""
+    audiences: str = ""
+    """If a field of this name may also be about something else, the pattern of the values that show it is not."""
 
     def holds(self, value: Any) -> bool:
         """Whether one value leaves its post out."""
@@ -41,16 +42,21 @@ class Mark:
         flags = matches(coded.dictionary, self.values)
         if self.unless:
             flags &= ~matches(coded.dictionary, self.unless)
-        return np.append(flags, False)[numbers(coded.indices, -1)]
+        return np.append(flags, False)[numbers(coded.indices, null=-1)]
 
 
-def _audience(*public: str) -> Mark:
+def _public(*more_words: str) -> str:
+    """The pattern of an audience that is the public, or one of these words."""
+    words = ("everyone", "anyone( on .*)?", "all", "open", "world", "global", "visible", "unlisted", "home")
+    return rf"""^[\s"'\[]*(\w+\.)?(p[uú]bl|({"|".join((*words, *more_words))})[\s"'\]]*$)"""
+
+
+def _audience(*public_words: str, may_be_other: bool = False) -> Mark:
     """The mark of a field that says who may see a post: any audience but the public, or one of these, is private."""
-    words = "|".join(
-        ("everyone", "anyone( on .*)?", "all", "open", "world", "global", "visible", "unlisted", "home", *public)
-    )
+    public = _public(*public_words)
     says_nothing = rf"^\s*({MISSING}|[\d.]+|\[\]|\{{.*)\s*$"  # the fields of an object are marks themselves
-    return Mark(PRIVATE, unless=rf"""(?is)^[\s"'\[]*(\w+\.)?(p[uú]bl|({words})[\s"'\]]*$)|{says_nothing}""")
+    audiences = f"(?is){public}|{_RESTRICTED}" if may_be_other else ""
+    return Mark(PRIVATE, unless=f"(?is){public}|{says_nothing}", audiences=audiences)
 
 
 _REMOVED = r"^\[(deleted|removed|deleted by user| ?Removed by (Reddit|moderator) ?)\]$"
@@ -68,14 +74,19 @@ _CIRCLES = (
     r"(guild.?|all.|close.)?(private|direct|personal|secret|friends|besties|followers|subscribers|members|"
     r"only.?(me|paid)|saved|bot.chat|app.home|(group.?)?dm\b|(mp)?im\b|group\b)"
 )
+_RESTRICTED = (
+    rf"(^|[\W_])({_CIRCLES}|priv|publ|protected|restricted|limited|closed|hidden|internal|custom|specified|mutual|"
+    r"circle|connections|nobody|self|only|local)|^(true|false|yes|no|[tfyn])$"
+)
+"""Found in the usual names of audiences other than the public, and in flags."""
 CHAT_TYPE = _audience("channel", "supergroup")
 CHANNEL_TYPE = Mark(PRIVATE, f"(?i)^{_CIRCLES}")
 """The mark of a field that may also hold what is no audience, such as "Music" or "national"."""
 _NEVER = r"^(000[01]-|1970-01-01|9999-)"  # what databases and typed languages write for a time that is not set
 _AUDIENCE = "(value|type|status|level|setting|.+visibility)?"
 _MARKS = {
-    f"{_POST}{_HOLDER}visibility{_AUDIENCE}": _audience("true", "t", "yes", "y"),
-    f"{_POST}{_HOLDER}privacy{_AUDIENCE}": _audience("false", "f", "no", "n"),
+    f"{_POST}{_HOLDER}visibility{_AUDIENCE}": _audience("true", "t", "yes", "y", may_be_other=True),
+    f"{_POST}{_HOLDER}privacy{_AUDIENCE}": _audience("false", "f", "no", "n", may_be_other=True),
     "subreddittype": _audience("restricted", "archived", "user"),  # anyone may read these, though few may post
     "chattype": CHAT_TYPE,
     f"{_POST}audience|(channel|conversation)type": CHANNEL_TYPE,
@@ -119,13 +130,14 @@ def is_placeholder(texts: Column) -> Bools:
     flags = np.zeros(len(texts), bool)
     if texts.null_count == len(texts) or not (is_text(texts.type) or pa.types.is_dictionary(texts.type)):
         return flags
-    texts = as_text(texts)
-    lengths = np.asarray(pc.binary_length(texts))  # a pass over the offsets, which spares nearly all of the bytes
-    rows = np.flatnonzero(lengths <= _LONGEST_PLACEHOLDER)
-    if len(rows):
-        short = take_rising(texts, rows)
-        if starting_with(short, "[").any():
-            flags[rows] = matches(short, _REMOVED)
+    start = 0
+    for chunk in chunks_of(as_text(texts)):
+        starts, data = string_buffers(chunk)
+        short = np.flatnonzero(np.diff(starts) <= _LONGEST_PLACEHOLDER)  # this spares nearly all of the bytes
+        bracketed = short[data.take(starts[short], mode="clip") == ord("[")]
+        if len(bracketed):
+            flags[start + bracketed] = matches(chunk.take(bracketed), _REMOVED)
+        start += len(chunk)
     return flags
 
 
@@ -169,10 +181,13 @@ def earlier_versions(history: Any) -> list[str]:
     return re.findall(r"\d+", str(history))[:-1]
 
 
-def is_marked(fields: Mapping[str, Any], private: bool) -> bool:
+def is_marked(fields: Mapping[str, Any], *, private: bool) -> bool:
     """Whether one post, given by its dotted names, says that it is withdrawn or, unless `private`, not public."""
-    marks = ((SOURCE_MARKS.get(name) or mark_of(name), value) for name, value in fields.items())
-    causes = {mark.cause for mark, value in marks if mark and mark.holds(value)}
+    causes = set()
+    for name, value in fields.items():
+        mark = SOURCE_MARKS.get(name) or mark_of(name)
+        if mark and mark.holds(value):
+            causes.add(mark.cause)
     replaced = {id_ for name in _VERSIONS.intersection(fields) for id_ in earlier_versions(fields[name])}
     if DELETED in causes or any(str(fields.get(name)) in replaced for name in _IDS):
         return True

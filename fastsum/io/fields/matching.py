@@ -1,6 +1,6 @@
 """Choose the fields that give the six columns: by their names, and else by their values. Each guess is then tested."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import zip_longest
 from typing import TypeAlias
@@ -8,95 +8,116 @@ from typing import TypeAlias
 import pyarrow.compute as pc
 
 from fastsum._util.errors import InputError
-from fastsum.io.columns import Column, keep_where, strings, uncrossed
+from fastsum.io.columns import Column, Get, keep_where, strings, uncrossed
 from fastsum.io.fields import contents
 from fastsum.io.fields.contents import NoTextError, Sample, any_of, no_text
-from fastsum.io.fields.layouts import USUAL, Layout, Names, find_layout, plain_name, split_choice
+from fastsum.io.fields.layouts import USUAL, Choice, FieldNames, Layout, find_layout, plain_name, split_choice
 from fastsum.io.fields.roles import holds_replies, is_biography, is_time_name, kind_of_post
 from fastsum.io.schema import COLUMNS, FIELDS, RELATED_IDS, ReadOptions
 from fastsum.io.values import as_text, joined
 
-Get: TypeAlias = Callable[[str], Column]
-Choice: TypeAlias = tuple[str, ...]
-"""One of a layout's choices for a column, as `split_choice` gives it."""
 Choices: TypeAlias = dict[str, list[Choice]]
+"""The choices for each of `FIELDS`, for the server's time as `received`, and for the `flag` of a retweet."""
 
 _OPTIONS = {name: "time" if name == "created_at" else name for name in COLUMNS}
 _TIME_OF_DAY = r"[1-9]\d?:\d\d|:[1-9]\d|:\d[1-9]|^\d{9}"
-_LATE_NAMES = 4
+_LATE_NAMES = 4  # so many of a column's usual names are read in JSON even if the first records lack them
 
 
 def chosen_values(choice: Choice, get: Get) -> Column:
     """The values of one choice, from the fields that `get` gives."""
-    paths = choice[1::2]
-    if len(paths) == 1:
-        return get(paths[0])
-    if choice[2] == "?":
-        return keep_where(get(paths[1]).is_valid(), get(paths[0]))
-    kinds = [plain_name(path.rpartition(".")[2]) for path in paths]
-    parts = [as_text(get(part)) if at % 2 else part for at, part in enumerate(choice)]
-    if kinds[-1].endswith("timezone"):  # a spreadsheet saves +0400 as 400
-        parts[-2] = pc.replace_substring_regex(parts[-2], r"^(\d{1,4})$", r"+\1")
-    if kinds[1].endswith("time"):  # a date takes the time and zone beside it, unless it has a time of its own
-        stamp = pc.binary_join_element_wise(*parts[1::2], " ", null_handling="replace")
-        return pc.if_else(pc.match_substring_regex(parts[1], _TIME_OF_DAY), parts[1], stamp)
-    return joined(parts)
+    columns = list(map(get, choice.paths))
+    if len(columns) == 1:
+        return columns[0]
+    if choice.joints[1] == "?":
+        return keep_where(columns[1].is_valid(), columns[0])
+    texts = list(map(as_text, columns))
+    keys = [plain_name(path.rpartition(".")[2]) for path in choice.paths]
+    if keys[-1].endswith("timezone"):  # a spreadsheet saves +0400 as 400
+        texts[-1] = pc.replace_substring_regex(texts[-1], r"^(\d{1,4})$", r"+\1")
+    if keys[1].endswith("time"):  # a date takes the time and zone beside it, unless it has a time of its own
+        stamps = pc.binary_join_element_wise(*texts, " ", null_handling="replace")
+        return pc.if_else(pc.match_substring_regex(texts[0], _TIME_OF_DAY), texts[0], stamps)
+    pieces: list[Column | str] = [choice.joints[0]]
+    for text, joint in zip(texts, choice.joints[1:], strict=True):
+        pieces += [text, joint]
+    return joined(pieces)
 
 
-def _spelled(choice: str, names: Names, prefix: str = "") -> Choice:
-    """A choice with the source's own spelling of its paths, each of which is to start with `prefix`."""
-    return tuple(names.spell(prefix + part) if at % 2 else part for at, part in enumerate(split_choice(choice)))
+def _spelled(entry: str, names: FieldNames, prefix: str = "") -> Choice:
+    """A cell's entry with the source's own spelling of its paths, each of which is to start with `prefix`."""
+    choice = split_choice(entry)
+    return choice._replace(paths=tuple(names.spell(prefix + path) for path in choice.paths))
 
 
-def _first_usual(column: str, names: Names, prefix: str = "") -> list[Choice]:
-    """The first of a column's usual names that there is, as a list of one choice or of none."""
-    choices = (_spelled(choice, names, prefix) for choice in USUAL.cell(column))
-    return next(([choice] for choice in choices if all(path in names.all for path in choice[1::2])), [])
+def _first_usual(column: str, names: FieldNames, prefix: str = "") -> Choice | None:
+    """The first of a column's usual names that there is."""
+    choices = (_spelled(entry, names, prefix) for entry in USUAL.cell(column))
+    return next((choice for choice in choices if all(path in names.all for path in choice.paths)), None)
 
 
-def _choices(column: str, layout: Layout, own: Names, sampled: bool) -> list[Choice]:
+def _late_entries(column: str, names: FieldNames) -> list[str]:
+    """The usual names to read in JSON of no known source, whether or not the first records have them."""
+    if column in RELATED_IDS:  # a notice must reach a post whenever these first appear
+        return USUAL.cell(column)
+    if column not in COLUMNS:
+        return []
+    objects = {name.rpartition(".")[0] for name in names.all}  # a `user` with fields is no name
+    return [entry for entry in USUAL.cell(column)[:_LATE_NAMES] if names.wrapper + entry not in objects]
+
+
+def _choices(column: str, layout: Layout, names: FieldNames, sampled: bool) -> list[Choice]:
     """The layout's choices, or else the first usual one. With `sampled`, also those that later records may have."""
     known = [] if layout is USUAL else layout.cell(column)
-    present = [choice for choice in known if own.has(uncrossed(choice))]
-    usual = [] if present else [choice for choice in USUAL.cell(column) if own.has(choice)][:1]
-    if usual == ["full_text"] and own.has("text"):  # some tools fill it only for long posts
+    present = [entry for entry in known if names.has(uncrossed(entry))]
+    usual = [] if present else [entry for entry in USUAL.cell(column) if names.has(entry)][:1]
+    if usual == ["full_text"] and names.has("text"):  # some tools fill it only for long posts
         usual.append("text")
-    late = USUAL.cell(column)[:_LATE_NAMES] if layout is USUAL and column in COLUMNS else []
-    objects = {name.rpartition(".")[0] for name in own.all} if sampled and late else ()
-    late = [choice for choice in late if own.wrapper + choice not in objects]  # a `user` with fields is no name
-    if layout is USUAL and column in RELATED_IDS:  # a notice must reach a post whenever these first appear
-        late = USUAL.cell(column)
-    cell = [*known, *usual, *late] if sampled else [*present, *usual]
-    return list(dict.fromkeys(_spelled(choice, own) for choice in cell))
+    if not sampled:
+        entries = [*present, *usual]
+    elif layout is USUAL:
+        entries = [*usual, *_late_entries(column, names)]
+    else:
+        entries = [*known, *usual]
+    return list(dict.fromkeys(_spelled(entry, names) for entry in entries))
 
 
-def _signature(column: str, choices: list[Choice], kind: str | None, own: Names, names: Sequence[str]) -> list[Choice]:
+def _choices_for_kind(
+    column: str, choices: list[Choice], kind: str | None, post_names: FieldNames, names: Sequence[str]
+) -> list[Choice]:
     """The choices for the id, time or author of a post of some `kind`, in a record that may describe others too."""
-    if kind and (named := _first_usual(column, own, f"{kind} ")):
-        return named
-    if kind and holds_replies(kind) and column == "id":  # a reply's `post_id` is that of the post above it
-        return [choice for choice in choices if plain_name(choice[1].removeprefix(own.wrapper)) in ("id", "idstr")]
-    if column == "created_at" or any(choice[1] in own.all for choice in choices):
+    if kind:
+        named = _first_usual(column, post_names, prefix=f"{kind} ")
+        if named:
+            return [named]
+        if column == "id" and holds_replies(kind):  # a reply's `post_id` is that of the post above it
+            keys = {choice: plain_name(choice.paths[0].removeprefix(post_names.wrapper)) for choice in choices}
+            return [choice for choice in choices if keys[choice] in ("id", "idstr")]
+    if column == "created_at" or any(choice.paths[0] in post_names.all for choice in choices):
         return choices
-    for level in own.levels()[1:]:
-        around = Names((name for name in names if name != f"{level}name"), level)  # that may be a list's or a chat's
-        if found := _first_usual(column, around):
-            return [*choices, *found]
+    for level in post_names.levels()[1:]:
+        around = [name for name in names if name != f"{level}name"]  # that may be a list's or a chat's
+        found = _first_usual(column, FieldNames(around, level))
+        if found:
+            return [*choices, found]
     return choices
 
 
 @lru_cache(maxsize=64)
-def _by_name(names: tuple[str, ...], text: str | None, sampled: bool) -> tuple[Layout, Names, Choices] | None:
-    if (found := find_layout(names, text)) is None:
-        return None
-    layout, own = found
-    choices = {column: _choices(column, layout, own, sampled) for column in (*FIELDS, "received")}
-    choices["flag"] = [("", name, "") for name in map(own.find, ("is_retweet", "retweet")) if name]
+def _by_name(names: tuple[str, ...], text: str | None, sampled: bool) -> tuple[Layout, FieldNames, Choices]:
+    """The source, the names of the post's own fields, and the choices, which are empty if no name means text."""
+    found = find_layout(names, text)
+    if found is None:
+        return USUAL, FieldNames(()), {}
+    layout, post_names = found
+    choices = {column: _choices(column, layout, post_names, sampled) for column in (*FIELDS, "received")}
+    choices["flag"] = [Choice((name,)) for name in map(post_names.find, ("is_retweet", "retweet")) if name]
     if text is not None or layout is USUAL:
-        kind = kind_of_post((text or choices["text"][0][1]).removeprefix(own.wrapper))
+        text_path = text or choices["text"][0].paths[0]
+        kind = kind_of_post(text_path.removeprefix(post_names.wrapper))
         for column in ("id", "created_at", "user"):
-            choices[column] = _signature(column, choices[column], kind, own, names)
-    return layout, own, choices
+            choices[column] = _choices_for_kind(column, choices[column], kind, post_names, names=names)
+    return layout, post_names, choices
 
 
 class Matching:
@@ -105,7 +126,7 @@ class Matching:
     With `sampled`, `names` come from the first records only, so the fields that the source may yet show are read too.
     """
 
-    def __init__(self, name: str, names: Sequence[str], sample: Sample, options: ReadOptions, sampled: bool) -> None:
+    def __init__(self, name: str, names: Sequence[str], sample: Sample, options: ReadOptions, *, sampled: bool) -> None:
         self.name = name
         self._names = names
         self._options = options
@@ -142,20 +163,22 @@ class Matching:
             names.append("received")
         if "retweeted" in columns:
             names += ["flag", "original", "text"] if self.choices["original"] else ["flag"]
-        return list(dict.fromkeys(path for name in names for choice in self.choices[name] for path in choice[1::2]))
+        choices = [choice for name in names for choice in self.choices[name]]
+        return list(dict.fromkeys(path for choice in choices for path in choice.paths))
 
     def _match(self, text: str | None) -> None:
-        self.layout, self.own, choices = _by_name(tuple(self._names), text, self._sampled) or (USUAL, Names(()), {})
-        if text is None and self.own.wrapper and is_biography(choices["text"][0][1]):
+        """Choose by the names and the options, with the text in this field if one is given."""
+        self.layout, self.post_names, choices = _by_name(tuple(self._names), text, self._sampled)
+        if text is None and self.post_names.wrapper and is_biography(choices["text"][0].paths[0]):
             choices = {}
         self.choices = dict(choices)
         for column, option in _OPTIONS.items():
             path = text if column == "text" else self._options.get(option)
             if choices and isinstance(path, str):
-                found = Names(self._names).find(path) or self.own.find(path)
+                found = FieldNames(self._names).find(path) or self.post_names.find(path)
                 if found is None:
                     self.unseen[option] = path
-                self.choices[column] = [("", found or path, "")]
+                self.choices[column] = [Choice((found or path,))]
 
     def _first_values(self, sample: Sample) -> dict[str, list[str]]:
         """The first values of the fields that are to give the text and the time."""
@@ -185,16 +208,19 @@ class Matching:
                 "--text (text=)"
             )
         texts = self._texts(values)
-        if (fault := contents.fault_of_text(texts)) is None:
+        fault = contents.fault_of_text(texts)
+        if fault is None:
             return
         taken = self.paths(list(FIELDS))
-        if rivals := contents.rivals_of_text(texts, sample([name for name in self._names if name not in taken])):
+        others = sample([name for name in self._names if name not in taken])
+        rivals = contents.rivals_of_text(texts, others)
+        if rivals:
             chosen = [path for path in self.paths(["text"]) if path in values]
             raise InputError(f"{self.name}: {chosen[0]!r} {fault}, so {any_of([*chosen, *rivals])}")
 
     def _test_time(self, values: dict[str, list[str]], sample: Sample) -> None:
         """If no field is named as the time, or that one cannot be read, look for one that can."""
-        named = [choice for choice in self.choices["created_at"] if all(path in values for path in choice[1::2])]
+        named = [choice for choice in self.choices["created_at"] if all(path in values for path in choice.paths)]
         for choice in named:
             times = chosen_values(choice, lambda path: strings([value or None for value in values[path]]))
             if contents.are_times(times, self._options):
@@ -204,14 +230,14 @@ class Matching:
         times = contents.time_columns(sample(others), self._options, ambiguous=not named) if others else []
         times = self._nearest(times)
         if len(times) == 1:
-            self.choices["created_at"] = [*self.choices["created_at"], ("", times[0], "")]
+            self.choices["created_at"] = [*self.choices["created_at"], Choice((times[0],))]
             self.guessed.append("time")
         elif not named:
             self.rival_times = times
 
     def _test_id(self, values: dict[str, list[str]], sample: Sample) -> None:
         """A `post_id` that different texts share is that of the post above them. Deleting one must not delete all."""
-        shared = self.own.find("post_id")
+        shared = self.post_names.find("post_id")
         if shared is None or [path for path in self.paths(["id"]) if path in self._names] != [shared]:
             return
         ids = sample([shared])[shared]
@@ -221,8 +247,9 @@ class Matching:
 
     def _nearest(self, times: list[str]) -> list[str]:
         """Of these fields, the post's own, or else those of the nearest object around it. A usual name breaks a tie."""
-        for level in self.own.levels():
-            if near := [name for name in times if name.startswith(level) and "." not in name[len(level) :]]:
-                usual = _first_usual("created_at", Names(near, level))
-                return list(usual[0][1::2]) if usual else near
+        for level in self.post_names.levels():
+            near = [name for name in times if name.startswith(level) and "." not in name[len(level) :]]
+            if near:
+                usual = _first_usual("created_at", FieldNames(near, level))
+                return list(usual.paths) if usual else near
         return times

@@ -19,7 +19,7 @@ _BIOGRAPHY = (
     rf"\b(bio|biogra\w+|signature)\b|^about( me)?$|\bprofile( text)?$|"
     rf"\b({_AUTHORS}|profile)s? (\w+ )?(desc\w*|about|headline|summary|intro\w*)\b"
 )
-_MOST_WORDS = 5  # a longer name is a survey's question
+_MAX_NAME_WORDS = 5  # a longer name is a survey's question
 _POST_TIME = r"time|date|creat|posted|publish|\b(ts|at|sent|epoch|unix|utc)$"
 _OTHER_TIMES = r"user|account|author|join|profile|updat|edit|modif|collect|scrap|crawl|retriev|quot|retweet|birth|delet"
 _ID_NAMES = set(map(plain_name, USUAL.cell("id")))
@@ -35,7 +35,7 @@ def words_of(name: str) -> str:
 def is_biography(name: str) -> bool:
     """Whether a field describes the author. Of a dotted path, the last two keys tell."""
     words = words_of(" ".join(name.split(".")[-2:]))
-    return len(words.split()) <= _MOST_WORDS and bool(re.search(_BIOGRAPHY, words))
+    return len(words.split()) <= _MAX_NAME_WORDS and bool(re.search(_BIOGRAPHY, words))
 
 
 def is_never_text(name: str) -> bool:

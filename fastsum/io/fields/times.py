@@ -106,7 +106,7 @@ def _from_twitter(text: pa.Array) -> pa.Array | None:
     return times.take(integers(np.cumsum(is_present) - 1, is_present)) if text.null_count else times
 
 
-class Clock:
+class TimeParser:
     """Reads one source's times. It remembers the order of day, month and year, once the dates have shown it."""
 
     def __init__(self, timezone: str | None, time_format: str | None) -> None:

@@ -130,7 +130,7 @@ def withdrawn_by(get: Get, keys: Collection[str]) -> list[str]:
     return []
 
 
-def in_force(notices: pa.Table, private: bool) -> pa.Table:
+def in_force(notices: pa.Table, *, private: bool) -> pa.Table:
     """`NOTICES` with the ids from `withdrawn_by`. With `private`, those that only make posts private are dropped."""
     is_hiding = pc.starts_with(notices["id"], _HIDDEN)
     if not pc.any(is_hiding).as_py():

@@ -17,7 +17,7 @@ import pyarrow as pa
 
 from fastsum._util.errors import InputError
 from fastsum.io.files import ARCHIVED_TWEETS, File, files_of_posts, printable
-from fastsum.io.windows import Scratch, Window
+from fastsum.io.windows import NamelessFile, Window
 
 _NOTES = "note-tweet.js"
 _OPENING = 20  # letters by which a cut text finds its whole one
@@ -66,8 +66,8 @@ class _Archive:
         return self.file.path / name.replace("\\", "/").lstrip("/")
 
     @cached_property
-    def _scratch(self) -> Scratch:
-        return Scratch()
+    def _nameless_file(self) -> NamelessFile:
+        return NamelessFile()
 
     def open(self, name: str) -> IO[bytes]:
         with self._unpacking():
@@ -78,7 +78,7 @@ class _Archive:
         with self._lock:
             if name not in self._copies:
                 with self.open(name) as member:
-                    self._copies[name] = self._scratch.keep(member)
+                    self._copies[name] = self._nameless_file.keep(member)
             return self._copies[name]
 
 

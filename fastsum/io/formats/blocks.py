@@ -22,7 +22,7 @@ CUT_OFF = "it is cut off"
 
 
 @dataclass(frozen=True)
-class Block:
+class RecordBlock:
     """Whole records, each from the end of the last to its own end."""
 
     data: bytes | memoryview
@@ -41,7 +41,7 @@ class Block:
     def start(self, at: int) -> int:
         return int(self.ends[at - 1]) if at else 0
 
-    def first(self, count: int) -> "Block":
+    def first(self, count: int) -> "RecordBlock":
         return replace(self, ends=self.ends[:count], irregular=[at for at in self.irregular if at < count])
 
     @cached_property
@@ -97,18 +97,18 @@ class Format(ABC):
     sampled = False
     """Whether the names come from a sample of the records, and a record may be something other than a post."""
 
-    def learn(self, block: Block) -> bool:
+    def learn(self, block: RecordBlock) -> bool:
         """Look for the posts' fields in a block, and say whether they are known now."""
         return True
 
-    def cut(self, data: bytes | memoryview, final: bool) -> Block:
+    def cut(self, data: bytes | memoryview, final: bool) -> RecordBlock:
         """The whole records at the start of `data`. With `final` nothing follows, so the rest is a record too."""
         from fastsum.io.formats.byte_search import places_of
 
         ends = places_of(b"\n", data) + 1
-        return Block(data, with_rest(ends, data, final), len(ends))
+        return RecordBlock(data, with_rest(ends, data, final), len(ends))
 
-    def sample(self, block: Block, paths: list[str]) -> dict[str, list[str]]:
+    def sample(self, block: RecordBlock, paths: list[str]) -> dict[str, list[str]]:
         """The first values of these fields, from the block in which they were learned."""
         return first_texts(self.parse(block.first(SAMPLE_ROWS), paths).fields)
 
@@ -119,7 +119,7 @@ class Format(ABC):
         return record
 
     @abstractmethod
-    def parse(self, block: Block, paths: Sequence[str]) -> Parsed:
+    def parse(self, block: RecordBlock, paths: Sequence[str]) -> Parsed:
         """These fields, as text. It is called from several threads at once."""
 
 
@@ -136,7 +136,7 @@ class PlainText(Format):
     def __init__(self) -> None:
         self.names = ["text"]
 
-    def parse(self, block: Block, paths: Sequence[str]) -> Parsed:
+    def parse(self, block: RecordBlock, paths: Sequence[str]) -> Parsed:
         broken = block.undecodable()
         filled = numbers(pc.binary_length(pc.ascii_trim_whitespace(block.records))) > 0
         filled[list(broken)] = False

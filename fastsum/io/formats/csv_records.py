@@ -17,7 +17,7 @@ from fastsum._util.arrays import Int64s
 from fastsum.io.columns import Column
 from fastsum.io.fields.layouts import USUAL_NAMES, find_layout, plain_name
 from fastsum.io.formats import formulas
-from fastsum.io.formats.blocks import CUT_OFF, Block, Format, Parsed
+from fastsum.io.formats.blocks import CUT_OFF, Format, Parsed, RecordBlock
 from fastsum.io.formats.delimited import Dialect, cut_records
 from fastsum.io.formats.headers import HEADER_ROWS, column_names, find_header, first_line, first_row
 from fastsum.io.values import matches
@@ -67,21 +67,21 @@ class Csv(Format):
             len(row) <= len(names) / 2 for row in cells if row
         )
 
-    def cut(self, data: bytes | memoryview, final: bool) -> Block:
+    def cut(self, data: bytes | memoryview, final: bool) -> RecordBlock:
         values = np.frombuffer(data, np.uint8)
         feeds = int(np.count_nonzero(values == ord("\n")))
         ends, regular = np.empty(feeds + 1, np.int64), np.empty(feeds + 1, bool)
         count = cut_records(values, self.dialect, final, ends, regular)
         ends = ends[:count]
         lines = feeds - bytes(data[ends[-1:].sum() :]).count(b"\n")
-        return Block(data, ends, lines, np.flatnonzero(~regular[:count]).tolist())
+        return RecordBlock(data, ends, lines, np.flatnonzero(~regular[:count]).tolist())
 
-    def parse(self, block: Block, paths: Sequence[str]) -> Parsed:
+    def parse(self, block: RecordBlock, paths: Sequence[str]) -> Parsed:
         parsed = self._parse_as_spelled(block, paths)
         fields = {path: self._unescaped(cells, block, parsed.records) for path, cells in parsed.fields.items()}
         return replace(parsed, fields=fields)
 
-    def _unescaped(self, cells: Column, block: Block, records: Int64s) -> Column:
+    def _unescaped(self, cells: Column, block: RecordBlock, records: Int64s) -> Column:
         """A column without the apostrophes that fastsum has added. `records` gives the record of each cell."""
         is_added = formulas.looks_escaped(cells)
         if not is_added.any() or self._has_bare_formula:
@@ -109,7 +109,7 @@ class Csv(Format):
         columns = self._parse_as_spelled(self.cut(self._sample, False), self.names).fields.values()
         return any(formulas.are_formulas(cells).any() for cells in columns)
 
-    def _parse_as_spelled(self, block: Block, paths: Sequence[str]) -> Parsed:
+    def _parse_as_spelled(self, block: RecordBlock, paths: Sequence[str]) -> Parsed:
         broken, sound = block.undecodable(), np.ones(len(block.ends), bool)
         lengths = np.diff(block.ends, prepend=0)
         repeats = (self.header, codecs.BOM_UTF8 + self.header)

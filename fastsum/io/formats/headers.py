@@ -9,8 +9,8 @@ from fastsum._util.arrays import Int64s
 from fastsum.io.columns import Column
 from fastsum.io.fields.contents import is_sentence
 from fastsum.io.fields.layouts import POST_NAMES, find_layout, plain_name
-from fastsum.io.fields.mapping import Mapping
-from fastsum.io.values import matches
+from fastsum.io.fields.mapping import ColumnMapping
+from fastsum.io.values import is_present, matches
 
 HEADER_ROWS, _TITLES = 20, 3
 _TOTALS = (
@@ -57,7 +57,7 @@ def first_row(rows: Sequence[Sequence[str]]) -> tuple[int, bool]:
 
 
 def totals(
-    mapping: Mapping, get: Callable[[str], Column], lines: Callable[[Int64s], Column], endless: bool = False
+    mapping: ColumnMapping, get: Callable[[str], Column], lines: Callable[[Int64s], Column], endless: bool = False
 ) -> Int64s:
     """The rows that hold only a word such as "Total" and numbers. `lines` spells rows with their cells delimited.
 
@@ -67,9 +67,9 @@ def totals(
     texts, times = (list(map(get, mapping.paths([name]))) for name in ("text", "created_at"))
     if not any(column.null_count for column in (*texts, *times)):
         return np.empty(0, np.int64)
-    lacking = np.all([~matches(text, "") for text in texts], axis=0)
+    lacking = np.all([~is_present(text) for text in texts], axis=0)
     if times and not endless and not any(matches(text[-1:], r"\d")[0] for text in texts):
-        timed = np.any([matches(time[-2:], "") for time in times], axis=0)
+        timed = np.any([is_present(time[-2:]) for time in times], axis=0)
         lacking[-1] |= not timed[-1] and timed[:-1].all()
     rows = np.flatnonzero(lacking)
     return rows[matches(lines(rows), _TOTALS)] if len(rows) else rows

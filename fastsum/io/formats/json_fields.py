@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from fastsum._util.arrays import Bools, Bytes, Int64s
 from fastsum.io.columns import REFERENCES, integers, numbers, retweeted_entry, whole
 from fastsum.io.formats.json_posts import Keys
-from fastsum.io.values import matches
+from fastsum.io.values import is_present
 
 _CACHED_BYTES = 1 << 18  # DuckDB keeps a whole batch's parse trees, and is faster if they fit in the cache
 _TEXT = "VARCHAR"
@@ -95,10 +95,10 @@ def _directly(records: pa.Array, paths: Sequence[Keys]) -> Selected:
     """Looking each path up costs less than building the structs that `_through_lists` needs."""
     spelled = ", ".join(_quoted(_spelled(path)) for path in paths)
     rows = _evaluate("json_extract_string", records, f"[{spelled}]")
-    is_json = matches(rows, "")
+    is_json = is_present(rows)
     cells = rows.flatten()
     starts, data = _spans(cells)
-    is_valid = matches(cells, "").reshape(-1, len(paths))
+    is_valid = is_present(cells).reshape(-1, len(paths))
     places = None if is_json.all() else integers(np.cumsum(is_json) - 1, is_json)
     values = {}
     for at, path in enumerate(paths):
@@ -136,7 +136,7 @@ def _through_lists(records: pa.Array, paths: Sequence[Keys], lists: Collection[K
         values |= {path: tree.at(path) for path in asked}
         owners |= tree.owners
         if len(values) == len(paths):
-            return Selected(values, owners, matches(tree.at(()), ""))
+            return Selected(values, owners, is_present(tree.at(())))
 
 
 def _add_path(structure: dict[str, Any], path: Keys, lists: Collection[Keys], depth: int = 0) -> bool:

@@ -130,7 +130,7 @@ def _context(record: Record, outer: Record) -> Record:
 
 
 @dataclass(frozen=True)
-class Likeness:
+class PostShape:
     """What the posts of a file have in common."""
 
     texts: list[Keys]

@@ -19,14 +19,13 @@ from fastsum.io.fields.layouts import POST_NAMES
 from fastsum.io.fields.marks import Mark
 from fastsum.io.fields.omissions import Screen
 from fastsum.io.fields.withdrawals import NOTICE_WORDS
-from fastsum.io.formats.blocks import CUT_OFF, NOT_UTF8, Block, Format, Parsed, decoding_fault, with_rest
-from fastsum.io.formats.json_likeness import find_likeness
+from fastsum.io.formats.blocks import CUT_OFF, NOT_UTF8, Format, Parsed, RecordBlock, decoding_fault, with_rest
 from fastsum.io.formats.json_places import PostFields, Taken
 from fastsum.io.formats.json_posts import (
     ROWS,
     Found,
     Keys,
-    Likeness,
+    PostShape,
     Record,
     field_keys,
     first_values,
@@ -35,11 +34,12 @@ from fastsum.io.formats.json_posts import (
     trim_includes,
     value_at,
 )
+from fastsum.io.formats.json_shape import find_post_shape
 from fastsum.io.notices import NOT_POSTS, NOTICES
-from fastsum.io.values import as_json, as_text, matches
+from fastsum.io.values import as_json, as_text, is_present, matches
 
 SCRIPT_START = re.compile(rb"\s*(?:window|Grailbird)\.[\w.]+\s*=\s*")
-MOST_NOTICES = 10_000
+MAX_RECORDS_BEFORE_POSTS = 10_000
 """How many records may come before the first post."""
 
 _SAMPLE_BYTES, _DELETED = 1 << 17, "delete.status.id_str"
@@ -114,26 +114,26 @@ class JsonLines(Format):
     def __init__(self, text: str | None, guess_from: int = 2) -> None:
         self.names, self._text, self._guess_from = [], text, guess_from
         self._fields = PostFields({})
-        self._likeness = Likeness([], frozenset(), True)
+        self._shape = PostShape([], frozenset(), True)
         self._page: Keys | None = ()  # the way to a record's list of posts: () for one post, and None if it varies
         self._first: list[Record] = []
         self._are_lines = True  # whether each record so far is one post, in JSON
         self._counted = b""  # a key that the first records have once for each post
 
-    def learn(self, block: Block) -> bool:
+    def learn(self, block: RecordBlock) -> bool:
         for guess_from in (None, self._guess_from)[: 1 if self._text else 2]:
             for sample in self._samples(block):
-                if likeness := find_likeness(sample, self._text, guess_from):
+                if shape := find_post_shape(sample, self._text, guess_from):
                     with suppress(RecursionError):
-                        self._learn_places(likeness, sample)
-                    if self._likeness.texts:
+                        self._learn_places(shape, sample)
+                    if self._shape.texts:
                         return True
                 self.names = list(dict.fromkeys([*self.names, *(field_keys(sample) or chain(*sample))]))[:1000]
         return False
 
-    def _samples(self, block: Block) -> Iterator[list[Record]]:
+    def _samples(self, block: RecordBlock) -> Iterator[list[Record]]:
         at = 0
-        while at < min(len(block.ends), MOST_NOTICES):
+        while at < min(len(block.ends), MAX_RECORDS_BEFORE_POSTS):
             sample, stop, first = [], block.start(at) + _SAMPLE_BYTES, at
             while at < len(block.ends) and at - first < SAMPLE_ROWS and block.start(at) < stop:
                 with suppress(ValueError):
@@ -141,8 +141,8 @@ class JsonLines(Format):
                 at += 1
             yield sample
 
-    def _learn_places(self, likeness: Likeness, sample: list[Record]) -> None:
-        found = [(record, one) for record in sample for one in likeness.search(record, 10 * SAMPLE_ROWS)[0]]
+    def _learn_places(self, shape: PostShape, sample: list[Record]) -> None:
+        found = [(record, one) for record in sample for one in shape.search(record, 10 * SAMPLE_ROWS)[0]]
         places = {tuple(key if isinstance(key, str) else "[]" for key in one.place) for _, one in found}
         if not found:
             return
@@ -157,15 +157,15 @@ class JsonLines(Format):
             self._page = place[: max(cut, 0)]
             wrapper = place[cut + 1 :]
             self._first = [value_at(record, one.place[: cut + 1]) for record, one in found]
-            if not likeness.is_known or (self._page and not is_v2):  # the other sources have no second place
+            if not shape.is_known or (self._page and not is_v2):  # the other sources have no second place
                 spelled = as_json(list({id(record): record for record, _ in found}.values()))
-                keys = (json.dumps(key) for key in (likeness.texts[0][-1], *found[0][1].post))
+                keys = (json.dumps(key) for key in (shape.texts[0][-1], *found[0][1].post))
                 self._counted = next((key for key in keys if spelled.count(key) == len(found)), "").encode()
-        self._likeness = likeness
+        self._shape = shape
         self._fields = PostFields(field_keys(self._first), wrapper)
         self.names = list(self._fields.known)
 
-    def sample(self, block: Block, paths: list[str]) -> dict[str, list[str]]:
+    def sample(self, block: RecordBlock, paths: list[str]) -> dict[str, list[str]]:
         return {path: first_values(self._first, self._fields.known[path]) for path in paths}
 
     def expect(self, texts: list[str], screen: Screen) -> None:
@@ -177,7 +177,7 @@ class JsonLines(Format):
     def _only(self) -> dict[str, str]:
         return self._fields.screen.only if self._fields.screen else {}
 
-    def parse(self, block: Block, paths: Sequence[str]) -> Parsed:
+    def parse(self, block: RecordBlock, paths: Sequence[str]) -> Parsed:
         paths = [*paths, *self._only]
         if "id_str" in self._fields.known and self._page == ():
             paths.append(_DELETED)
@@ -189,9 +189,9 @@ class JsonLines(Format):
         owners = taken.owners
         is_post = np.zeros(len(owners), bool)
         for path in self._fields.texts:
-            is_post |= matches(fields[path], "")
+            is_post |= is_present(fields[path])
         deleted = fields.get(_DELETED, strings([]))
-        deletions = np.flatnonzero(matches(deleted, ""))
+        deletions = np.flatnonzero(is_present(deleted))
         unread = taken.unread | self._has_more(block, owners[is_post])
         unread |= self._has_other(block, fields, owners, is_post, deletions)
         rows = np.flatnonzero(is_post & ~unread[owners])
@@ -216,7 +216,7 @@ class JsonLines(Format):
         return Parsed(fields, owners, broken, int(others), withdrawn, [name for name in fields if name not in paths])
 
     def _has_other(
-        self, block: Block, fields: dict[str, Column], owners: Int64s, is_post: Bools, deletions: Int64s
+        self, block: RecordBlock, fields: dict[str, Column], owners: Int64s, is_post: Bools, deletions: Int64s
     ) -> Bools:
         """Which records have no post where one was expected, and may hold a post or a notice elsewhere.
 
@@ -236,7 +236,7 @@ class JsonLines(Format):
         is_other[is_other] = matches(others, f"({'|'.join(words)})[\"']") | ~matches(others, r"^\s*\{")
         return is_other
 
-    def _has_more(self, block: Block, owners: Int64s) -> Bools:
+    def _has_more(self, block: RecordBlock, owners: Int64s) -> Bools:
         """Which records may hold more posts than DuckDB took: an empty page, or one with a post's key to spare."""
         from fastsum.io.formats.byte_search import places_of
 
@@ -248,7 +248,7 @@ class JsonLines(Format):
             more[rows] |= numbers(keys) > taken[rows]
         return more
 
-    def _search(self, block: Block, records: Int64s) -> tuple[_Texts, _Texts, dict[int, str], int]:
+    def _search(self, block: RecordBlock, records: Int64s) -> tuple[_Texts, _Texts, dict[int, str], int]:
         """The posts in these records, the ids that they withdraw, their faults, and how many of them are blank."""
         posts, ids, broken, blank = _Texts(), _Texts(), {}, 0
         for at in records.tolist():
@@ -276,7 +276,7 @@ class JsonLines(Format):
             if any(value_at(entry, keys) is not None for keys in texts)
         ]
         has_more = not found or (bool(self._counted) and data.count(self._counted) > len(found))
-        more, gone = self._likeness.search(record) if has_more or for_notices else ([], [])
+        more, gone = self._shape.search(record) if has_more or for_notices else ([], [])
         if has_more and len(more) > len(found):
             found = [Found(nested(post, self._fields.wrapper), ("",), context) for post, _, context in more]
         elif any(one.context.get("private") for one in more):
@@ -325,7 +325,7 @@ class JsonDocument(JsonLines):
         self.preamble = script[0] if (script := SCRIPT_START.match(head)) else b""
         self.is_array = head[len(self.preamble) :].lstrip().startswith(b"[")
 
-    def cut(self, data: bytes | memoryview, final: bool) -> Block:
+    def cut(self, data: bytes | memoryview, final: bool) -> RecordBlock:
         data = bytes(data)
         unescaped = np.frombuffer(data.replace(b"\\\\", b"__").replace(b'\\"', b"__"), np.uint8)
         marks = np.flatnonzero(_MARKS[unescaped])
@@ -341,4 +341,4 @@ class JsonDocument(JsonLines):
             # Whatever else stands before an object is a broken record of its own.
             junk_ends += [opening] if (opening := data.find(b"{", start, end)) > start else []
         ends = np.union1d(with_rest(ends, data, final), np.array(junk_ends, np.int64))
-        return Block(bytes(blanked), ends, data.count(b"\n", 0, ends[-1:].sum()))
+        return RecordBlock(bytes(blanked), ends, data.count(b"\n", 0, ends[-1:].sum()))

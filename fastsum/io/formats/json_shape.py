@@ -8,11 +8,20 @@ from typing import Any, NamedTuple
 
 from fastsum._util.errors import InputError
 from fastsum.io.fields.contents import SAMPLE_ROWS, any_of, could_be_posts, count_distinct, is_prose, prose_columns
-from fastsum.io.fields.layouts import TEXT_NAMES, USUAL, Layout, Names, find_layout, layout_of, plain_name, split_choice
+from fastsum.io.fields.layouts import (
+    TEXT_NAMES,
+    USUAL,
+    FieldNames,
+    Layout,
+    find_layout,
+    layout_of,
+    plain_name,
+    split_choice,
+)
 from fastsum.io.fields.roles import holds_attachments, holds_replies, is_never_text
 from fastsum.io.formats.json_posts import (
     Keys,
-    Likeness,
+    PostShape,
     Record,
     children_of,
     columns_in,
@@ -23,7 +32,7 @@ from fastsum.io.formats.json_posts import (
     value_at,
 )
 
-_MOST_AT_A_DEPTH = 20 * SAMPLE_ROWS
+_MAX_NODES_PER_DEPTH = 20 * SAMPLE_ROWS
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}")
 
 
@@ -69,7 +78,7 @@ def _depths(records: Sequence[Record], attached: bool) -> Iterator[list[_Node]]:
     while nodes:
         yield [node for node in nodes if isinstance(node.value, dict) and not is_error(node.value)]
         inner = (child for node in nodes for child in _inside(node) if attached or not child.is_attached)
-        nodes = list(islice(inner, _MOST_AT_A_DEPTH))
+        nodes = list(islice(inner, _MAX_NODES_PER_DEPTH))
 
 
 def _kinds(records: Sequence[Record]) -> Iterator[tuple[list[_Node], list[Record]]]:
@@ -87,11 +96,11 @@ def _kinds(records: Sequence[Record]) -> Iterator[tuple[list[_Node], list[Record
             yield group, [*alike, *elsewhere, *unlike]
 
 
-def _layout(keys: dict[str, Keys], text: str | None) -> tuple[Layout, Names] | None:
+def _layout(keys: dict[str, Keys], text: str | None) -> tuple[Layout, FieldNames] | None:
     """The source of an object itself, and not of one inside it, unless that was flattened into dotted keys."""
-    own = Names(keys)
-    if layout := layout_of(own, text):
-        return layout, own
+    post_names = FieldNames(keys)
+    if layout := layout_of(post_names, text):
+        return layout, post_names
     return find_layout([name for name, path in keys.items() if len(path) == 1], text)
 
 
@@ -99,12 +108,12 @@ def _named_texts(keys: dict[str, Keys], text: str | None) -> tuple[Layout, list[
     """The source of objects with these fields, and those of the fields that are named as its text."""
     if (found := _layout(keys, text)) is None:
         return USUAL, []
-    layout, own = found
-    cell = [text] if text else [path for choice in layout.cell("text") for path in split_choice(choice)[1::2]]
-    return layout, [own.spell(path) for path in cell if layout is not USUAL or own.find(path)]
+    layout, post_names = found
+    cell = [text] if text else [path for choice in layout.cell("text") for path in split_choice(choice).paths]
+    return layout, [post_names.spell(path) for path in cell if layout is not USUAL or post_names.find(path)]
 
 
-def _at_path(records: Sequence[Record], text: str) -> Likeness | None:
+def _at_path(records: Sequence[Record], text: str) -> PostShape | None:
     """The objects that a path such as `comments.text` leads to, where it leads through a list."""
     way, _, key = text.rpartition(".")
     if not way or any(value_at(record, text) is not None for record in records):
@@ -113,19 +122,19 @@ def _at_path(records: Sequence[Record], text: str) -> Likeness | None:
         for node in nodes:
             if ".".join(node.way) == way and isinstance(node.value.get(key), str):
                 is_known = _named_texts(field_keys([node.value]), key)[0] is not USUAL
-                return Likeness([(key,)], frozenset(node.value), is_known, is_named=True, way=node.way)
+                return PostShape([(key,)], frozenset(node.value), is_known, is_named=True, way=node.way)
     return None
 
 
-def find_likeness(records: Sequence[Record], text: str | None, guess_from: int | None = None) -> Likeness | None:
+def find_post_shape(records: Sequence[Record], text: str | None, guess_from: int | None = None) -> PostShape | None:
     """The kind of object that is a post: one of a known source, or else the outermost of which there are many.
 
     With `guess_from`, the text's name need not be a usual one, if that many objects have it. Raises InputError if the
     choice would leave more texts behind than it takes.
     """
-    if text and (likeness := _at_path(records, text)):
-        return likeness
-    best: tuple[_Rank, Likeness, Keys] | None = None
+    if text and (shape := _at_path(records, text)):
+        return shape
+    best: tuple[_Rank, PostShape, Keys] | None = None
     for group, neighbours in _kinds(records):
         posts = [node.value for node in group]
         way = group[0].way
@@ -148,19 +157,19 @@ def find_likeness(records: Sequence[Record], text: str | None, guess_from: int |
             is_prose=reads_as_prose,
         )
         if best is None or rank > best[0]:
-            best = rank, Likeness(texts, frozenset(posts[0]), rank.is_known, is_named=bool(text)), way
+            best = rank, PostShape(texts, frozenset(posts[0]), rank.is_known, is_named=bool(text)), way
             if rank.is_known or (rank.stands_alone and rank.are_many_posts):
                 break
     if best is None:
         return None
-    rank, likeness, way = best
+    rank, shape, way = best
     if text:
-        return likeness
+        return shape
     if guess_from is None and not (rank.is_known or rank.stands_alone):
         return None  # the post around it may have its text under a name that is not a usual one
     with suppress(RecursionError):
-        _test_by_leftovers(likeness, way, records)
-    return likeness
+        _test_by_leftovers(shape, way, records)
+    return shape
 
 
 def _other_texts(records: Sequence[Record], is_known: bool) -> tuple[dict[Keys, list[str]], dict[Keys, list[str]]]:
@@ -182,17 +191,17 @@ def _possible(fields: dict[Keys, list[str]]) -> dict[Keys, list[str]]:
     return {keys: texts for keys, texts in fields.items() if could_be_posts(keys[-1], texts[:SAMPLE_ROWS])}
 
 
-def _test_by_leftovers(likeness: Likeness, way: Keys, records: Sequence[Record]) -> None:
+def _test_by_leftovers(shape: PostShape, way: Keys, records: Sequence[Record]) -> None:
     """Refuse these posts if another field has more texts than they have, and is not read with them."""
-    fields, bare = _other_texts(records, likeness.is_known)
+    fields, bare = _other_texts(records, shape.is_known)
     if not fields and not bare:
         return
-    posts = [found.post for record in records for found in likeness.search(record, SAMPLE_ROWS)[0]]
-    read = {str(value_at(post, keys)) for post in posts for keys in likeness.texts}
+    posts = [found.post for record in records for found in shape.search(record, SAMPLE_ROWS)[0]]
+    read = {str(value_at(post, keys)) for post in posts for keys in shape.texts}
     left = [keys for keys, texts in (fields | bare).items() if len({*texts} - read) > len(posts)]
     if not posts or not left:
         return
-    key = next(keys for keys in likeness.texts if any(value_at(post, keys) is not None for post in posts))
+    key = next(keys for keys in shape.texts if any(value_at(post, keys) is not None for post in posts))
     chosen = ".".join((*way, *key))
     fault = f"{chosen!r} passes over most of the texts"
     if choices := [".".join(keys) for keys in left if keys in fields]:
