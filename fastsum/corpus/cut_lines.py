@@ -30,6 +30,11 @@ def _read_again(files: Sequence[Signature], options: ReadOptions) -> Source:
         return open_files([(file.path, slice(file.first_record, file.end_record)) for file in files], options, Spool())
 
 
+def _goes_on(start: str | None, whole: str | None) -> bool:
+    """Return whether a value begins with another. Quotation marks do not count, as a cut changes how CSV reads them."""
+    return (whole or "").replace('"', "").startswith((start or "").replace('"', ""))
+
+
 def _find_record(origin: Origin, real_path: str, end_record: int) -> tuple[Input, int, int] | None:
     """Return the latest input with a file's record before `end_record`, the file's place in it, and its end row."""
     end_row = len(origin)
@@ -61,5 +66,5 @@ def find_cut_line(shards: Sequence[Shard], origin: Origin, real_path: str, end_r
     with held_messages():
         [now] = next(last_record.batches(COLUMNS)).to_pylist()
     [then] = gather_posts(shards, np.array([row]), COLUMNS).to_pylist()
-    is_same_post = all((now[name] or "").startswith(then[name] or "") for name in ("id", "text"))
+    is_same_post = _goes_on(then["id"], now["id"]) and _goes_on(then["text"], now["text"])
     return row if is_same_post and now != then else None

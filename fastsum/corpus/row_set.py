@@ -89,7 +89,7 @@ class RowSet:
     def of(cls, shards: Sequence[Shard], rows: Int64s | None) -> Self:
         """Return the set of these rising rows, or of all."""
         if rows is None:
-            return cls(ShardRows(shard, len(shard), None) for shard in shards)
+            return cls(ShardRows(shard, len(shard), chosen=None) for shard in shards)
         shard_posts = len(shards[0]) if shards else 0
         cuts = np.searchsorted(rows, np.arange(len(shards) + 1) * shard_posts)
         parts = []

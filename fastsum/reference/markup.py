@@ -2,6 +2,10 @@
 
 import re
 from collections.abc import Callable
+from typing import TypeAlias
+
+Markup: TypeAlias = tuple[int, int, str]
+"""Its start, its end, and the name if it is a mention."""
 
 HAN = "[\u3400-\u9fff]"
 _TOP_LEVEL = """
@@ -36,10 +40,11 @@ def _labels_start(text: str, at: int) -> int:
 
 
 def _domain(text: str, host: int) -> str:
-    """The labels from `host`, up to the last that ends a domain name."""
+    """Return the labels from `host`, up to the last that ends a domain name."""
     labels = _match(_LABELS, text, host).split(".")
     while len(labels) > 1:
-        domain, last = ".".join(labels), labels[-1]
+        domain = ".".join(labels)
+        last = labels[-1]
         is_listed = last.lower() in _TOP_LEVEL and not re.match("[A-Z][a-z]", last)
         has_path = text.startswith("/", host + len(domain))
         if labels[0].lower() == "www" or (re.fullmatch("[a-zA-Z]{2,}", last) and (is_listed or has_path)):
@@ -54,15 +59,17 @@ def _link_end(text: str, host: int, name: str) -> int:
 
 
 def _mentioned(text: str, sign: int, kind_of: Callable[[str], str]) -> str:
+    """Return the name that the at sign at `sign` mentions, or nothing."""
     end = sign + 1
     while end < len(text) and (kind_of(text[end]) != "separator" or text[end] in "_-"):
         end += 1
-    wide = text[sign + 1 : end]
+    weibo_name = text[sign + 1 : end]
     near = text[: sign + 1].encode()[-90:] + text[sign + 1 :].encode()[:90]
     is_japanese = re.search("[\u3040-\u306d\u306f-\u30ff]", near.decode(errors="ignore"))
-    fits = not re.fullmatch("[a-zA-Z0-9_]*", wide) and sum(1 + (not letter.isascii()) for letter in wide) <= 30
-    if fits and not is_japanese and (re.match(HAN, wide) or text.startswith(":", end)):
-        return wide
+    width = sum(1 if letter.isascii() else 2 for letter in weibo_name)
+    fits = not re.fullmatch("[a-zA-Z0-9_]*", weibo_name) and width <= 30
+    if fits and not is_japanese and (re.match(HAN, weibo_name) or text.startswith(":", end)):
+        return weibo_name
     is_rt = text[_labels_start(text, sign) : sign].lower() == "rt"
     if not is_rt and re.search(r"[a-zA-Z0-9_!#$%&*@]\Z", text[:sign]):
         return ""
@@ -70,31 +77,62 @@ def _mentioned(text: str, sign: int, kind_of: Callable[[str], str]) -> str:
     return name[0] if name and not text.startswith("://", name.end()) else ""
 
 
-def first_markup(text: str, kind_of: Callable[[str], str]) -> tuple[int, int, str]:
-    """The start and end of the markup whose sign comes first, and the name if it is a mention."""
+def _at_sign_markup(text: str, at: int, kind_of: Callable[[str], str]) -> Markup | None:
+    """Return the mention or the email address that has its at sign at `at`."""
+    name = _mentioned(text, at, kind_of)
+    if name:
+        return at, at + 1 + len(name), name
+    domain = _domain(text, at + 1)
+    if domain and re.search(r"[a-zA-Z0-9_]\Z", text[:at]):
+        return _labels_start(text, at), _link_end(text, at + 1, domain), ""
+    return None
+
+
+def _link_with_scheme(text: str, colon: int) -> Markup | None:
+    scheme = re.search(r"(?ai)https?\Z", text[:colon])
+    if not scheme or text[colon + 1 : colon + 2] <= " ":
+        return None
+    host = colon + len(_match(":/*", text, colon))
+    return scheme.start(), _link_end(text, host, _match(_LABELS, text, host)), ""
+
+
+def _bare_link(text: str, dot: int) -> Markup | None:
+    host = _labels_start(text, dot)
+    if host == dot or not _match(r"\.[a-zA-Z]", text, dot):
+        return None
+    end = host + len(_match(_LABELS, text, host))
+    picture = re.search(r"(?ai)pic\.twitter\.com/\Z", text[host : end + 1])
+    if picture:
+        start = host + picture.start()
+        return start, _link_end(text, start, picture[0][:-1]), ""
+    domain = _domain(text, host)
+    is_address_or_tag = text.startswith("@", end) or text[:host].endswith(("#", "$"))
+    return (host, _link_end(text, host, domain), "") if domain and not is_address_or_tag else None
+
+
+def _leftover(text: str, at: int) -> Markup | None:
+    leftover = _LEFTOVER.match(text, at)
+    return (at, leftover.end(), "") if leftover and len(leftover[0].encode()) <= 100 else None
+
+
+def first_markup(text: str, kind_of: Callable[[str], str]) -> Markup:
+    """Return the markup whose sign comes first, or an empty one at the text's end."""
     for at, sign in enumerate(text):
         if sign in "@＠":
-            if name := _mentioned(text, at, kind_of):
-                return at, at + 1 + len(name), name
-            if re.search(r"[a-zA-Z0-9_]\Z", text[:at]) and (domain := _domain(text, at + 1)):
-                return _labels_start(text, at), _link_end(text, at + 1, domain), ""
-        elif sign == ":" and text[at + 1 : at + 2] > " " and (scheme := re.search(r"(?ai)https?\Z", text[:at])):
-            host = at + len(_match(":/*", text, at))
-            return scheme.start(), _link_end(text, host, _match(_LABELS, text, host)), ""
-        elif _match(r"\.[a-zA-Z]", text, at) and (host := _labels_start(text, at)) < at:
-            end = host + len(_match(_LABELS, text, host))
-            if picture := re.search(r"(?ai)pic\.twitter\.com/\Z", text[host : end + 1]):
-                return host + picture.start(), _link_end(text, host + picture.start(), picture[0][:-1]), ""
-            is_other = text.startswith("@", end) or text[:host].endswith(("#", "$"))
-            if not is_other and (domain := _domain(text, host)):
-                return host, _link_end(text, host, domain), ""
-        elif (leftover := _LEFTOVER.match(text, at)) and len(leftover[0].encode()) <= 100:
-            return at, leftover.end(), ""
+            found = _at_sign_markup(text, at, kind_of)
+        elif sign == ":":
+            found = _link_with_scheme(text, at)
+        elif sign == ".":
+            found = _bare_link(text, at)
+        else:
+            found = _leftover(text, at)
+        if found:
+            return found
     return len(text), len(text), ""
 
 
 def links(text: str, kind_of: Callable[[str], str]) -> list[str]:
-    """The markup that is neither a mention, an email address nor a leftover."""
+    """Return the markup that is neither a mention, an email address nor a leftover."""
     found = []
     while text:
         start, end, name = first_markup(text, kind_of)

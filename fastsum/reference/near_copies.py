@@ -11,7 +11,7 @@ def jaccard(words: Iterable[Hashable], others: Iterable[Hashable]) -> float:
 def group_near_copies(
     posts: Sequence[Sequence[Hashable]], threshold: float = 0.8, fixed: int = 0, blocks: Sequence[Hashable] = ()
 ) -> list[int]:
-    """For each post, the earliest leader in its block of which it is a near-copy, or itself.
+    """For each post, return the earliest leader in its block of which it is a near-copy, or the post itself.
 
     A post with the words of an earlier one goes with it. Otherwise the first `fixed` posts all lead.
     """
@@ -26,7 +26,7 @@ def group_near_copies(
 
 
 def shortest_version(posts: Sequence[Sequence[Hashable]], row: int, among: Iterable[int], mid_word: bool = True) -> int:
-    """The first shortest of `among` that begins with the row's five or more whole words, and goes on."""
+    """Return the first shortest of `among` that begins with the row's five or more whole words, and goes on."""
     start = posts[row][:-1] if mid_word else posts[row]
     versions = [other for other in among if len(posts[other]) > len(start) >= 5 and posts[other][: len(start)] == start]
     return min(versions, key=lambda version: len(posts[version]), default=row)

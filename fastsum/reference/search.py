@@ -9,7 +9,7 @@ _JOINER = "\u200d"
 
 
 def has_phrase(post: Sequence[Hashable], phrase: Sequence[Container[Hashable]]) -> bool:
-    """Whether some consecutive words of the post fill the phrase's positions, each of which allows a set of words."""
+    """Return whether consecutive words of the post fill the phrase's positions, each of which allows some words."""
     return any(
         all(post[start + at] in allowed for at, allowed in enumerate(phrase))
         for start in range(len(post) - len(phrase) + 1)
@@ -38,7 +38,7 @@ def cosine(post: Sequence[str], text: Sequence[str], idf: Mapping[str, float]) -
 
 
 def has_emoji(post: Sequence[str], run: Sequence[str], *, exact: bool) -> bool:
-    """Whether the post has these emoji in a row. Both are given as whole emoji and single other characters."""
+    """Return whether the post has these emoji in a row. Both are given as whole emoji and single other characters."""
     return any(
         all(_is_same_emoji(post[start + at], sought, exact=exact) for at, sought in enumerate(run))
         for start in range(len(post) - len(run) + 1)

@@ -25,6 +25,7 @@ _HASHTAG_JOINERS = "_·\u05be\u05f3\u05f4\u0f0b\u0f0c〃〜゛゜゠・\ua67e～
 
 
 def kind_of(character: str) -> str:
+    """Return whether a character is a "separator", a "mark", a "letter", or a letter of an "unspaced" script."""
     if "\ufe00" <= character <= "\ufe0f" or character in "\u115f\u1160\u3164\uffa0\u037a\ufdfa\ufdfb":
         return "separator"
     if unicodedata.category(character) in ("Mn", "Mc") or _ALSO_MARK.match(character):
@@ -35,7 +36,7 @@ def kind_of(character: str) -> str:
 
 
 def fold(word: str) -> str:
-    """The one form of all of a word's spellings."""
+    """Return the one form of all of a word's spellings."""
     visible = re.sub(f"[{_INVISIBLE}]", "", word).translate(_VARIANTS)
     small = unicodedata.normalize("NFKC", visible).casefold()
     unpointed = re.sub(f"[{_POINTS}\u0640]", "", small).translate(_VARIANTS)
@@ -43,7 +44,7 @@ def fold(word: str) -> str:
 
 
 def _message(text: str) -> str:
-    """A retweet loses its `RT`, and the last word if an ellipsis may have cut it."""
+    """Return a post's message. A retweet loses its `RT`, and the last word if an ellipsis may have cut it."""
     if not re.match("[Rr][Tt] ", text):
         return text
     text = text[3:]
@@ -55,7 +56,7 @@ def _message(text: str) -> str:
 
 
 def _character(text: str, at: int) -> tuple[str, int]:
-    """The character at `at`, which may be written as an escape, and where the next one is."""
+    """Return the character at `at`, which may be written as an escape, and where the next one is."""
     match = _ESCAPE.match(text, at)
     if not match or (match["name"] and match["name"] not in {*name2codepoint, "apos"}):
         return text[at], at + 1
@@ -71,7 +72,7 @@ def _cashtag(text: str, at: int) -> re.Match[str] | None:
 
 
 def _stretches(text: str | None) -> Iterable[tuple[str, str]]:
-    """Each stretch of a post's message up to some markup, and the name if that is a mention."""
+    """Yield each stretch of a post's message up to some markup, and the name if that is a mention."""
     rest = _message(text or "")
     while rest:
         start, end, name = first_markup(rest, kind_of)
@@ -83,7 +84,8 @@ def _words(text: str) -> Iterable[str]:
     runs: list[tuple[str, list[str]]] = [("separator", [""])]
     at = 0
     while at < len(text):
-        if (cashtag := _cashtag(text, at)) and len(cashtag[1]) == 1:
+        cashtag = _cashtag(text, at)
+        if cashtag and len(cashtag[1]) == 1:
             runs += [("letter", ["$", cashtag[1]]), ("separator", [""])]
             at += 2
             continue
@@ -103,45 +105,56 @@ def _words(text: str) -> Iterable[str]:
 
 
 def tokenize(text: str | None) -> list[str]:
-    """Every word of a post in order, stop words too. A run in an unspaced script gives its pairs of characters."""
+    """Return every word of a post in order, stop words too. A run in an unspaced script gives its character pairs."""
     return [fold(word) for stretch, _ in _stretches(text) for word in _words(stretch)]
 
 
 def _hashtag(text: str, sign: int) -> tuple[str, int]:
-    """The name after the hash sign, or nothing if it starts no hashtag, and where to go on."""
+    """Return the name after the hash sign, or nothing if it starts no hashtag, and where to go on."""
 
     def belongs(character: str) -> bool:
         return kind_of(character) != "separator" or character in _HASHTAG_JOINERS
 
-    name, at = "", sign + 1
-    while at < len(text) and belongs((read := _character(text, at))[0]):
-        name, at = name + read[0], read[1]
-    if at < len(text) and _character(text, at)[0] in "#＃":
-        return (name, at + (text[at] == "#")) if re.search(HAN, name) else ("", sign + 1)
-    before = [" ", *(character for character in text[:sign] if kind_of(character) != "mark")][-1]
-    return ("", sign + 1) if before == "&" or belongs(before) else (name, at)
+    no_hashtag = "", sign + 1
+    name = ""
+    at = sign + 1
+    while at < len(text):
+        character, after = _character(text, at)
+        if character in "#＃":  # only Weibo closes a hashtag
+            return (name, at + (text[at] == "#")) if re.search(HAN, name) else no_hashtag
+        if not belongs(character):
+            break
+        name += character
+        at = after
+    unmarked = [character for character in text[:sign] if kind_of(character) != "mark"]
+    if unmarked and (unmarked[-1] == "&" or belongs(unmarked[-1])):
+        return no_hashtag
+    return name, at
 
 
 def tags(text: str | None) -> list[str]:
-    """A post's #hashtags, $cashtags and @mentions in order."""
+    """Return a post's #hashtags, $cashtags and @mentions in order."""
     found = []
     for stretch, mentioned in _stretches(text):
         at = 0
         while at < len(stretch):
-            if cashtag := _cashtag(stretch, at):
+            cashtag = _cashtag(stretch, at)
+            if cashtag:
                 found.append(cashtag[0])
                 at = cashtag.end()
             elif stretch[at] in "#＃":
                 name, at = _hashtag(stretch, at)
-                found += ["#" + name] * any(map(str.isalpha, fold(name)))
+                if any(map(str.isalpha, fold(name))):
+                    found.append("#" + name)
             else:
                 at += 1
-        found += ["@" + mentioned] * bool(mentioned)
+        if mentioned:
+            found.append("@" + mentioned)
     return [fold(tag) for tag in found]
 
 
 def vectorize(texts: Iterable[str | None], stop_words: Container[str] = ()) -> tuple[list[dict[int, int]], list[str]]:
-    """Each post's count of each column, and the word of each column. Single characters other than Han are left out."""
+    """Return each post's count of each column, and each column's word. Single characters but Han are left out."""
     columns: dict[str, int] = {}
     rows = []
     for text in texts:
@@ -155,6 +168,6 @@ def _is_han(character: str) -> bool:
 
 
 def first_copies(posts: Iterable[list[str]]) -> list[int]:
-    """For each tokenized post, the first with the same words in the same order."""
+    """For each tokenized post, return the first with the same words in the same order."""
     first: dict[tuple[str, ...], int] = {}
     return [first.setdefault(tuple(words), row) for row, words in enumerate(posts)]

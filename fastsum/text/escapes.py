@@ -64,6 +64,7 @@ def has_character(texts: pa.ChunkedArray, character: str) -> Bools:
     start = 0
     for chunk in texts.chunks:
         offsets, data = string_buffers(chunk)
-        flag_character(offsets, data, lead, ord(character), last_half, found[start : start + len(chunk)])
+        in_chunk = found[start : start + len(chunk)]
+        flag_character(offsets, data, lead=lead, code=ord(character), last_half=last_half, found=in_chunk)
         start += len(chunk)
     return found

@@ -68,7 +68,7 @@ def find_links(texts: pa.Array) -> Links:
     posts = np.empty(size // _SHORTEST_LINK + 1, np.int64)
     ends = np.empty(len(posts) + 1, np.int64)
     pool = np.empty(size, np.uint8)
-    count = copy_links(character_classes(), offsets, data, posts, ends, pool)
+    count = copy_links(character_classes(), offsets, data, posts=posts, ends=ends, pool=pool)
     buffers = [None, pa.py_buffer(ends[: count + 1]), pa.py_buffer(pool[: ends[count]])]
     return Links(posts[:count], pa.Array.from_buffers(pa.large_string(), count, buffers))
 

@@ -156,6 +156,13 @@ def test_a_half_written_line_is_replaced_by_the_whole_one(tmp_path, name, step):
     assert fastsum.read(out).sort_by("text") == fastsum.read(folder).sort_by("text")
 
 
+def test_a_line_that_was_cut_between_two_quotation_marks(tmp_path):
+    (log := tmp_path / "log.csv").write_text('id,text\n1,Bus 1\n2,"Bus ""2""')
+    Corpus.index(log, path := tmp_path / "posts.index")
+    log.write_text('id,text\n1,Bus 1\n2,"Bus ""2"" is late"\n')
+    assert fastsum.read(Corpus.index(log, path, add=True))["text"].to_pylist() == ["Bus 1", 'Bus "2" is late']
+
+
 def test_a_last_line_that_lacked_only_its_end_keeps_its_row(tmp_path):
     (log := tmp_path / "log.txt").write_text("Bus 1 is late\nBus 2")
     Corpus.index(log, path := tmp_path / "posts.index")
