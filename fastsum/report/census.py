@@ -13,7 +13,7 @@ from fastsum.corpus.counts import count_matrix
 from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import SHARD_POSTS
-from fastsum.events.volumes import SIZES, Windows, coarsen, without_strays
+from fastsum.events.volumes import SIZES, WindowCounts, count_times, span_of, without_strays
 from fastsum.io.columns import numbers
 from fastsum.kernels.sparse import Csr
 from fastsum.report.contents import Post
@@ -39,10 +39,15 @@ class Census:
         order = np.argsort(times, kind="stable")
         order = order[np.count_nonzero(times == UNDATED) :]
         times = times[order].clip(EARLIEST, LATEST)
-        starts = without_strays(coarsen(Windows(times, np.ones_like(times)), SIZES[0]), SIZES[0]).starts
-        kept = slice(*np.searchsorted(times, [starts[0], starts[-1] + SIZES[0]])) if len(times) else slice(0)
-        self.places, self.times = order[kept], times[kept]
-        self.since, self.until = (int(self.times[0]), int(self.times[-1]) + 1) if len(times) else (0, 0)
+        kept = slice(0)
+        self.since = self.until = 0
+        if len(times):
+            span = span_of(count_times(times, SIZES[0]), SIZES[0])
+            kept = slice(*np.searchsorted(times, span))
+            self.since = int(times[kept][0])
+            self.until = int(times[kept][-1]) + 1
+        self.places = order[kept]
+        self.times = times[kept]
 
     def before(self, times: Array) -> Int64s:
         """Return how many of `places` are before each time."""
@@ -111,7 +116,8 @@ class SampledCensus(Census):
         self._edges = np.column_stack([starts, ends]).ravel()
         self._passed = np.column_stack([passed - posts, passed]).ravel()
         if len(self.times) and len(posts):  # the sample may have missed the first posts and the last
-            first, last = np.searchsorted(starts, without_strays(Windows(starts, posts), SIZES[0]).starts[[0, -1]])
+            kept = without_strays(WindowCounts(starts, posts), SIZES[0])
+            first, last = np.searchsorted(starts, kept.starts[[0, -1]])
             self.since = max(int(starts[first]), EARLIEST if asked[0] is None else asked[0])
             self.until = min(int(ends[last]), LATEST if asked[1] is None else asked[1])
 

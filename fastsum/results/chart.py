@@ -10,7 +10,7 @@ import pyarrow as pa
 from fastsum._util.arrays import Int64s
 from fastsum._util.wording import readable, sparkline
 from fastsum.events.event import Event
-from fastsum.events.volumes import Windows, without_strays
+from fastsum.events.volumes import WindowCounts, without_strays
 from fastsum.results.axis import Axis
 from fastsum.results.periods import DAY, MINUTE
 from fastsum.results.svg import COLOURS, REST, stacked_bars
@@ -37,7 +37,7 @@ def text_chart(volume: pa.Table, events: Sequence[datetime], width: int) -> list
     return [*lines, carets] if carets else lines
 
 
-def _axis(windows: Windows, size: int, zone: tzinfo) -> Axis:
+def _axis(windows: WindowCounts, size: int, zone: tzinfo) -> Axis:
     return Axis.of(int(windows.starts[0]), int(windows.starts[-1]) + 1, zone, wanted=(DAY, MINUTE), min_size=size)
 
 
@@ -57,7 +57,7 @@ def _figure(axis: Axis, chart: str, key: Sequence[tuple[str, str]]) -> str:
     )
 
 
-def by_calendar(windows: Windows, size: int, zone: tzinfo) -> tuple[Axis, Int64s] | None:
+def by_calendar(windows: WindowCounts, size: int, zone: tzinfo) -> tuple[Axis, Int64s] | None:
     """Add short windows up into the bars of a chart."""
     if not len(windows.starts):
         return None
@@ -79,7 +79,7 @@ def topics_figure(trend: Trend, names: Sequence[str], zone: tzinfo) -> str:
     times = trend.minutes * MINUTE.size
     counts = trend.counts.astype(np.int64)
     size = trend.step * MINUTE.size
-    axis = _axis(without_strays(Windows(times, counts), size), size, zone)
+    axis = _axis(without_strays(WindowCounts(times, counts), size), size, zone)
 
     shown = min(len(names), len(COLOURS))
     layers = np.where((trend.topics < 0) | (trend.topics > shown), shown, trend.topics)

@@ -16,6 +16,7 @@ from fastsum.results.topics import NO_TOPIC, Topics
 
 _LONGEST_QUOTE = 400
 _NAMES_PER_QUOTE = 2  # under a budget, so many times as many lines are named as are quoted
+_SEARCH_LEAD = 0.01  # a search is kept before its quote, since the count cannot be checked without it
 _MISSED_SUBJECTS = 5
 _MISSED_RANK = 1  # so many of a user's topics are quoted before what they miss is named
 _KEY = (
@@ -43,17 +44,14 @@ def _entries(lines: Sequence[Line], posts: list[dict[str, Any]], summary: Summar
         ending = f". {remark}" if remark else ""
         heading = f"- **{escaped(line_name(line)) or 'No key words'}**: {_figures(line.matches, summary)}{ending}\n"
         yield Passage(heading, first + number / _NAMES_PER_QUOTE)
-        details = [
-            f"  - {escaped(topic_name(subject.words))}: {_figures(subject.matches, summary)}, "
-            f"search {code_span(subject.search)}\n"
-            for subject in line.subjects
-        ]
-        if not line.subjects:  # no one post speaks for a group of subjects
-            if line.matches:
-                details.append(_quote(post))
-            if line.search:
-                details.append(f"  - Search: {code_span(line.search)}\n")
-        yield from (Passage(detail, first + number) for detail in details)
+        rank = first + number
+        for subject in line.subjects:  # no one post speaks for a group of subjects
+            figures = f"{escaped(topic_name(subject.words))}: {_figures(subject.matches, summary)}"
+            yield Passage(f"  - {figures}, search {code_span(subject.search)}\n", rank)
+        if line.matches and not line.subjects:
+            yield Passage(_quote(post), rank)
+        if line.search and not line.subjects:
+            yield Passage(f"  - Search: {code_span(line.search)}\n", rank - _SEARCH_LEAD)
 
 
 def _rest(summary: Summary) -> Iterator[Passage]:

@@ -11,7 +11,7 @@ from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.wording import clock, counted, span
 from fastsum.events.event import EVENT_SCHEMA, Entry, event_table
-from fastsum.events.volumes import Windows
+from fastsum.events.volumes import WindowCounts
 from fastsum.results.axis import Axis
 from fastsum.results.chart import text_chart, timeline_figure
 from fastsum.results.display import Row, Shown, View
@@ -50,7 +50,7 @@ class Timeline(Shown):
     timezone: tzinfo
     """Of `since`, `until` and all printed times."""
     _entries: list[Entry]
-    _bars: tuple[Windows, int]  # and their size
+    _bars: tuple[WindowCounts, int]  # and their size
     _calendar: tuple[Axis, Int64s] | None  # the same volume by calendar periods
     _questions: Questions
     _asked: dict[str, Any]  # what `zoom` keeps

@@ -249,7 +249,8 @@ class Topics(Shown):
 
     def _trend_heading(self) -> str:
         """Return the times of a sparkline's two ends, as precisely as its length calls for."""
-        first, last = self._times()
+        first, end = self._times()
+        last = end - timedelta(minutes=1)
         length = last - first
         if length > timedelta(days=300):
             pattern = "%Y-%m"

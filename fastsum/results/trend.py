@@ -9,28 +9,29 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum._util.arguments import EARLIEST, LATEST, SECOND
 from fastsum._util.arrays import Array, Int64s, added_up
 from fastsum._util.errors import InputError
 from fastsum._util.trend_grid import PERIODS
 from fastsum._util.wording import sparkline
+from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.corpus.matches import Matches
 from fastsum.corpus.row_set import folded
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
+from fastsum.events.counting import dated
+from fastsum.events.volumes import MINUTE, WindowCounts, in_order, span_of
 from fastsum.io.columns import numbers
 
 # For each period, a step in minutes that is too short to pass over one, even where the clocks change.
 _STEPS = {"hour": 30, "day": 720, "week": 5_000, "month": 20_000, "quarter": 60_000, "year": 250_000}
 MAX_PERIODS = 1_000_000
-_MINUTE, _QUARTER, _WEEK = 60 * SECOND, 15, 7 * 24 * 60  # every zone's offset is whole quarters of an hour
-_NEVER = np.iinfo(np.int64).min
-_STRAYS = 0.002
+_COARSE_STEP = 15  # minutes. Every zone's offset is whole quarters of an hour
+_LONGEST_FINE_SPAN = 7 * 24 * 60  # minutes
 _THIN = 0.1  # a stretch with under this share of the usual posts has too few to make a peak
 
 
 def period_starts(times: pa.ChunkedArray | pa.Array, period: str, zone: tzinfo) -> pa.ChunkedArray | pa.Array:
-    """When each time's hour began, or the date on which its day or longer period did, in a time zone."""
+    """Return when each time's hour began, or the date on which its day or longer period did, in a time zone."""
     times = times.cast(pa.timestamp("us", str(zone)))
     local = pc.local_timestamp(times)
     starts = pc.floor_temporal(local, unit=period)
@@ -50,7 +51,7 @@ def _every_period(minutes: Int64s, period: str, zone: tzinfo) -> pa.Array:
             f"the posts span more than {MAX_PERIODS:,} {period}s: choose a longer period, or set since and until"
         )
     between = np.arange(steps.start, steps.stop, steps.step)
-    return period_starts(pa.array(np.union1d(between, minutes) * _MINUTE), period, zone).unique().sort()
+    return period_starts(pa.array(np.union1d(between, minutes) * MINUTE), period, zone).unique().sort()
 
 
 class _Cells(NamedTuple):
@@ -58,21 +59,37 @@ class _Cells(NamedTuple):
     counts: Int64s
 
 
-def _tally(count: int, shard: Shard, rows: Int64s, topics: Array) -> _Cells:
-    return _cells(count, _times(shard, rows), topics)
-
-
-def _cells(count: int, times: Int64s, topics: Array) -> _Cells:
-    keys = times.clip(EARLIEST, LATEST) // _MINUTE * (count + 1) + topics + 1
-    return _Cells(*np.unique(keys[times != _NEVER], return_counts=True))
-
-
 def _times(shard: Shard, rows: Int64s) -> Int64s:
-    return numbers(shard.column("created_at"), _NEVER)[rows]
+    """Return the time of each of these rising rows, or `UNDATED`."""
+    dated_rows, times = dated(shard, rows)
+    if len(dated_rows) == len(rows):
+        return times
+    all_times = np.full(len(rows), UNDATED)
+    all_times[np.searchsorted(rows, dated_rows)] = times
+    return all_times
+
+
+def _cells(topic_count: int, times: Int64s, topics: Array) -> _Cells:
+    keys = times // MINUTE * (topic_count + 1) + topics + 1
+    return _Cells(*np.unique(keys[times != UNDATED], return_counts=True))
+
+
+def _shard_cells(topic_count: int, shard: Shard, rows: Int64s, topics: Array) -> _Cells:
+    return _cells(topic_count, _times(shard, rows), topics)
+
+
+def _span(minutes: Int64s, counts: Array) -> tuple[int, int]:
+    """Return the first of some minutes and the one after the last, without strays."""
+    windows = in_order(WindowCounts(minutes * MINUTE, counts.astype(np.int64)))
+    start, stop = span_of(windows, MINUTE)
+    return start // MINUTE, stop // MINUTE
 
 
 class Trend(NamedTuple):
-    """Only the pairs of a minute and a topic that have posts, in order. Past a week, minutes are whole quarters."""
+    """The pairs of a minute and a topic that have posts, in order.
+
+    Posts that span more than a week are counted by quarters of an hour.
+    """
 
     minutes: Int64s  # since 1970
     topics: Array  # -1 for the posts on none
@@ -80,18 +97,20 @@ class Trend(NamedTuple):
 
     @classmethod
     def of(cls, scope: Scope, labels: Array, count: int) -> "Trend":
-        """`labels` has each post's topic, under `count`."""
-        parts = scope.map(partial(_tally, count), labels)
-        keys, counts = folded(parts, _Cells(*np.empty((2, 0), np.int64)), lambda cells: _Cells(*added_up(*cells)))
-        is_long = len(keys) and np.ptp(np.quantile(keys // (count + 1), [_STRAYS, 1 - _STRAYS])) > _WEEK
-        return cls._in_steps(_Cells(keys, counts), count, _QUARTER if is_long else 1)
+        """Count the posts of a scope. `labels` has each one's topic, and there are `count` topics."""
+        parts = scope.map(partial(_shard_cells, count), labels)
+        no_cells = _Cells(np.empty(0, np.int64), np.empty(0, np.int64))
+        cells = folded(parts, no_cells, lambda joined: _Cells(*added_up(*joined)))
+        start, stop = _span(cells.keys // (count + 1), cells.counts) if len(cells.keys) else (0, 0)
+        return cls._in_steps(cells, count, step=_COARSE_STEP if stop - start > _LONGEST_FINE_SPAN else 1)
 
     @classmethod
     def _in_steps(cls, cells: _Cells, count: int, step: int) -> "Trend":
         minutes, topics = np.divmod(cells.keys, count + 1)
         keys, counts = added_up((minutes - minutes % step) * (count + 1) + topics, cells.counts)
         minutes, topics = np.divmod(keys, count + 1)
-        return cls(minutes, (topics - 1).astype(np.int16), counts.astype(np.min_scalar_type(counts.max(initial=0))))
+        smallest_type = np.min_scalar_type(counts.max(initial=0))
+        return cls(minutes, (topics - 1).astype(np.int16), counts.astype(smallest_type))
 
     def overlaps(self, scope: Scope, labels: Array, matches: Sequence[Matches]) -> "Trend":
         """Return the trend of the posts that each topic finds and another labels, in the steps of this one."""
@@ -107,11 +126,11 @@ class Trend(NamedTuple):
     @property
     def step(self) -> int:
         """How many minutes each count may be of."""
-        return 1 if (self.minutes % _QUARTER).any() else _QUARTER
+        return 1 if (self.minutes % _COARSE_STEP).any() else _COARSE_STEP
 
     def _in_periods(self, periods: pa.Array, period: str, zone: tzinfo, count: int) -> Int64s:
         """Return a row for each period, with its posts on no topic and then those on each."""
-        places = numbers(pc.index_in(period_starts(pa.array(self.minutes * _MINUTE), period, zone), periods))
+        places = numbers(pc.index_in(period_starts(pa.array(self.minutes * MINUTE), period, zone), periods))
         posts = np.bincount(places * (count + 1) + self.topics + 1, self.counts, len(periods) * (count + 1))
         return posts.reshape(len(periods), count + 1).astype(np.int64)
 
@@ -137,15 +156,15 @@ class Trend(NamedTuple):
         )
 
     def span(self) -> tuple[int, int]:
-        """The first minute and the one after the last, but for a few strays."""
-        passed = np.cumsum(self.counts, dtype=np.int64)
-        first, last = self.minutes[np.searchsorted(passed, [_STRAYS * passed[-1], (1 - _STRAYS) * passed[-1]])]
-        return int(first), int(last) + 1
+        """Return the minutes at which the posts begin and end, without strays. There must be some."""
+        start, stop = _span(self.minutes, self.counts)
+        return start, stop - 1 + self.step
 
     def _in_stretches(self, start: int, stop: int, width: int, count: int) -> Array:
         """Return a row for the posts on no topic and then one for each, with a column for each equal stretch."""
         inside = (self.minutes >= start) & (self.minutes < stop)
-        cells = (self.topics[inside] + np.int64(1)) * width + (self.minutes[inside] - start) * width // (stop - start)
+        stretches = (self.minutes[inside] - start) * width // (stop - start)
+        cells = (self.topics[inside] + np.int64(1)) * width + stretches
         return np.bincount(cells, self.counts[inside], (count + 1) * width).reshape(count + 1, width)
 
     def sparklines(self, count: int, width: int, overlaps: "Trend") -> list[str]:
