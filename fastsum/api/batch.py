@@ -4,14 +4,15 @@ from typing import Any, Unpack, overload
 
 from numpy.typing import ArrayLike
 
-from fastsum.api.narrowing import Narrowing, narrow, pop_narrowing
+from fastsum.api.narrowing import Narrowing, narrow, pop_narrowing, refuse_unknown
 from fastsum.api.request import Request, own_topics
 from fastsum.corpus.topics_file import Using
 from fastsum.io import Tweets
 from fastsum.results.summary import Summary
 from fastsum.text.stop_words import StopWords
 
-DEFAULT_K, DEFAULT_RATIO = 10, 0.02
+DEFAULT_K = 10
+DEFAULT_RATIO = 0.02
 
 
 class Options(Narrowing, total=False):
@@ -44,17 +45,18 @@ def summarize(
 def summarize(
     tweets: Tweets, k: int | None = None, *, by: str | None = None, **options: Unpack[SummaryOptions]
 ) -> Summary | dict[Any, Summary]:
-    """Pick the `k` posts (10 by default) most worth reading, or fewer where more would be copies.
+    """Give the `k` main subjects (10 by default), each with a post to read, a search, and how many posts that finds.
 
     Args:
         tweets: A path, a glob, a list of `Path`s or of strings, or an Arrow, pandas, Polars or DuckDB table.
-        k: How many posts to pick.
+        k: How many lines to give. Single posts make up for too few subjects, but never copies.
         words: A budget in words, instead of `k`.
         method: "digest" by default; see `fastsum.METHODS`.
         weights: "social", a column's name, or a number for each input row. It scales each post's worth as a pick.
         since, until: Use the posts with since <= time < until. A span such as "6h" counts back from the newest.
         by: A column's name, "hashtag", or a period from "hour" to "year": return a dict with a result for each group.
             Periods are in order of time, and other groups have the largest first.
+        contrast: Summarize only what these posts say more often than the rest of the input does.
         using: A line for each of your own topics that finds a post, instead of `k` lines. See `topics`.
         stop_words: "auto", a language's code, a list of words, or None.
         seed: For the methods that sample.
@@ -102,14 +104,14 @@ def subset(
     if ratio is None and k is None and options.get("words") is None:
         ratio = DEFAULT_RATIO
     rest: dict[str, Any] = {"method": "topics", **options}
-    own = {name: rest.pop(name) for name in ("unique", "threshold", "given") if name in rest}
-    return _run(tweets, by, rest, k=k, ratio=ratio, distinct=False, **own)
+    subset_only = {name: rest.pop(name) for name in ("unique", "threshold", "given") if name in rest}
+    return _run(tweets, by, rest, k=k, ratio=ratio, distinct=False, **subset_only)
 
 
-def _run(tweets: Tweets, by: str | None, options: dict[str, Any], **size: Any) -> Summary | dict[Any, Summary]:
+def _run(tweets: Tweets, by: str | None, options: dict[str, Any], **checked: Any) -> Summary | dict[Any, Summary]:
+    """Answer a call with the user's `options`, and with those that the verb has `checked` itself."""
     narrowing = pop_narrowing(options)
-    if unknown := options.keys() - Options.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    request = Request(**size, **options)
+    refuse_unknown(options, Options)
+    request = Request(**checked, **options)
     scope = narrow(tweets, **narrowing)
     return request.answer(scope) if by is None else request.answer_groups(scope, by)

@@ -22,25 +22,26 @@ MOST_GROUPS = 100_000
 
 
 def _keys(scope: Scope, by: str) -> tuple[pa.ChunkedArray | pa.Array, Int64s | None]:
-    """Each group key, and the place of its post if a post may have several."""
+    """Return each group key, and the place of its post if a post may have several."""
     if not isinstance(by, str):
         raise InputError(f"by must be a column's name, 'hashtag' or one of {', '.join(PERIODS)}, not {by!r}")
     if by not in (*PERIODS, "hashtag") or by in scope.corpus.names():
         return scope.column(by), None
     if by == "hashtag":
         return find_hashtags(scope.column("text"))
-    return period_starts(scope.narrowed(needed_times(scope.corpus, f"by={by!r}")), by, scope.corpus.timezone), None
+    times = scope.narrowed(needed_times(scope.corpus, f"by={by!r}"))
+    return period_starts(times, by, scope.corpus.timezone), None
 
 
 def _with_repeats(scope: Scope) -> Scope:
-    """The scope with the rows that hold its posts again. Such a row may have another value in a column."""
+    """Return the scope with the rows that hold its posts again. Such a row may have another value in a column."""
     if not len(scope.repeats.rows):
         return scope
     return replace(scope, chosen=np.union1d(scope.rows_at(np.arange(len(scope))), scope.repeats.rows))
 
 
 def grouped(scope: Scope, by: str) -> tuple[Scope, dict[Any, Int64s]]:
-    """The posts of all groups, and the places among them for each key, in the order of the keys.
+    """Return the posts of all groups, and the places among them for each key, in the order of the keys.
 
     Posts without a key come last, under None. A post that is in the input twice counts once in each of its groups.
     """
@@ -59,10 +60,13 @@ def grouped(scope: Scope, by: str) -> tuple[Scope, dict[Any, Int64s]]:
         places = np.arange(len(groups))
     if every is not scope:
         posts = scope.repeats.first_of(every.rows_at(places))
-        firsts = np.sort(np.unique(groups.astype(np.int64) * len(scope.corpus) + posts, return_index=True)[1])
-        groups, rows = groups[firsts], every.rows_at(places[firsts])
+        posts_in_groups = groups.astype(np.int64) * len(scope.corpus) + posts
+        firsts = np.sort(np.unique(posts_in_groups, return_index=True)[1])
+        groups = groups[firsts]
+        rows = every.rows_at(places[firsts])
         counted_rows = np.union1d(scope.rows_at(np.arange(len(scope))), rows)
-        scope, places = replace(scope, chosen=counted_rows), np.searchsorted(counted_rows, rows)
+        scope = replace(scope, chosen=counted_rows)
+        places = np.searchsorted(counted_rows, rows)
     members = np.split(places[np.argsort(groups, kind="stable")], np.cumsum(np.bincount(groups)))
     return scope, dict(zip(values.to_pylist(), members, strict=False))
 

@@ -43,31 +43,42 @@ def pop_narrowing(options: dict[str, Any]) -> Narrowing:
     return narrowing
 
 
+def refuse_unknown(options: dict[str, Any], known: type) -> None:
+    """Raise as Python does for a keyword that is no key of the typed dict `known`."""
+    unknown = options.keys() - known.__annotations__.keys()
+    if unknown:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+
+
 def narrow(tweets: Tweets, **options: Unpack[Narrowing]) -> Scope:
-    """The posts that a call is about, each once."""
+    """Return the posts that a call is about, each once."""
     asked: dict[str, Any] = dict(options)
     reading = pop_read_options(asked)
-    if unknown := asked.keys() - Narrowing.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    about, where = asked.pop("about", None), asked.pop("where", None)
-    query, columns = None if about is None else parse(about), [] if where is None else conditions(where)
+    refuse_unknown(asked, Narrowing)
+    about = asked.pop("about", None)
+    where = asked.pop("where", None)
+    if about is not None:
+        parse(about)  # so that a mistake is refused before the input is read
+    column_conditions = [] if where is None else conditions(where)
     corpus = Corpus(tweets, **reading)
     scope = Scope.every_row(corpus)
-    if query is not None:
+    if about is not None:
         shown = readable(about, _LONGEST_IN_TITLE)
         shown = shown if '"' in shown else f'"{shown}"'
         search = Searches(corpus, [about])
         scope = replace(scope, notes=(*scope.notes, *search.notes))
-        scope = _described(scope, scope.passing(search.finds_any), f"matches {shown}", f" about {shown}")
-    for number, condition in enumerate(columns):
+        scope = _described(
+            scope, scope.passing(search.finds_any), condition=f"matches {shown}", description=f" about {shown}"
+        )
+    for number, condition in enumerate(column_conditions):
         shown = readable(str(condition))
         joint = "and" if number else "with"
-        scope = _described(scope, having(scope, condition), f"has {shown}", f" {joint} {shown}")
+        scope = _described(scope, having(scope, condition), condition=f"has {shown}", description=f" {joint} {shown}")
     return within(scope, **asked).once()
 
 
-def _described(scope: Scope, kept: Scope, condition: str, description: str) -> Scope:
-    """The posts of a scope that a condition has `kept`. If it is the one that leaves none, it is named as the cause."""
+def _described(scope: Scope, kept: Scope, *, condition: str, description: str) -> Scope:
+    """Return the posts that a condition has `kept`. If it is the one that leaves none, it is named as the cause."""
     kept = replace(kept, description=scope.description + description)
     if len(kept) or not len(scope):
         return kept
@@ -75,6 +86,7 @@ def _described(scope: Scope, kept: Scope, condition: str, description: str) -> S
 
 
 def needed_times(corpus: Corpus, purpose: str) -> pa.ChunkedArray:
+    """Return the posts' times, or raise if none has one."""
     times = corpus.times()
     if len(times) and times.null_count == len(times):
         raise no_times(purpose)
@@ -102,7 +114,7 @@ def resolve_range(corpus: Corpus, since: Moment, until: Moment) -> tuple[int | N
 
 
 def within(scope: Scope, since: Moment = None, until: Moment = None) -> Scope:
-    """The posts with since <= time < until. A span counts back from the corpus's newest post."""
+    """Return the posts with since <= time < until. A span counts back from the corpus's newest post."""
     if since is None and until is None:
         return scope
     corpus = scope.corpus
@@ -115,9 +127,10 @@ def within(scope: Scope, since: Moment = None, until: Moment = None) -> Scope:
     start, stop = resolve_range(corpus, since, until)
     kept = scope.passing(partial(_is_inside, start, stop))
     if scope.description:
-        kept = _described(scope, kept, "is in this range", "")
+        kept = _described(scope, kept, condition="is in this range", description="")
     notes = scope.notes
-    if all_undated and (undated := sum(scope.once().map(_count_undated))):
+    undated = sum(scope.once().map(_count_undated)) if all_undated else 0
+    if undated:
         notes += (f"{counted(undated, 'post')} without a time, and so in no range.",)
     first, last = (None if end is None else to_datetime(end).astimezone(corpus.timezone) for end in (start, stop))
     return replace(kept, since=first, until=last, notes=notes)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, pairwise
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -35,16 +35,24 @@ from fastsum.results.summary import Summary, Tally
 from fastsum.text.stop_words import StopWords
 from fastsum.topic_model.settings import MOST_LINES
 
+GroupPlaces: TypeAlias = list[Int64s] | list[None]
+"""The rising places of each group of posts, or a lone None for all the posts."""
+
 
 def _tally(job: Job, picks: Int64s) -> Tally:
     nearest, words = assign_scope(job.scope, job.stop_words, picks, SIMILAR_COSINE)
     return Tally(single_lines(count_labels(nearest, len(picks)), words), Labels.of(job.scope, nearest))
 
 
-def rest_of(scope: Scope, groups: list[Int64s] | list[None]) -> Scope:
-    """What a contrast is drawn from: the other groups, or else the other posts of the input."""
-    whole = scope if groups and groups[0] is not None else Scope.whole(scope.corpus)
-    if len(whole) and len(groups) == 1 and len(scope if groups[0] is None else groups[0]) == len(whole):
+def _group_sizes(scope: Scope, groups: GroupPlaces) -> list[int]:
+    return [len(scope if places is None else places) for places in groups]
+
+
+def rest_of(scope: Scope, groups: GroupPlaces) -> Scope:
+    """Return what a contrast is drawn from: the other groups, or else the other posts of the input."""
+    is_grouped = bool(groups) and groups[0] is not None
+    whole = scope if is_grouped else Scope.whole(scope.corpus)
+    if len(whole) and _group_sizes(scope, groups) == [len(whole)]:
         raise InputError("contrast needs other posts to compare with: add about, where, since, until or by")
     return whole
 
@@ -58,15 +66,17 @@ def own_topics(using: Using | None, **choosing: object) -> OwnTopics | None:
 
 
 def _picked_posts(scope: Scope, picks: list[Int64s]) -> list[pa.Table]:
-    """The posts at each set of places, fetched in one pass over the input."""
+    """Return the posts at each set of places, fetched in one pass over the input."""
     posts = scope.take(np.concatenate([np.empty(0, np.int64), *picks]))
     return [posts[start:stop] for start, stop in pairwise(accumulate(map(len, picks), initial=0))]
 
 
 @dataclass
 class Request:
+    """The options of one call, which are checked when it is made."""
+
     method: str
-    distinct: bool
+    distinct: bool  # whether it picks no two copies of a post, and so is a summary and not a subset
     k: int | None = None
     ratio: float | None = None
     words: int | None = None
@@ -102,12 +112,13 @@ class Request:
         summaries = dict(zip(groups, self._summaries(scope, list(groups.values())), strict=True))
         return {key: replace(summaries[key], _by=by) for key in in_reading_order(groups)}
 
-    def _shares(self, sizes: list[int]) -> list[int | None]:
-        """A ratio's posts, shared among groups of these sizes so that rounding does not add up."""
+    def _picks_by_group(self, sizes: list[int]) -> list[int | None]:
+        """Return how many posts to pick from groups of these sizes. Their rounding does not add up."""
         if self.ratio is None:
             return [self.k] * len(sizes)
         total = max(1, round(self.ratio * sum(sizes)))
-        return list(np.diff(np.round(np.cumsum([0, *sizes]) * total / max(1, sum(sizes))).astype(int)).tolist())
+        running_totals = np.round(np.cumsum([0, *sizes]) * total / max(1, sum(sizes))).astype(int)
+        return list(np.diff(running_totals).tolist())
 
     def _weights(self, scope: Scope, notes: list[str]) -> Floats | None:
         weights = post_weights(self.weights, scope, notes.append)
@@ -116,15 +127,28 @@ class Request:
         social = post_weights("social", scope, notes.append)
         return social if weights is None or social is None else social * weights
 
-    def _summaries(self, scope: Scope, groups: list[Int64s] | list[None]) -> list[Summary]:
-        """A result for each group of places. None is the whole scope."""
+    def _summaries(self, scope: Scope, groups: GroupPlaces) -> list[Summary]:
+        """Return a result for each group."""
         if self.distinct and self.method == "digest" and (self.k or 0) <= MOST_LINES:
             return self._outlined(scope, groups)
         if self.contrast:
             raise InputError(f"contrast needs summarize's method digest, and at most {MOST_LINES} picks")
-        notes, given = list(scope.notes), find_given(self.given, scope)
-        job = Job(scope, self.stop_words, None, self._weights(scope, notes), self.words is not None, self.seed, notes)
-        job.given, sizes = given.places, self._shares([len(scope if places is None else places) for places in groups])
+        return self._picked(scope, groups)
+
+    def _picked(self, scope: Scope, groups: GroupPlaces) -> list[Summary]:
+        """Return, for each group, posts that the method picks one by one."""
+        notes = list(scope.notes)
+        given = find_given(self.given, scope)
+        job = Job(
+            scope=scope,
+            stop_words=self.stop_words,
+            weights=self._weights(scope, notes),
+            per_word=self.words is not None,
+            seed=self.seed,
+            notes=notes,
+            given=given.places,
+        )
+        sizes = self._picks_by_group(_group_sizes(scope, groups))
         batches = [Batch(job, places, k, self.words) for places, k in zip(groups, sizes, strict=True)]
         if self.unique:
             threshold = checked_threshold(self.threshold, templates=True)
@@ -134,7 +158,8 @@ class Request:
         picks = [batch.picked_places() for batch in batches]
         return list(map(self._summary, batches, _picked_posts(scope, picks)))
 
-    def _outlined(self, scope: Scope, groups: list[Int64s] | list[None]) -> list[Summary]:
+    def _outlined(self, scope: Scope, groups: GroupPlaces) -> list[Summary]:
+        """Return, for each group, its main subjects."""
         notes = list(scope.notes)
         question = Question(
             scope,
@@ -148,9 +173,7 @@ class Request:
         )
         return self.results(scope, groups, outline_groups(question, groups), notes)
 
-    def results(
-        self, scope: Scope, groups: list[Int64s] | list[None], outlines: list[Outline], notes: list[str]
-    ) -> list[Summary]:
+    def results(self, scope: Scope, groups: GroupPlaces, outlines: list[Outline], notes: list[str]) -> list[Summary]:
         """Return a summary for each group's outline."""
         quotes = [
             found.picks.rows if places is None else places[found.picks.rows]
@@ -161,27 +184,45 @@ class Request:
             group = scope if places is None else scope.only(places)
             picks = Selection(group.rows_at(found.picks.rows), found.picks.gains)
             tally = Tally(found.lines, Labels.of(group, found.labels), found.remainder)
-            its_notes = found.notes if len(group) else [scope.none_found()]
-            summaries.append(self._result(group, picks, posts, tally, [*notes, *its_notes]))
+            group_notes = found.notes if len(group) else [scope.none_found()]
+            summaries.append(self._result(group, picks, posts=posts, tally=tally, notes=[*notes, *group_notes]))
         return summaries
 
     def _result(
-        self, scope: Scope, picks: Selection, posts: pa.Table, tally: Tally | Callable[[], Tally], notes: list[str]
+        self,
+        scope: Scope,
+        picks: Selection,
+        *,
+        posts: pa.Table,
+        tally: Tally | Callable[[], Tally],
+        notes: list[str],
     ) -> Summary:
-        origin, ends, asked = scope.corpus.origin, (scope.since, scope.until), scope.description
-        asked += " (against the rest)" * self.contrast
-        return Summary(*picks, self.method, len(scope), posts, tally, origin, *ends, notes, description=asked)
+        return Summary(
+            rows=picks.rows,
+            scores=picks.gains,
+            method=self.method,
+            total=len(scope),
+            _posts=posts,
+            _tally=tally,
+            _origin=scope.corpus.origin,
+            since=scope.since,
+            until=scope.until,
+            notes=notes,
+            description=scope.description + (" (against the rest)" if self.contrast else ""),
+        )
 
     def _fill(self, batch: Batch) -> None:
         candidates = batch.job.documents.one_of_each_text(batch.job.weights) if self.distinct else None
         batch.extend(self.method, candidates, fill=not self.distinct)
 
     def _summary(self, batch: Batch, posts: pa.Table) -> Summary:
-        job, (places, gains), scope = batch.job, batch.picks, batch.job.scope
+        job = batch.job
+        scope = job.scope
+        places, gains = batch.picks
         if not len(scope):
             job.note(scope.none_found())
         elif len(places) < (batch.k or 0) and (self.unique or len(job.given)):
             cause = "there are too few different ones" if self.unique else "the others are given"
             job.note(f"Found only {len(places):,} of the {counted(batch.k or 0, 'post')} wanted: {cause}.")
         picks = Selection(scope.rows_at(places), gains)
-        return self._result(scope, picks, posts, partial(_tally, job, places), job.notes)
+        return self._result(scope, picks, posts=posts, tally=partial(_tally, job, places), notes=job.notes)

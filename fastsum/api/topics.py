@@ -24,13 +24,18 @@ from fastsum.topic_model.settings import MOST_LINES
 
 
 def _topic_count(k: int | None) -> int | None:
-    if k is not None and (k := whole_number("k", k)) > MOST_LINES:
+    if k is None:
+        return None
+    k = whole_number("k", k)
+    if k > MOST_LINES:
         raise InputError(f"k can be at most {MOST_LINES} topics, not {k:,}: zoom into a topic for finer ones")
     return k
 
 
 @dataclass(frozen=True)
 class _Asker:
+    """The options of a call of `topics`, with which its result can zoom into a topic or summarize one."""
+
     encoder: Encoder | None
     stop_words: StopWords
     seed: int
@@ -60,7 +65,8 @@ class _Asker:
             found = with_unmatched(found, using)
             nearest = None
         else:
-            nearest = Labels.of(scope, found.labeller.widen(scope, found.labels) if found.labeller else found.labels)
+            widened = found.labeller.widen(scope, found.labels) if found.labeller else found.labels
+            nearest = Labels.of(scope, widened)
         trend = Trend.of(scope, found.labels, len(found.lines))
         return Topics(
             _topics=found.lines,
@@ -105,7 +111,7 @@ def topics(
         raise InputError(f"encoder must be a function from a list of texts to vectors, not a {type(encoder).__name__}")
     stop_words = stop_words if stop_words is None or isinstance(stop_words, str) else list(stop_words)
     read_stop_words(stop_words)
-    asker = _Asker(encoder, stop_words, whole_number("seed", seed, 0), contrast)
+    asker = _Asker(encoder=encoder, stop_words=stop_words, seed=whole_number("seed", seed, 0), contrast=contrast)
     k = _topic_count(k)
     listed = own_topics(using, k=k, encoder=encoder, contrast=contrast)
     return asker.topics(narrow(tweets, **options), k, listed)

@@ -7,18 +7,17 @@ copies is sure to be drawn, and the weights of the texts drawn add up to about t
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow.compute as pc
 
 from fastsum._jit.decorators import kernel
 from fastsum._jit.intrinsics import mix
-from fastsum._util.arrays import Array, Bools, Floats, Int32s, Int64s, distinct, read_only
-from fastsum._util.parallel import map_jobs, map_ranges
-from fastsum.corpus.copies import find_slot, first_with_hash
+from fastsum._util.arrays import Array, Bools, Floats, Int32s, Int64s, distinct
+from fastsum._util.parallel import map_jobs
 from fastsum.corpus.hashing import hash_ranges, hash_strings, hashes_between
-from fastsum.corpus.prefixes import HEAD, longest_versions
+from fastsum.corpus.lookup import Lookup, positions
 from fastsum.corpus.row_set import RowSet, folded
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
@@ -51,6 +50,21 @@ class Sample(NamedTuple):
     form: Form
     everyone: Everyone | None  # if every text with a word is here
 
+    @classmethod
+    def joined(cls, samples: Sequence["Sample"]) -> Self:
+        """Return the texts of these samples, one sample after the other."""
+        columns = zip(*(sample._columns() for sample in samples), strict=True)
+        forms = zip(*(sample.form for sample in samples), strict=True)
+        return cls._make([*map(np.concatenate, columns), Form._make(map(np.concatenate, forms)), None])
+
+    def only(self, texts: Array | slice, everyone: Everyone | None = None) -> "Sample":
+        """Return a sample of some of these texts."""
+        form = Form._make(column[texts] for column in self.form)
+        return Sample._make([*(column[texts] for column in self._columns()), form, everyone])
+
+    def _columns(self) -> list[Array]:
+        return [value for value in self if isinstance(value, np.ndarray)]
+
 
 @kernel
 def rank_texts(hashes: Int64s, seed: int, heap: Heap) -> None:
@@ -70,56 +84,32 @@ def rank_texts(hashes: Int64s, seed: int, heap: Heap) -> None:
             start = stop
 
 
-@kernel
-def find_hashes(hashes: Int64s, known: Int64s, slots: Int32s, found: Int32s) -> None:
-    """Write each hash's position in `known`, or -1. `first_with_hash` has filled `slots`. Any number of threads."""
-    for i in range(len(hashes)):
-        found[i] = slots[find_slot(known, slots, hashes[i])]
-
-
-class Lookup(NamedTuple):
-    """Some hashes, in a table."""
-
-    known: Int64s
-    slots: Int32s
-
-    @classmethod
-    def of(cls, known: Int64s) -> Self:
-        known, slots = np.array(known), np.full(1 << (4 * len(known)).bit_length(), -1, np.int32)
-        first_with_hash(known, slots, 0, len(known), np.empty(len(known), np.int32))
-        return cls(known, slots)
-
-    def positions(self, hashes: Int64s) -> Int32s:
-        """Each hash's first position among those known, or -1."""
-        found, known, slots = np.empty(len(hashes), np.int32), read_only(self.known), read_only(self.slots)
-        map_ranges(lambda a, b: find_hashes(read_only(hashes[a:b]), known, slots, found[a:b]), len(hashes))
-        return found
-
-
-def positions(hashes: Int64s, known: Int64s) -> Int32s:
-    return Lookup.of(known).positions(hashes)
-
-
-def user_hashes(shard: Shard, rows: Int64s) -> Int64s:
-    """For `Scope.map`: a hash of each post's account, whatever its case, or 0."""
+def _user_hashes(shard: Shard, rows: Int64s) -> Int64s:
+    """Return a hash of each post's account, whatever its case, or 0."""
     return hash_strings(pc.ascii_lower(shard.take("user", rows)))
 
 
-def _times(shard: Shard, rows: Int64s) -> Int64s:
+def post_times(shard: Shard, rows: Int64s) -> Int64s:
+    """Return each post's time. A post without one is later than any."""
     return numbers(shard.column("created_at"), _NEVER)[rows]
 
 
-def _all_times(scope: Scope) -> Int64s:
-    return scope.gather(_times, np.int64)
-
-
 class _Ranked(NamedTuple):
-    """Different texts, by rising rank."""
+    """Different texts, with their ranks."""
 
     ranks: Floats
     hashes: Int64s
 
+    @classmethod
+    def of(cls, hashes: Int64s, *, count: int, seed: int) -> Self:
+        """Return the `count` texts of lowest rank, in no order. `hashes` is sorted in place."""
+        hashes.sort()
+        heap = new_heap(min(count, len(hashes) + 1))
+        rank_texts(hashes, seed, heap)
+        return cls(heap.keys[: heap.size[0]], heap.items[: heap.size[0]])
+
     def first(self, count: int) -> "_Ranked":
+        """Return the `count` texts of lowest rank, by rising rank."""
         kept = np.arange(len(self.ranks))
         if count < len(kept):
             kept = np.flatnonzero(self.ranks <= np.partition(self.ranks, count)[count])
@@ -127,46 +117,47 @@ class _Ranked(NamedTuple):
         return _Ranked(self.ranks[order], self.hashes[order])
 
 
-def _ranked(hashes: Int64s, count: int, seed: int) -> _Ranked:
-    """The `count` texts of lowest rank, in no order. `hashes` is sorted in place."""
-    hashes.sort()
-    rank_texts(hashes, seed, heap := new_heap(min(count, len(hashes) + 1)))
-    return _Ranked(heap.keys[: heap.size[0]], heap.items[: heap.size[0]])
-
-
 def _rank_range(row_set: RowSet, count: int, seed: int, ends: tuple[int, int]) -> _Ranked:
-    """As `_ranked`, of the texts in one range of hashes. All copies of a text are in the same range."""
-    pieces = (s.shard.hashes if s.chosen is None else s.shard.hashes[s.rows()] for s in row_set.parts)
-    return _ranked(hashes_between(pieces, len(row_set), *ends), count, seed)
+    """Rank the texts in one range of hashes. All copies of a text are in the same range."""
+    pieces = (part.shard.hashes if part.chosen is None else part.shard.hashes[part.rows()] for part in row_set.parts)
+    return _Ranked.of(hashes_between(pieces, len(row_set), *ends), count=count, seed=seed)
 
 
-def _rank_scope(scope: Scope, count: int, seed: int) -> _Ranked:
-    """A text's rank needs all its copies, so each task reads all the hashes and keeps one range of them."""
+def _rank_scope(scope: Scope, *, count: int, seed: int) -> _Ranked:
+    """Rank all texts. That needs all the copies of each, so each task reads all the hashes and keeps one range."""
     parts = scope.row_set.run(partial(_rank_range, scope.row_set, count, seed), hash_ranges(len(scope)))
     return _Ranked(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class _Draw(NamedTuple):
+    """The texts that are drawn of one group."""
+
     hashes: Int64s
-    least_posts: Floats  # that a text stands for, or -1 for a text that is here only to be picked
+    min_posts: Floats  # that a text stands for, or -1 for a text that is here only to be picked
     is_complete: bool  # whether no text is missing
 
 
 def _draw(ranked: _Ranked, size: int, preference: Floats | None, hashes_at: Callable[[Int64s], Int64s]) -> _Draw:
-    ranks, drawn = ranked.first(size + 1)
-    drawn, complete = drawn[:size], len(drawn) <= size
-    least_posts = np.full(len(drawn), 1.0 if complete else 1 / ranks[-1])
-    if preference is not None and not complete:
-        rank = min(size // 4, len(preference))
-        liked = np.flatnonzero((preference >= np.partition(preference, -rank)[-rank]) & (preference >= 0))
-        hashes = hashes_at(liked)
-        more = np.setdiff1d(hashes[np.lexsort((hashes, -preference[liked]))[:size]], np.append(drawn, 0))
-        drawn, least_posts = np.concatenate([drawn, more]), np.concatenate([least_posts, np.full(len(more), -1.0)])
-    return _Draw(drawn, least_posts, complete)
+    """Take the `size` texts of lowest rank, and add those of the most preferred posts."""
+    ranks, hashes = ranked.first(size + 1)
+    if len(hashes) <= size:
+        return _Draw(hashes, np.ones(len(hashes)), is_complete=True)
+    drawn = hashes[:size]
+    min_posts = np.full(size, 1 / ranks[-1])
+    if preference is not None:
+        count = min(size // 4, len(preference))
+        threshold = np.partition(preference, -count)[-count]
+        preferred = np.flatnonzero((preference >= threshold) & (preference >= 0))
+        preferred_hashes = hashes_at(preferred)
+        order = np.lexsort((preferred_hashes, -preference[preferred]))
+        added = np.setdiff1d(preferred_hashes[order[:size]], np.append(drawn, 0))
+        drawn = np.concatenate([drawn, added])
+        min_posts = np.concatenate([min_posts, np.full(len(added), -1.0)])
+    return _Draw(drawn, min_posts, is_complete=False)
 
 
 class _Copies(NamedTuple):
-    """What is known of the drawn texts' copies. The first seven have a value for a post, which may stand for others."""
+    """What is known of the drawn texts' copies. All but `senders` have a value for a post, which may stand for more."""
 
     texts: Int64s
     places: Int64s
@@ -178,105 +169,164 @@ class _Copies(NamedTuple):
     senders: Int64s  # a text's number and 32 bits of a user's hash
 
     @classmethod
-    def of(cls, texts: Int64s, places: Int64s, users: Int64s, preference: Floats | None, times: Int64s) -> Self:
-        dislikes, named = np.zeros(len(texts)) if preference is None else -preference, users != 0
-        senders = texts[named] << 32 | users[named] >> 31
-        return cls(texts, places, users, dislikes, times, np.ones_like(texts), (~named).astype(np.int64), senders)
+    def of(cls, *, texts: Int64s, places: Int64s, users: Int64s, preference: Floats | None, times: Int64s) -> Self:
+        """Return these posts, each standing for itself."""
+        is_named = users != 0
+        return cls(
+            texts=texts,
+            places=places,
+            users=users,
+            dislikes=np.zeros(len(texts)) if preference is None else -preference,
+            times=times,
+            copies=np.ones_like(texts),
+            unnamed=(~is_named).astype(np.int64),
+            senders=texts[is_named] << 32 | users[is_named] >> 31,
+        )
 
-    def only(self, kept: Int64s, groups: Int64s, count: int) -> "_Copies":
-        """Let some of these posts, at least one of each group, stand for all."""
-        leaders = np.empty(count, np.int64)
-        leaders[groups[kept]] = np.arange(len(kept))
-        sums = (np.bincount(leaders[groups], some, len(kept)).astype(np.int64) for some in (self.copies, self.unnamed))
-        return _Copies._make([*(column[kept] for column in self[:5]), *sums, distinct(self.senders)])
-
-
-def _copies_in(
-    drawn: Lookup,
-    shard: Shard,
-    rows: Int64s,
-    preference: Floats | None,
-) -> _Copies:
-    """A shard's most preferred and earliest copies of each text, ties too, with places from 0."""
-    texts = drawn.positions(shard.hashes if len(rows) == len(shard) else shard.hashes[rows])
-    rows, liked = rows[places := np.flatnonzero(texts >= 0)], None if preference is None else preference[places]
-    found = _Copies.of(texts[places].astype(np.int64), places, user_hashes(shard, rows), liked, _times(shard, rows))
-    count = len(drawn.known)
-    return found.only(_all_lowest([found.dislikes, found.times], found.texts, count), found.texts, count)
-
-
-def _lowest(keys: Array, texts: Int64s, count: int) -> Int64s:
-    """Where each text's lowest key is, ties too."""
-    lowest = np.full(count, keys.max(initial=0))
-    np.minimum.at(lowest, texts, keys)
-    return np.flatnonzero(keys == lowest[texts])
+    def only(self, kept: Int64s, text_count: int) -> "_Copies":
+        """Let some of these posts, at least one of each text, stand for all."""
+        kept_of_text = np.empty(text_count, np.int64)
+        kept_of_text[self.texts[kept]] = np.arange(len(kept))
+        kept_of_post = kept_of_text[self.texts]
+        return _Copies(
+            texts=self.texts[kept],
+            places=self.places[kept],
+            users=self.users[kept],
+            dislikes=self.dislikes[kept],
+            times=self.times[kept],
+            copies=np.bincount(kept_of_post, self.copies, len(kept)).astype(np.int64),
+            unnamed=np.bincount(kept_of_post, self.unnamed, len(kept)).astype(np.int64),
+            senders=distinct(self.senders),
+        )
 
 
-def _all_lowest(keys: list[Array], texts: Int64s, count: int) -> Int64s:
+def _lowest(keys: list[Array], texts: Int64s, text_count: int) -> Int64s:
+    """Return the posts that have their text's lowest first key, of those the lowest second, and so on. Ties stay."""
     left = np.arange(len(texts))
     for key in keys:
-        left = left[_lowest(key[left], texts[left], count)]
+        values = key[left]
+        lowest = np.full(text_count, values.max(initial=0))
+        np.minimum.at(lowest, texts[left], values)
+        left = left[values == lowest[texts[left]]]
     return left
 
 
-def _first_copies(scope: Scope, count: int, found: _Copies) -> _Copies:
-    """In the texts' order, each one's most preferred copy, of those the earliest, and then the shortest spelled."""
-    texts, places, users = found[:3]
-    left = _all_lowest([found.dislikes, found.times], texts, count)
-    tied = np.bincount(texts[left], minlength=count)[texts[left]] > 1
-    first = np.full(count, -1)
-    first[texts[left]], left = left, left[tied]
-    if len(left):
-        spelled = scope.take(places[left], ["text"])["text"]
-        keys = [numbers(pc.binary_length(spelled)), hash_strings(spelled), users[left], places[left]]
-        kept = left[_all_lowest(keys, texts[left], count)]
-        first[texts[kept]] = kept
-    return found.only(first[first >= 0], texts, count)
-
-
-_Drawn: TypeAlias = tuple[list[_Draw], _Copies, list[Everyone | None]]
-
-
-def _draw_one(scope: Scope, size: int, seed: int, preference: Floats | None) -> _Drawn:
-    """Shard by shard. Memory holds one range of the hashes a thread, and the different senders of the texts drawn."""
-    drawn = _draw(_rank_scope(scope, size + 1, seed), size, preference, lambda places: scope.only(places).hashes())
-    table, none = Lookup.of(drawn.hashes), np.empty(0, np.int64)
-    parts = scope.map(partial(_copies_in, table), preference)
-    starts = scope.row_set.starts
-    placed = (part._replace(places=part.places + start) for part, start in zip(parts, starts, strict=False))
-    found = folded(placed, _Copies.of(none, none, none, None, none), partial(_first_copies, scope, len(drawn.hashes)))
-    everyone = (
-        Everyone(table.positions(scope.hashes()), scope.gather(user_hashes, np.int64)) if drawn.is_complete else None
+def _copies_in(drawn: Lookup, shard: Shard, rows: Int64s, preference: Floats | None) -> _Copies:
+    """Return a shard's most preferred and earliest copies of each drawn text, ties too, with places from 0."""
+    texts = drawn.positions(shard.hashes if len(rows) == len(shard) else shard.hashes[rows])
+    places = np.flatnonzero(texts >= 0)
+    found = _Copies.of(
+        texts=texts[places].astype(np.int64),
+        places=places,
+        users=_user_hashes(shard, rows[places]),
+        preference=None if preference is None else preference[places],
+        times=post_times(shard, rows[places]),
     )
-    return [drawn], found, [everyone]
+    text_count = len(drawn.known)
+    return found.only(_lowest([found.dislikes, found.times], found.texts, text_count), text_count)
 
 
-def _draw_many(scope: Scope, groups: list[Int64s], size: int, seed: int, preference: Floats | None) -> _Drawn:
-    """In memory, which spares reading the input for each group."""
+def _first_copies(scope: Scope, text_count: int, found: _Copies) -> _Copies:
+    """Return, in the texts' order, each one's most preferred copy, of those the earliest, and then the shortest."""
+    best = _lowest([found.dislikes, found.times], found.texts, text_count)
+    best_texts = found.texts[best]
+    first = np.full(text_count, -1)
+    first[best_texts] = best
+    tied = best[np.bincount(best_texts, minlength=text_count)[best_texts] > 1]
+    if len(tied):
+        spelled = scope.take(found.places[tied], ["text"])["text"]
+        keys = [numbers(pc.binary_length(spelled)), hash_strings(spelled), found.users[tied], found.places[tied]]
+        winners = tied[_lowest(keys, found.texts[tied], text_count)]
+        first[found.texts[winners]] = winners
+    return found.only(first[first >= 0], text_count)
 
-    def draw(group: Int64s) -> tuple[_Draw, Int32s]:
-        own, liked = hashes[group], None if preference is None else preference[group]
-        drawn = _draw(_ranked(own.copy(), size + 1, seed), size, liked, own.__getitem__)
-        return drawn, positions(own, drawn.hashes)
 
-    hashes, users = scope.hashes(), scope.gather(user_hashes, np.int64)
-    draws, found = zip(*map_jobs(draw, groups, "Sampling"), strict=True)
-    starts = list(accumulate((len(drawn.hashes) for drawn in draws), initial=0))
-    places = np.concatenate([group[own >= 0] for group, own in zip(groups, found, strict=True)])
-    texts = np.concatenate([own[own >= 0] + np.int64(start) for own, start in zip(found, starts, strict=False)])
-    liked = None if preference is None else preference[places]
-    copies = _Copies.of(texts, places, users[places], liked, _all_times(scope)[places])
-    everyone = [
-        Everyone(own, users[group]) if drawn.is_complete else None
-        for drawn, own, group in zip(draws, found, groups, strict=True)
-    ]
-    return list(draws), _first_copies(scope, starts[-1], copies), everyone
+class _Drawn(NamedTuple):
+    draws: list[_Draw]  # by group
+    found: _Copies  # a post for each text, group after group
+    everyone: list[Everyone | None]  # by group
+
+
+def _draw_one(scope: Scope, *, size: int, seed: int, preference: Floats | None) -> _Drawn:
+    """Draw shard by shard. Memory holds a range of the hashes for each thread, and the senders of the texts drawn."""
+    ranked = _rank_scope(scope, count=size + 1, seed=seed)
+    draw = _draw(ranked, size, preference, hashes_at=lambda places: scope.only(places).hashes())
+    table = Lookup.of(draw.hashes)
+    parts = zip(scope.map(partial(_copies_in, table), preference), scope.row_set.starts, strict=False)
+    placed = (part._replace(places=part.places + start) for part, start in parts)
+    none = np.empty(0, np.int64)
+    no_copies = _Copies.of(texts=none, places=none, users=none, preference=None, times=none)
+    found = folded(placed, no_copies, partial(_first_copies, scope, len(draw.hashes)))
+    everyone = None
+    if draw.is_complete:
+        everyone = Everyone(table.positions(scope.hashes()), scope.gather(_user_hashes, np.int64))
+    return _Drawn([draw], found, [everyone])
+
+
+def _draw_many(scope: Scope, groups: list[Int64s], *, size: int, seed: int, preference: Floats | None) -> _Drawn:
+    """Draw with all the hashes in memory, which spares reading the input for each group."""
+
+    def draw_group(group: Int64s) -> tuple[_Draw, Int32s]:
+        group_hashes = hashes[group]
+        ranked = _Ranked.of(group_hashes.copy(), count=size + 1, seed=seed)
+        draw = _draw(ranked, size, None if preference is None else preference[group], hashes_at=group_hashes.take)
+        return draw, positions(group_hashes, draw.hashes)
+
+    hashes = scope.hashes()
+    users = scope.gather(_user_hashes, np.int64)
+    draws = []
+    everyone = []
+    places_by_group = []
+    texts_by_group = []
+    text_count = 0
+    for group, (draw, texts) in zip(groups, map_jobs(draw_group, groups, "Sampling"), strict=True):
+        draws.append(draw)
+        everyone.append(Everyone(texts, users[group]) if draw.is_complete else None)
+        places_by_group.append(group[texts >= 0])
+        texts_by_group.append(texts[texts >= 0] + np.int64(text_count))
+        text_count += len(draw.hashes)
+
+    places = np.concatenate(places_by_group)
+    copies = _Copies.of(
+        texts=np.concatenate(texts_by_group),
+        places=places,
+        users=users[places],
+        preference=None if preference is None else preference[places],
+        times=scope.gather(post_times, np.int64)[places],
+    )
+    return _Drawn(draws, _first_copies(scope, text_count, copies), everyone)
+
+
+def _draw_groups(
+    scope: Scope, groups: Sequence[Int64s | None], *, size: int, seed: int, preference: Floats | None
+) -> _Drawn:
+    if len(groups) > 1:
+        places = [np.arange(len(scope)) if group is None else group for group in groups]
+        return _draw_many(scope, places, size=size, seed=seed, preference=preference)
+    (group,) = groups
+    if group is None:
+        return _draw_one(scope, size=size, seed=seed, preference=preference)
+    preference = None if preference is None else preference[group]
+    drawn = _draw_one(scope.only(group), size=size, seed=seed, preference=preference)
+    return drawn._replace(found=drawn.found._replace(places=group[drawn.found.places]))
+
+
+def _summed_counts(scope: Scope, groups: Sequence[Int64s | None], draws: list[_Draw], counts: Floats) -> Floats:
+    """Return, for each drawn text, the sum of `counts` over its copies in its group."""
+    hashes = scope.hashes()
+    sums = []
+    for group, draw in zip(groups, draws, strict=True):
+        places = slice(None) if group is None else group
+        texts = positions(hashes[places], draw.hashes)
+        sums.append(np.bincount(texts + 1, counts[places], len(draw.hashes) + 1)[1:])
+    return np.concatenate(sums).astype(np.float64)
 
 
 def draw_samples(
     scope: Scope,
     groups: Sequence[Int64s | None],
     size: int,
+    *,
     seed: int = 0,
     preference: Floats | None = None,
     counts: Floats | None = None,
@@ -285,55 +335,27 @@ def draw_samples(
 
     The posts of highest `preference` are added, but stand for no others. Row i may stand for `counts[i]` posts.
     """
-    if len(groups) > 1:
-        each = [np.arange(len(scope)) if group is None else group for group in groups]
-        draws, found, everyone = _draw_many(scope, each, size, seed, preference)
-    elif (group := groups[0]) is None:
-        draws, found, everyone = _draw_one(scope, size, seed, preference)
-    else:
-        liked = None if preference is None else preference[group]
-        draws, found, everyone = _draw_one(scope.only(group), size, seed, liked)
-        found = found._replace(places=group[found.places])
-    starts = list(accumulate((len(drawn.hashes) for drawn in draws), initial=0))
-    accounts = np.bincount(found.senders >> 32, minlength=starts[-1]) + found.unnamed
-    least = np.concatenate([drawn.least_posts for drawn in draws])
-    posts = np.maximum(found.copies, least) * (least > 0)
+    draws, found, everyone = _draw_groups(scope, groups, size=size, seed=seed, preference=preference)
+    min_posts = np.concatenate([draw.min_posts for draw in draws])
+    posts = np.maximum(found.copies, min_posts) * (min_posts > 0)
     if counts is not None:
-        hashes = scope.hashes()
-        for (a, b), drawn, group in zip(pairwise(starts), draws, groups, strict=True):
-            own = slice(None) if group is None else group
-            sums = np.bincount(positions(hashes[own], drawn.hashes) + 1, counts[own], b - a + 1)
-            posts[a:b] *= sums[1:] / found.copies[a:b]
+        posts *= _summed_counts(scope, groups, draws, counts) / found.copies
+    accounts = np.bincount(found.senders >> 32, minlength=len(posts)) + found.unnamed
 
     facts = scope.take(found.places, ["text", "retweeted"])
-    sources, form = hash_strings(pc.ascii_lower(facts["retweeted"])), read_form(facts["text"])
-    retweet, hashes = numbers(facts["retweeted"].is_valid()) > 0, np.concatenate([drawn.hashes for drawn in draws])
-    senders, authors = posts * accounts / found.copies, np.where(retweet, sources, found.users)
-    columns = found.places, hashes, posts, senders, found.copies, accounts, found.users, authors, retweet
-    return [
-        Sample._make([*(column[a:b] for column in columns), Form._make(part[a:b] for part in form), own])
-        for (a, b), own in zip(pairwise(starts), everyone, strict=True)
-    ]
-
-
-def _beginning_alike(words: Int32s, shard: Shard, rows: Int64s) -> Int64s:
-    """The places, among these rows, of the longer posts that begin as `words` does."""
-    indptr, ids = shard.tokens
-    places = np.flatnonzero(np.diff(indptr)[rows] > len(words))
-    starts = indptr[rows[places]]
-    for at, word in enumerate(words[:HEAD]):
-        same = np.flatnonzero(ids[starts + at] == word)
-        places, starts = places[same], starts[same]
-    return places
-
-
-def whole_version(scope: Scope, place: int) -> int:
-    """The place of the post that the one at `place` is cut from, or `place` if there is none."""
-    words = scope.corpus.tokens(row := scope.rows_at(np.array([place]))).ids
-    parts = zip(scope.map(partial(_beginning_alike, words)), scope.row_set.starts, strict=False)
-    if not len(found := np.concatenate([places + start for places, start in parts])):
-        return place
-    found = found[np.lexsort((_all_times(longer := scope.only(found)), longer.hashes()))]
-    tokens = scope.corpus.tokens(np.concatenate([row, scope.rows_at(found)]))
-    (best,) = longest_versions(tokens, np.zeros(1, np.int64), np.arange(1, len(found) + 1))
-    return int(found[best - 1]) if best else place
+    is_retweet = numbers(facts["retweeted"].is_valid()) > 0
+    all_groups = Sample(
+        places=found.places,
+        hashes=np.concatenate([draw.hashes for draw in draws]),
+        posts=posts,
+        senders=posts * accounts / found.copies,
+        copies=found.copies,
+        accounts=accounts,
+        users=found.users,
+        authors=np.where(is_retweet, hash_strings(pc.ascii_lower(facts["retweeted"])), found.users),
+        retweet=is_retweet,
+        form=read_form(facts["text"]),
+        everyone=None,
+    )
+    spans = pairwise(accumulate((len(draw.hashes) for draw in draws), initial=0))
+    return [all_groups.only(slice(*span), members) for span, members in zip(spans, everyone, strict=True)]

@@ -48,7 +48,7 @@ class Scope:
 
     @classmethod
     def every_row(cls, corpus: Corpus) -> "Scope":
-        """Each row that holds a post, repeats too. A question narrows these, and then takes each post `once`."""
+        """Return each row that holds a post, repeats too. A question narrows these, and then takes each post `once`."""
         if not len(corpus.blanked):
             return cls(corpus, notes=corpus.notes)
         rows = corpus.memo("rows with posts", lambda: RowSet.of(corpus.shards, None).without(corpus.blanked))
@@ -56,7 +56,7 @@ class Scope:
 
     @classmethod
     def whole(cls, corpus: Corpus) -> "Scope":
-        """Each post once."""
+        """Return all the posts, each once."""
         return cls.every_row(corpus).once()
 
     def once(self) -> "Scope":
@@ -89,20 +89,22 @@ class Scope:
         return self.chosen.rows() if isinstance(self.chosen, RowSet) else self.chosen
 
     def none_found(self) -> str:
-        """The note for a result without posts."""
-        return self.cause or f"There are no posts{self.description}{' in this range' * bool(self.since or self.until)}."
+        """Return the note for a result without posts."""
+        in_range = " in this range" if self.since or self.until else ""
+        return self.cause or f"There are no posts{self.description}{in_range}."
 
     def rows_at(self, places: Array) -> Int64s:
+        """Return the corpus's row of each of these places."""
         if isinstance(self.chosen, RowSet) and len(self) > _FEW_POSTS and "rows" not in vars(self):
             return self.chosen.rows_at(places)
         return places if self.rows is None else self.rows[places]
 
     def only(self, places: Int64s) -> "Scope":
-        """The posts at these rising places."""
+        """Return the posts at these rising places."""
         return self if len(places) == len(self) else replace(self, chosen=self.rows_at(places))
 
     def narrowed(self, column: pa.ChunkedArray) -> pa.ChunkedArray:
-        """These posts' values in a column of the whole corpus."""
+        """Return these posts' values in a column of the whole corpus."""
         return column if self.rows is None else take_rising(column, self.rows)
 
     def column(self, name: str) -> pa.ChunkedArray:
@@ -116,30 +118,33 @@ class Scope:
         return self.row_set.map(function, *by_place)
 
     def gather(self, function: Callable[[Shard, Int64s], Array], kind: DTypeLike, stage: str = "") -> Array:
-        """By place: the value that `function`, as for `map`, gives each post."""
-        values, done = np.empty(len(self), kind), 0
+        """Return the value that `function`, as for `map`, gives each post."""
+        values = np.empty(len(self), kind)
+        done = 0
         for part in self.map(function):
-            values[done : done + len(part)], done = part, done + len(part)
+            values[done : done + len(part)] = part
+            done += len(part)
             if stage:
                 report_progress(stage, done, len(self))
         return values
 
     def passing(self, test: Callable[[Shard], Bools]) -> "Scope":
-        """The posts that pass a test, which gives a flag for each post of a shard. It must pickle."""
+        """Return the posts that pass a test, which gives a flag for each post of a shard. It must pickle."""
         passed = self.row_set.passing(test)
         return self if len(passed) == len(self) else replace(self, chosen=passed)
 
     def hashes(self) -> Int64s:
-        """By place: equal for posts with the same words in the same order, and 0 for a post without words."""
+        """Return a hash of each post's words in their order, or 0 for a post without words."""
         return self.gather(_hashes, np.int64)
 
     def lengths(self) -> Int64s:
-        """By place: each post's number of words."""
+        """Return each post's number of words."""
         return self.gather(post_lengths, np.int64)
 
     def documents(self, stop_words: StopWords = "auto") -> Documents:
-        """All these posts in memory, by place, as if they were the whole input."""
-        tokens, words = self.corpus.tokens(self.rows), self.corpus.words
+        """Return all these posts in memory, by place, as if they were the whole input."""
+        tokens = self.corpus.tokens(self.rows)
+        words = self.corpus.words
         if self.rows is not None:
             words = words.take(renumbered(tokens, len(words)))
         return Documents(tokens, words, stop_words)

@@ -12,18 +12,18 @@ from fastsum.topic_model.quotes import Chooser, completeness
 from fastsum.topic_model.settings import DEFAULTS, Settings
 from fastsum.topic_model.terms import Terms
 
-LARGEST_SAMPLE = 1 << 18  # unless k asks for more
-_LAST = 1e-100  # the factor for a post of weight 0
-_PIVOT = 10
-_WORD_PIVOT = 3
+MAX_SAMPLE = 1 << 18  # unless k asks for more
+_LAST_RESORT = 1e-100  # the factor for a post of weight 0
+_PIVOT = 10  # words that are added to each post's length, so that the shortest do not win
+_WORD_PIVOT = 3  # the same, under a budget in words
 
 
 def preferred(terms: Terms, preference: Floats | None) -> Floats:
-    """How fit each text is to quote, times the caller's weight. A negative weight bars it."""
+    """Return how fit each text is to quote, times the caller's weight. A negative weight bars it."""
     if preference is None:
         return terms.qualities
     weights = preference[terms.sample.places]
-    factors: Floats = terms.qualities * np.where(weights == 0, _LAST, weights / (weights.max(initial=0) or 1))
+    factors: Floats = terms.qualities * np.where(weights == 0, _LAST_RESORT, weights / (weights.max(initial=0) or 1))
     return factors
 
 
@@ -31,28 +31,29 @@ def pick_posts(
     terms: Terms,
     chooser: Chooser,
     factors: Floats,
-    k: int,
     *,
+    k: int,
     per_word: bool,
     quoted: Int64s | None = None,
-    stress: Array | None = None,
+    excess: Array | None = None,
 ) -> Selection:
     """Return `k` more texts, after those `quoted`. A term weighs √votes − 1, so what one post says counts nothing."""
     settings = terms.settings
-    passed_on = np.where(terms.sample.retweet, settings.retweet, 1)
+    passed_on = np.where(terms.sample.retweet, settings.retweet_factor, 1)
     weights = np.sqrt(terms.having(terms.votes * passed_on * terms.qualities).clip(1)) - 1
     weights[terms.width :] *= settings.pair_weight
-    if stress is not None:
-        weights *= terms.with_pairs(stress)
+    if excess is not None:
+        weights *= terms.with_pairs(excess)
     if quoted is not None:
         np.multiply.at(weights, take_rows(terms.matrix, quoted).indices, settings.saturation)
     # A gain is a sum over terms, so the longest posts would win without a cost, and fragments with too high a one.
     cost = terms.lengths + _WORD_PIVOT if per_word else (terms.sizes + _PIVOT) ** settings.length_power
-    return chooser.choose(np.arange(len(terms)), weights, factors * passed_on * completeness(terms) / cost, k)
+    merits = factors * passed_on * completeness(terms) / cost
+    return chooser.choose(np.arange(len(terms)), weights=weights, merits=merits, count=k)
 
 
-def preferences(job: Job) -> Floats | None:
-    """Each post's weight, or -1 if it is no candidate."""
+def _preferences(job: Job) -> Floats | None:
+    """Return each post's weight, or -1 if it is no candidate."""
     if job.candidates is None:
         return job.weights
     preference = np.full(len(job.scope), -1.0)
@@ -61,13 +62,13 @@ def preferences(job: Job) -> Floats | None:
 
 
 def digest(job: Job, k: int, settings: Settings = DEFAULTS) -> Selection:
-    """`k` of the candidates, or fewer where more would be near-copies."""
-    preference = preferences(job)
+    """Pick `k` of the candidates, or fewer where more would be near-copies."""
+    preference = _preferences(job)
     size = max(4 * settings.min_sample, 3 * k)
     while True:
-        (sample,) = draw_samples(job.scope, [None], size, job.seed, preference)
+        (sample,) = draw_samples(job.scope, [None], size, seed=job.seed, preference=preference)
         terms = Terms(sample, Lexicon(job.scope, [sample], job.stop_words), 0, settings)
-        picks = pick_posts(terms, Chooser(terms, k), preferred(terms, preference), k, per_word=job.per_word)
-        if len(picks.rows) == k or sample.everyone or size >= LARGEST_SAMPLE:
+        picks = pick_posts(terms, Chooser(terms, k), preferred(terms, preference), k=k, per_word=job.per_word)
+        if len(picks.rows) == k or sample.everyone or size >= MAX_SAMPLE:
             return Selection(sample.places[picks.rows], picks.gains)
-        size = min(8 * size, LARGEST_SAMPLE)
+        size = min(8 * size, MAX_SAMPLE)

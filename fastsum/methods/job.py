@@ -14,7 +14,8 @@ from fastsum.greedy.engine import Selection
 from fastsum.text.stop_words import StopWords
 
 NO_WORDS = "No post has a word to go by: they are empty, or only stop words, links, mentions and emoji."
-_MANY, _GLANCE = 5000, 200  # of many posts, a few are looked at for a word before all are
+_MANY_POSTS = 5000
+_GLANCED_POSTS = 200  # of many posts, so many are looked at for a word before all are
 
 
 @dataclass
@@ -29,15 +30,15 @@ class Job:
     seed: int = 0
     notes: list[str] = field(default_factory=list)  # what the user should know about the result
     given: Int64s = field(default_factory=lambda: np.empty(0, np.int64))  # picked already, and so no candidates
-    _read: list[Documents] = field(default_factory=list)  # shared by the jobs that `replace` makes of this one
     fitted: dict[Hashable, Any] | None = None  # where a method may keep its models, if it is to be asked again
+    _documents: list[Documents] = field(default_factory=list)  # a cache, shared by the jobs that `replace` makes
 
     @property
     def documents(self) -> Documents:
         """Every post's words, in memory. A method that never asks for them needs no such memory."""
-        if not self._read:
-            self._read.append(self.scope.documents(self.stop_words))
-        return self._read[0]
+        if not self._documents:
+            self._documents.append(self.scope.documents(self.stop_words))
+        return self._documents[0]
 
     @cached_property
     def lengths(self) -> Int64s:
@@ -45,20 +46,29 @@ class Job:
         return self.scope.lengths()
 
     def only(self, places: Int64s) -> "Job":
-        """The job for the posts at these rising places alone, all of which are candidates."""
+        """Return the job for the posts at these rising places alone, all of which are candidates."""
         weights = None if self.weights is None else self.weights[places]
         given = np.flatnonzero(np.isin(places, self.given)) if len(self.given) else self.given
-        scope, notes = self.scope.only(places), [*self.notes]
-        return Job(scope, self.stop_words, None, weights, self.per_word, self.seed, notes, given)
+        return Job(
+            scope=self.scope.only(places),
+            stop_words=self.stop_words,
+            weights=weights,
+            per_word=self.per_word,
+            seed=self.seed,
+            notes=list(self.notes),
+            given=given,
+        )
 
     def candidate_rows(self) -> Int64s:
         return np.arange(len(self.scope)) if self.candidates is None else self.candidates
 
     def has_words(self) -> bool:
-        """Whether any post has a word that is no stop word."""
+        """Return whether any post has a word that is no stop word."""
         posts = len(self.scope)
-        if posts > _MANY and self.scope.only(even_rows(posts, _GLANCE)).documents(self.stop_words).width:
-            return True
+        if posts > _MANY_POSTS:
+            few = self.scope.only(even_rows(posts, _GLANCED_POSTS))
+            if few.documents(self.stop_words).width:
+                return True
         return bool(self.documents.width)
 
     def note(self, note: str) -> None:
@@ -66,7 +76,7 @@ class Job:
             self.notes.append(note)
 
     def row_weights(self) -> Floats | None:
-        """The factor on each row's gain: its weight, over its length under a budget in words."""
+        """Return the factor on each row's gain: its weight, over its length under a budget in words."""
         if not self.per_word:
             return self.weights
         weights: Floats = (1.0 if self.weights is None else self.weights) / self.lengths.clip(1)

@@ -1,6 +1,6 @@
 """Answer a question about some posts, or about groups of them: draw samples, survey each, and draft its lines."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
@@ -12,13 +12,13 @@ from fastsum._util.parallel import map_jobs
 from fastsum.corpus.sample import draw_samples
 from fastsum.corpus.scope import Scope, post_lengths
 from fastsum.corpus.shard import Shard
-from fastsum.methods.digest import LARGEST_SAMPLE
+from fastsum.methods.digest import MAX_SAMPLE
 from fastsum.methods.lines import draft_outline
 from fastsum.methods.own_topics import outline_own
 from fastsum.methods.question import Outline, Question
-from fastsum.methods.survey import Candidate, Survey, subjects_by_group, survey
+from fastsum.methods.survey import SharedSubjects, Survey, survey
 from fastsum.text.stop_words import read_stop_words
-from fastsum.topic_model.contrast import Usage, excess
+from fastsum.topic_model.contrast import Usage, excess_shares
 from fastsum.topic_model.lexicon import Lexicon
 from fastsum.topic_model.terms import Terms
 
@@ -39,44 +39,54 @@ def _sample_size(question: Question) -> int:
     return max(size, settings.min_sample)
 
 
-def _surveyors(
-    question: Question,
-    groups: Sequence[Int64s | None],
-    size: int,
-    subjects_of: Callable[[Int64s], list[Candidate]] | None = None,
-) -> Callable[[int], Survey]:
-    """Draw a sample of each group, and return a function that any thread may call to survey the nth."""
+class _GroupSamples:
+    """A sample of up to `size` texts of each group of rising places, or of all posts for None."""
 
-    def survey_group(number: int) -> Survey:
-        group = groups[number]
-        sample = samples[number]
+    def __init__(self, question: Question, groups: Sequence[Int64s | None], size: int) -> None:
+        self._question = question
+        self._groups = groups
+        self._samples = draw_samples(
+            question.scope, groups, size, seed=question.seed, preference=question.weights, counts=question.counts
+        )
+        self._lexicon = Lexicon(question.scope, self._samples, question.stop_words)
+        self._starts = list(accumulate((len(sample.places) for sample in self._samples), initial=0))
+        self._usage = None if question.against is None else Usage.of(question.against, self._lexicon)
+
+    def survey(self, number: int, shared: SharedSubjects | None = None) -> Survey:
+        """Survey one of the groups, on any thread. Its subjects are fitted, unless they are `shared`."""
+        group = self._groups[number]
+        question = self._question.only(group)
+        sample = self._samples[number]
+        subjects = None
         if group is not None:
             sample = sample._replace(places=np.searchsorted(group, sample.places))
-        asked = question.only(group)
-        terms = Terms(sample, lexicon, starts[number], question.settings)
-        stress = None if whole is None or not terms.width else excess(terms, Usage.of(asked.scope, lexicon), whole)
-        return survey(asked, terms, stress, None if subjects_of is None or group is None else subjects_of(group))
+            subjects = None if shared is None else shared.among(group)
+        terms = Terms(sample, self._lexicon, self._starts[number], question.settings)
+        excess = None
+        if self._usage is not None and terms.width:
+            excess = excess_shares(terms, these=Usage.of(question.scope, self._lexicon), whole=self._usage)
+        return survey(question, terms, excess, subjects)
 
-    samples = draw_samples(question.scope, groups, size, question.seed, question.weights, question.counts)
-    lexicon = Lexicon(question.scope, samples, question.stop_words)
-    starts = list(accumulate((len(sample.places) for sample in samples), initial=0))
-    whole = None if question.against is None else Usage.of(question.against, lexicon)
-    return survey_group
+
+def _new_survey(question: Question, size: int) -> Survey:
+    return _GroupSamples(question, [None], size).survey(0)
 
 
 def _survey_all(question: Question) -> Survey:
     """Survey all the question's posts. A corpus keeps the latest survey of all its posts, for further questions."""
     corpus = question.scope.corpus
     options = (question.weights, question.counts, question.against, question.encoder)
-    if any(option is not None for option in options) or question.scope.chosen is not Scope.whole(corpus).chosen:
-        return _surveyors(question, [None], _sample_size(question))(0)
+    is_whole = question.scope.chosen is Scope.whole(corpus).chosen
+    if not is_whole or any(option is not None for option in options):
+        return _new_survey(question, _sample_size(question))
     stop_words = repr(read_stop_words(question.stop_words)), isinstance(question.stop_words, str)
     key = stop_words, question.seed, question.settings
     kept = corpus.memo("survey", dict[Hashable, Survey])
     found = kept.get(key)
     if found is None:
         kept.clear()
-        found = kept[key] = _surveyors(question, [None], _sample_size(question))(0)
+        found = _new_survey(question, _sample_size(question))
+        kept[key] = found
     return found
 
 
@@ -86,10 +96,10 @@ def _completed(question: Question, found: Survey) -> Outline:
     size = len(found.terms)
     is_bound_to_k = not question.lists_topics and question.against is None
     while is_bound_to_k and len(drafted.lines) < (question.k or 0):
-        if found.terms.sample.everyone or size >= LARGEST_SAMPLE:
+        if found.terms.sample.everyone or size >= MAX_SAMPLE:
             break
-        size = min(8 * size, LARGEST_SAMPLE)
-        found = _surveyors(question, [None], size)(0)
+        size = min(8 * size, MAX_SAMPLE)
+        found = _new_survey(question, size)
         drafted = draft_outline(question, found)
     return drafted
 
@@ -110,14 +120,12 @@ def _runs(groups: Sequence[Int64s]) -> Iterator[Sequence[Int64s]]:
         yield groups[run[0] : run[-1] + 1]
 
 
-def _outline_run(
-    question: Question, groups: Sequence[Int64s], subjects_of: Callable[[Int64s], list[Candidate]] | None
-) -> list[Outline]:
+def _outline_run(question: Question, groups: Sequence[Int64s], shared: SharedSubjects | None) -> list[Outline]:
     def outline_group(number: int) -> Outline:
-        return _completed(question.only(groups[number]), survey_group(number))
+        return _completed(question.only(groups[number]), samples.survey(number, shared))
 
-    size = question.settings.min_sample if subjects_of is None else max(_TEXTS_TO_QUOTE, 3 * (question.k or 0))
-    survey_group = _surveyors(question, groups, size, subjects_of)
+    size = question.settings.min_sample if shared is None else max(_TEXTS_TO_QUOTE, 3 * (question.k or 0))
+    samples = _GroupSamples(question, groups, size)
     return map_jobs(outline_group, range(len(groups)), "Groups")
 
 
@@ -126,8 +134,10 @@ def outline_groups(question: Question, groups: Sequence[Int64s | None]) -> list[
     if len(groups) <= _FEW_GROUPS or question.using:
         return [outline(question.only(group)) for group in groups]
     with serial_blas():
-        subjects_of = None
+        shared = None
         if question.against is None:  # a contrast is of what all posts do not have
-            subjects_of = subjects_by_group(_survey_all(replace(question, weights=None)), len(question.scope))
-        runs = _runs([group for group in groups if group is not None])
-        return [found for run in runs for found in _outline_run(question, run, subjects_of)]
+            shared = SharedSubjects(_survey_all(replace(question, weights=None)), len(question.scope))
+        outlines = []
+        for run in _runs([group for group in groups if group is not None]):
+            outlines += _outline_run(question, run, shared)
+        return outlines

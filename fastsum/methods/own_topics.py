@@ -15,11 +15,10 @@ from fastsum.corpus.topics_file import OwnTopics
 from fastsum.greedy.engine import Selection, no_picks
 from fastsum.methods.digest import preferred
 from fastsum.methods.question import Labeller, Line, Outline, Question, Suggestion, count_labels
-from fastsum.text.form import Form
 from fastsum.topic_model.clauses import Clause, write_search
 from fastsum.topic_model.key_words import CANDIDATES, KeyTerms, Scorer, spell_key_words, term_factors
 from fastsum.topic_model.lexicon import Lexicon
-from fastsum.topic_model.quotes import LEAST_GAIN, Chooser, quote_merits
+from fastsum.topic_model.quotes import MIN_GAIN, Chooser, quote_merits
 from fastsum.topic_model.terms import Terms
 
 _TEXTS_PER_TOPIC = 300  # a topic with fewer in the sample of all posts gets a sample of its own
@@ -38,24 +37,11 @@ def _compiled(corpus: Corpus, topics: OwnTopics) -> Searches:
         raise
 
 
-def _joined(samples: Sequence[Sample]) -> tuple[Sample, Int64s]:
-    """Return one sample with each different text of these, and each text's position among all their texts."""
-
-    def join(columns: Sequence[Array]) -> Array:
-        return np.concatenate(columns)[kept]
-
-    places = np.concatenate([sample.places for sample in samples])
-    kept = np.sort(np.unique(places, return_index=True)[1])
-    form = Form._make(map(join, zip(*(sample.form for sample in samples), strict=True)))
-    names = [name for name in Sample._fields if name not in ("form", "everyone")]
-    columns = {name: join([getattr(sample, name) for sample in samples]) for name in names}
-    return Sample(**columns, form=form, everyone=None), kept
-
-
 def _found_among(places: Int64s, matches: Matches) -> Int64s:
     """Return the positions of those of these places that a search finds."""
     found = matches.places()
-    return np.flatnonzero(found[np.searchsorted(found, places).clip(max=len(found) - 1)] == places)
+    next_found = found[np.searchsorted(found, places).clip(max=len(found) - 1)]
+    return np.flatnonzero(next_found == places)
 
 
 def _sample_terms(question: Question, matches: Sequence[Matches], size: int) -> tuple[Terms, Floats]:
@@ -63,15 +49,17 @@ def _sample_terms(question: Question, matches: Sequence[Matches], size: int) -> 
     draw = partial(draw_samples, question.scope, seed=question.seed, counts=question.counts)
     (whole,) = draw([None], size, preference=question.weights)
     rare = [found.places() for found in matches if len(_found_among(whole.places, found)) < _TEXTS_PER_TOPIC]
-    sample, positions = _joined([whole, *(draw(rare, _TEXTS_PER_TOPIC) if rare else [])])
+    drawn = Sample.joined([whole, *draw(rare, _TEXTS_PER_TOPIC)] if rare else [whole])
+    firsts = np.sort(np.unique(drawn.places, return_index=True)[1])
+    sample = drawn.only(firsts)
     terms = Terms(sample, Lexicon(question.scope, [sample], question.stop_words), 0, question.settings)
     chance = len(whole.places) / len(question.scope)
-    return terms, np.where(positions < len(whole.places), 1.0, chance)
+    return terms, np.where(firsts < len(whole.places), 1.0, chance)
 
 
 def _quotes(question: Question, terms: Terms, members: list[Int64s], key: KeyTerms) -> list[Selection]:
     """Return a text for each topic, if it has any. Topics may overlap, so one may have to share another's quote."""
-    merits = quote_merits(terms) * preferred(terms, question.weights).clip(LEAST_GAIN**4)
+    merits = quote_merits(terms) * preferred(terms, question.weights).clip(MIN_GAIN**4)
     quotes = Chooser(terms, len(members)).quote(members, key, merits)
     shared = Chooser(terms, len(members)).quote(members, key, merits, apart=True)
     return [quote if len(quote.rows) else other for quote, other in zip(quotes, shared, strict=True)]
@@ -122,13 +110,13 @@ def outline_own(question: Question, topics: OwnTopics, sample_size: int) -> Outl
     every = find_matches(scope, searches.find, len(topics.names))
     numbers = [number for number, found in enumerate(every) if found.total()]
     matches = [every[number] for number in numbers]
-    labeller = Labeller(None, topics.searches, list(range(len(every))), None)
+    labeller = Labeller(viral=None, searches=topics.searches, topics=list(range(len(every))), nearest=None)
     notes = list(searches.notes)
     unmatched = [repr(name) for name, found in zip(topics.names, every, strict=True) if not found.total()]
     if unmatched:
         notes.append(f"No post matches {', '.join(unmatched)}.")
     if not numbers:
-        return Outline(no_picks(), [], no_labels(len(scope), 0), notes, labeller=labeller)
+        return Outline(no_picks(), lines=[], labels=no_labels(len(scope), 0), notes=notes, labeller=labeller)
 
     picks = Selection(np.array([found.places()[0] for found in matches]), np.zeros(len(matches)))
     words: list[list[str]] = [[] for _ in matches]
@@ -168,7 +156,10 @@ def with_unmatched(found: Outline, topics: OwnTopics) -> Outline:
 
     Its picks are still those of the topics that find a post.
     """
-    lines = [Line(0, 0, [], search, name=name) for name, search in zip(topics.names, topics.searches, strict=True)]
+    lines = [
+        Line(labelled=0, matches=0, words=[], search=search, name=name)
+        for name, search in zip(topics.names, topics.searches, strict=True)
+    ]
     matches = [Matches.at(np.empty(0, np.int64))] * len(lines)
     numbers = no_labels(len(found.lines) + 1, len(lines))
     for at, line in enumerate(found.lines):

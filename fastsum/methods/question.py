@@ -123,7 +123,9 @@ class Labeller(NamedTuple):
     nearest: Nearest | None
 
     def label(self, scope: Scope) -> Array:
-        matches = ([] if self.viral is None else self.viral.find(scope)) + find_all(scope, self.searches)
+        """Return the topic of each post, or -1."""
+        matches = [] if self.viral is None else self.viral.find(scope)
+        matches += find_all(scope, self.searches)
         kept = [at for at, topic in enumerate(self.topics) if topic >= 0]
         return first_matches([matches[at] for at in kept], [self.topics[at] for at in kept], len(scope))
 
@@ -137,6 +139,8 @@ class Labeller(NamedTuple):
 
 
 class Outline(NamedTuple):
+    """The answer to a `Question`."""
+
     picks: Selection  # a quote for each line, as its place among the posts
     lines: list[Line]
     labels: Array  # by place: a line that the post is on, or -1
@@ -153,4 +157,5 @@ def count_labels(labels: Array, count: int, counts: Floats | None = None) -> Int
     for start in range(0, len(labels), step):
         weights = None if counts is None else counts[start : start + step]
         sums += np.bincount(labels[start : start + step] + np.int64(1), weights, count + 1)
-    return np.diff(np.round(np.cumsum(sums[1:])), prepend=0).astype(np.int64)  # rounding keeps the sum
+    running_totals = np.round(np.cumsum(sums[1:]))  # so that rounding keeps the sum
+    return np.diff(running_totals, prepend=0).astype(np.int64)

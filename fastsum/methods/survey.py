@@ -1,30 +1,30 @@
 """All that could be a line about some posts, with the posts that each finds: viral posts, a flood, and subjects."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from fastsum._util.arrays import Array, Bools, Floats, Int64s
+from fastsum._util.arrays import Array, Bools, Floats, Int32s, Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.wording import counted
-from fastsum.corpus.matches import Matches
+from fastsum.corpus.matches import Matches, first_matches
 from fastsum.corpus.search import find_all
-from fastsum.kernels.rows import row_of_entries, take_rows
-from fastsum.kernels.sparse import Csr
-from fastsum.methods.question import Question
+from fastsum.kernels.rows import row_of_entries, take_tokens
+from fastsum.kernels.sparse import Csr, Tokens
+from fastsum.methods.question import Question, count_labels
 from fastsum.topic_model.clustering import members_of
+from fastsum.topic_model.key_words import Scorer
 from fastsum.topic_model.products import transposed, with_values
 from fastsum.topic_model.repetition import ViralPosts, find_flood, line_size, viral_families
 from fastsum.topic_model.subjects import Fit, fit_subjects
 from fastsum.topic_model.terms import Terms
 
 VIRAL = "Copies and near-copies of this post"
-_ENCODED_A_TOPIC = 100
-_LEAST_ENCODED = 5000
-_DISTINCTIVE = 0.3  # the share of a repeated post's words that a contrast must find
-_STRAY_MATCHES = 2  # a search that finds so many times what its sample foretold means something else too
-_FEWEST_IN_A_GROUP = 3  # posts, for a subject of all posts to be one of a group's
+_ENCODED_PER_TOPIC = 100
+_MIN_ENCODED = 5000
+_MIN_DISTINCTIVE_SHARE = 0.3  # of a repeated post's words that a contrast must find
+_MAX_MATCH_RATIO = 2  # a search that finds more times what its sample foretold means something else too
+_MIN_GROUP_POSTS = 3  # for a subject of all posts to be one of a group's
 
 
 class Candidate(NamedTuple):
@@ -38,50 +38,70 @@ class Candidate(NamedTuple):
 
 
 class Survey(NamedTuple):
-    """It does not refer to the corpus, which may therefore keep it."""
+    """What any question about the same posts starts from. It does not refer to the corpus, which may so keep it."""
 
     terms: Terms
-    stress: Floats | None  # each stem's part in a contrast
+    scorer: Scorer
+    fit: Fit
+    excess: Floats | None  # by stem, in a contrast: the share of its uses that the other posts do not explain
     viral: ViralPosts
     candidates: list[Candidate]  # the viral posts, the flood, and then the subjects, the main ones first
-    fit: Fit
+    sizes: list[int]  # how many posts each candidate finds
+    text_labels: Int32s  # the first candidate that finds each text of the sample, or -1
+    repeated: list[int]  # the candidates that have a text to quote and are repetition
+    subjects: list[int]  # those that have one and are subjects
+    on_no_subject: int  # how many posts no candidate finds
+
+    def by_size(self, numbers: list[int]) -> list[int]:
+        """Return these candidates, the largest first."""
+        return sorted(numbers, key=lambda number: -self.sizes[number])
 
 
-def distinctive_shares(terms: Terms, stress: Floats | None) -> Array:
+class _Repetition(NamedTuple):
+    viral: ViralPosts
+    candidates: list[Candidate]  # the viral posts, and then a flood
+    is_other: Bools  # whether each text is in neither
+
+
+def distinctive_shares(terms: Terms, excess: Floats | None) -> Array:
     """Return the share of each text's words that a contrast finds, or 1 without a contrast."""
-    return np.ones(len(terms)) if stress is None else terms.sum_over_stems(stress) / terms.sizes.clip(1)
+    return np.ones(len(terms)) if excess is None else terms.sum_over_stems(excess) / terms.sizes.clip(1)
 
 
-def _repetition(question: Question, terms: Terms, stress: Floats | None) -> tuple[ViralPosts, list[Candidate], Bools]:
-    """Return the viral posts, the candidates for them and for a flood, and which texts are neither."""
+def _find_repetition(question: Question, terms: Terms, excess: Floats | None) -> _Repetition:
     scope = question.scope
     sample = terms.sample
-    posts = sample.posts * (distinctive_shares(terms, stress) > _DISTINCTIVE)
-    is_left = np.ones(len(terms), np.bool_)
+    posts = sample.posts * (distinctive_shares(terms, excess) > _MIN_DISTINCTIVE_SHARE)
+    is_other = np.ones(len(terms), np.bool_)
     floods = []
     flood = find_flood(terms, scope)
     if flood and posts[flood.texts].sum() >= line_size(terms):
-        is_left = ~flood.texts
+        is_other = ~flood.texts
         (matches,) = find_all(scope, [flood.search()])
-        floods.append(Candidate(matches, flood.search(), [], f"A flood from {counted(len(flood.names), 'account')}"))
+        remark = f"A flood from {counted(len(flood.names), 'account')}"
+        floods.append(Candidate(matches, flood.search(), words=[], remark=remark))
 
-    leaders = viral_families(terms, posts * is_left)
+    leaders = viral_families(terms, posts * is_other)
     by_leader = np.full(len(terms), -1, np.int32)
     by_leader[leaders] = np.arange(len(leaders))
     labels = by_leader[terms.families]
     viral = ViralPosts.of(terms, scope, leaders, labels)
     if sample.everyone and len(leaders):
-        copies = [Matches.at(places) for places in members_of(np.append(labels, -1)[sample.everyone.texts])]
+        post_labels = np.append(labels, -1)[sample.everyone.texts]
+        copies = [Matches.at(places) for places in members_of(post_labels)]
     else:
         copies = viral.find(scope)
-    return viral, [Candidate(matches, "", [], VIRAL) for matches in copies] + floods, is_left & (labels < 0)
+    candidates = [Candidate(matches, search="", words=[], remark=VIRAL) for matches in copies]
+    return _Repetition(viral, candidates + floods, is_other & (labels < 0))
 
 
 def _encoded(question: Question, terms: Terms) -> Array | None:
+    """Return the vectors that the question's encoder, if any, gives the first texts."""
     if question.encoder is None or not terms.width:
         return None
-    places = terms.sample.places[: max(_LEAST_ENCODED, _ENCODED_A_TOPIC * (question.k or 0))]
-    vectors = np.asarray(question.encoder(question.scope.take(places, ["text"])["text"].to_pylist()))
+    places = terms.sample.places[: max(_MIN_ENCODED, _ENCODED_PER_TOPIC * (question.k or 0))]
+    texts = question.scope.take(places, ["text"])["text"].to_pylist()
+    vectors = np.asarray(question.encoder(texts))
     is_table = vectors.ndim == 2 and len(vectors) == len(places) and vectors.dtype.kind in "fiu"
     if not is_table or not np.isfinite(vectors).all():
         raise InputError(
@@ -91,38 +111,67 @@ def _encoded(question: Question, terms: Terms) -> Array | None:
     return vectors
 
 
-def survey(question: Question, terms: Terms, stress: Floats | None, subjects: list[Candidate] | None = None) -> Survey:
+def _counted_subjects(question: Question, terms: Terms, fit: Fit) -> list[Candidate]:
+    """Run the subjects' searches on all the posts, and return those that find about what the sample foretold."""
+    found = find_all(question.scope, [subject.search for subject in fit.subjects])
+    return [
+        Candidate(matches, subject.search, subject.words, worth=subject.worth)
+        for subject, matches in zip(fit.subjects, found, strict=True)
+        if matches.total(question.counts) <= _MAX_MATCH_RATIO * terms.sample.posts[subject.texts].sum()
+    ]
+
+
+def survey(question: Question, terms: Terms, excess: Floats | None, subjects: list[Candidate] | None = None) -> Survey:
     """Survey the posts of which `terms` is a sample. Their subjects are fitted, unless they are given."""
-    viral, repeated, is_left = _repetition(question, terms, stress)
+    repetition = _find_repetition(question, terms, excess)
     fit = Fit([])
     if subjects is None:
-        if stress is None or stress.any():
-            fit = fit_subjects(terms, is_left, question.seed, stress=stress, encoded=_encoded(question, terms))
-        found = find_all(question.scope, [subject.search for subject in fit.subjects])
-        subjects = [
-            Candidate(matches, subject.search, subject.words, worth=subject.worth)
-            for subject, matches in zip(fit.subjects, found, strict=True)
-            if matches.total(question.counts) <= _STRAY_MATCHES * terms.sample.posts[subject.texts].sum()
-        ]
-    return Survey(terms, stress, viral, repeated + subjects, fit)
+        if excess is None or excess.any():
+            encoded = _encoded(question, terms)
+            fit = fit_subjects(terms, repetition.is_other, question.seed, excess=excess, encoded=encoded)
+        subjects = _counted_subjects(question, terms, fit)
+
+    candidates = repetition.candidates + subjects
+    matches = [candidate.matches for candidate in candidates]
+    labels = first_matches(matches, range(len(candidates)), len(question.scope))
+    text_labels = labels[terms.sample.places].astype(np.int32)
+    quotable = np.flatnonzero(np.bincount(text_labels + 1)[1:]).tolist()
+    is_found = (labels >= 0).view(np.int8)
+    return Survey(
+        terms=terms,
+        scorer=Scorer.of(terms, terms.votes),
+        fit=fit,
+        excess=excess,
+        viral=repetition.viral,
+        candidates=candidates,
+        sizes=[found.total(question.counts) for found in matches],
+        text_labels=text_labels,
+        repeated=[number for number in quotable if candidates[number].remark],
+        subjects=[number for number in quotable if not candidates[number].remark],
+        on_no_subject=int(count_labels(is_found, 2, question.counts)[0]),
+    )
 
 
-def subjects_by_group(whole: Survey, posts: int) -> Callable[[Int64s], list[Candidate]]:
-    """Return a function from a group's rising places to those subjects of all posts that it has, ranked anew."""
+class SharedSubjects:
+    """The subjects of all posts, for groups that are too many to have their own fitted."""
 
-    def subjects_of(group: Int64s) -> list[Candidate]:
-        found = take_rows(by_post, group)
+    def __init__(self, whole: Survey, posts: int) -> None:
+        self._subjects = [candidate for candidate in whole.candidates if not candidate.remark]
+        self._worths = np.array([subject.worth for subject in self._subjects])
+        places = [subject.matches.places() for subject in self._subjects]
+        indptr = np.cumsum([0, *map(len, places)])
+        indices = np.concatenate([np.empty(0, np.int64), *places]).astype(np.int32)
+        by_post = transposed(with_values(Csr(indptr, indices, np.empty(0))), posts)
+        self._by_post = Tokens(by_post.indptr, by_post.indices)
+
+    def among(self, group: Int64s) -> list[Candidate]:
+        """Return the subjects that the posts at these rising places have, ranked anew."""
+        found = take_tokens(self._by_post, group)
         places = row_of_entries(found.indptr)
-        members = members_of(found.indices)
-        ranks = [len(entries) * subject.worth for entries, subject in zip(members, subjects, strict=False)]
+        entries_of = members_of(found.ids)
+        sizes = np.bincount(found.ids, minlength=len(self._subjects))
+        ranked = np.argsort(-sizes * self._worths, kind="stable")
         return [
-            subjects[at]._replace(matches=Matches.at(places[members[at]]))
-            for at in np.argsort(np.negative(ranks), kind="stable").tolist()
-            if len(members[at]) >= _FEWEST_IN_A_GROUP
+            self._subjects[at]._replace(matches=Matches.at(places[entries_of[at]]))
+            for at in ranked[sizes[ranked] >= _MIN_GROUP_POSTS].tolist()
         ]
-
-    subjects = [candidate for candidate in whole.candidates if not candidate.remark]
-    indptr = np.cumsum([0, *(subject.matches.total() for subject in subjects)])
-    indices = np.concatenate([np.empty(0, np.int32), *(subject.matches.places() for subject in subjects)])
-    by_post = transposed(with_values(Csr(indptr, indices.astype(np.int32), np.empty(0))), posts)
-    return subjects_of

@@ -17,25 +17,26 @@ def product(rows: Sequence[Mapping[int, float]], table: Sequence[Vector]) -> lis
 
 
 def association(posts: Sequence[Collection[int]], words: int) -> list[list[float]]:
-    """The matrix whose singular vectors are the word vectors: shared posts, less chance, over the words' sums."""
+    """Return the matrix whose singular vectors are the word vectors: shared posts, less chance, over the sums."""
     shared = [[0.0] * words for _ in range(words)]
     for post in posts:
         for a, b in permutations(post, 2):
             shared[a][b] += 1 / math.sqrt(len(post) - 1)
     sums = [sum(row) for row in shared]
     total = sum(sums)
-    scales = [1 / math.sqrt(own + total / words) for own in sums]
+    scales = [1 / math.sqrt(row_sum + total / words) for row_sum in sums]
     return [
         [(shared[a][b] - sums[a] * sums[b] / total) * scales[a] * scales[b] for b in range(words)] for a in range(words)
     ]
 
 
 def seeds(vectors: Sequence[Vector], weights: Vector, draws: Sequence[Vector]) -> list[int]:
-    """Greedy k-means++. Each seed is the best of the posts that its draws, from 0 to 1, name."""
-    chosen, best = [], [0.0] * len(vectors)
-    for own in draws:
+    """Return the seeds of greedy k-means++. Each seed is the best of the posts that its draws, from 0 to 1, name."""
+    chosen = []
+    best = [0.0] * len(vectors)
+    for seed_draws in draws:
         passed = list(accumulate(weight * (1 - cosine) ** 2 for weight, cosine in zip(weights, best, strict=True)))
-        trials = [min(sum(so_far <= draw * passed[-1] for so_far in passed), len(vectors) - 1) for draw in own]
+        trials = [min(sum(so_far <= draw * passed[-1] for so_far in passed), len(vectors) - 1) for draw in seed_draws]
         covers = [[max(old, dot(vectors[at], new)) for old, new in zip(best, vectors, strict=True)] for at in trials]
         winner = max(range(len(trials)), key=[dot(weights, cover) for cover in covers].__getitem__)
         chosen.append(trials[winner])
@@ -75,8 +76,9 @@ def average_linkage(likeness: Sequence[Vector], sizes: Vector, min_likeness: flo
 
 
 def scores(post: Collection[int], values: Sequence[Vector], weights: Vector, offsets: Vector) -> list[float]:
-    """A post's score for each topic, or nothing if it has no word with a weight."""
-    if not (length := math.hypot(*(weights[word] for word in set(post)))):
+    """Return a post's score for each topic, or nothing if it has no word with a weight."""
+    length = math.hypot(*(weights[word] for word in set(post)))
+    if not length:
         return []
     return [sum(values[word][topic] for word in set(post)) / length - offset for topic, offset in enumerate(offsets)]
 
@@ -95,7 +97,7 @@ def key_scores(
 
 
 def clauses(
-    posts: Sequence[Collection[int]], gains: Vector, preferences: Mapping[int, float], min_gain: float, most: int
+    posts: Sequence[Collection[int]], gains: Vector, preferences: Mapping[int, float], min_gain: float, max_clauses: int
 ) -> list[set[int]]:
     """Choose, each time, the one or two of the preferred terms whose newly found posts gain most in all."""
 
@@ -105,7 +107,7 @@ def clauses(
         return total * (preferences[min(clause)] if len(clause) == 1 else 1)
 
     chosen: list[set[int]] = []
-    while len(chosen) < most:
+    while len(chosen) < max_clauses:
         best = max(map(set, combinations_with_replacement(preferences, 2)), key=gain)
         if gain(best) <= min_gain:
             break

@@ -10,10 +10,10 @@ Post = frozenset[int]
 Table = Sequence[Sequence[float]]
 
 
-def word_sets(posts: Sequence[Sequence[str]], stop_words: Container[str] = (), most: int = 10_000) -> list[Post]:
-    """Keep the `most` commonest words, numbered by rank."""
+def word_sets(posts: Sequence[Sequence[str]], stop_words: Container[str] = (), size: int = 10_000) -> list[Post]:
+    """Keep the `size` commonest words, numbered by rank."""
     uses = Counter(word for post in posts for word in post if word not in stop_words)
-    numbers = {word: number for number, (word, _) in enumerate(uses.most_common(most))}
+    numbers = {word: number for number, (word, _) in enumerate(uses.most_common(size))}
     return [frozenset(numbers[word] for word in post if word in numbers) for post in posts]
 
 
@@ -27,7 +27,7 @@ def best_theme(post: Post, affinity: Table) -> int:
 
 
 def shares(post: Post, affinity: Table) -> list[float]:
-    """How much of the post each theme gets: a softmax that is softer for a longer post."""
+    """Return how much of the post each theme gets: a softmax that is softer for a longer post."""
     values = scores(post, affinity)
     log_odds = [(value - max(values)) / (0.4 * math.sqrt(len(post) or 1)) for value in values]
     odds = [math.exp(value) if value > -7 else 0.0 for value in log_odds]
@@ -35,7 +35,7 @@ def shares(post: Post, affinity: Table) -> list[float]:
 
 
 def fit_themes(posts: Sequence[Post], counts: Table, batches: Sequence[Iterable[int]]) -> Table:
-    """Stepwise EM from the first `counts`, one step a batch of post numbers. Return the affinities."""
+    """Run stepwise EM from the first `counts`, a step for each batch of post numbers. Return the affinities."""
 
     def affinities(counts: Table) -> Table:
         sizes = [sum(count + 0.01 for count in theme) for theme in zip(*counts, strict=True)]
@@ -46,7 +46,8 @@ def fit_themes(posts: Sequence[Post], counts: Table, batches: Sequence[Iterable[
 
     having = Counter(word for post in posts for word in post)
     for done, batch in enumerate(batches):
-        affinity, memory = affinities(counts), 0.6 if done < 0.8 * len(batches) else 0.9
+        affinity = affinities(counts)
+        memory = 0.6 if done < 0.8 * len(batches) else 0.9
         counts = totals = [[count * memory for count in row] for row in counts]
         for post in (posts[number] for number in batch):
             for theme, share in enumerate(shares(post, affinity)):
@@ -60,8 +61,11 @@ def topics(
 ) -> tuple[list[int], list[float]]:
     """Return up to `k` picks and their gains, given each post's theme and the factor on its gain."""
     counts = Counter((theme, word) for post, theme in zip(posts, themes, strict=True) for word in post)
-    sizes, uses = Counter(theme for theme, _ in counts.elements()), Counter(word for _, word in counts.elements())
-    numbers, worth, total = {}, [], counts.total()
+    sizes = Counter(theme for theme, _ in counts.elements())
+    uses = Counter(word for _, word in counts.elements())
+    total = counts.total()
+    numbers = {}
+    worth = []
     for number, ((theme, word), count) in enumerate(sorted(counts.items())):
         lift = count * total / (sizes[theme] * uses[word])
         numbers[theme, word] = number
@@ -69,7 +73,8 @@ def topics(
 
     eligible = [row for row in candidates if factors[row] > 0]
     k = min(k, max(1, len(eligible)))
-    offered, kept = [row for row in eligible if posts[row]], [row for row in eligible if not posts[row]]
+    offered = [row for row in eligible if posts[row]]
+    kept = [row for row in eligible if not posts[row]]
     copies: dict[Post, list[int]] = {}
     for row in sorted(offered, key=lambda row: -factors[row]):
         copies.setdefault(posts[row], []).append(row)

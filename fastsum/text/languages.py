@@ -8,11 +8,11 @@ _NAMES = """
     pt:portuguese ro:romanian ru:russian sk:slovak sl:slovenian so:somali st:sotho sv:swedish sw:swahili th:thai
     tl:tagalog tr:turkish uk:ukrainian ur:urdu vi:vietnamese yo:yoruba zh:chinese zu:zulu
 """
-LANGUAGE_CODES = {spelling: pair[:2] for pair in _NAMES.split() for spelling in pair.split(":")}
-"""The code for each code and English name."""
-
 LANGUAGE_NAMES = {pair[:2]: pair[3:].title() for pair in _NAMES.split()}
 """The English name for each code."""
+
+LANGUAGE_CODES = {code: code for code in LANGUAGE_NAMES} | {name.lower(): code for code, name in LANGUAGE_NAMES.items()}
+"""The code for each code and English name."""
 
 EVERYDAY_CODES = frozenset({"el", "et", "eu", "ha", "he", "hi", "id", "it", "la", "no", "so", "st"})
 """The codes that, in a list of stop words, are more likely to be meant as words."""

@@ -25,7 +25,7 @@ _SCRIPTS = {
     "ko": r"\p{Hangul}",
     "ja": r"[\p{Hiragana}\p{Katakana}]",
 }
-_FEWEST_POSTS = 3  # that a language must win to be present
+_MIN_POSTS = 3  # that a language must win to be present
 _NATIVE_SHARE = 0.25  # a post is in the main language without a vote if this share of its words are on that one's list
 _FIRST_BEYOND_LATIN = 0xCD  # as the first byte of a word
 
@@ -37,6 +37,7 @@ class Languages(NamedTuple):
 
 
 def _count_by_post(tokens: Tokens, flags: Bools) -> Array:
+    """Return how many of each post's words have a flag."""
     passed = np.zeros(len(tokens.ids) + 1, np.int32)
     np.cumsum(flags.take(tokens.ids), out=passed[1:])
     return np.diff(passed[tokens.indptr])
@@ -47,7 +48,8 @@ def _by_script(tokens: Tokens, words: pa.Array, codes: list[str]) -> Int64s:
     offsets, data = string_buffers(words)
     beyond_latin = data[offsets[:-1]] >= _FIRST_BEYOND_LATIN
     languages = np.full(len(tokens.indptr) - 1, -1)
-    posts = np.flatnonzero(3 * _count_by_post(tokens, beyond_latin) >= np.diff(tokens.indptr).clip(1))
+    lengths = np.diff(tokens.indptr).clip(1)
+    posts = np.flatnonzero(3 * _count_by_post(tokens, beyond_latin) >= lengths)
     if not len(posts):
         return languages
     their_tokens = take_tokens(tokens, posts)
@@ -73,7 +75,7 @@ def guess_languages(tokens: Tokens, words: pa.Array, main_language: str) -> Lang
     others = np.flatnonzero(~is_main_post)
     ballot = Ballot(take_tokens(tokens, others), entries, listed)
     if len(ballot.voters):
-        present = ballot.wins >= _FEWEST_POSTS
+        present = ballot.wins >= _MIN_POSTS
         present[main] = True
         voted = ballot.languages(present)
         voters = others[ballot.voters]

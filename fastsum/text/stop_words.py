@@ -1,5 +1,6 @@
 """Which words of a corpus carry no topic, in whatever languages it is written."""
 
+import math
 from collections.abc import Iterable
 from functools import cache
 from string import ascii_lowercase, digits
@@ -26,9 +27,10 @@ StopWords: TypeAlias = Literal["auto"] | str | Iterable[str] | None
 
 # English turns up in every corpus, and the lists in unspaced scripts cannot collide with another language's words.
 _ALWAYS = ("en", "zh", "ja", "th")
-_SAMPLE = 5000
+_SAMPLE_POSTS = 5000
 _WIDTHS = np.repeat(np.arange(1, 5, dtype=np.uint8), [0xC0, 0x20, 0x10, 0x10])  # by a character's first byte
-_PARTICLES, _WEIBO_RT = "的吗嗎呢吧啊呀", ("转发", "发微", "轉發", "發微")
+_PARTICLES = "的吗嗎呢吧啊呀"
+_WEIBO_RT = ("转发", "发微", "轉發", "發微")
 _GRAMMAR_PAIRS = rf"[{_PARTICLES}]|^\p{{Hiragana}}+$|{'|'.join(_WEIBO_RT)}"
 
 
@@ -43,8 +45,9 @@ def _lists() -> _Lists:
     languages = [*FUNCTION_WORDS, *sorted(stopwordsiso.langs() - FUNCTION_WORDS.keys())]
     lists = [fold(FUNCTION_WORDS.get(code) or " ".join(_one_word_entries(code))).split() for code in languages]
     words = pa.array([word for entries in lists for word in entries], pa.large_string()).dictionary_encode()
-    listed = np.zeros((len(words.dictionary), -len(languages) // 4 * -4), np.bool_)
-    listed[words.indices.to_numpy(), np.repeat(np.arange(len(lists)), [len(entries) for entries in lists])] = True
+    language_of_entry = np.repeat(np.arange(len(lists)), list(map(len, lists)))
+    listed = np.zeros((len(words.dictionary), 4 * math.ceil(len(languages) / 4)), np.bool_)
+    listed[words.indices.to_numpy(), language_of_entry] = True
     return _Lists(languages, Tokenizer(words.dictionary), listed)
 
 
@@ -53,7 +56,7 @@ def _one_word_entries(language: str) -> list[str]:
 
 
 def _sizes(words: pa.Array) -> tuple[Int64s, Bytes]:
-    """The bytes of each word, and of its first character."""
+    """Return the bytes of each word, and of its first character."""
     offsets, data = string_buffers(words)
     return np.diff(offsets), _WIDTHS.take(data.take(offsets[:-1]))
 
@@ -66,7 +69,7 @@ def _matches(words: pa.Array, among: Bools, pattern: str) -> Bools:
 
 
 def _grammar_pairs(words: pa.Array, places: Int64s) -> Bools:
-    """Which of the words at `places`, of one or two characters, match `_GRAMMAR_PAIRS`. Two bytes rule most out."""
+    """Return which words at `places`, of one or two characters, match `_GRAMMAR_PAIRS`. Two bytes rule most out."""
     offsets, data = string_buffers(words)
     may_match = np.zeros((256, 256), np.bool_)
     may_match[0x81:0x83] = True  # hiragana
@@ -80,43 +83,43 @@ def _grammar_pairs(words: pa.Array, places: Int64s) -> Bools:
 
 
 @kernel
-def hash_posts_roughly(tokens: Tokens, spellings: Int32s, most: int, hashes: Int64s) -> None:
-    """Hash each post's length and the `spellings` of its last `most` words. Any number of threads."""
+def hash_posts_roughly(tokens: Tokens, spellings: Int32s, max_words: int, hashes: Int64s) -> None:
+    """Hash each post's length and the `spellings` of its last `max_words` words. Any number of threads."""
     for post in range(len(hashes)):
         start, stop = tokens.indptr[post], tokens.indptr[post + 1]
         prefetch(tokens.ids, tokens.indptr[np.uint64(min(post + 16, len(hashes)))] - 1)
         state = SEED + stop - start
-        for at in range(np.uint64(max(start, stop - most)), np.uint64(stop)):
+        for at in range(np.uint64(max(start, stop - max_words)), np.uint64(stop)):
             state = mix(state, spellings[np.uint32(tokens.ids[at])])
         hashes[post] = mix(state, 0)
 
 
-def _hashes(tokens: Tokens, spellings: Int32s, most: int) -> Int64s:
-    def some(start: int, stop: int) -> None:
+def _hashes(tokens: Tokens, spellings: Int32s, max_words: int) -> Int64s:
+    def hash_range(start: int, stop: int) -> None:
         posts = Tokens(read_only(tokens.indptr[start : stop + 1]), read_only(tokens.ids))
-        hash_posts_roughly(posts, spellings, most, hashes[start:stop])
+        hash_posts_roughly(posts, spellings, max_words, hashes[start:stop])
 
     hashes = np.empty(len(tokens.indptr) - 1, np.int64)
-    map_ranges(some, len(hashes))
+    map_ranges(hash_range, len(hashes))
     return hashes
 
 
 def _sample(tokens: Tokens, sizes: Int64s, entries: Int32s) -> Tokens:
-    """All posts, or `_SAMPLE` different ones that their words choose, whatever the order of the rows.
+    """Return all posts, or `_SAMPLE_POSTS` different ones that their words choose, whatever the order of the rows.
 
     Hashing every word would take long, so a post's length and last words narrow the choice first.
     """
-    if len(tokens.indptr) - 1 <= _SAMPLE:
+    if len(tokens.indptr) - 1 <= _SAMPLE_POSTS:
         return tokens
     # Posts whose hashes are equal have the same listed words, so it does not matter which of them votes.
     spellings = np.where(entries >= 0, ~entries, sizes.astype(np.int32))
-    keys = _hashes(tokens, spellings, 3)
-    share = 2 * _SAMPLE / len(keys)
+    keys = _hashes(tokens, spellings, max_words=3)
+    share = 2 * _SAMPLE_POSTS / len(keys)
     while True:
         posts = take_tokens(tokens, np.flatnonzero(keys <= min(int(share * 2**63), 2**63 - 1)))
-        different = np.unique(_hashes(posts, spellings, len(posts.ids)), return_index=True)[1]
-        if 2 * len(different) >= _SAMPLE or share >= 1:
-            return take_tokens(posts, different[:_SAMPLE])
+        different = np.unique(_hashes(posts, spellings, max_words=len(posts.ids)), return_index=True)[1]
+        if 2 * len(different) >= _SAMPLE_POSTS or share >= 1:
+            return take_tokens(posts, different[:_SAMPLE_POSTS])
         share *= 4
 
 
@@ -139,15 +142,16 @@ class Ballot:
         self._entry_of_pair = pairs & 0xFFFFFFFF
         self._listed = listed
         packed = listed.astype(np.int16).view(np.int64)  # four languages are added at once
-        self._votes = np.add.reduceat(packed.take(self._entry_of_pair, 0), np.flatnonzero(is_first)).view(np.int16)
-        winners, most = _winners(self._votes)
-        self.wins: Int64s = np.bincount(winners[most >= 3], minlength=listed.shape[1])
+        votes_of_pairs = packed.take(self._entry_of_pair, axis=0)
+        self._votes = np.add.reduceat(votes_of_pairs, np.flatnonzero(is_first)).view(np.int16)
+        winners, top_votes = _winners(self._votes)
+        self.wins: Int64s = np.bincount(winners[top_votes >= 3], minlength=listed.shape[1])
         """How many posts each language wins by three or more of its words."""
 
     def languages(self, present: Bools) -> Int64s:
         """Return each voter's language among those present, or -1 if none has two of its votes."""
-        winners, most = _winners(self._votes[:, present])
-        return np.where(most >= 2, np.flatnonzero(present)[winners], -1)
+        winners, top_votes = _winners(self._votes[:, present])
+        return np.where(top_votes >= 2, np.flatnonzero(present)[winners], -1)
 
     def native_uses(self, present: Bools) -> Int64s:
         """Return, for each row of `listed`, how many posts have the word and are in a language that lists it."""
@@ -217,8 +221,11 @@ def read_stop_words(stop_words: StopWords) -> StopChoice:
             raise InputError(
                 f"stop_words {stop_words!r} is not 'auto', a list of words or one of the languages {codes}"
             )
-        return StopChoice(name == "auto", [] if name == "auto" else [LANGUAGE_CODES[name]], [])
-    entries = [] if stop_words is None else list(stop_words) if isinstance(stop_words, Iterable) else [stop_words]
+        languages = [] if name == "auto" else [LANGUAGE_CODES[name]]
+        return StopChoice(is_auto=name == "auto", languages=languages, words=[])
+    if stop_words is None:
+        return StopChoice(is_auto=False, languages=[], words=[])
+    entries = list(stop_words) if isinstance(stop_words, Iterable) else [stop_words]
     if not all(isinstance(entry, str) for entry in entries):
         raise InputError("stop_words must be 'auto', a language, a list of strings, or None")
     entries = [fold(entry) for entry in entries]
@@ -227,13 +234,14 @@ def read_stop_words(stop_words: StopWords) -> StopChoice:
     words = [
         entry.removeprefix("#") for entry in entries if entry != "auto" and (len(entry) <= 2 or entry not in names)
     ]
-    return StopChoice("auto" in entries, sorted({LANGUAGE_CODES[name] for name in names}), words)
+    languages = sorted({LANGUAGE_CODES[name] for name in names})
+    return StopChoice(is_auto="auto" in entries, languages=languages, words=words)
 
 
 def possible_stop_words(stop_words: StopWords) -> pa.Array:
-    """The different words that `find_stop_words` knows in advance: every list's, the user's, and ASCII's characters."""
-    own = pa.array([*read_stop_words(stop_words).words, *ascii_lowercase, *digits], pa.large_string())
-    words = pa.concat_arrays([_lists().words.words(), own]).unique()
+    """Return the words that `find_stop_words` knows in advance: every list's, the user's, and ASCII's characters."""
+    unlisted = pa.array([*read_stop_words(stop_words).words, *ascii_lowercase, *digits], pa.large_string())
+    words = pa.concat_arrays([_lists().words.words(), unlisted]).unique()
     return words.filter(pc.match_substring_regex(words, r"^[^\x00]+$"))
 
 
@@ -244,17 +252,20 @@ def find_stop_words(tokens: Tokens, words: pa.Array, stop_words: StopWords = "au
     left out, but for Han ones. `tokens` may be a sample of the posts that `words` came from.
     """
     choice = read_stop_words(stop_words)
-    size, first = _sizes(words)
-    single = (size == first) & ~_matches(words, (size == first) & (first >= 3), r"\p{Han}")
-    languages, known, entries, listed, numbers = ListedWords.among(words, ~single)
-    dropped, main = _vote(_sample(tokens, size, numbers), entries, listed)
+    sizes, first_sizes = _sizes(words)
+    is_one_character = sizes == first_sizes
+    stop = is_one_character & ~_matches(words, is_one_character & (first_sizes >= 3), r"\p{Han}")
+    languages, known, entries, listed, numbers = ListedWords.among(words, ~stop)
+    dropped, main = _vote(_sample(tokens, sizes, numbers), entries, listed)
 
-    stop, codes = single, [*choice.languages, *(_ALWAYS if choice.is_auto else ())]
+    codes = [*choice.languages, *(_ALWAYS if choice.is_auto else ())]
     stop[known] |= listed[:, [languages.index(code) for code in codes]].any(axis=1)
     if choice.is_auto:
-        stop |= _grammar_pairs(words, np.flatnonzero((first == 3) & ((size == 3) | (size == 6))))
+        may_be_pair = (first_sizes == 3) & ((sizes == 3) | (sizes == 6))
+        stop |= _grammar_pairs(words, np.flatnonzero(may_be_pair))
         stop[known] |= dropped
     if choice.words:
         stop |= pc.is_in(words, pa.array(choice.words, pa.large_string())).to_numpy(zero_copy_only=False)
     # In a list, "uk" may well be a word, which must not change how English posts are stemmed.
-    return stop, choice.languages[0] if choice.languages and isinstance(stop_words, str) else languages[main]
+    is_language_given = choice.languages and isinstance(stop_words, str)
+    return stop, choice.languages[0] if is_language_given else languages[main]

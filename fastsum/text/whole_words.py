@@ -38,6 +38,7 @@ def is_unspaced(word: str) -> bool:
 
 
 def _are_unspaced(words: pa.Array) -> Bools:
+    """Return `is_unspaced` for each of many words."""
     offsets, data = string_buffers(words)
     found: Bools = data[offsets[:-1]] >= _FIRST_OF_THREE_BYTES
     if found.any():
@@ -76,6 +77,7 @@ def _runs(tokens: Tokens, words: pa.Array, unspaced: Bools, places: Int64s) -> t
 
 
 def _rarest_parts(new_words: pa.Array, words: pa.Array, uses: Int64s) -> Int64s:
+    """Return, for each new word, that of its pairs of characters among `words` which has the fewest uses."""
     tokenizer = Tokenizer()
     parts = tokenizer.encode(new_words)
     numbers = np.asarray(pc.index_in(tokenizer.words(), words).fill_null(-1), np.int64)[parts.ids]
@@ -97,9 +99,11 @@ def whole_words(tokens: Tokens, words: pa.Array) -> WholeWords:
     run_of_word = np.cumsum(np.asarray(pc.equal(pieces, "\n")))[is_word]
     coded = pa.concat_arrays([words, pieces.filter(is_word)]).dictionary_encode()
 
+    # Take out the pairs, and put each run's words where it started.
     word_places = starts[run_of_word]
     kept = np.delete(tokens.ids, places)
-    ids = np.insert(kept, word_places - np.searchsorted(places, word_places), np.asarray(coded.indices)[len(words) :])
+    whole_ids = np.asarray(coded.indices)[len(words) :]
+    ids = np.insert(kept, word_places - np.searchsorted(places, word_places), whole_ids)
     indptr = tokens.indptr - np.searchsorted(places, tokens.indptr) + np.searchsorted(word_places, tokens.indptr)
     parts = _rarest_parts(coded.dictionary[len(words) :], words, np.bincount(tokens.ids, minlength=len(words)))
     return WholeWords(

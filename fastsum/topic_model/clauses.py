@@ -8,14 +8,14 @@ import numpy as np
 
 from fastsum._jit.decorators import kernel, step
 from fastsum._jit.intrinsics import lowest_bit
-from fastsum._util.arrays import Array, Floats, Int32s, Int64s
+from fastsum._util.arrays import Array, Floats, Int32s, Int64s, distinct
 from fastsum._util.errors import InputError
 from fastsum.corpus.query import parse
 from fastsum.kernels.sparse import Csr
 from fastsum.topic_model.terms import Terms
 
-MOST_CANDIDATES = 62  # each has a bit
-_TEXTS_READ = 7
+_MAX_CANDIDATES = 62  # each has a bit
+_TEXTS_READ = 7  # to tell the usual order of two words
 
 
 class Clause(NamedTuple):
@@ -24,6 +24,11 @@ class Clause(NamedTuple):
 
     def stems(self, terms: Terms) -> list[int]:
         return [stem for term in self.terms for stem in terms.stems_of(term)]
+
+
+def texts_found(clauses: Sequence[Clause]) -> Int64s:
+    """Return the rising texts that any of the clauses finds."""
+    return distinct(np.concatenate([clause.texts for clause in clauses])).astype(np.int64)
 
 
 class Cluster(NamedTuple):
@@ -86,16 +91,22 @@ def choose_clauses(postings: Csr, cluster: Cluster, masks: Int64s, gains: Floats
     return len(clauses)
 
 
-def describe_cluster(terms: Terms, labels: Int32s, label: int, weights: Floats, candidates: Array) -> list[Clause]:
+def describe_cluster(terms: Terms, labels: Int32s, label: int, *, weights: Floats, candidates: Array) -> list[Clause]:
     """Return the clauses that find most of a cluster's texts and few others, made of these candidate terms."""
     if not len(candidates):
         return []
     settings = terms.settings
-    candidates = candidates[:MOST_CANDIDATES].astype(np.int32)
-    preferences = np.where(candidates < terms.width, settings.word_preference, settings.phrase_preference)
+    candidates = candidates[:_MAX_CANDIDATES].astype(np.int32)
     size = weights[labels == label].sum()
-    min_gain = max(settings.min_clause_gain, settings.min_clause_share * size)
-    cluster = Cluster(labels, label, weights, settings.precision, candidates, preferences, min_gain)
+    cluster = Cluster(
+        labels=labels,
+        label=label,
+        weights=weights,
+        precision=settings.precision,
+        candidates=candidates,
+        preferences=np.where(candidates < terms.width, settings.word_preference, settings.phrase_preference),
+        min_gain=max(settings.min_clause_gain, settings.min_clause_share * size),
+    )
     chosen = np.empty((settings.max_clauses, 2), np.int64)
     gains = np.zeros((len(candidates), len(candidates)))
     count = choose_clauses(terms.postings, cluster, np.zeros(len(terms), np.int64), gains, chosen)
@@ -157,13 +168,15 @@ def _in_reading_order(terms: Terms, clause: Clause) -> tuple[int, ...]:
         return clause.terms
     first, second = (terms.stems_of(term)[0] for term in clause.terms)
     lead = 0
+    indptr, ids = terms.tokens
     for text in clause.texts[:_TEXTS_READ].tolist():
-        stems = terms.stem_of[terms.tokens.ids[terms.tokens.indptr[text] : terms.tokens.indptr[text + 1]]].tolist()
+        stems = terms.stem_of[ids[indptr[text] : indptr[text + 1]]].tolist()
         lead += 1 if stems.index(first) < stems.index(second) else -1
     return clause.terms if lead >= 0 else clause.terms[::-1]
 
 
 def write_search(terms: Terms, clauses: Sequence[Clause]) -> str:
     """Return a search, in the syntax of `about=`, for the posts that match any of these clauses."""
-    spelled = iter(terms.spell_terms([term for clause in clauses for term in _in_reading_order(terms, clause)]))
+    in_order = [term for clause in clauses for term in _in_reading_order(terms, clause)]
+    spelled = iter(terms.spell_terms(in_order))
     return join_clauses([[_quoted(next(spelled)) for _ in clause.terms] for clause in clauses])

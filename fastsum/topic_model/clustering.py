@@ -5,75 +5,108 @@ from itertools import pairwise
 
 import numpy as np
 
-from fastsum._jit.decorators import kernel
+from fastsum._jit.decorators import kernel, step
 from fastsum._util.arrays import Array, Floats, Int32s, Int64s
+from fastsum._util.parallel import map_ranges
 from fastsum.kernels.sparse import Csr
 from fastsum.topic_model.products import floats, product, transposed, unit_rows, with_values
 
 _TRIALS = 3
-_POSTS_A_SEED = 24
+_POSTS_PER_SEED = 24
+_ROWS_PER_CALL = 1 << 11
+
+
+@step
+def _drawn_post(weights: Array, best: Array, target: float) -> int:
+    """Return the post at which the running sum of weight · (1 − best cosine)² passes `target`."""
+    post = 0
+    passed = weights[0] * (1 - best[0]) ** 2
+    while passed <= target and post < len(best) - 1:
+        post += 1
+        passed += weights[post] * (1 - best[post]) ** 2
+    return post
+
+
+@step
+def _cosines_with(columns: Array, chosen: int, cosines: Array) -> None:
+    for post in range(len(cosines)):
+        cosines[post] = 0
+    for axis in range(len(columns)):
+        value = columns[axis, chosen]
+        for post in range(len(cosines)):
+            cosines[post] += value * columns[axis, post]
 
 
 @kernel
 def choose_seeds(columns: Array, weights: Array, draws: Floats, scratch: Array, seeds: Int64s) -> None:
-    """Greedy k-means++ on the unit vectors that are the columns of `columns`.
+    """Fill `seeds` by greedy k-means++ on the unit vectors that are the columns of `columns`.
 
     For each seed, each of its `draws` from 0 to 1 names a post in proportion to weight · (1 − best cosine)². The one
     that raises the weighted best cosines most is taken. `scratch` is zeros, of shape (3, posts). One thread.
     """
-    best, trial, winner = scratch[0], scratch[1], scratch[2]
+    best = scratch[0]
+    trial = scratch[1]
+    winner = scratch[2]
     for seed in range(len(seeds)):
-        total, highest = 0.0, -1.0
+        total = 0.0
         for post in range(len(best)):
             total += weights[post] * (1 - best[post]) ** 2
+        highest = -1.0
         for draw in draws[seed]:
-            chosen, passed = 0, weights[0] * (1 - best[0]) ** 2
-            while passed <= draw * total and chosen < len(best) - 1:
-                chosen += 1
-                passed += weights[chosen] * (1 - best[chosen]) ** 2
-            for post in range(len(best)):
-                trial[post] = 0
-            for axis in range(len(columns)):
-                value = columns[axis, chosen]
-                for post in range(len(best)):
-                    trial[post] += value * columns[axis, post]
+            chosen = _drawn_post(weights, best, draw * total)
+            _cosines_with(columns, chosen, trial)
             covered = 0.0
             for post in range(len(best)):
                 covered += weights[post] * max(trial[post], best[post])
             if covered > highest:
-                seeds[seed], highest, trial, winner = chosen, covered, winner, trial
+                seeds[seed] = chosen
+                highest = covered
+                trial, winner = winner, trial
         for post in range(len(best)):
             best[post] = max(best[post], winner[post])
 
 
 def label_sums(vectors: Array, labels: Int32s, weights: Array, count: int) -> Array:
-    """The weighted sum of each label's vectors. No label is negative."""
-    return product(transposed(with_values(Csr(np.arange(len(labels) + 1), labels, weights), weights), count), vectors)
+    """Return the weighted sum of the vectors that have each of `count` labels. No label is negative."""
+    label_of_vector = with_values(Csr(np.arange(len(labels) + 1), labels, weights), weights)
+    return product(transposed(label_of_vector, count), vectors)
 
 
-def k_means(vectors: Array, weights: Array, count: int, rounds: int, rng: np.random.Generator) -> Int32s:
+def _nearest_centres(vectors: Array, centres: Array) -> Int32s:
+    def label(start: int, stop: int) -> None:
+        labels[start:stop] = (vectors[start:stop] @ centres.T).argmax(axis=1)
+
+    labels = np.empty(len(vectors), np.int32)
+    map_ranges(label, len(vectors), _ROWS_PER_CALL)
+    return labels
+
+
+def k_means(vectors: Array, weights: Array, *, count: int, rounds: int, rng: np.random.Generator) -> Int32s:
     """Label unit vectors with `count` clusters. The seeds come from an even share of them."""
-    some = np.flatnonzero(weights)
-    some = some[:: max(1, len(some) // (_POSTS_A_SEED * count))]
-    seeds, scratch = np.empty(count, np.int64), np.zeros((3, len(some)), np.float32)
-    choose_seeds(floats(vectors[some].T), floats(weights[some]), rng.random((count, _TRIALS)), scratch, seeds)
-    labels: Int32s = (vectors @ vectors[some[seeds]].T).argmax(axis=1).astype(np.int32)
+    eligible = np.flatnonzero(weights)
+    eligible = eligible[:: max(1, len(eligible) // (_POSTS_PER_SEED * count))]
+    seeds = np.empty(count, np.int64)
+    scratch = np.zeros((3, len(eligible)), np.float32)
+    choose_seeds(floats(vectors[eligible].T), floats(weights[eligible]), rng.random((count, _TRIALS)), scratch, seeds)
+    labels = _nearest_centres(vectors, vectors[eligible[seeds]])
     for _ in range(rounds - 1):
-        labels = (vectors @ unit_rows(label_sums(vectors, labels, weights, count)).T).argmax(axis=1).astype(np.int32)
+        centres = unit_rows(label_sums(vectors, labels, weights, count))
+        labels = _nearest_centres(vectors, centres)
     return labels
 
 
 def members_of(labels: Array) -> list[Int64s]:
     """Return the rising positions that have each label from 0 up."""
+    # NumPy sorts 16-bit numbers in linear time.
     order = np.argsort(labels.astype(np.int16 if labels.max(initial=0) < 1 << 15 else np.int32), kind="stable")
     ends = np.cumsum(np.bincount(labels + np.int64(1), minlength=1)).tolist()
     return [order[start:stop] for start, stop in pairwise(ends)]
 
 
-def _agglomerate(likeness: Array, merge: Callable[[int, int], Array], min_likeness: float, count: int) -> Int32s:
+def _agglomerate(likeness: Array, merge: Callable[[int, int], Array], *, min_likeness: float, count: int) -> Int32s:
     """Merge the two most alike clusters, down to `count` or `min_likeness`. Return the number that each ends with.
 
-    `merge(kept, gone)` returns the likeness of the merged cluster to each other one. `likeness` is spoilt.
+    `merge(kept, gone)` returns the likeness of the merged cluster to each other one. `likeness` is overwritten.
     """
     roots = np.arange(len(likeness))
     np.fill_diagonal(likeness, -np.inf)
@@ -107,7 +140,7 @@ def average_linkage(likeness: Array, sizes: Array, min_likeness: float) -> Int32
         sizes[kept] += sizes[gone]
         return np.asarray(total / sizes[kept])
 
-    return _agglomerate(likeness, merge, min_likeness, count=1)
+    return _agglomerate(likeness, merge, min_likeness=min_likeness, count=1)
 
 
 def merge_down(gram: Array, count: int) -> Int32s:
@@ -128,4 +161,4 @@ def merge_down(gram: Array, count: int) -> Int32s:
         return likeness(kept)
 
     table = np.array([likeness(cluster) for cluster in range(len(gram))]).reshape(gram.shape)
-    return _agglomerate(table, merge, -np.inf, count)
+    return _agglomerate(table, merge, min_likeness=-np.inf, count=count)

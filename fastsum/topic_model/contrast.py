@@ -13,8 +13,8 @@ from fastsum.topic_model.lexicon import Lexicon
 from fastsum.topic_model.terms import Terms
 
 _MIN_RATIO = 1.5
-_EVIDENCE = 3  # the log-likelihood ratio over different texts at which a stem counts by half
-_FALSE_DISCOVERIES = 0.05
+_HALF_EVIDENCE = 3  # the log-likelihood ratio over different texts at which a stem counts by half
+_FALSE_DISCOVERY_RATE = 0.05
 
 
 def _count(stems: Int32s, width: int, shard: Shard, rows: Int64s) -> Int64s:
@@ -27,10 +27,12 @@ class Usage(NamedTuple):
 
     @classmethod
     def of(cls, scope: Scope, lexicon: Lexicon) -> "Usage":
+        """Count the lexicon's stems in all the posts of a scope."""
         width = lexicon.stems.max(initial=-1) + 1
         stems = np.full(len(scope.corpus.words), -1, np.int32)
         np.maximum.at(stems, lexicon.numbers, lexicon.stems)
-        return cls(sum(scope.map(partial(_count, stems, width)), np.zeros(width, np.int64)), len(scope))
+        by_shard = scope.map(partial(_count, stems, width))
+        return cls(having=sum(by_shard, np.zeros(width, np.int64)), posts=len(scope))
 
 
 def _beyond_chance(here: Array, everywhere: Array, share: float) -> Bools:
@@ -42,15 +44,15 @@ def _beyond_chance(here: Array, everywhere: Array, share: float) -> Bools:
     expected = everywhere * share
     evidence = here * np.log((here / expected.clip(1e-9)).clip(1e-9))
     evidence += elsewhere * np.log((elsewhere / (everywhere - expected).clip(1e-9)).clip(1e-9))
-    chances = np.exp(-evidence * (here > expected))
+    p_values = np.exp(-evidence * (here > expected))
     # A stem that is too rare ever to pass is no test.
-    tests = max(1, int(np.count_nonzero(everywhere * np.log(share) <= np.log(_FALSE_DISCOVERIES))))
-    rising = np.sort(chances)[:tests]
-    passed = rising[rising <= _FALSE_DISCOVERIES * np.arange(1, len(rising) + 1) / tests]
-    return np.asarray(chances <= passed.max(initial=-1))
+    tests = max(1, int(np.count_nonzero(everywhere * np.log(share) <= np.log(_FALSE_DISCOVERY_RATE))))
+    rising = np.sort(p_values)[:tests]
+    passed = rising[rising <= _FALSE_DISCOVERY_RATE * np.arange(1, len(rising) + 1) / tests]
+    return np.asarray(p_values <= passed.max(initial=-1))
 
 
-def excess(terms: Terms, these: Usage, whole: Usage) -> Floats:
+def excess_shares(terms: Terms, *, these: Usage, whole: Usage) -> Floats:
     """Return, for each stem, the share of its uses in these posts that the rate in the rest of `whole` leaves over.
 
     It is 0 where chance explains the difference, and shrinks where few different texts have the stem.
@@ -61,5 +63,5 @@ def excess(terms: Terms, these: Usage, whole: Usage) -> Floats:
     ratio = (here / these.posts / rate_elsewhere).clip(1)
     stands_out = (ratio >= _MIN_RATIO) & _beyond_chance(here, everywhere, these.posts / whole.posts)
     evidence = terms.having(terms.weights > 0)[: terms.width] * (np.log(ratio) - 1 + 1 / ratio)
-    shares: Floats = stands_out * (1 - 1 / ratio) * evidence / (evidence + _EVIDENCE)
+    shares: Floats = stands_out * (1 - 1 / ratio) * evidence / (evidence + _HALF_EVIDENCE)
     return shares

@@ -14,9 +14,9 @@ from fastsum.topic_model.terms import Terms
 
 SHOWN = 6
 CANDIDATES = 20  # the best terms, among which those that are shown are chosen
-_PHRASE = 0.5  # a pair is shown in place of a word of it, if it scores this share of the word
-_GROUPS_A_CALL = 128
-_USUAL_IN_A_LANGUAGE = 0.1  # the highest share of posts that a word may owe to their language alone
+_MIN_PHRASE_SHARE = 0.5  # a pair is shown in place of a word of it, if it scores this share of the word
+_GROUPS_PER_CALL = 32
+_MAX_LANGUAGE_SHARE = 0.1  # the highest share of posts that a word may owe to their language alone
 
 
 class Groups(NamedTuple):
@@ -42,7 +42,7 @@ class KeyTerms(NamedTuple):
     scores: Floats
 
     def without(self, terms: Array) -> "KeyTerms":
-        """Return these rows, each without its own one of `terms`."""
+        """Return these rows, each without the term that `terms` has for it."""
         scores = np.where(self.terms == terms[:, None], 0, self.scores)
         order = np.argsort(-scores, axis=1, kind="stable")
         kept = np.where(scores > 0, self.terms, np.int32(-1))
@@ -66,6 +66,7 @@ class KeyTerms(NamedTuple):
 
 @step
 def _rank(term: int, score: float, terms: Int32s, scores: Floats) -> None:
+    """Insert a term among the best so far, which fall by score. The last of them drops out."""
     at = len(terms)
     while at > 0 and scores[at - 1] < score:
         at -= 1
@@ -101,15 +102,15 @@ def score_groups(scoring: Scoring, groups: Groups, sums: Floats, texts: Int32s, 
                     count += 1
                 texts[term] += 1
                 sums[term] += weight
-        for word in met[:count]:
-            if texts[word] >= scoring.min_texts:
-                usual = scoring.shares[groups.baselines[group], word]
-                if sums[word] > 1.001 * usual * size > 0:
-                    share = sums[word] / size
-                    score = scoring.factors[word] * (share * np.log(share / usual) - share + usual)
-                    _rank(word, score, best.terms[group], best.scores[group])
-            sums[word] = 0
-            texts[word] = 0
+        for met_term in met[:count]:
+            if texts[met_term] >= scoring.min_texts:
+                usual = scoring.shares[groups.baselines[group], met_term]
+                if sums[met_term] > 1.001 * usual * size > 0:
+                    share = sums[met_term] / size
+                    score = scoring.factors[met_term] * (share * np.log(share / usual) - share + usual)
+                    _rank(met_term, score, best.terms[group], best.scores[group])
+            sums[met_term] = 0
+            texts[met_term] = 0
 
 
 class Scorer(NamedTuple):
@@ -133,8 +134,8 @@ class Scorer(NamedTuple):
         having = having.reshape(count, terms.count)
         shares = having / sizes[:, None]
         if count > 1:  # a language's posts may all be on one subject, whose words must still stand out
-            np.minimum(shares, (having.sum(axis=0) / sizes.sum()).clip(_USUAL_IN_A_LANGUAGE), out=shares)
-        return cls(terms, weights, shares, baselines)
+            np.minimum(shares, (having.sum(axis=0) / sizes.sum()).clip(_MAX_LANGUAGE_SHARE), out=shares)
+        return cls(terms=terms, weights=weights, shares=shares, baselines=baselines)
 
     def best(
         self,
@@ -156,12 +157,23 @@ class Scorer(NamedTuple):
         indptr = np.cumsum([0, *map(len, groups)])
         members = np.concatenate([np.empty(0, np.int64), *groups])
         rows = self.baselines_of(groups) if baselines is None else baselines
-        scoring = Scoring(self.terms.matrix, self.weights, self.shares, factors.astype(np.float64), min_texts)
+        scoring = Scoring(
+            matrix=self.terms.matrix,
+            weights=self.weights,
+            shares=self.shares,
+            factors=factors.astype(np.float64),
+            min_texts=min_texts,
+        )
         best = KeyTerms(np.full((len(groups), count), -1, np.int32), np.zeros((len(groups), count)))
-        map_ranges(score, len(groups), _GROUPS_A_CALL)
+        map_ranges(score, len(groups), _GROUPS_PER_CALL)
         return best
 
+    def sizes(self, groups: Sequence[Array]) -> Floats:
+        """Return the summed weight of each group."""
+        return np.array([self.weights[group].sum() for group in groups])
+
     def baselines_of(self, groups: Sequence[Array]) -> Int64s:
+        """Return the commonest baseline in each group."""
         if len(self.shares) == 1:
             return np.zeros(len(groups), np.int64)
         return np.array([np.bincount(self.baselines[group], minlength=1).argmax() for group in groups], np.int64)
@@ -178,7 +190,7 @@ def term_factors(terms: Terms, salience: Array | float = 1.0) -> Array:
 
 def _shown_terms(terms: Terms, best: list[int], scores: list[float]) -> list[int]:
     """Return the best terms that share no stem, with phrases in place of their words."""
-    stems = [terms.stems_of(term) for term in best if term >= 0]
+    stems = [frozenset(terms.stems_of(term)) for term in best if term >= 0]
     phrases = [at for at, parts in enumerate(stems) if len(parts) == 2]
     chosen: list[int] = []
     shown: set[int] = set()
@@ -187,21 +199,19 @@ def _shown_terms(terms: Terms, best: list[int], scores: list[float]) -> list[int
             break
         if not shown.isdisjoint(parts):
             continue
-        longer = (
-            other
-            for other in phrases
-            if set(parts) < set(stems[other])
-            and scores[other] >= _PHRASE * scores[at]
-            and shown.isdisjoint(stems[other])
-        )
-        choice = next(longer, at)
+        choice = at
+        for phrase in phrases:
+            is_strong = scores[phrase] >= _MIN_PHRASE_SHARE * scores[at]
+            if is_strong and parts < stems[phrase] and shown.isdisjoint(stems[phrase]):
+                choice = phrase
+                break
         chosen.append(best[choice])
         shown.update(stems[choice])
     return chosen
 
 
 def _without_twins(phrases: list[str]) -> list[str]:
-    """A phrase and its hashtag are one key word."""
+    """Leave out each hashtag that is one of the phrases written as one word."""
     joined = {phrase.replace(" ", "") for phrase in phrases if " " in phrase}
     return [phrase for phrase in phrases if phrase not in joined]
 

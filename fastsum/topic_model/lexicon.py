@@ -28,6 +28,7 @@ _JAPANESE_GRAMMAR = r"^\p{Hiragana}+$"
 
 
 def are_numbers(words: pa.Array) -> Bools:
+    """Return which words begin with a digit."""
     offsets, data = string_buffers(words)
     return np.asarray(data[offsets[:-1]] - np.uint8(ord("0")) < 10)
 
@@ -46,6 +47,7 @@ class Lexicon:
         """Each word's number in the corpus. A word that the corpus has only in pairs has its rarest pair's."""
         self.corpus_hashes = corpus.word_hashes[self.numbers]
         self.in_corpus = np.arange(len(self.words)) < len(in_corpus)
+        """Whether the corpus has each word whole, and not only in pairs of characters."""
         self.hashes = hash_strings(self.words)
         self.numeric = are_numbers(self.words)
 
@@ -55,9 +57,8 @@ class Lexicon:
         """Whether each word is one with which people greet, thank, praise, invite or point."""
         if read_stop_words(stop_words).is_auto:
             stop |= self.languages.function_words
-            stop[len(in_corpus) :] |= np.asarray(
-                pc.match_substring_regex(self.words[len(in_corpus) :], _JAPANESE_GRAMMAR)
-            )
+            is_grammar = pc.match_substring_regex(self.words[len(in_corpus) :], _JAPANESE_GRAMMAR)
+            stop[len(in_corpus) :] |= np.asarray(is_grammar)
             self.formulas = self._find_formulas()
         self.stems = self._find_stems(corpus, stop)
         """For each word, the first one that has its stem, or -1 for a stop word."""
@@ -65,17 +66,16 @@ class Lexicon:
     def _find_formulas(self) -> Bools:
         codes, of_posts, _ = self.languages
         texts = np.bincount(of_posts + 1, minlength=len(codes) + 1)[1:]
-        others = {codes[at] for at in np.flatnonzero(texts > _FORMULA_SHARE * len(of_posts))} - {
-            "en",
-            self.main_language,
-        }
-        listed = " ".join(FORMULA_WORDS.get(code, "") for code in {"en", self.main_language, *others}).split()
+        present = {codes[at] for at in np.flatnonzero(texts > _FORMULA_SHARE * len(of_posts))}
+        major = {"en", self.main_language}
+        listed = " ".join(FORMULA_WORDS.get(code, "") for code in major | present).split()
         formulas = self._are_among(listed)
         # A minor language has too few texts to show which words are vague, so its long stock list must tell.
-        for code in others:
+        for code in present - major:
             in_language = np.repeat(of_posts == codes.index(code), np.diff(self.tokens.indptr))
-            uses = np.bincount(self.tokens.ids, np.where(in_language, 2, -1), len(self.words))
-            formulas |= self._are_among(list(stopwordsiso.stopwords(code))) & (uses > 0)
+            # A word is the language's if that has over a third of its uses.
+            is_native = np.bincount(self.tokens.ids, np.where(in_language, 2, -1), len(self.words)) > 0
+            formulas |= self._are_among(list(stopwordsiso.stopwords(code))) & is_native
         return formulas
 
     def _are_among(self, words: list[str]) -> Bools:
@@ -83,10 +83,12 @@ class Lexicon:
 
     def _find_stems(self, corpus: Corpus, stop: Bools) -> Int32s:
         uses = np.bincount(self.tokens.ids, minlength=len(stop))
-        stemmed = np.flatnonzero(~stop & self.in_corpus & (uses > (len(stop) > _FEW_WORDS)))
+        min_uses = 2 if len(stop) > _FEW_WORDS else 1
+        stemmed = np.flatnonzero(~stop & self.in_corpus & (uses >= min_uses))
         stems = np.where(stop, -1, np.arange(len(stop))).astype(np.int32)
         found, _ = numbered(corpus.stem_hashes(self.numbers[stemmed], self.main_language))
-        stems[stemmed] = stemmed[np.searchsorted(np.maximum.accumulate(found), found)]
+        first_with_stem = np.searchsorted(np.maximum.accumulate(found), found)
+        stems[stemmed] = stemmed[first_with_stem]
 
         # A search ignores accents, so a word that is also written without them has that spelling's stem.
         plain = all_without_accents(self.words)

@@ -7,11 +7,11 @@ import numpy as np
 
 from fastsum._util.arrays import Array, Int32s, Int64s
 from fastsum.corpus.counts import count_matrix
-from fastsum.corpus.sample import positions
+from fastsum.corpus.lookup import positions
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
 from fastsum.corpus.tf_idf import SIMILAR_COSINE, tf_idf
-from fastsum.kernels.rows import row_of_entries, take_rows
+from fastsum.kernels.rows import row_of_entries, take_tokens
 from fastsum.kernels.sparse import Tokens
 from fastsum.topic_model.clustering import label_sums, merge_down
 from fastsum.topic_model.space import Space
@@ -30,12 +30,17 @@ class Nearest(NamedTuple):
     labels: Array  # each column's label, and a last -1
 
     @classmethod
-    def of(cls, terms: Terms, table: Table, min_score: float, rows: Int32s, labels: Array) -> Self:
-        """`rows` has each stem's row of the table, or -1."""
+    def of(cls, terms: Terms, table: Table, *, min_score: float, rows: Int32s, count: int) -> Self:
+        """`rows` has each stem's row of the table, or -1. The first `count` columns are the labels."""
         word_rows = np.append(rows[: terms.width], np.int32(-1))[terms.stem_of]
-        hashes = terms.lexicon.corpus_hashes[terms.words[word_rows >= 0]]
-        labels = np.append(labels, -1).astype(np.min_scalar_type(-1 - int(labels.max(initial=0))))
-        return cls(table, min_score, hashes, np.append(word_rows[word_rows >= 0], np.int32(-1)), labels)
+        has_row = word_rows >= 0
+        return cls(
+            table=table,
+            min_score=min_score,
+            words=terms.lexicon.corpus_hashes[terms.words[has_row]],
+            rows=np.append(word_rows[has_row], np.int32(-1)),
+            labels=np.append(np.arange(count), -1).astype(np.min_scalar_type(-max(count, 1))),
+        )
 
     def _label(self, rows_of_words: Int32s, shard: Shard, rows: Int64s) -> Array:
         return self.labels[self.table.label(shard.tokens_of(rows), rows_of_words, self.min_score)]
@@ -49,28 +54,30 @@ class Nearest(NamedTuple):
 def _spread(space: Space, labels: Int32s, count: int, rounds: int) -> Int32s:
     """Run k-means from these labels of some texts. A text that is near no cluster gets -1."""
     for _ in range(rounds):
-        labels = space.label(space.table(labels, count), space.settings.min_nearest_score)
+        labels = space.relabel(labels, count, min_score=space.settings.min_nearest_score)
     return labels
 
 
-def group_subjects(fit: Fit, labels: Int32s, count: int, k: int) -> Int32s:
+def group_subjects(fit: Fit, labels: Int32s, *, count: int, k: int) -> Int32s:
     """Return a group, of `k`, for each of `count` subjects. `labels` has the subject of each text, or -1."""
     if count <= k or fit.space is None:
         return np.arange(count, dtype=np.int32)
     labels = np.where(labels >= 0, labels, _spread(fit.space, labels, count, rounds=1))
     vectors = fit.space.dense if fit.encoded is None else fit.encoded
-    sums = label_sums(vectors, labels[: len(vectors)] + 1, fit.space.weights[: len(vectors)], count + 1)[1:]
+    weights = fit.space.weights[: len(vectors)]
+    sums = label_sums(vectors, labels[: len(vectors)] + 1, weights, count + 1)[1:]
     return merge_down(sums @ sums.T, k)
 
 
-def nearest_topics(terms: Terms, fit: Fit, labels: Int32s, count: int) -> Nearest | None:
+def nearest_topics(terms: Terms, fit: Fit, labels: Int32s, *, count: int) -> Nearest | None:
     """Return what gives any post the nearest of `count` topics, given the topic of each text that has one."""
     if fit.space is None or not count:
         return None
-    table = fit.space.table(_spread(fit.space, labels, count, terms.settings.rounds - 1), count)
+    labels = _spread(fit.space, labels, count, rounds=terms.settings.nearest_rounds - 1)
+    table = fit.space.table(labels, count)
     rows = fit.space.columns[: terms.width]
     table.squares[rows[terms.formulas & (rows >= 0)]] = 0  # so that a post of formulas alone is near no topic
-    return Nearest.of(terms, table, terms.settings.min_nearest_score, rows, np.arange(count))
+    return Nearest.of(terms, table, min_score=terms.settings.min_nearest_score, rows=rows, count=count)
 
 
 def similar_posts(terms: Terms, picks: Int64s) -> tuple[Nearest, Int32s]:
@@ -78,13 +85,14 @@ def similar_posts(terms: Terms, picks: Int64s) -> tuple[Nearest, Int32s]:
     rows = np.arange(terms.count, dtype=np.int32)
     rows[terms.width :] = -1
     idf = np.log((len(terms) + 1) / terms.having(np.ones(len(terms)))[: terms.width])
-    vectors = tf_idf(count_matrix(Tokens(*take_rows(terms.matrix, picks)[:2]), rows), idf, unit=True)
+    texts = Tokens(terms.matrix.indptr, terms.matrix.indices)
+    vectors = tf_idf(count_matrix(take_tokens(texts, picks), rows), idf, unit=True)
     values = np.zeros((terms.width, len(picks)), np.float32)
     values[vectors.indices, row_of_entries(vectors.indptr)] = vectors.data * idf[vectors.indices]
     table = Table.of(values, idf, np.zeros(len(picks)))
 
-    labels = table.label(Tokens(terms.matrix.indptr, terms.matrix.indices), rows, SIMILAR_COSINE)
+    labels = table.label(texts, rows, SIMILAR_COSINE)
     by_family = np.full(len(terms), -1, np.int32)
     by_family[terms.families[picks]] = np.arange(len(picks))
     labels = np.where(by_family[terms.families] >= 0, by_family[terms.families], labels)
-    return Nearest.of(terms, table, SIMILAR_COSINE, rows, np.arange(len(picks))), labels
+    return Nearest.of(terms, table, min_score=SIMILAR_COSINE, rows=rows, count=len(picks)), labels

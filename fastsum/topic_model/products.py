@@ -8,7 +8,7 @@ from fastsum._util.arrays import Array, Int32s
 from fastsum._util.parallel import map_ranges
 from fastsum.kernels.sparse import Csr, frozen
 
-ROWS_A_CALL = 1 << 12
+_ROWS_PER_CALL = 1 << 12
 
 
 @kernel
@@ -25,7 +25,9 @@ def transpose_rows(matrix: Csr, ends: Array, out: Csr) -> None:
     for row in range(len(matrix.indptr) - 1):
         for at in range(np.uint64(matrix.indptr[row]), np.uint64(matrix.indptr[row + 1])):
             word = np.uint32(matrix.indices[at])
-            out.indices[np.uint64(ends[word])], out.data[np.uint64(ends[word])] = row, matrix.data[at]
+            end = np.uint64(ends[word])
+            out.indices[end] = row
+            out.data[end] = matrix.data[at]
             ends[word] += 1
 
 
@@ -43,35 +45,40 @@ def floats(values: Array) -> Array:
 
 
 def with_values(matrix: Csr, values: Array | None = None) -> Csr:
-    """The same entries with these values, or with ones, in the form that the kernels here take."""
-    return frozen(matrix._replace(data=np.ones(len(matrix.indices), np.float32) if values is None else floats(values)))
+    """Return the same entries with these values, or with ones, in the form that the kernels here take."""
+    data = np.ones(len(matrix.indices), np.float32) if values is None else floats(values)
+    return frozen(matrix._replace(data=data))
 
 
 def padded(table: Array) -> Array:
-    """The table in float32, with columns of zeros up to a multiple of `COLUMNS`."""
-    if not table.shape[1] % COLUMNS:
+    """Return the table in float32, with columns of zeros up to a multiple of `COLUMNS`."""
+    missing = -table.shape[1] % COLUMNS
+    if not missing:
         return floats(table)
-    wide = np.zeros((len(table), -table.shape[1] // COLUMNS * -COLUMNS), np.float32)
+    wide = np.zeros((len(table), table.shape[1] + missing), np.float32)
     wide[:, : table.shape[1]] = table
     return wide
 
 
 def row_range(matrix: Csr, start: int, stop: int) -> Csr:
-    """Some rows, without a copy."""
+    """Return some rows, without a copy."""
     return Csr(matrix.indptr[start : stop + 1], matrix.indices, matrix.data)
 
 
 def product(matrix: Csr, table: Array) -> Array:
-    def some(start: int, stop: int) -> None:
+    """Return matrix · table, in float32."""
+
+    def multiply_range(start: int, stop: int) -> None:
         multiply(row_range(matrix, start, stop), wide, out[start:stop])
 
     wide = padded(table)
     out = np.empty((len(matrix.indptr) - 1, wide.shape[1]), np.float32)
-    map_ranges(some, len(out), ROWS_A_CALL)
+    map_ranges(multiply_range, len(out), _ROWS_PER_CALL)
     return out[:, : table.shape[1]]
 
 
 def transposed(matrix: Csr, width: int) -> Csr:
+    """Return the transpose of a matrix that has `width` columns."""
     indptr = np.zeros(width + 1, np.int64)
     np.cumsum(np.bincount(matrix.indices, minlength=width), out=indptr[1:])
     out = Csr(indptr, np.empty_like(matrix.indices), np.empty_like(matrix.data))
@@ -80,7 +87,7 @@ def transposed(matrix: Csr, width: int) -> Csr:
 
 
 def sums_by_label(matrix: Csr, labels: Int32s, weights: Array, shape: tuple[int, int]) -> Array:
-    """The weighted sum of each label's rows, as a column."""
+    """Return the weighted sum of each label's rows, as a column."""
     sums = np.zeros(shape, np.float32)
     add_by_label(matrix, labels, floats(weights), sums)
     return sums

@@ -13,15 +13,15 @@ from fastsum.kernels.sparse import Csr
 from fastsum.topic_model.key_words import KeyTerms
 from fastsum.topic_model.terms import Terms
 
-LEAST_GAIN = 0.01
-_PICKS_AN_AUTHOR = 5
-_SHORTEST = 8  # words that carry a topic, for a text to make sense alone
-_PIVOT = 4
+MIN_GAIN = 0.01
+_AUTHOR_QUOTA = 5  # an author is held back after one in so many of the picks
+_MIN_WORDS = 8  # words that carry a topic, for a text to make sense alone
+_PIVOT = 4  # words that are added to each text's length, so that the shortest do not win
 _ANY_LENGTH = 1 << 62
 
 
 class Choice(NamedTuple):
-    """gain(t) = merits[t] · (LEAST_GAIN + Σ weights[w]) / n², over the terms w of text t.
+    """gain(t) = merits[t] · (MIN_GAIN + Σ weights[w]) / n², over the terms w of text t.
 
     n is `by_author` of the text's author, or 1 if that is more.
     """
@@ -39,7 +39,7 @@ class Choice(NamedTuple):
 
 @step
 def _gain(choice: Choice, text: int) -> float:
-    total = LEAST_GAIN
+    total = MIN_GAIN
     for at in range(choice.terms.indptr[text], choice.terms.indptr[text + 1]):
         total += choice.weights[choice.terms.indices[at]]
     return float(choice.merits[text] * total / max(1, choice.by_author[choice.authors[text]]) ** 2)
@@ -76,7 +76,7 @@ def choose_texts(choice: Choice, texts: Int64s, words: int, heap: Heap, picks: S
 
 def completeness(terms: Terms) -> Floats:
     """Return a factor for each text, which is under 1 if it is too short to make sense alone."""
-    return np.minimum(1, (terms.sizes + LEAST_GAIN) / _SHORTEST)
+    return np.minimum(1, (terms.sizes + MIN_GAIN) / _MIN_WORDS)
 
 
 def quote_merits(terms: Terms) -> Floats:
@@ -90,15 +90,15 @@ class Chooser:
 
     def __init__(self, terms: Terms, k: int, words: int | None = None) -> None:
         self._terms = terms
-        self.words = _ANY_LENGTH if words is None else words
+        self.words_left = _ANY_LENGTH if words is None else words
         """How many words are left of the budget."""
         self._families = terms.families.astype(np.int64)
         self._taken = np.zeros(len(terms), np.bool_)
-        self._by_author = np.full(terms.authors.max(initial=0) + 2, 2 - max(1, k // _PICKS_AN_AUTHOR))
+        self._by_author = np.full(terms.authors.max(initial=0) + 2, 2 - max(1, k // _AUTHOR_QUOTA))
         self._key_weights = np.zeros(terms.count)
 
-    def choose(self, texts: Array, weights: Floats, merits: Floats, count: int) -> Selection:
-        """Return up to `count` more of these texts, by `Choice`. `weights` is spoilt."""
+    def choose(self, texts: Array, *, weights: Floats, merits: Floats, count: int) -> Selection:
+        """Return up to `count` more of these texts, by `Choice`. `weights` is overwritten."""
         terms = self._terms
         choice = Choice(
             terms=terms.matrix,
@@ -112,8 +112,8 @@ class Chooser:
             by_author=self._by_author,
         )
         picks = Selection(np.empty(count, np.int64), np.empty(count))
-        count = choose_texts(choice, texts.astype(np.int64), self.words, new_heap(len(texts)), picks)
-        self.words -= int(terms.lengths[picks.rows[:count]].sum())
+        count = choose_texts(choice, texts.astype(np.int64), self.words_left, new_heap(len(texts)), picks)
+        self.words_left -= int(terms.lengths[picks.rows[:count]].sum())
         return Selection(picks.rows[:count], picks.gains[:count])
 
     def quote(
@@ -128,7 +128,7 @@ class Chooser:
         quotes = []
         for texts, terms, weights in zip(groups, key.terms, key_weights, strict=True):
             self._key_weights[terms] = weights
-            quotes.append(self.choose(texts, self._key_weights, merits, count))
+            quotes.append(self.choose(texts, weights=self._key_weights, merits=merits, count=count))
             self._key_weights[terms] = 0
             if apart:
                 self._forget(quotes[-1].rows)

@@ -16,7 +16,7 @@ from fastsum.topic_model.terms import Terms
 class Profile:
     """The key stems of the texts that a subject's main clause finds, apart from the stems of that clause."""
 
-    def __init__(self, terms: Terms, weights: Floats, main: Clause, key_stems: Int32s, usual_shares: Floats) -> None:
+    def __init__(self, terms: Terms, weights: Floats, main: Clause, *, key_stems: Int32s, usual_shares: Floats) -> None:
         self._terms = terms
         self._weights = weights
         sought = main.stems(terms)

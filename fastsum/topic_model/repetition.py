@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,9 +11,9 @@ from fastsum._jit.decorators import kernel
 from fastsum._util.arguments import SECOND
 from fastsum._util.arrays import Bools, Floats, Int32s, Int64s
 from fastsum.corpus.counts import count_matrix
+from fastsum.corpus.lookup import positions
 from fastsum.corpus.matches import Matches, find_matches
 from fastsum.corpus.near_copies import THRESHOLD, are_near_copies
-from fastsum.corpus.sample import positions
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
 from fastsum.io.columns import numbers
@@ -22,15 +23,22 @@ from fastsum.topic_model.lexicon import are_numbers
 from fastsum.topic_model.products import sums_by_label
 from fastsum.topic_model.terms import Terms
 
-FEWEST_POSTS = 10
-_MOST_ACCOUNTS = 20
+_MIN_POSTS = 10
+_MAX_ACCOUNTS = 20
 _BUSY = 20  # an account is busy with this many times the posts of the median one, and a twentieth of a line's
 _DAY = 24 * 60 * 60 * SECOND
 
 
 def line_size(terms: Terms) -> float:
     """Return how many posts repetition needs for a line of its own."""
-    return float(max(FEWEST_POSTS, terms.settings.viral_share * terms.sample.posts.sum()))
+    return float(max(_MIN_POSTS, terms.settings.viral_share * terms.sample.posts.sum()))
+
+
+def _from_account(name: str) -> str:
+    if name.replace("_", "").isalnum():
+        return f"from:{name}"
+    escaped = name.replace('"', r"\"")
+    return f'from:"{escaped}"'
 
 
 class Flood(NamedTuple):
@@ -38,19 +46,19 @@ class Flood(NamedTuple):
     texts: Bools  # whether each text of the sample is theirs
 
     def search(self) -> str:
-        names = (
-            name if name.replace("_", "").isalnum() else '"' + name.replace('"', r"\"") + '"' for name in self.names
-        )
-        return " OR ".join(f"from:{name}" for name in names)
+        return " OR ".join(map(_from_account, self.names))
 
 
-def _repetitive_accounts(terms: Terms, users: Int32s, sent: Floats, posts: Floats) -> Int64s:
-    """Return the busiest accounts whose posts are much alike. Each text's user has `sent` so many of its `posts`."""
-    least = line_size(terms) / _MOST_ACCOUNTS
-    if posts.max(initial=0) < max(_BUSY, least):
+def _repetitive_accounts(terms: Terms, users: Int32s, *, sent: Floats, posts: Floats) -> Int64s:
+    """Return the busiest accounts whose posts are much alike.
+
+    `users` has each text's account, `sent` how often that sent it, and `posts` each account's total.
+    """
+    min_posts = line_size(terms) / _MAX_ACCOUNTS
+    if posts.max(initial=0) < max(_BUSY, min_posts):
         return np.empty(0, np.int64)
-    busy = np.argsort(-posts, kind="stable")[:_MOST_ACCOUNTS]
-    busy = busy[posts[busy] >= max(_BUSY * np.median(posts[posts > 0]), least)]
+    busy = np.argsort(-posts, kind="stable")[:_MAX_ACCOUNTS]
+    busy = busy[posts[busy] >= max(_BUSY * np.median(posts[posts > 0]), min_posts)]
     ranks = np.full(len(posts), -1, np.int32)
     ranks[busy] = np.arange(len(busy))
     sizes = terms.sum_over_stems(np.ones(terms.width))
@@ -70,7 +78,7 @@ def find_flood(terms: Terms, scope: Scope) -> Flood | None:
     users, hashes = numbered(sample.users)
     sent = sample.posts / sample.accounts  # the first of several senders has an even share
     posts = np.bincount(users, sent) * (hashes != 0)
-    accounts = _repetitive_accounts(terms, users, sent, posts)
+    accounts = _repetitive_accounts(terms, users, sent=sent, posts=posts)
     if posts[accounts].sum() < line_size(terms):
         return None
 
@@ -81,7 +89,8 @@ def find_flood(terms: Terms, scope: Scope) -> Flood | None:
     names = {}
     for account in accounts.tolist():
         is_theirs = users[texts] == account
-        days = np.ptp(times[is_theirs & is_dated]) / _DAY if (is_theirs & is_dated).any() else 0
+        their_times = times[is_theirs & is_dated]
+        days = np.ptp(their_times) / _DAY if len(their_times) else 0
         if posts[account] >= terms.settings.flood_rate * days:
             names[account] = facts["user"][int(is_theirs.argmax())].as_py()
     if posts[list(names)].sum() < line_size(terms):
@@ -93,7 +102,7 @@ def viral_families(terms: Terms, posts: Floats) -> Int64s:
     """Return the leaders of the families of near-copies that have enough of these posts, the largest first."""
     sizes = np.bincount(terms.families, posts * (terms.sizes > 0), len(terms))
     copies = np.bincount(terms.families, terms.sample.copies, len(terms))
-    leaders = np.flatnonzero((sizes >= line_size(terms)) & (copies >= FEWEST_POSTS))
+    leaders = np.flatnonzero((sizes >= line_size(terms)) & (copies >= _MIN_POSTS))
     return leaders[np.argsort(-sizes[leaders], kind="stable")]
 
 
@@ -120,10 +129,12 @@ class ViralPosts(NamedTuple):
         """`labels` has, for each text, the position of its leader among `leaders`, or -1."""
         corpus = scope.corpus
         words = []
-        for row in scope.rows_at(terms.sample.places[leaders]):
-            ids = corpus.tokens(np.array([row])).ids
-            words.append(corpus.word_hashes[ids[~are_numbers(corpus.words.take(ids))]])
-        return cls(words, terms.sample.hashes[labels >= 0], np.append(labels[labels >= 0], np.int32(-1)))
+        if len(leaders):
+            indptr, ids = corpus.tokens(scope.rows_at(terms.sample.places[leaders]))
+            is_word = ~are_numbers(corpus.words.take(ids))
+            words = [corpus.word_hashes[ids[start:stop][is_word[start:stop]]] for start, stop in pairwise(indptr)]
+        is_viral = labels >= 0
+        return cls(words, versions=terms.sample.hashes[is_viral], owners=np.append(labels[is_viral], np.int32(-1)))
 
     def _flags(self, columns: Int32s, leaders: Csr, shard: Shard, rows: Int64s) -> Iterator[Bools]:
         near = np.empty(len(rows), np.int32)
@@ -133,6 +144,7 @@ class ViralPosts(NamedTuple):
         return (found == post for post in range(len(self.words)))
 
     def find(self, scope: Scope) -> list[Matches]:
+        """Return the copies of each viral post."""
         if not self.words:
             return []
         corpus = scope.corpus

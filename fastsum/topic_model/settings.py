@@ -13,7 +13,7 @@ class Settings(NamedTuple):
     copy_power: float = 0.75  # n near-copies have n to this power votes for their words
 
     # Clustering.
-    words: int = 10_000  # the vocabulary: the commonest stems
+    vocabulary_size: int = 10_000  # the commonest stems
     dimensions: int = 48  # of a word's vector; fewer for a small sample
     coherence_power: float = 0.5  # how much less a word counts if it turns up in any company
     search_share: float = 0.15  # a word of little coherence in this share of the posts is what they were found by
@@ -22,7 +22,7 @@ class Settings(NamedTuple):
     smoothing: float = 0.25  # the part of a post's score that comes from word vectors, and not from shared words
     min_score: float = 0.1  # for a post to be near a cluster
     cluster_words: int = 100  # the key words by which clusters are compared
-    same_cluster: float = 0.15  # the cosine of those at which merging stops
+    min_cluster_cosine: float = 0.15  # of those, for two clusters to be merged
     formula_share: float = 0.4  # a cluster is chatter if formulas have this share of its leading words' scores
 
     # Writing searches.
@@ -47,14 +47,14 @@ class Settings(NamedTuple):
     # Subjects.
     clause_words: int = 40  # the key words by which clauses are compared
     clause_cap: int = 2  # so many of those count no more than the next, so that a clause's own words do not decide
-    same_subject: float = 0.42  # the cosine of those at which merging stops
-    few_texts: float = 10.0  # a clause that finds so many posts is half way to those of its own cluster from the start
+    min_clause_cosine: float = 0.42  # of those key words, for clauses to be of one subject
+    cluster_prior: float = 10.0  # a clause that finds so many posts starts half way to the others of its cluster
     min_evidence: float = 8.0  # the log-likelihood ratio by which a subject's words must go together
     min_texts: int = 8  # different texts that a subject needs
     min_share: float = 0.001  # and the share of all
     min_distinctness: float = 1.15  # about how many key words a post of a subject must have
     base_distinctness: float = 0.9  # subjects are ranked by size times the root of their distinctness less this
-    rounds: int = 4  # of k-means, by which each post finds its nearest topic
+    nearest_rounds: int = 4  # of k-means, by which each post finds its nearest topic
     min_nearest_score: float = 0.05  # for a post to have one
 
     # Lines that are no subjects.
@@ -68,8 +68,8 @@ class Settings(NamedTuple):
     pair_weight: float = 10.0  # of two neighbouring stems, against a single stem
     saturation: float = 0.5  # what a term keeps of its weight at each pick that has it
     length_power: float = 0.6  # a post's gain is divided by its length to this power
-    retweet: float = 2.0  # the factor for a post that was passed on
-    flaw: float = 0.5  # for one that is a reply or is cut off; its square root for one that asks or shouts
+    retweet_factor: float = 2.0  # for a post that was passed on
+    flaw_factor: float = 0.5  # for one that is a reply or is cut off; its square root for one that asks or shouts
     prose_power: float = 2.0  # the factor for tags, mentions and bare keywords is the share of prose to this power
 
     def for_lines(self, k: int | None) -> "Settings":
@@ -77,7 +77,11 @@ class Settings(NamedTuple):
         if k is None or 2 * k <= self.clusters:
             return self
         return self._replace(
-            clusters=2 * k, min_share=0, min_texts=4, same_cluster=2 * self.same_cluster, same_subject=0.55
+            clusters=2 * k,
+            min_share=0,
+            min_texts=4,
+            min_cluster_cosine=2 * self.min_cluster_cosine,
+            min_clause_cosine=0.55,
         )
 
 

@@ -19,7 +19,7 @@ from fastsum.topic_model.lexicon import Lexicon
 from fastsum.topic_model.products import product, transposed, with_values
 from fastsum.topic_model.settings import Settings
 
-_FEWEST_OF_A_LANGUAGE = 20  # texts, for it to be compared with itself
+_MIN_LANGUAGE_TEXTS = 20  # texts, for it to be compared with itself
 
 
 class Wordings(NamedTuple):
@@ -36,6 +36,7 @@ def _kept_words(tokens: Tokens, kept: Bools) -> Tokens:
 
 
 def _joined(words: list[str]) -> str:
+    """Return the words as a phrase, with spaces only where their script has any."""
     phrase = words[0]
     for word in words[1:]:
         is_one_run = not word.isascii() and is_unspaced(word) and is_unspaced(words[0])
@@ -56,9 +57,11 @@ class Terms:
 
         indptr = lexicon.tokens.indptr[start : stop + 1]
         ids, self.words = numbered(lexicon.tokens.ids[indptr[0] : indptr[-1]], len(lexicon.words))
+        """Each word's number in the lexicon."""
         self.tokens = Tokens(indptr - indptr[0], ids)
         stems = lexicon.stems[self.words]
         self.stem_of = np.full(len(stems), -1, np.int32)
+        """Each word's stem, or -1 for a stop word."""
         self.stem_of[stems >= 0], self.lexicon_stems = numbered(stems[stems >= 0])
         self.width = len(self.lexicon_stems)
         """How many stems there are. They are the first terms."""
@@ -69,7 +72,8 @@ class Terms:
         self.matrix, self.wordings = self._find_terms(places)
         self.pair_stems = self.stem_of[ids[self.wordings.spans]]
         self.count = self.width + len(self.pair_stems)
-        self.families = self._families()
+        """How many terms there are."""
+        self.families = self._find_families()
         """Each text's first near-copy, where numbers do not count and a cut-off post is its whole version."""
 
     def __len__(self) -> int:
@@ -84,9 +88,11 @@ class Terms:
         seconds = np.flatnonzero(follows_stem)
         pairs, _ = numbered(stems[seconds - 1].astype(np.int64) << 32 | stems[seconds])
         is_shared = np.bincount(pairs) > 1
-        seconds = seconds[is_shared[pairs]]
-        pairs = (np.cumsum(is_shared) - 1)[pairs[is_shared[pairs]]]
+        is_kept = is_shared[pairs]
+        seconds = seconds[is_kept]
+        pairs = (np.cumsum(is_shared) - 1)[pairs[is_kept]]
 
+        # Each word has two entries: its stem, and then the pair that it ends or else its stem again.
         terms = np.repeat(stems, 2)
         terms[2 * seconds + 1] = self.width + pairs
         columns = np.arange(self.width + np.count_nonzero(is_shared), dtype=np.int32)
@@ -94,16 +100,17 @@ class Terms:
         return matrix, self._wordings(pairs, places[seconds - 1], places[seconds])
 
     def _wordings(self, pairs: Array, firsts: Int64s, lasts: Int64s) -> Wordings:
-        """Each use of a pair is given by the places of its two words."""
+        """Return each pair's commonest wording. Each use of a pair is given by the places of its two words."""
         ids = self.tokens.ids
         keys = (ids[firsts].astype(np.int64) << 32 | ids[lasts]) ^ (lasts - firsts) << 58
         wordings, _ = numbered(keys)
         pair_uses = np.bincount(pairs)
         best = commonest(pairs, wordings, len(pair_uses))
         examples = np.searchsorted(np.maximum.accumulate(wordings), best)
-        return Wordings(np.column_stack([firsts[examples], lasts[examples]]), np.bincount(wordings)[best] / pair_uses)
+        spans = np.column_stack([firsts[examples], lasts[examples]])
+        return Wordings(spans, shares=np.bincount(wordings)[best] / pair_uses)
 
-    def _families(self) -> Int64s:
+    def _find_families(self) -> Int64s:
         wordy = _kept_words(self.tokens, ~self.lexicon.numeric[self.words][self.tokens.ids])
         leaders = group_near_copies(wordy, self.lexicon.hashes[self.words])
         cut = self.sample.form.cut
@@ -111,6 +118,11 @@ class Terms:
             wholes = longest_versions(self.tokens, np.flatnonzero(cut), np.arange(len(self)))
             leaders[cut] = leaders[wholes]
         return leaders
+
+    @cached_property
+    def family_sizes(self) -> Int64s:
+        """How many texts there are in each text's family."""
+        return np.bincount(self.families)[self.families]
 
     @cached_property
     def postings(self) -> Csr:
@@ -135,14 +147,15 @@ class Terms:
     def qualities(self) -> Floats:
         """How fit each text is to quote: about 1 for a plain statement."""
         lengths = np.diff(self.tokens.indptr)
-        return quotability(self.sample.form, lengths, self.sizes, self.settings.flaw, self.settings.prose_power)
+        settings = self.settings
+        return quotability(self.sample.form, lengths, self.sizes, settings.flaw_factor, settings.prose_power)
 
     @cached_property
     def language_groups(self) -> Int64s:
         """A number for each text's language, where an unknown or rare one counts as the main one."""
         main = self.lexicon.languages.codes.index(self.lexicon.main_language)
         languages = np.where(self.languages < 0, main, self.languages)
-        languages[np.bincount(languages)[languages] < _FEWEST_OF_A_LANGUAGE] = main
+        languages[np.bincount(languages)[languages] < _MIN_LANGUAGE_TEXTS] = main
         return np.unique(languages, return_inverse=True)[1]
 
     @cached_property
@@ -179,7 +192,8 @@ class Terms:
     def spell_terms(self, terms: list[int]) -> list[str]:
         """Return each term as it is most often written."""
         phrases = [self._words_of(term) for term in terms]
-        spelled = iter(self.spell(np.array([word for words in phrases for word in words], np.int64)).to_pylist())
+        all_words = np.array([word for words in phrases for word in words], np.int64)
+        spelled = iter(self.spell(all_words).to_pylist())
         return [_joined([next(spelled) for _ in words]) for words in phrases]
 
     def _words_of(self, term: int) -> list[int]:

@@ -196,7 +196,9 @@ def test_a_clause_is_relevant_as_far_as_the_posts_that_it_adds_have_the_subject_
         return Clause((stems.index(word),), terms.texts_with(stems.index(word)))
 
     key_stems = np.array([stems.index(word) for word in ["ferry", *FILLER[:12]]])
-    profile = Profile(terms, weights, clause("ferry"), key_stems, terms.having(weights) / len(terms))
+    profile = Profile(
+        terms, weights, clause("ferry"), key_stems=key_stems, usual_shares=terms.having(weights) / len(terms)
+    )
     boat, crossing, tram = (
         profile.relevance(clause(word), clause(word).texts) for word in ("boat", "crossing", "tram")
     )

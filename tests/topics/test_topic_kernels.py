@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fastsum._jit.intrinsics import mix
+from fastsum.corpus.lookup import positions
 from fastsum.corpus.prefixes import longest_versions
-from fastsum.corpus.sample import positions, rank_texts
+from fastsum.corpus.sample import rank_texts
 from fastsum.greedy.engine import Selection
 from fastsum.kernels.heap import new_heap
 from fastsum.kernels.numbering import numbered

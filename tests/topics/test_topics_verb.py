@@ -111,7 +111,7 @@ def test_an_encoder_groups_a_sample_and_the_words_label_the_rest(town, monkeypat
             [subject[text] in ("ferry", "match"), subject[text] in ("bakery", "library")] for text in texts
         ] * np.ones(2)
 
-    monkeypatch.setattr("fastsum.methods.survey._LEAST_ENCODED", 1)
+    monkeypatch.setattr("fastsum.methods.survey._MIN_ENCODED", 1)
     posts, seen = town(300), []
     subject = dict(zip(posts["text"].to_pylist(), posts["subject"].to_pylist(), strict=True))
     topics = fastsum.topics(posts, k=2, encoder=encoder)
