@@ -182,8 +182,8 @@ def test_the_method_chooses_among_posts_of_no_weight(verb, method):
 
 
 def test_the_default_method_never_holds_all_the_posts(monkeypatch):
-    monkeypatch.setattr(job, "_GLANCE", 10)
-    monkeypatch.setattr(job, "_MANY", 20)
+    monkeypatch.setattr(job, "_GLANCED_POSTS", 10)
+    monkeypatch.setattr(job, "_MANY_POSTS", 20)
     with mock.patch.object(Scope, "documents", autospec=True, side_effect=Scope.documents) as documents:
         assert len(fastsum.subset(subjects(), k=3, given=[0])) == 3
     assert [len(call.args[0]) for call in documents.call_args_list] == [10]
