@@ -32,6 +32,7 @@ def _shown(posts: Posts) -> Iterator[pa.Table]:
 
 
 def _six_columns(posts: pa.Table, withdrawn: pa.Table) -> pa.Table:
+    """The table that a caller gets. What a stream needs beyond its columns is attached to it."""
     table = posts.select(COLUMNS)
     if len(withdrawn) or any(posts[name].null_count < len(posts) for name in ("retweeted", *RELATED_IDS)):
         attach(table, Attachment(posts, withdrawn))
@@ -60,7 +61,7 @@ def read(tweets: Tweets, **options: Unpack[ReadOptions]) -> pa.Table:
 def read_batches(tweets: Tweets, **options: Unpack[ReadOptions]) -> Iterator[pa.Table]:
     """As `read`, in tables of about a million posts at most, of which only one is held at a time.
 
-    A stream that is given the first table also learns of the input's deletions.
+    A stream that is given the first table itself, and not a slice or a copy, also learns of the input's deletions.
     """
     posts = open_posts(tweets, **options)
     tables = enumerate(_shown(posts))

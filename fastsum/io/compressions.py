@@ -25,8 +25,11 @@ class _GzipReader(io.BufferedIOBase):
         self._member: Any = None
 
     def read1(self, size: int = -1) -> bytes:
-        while (packed := self._packed or self._file.read(_PACKED_AT_ONCE)) or self._member:
+        while True:
+            packed = self._packed or self._file.read(_PACKED_AT_ONCE)
             if self._member is None:
+                if not packed:
+                    return b""
                 self._packed = packed.lstrip(b"\0")  # padding may follow a member
                 self._member = zlib_ng.decompressobj(_GZIP_FRAMING) if self._packed else None
                 continue
@@ -40,7 +43,6 @@ class _GzipReader(io.BufferedIOBase):
                 raise EOFError("the compressed data is cut off")
             if data:
                 return data
-        return b""
 
 
 def _open_gzip(file: IO[bytes], mode: str) -> Any:

@@ -61,7 +61,7 @@ def _public_channels(file: File, root: Path) -> set[str] | None:
 
 
 def _spellings(folder: str) -> set[str]:
-    """macOS takes a name's accents apart, and a zip archive that does not declare its UTF-8 garbles them."""
+    """What a folder may have been named. macOS takes accents apart, and a zip archive may garble them."""
     spellings = {folder}
     with suppress(UnicodeError):
         spellings.add(folder.encode("cp437").decode())
@@ -90,16 +90,15 @@ def left_out(files: Sequence[File], *, private: bool) -> dict[File, str]:
             exports[root] = _public_channels(file, root)
         return exports[root]
 
+    def is_private(file: File) -> bool:
+        channel = file.path.parent
+        public = public_channels(file, channel.parent) if _SLACK_DAY.match(file.path.name) else None
+        return _is_conversation(file) if public is None else public.isdisjoint(_spellings(channel.name))
+
     causes = {}
     for file in files:
-        folder = file.path.parent
-        if _SLACK_LIST.match(file.path.name) and public_channels(file, folder) is not None:
+        if _SLACK_LIST.match(file.path.name) and public_channels(file, file.path.parent) is not None:
             causes[file] = LISTS
-        elif private:
-            continue
-        elif _SLACK_DAY.match(file.path.name) and (public := public_channels(file, folder.parent)) is not None:
-            if public.isdisjoint(_spellings(folder.name)):
-                causes[file] = PRIVATE_FILES
-        elif _is_conversation(file):
+        elif not private and is_private(file):
             causes[file] = PRIVATE_FILES
     return causes

@@ -13,6 +13,7 @@ from fastsum.io.scanning import Scan
 from fastsum.io.schema import COLUMNS, FIELDS, LONGEST_POST, WITHDRAWN, ReadOptions, check_options, log, no_posts
 
 _NOTICES_BEFORE_WARNING = 50
+_NONE_WITHDRAWN = pa.Table.from_batches([], WITHDRAWN)
 
 
 class LineReader:
@@ -24,32 +25,38 @@ class LineReader:
 
     def __init__(self, name: str, *, all_fields: bool = False, **options: Unpack[ReadOptions]) -> None:
         check_options(options)
-        self._scan, self._text = Scan(name, options, endless=True), options.get("text")
-        self._warned, self._columns = set[str](), list(FIELDS if all_fields else COLUMNS)
-        self.withdrawn = pa.Table.from_batches([], WITHDRAWN)
+        self._scan = Scan(name, options, is_live=True)
+        self._text = options.get("text")
+        self._columns = list(FIELDS if all_fields else COLUMNS)
+        self._warned: set[str] = set()
+        self.withdrawn = _NONE_WITHDRAWN
         """The last lines' deletions and edits: an `id`, and how many of the posts came before, as `position`."""
 
     def parse(self, lines: bytes) -> pa.Table:
         """The posts in the next lines, as the six columns. A CSV record that goes on in later lines waits for them."""
-        scan, self.withdrawn = self._scan, self.withdrawn.slice(0, 0)
-        placed = scan.cut(lines + b"\n" if lines and not lines.endswith((b"\n", b"\0")) else lines)
+        scan = self._scan
+        self.withdrawn = _NONE_WITHDRAWN
+        if lines and not lines.endswith((b"\n", b"\0")):
+            lines += b"\n"
+        placed = scan.cut(lines)
         if placed is None:
             return no_posts(self._columns)
         posts, screened = scan.convert(placed, scan.parse(placed.block))
-        notices = all_notices(screened, posts["id"])
-        if not scan.mapping and scan.format and scan.others >= _NOTICES_BEFORE_WARNING:
+        if not scan.mapping and scan.format and scan.counts.others >= _NOTICES_BEFORE_WARNING:
             self._warn_once("text", f"No post yet in {no_text(scan.name, scan.format.names, self._text)}")
-        kept = numbers(pc.binary_length(posts["text"])) <= LONGEST_POST
-        if not kept.all():
+
+        is_kept = numbers(pc.binary_length(posts["text"])) <= LONGEST_POST
+        if not is_kept.all():
             log.warning(f"{scan.name}: skipped a post that is longer than the limit of {LONGEST_POST:,} bytes")
         for cause, rows in screened.omitted.items():
-            kept[rows] = False
+            is_kept[rows] = False
             if len(rows) and cause == PRIVATE:
                 self._warn_once(cause, f"{scan.name}: skipping posts {cause}")
+        notices = all_notices(screened, posts["id"])
         if len(notices):
-            before = np.append(0, np.cumsum(kept))[numbers(notices["position"])]
-            self.withdrawn = pa.table([notices["id"], before], schema=WITHDRAWN).sort_by("position")
-        return (posts if kept.all() else posts.filter(kept)).select(self._columns)
+            kept_before = np.append(0, np.cumsum(is_kept))[numbers(notices["position"])]
+            self.withdrawn = pa.table([notices["id"], kept_before], schema=WITHDRAWN).sort_by("position")
+        return (posts if is_kept.all() else posts.filter(is_kept)).select(self._columns)
 
     def _warn_once(self, subject: str, message: str) -> None:
         if subject not in self._warned:
@@ -57,7 +64,7 @@ class LineReader:
             log.warning(message)
 
     def check_times(self, needed: bool = True) -> None:
-        """Warn of times so far that could not be read, or refuse them as `Source.times` does."""
+        """Warn of times so far that could not be read, or refuse them as `Source.check_times` does."""
         if self._scan.mapping:
             self._scan.mapping.check_times(needed=needed)
 
@@ -78,7 +85,8 @@ class LineReader:
     def resume(self, head: bytes, line: int) -> None:
         """Learn the format from a file's first lines, and take the next lines to come after `line` others."""
         self._scan.cut(head)
-        self._scan.rest, self._scan.lines = b"", line
+        self._scan.rest = b""
+        self._scan.lines = line
 
     @property
     def waiting_lines(self) -> int:

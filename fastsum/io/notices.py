@@ -29,11 +29,11 @@ ACCOUNT = "account:"
 """Stands before the `id` of a notice about a whole account, since a post may have the same number."""
 
 NAMING_COLUMNS = ("id", *RELATED_IDS)
-CAUSES = NOT_POSTS, PRIVATE, DELETED = (
-    "that are not posts (notices, likes, headers)",
-    "that are not public (--private includes them)",
-    "deleted or replaced",
-)
+NOT_POSTS = "that are not posts (notices, likes, headers)"
+PRIVATE = "that are not public (--private includes them)"
+DELETED = "deleted or replaced"
+CAUSES = (NOT_POSTS, PRIVATE, DELETED)
+"""Why a record gives no post, as a message says it after their number."""
 ROUNDED_ID = r"\+\d\d$|.0{8}$"
 """An id such as 5.7E+17 has been through a spreadsheet, and is shared by many posts."""
 
@@ -90,6 +90,7 @@ def deletions(ids: Column) -> pa.Table:
 
 
 def _versions(texts: Column) -> Int64s:
+    """A hash of each text, which tells the versions of an edited post apart."""
     digests = (blake2b((text or "").encode(), digest_size=8).digest() for text in texts.to_pylist())
     return np.frombuffer(b"".join(digests), "<i8")
 

@@ -56,6 +56,8 @@ def _scan_file(task: _Task, options: ReadOptions, spool: Spool, posts_before: in
         return skip_file(file, options, task.why_skipped)
     if file.magic.startswith(INDEX_MAGIC):
         raise InputError(f"{file.name} is an index, which is read alone: give its path, and no other files")
+    if file.magic.startswith(b"SQLite format"):
+        raise InputError(f"{file.name} is an SQLite database: export its table of posts, or pass it as a frame")
     if file.magic.startswith(b"PAR1\x15"):
         return Parquet(file, options).scan(spool)
     if file.magic.startswith((b"ARROW1\0", b"\xff\xff\xff\xff")):

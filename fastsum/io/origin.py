@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ import pyarrow as pa
 from fastsum._util.arrays import Array, Int64s, distinct
 from fastsum._util.errors import InputError
 from fastsum.io.atomic import check_not_input
-from fastsum.io.columns import take_rising, with_null_rows
+from fastsum.io.columns import concatenated, rows_within, take_rising, with_null_rows
 from fastsum.io.files import printable
 from fastsum.io.messages import held_messages
 from fastsum.io.notices import NAMING_COLUMNS, NO_WITHDRAWALS, is_withdrawn
@@ -76,9 +77,9 @@ class Input:
             numbers = {name: int(value) for name, value in saved.items() if name != "path" and value is not None}
             file = Signature(os.path.abspath(saved["path"]), **numbers)
             beside = file._replace(path=moved(file.path))
-            if beside != file and os.path.exists(beside.path) and (beside.holds() or not os.path.exists(file.path)):
-                return beside
-            return file
+            if beside == file or not os.path.exists(beside.path):
+                return file
+            return beside if beside.holds() or not os.path.exists(file.path) else file
 
         options: Any = dict(facts["options"])
         check_options(options)
@@ -114,7 +115,8 @@ class Input:
                 "saved with them: take the rows from that input, or use the six columns"
             )
         for file in self.files:
-            if (change := file.change()) in (Change.GONE, Change.REWRITTEN):
+            change = file.change()
+            if change in (Change.GONE, Change.REWRITTEN):
                 cure = "put it back" if change is Change.GONE else "read it again"
                 raise InputError(
                     f"{printable(file.path)} {change.value} since it was read, "
@@ -132,6 +134,7 @@ class Input:
         return source
 
     def records(self) -> Records:
+        """The way back to the records. After a pickle or an index, the first call reads the files again."""
         self.check()
         if self._records is None:
             self._records = self.reopen(Spool()).records()
@@ -177,7 +180,7 @@ class Origin:
 
     def _records(self) -> Records:
         each = [input.records() for input in self.inputs]
-        withheld = pa.chunked_array([chunk for records in each for chunk in records.withheld.chunks], pa.string())
+        withheld = concatenated([NO_WITHDRAWALS["id"], *(records.withheld for records in each)])
         return Records([part for records in each for part in records.parts], withheld)
 
     def column(self, name: str) -> pa.ChunkedArray:
@@ -210,7 +213,8 @@ class Origin:
             filter(None, [*records.withheld.to_pylist(), *late["id"].to_pylist()]),
             private=all(input.options.get("private") for input in self.inputs),
         )
-        write_records(records.locate(rows), path, format, exact, withheld, None if added is None else added.take(rows))
+        added = None if added is None else added.take(rows)
+        write_records(records.locate(rows), path, withheld, format=format, exact=exact, added=added)
 
     def latest_files(self) -> dict[str, tuple[Signature, Input]]:
         """By path, each file as it was when it was last read, and the input that it was then part of.
@@ -236,17 +240,17 @@ class Origin:
         return pa.concat_tables(found)
 
     def _without_withdrawn(self, rows: Int64s, withdrawn: pa.Table) -> Int64s:
-        chosen, start = [], 0
+        """Those of these rising rows that the notices do not withdraw."""
+        chosen = []
+        start = 0
         for input in self.inputs:
             with held_messages():
-                for posts in input.reopen(Spool()).batches([*NAMING_COLUMNS, "text"]):
-                    inside = rows[(rows >= start) & (rows < start + len(posts))]
-                    chosen.append(posts.take(inside - start))
-                    start += len(posts)
+                for batch in input.reopen(Spool()).batches([*NAMING_COLUMNS, "text"]):
+                    chosen.append(batch.take(rows_within(rows, start, len(batch))))
+                    start += len(batch)
         posts = pa.concat_tables(chosen)
-        gone = is_withdrawn(posts, withdrawn, lambda some: take_rising(posts["text"], some))
-        if gone.any():
-            log.info(
-                f"Left out {np.count_nonzero(gone):,} of the posts, which the input has withdrawn since it was read"
-            )
-        return rows[~gone]
+        is_gone = is_withdrawn(posts, withdrawn, texts=partial(take_rising, posts["text"]))
+        if is_gone.any():
+            count = np.count_nonzero(is_gone)
+            log.info(f"Left out {count:,} of the posts, which the input has withdrawn since it was read")
+        return rows[~is_gone]

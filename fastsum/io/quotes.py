@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools
 from fastsum._util.parallel import map_ranges
-from fastsum.io.columns import is_text, numbers, strings, whole
+from fastsum.io.columns import concatenated, is_list, is_text, list_owners, numbers, strings, whole
 from fastsum.io.fields.layouts import LAYOUTS, POST_NAMES, USUAL, plain_name
 from fastsum.io.fields.marks import MARK_HINT, is_marked
 from fastsum.io.fields.roles import CITED
@@ -36,9 +36,18 @@ def _nullable(column: pa.Field) -> pa.Field:
     kind = column.type
     if pa.types.is_struct(kind):
         kind = pa.struct(map(_nullable, kind))
-    elif pa.types.is_list(kind) or pa.types.is_large_list(kind):
+    elif is_list(kind):
         kind = (pa.list_ if pa.types.is_list(kind) else pa.large_list)(_nullable(kind.value_field))
     return column.with_type(kind).with_nullable(True)
+
+
+def _unpacked(text: str) -> Any:
+    """The object in a string, as JSON or as Python prints it, or None if it holds none."""
+    if re.match(_PACKED, text):
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError):
+                return parse(text)
+    return None
 
 
 class Withheld:
@@ -47,51 +56,57 @@ class Withheld:
     `record` is the rule. The other methods only spare it the records that cannot quote such a post.
     """
 
-    def __init__(self, ids: Iterable[str], private: bool) -> None:
+    def __init__(self, ids: Iterable[str], *, private: bool) -> None:
         self._ids: set[str] = set()
         self._accounts: set[str] = set()
         for name in ids:
             bare = name.removeprefix(ACCOUNT)
-            (self._ids if bare == name else self._accounts).update((bare, f"x{bare}", f"{bare}.0"))
+            spellings = (bare, f"x{bare}", f"{bare}.0")  # as rtweet has it, and after a float
+            (self._accounts if name.startswith(ACCOUNT) else self._ids).update(spellings)
         self._private = private
         self.count = 0
         """How many records were changed."""
 
     def record(self, record: Record) -> Record:
         """A record in which such a post is only its id."""
-        kept: Record = self._stripped(record, False)
+        kept = self._stripped_object(record, is_cited=False)
         self.count += kept != record
         return kept
 
-    def _stripped(self, value: Any, is_cited: bool) -> Any:
+    def _stripped(self, value: Any, *, is_cited: bool) -> Any:
+        """Any value without the withheld posts. If it `is_cited`, it may be one itself."""
+        if isinstance(value, dict):
+            return self._stripped_object(value, is_cited=is_cited)
         if isinstance(value, list):
-            return [self._stripped(child, is_cited) for child in value]
-        if isinstance(value, str) and re.match(_PACKED, value):
-            for parse in (json.loads, ast.literal_eval):
-                with suppress(ValueError, SyntaxError, TypeError, RecursionError):
-                    kept = self._stripped(loaded := parse(value), is_cited)
-                    return value if kept == loaded else as_json(kept)
-        if not isinstance(value, dict):
+            return [self._stripped(child, is_cited=is_cited) for child in value]
+        unpacked = _unpacked(value) if isinstance(value, str) else None
+        if unpacked is None:
             return value
-        if is_cited and self._is_withheld(value):
-            return {key: child for key, child in value.items() if key == "type" or _ID.fullmatch(str(key))}
-        if "includes" in value:  # only the list of users says that an included post is private
-            self._ids.update(id_ for id_, post in cited_posts(value["includes"]).items() if self._is_withheld(post))
-        kept, objects = {}, dict[str, Record]()
-        for key, child in value.items():
-            if not isinstance(child, dict) and (head := _HEAD.match(str(key))):
-                objects.setdefault(head[0], {})[str(key)[head.end() :]] = child
-            else:
-                kept[key] = self._child(str(key), child, is_cited)
-        for name, fields in objects.items():
-            kept |= {name + key: child for key, child in self._child(name, fields, is_cited).items()}
-        return {key: kept[key] for key in value if key in kept}
+        kept = self._stripped(unpacked, is_cited=is_cited)
+        return value if kept == unpacked else as_json(kept)
 
-    def _child(self, key: str, child: Any, is_cited: bool) -> Any:
+    def _stripped_object(self, record: Record, *, is_cited: bool) -> Record:
+        if is_cited and self._is_withheld(record):
+            return {key: child for key, child in record.items() if key == "type" or _ID.fullmatch(str(key))}
+        if "includes" in record:  # only the list of users says that an included post is private
+            self._ids.update(id_ for id_, post in cited_posts(record["includes"]).items() if self._is_withheld(post))
+        kept = {}
+        flattened: dict[str, Record] = {}  # the objects that are spelled as several keys with one head
+        for key, child in record.items():
+            head = None if isinstance(child, dict) else _HEAD.match(str(key))
+            if head:
+                flattened.setdefault(head[0], {})[str(key)[head.end() :]] = child
+            else:
+                kept[key] = self._child(str(key), child, is_cited=is_cited)
+        for name, fields in flattened.items():
+            kept |= {name + key: child for key, child in self._child(name, fields, is_cited=is_cited).items()}
+        return {key: kept[key] for key in record if key in kept}
+
+    def _child(self, key: str, child: Any, *, is_cited: bool) -> Any:
         if not is_cited and isinstance(child, str) and plain_name(key) in POST_NAMES:
             return child  # a post's own words, though they may look like JSON
         is_cited = is_cited or key.startswith("includes") or bool(CITED.search(key))
-        return self._stripped(child, is_cited and not _NO_POST.search(key))
+        return self._stripped(child, is_cited=is_cited and not _NO_POST.search(key))
 
     def _is_withheld(self, post: Record) -> bool:
         if any(str(value) in self._ids for key, value in post.items() if _ID.fullmatch(str(key))):
@@ -103,8 +118,9 @@ class Withheld:
 
     def suspects(self, texts: pa.Array) -> Bools:
         """Which of these records, in JSON or with JSON in their cells, may hold such a post."""
-        size = 1 + len(texts) * _BYTES_PER_TASK // max(1, texts.nbytes)
-        return np.concatenate(map_ranges(lambda start, stop: self._suspects(texts[start:stop]), len(texts), size))
+        texts_per_task = 1 + len(texts) * _BYTES_PER_TASK // max(1, texts.nbytes)
+        found = map_ranges(lambda start, stop: self._suspects(texts[start:stop]), len(texts), texts_per_task)
+        return np.concatenate(found)
 
     def _suspects(self, texts: pa.Array) -> Bools:
         flags = matches(texts, MARK_HINT)
@@ -114,52 +130,63 @@ class Withheld:
             coded = pc.replace_substring(ids, "\\", "").dictionary_encode()
             spelled = coded.dictionary.to_pylist()
             is_withheld = np.array([id_ in self._ids or id_ in self._accounts for id_ in spelled], bool)
-            owners = np.repeat(np.arange(len(texts)), numbers(pc.list_value_length(pieces)))
-            flags[owners[is_withheld[numbers(coded.indices)]]] = True
+            flags[list_owners(pieces)[is_withheld[numbers(coded.indices)]]] = True
         return flags
 
-    def lines(self, lines: list[bytes]) -> Iterator[bytes]:
-        """Records in JSON. Those that do not change keep their bytes."""
-        for line, is_suspect in zip(lines, self.suspects(pa.array(lines, pa.large_string())), strict=True):
-            is_changed = is_suspect and (kept := self.record(loaded := load(line))) != loaded
-            yield json.dumps(kept, default=str).encode() if is_changed else line
+    def lines(self, lines: list[bytes]) -> list[bytes]:
+        """Records in JSON without the withheld posts. Those that do not change keep their bytes."""
+        lines = list(lines)
+        for at in np.flatnonzero(self.suspects(pa.array(lines, pa.large_string()))).tolist():
+            record = load(lines[at])
+            kept = self.record(record)
+            if kept != record:
+                lines[at] = json.dumps(kept, default=str).encode()
+        return lines
 
     def suspect_rows(self, table: pa.Table) -> Bools:
         """Which of these rows may hold such a post."""
-        flags, ids = np.zeros(len(table), bool), strings([*self._ids, *self._accounts])
-        for batch, start in zip(batches := table.to_batches(), np.cumsum([0, *map(len, batches)]), strict=False):
+        flags = np.zeros(len(table), bool)
+        ids = strings([*self._ids, *self._accounts])
+        start = 0
+        for batch in table.to_batches():
             for name, column in zip(table.column_names, batch.columns, strict=True):
                 flags[start : start + len(batch)] |= self._suspect_cells(name, column, ids)
+            start += len(batch)
         return flags
 
     def table(self, table: pa.Table) -> pa.Table:
-        """Records as rows. The columns keep their types."""
-        if not (flags := self.suspect_rows(table)).any():
+        """Records as rows, without the withheld posts. The columns keep their types."""
+        is_suspect = self.suspect_rows(table)
+        if not is_suspect.any():
             return table
-        before = table.filter(flags).to_pylist()
-        after, order = list(map(self.record, before)), np.arange(len(table))
-        order[flags] = len(table) + np.arange(len(after))
+        before = table.filter(is_suspect).to_pylist()
+        after = list(map(self.record, before))
+        order = np.arange(len(table))  # in a column that is followed by the new cells of the suspects
+        order[is_suspect] = len(table) + np.arange(len(after))
         for at, column in enumerate(map(_nullable, table.schema)):
-            if (cells := [row.get(column.name) for row in after]) != [row[column.name] for row in before]:
-                both = pa.chunked_array([*table[at].cast(column.type).chunks, pa.array(cells, column.type)])
+            cells = [row.get(column.name) for row in after]
+            if cells != [row[column.name] for row in before]:
+                both = concatenated([table[at].cast(column.type), pa.array(cells, column.type)])
                 table = table.set_column(at, column, both.take(order))
         return table
 
     def _suspect_cells(self, path: str, values: pa.Array, ids: pa.Array) -> Bools:
-        flags, kind = np.zeros(len(values), bool), values.type
-        if pa.types.is_struct(kind):
-            for child, inner in zip(kind, values.flatten(), strict=True):
+        flags = np.zeros(len(values), bool)
+        if pa.types.is_struct(values.type):
+            for child, inner in zip(values.type, values.flatten(), strict=True):
                 flags |= self._suspect_cells(f"{path}.{child.name}", inner, ids)
-        elif pa.types.is_list(kind) or pa.types.is_large_list(kind):
-            owners = np.repeat(np.arange(len(values)), numbers(pc.list_value_length(values)))
-            flags[owners[self._suspect_cells(path, values.flatten(), ids)]] = True
-        else:
-            if is_text(kind) and (packed := matches(values, _PACKED)).any():
-                flags[packed] = self.suspects(values.filter(packed))
-            if may_cite(path):
-                with suppress(pa.ArrowInvalid):  # bytes that are no text
-                    text = whole(as_text(values))
-                    flags |= matches(joined([f"{path} ", text]), MARK_HINT) | (numbers(pc.is_in(text, ids)) > 0)
+            return flags
+        if is_list(values.type):
+            flags[list_owners(values)[self._suspect_cells(path, values.flatten(), ids)]] = True
+            return flags
+        if is_text(values.type):
+            is_packed = matches(values, _PACKED)
+            if is_packed.any():
+                flags[is_packed] = self.suspects(values.filter(is_packed))
+        if may_cite(path):
+            with suppress(pa.ArrowInvalid):  # bytes that are no text
+                text = whole(as_text(values))
+                flags |= matches(joined([f"{path} ", text]), MARK_HINT) | (numbers(pc.is_in(text, ids)) > 0)
         return flags
 
 

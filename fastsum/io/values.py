@@ -2,11 +2,8 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from datetime import datetime
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -17,10 +14,12 @@ from fastsum._util.arrays import Bools, Int64s
 from fastsum.io.columns import (
     Column,
     blank_to_null,
+    chunks_of,
     integers,
     is_text,
     keep_where,
     numbers,
+    scattered,
     starting_with,
     strings,
     take_rising,
@@ -31,18 +30,14 @@ _MISSING_WORDS = ["", "na", "n/a", "nan", "nat", "null", "none", "<na>", r"\n", 
 MISSING = "|".join(map(re.escape, _MISSING_WORDS))
 """The ways to say that there is no value, in either case."""
 _MOST_BYTES = 1 << 30
-_DEEPEST, _MANY_KEYS, _RARE = 20, 256, 0.01
 _PANDAS_NULLS = ("NAType", "NaTType")
-_SCALARS = (
-    (bool, pa.bool_()),
-    (Integral, pa.int64()),
-    (Real, pa.float64()),
-    (datetime, pa.timestamp("us", "UTC")),
-    (datetime, pa.timestamp("us")),
-)
 
 
-as_json = json.JSONEncoder(ensure_ascii=False, default=lambda item: getattr(item, "isoformat", item.__str__)()).encode
+def _spelled_object(item: Any) -> str:
+    return str(item.isoformat() if hasattr(item, "isoformat") else item)
+
+
+as_json = json.JSONEncoder(ensure_ascii=False, default=_spelled_object).encode
 
 
 def _short_chunks(chunk: pa.Array) -> Iterator[pa.Array]:
@@ -56,6 +51,10 @@ def _short_chunks(chunk: pa.Array) -> Iterator[pa.Array]:
         yield from _short_chunks(chunk[len(chunk) // 2 :])
 
 
+def _decoded(chunk: pa.DictionaryArray) -> pa.Array:
+    return whole(as_text(chunk.dictionary)).cast(pa.large_string()).take(chunk.indices)
+
+
 def as_text(values: Column) -> Column:
     """Any column as `string`: whole numbers as their digits, and nested values as JSON."""
     kind = values.type
@@ -64,11 +63,7 @@ def as_text(values: Column) -> Column:
     if pa.types.is_timestamp(kind) and kind.tz == "UTC":  # Arrow spells times with a zone many times slower
         values = joined([values.cast(pa.timestamp(kind.unit)), "Z"])
     elif pa.types.is_dictionary(kind):
-        chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
-        values = pa.chunked_array(
-            [whole(as_text(chunk.dictionary)).cast(pa.large_string()).take(chunk.indices) for chunk in chunks],
-            pa.large_string(),
-        )
+        values = pa.chunked_array(list(map(_decoded, chunks_of(values))), pa.large_string())
     elif pa.types.is_nested(kind):
         values = strings([None if value is None else as_json(value) for value in values.to_pylist()])
     elif pa.types.is_floating(kind):
@@ -79,8 +74,8 @@ def as_text(values: Column) -> Column:
         values = strings([None if value is None else str(value) for value in values.to_pylist()])
     elif kind == pa.string_view():
         values = values.cast(pa.large_string())
-    chunks = values.chunks if isinstance(values, pa.ChunkedArray) else [values]
-    return pa.chunked_array([part.cast(pa.string()) for chunk in chunks for part in _short_chunks(chunk)], pa.string())
+    pieces = [piece for chunk in chunks_of(values) for piece in _short_chunks(chunk)]
+    return pa.chunked_array([piece.cast(pa.string()) for piece in pieces], pa.string())
 
 
 def stated(values: Column) -> pa.Array:
@@ -129,6 +124,7 @@ def typed(values: Column) -> Column:
 
 
 def joined(parts: Sequence[Column | str]) -> Column:
+    """Columns and fixed texts joined row by row. A row is null if any of its parts is."""
     return pc.binary_join_element_wise(*(part if isinstance(part, str) else as_text(part) for part in parts), "")
 
 
@@ -148,18 +144,21 @@ def matches(values: Column, pattern: str) -> Bools:
 
 def edited(texts: Column, pattern: str, edit: Callable[[str], str]) -> Column:
     """Texts of which those that hold the pattern have been through a Python function."""
-    if not (chosen := matches(texts, pattern)).any():
+    is_chosen = matches(texts, pattern)
+    if not is_chosen.any():
         return texts
-    changed = strings([edit(text) for text in texts.filter(chosen).to_pylist()])
-    return pc.replace_with_mask(whole(texts), chosen, changed)
+    changed = strings([edit(text) for text in texts.filter(is_chosen).to_pylist()])
+    return pc.replace_with_mask(whole(texts), is_chosen, changed)
 
 
 def retweeted_in(texts: Column) -> pa.Array:
     """The account that each text names as "RT @name", "" where the name was stripped, and otherwise null."""
-    if not (marked := starting_with(texts, "R")).any():
+    may_be_retweet = starting_with(texts, "R")
+    if not may_be_retweet.any():
         return pa.nulls(len(texts), pa.string())
-    found = pc.extract_regex(take_rising(texts, np.flatnonzero(marked)), r"^RT ?(?:@(?P<name>\w*(?:[.@-]\w+)*)|:)")
-    return whole(pc.struct_field(found, [0])).take(integers(np.cumsum(marked) - 1, marked))
+    candidates = take_rising(texts, np.flatnonzero(may_be_retweet))
+    found = pc.extract_regex(candidates, r"^RT ?(?:@(?P<name>\w*(?:[.@-]\w+)*)|:)")
+    return scattered(whole(pc.struct_field(found, [0])), may_be_retweet)
 
 
 def retweeted_accounts(posts: pa.Table) -> Column:
@@ -170,48 +169,8 @@ def retweeted_accounts(posts: pa.Table) -> Column:
 
 
 def is_null(value: Any) -> bool:
-    """None, or one of the values that pandas has for it."""
+    """Whether a value is None, or one of those that pandas has for it."""
     return value is None or (value != value if isinstance(value, float) else type(value).__name__ in _PANDAS_NULLS)
-
-
-def from_python(values: Sequence[Any], depth: int = 0) -> pa.Array:
-    """A column of Python values. A field becomes text if its values have no common type, or lie very deep."""
-    values = [None if is_null(value) else value for value in values]
-    present = [value for value in values if value is not None]
-    if not present:
-        return pa.nulls(len(values))
-    if (kinds := set(map(type, present))) == {str}:
-        return strings(values)
-    if kinds == {int} and max(map(abs, present)) < 1 << 63:
-        return pa.array(values, pa.int64())
-    absent = pa.array([value is None for value in values], pa.bool_())
-    if all(issubclass(kind, dict) for kind in kinds) and any(present) and depth < _DEEPEST:
-        fields = from_records([value or {} for value in values], depth + 1)
-        return pa.StructArray.from_arrays(list(map(whole, fields.columns)), fields.column_names, mask=absent)
-    if kinds == {list} and depth < _DEEPEST:
-        offsets = integers(np.cumsum([0, *(len(value or ()) for value in values)])).cast(pa.int32())
-        entries = from_python([entry for value in present for entry in value], depth + 1)
-        return pa.ListArray.from_arrays(offsets, whole(entries), mask=absent)
-    text = strings([as_json(v) if isinstance(v, dict | list | bool) else v if v is None else str(v) for v in values])
-    exact = not any(isinstance(value, int) and abs(value) > 1 << 53 for value in present)
-    for python_type, arrow_type in _SCALARS:
-        if all(issubclass(kind, python_type) for kind in kinds) and (exact or arrow_type != pa.float64()):
-            with suppress(pa.ArrowInvalid):
-                return text.cast(arrow_type)
-    return text
-
-
-def from_records(records: Sequence[dict[str, Any]], depth: int = 0) -> pa.Table:
-    """Where objects are keyed by ids, a column for each would be quadratic. Such rare keys share one, as JSON."""
-    counts = Counter(key for record in records for key in record)
-    least = max(1, _RARE * len(records)) if len(counts) > _MANY_KEYS and len(records) > 20 else 0
-    keys = dict.fromkeys(key for key, count in counts.items() if count > least)
-    columns = [from_python([record.get(key) for record in records], depth) for key in keys]
-    names = strings(list(map(str, keys))).to_pylist()
-    if len(keys) < len(counts):
-        rare = ({str(key): value for key, value in record.items() if key not in keys} for record in records)
-        return pa.table([*columns, strings([as_json(own) if own else None for own in rare])], [*names, "other_keys"])
-    return pa.table(columns, names)
 
 
 def common_type(columns: Sequence[Column]) -> list[Column]:

@@ -130,7 +130,7 @@ def test_a_file_is_replaced_whole_or_not_at_all(save, tmp_path):
 
 @pytest.mark.parametrize("ending", [".gz", ".zst", ".bz2", ".xz"])
 def test_compressed_pieces_are_one_file_on_any_threads(tmp_path, monkeypatch, ending):
-    monkeypatch.setattr(writing, "_PIECE", 100)
+    monkeypatch.setattr(writing, "_COMPRESSED_AT_ONCE", 100)
     posts, written = [f"post number {number}" for number in range(40)], set()
     for count in (1, 3):
         with fastsum.threads(count):

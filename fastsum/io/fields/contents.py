@@ -45,7 +45,8 @@ def listing(names: Sequence[str]) -> str:
     """FieldNames for a message, the least nested first. `repr` keeps control characters off the terminal."""
     listed = sorted(names, key=lambda name: name.count("."))[:_MAX_LISTED_NAMES]
     shown = [repr(name) if len(name) <= _LONGEST_NAME else f"{name[:60]!r} (cut short)" for name in listed]
-    return ", ".join(shown) + (f" and {len(names) - len(shown):,} more" if len(names) > len(shown) else "") or "none"
+    more = f" and {len(names) - len(shown):,} more" if len(names) > len(shown) else ""
+    return ", ".join(shown) + more if shown else "none"
 
 
 def any_of(names: Sequence[str], option: str = "text") -> str:
@@ -54,6 +55,7 @@ def any_of(names: Sequence[str], option: str = "text") -> str:
 
 
 def no_text(name: str, names: Sequence[str], text: str | None) -> NoTextError:
+    """The error for a file with these columns, in which no text is found, or not the one that was named."""
     cause = "cannot tell which column holds the text" if text is None else f"there is no column {text!r}"
     return NoTextError(f"{name}: {cause}: name one with --text (text=). The columns are {listing(names)}")
 
@@ -91,7 +93,8 @@ def is_sentence(value: str) -> bool:
     is_wordy = len(words) >= 4 and sum(bool(_WORD.search(word)) for word in words[:20]) >= 2
     if not is_wordy and len(_UNSPACED.findall(opening)) < 8:
         return False
-    return 4 * sum(map(str.isdigit, opening)) < sum(map(len, words)) and not _NOT_POSTS.fullmatch(value)
+    has_few_digits = 4 * sum(map(str.isdigit, opening)) < sum(map(len, words))
+    return has_few_digits and not _NOT_POSTS.fullmatch(value)
 
 
 def is_prose(values: Sequence[str]) -> bool:
@@ -119,8 +122,9 @@ def fault_of_text(texts: Sequence[str]) -> str | None:
 
 def rivals_of_text(texts: Sequence[str], others: dict[str, list[str]]) -> list[str]:
     """The fields that have words of their own for most of the records, and clearly more of them than the text."""
-    least = max(len(texts) // 2 + 1, 1.5 * count_distinct(texts))
-    return [name for name, values in others.items() if count_distinct(values) >= least and could_be_posts(name, values)]
+    min_distinct = max(len(texts) // 2 + 1, 1.5 * count_distinct(texts))
+    varied = [name for name, values in others.items() if count_distinct(values) >= min_distinct]
+    return [name for name in varied if could_be_posts(name, others[name])]
 
 
 def is_printed(values: Sequence[str]) -> bool:
@@ -150,9 +154,9 @@ def prose_columns(columns: dict[str, list[str]]) -> list[str]:
 
 def are_times(values: Column, options: ReadOptions, *, ambiguous: bool = False) -> bool:
     """Whether most of the values can be read as times, or with `ambiguous`, could be if the dates' order were known."""
-    clock = TimeParser("UTC" if ambiguous else options.get("timezone"), options.get("time_format"))
-    read = len(values) - clock.read(values).null_count
-    return 2 * read > len(values) - values.null_count or (ambiguous and clock.ambiguous)
+    parser = TimeParser("UTC" if ambiguous else options.get("timezone"), options.get("time_format"))
+    read = len(values) - parser.read(values).null_count
+    return 2 * read > len(values) - values.null_count or (ambiguous and parser.ambiguous)
 
 
 def time_columns(columns: dict[str, list[str]], options: ReadOptions, *, ambiguous: bool) -> list[str]:

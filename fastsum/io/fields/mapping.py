@@ -70,6 +70,10 @@ class ColumnMapping(Matching):
             sampled=sampled,
         )
 
+    def note_seen(self, get: Get) -> None:
+        """Take note of the fields that the options name, and that these records are the first to have."""
+        self.unseen = {option: path for option, path in self.unseen.items() if not is_present(get(path)).any()}
+
     def check_options(self, names: Sequence[str]) -> None:
         """Refuse an option that names a field which no record has had."""
         for option, path in self.unseen.items():

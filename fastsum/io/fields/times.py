@@ -10,11 +10,24 @@ import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools, Int64s
 from fastsum._util.errors import InputError
-from fastsum.io.columns import Column, blank_to_null, integers, keep_where, numbers, spans, strings, whole
+from fastsum.io.columns import (
+    Column,
+    blank_to_null,
+    integers,
+    keep_where,
+    numbers,
+    scattered,
+    spans,
+    strings,
+    whole,
+)
 from fastsum.io.schema import SCHEMA
-from fastsum.io.values import as_text, stated
+from fastsum.io.values import as_text, is_present, stated
 
-_UTC, _LOCAL = SCHEMA.field("created_at").type, pa.timestamp("us")
+_UTC = SCHEMA.field("created_at").type
+_LOCAL = pa.timestamp("us")
+_SPREADSHEET_DAYS = range(36_526, 73_051)  # from 2000 to 2099
+_SPREADSHEET_EPOCH = 25_569  # the number of the first day of 1970
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 _TWITTER = "Wed Oct 10 20:19:24 +0000 2018"
 _MONTH_NAMES, _MONTH_PLACES = np.unique(np.array(_MONTHS.title().split(), "S3"), return_index=True)
@@ -79,31 +92,74 @@ def _pattern(spelling: str) -> str:
 
 def _from_numbers(text: pa.Array) -> pa.Array:
     """Seconds to nanoseconds since 1970, told apart by size, or a spreadsheet's days for this century."""
-    floats = text.cast(pa.float64())
-    values = np.where(numbers(floats.is_valid()), np.frombuffer(floats.buffers()[1], np.float64, len(text)), 0)
-    values = np.nan_to_num(values).clip(0, 1e20)
-    scale = np.select([values < 1e11, values < 1e14, values < 1e17], [1e6, 1e3, 1], 1e-3)
-    days = (values >= 36_526) & (values < 73_051)
-    micros = np.where(days, np.round((values - 25_569) * 86_400) * 1e6, np.round(values * scale))
-    valid = days | ((micros >= 1e14) & (micros < 4.2e15))
-    return integers(np.where(valid, micros, 0), valid).cast(_UTC)
+    values = np.nan_to_num(text.cast(pa.float64()).to_numpy(zero_copy_only=False)).clip(0, 1e20)
+    micros_per_unit = np.select([values < 1e11, values < 1e14, values < 1e17], [1e6, 1e3, 1], default=1e-3)
+    is_day = (values >= _SPREADSHEET_DAYS.start) & (values < _SPREADSHEET_DAYS.stop)
+    seconds_of_day = np.round((values - _SPREADSHEET_EPOCH) * 86_400)
+    micros = np.where(is_day, seconds_of_day * 1e6, np.round(values * micros_per_unit))
+    is_valid = is_day | ((micros >= 1e14) & (micros < 4.2e15))  # from 1973 to 2103
+    return integers(np.where(is_valid, micros, 0), is_valid).cast(_UTC)
 
 
 def _from_twitter(text: pa.Array) -> pa.Array | None:
-    """Times that are all as long as `_TWITTER`. Moving their letters into ISO's order is far quicker than strptime."""
+    """Times that are all spelled as `_TWITTER`, or None. Moving letters into ISO's order is quicker than strptime."""
     present = text.drop_null()
     if (numbers(pc.binary_length(present)) != len(_TWITTER)).any():
         return None
     fixed = pa.concat_arrays([present]).cast(pa.binary(len(_TWITTER)))
     letters = np.frombuffer(fixed.buffers()[1], np.uint8, len(fixed) * len(_TWITTER)).reshape(len(fixed), -1)
-    names = letters[:, 4:7].copy().view("S3")[:, 0]
-    months = np.searchsorted(_MONTH_NAMES, names) % 12
-    if (_MONTH_NAMES[months] != names).any() or (letters[:, 19:26].copy().view("S7") != b" +0000 ").any():
+    month_names = letters[:, 4:7].copy().view("S3")[:, 0]
+    day_and_clock = letters[:, 8:19]
+    zones = letters[:, 19:26].copy().view("S7")
+    years = letters[:, 26:]
+    months = np.searchsorted(_MONTH_NAMES, month_names) % 12
+    if (_MONTH_NAMES[months] != month_names).any() or (zones != b" +0000 ").any():
         return None
-    iso = np.hstack([letters[:, 26:], _MONTH_NUMBERS[months], letters[:, 8:19]])
+    iso = np.hstack([years, _MONTH_NUMBERS[months], day_and_clock])
     times = spans(iso.tobytes(), iso.shape[1] * np.arange(1, len(iso) + 1)).cast(_LOCAL).cast(_UTC)
-    is_present = numbers(text.is_valid())
-    return times.take(integers(np.cumsum(is_present) - 1, is_present)) if text.null_count else times
+    return scattered(times, is_present(text)) if text.null_count else times
+
+
+class _Groups:
+    """What the named groups of a spelling's pattern have matched in each time. A missing group is empty."""
+
+    def __init__(self, matched: pa.StructArray) -> None:
+        self._texts = {child.name: blank_to_null(pc.struct_field(matched, child.name)) for child in matched.type}
+        self._empty = pa.nulls(len(matched), pa.string())
+
+    def text(self, name: str) -> pa.Array:
+        return self._texts.get(name, self._empty)
+
+    def number(self, name: str) -> Int64s:
+        return numbers(self.text(name))
+
+    def place(self, name: str, choices: list[str]) -> Int64s:
+        """Which of the choices a group holds, or -1."""
+        return numbers(pc.index_in(self.text(name), strings(choices)), null=-1)
+
+    def local_micros(self) -> tuple[Int64s, Bools]:
+        """The time on the wall as microseconds since 1970, and whether there is such a day and time."""
+        year = self.number("year")
+        year = np.where(year < 100, 1969 + (year + 31) % 100, year)
+        month = self.number("month") + self.place("month_name", _MONTHS.split()) + 1  # only one of the two is given
+        half = self.place("half", ["a", "p"])
+        hour = np.where(half < 0, self.number("hour"), self.number("hour") % 12 + 12 * half)
+        minute = self.number("minute")
+        second = self.number("second")
+        months = (12 * (year - 1970) + month - 1).astype("M8[M]")
+        days = months.astype("M8[D]") + (self.number("day") - 1).astype("m8[D]")
+        is_day = (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
+        is_time = (hour <= 24) & (minute < 60) & (second <= 60)
+        seconds = ((days.astype(np.int64) * 24 + hour) * 60 + minute) * 60 + second
+        return seconds * 1_000_000 + numbers(pc.utf8_rpad(self.text("fraction"), 6, "0")), is_day & is_time
+
+    def offset_minutes(self) -> tuple[Int64s, Bools]:
+        """The zone's offset from UTC, and whether that is known. Digits go before a name, as PST is Manila's too."""
+        sign = self.place("sign", ["-", "+"])
+        zone = self.place("zone", list(_ZONE_HOURS))
+        by_digits = (2 * sign - 1) * (60 * self.number("zone_hour") + self.number("zone_minute"))
+        by_name = 60 * np.array([*_ZONE_HOURS.values(), 0])[zone]
+        return np.where(sign < 0, by_name, by_digits), (sign >= 0) | (zone >= 0)
 
 
 class TimeParser:
@@ -112,7 +168,7 @@ class TimeParser:
     def __init__(self, timezone: str | None, time_format: str | None) -> None:
         self._timezone = timezone
         self._spellings = _SPELLINGS if time_format is None else (_from_format(time_format),)
-        self._guided = time_format is not None
+        self._has_format = time_format is not None
         self._order: str | None = None
         self.ambiguous = False
         """Whether there were dates that can be read in more than one order."""
@@ -132,10 +188,12 @@ class TimeParser:
         text = whole(as_text(values))
         if text.null_count == len(text):
             return pa.nulls(len(text), _UTC)
-        if not self._guided and (times := self._read_common(text)) is not None:
+        times = None if self._has_format else self._read_common(text)
+        if times is not None:
             return times
         distinct = text.dictionary_encode()
-        return self._read_any(pc.utf8_lower(pc.utf8_trim(stated(distinct.dictionary), "\"'"))).take(distinct.indices)
+        plain = pc.utf8_lower(pc.utf8_trim(stated(distinct.dictionary), "\"'"))
+        return self._read_any(plain).take(distinct.indices)
 
     def _read_common(self, text: pa.Array) -> pa.Array | None:
         """A column that is all in ISO's spelling, in Twitter's or in numbers, which is read many times faster."""
@@ -152,58 +210,41 @@ class TimeParser:
         return None
 
     def _read_any(self, text: pa.Array) -> pa.Array:
+        """Try each spelling on the times that no earlier one has read."""
         times = pa.nulls(len(text), _UTC)
         for spelling in self._spellings:
             if times.null_count > text.null_count:
                 times = pc.coalesce(times, self._read_spelling(keep_where(times.is_null(), text), spelling))
-        if self._guided or times.null_count == text.null_count:
+        if self._has_format or times.null_count == text.null_count:
             return times
         times = pc.coalesce(times, _from_numbers(keep_where(pc.match_substring_regex(text, _NUMBER), text)))
-        readings = {order: self._read_spelling(keep_where(times.is_null(), text), order) for order in _ORDERS}
-        fits = np.array([numbers(reading.is_valid()) for reading in readings.values()])
-        shown = (fits == fits.max(axis=0)).all(axis=1).tolist()
-        if self._order is None and sum(shown) == 1 and not shown[-1] and not self.ambiguous:
-            self._order = _ORDERS[shown.index(True)]
+        return pc.coalesce(times, self._read_numeric_dates(keep_where(times.is_null(), text)))
+
+    def _read_numeric_dates(self, text: pa.Array) -> pa.Array:
+        """Dates such as 13/02/2024. The order is settled once just one reads every date that any does."""
+        readings = {order: self._read_spelling(text, order) for order in _ORDERS}
+        is_readable = np.any([is_present(times) for times in readings.values()], axis=0)
+        fitting = [order for order, times in readings.items() if is_present(times)[is_readable].all()]
+        if self._order is None and not self.ambiguous and len(fitting) == 1 and fitting[0] != _ORDERS[-1]:
+            self._order = fitting[0]
         if self._order is None:
-            self.ambiguous |= bool(fits.any())
-            return times
-        return pc.coalesce(times, readings[self._order])
+            self.ambiguous |= bool(is_readable.any())
+            return pa.nulls(len(text), _UTC)
+        return readings[self._order]
 
     def _read_spelling(self, text: pa.Array, spelling: str) -> pa.Array:
-        parts = pc.extract_regex(text, _pattern(spelling))
-        if parts.null_count == len(parts):
+        matched = pc.extract_regex(text, _pattern(spelling))
+        if matched.null_count == len(matched):
             return pa.nulls(len(text), _UTC)
-        groups = {child.name: blank_to_null(pc.struct_field(parts, child.name)) for child in parts.type}
-
-        def group(name: str) -> pa.Array:
-            return groups.get(name, pa.nulls(len(text), pa.string()))
-
-        def place(name: str, choices: list[str]) -> Int64s:
-            return numbers(pc.index_in(group(name), strings(choices)), -1)
-
-        year, month, day, hour, minute, second, zone_hour, zone_minute = (
-            numbers(group(name))
-            for name in ("year", "month", "day", "hour", "minute", "second", "zone_hour", "zone_minute")
-        )
-        year = np.where(year < 100, 1969 + (year + 31) % 100, year)
-        month = month + place("month_name", _MONTHS.split()) + 1
-        half = place("half", ["a", "p"])
-        hour = np.where(half < 0, hour, hour % 12 + 12 * half)
-        months = (12 * (year - 1970) + month - 1).astype("M8[M]")
-        days = months.astype("M8[D]") + (day - 1).astype("m8[D]")
-        valid: Bools = (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
-        valid &= (hour <= 24) & (minute < 60) & (second <= 60) & (numbers(parts.is_valid()) > 0)
-        seconds = ((days.astype(np.int64) * 24 + hour) * 60 + minute) * 60 + second
-        micros = seconds * 1_000_000 + numbers(pc.utf8_rpad(group("fraction"), 6, "0"))
-
-        sign, zone = place("sign", ["-", "+"]), place("zone", list(_ZONE_HOURS))
-        named = 60 * np.array([*_ZONE_HOURS.values(), 0])[zone]
-        minutes = np.where(sign < 0, named, (2 * sign - 1) * (60 * zone_hour + zone_minute))  # PST is Manila's too
-        fixed = (sign >= 0) | (zone >= 0)
-        if self._timezone is None:
-            valid &= fixed | (numbers(group("zone").is_null()) > 0)
-        local = self._localized(integers(micros, valid & ~fixed).cast(_LOCAL))
-        return pc.coalesce(integers(micros - minutes * 60_000_000, valid & fixed).cast(_UTC), local)
+        groups = _Groups(matched)
+        micros, is_valid = groups.local_micros()
+        minutes, has_offset = groups.offset_minutes()
+        is_valid &= is_present(matched)
+        if self._timezone is None:  # a zone that is named and not known must not pass for UTC
+            is_valid &= has_offset | ~is_present(groups.text("zone"))
+        with_offset = integers(micros - minutes * 60_000_000, is_valid & has_offset).cast(_UTC)
+        without_offset = self._localized(integers(micros, is_valid & ~has_offset).cast(_LOCAL))
+        return pc.coalesce(with_offset, without_offset)
 
     def _localized(self, times: Column) -> Column:
         if self._timezone is not None:

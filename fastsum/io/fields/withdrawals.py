@@ -11,7 +11,8 @@ from fastsum.io.fields.layouts import BLUESKY_POST
 from fastsum.io.fields.marks import HIDING_LABELS, earlier_versions
 from fastsum.io.notices import ACCOUNT
 
-Get: TypeAlias = Callable[[str], Any]
+GetValue: TypeAlias = Callable[[str], Any]
+"""Gives one record's value at a dotted path, or None."""
 
 BLUESKY_PROFILE = "app.bsky.actor.profile"
 _HIDDEN = "private:"
@@ -53,7 +54,7 @@ NOTICE_FIELDS = (
 """All that `withdrawn_by` asks for."""
 
 
-def _first_id(get: Get, *paths: str) -> str | None:
+def _first_id(get: GetValue, *paths: str) -> str | None:
     """The first of these fields that holds an id. In a frame with gaps, whole numbers have become floats."""
     for value in map(get, paths):
         if isinstance(value, str | int | float) and value != "":
@@ -62,14 +63,15 @@ def _first_id(get: Get, *paths: str) -> str | None:
     return None
 
 
-def _by_x(get: Get, keys: Collection[str]) -> list[str]:
+def _by_x(get: GetValue, keys: Collection[str]) -> list[str]:
     for key, (prefix, paths) in _X_NOTICES.items():
-        if key in keys and (id_ := _first_id(get, *(f"{key}.{path}" for path in paths))):
+        id_ = _first_id(get, *(f"{key}.{path}" for path in paths)) if key in keys else None
+        if id_:
             return [prefix + id_]
     return [id_ for path in _HISTORIES for id_ in earlier_versions(get(path))]
 
 
-def _by_batch_compliance(get: Get) -> list[str]:
+def _by_batch_compliance(get: GetValue) -> list[str]:
     """The results of X's jobs for posts and for accounts look the same, so a deletion's id is taken as both."""
     action = get("action")
     id_ = _first_id(get, "id")
@@ -81,7 +83,7 @@ def _by_batch_compliance(get: Get) -> list[str]:
     return [prefix + id_, prefix + ACCOUNT + id_]
 
 
-def _by_jetstream(get: Get) -> list[str]:
+def _by_jetstream(get: GetValue) -> list[str]:
     did = _first_id(get, "did", "account.did")
     if did is None:
         return []
@@ -96,7 +98,7 @@ def _by_jetstream(get: Get) -> list[str]:
     return []
 
 
-def _by_activitypub(get: Get) -> list[str]:
+def _by_activitypub(get: GetValue) -> list[str]:
     deleted = _first_id(get, "object.id", "object")
     if get("type") not in ("Delete", "delete") or deleted is None:
         return []
@@ -104,7 +106,7 @@ def _by_activitypub(get: Get) -> list[str]:
     return [ACCOUNT + deleted if is_actor or deleted == _first_id(get, "actor.id", "actor") else deleted]
 
 
-def _by_mastodon(get: Get) -> list[str]:
+def _by_mastodon(get: GetValue) -> list[str]:
     deleted = _first_id(get, "payload")
     return [deleted] if deleted and get("event") == "delete" else []
 
@@ -120,14 +122,13 @@ _SOURCES = (
 """Each of the other sources, after a key without which an object is not its notice."""
 
 
-def withdrawn_by(get: Get, keys: Collection[str]) -> list[str]:
+def withdrawn_by(get: GetValue, keys: Collection[str]) -> list[str]:
     """The ids that an object with these keys and no post withdraws, for `in_force`. `get` gives its `NOTICE_FIELDS`."""
-    if not _X_KEYS.isdisjoint(keys) and (ids := _by_x(get, keys)):
-        return ids
+    ids = [] if _X_KEYS.isdisjoint(keys) else _by_x(get, keys)
     for key, source in _SOURCES:
-        if key in keys and (ids := source(get)):
-            return ids
-    return []
+        if not ids and key in keys:
+            ids = source(get)
+    return ids
 
 
 def in_force(notices: pa.Table, *, private: bool) -> pa.Table:

@@ -16,11 +16,13 @@ from typing import IO, Any
 import pyarrow as pa
 
 from fastsum._util.errors import InputError
+from fastsum.io.columns import strings
 from fastsum.io.files import ARCHIVED_TWEETS, File, files_of_posts, printable
 from fastsum.io.windows import NamelessFile, Window
 
 _NOTES = "note-tweet.js"
-_OPENING = 20  # letters by which a cut text finds its whole one
+_OPENING_LETTERS = 20  # by which a cut text finds its whole one
+_MAX_SECONDS_APART = 60
 
 
 def _read_at(file: File, position: int, buffer: memoryview) -> int:
@@ -98,16 +100,17 @@ class _Member(File):
         self.size = archive.entries[name].file_size
         self._archive = archive
         self._name_inside = name
-        self._begin()
+        self.cut_off = False
+        self.magic = self._first_bytes()
 
     @property
     def is_plain(self) -> bool:
         return False
 
-    def open(self, may_grow: bool = False) -> IO[bytes]:
+    def open(self, *, may_grow: bool = False) -> IO[bytes]:
         return self._archive.open(self._name_inside)
 
-    def open_native(self, mapped: bool = False) -> pa.NativeFile:
+    def open_native(self, *, mapped: bool = False) -> pa.NativeFile:
         return pa.PythonFile(self._archive.copy_of(self._name_inside).open(), "r")
 
     def find(self, path: Path) -> File | None:
@@ -126,8 +129,8 @@ def members(file: File) -> list[File] | None:
 
 
 def _opening(text: str) -> str:
-    """The cut text has a reply's mentions in front, and short links."""
-    return re.sub(r"^(@\w+ )+|https?://\S+|\W", "", html.unescape(text))[:_OPENING]
+    """A text's first letters, without the mentions and short links that only its cut version has."""
+    return re.sub(r"^(@\w+ )+|https?://\S+|\W", "", html.unescape(text))[:_OPENING_LETTERS]
 
 
 class LongPosts:
@@ -136,20 +139,26 @@ class LongPosts:
     def __init__(self, file: File) -> None:
         self._notes: dict[str, list[tuple[datetime, str]]] = {}
         notes = file.find(file.path.with_name(_NOTES)) if ARCHIVED_TWEETS.search(file.name) else None
-        if notes is not None:
-            try:
-                for record in json.loads(b"".join(notes.chunks()).partition(b"=")[2]):
-                    text, time = record["noteTweet"]["core"]["text"], record["noteTweet"]["createdAt"]
-                    self._notes.setdefault(_opening(text), []).append((datetime.fromisoformat(time), text))
-            except (ValueError, LookupError, TypeError) as error:
-                raise InputError(f"cannot read the long posts in {notes.name}: {error!r}") from None
+        if notes is None:
+            return
+        try:
+            for record in json.loads(b"".join(notes.chunks()).partition(b"=")[2]):
+                text = record["noteTweet"]["core"]["text"]
+                time = datetime.fromisoformat(record["noteTweet"]["createdAt"])
+                self._notes.setdefault(_opening(text), []).append((time, text))
+        except (ValueError, LookupError, TypeError) as error:
+            raise InputError(f"cannot read the long posts in {notes.name}: {error!r}") from None
 
     def restore(self, posts: pa.Table) -> pa.Table:
+        """The posts with whole texts in place of those that were cut."""
         if not self._notes:
             return posts
-        texts = posts["text"].to_pylist()
-        for row, (text, time) in enumerate(zip(texts, posts["created_at"].to_pylist(), strict=True)):
-            notes = self._notes.get(_opening(text.partition("…")[0]), []) if time else []
-            seconds, whole = min(((abs((at - time).total_seconds()), note) for at, note in notes), default=(60, ""))
-            texts[row] = whole.encode(errors="replace").decode() if seconds < 60 else text
-        return posts.set_column(posts.schema.get_field_index("text"), "text", pa.array(texts, pa.string()))
+        texts = list(map(self._whole, posts["text"].to_pylist(), posts["created_at"].to_pylist()))
+        return posts.set_column(posts.schema.get_field_index("text"), "text", strings(texts))
+
+    def _whole(self, text: str, time: datetime | None) -> str:
+        notes = self._notes.get(_opening(text.partition("…")[0]))
+        if not notes or time is None:
+            return text
+        seconds, nearest = min((abs((made - time).total_seconds()), note) for made, note in notes)
+        return nearest if seconds < _MAX_SECONDS_APART else text

@@ -19,7 +19,10 @@ from fastsum._util.arrays import Bools, Bytes, Int64s
 from fastsum.io.columns import flags, spans
 from fastsum.io.formats.json_fields import KeysSeen
 
-_SPACE, _QUOTE, _COLON, _OPENING_BRACE = 32, 34, 58, 123
+_SPACE = ord(" ")
+_QUOTE = ord('"')
+_COLON = ord(":")
+_OPENING_BRACE = ord("{")
 _STRIDE = WINDOW - 1
 _LAST_FLAG = 1 << (_STRIDE - 1)
 _PLACES_AT_ONCE = 1 << 15

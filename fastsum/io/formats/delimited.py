@@ -6,8 +6,11 @@ from fastsum._jit.decorators import kernel, step
 from fastsum._jit.intrinsics import WINDOW, bytes_between, lowest_bit
 from fastsum._util.arrays import Bools, Bytes, Int64s
 
-_FEED, _RETURN, _SPACE, _QUOTE = 10, 13, 32, 34
-_BAD_QUOTE = -1
+_FEED = ord("\n")
+_RETURN = ord("\r")
+_SPACE = ord(" ")
+_QUOTE = ord('"')
+_BAD_QUOTE = -1  # in place of a number of fields
 
 
 class Dialect(NamedTuple):
@@ -59,14 +62,17 @@ def _ends_quote(byte: int) -> bool:
 @step
 def _is_unquoted(data: Bytes, start: int, end: int, dialect: Dialect) -> bool:
     """Whether a record's first two lines each have the fields of a whole one."""
-    at, lines, fields = start, 0, 1
     if _skip(data, start, _FEED, _FEED, _FEED, -1) >= end:
         return False
+    at = start
+    lines = 0
+    fields = 1
     while at <= end and lines < 2:
         if at == end or data[at] == _FEED:
             if fields != dialect.width:
                 return False
-            lines, fields = lines + 1, 1
+            lines += 1
+            fields = 1
         else:
             fields += int(data[at] == dialect.delimiter)
         at += 1
@@ -76,7 +82,8 @@ def _is_unquoted(data: Bytes, start: int, end: int, dialect: Dialect) -> bool:
 @step
 def _scan(data: Bytes, at: int, dialect: Dialect) -> tuple[int, int]:
     """The line feed that ends the record at `at`, and its fields: none if one has a bare return, or `_BAD_QUOTE`."""
-    fields, plain = 1, True
+    fields = 1
+    plain = True
     while True:
         while dialect.padded and at < len(data) and data[at] == _SPACE:
             at += 1
@@ -122,6 +129,7 @@ def cut_records(data: Bytes, dialect: Dialect, final: bool, ends: Int64s, regula
         if end >= len(data) and not final:
             break
         start = min(end + 1, len(data))
-        ends[count], regular[count] = start, fields == dialect.width
+        ends[count] = start
+        regular[count] = fields == dialect.width
         count += 1
     return count

@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from fastsum._util.errors import InputError
 from fastsum.io.columns import strings
+from fastsum.io.python_values import from_python, from_records
 from fastsum.io.schema import Tweets
-from fastsum.io.values import as_text, from_python, from_records, is_null
+from fastsum.io.values import as_text, is_null
 
 _CHECKED_NAMES = 20
 _DATA_FILE = re.compile(r"(?i)\w\.(parquet|pq|arrows?|feather|ipc|xlsx|[ct]sv|(nd)?jsonl?|js|txt|gz|bz2|zst|xz|zip)$")
@@ -22,7 +23,7 @@ def _is_pandas(value: object, kind: str) -> bool:
 
 
 def _column(values: Any) -> pa.Array | pa.ChunkedArray:
-    """A pandas column of objects may mix types, which Arrow refuses."""
+    """Any sequence as a column. One that mixes types, which Arrow refuses, goes through Python."""
     if isinstance(values, list | tuple):
         return from_python(values)
     try:
@@ -38,7 +39,7 @@ def _column(values: Any) -> pa.Array | pa.ChunkedArray:
 
 
 def _from_pandas(frame: Any) -> pa.Table:
-    """A named index, such as one of times, is a column like the others."""
+    """A frame as a table, in which a named index, such as one of times, is a column like the others."""
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     columns = [*frame.items(), *((name, frame.index.get_level_values(name)) for name in levels)]
     return pa.table([_column(values) for _, values in columns], [str(name) for name, _ in columns])
@@ -70,7 +71,25 @@ def _from_items(items: list[Any]) -> pa.Table:
     raise InputError(f"a list must hold only posts as strings, records as dicts or files as Paths, not {found}")
 
 
+def _from_columns(columns: Mapping[Any, Any]) -> pa.Table:
+    if not all(hasattr(values, "__len__") and not isinstance(values, str | Mapping) for values in columns.values()):
+        raise InputError("a dict must hold a column under each name: pass one record as a list of one dict")
+    if len({len(values) for values in columns.values()}) > 1:
+        raise InputError("the columns of a dict must all have the same length")
+    return pa.table({str(name): _column(values) for name, values in columns.items()})
+
+
+def _from_arrow(column: pa.ChunkedArray) -> pa.Table:
+    """What another library has exported: a table, as one column of structs, or a column of texts."""
+    if pa.types.is_struct(column.type):
+        return pa.table(column.flatten(), [child.name for child in column.type])
+    if pa.types.is_primitive(column.type) and column.null_count < len(column):
+        raise InputError(f"posts must be strings, not {column.type}")
+    return pa.table({"text": column})
+
+
 def to_table(tweets: Tweets) -> pa.Table:
+    """A frame, a dict of columns, or a list of texts or records, as a table with its own columns."""
     if isinstance(tweets, pa.Table):
         return tweets
     if isinstance(tweets, pa.RecordBatch):
@@ -78,18 +97,11 @@ def to_table(tweets: Tweets) -> pa.Table:
     if _is_pandas(tweets, "DataFrame"):
         return _from_pandas(tweets)
     if isinstance(tweets, Mapping):
-        if not all(hasattr(values, "__len__") and not isinstance(values, str | Mapping) for values in tweets.values()):
-            raise InputError("a dict must hold a column under each name: pass one record as a list of one dict")
-        if len({len(values) for values in tweets.values()}) > 1:
-            raise InputError("the columns of a dict must all have the same length")
-        return pa.table({str(name): _column(values) for name, values in tweets.items()})
-    if hasattr(tweets, "__arrow_c_stream__") or hasattr(tweets, "__arrow_c_array__"):
-        column = _column(tweets) if hasattr(tweets, "__arrow_c_stream__") else pa.chunked_array([pa.array(tweets)])
-        if pa.types.is_struct(column.type):
-            return pa.table(column.flatten(), [child.name for child in column.type])
-        if pa.types.is_primitive(column.type) and column.null_count < len(column):
-            raise InputError(f"posts must be strings, not {column.type}")
-        return pa.table({"text": column})
+        return _from_columns(tweets)
+    if hasattr(tweets, "__arrow_c_stream__"):
+        return _from_arrow(_column(tweets))
+    if hasattr(tweets, "__arrow_c_array__"):
+        return _from_arrow(pa.chunked_array([pa.array(tweets)]))
     if isinstance(tweets, Iterable) and not isinstance(tweets, bytes | bytearray) and getattr(tweets, "ndim", 1) == 1:
         return _from_items(tweets if isinstance(tweets, list) else list(tweets))
     cure = "call its collect() first" if hasattr(tweets, "collect") else "pass a path, a list of strings or a table"

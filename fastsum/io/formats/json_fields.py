@@ -13,7 +13,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastsum._util.arrays import Bools, Bytes, Int64s
-from fastsum.io.columns import REFERENCES, integers, numbers, retweeted_entry, whole
+from fastsum.io.columns import (
+    REFERENCES,
+    list_owners,
+    retweeted_entry,
+    scattered,
+    string_buffers,
+    whole,
+)
 from fastsum.io.formats.json_posts import Keys
 from fastsum.io.values import is_present
 
@@ -44,7 +51,8 @@ def select(records: pa.Array, paths: Sequence[Keys], lists: Collection[Keys]) ->
 
     A path may lead through one of `lists`, and through a list of `REFERENCES`, which stands for its retweeted post.
     """
-    possible = [path for path in dict.fromkeys(paths) if not any(map(_UNSPEAKABLE.search, path))] or [("?",)]
+    possible = [path for path in dict.fromkeys(paths) if not any(map(_UNSPEAKABLE.search, path))]
+    possible = possible or [("?",)]  # a query must ask for something, to say which records are JSON
     if lists or any(key in REFERENCES for path in possible for key in path[:-1]):
         selected = _through_lists(records, possible, lists)
     else:
@@ -57,7 +65,10 @@ def select(records: pa.Array, paths: Sequence[Keys], lists: Collection[Keys]) ->
 
 @cache
 def _database(process: int) -> tuple[Any, threading.local]:
-    """DuckDB, and the threads' cursors. It is given bytes and never a path, and may touch no file and no network."""
+    """DuckDB, and the threads' cursors. It is given bytes and never a path, and may touch no file and no network.
+
+    The process's id is the key of the cache, so that a forked child gets a database of its own.
+    """
     import duckdb
 
     closed = ("autoinstall_known_extensions", "autoload_known_extensions", "enable_external_access")
@@ -92,26 +103,19 @@ def _spelled(path: Keys) -> str:
 
 
 def _directly(records: pa.Array, paths: Sequence[Keys]) -> Selected:
-    """Looking each path up costs less than building the structs that `_through_lists` needs."""
+    """Look each path up by itself, which costs less than building the structs that `_through_lists` needs."""
     spelled = ", ".join(_quoted(_spelled(path)) for path in paths)
     rows = _evaluate("json_extract_string", records, f"[{spelled}]")
     is_json = is_present(rows)
     cells = rows.flatten()
-    starts, data = _spans(cells)
+    starts, data = string_buffers(cells)
+    starts_64 = starts.astype(np.int64)
     is_valid = is_present(cells).reshape(-1, len(paths))
-    places = None if is_json.all() else integers(np.cumsum(is_json) - 1, is_json)
     values = {}
     for at, path in enumerate(paths):
-        column = _taken(starts, data, np.arange(at, len(cells), len(paths)), is_valid[:, at])
-        values[path] = column if places is None else column.take(places)
+        column = _taken(starts_64, data, np.arange(at, len(cells), len(paths)), is_valid[:, at])
+        values[path] = scattered(column, is_json) if rows.null_count else column
     return Selected(values, {}, is_json)
-
-
-def _spans(texts: pa.Array) -> tuple[Int64s, Bytes]:
-    """Where each string starts, with the end of the last, and their bytes."""
-    _, offsets, data = texts.buffers()
-    starts = np.frombuffer(offsets or bytes(4), np.int32, len(texts) + 1, 4 * texts.offset)
-    return starts.astype(np.int64), np.frombuffer(data or b"", np.uint8)
 
 
 def _taken(starts: Int64s, data: Bytes, rows: Int64s, is_valid: Bools) -> pa.Array:
@@ -166,14 +170,18 @@ class _Tree:
 
     def at(self, path: Keys) -> pa.Array:
         if path not in self._nodes:
-            parent = self.at(path[:-1])
-            is_empty = parent.null_count == len(parent)
-            node = pa.nulls(len(parent)) if is_empty else pc.struct_field(parent, [path[-1]])
-            if path in self._lists:
-                lengths = 0 if is_empty else numbers(pc.list_value_length(node))
-                self.owners[path] = np.repeat(np.arange(len(node)), lengths)
-                node = pa.nulls(0) if is_empty else node.flatten()
-            elif pa.types.is_list(node.type):
-                node = retweeted_entry(node)
-            self._nodes[path] = node
+            self._nodes[path] = self._open(path)
         return self._nodes[path]
+
+    def _open(self, path: Keys) -> pa.Array:
+        parent = self.at(path[:-1])
+        is_list = path in self._lists
+        if parent.null_count == len(parent):
+            if is_list:
+                self.owners[path] = np.empty(0, np.int64)
+            return pa.nulls(0 if is_list else len(parent))
+        node = pc.struct_field(parent, [path[-1]])
+        if is_list:
+            self.owners[path] = list_owners(node)
+            return node.flatten()
+        return retweeted_entry(node) if pa.types.is_list(node.type) else node

@@ -65,9 +65,7 @@ class PostFields:
         """These fields of the entries of `page`, or of the records, and each mark that their keys can spell."""
         from fastsum.io.formats.byte_search import keys_in
 
-        numbers = set(
-            re.findall("[0-9]+", " ".join(names))
-        )  # a key that is asked for counts, though it look like an id
+        numbers = set(re.findall("[0-9]+", " ".join(names)))  # a key that is asked for may look like an id
         seen = keys_in(records.buffers()[2], "|".join([MARK_KEYS, *numbers]))
         has_includes = (*page, *self.wrapper) == ("data",) and "includes" in seen.every
         holders = seen.of_objects | seen.every.intersection(REFERENCES)
@@ -85,11 +83,14 @@ class PostFields:
         selected = select(records, asked, lists)
         owners = selected.owners[page] if page else np.arange(len(records))
         values = {path: selected.values[(*page, *path)] for path in paths}
-        _add_included(values, joins, selected, page, owners)
+        _add_included(values, joins, selected, page=page, owners=owners)
 
         fields: dict[str, Column] = {}
         for name, path in wanted:
-            fields[name] = pc.coalesce(as_text(fields[name]), as_text(values[path])) if name in fields else values[path]
+            if name in fields:  # the records spell it in several ways
+                fields[name] = pc.coalesce(as_text(fields[name]), as_text(values[path]))
+            else:
+                fields[name] = values[path]
         unread = ~selected.is_json
         for path, mark in around.items():
             unread |= mark.flags(selected.values[path])
@@ -116,6 +117,7 @@ class PostFields:
         return list(dict.fromkeys(wanted))
 
     def _joins(self, paths: Sequence[Keys]) -> dict[Keys, _Join]:
+        """How each of these paths that leads to an author or a cited post is found among the `includes`."""
         depth = len(self.wrapper)
         joins = {}
         for path in paths:
@@ -151,7 +153,7 @@ def _marks_around(page: Keys, seen: KeysSeen) -> dict[Keys, Mark]:
 
 
 def _add_included(
-    values: dict[Keys, Column], joins: dict[Keys, _Join], selected: Selected, page: Keys, owners: Int64s
+    values: dict[Keys, Column], joins: dict[Keys, _Join], selected: Selected, *, page: Keys, owners: Int64s
 ) -> None:
     """Fill in the fields that each post's own record has among its `includes`."""
     places = {}

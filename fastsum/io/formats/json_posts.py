@@ -25,6 +25,8 @@ from fastsum.io.values import as_json
 Record: TypeAlias = dict[str, Any]
 Keys: TypeAlias = tuple[str, ...]
 
+Place: TypeAlias = tuple[str | int, ...]
+
 _DEEPEST_FIELD = 9
 ROWS = "\0"
 """Stands in a post's place for the rows of a table that was saved by columns."""
@@ -37,20 +39,29 @@ _ERROR_KEYS = {*_ERROR, "title", "type", "message", "reason", "connection_issue"
 
 
 class Found(NamedTuple):
+    """A post in a record."""
+
     post: Record
-    place: tuple[str | int, ...]
-    """The keys and indices that lead to it."""
+    place: Place
+    """The keys and indices that lead to it. An empty key says that the record does not have it there as it is."""
     context: Record
     """What the objects around it say: `includes`, and whether it is `private`."""
 
 
 def value_at(record: Any, path: str | Sequence[str | int]) -> Any:
+    """The value at a dotted path or a place, or None if a key is missing."""
     for key in path.split(".") if isinstance(path, str) else path:
-        record = record.get(key) if isinstance(record, dict) else record[key] if isinstance(key, int) else None
+        if isinstance(record, dict):
+            record = record.get(key)
+        elif isinstance(key, int):
+            record = record[key]
+        else:
+            return None
     return record
 
 
 def leaves(record: Record, keys: Keys = ()) -> list[tuple[Keys, Any]]:
+    """Each value in nested objects that is no object itself, with the keys that lead to it."""
     found = []
     for key, child in record.items():
         if isinstance(child, dict) and len(keys) + 1 < _DEEPEST_FIELD:
@@ -64,18 +75,30 @@ def field_keys(posts: Sequence[Record]) -> dict[str, Keys]:
     """Each dotted name in these posts, and its keys. A list of posts is no field, though it be named as a text is."""
     kinds = dict.fromkeys((keys, type(value)) for post in posts for keys, value in leaves(post))
     parents = {keys[:depth] for keys, _ in kinds for depth in range(len(keys))}
-    lists = {keys for keys, kind in kinds if kind is list and plain_name(keys[-1]) in TEXT_NAMES}
-    lists -= {(*keys[:-1], "text") for keys, _ in kinds if keys[-1] == "date_unixtime"}  # Telegram's text in pieces
-    return {".".join(k): k for k, kind in kinds if (kind is not NoneType or k not in parents) and k not in lists}
+    lists_of_posts = {keys for keys, kind in kinds if kind is list and plain_name(keys[-1]) in TEXT_NAMES}
+    telegram_texts = {(*keys[:-1], "text") for keys, _ in kinds if keys[-1] == "date_unixtime"}  # which come in pieces
+    lists_of_posts -= telegram_texts
+    fields = {}
+    for keys, kind in kinds:
+        is_missing_object = kind is NoneType and keys in parents
+        if not is_missing_object and keys not in lists_of_posts:
+            fields[".".join(keys)] = keys
+    return fields
+
+
+def _as_sampled(value: Any) -> str:
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else as_json(value)
 
 
 def first_values(posts: Sequence[Record], keys: Keys) -> list[str]:
     """A field of the first posts, as a `Sample` gives it."""
-    values = (value_at(post, keys) for post in posts[:SAMPLE_ROWS])
-    return ["" if value is None else value if isinstance(value, str) else as_json(value) for value in values]
+    return [_as_sampled(value_at(post, keys)) for post in posts[:SAMPLE_ROWS]]
 
 
 def is_error(record: Record) -> bool:
+    """Whether an object is an API's error, whose message is no post."""
     return record.keys() <= _ERROR_KEYS and not _ERROR.isdisjoint(record)
 
 
@@ -92,19 +115,28 @@ def _are_columns(record: Record, first: Record) -> bool:
     return is_labelled or all(str(key).isdigit() for key in first)
 
 
-def children_of(record: Record) -> list[tuple[str, Any]]:
-    """The objects and lists in an object. A table saved by columns, or split as pandas does, is a list of its rows."""
+def _rows_of_table(record: Record) -> list[Record] | None:
+    """The rows of a table that was saved by columns, or split as pandas does. None for any other object."""
     first: Any = next(iter(record.values()), None)
     if isinstance(first, dict) and first and _are_columns(record, first):
-        return [(ROWS, [{name: column[row] for name, column in record.items()} for row in first])]
+        return [{name: column[row] for name, column in record.items()} for row in first]
     if isinstance(first, list) and not TEXT_NAMES.isdisjoint(record) and all(map(_is_column, record.values())):
-        return [(ROWS, [dict(zip(record, row, strict=True)) for row in zip(*record.values(), strict=False)])]
+        return [dict(zip(record, row, strict=True)) for row in zip(*record.values(), strict=False)]
     if record.keys() - {"index"} == {"columns", "data"} and isinstance(record["data"], list):
         rows = (row for row in record["data"] if isinstance(row, list))
-        return [(ROWS, [dict(zip(map(str, record["columns"] or ()), row, strict=False)) for row in rows])]
+        return [dict(zip(map(str, record["columns"] or ()), row, strict=False)) for row in rows]
+    return None
+
+
+def children_of(record: Record) -> list[tuple[str, Any]]:
+    """The objects and lists in an object, each with its key. A table is one list, under the key `ROWS`."""
+    rows = _rows_of_table(record)
+    if rows is not None:
+        return [(ROWS, rows)]
     children = [(key, child) for key, child in record.items() if isinstance(child, dict | list) and key not in _ASIDE]
     for key in ("payload", "value", "data"):  # Mastodon's streams and message queues send an object as a string
-        if isinstance(packed := record.get(key), str) and packed.startswith('{"'):
+        packed = record.get(key)
+        if isinstance(packed, str) and packed.startswith('{"'):
             with suppress(ValueError, RecursionError):
                 children.append(("", json.loads(packed)))
     return children
@@ -115,18 +147,35 @@ def conversation_keys(keys: frozenset[str]) -> frozenset[str]:
     return keys & (_CONVERSATIONS | {"participants", "type"} if "messages" in keys else _CONVERSATIONS)
 
 
-def _context(record: Record, outer: Record) -> Record:
-    """What an object says of the posts in it. A chat or an account has the marks that a post may have."""
-    fields = leaves({key: child for key, child in record.items() if key in _HOLDERS or not isinstance(child, dict)})
-    marks = ((mark_of(".".join(keys)), value) for keys, value in fields)
-    private = [mark.holds(value) for mark, value in marks if mark and mark.cause == PRIVATE]
+def _is_private(record: Record) -> bool | None:
+    """Whether an object keeps the posts in it from the public, or None if it does not say.
+
+    A chat or an account has the marks that a post may have.
+    """
+    signs = []
+    fields = {key: child for key, child in record.items() if key in _HOLDERS or not isinstance(child, dict)}
+    for keys, value in leaves(fields):
+        mark = mark_of(".".join(keys))
+        if mark and mark.cause == PRIVATE:
+            signs.append(mark.holds(value))
     if not _CONVERSATIONS.isdisjoint(record) or {"participants", "messages"} <= record.keys():  # X's and Meta's
-        private.append(True)
-    if isinstance(messages := record.get("messages"), list) and "type" in record:
+        signs.append(True)
+    messages = record.get("messages")
+    if isinstance(messages, list) and "type" in record:
         is_telegram = any(isinstance(one, dict) and not _TELEGRAM_KEYS.isdisjoint(one) for one in messages[:10])
-        private.append((CHAT_TYPE if is_telegram else CHANNEL_TYPE).holds(record["type"]))
-    own = {"includes": record["includes"]} if "includes" in record else {}
-    return outer | own | ({"private": any(private) or outer.get("private")} if private else {})
+        signs.append((CHAT_TYPE if is_telegram else CHANNEL_TYPE).holds(record["type"]))
+    return any(signs) if signs else None
+
+
+def _context(record: Record, outer: Record) -> Record:
+    """What an object, and those around it, say of the posts in it."""
+    context = dict(outer)
+    if "includes" in record:
+        context["includes"] = record["includes"]
+    is_private = _is_private(record)
+    if is_private is not None:
+        context["private"] = is_private or outer.get("private")
+    return context
 
 
 @dataclass(frozen=True)
@@ -142,47 +191,59 @@ class PostShape:
     way: Keys = ()
     """The keys that lead to them, if the user has named those too."""
 
-    def search(self, value: Any, most: int | None = None) -> tuple[list[Found], list[str]]:
-        """The posts in a record, with their replies, and the ids that it withdraws. `most` limits each list."""
-        found, withdrawn = list[Found](), list[str]()
+    def search(self, record: Record, max_entries: int | None = None) -> tuple[list[Found], list[str]]:
+        """The posts in a record, with their replies, and the ids that it withdraws. `max_entries` limits each list."""
+        withdrawn: list[str] = []
 
-        def visit(value: Any, place: tuple[str | int, ...], context: Record, in_post: bool) -> None:
+        def posts_in(value: Any, place: Place, context: Record, *, in_post: bool) -> list[Found]:
+            found = []
             if isinstance(value, list):
-                for at, child in enumerate(value[:most]):
-                    if isinstance(child, dict | list):
-                        visit(child, (*place, at), context, in_post)
-                return
-            if not in_post and (ids := _withdrawn(value)):
+                for at, entry in enumerate(value[:max_entries]):
+                    if isinstance(entry, dict | list):
+                        found += posts_in(entry, (*place, at), context, in_post=in_post)
+                return found
+            ids = [] if in_post else _withdrawn(value)
+            if ids:
                 withdrawn.extend(ids)
-                return
-            children, own = children_of(value), len(found)
+                return []
+            children = children_of(value)
             is_in_place = ROWS not in dict(children) and (in_post or not self.way or self.way == keys_in(place))
-            if post := is_in_place and self._as_post(value, in_post):
-                found.append(Found(post, place if post is value else (*place, ""), context))
-            elif not in_post:
+            post = self._as_post(value, in_post=in_post) if is_in_place else None
+            if not post and not in_post:
                 context = _context(value, context)
+                for key, child in children:
+                    found += posts_in(child, (*place, key), context, in_post=False)
+                return _signed_by(value, found, depth=len(place)) if found and not self.is_known else found
+
+            reply_keys = set()
             for key, child in children:
-                if not ((in_post or post) and (not key or CITED.search(str(key)))):
-                    before = len(found)
-                    visit(child, (*place, key), context, in_post or bool(post))
-                    if post and len(found) > before:  # its replies are posts of their own
-                        rest = {name: kept for name, kept in found[own].post.items() if name != key}
-                        found[own] = found[own]._replace(post=rest)
-            if not (post or in_post or self.is_known) and len(found) > own:
-                found[own:] = _signed_by(value, found[own:], len(place))
+                if key and not CITED.search(str(key)):
+                    replies = posts_in(child, (*place, key), context, in_post=True)
+                    found += replies
+                    if replies:
+                        reply_keys.add(key)
+            if not post:
+                return found
+            post_place = place if post is value else (*place, "")
+            if reply_keys:  # they are posts of their own
+                post = {key: child for key, child in post.items() if key not in reply_keys}
+            return [Found(post, post_place, context), *found]
 
-        visit(value, (), {}, False)
-        return found, withdrawn
+        return posts_in(record, (), {}, in_post=False), withdrawn
 
-    def _as_post(self, record: Record, in_post: bool) -> Record | None:
-        """A hashtag has a `text` too, so within a post only an object with most of a post's keys is one."""
-        shared, least = len(record.keys() & self.keys), min(2, len(record), len(self.keys))
-        if not shared or is_error(record):
+    def _as_post(self, record: Record, *, in_post: bool) -> Record | None:
+        """The post that an object is, with its text under the first posts' name for it, or None."""
+        shared_keys = len(record.keys() & self.keys)
+        if not shared_keys or is_error(record):
             return None
         for keys in self.texts:
-            if not isinstance(value_at(record, keys), dict | NoneType):
-                most = max(min(3, len(self.keys)), 2, len(self.keys) // 2 + 1)
-                return record if shared >= (most if in_post and len(keys) == 1 else least) else None
+            if isinstance(value_at(record, keys), dict | NoneType):
+                continue
+            if in_post and len(keys) == 1:  # a hashtag has a `text` too, so a reply needs most of a post's keys
+                min_shared = max(min(3, len(self.keys)), 2, len(self.keys) // 2 + 1)
+            else:
+                min_shared = min(2, len(record), len(self.keys))
+            return record if shared_keys >= min_shared else None
         if in_post or self.is_known or self.is_named:
             return None
         # The posts of one list may call their text `body`, and those of the next `text`.
@@ -230,6 +291,7 @@ def _signed_by(record: Record, inside: list[Found], depth: int) -> list[Found]:
 
 
 def nested(value: Any, keys: Keys) -> Record:
+    """A value inside objects with these keys."""
     return {keys[0]: nested(value, keys[1:])} if keys else cast(Record, value)
 
 
@@ -253,38 +315,50 @@ def cited_posts(includes: Any) -> dict[Any, Record]:
     }
 
 
+def _with_cited(reference: Any, cited: dict[Any, Record]) -> Any:
+    return reference | cited.get(str(reference.get("id")), {}) if isinstance(reference, dict) else reference
+
+
 def standing_alone(found: Sequence[Found]) -> list[Record]:
     """Posts of one record, each with its author, the posts that it cites, and its chat's visibility."""
-    posts, last, users, cited = [], None, dict[Any, Record](), dict[Any, Record]()
+    posts = []
+    includes = None
+    users: dict[Any, Record] = {}
+    cited: dict[Any, Record] = {}
     for post, _, context in found:
-        if (includes := context.get("includes")) is not last:
-            last, users, cited = includes, included(includes, "users"), cited_posts(includes)
+        if context.get("includes") is not includes:  # the posts of a page share them
+            includes = context.get("includes")
+            users = included(includes, "users")
+            cited = cited_posts(includes)
         post = {**post, "visibility": "private"} if context.get("private") else dict(post)
         if author := users.get(str(post.get("author_id"))):
             post.setdefault("author", author)
         for name in REFERENCES:
             if cited and isinstance(post.get(name), list):
-                post[name] = [
-                    one | cited.get(str(one.get("id")), {}) if isinstance(one, dict) else one for one in post[name]
-                ]
+                post[name] = [_with_cited(reference, cited) for reference in post[name]]
         posts.append(post)
     return posts
 
 
 def trim_includes(page: Record, posts: list[Record]) -> None:
     """Keep of a page's `includes` and `errors` what these posts refer to, themselves or through the posts they cite."""
-    includes, held = page["includes"], included(page["includes"], "tweets", "posts")
-    ids = {id_ for post in posts for id_ in included(post, *REFERENCES)}
-    cited = [held[id_] for id_ in ids & held.keys()]
-    names = {name.lower() for name in re.findall(r'(?:@|"username": ")(\w+)', as_json(posts))}
-    users = {str(post.get(key)) for post in (*posts, *cited) for key in ("author_id", "in_reply_to_user_id")}
-    needed = {"tweets": ids, "posts": ids, "users": users}
-    spelled = set(re.findall(r'"([\w-]+)"', as_json([posts, cited])))  # the keys of media, polls and places
+    includes = page["includes"]
+    included_posts = included(includes, "tweets", "posts")
+    cited_ids = {id_ for post in posts for id_ in included(post, *REFERENCES)}
+    cited = [included_posts[id_] for id_ in cited_ids & included_posts.keys()]
+    mentioned = {name.lower() for name in re.findall(r'(?:@|"username": ")(\w+)', as_json(posts))}
+    user_ids = {str(post.get(key)) for post in (*posts, *cited) for key in ("author_id", "in_reply_to_user_id")}
+    needed_ids = {"tweets": cited_ids, "posts": cited_ids, "users": user_ids}
+    other_ids = set(re.findall(r'"([\w-]+)"', as_json([posts, cited])))  # the keys of media, polls and places
 
     def is_needed(entry: Any, wanted: set[str]) -> bool:
-        keys = (value_at(entry, key) for key in ("id", "media_key", "value", "resource_id"))
-        return not wanted.isdisjoint(map(str, filter(None, keys))) or str(value_at(entry, "username")).lower() in names
+        ids = filter(None, (value_at(entry, key) for key in ("id", "media_key", "value", "resource_id")))
+        return not wanted.isdisjoint(map(str, ids)) or str(value_at(entry, "username")).lower() in mentioned
 
-    for home, name in (*((includes, name) for name in includes), (page, "errors")):
-        if isinstance(home.get(name), list):
-            home[name] = [entry for entry in home[name] if is_needed(entry, needed.get(name, spelled))]
+    def trim(holder: Record, name: str) -> None:
+        if isinstance(holder.get(name), list):
+            holder[name] = [entry for entry in holder[name] if is_needed(entry, needed_ids.get(name, other_ids))]
+
+    for name in includes:
+        trim(includes, name)
+    trim(page, "errors")

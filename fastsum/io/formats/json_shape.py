@@ -56,6 +56,12 @@ class _Rank(NamedTuple):
     is_prose: bool
 
 
+class _Candidate(NamedTuple):
+    rank: _Rank
+    shape: PostShape
+    way: Keys
+
+
 def _is_signed(record: Record) -> bool:
     """Whether an object has a time or an author, as a post has and a hashtag has not."""
     has_date = any(isinstance(value, str) and _DATE.match(value) for value in record.values())
@@ -63,18 +69,22 @@ def _is_signed(record: Record) -> bool:
 
 
 def _inside(node: _Node) -> Iterator[_Node]:
+    """The objects and lists that a node holds."""
     if isinstance(node.value, list):
         yield from (node._replace(value=entry) for entry in node.value[:SAMPLE_ROWS] if isinstance(entry, dict | list))
-    elif not is_error(node.value) and (children := children_of(node.value)):
-        may_be_post = _is_signed(node.value) or any(plain_name(str(key)) in TEXT_NAMES for key in node.value)
-        for key, child in children:
-            is_attached = node.is_attached or (may_be_post and holds_attachments(str(key)))
-            yield _Node(child, (*node.way, *keys_in([str(key)])), is_attached)
+        return
+    children = [] if is_error(node.value) else children_of(node.value)
+    if not children:
+        return
+    may_be_post = _is_signed(node.value) or any(plain_name(str(key)) in TEXT_NAMES for key in node.value)
+    for key, child in children:
+        is_attached = node.is_attached or (may_be_post and holds_attachments(str(key)))
+        yield _Node(child, (*node.way, *keys_in([str(key)])), is_attached)
 
 
-def _depths(records: Sequence[Record], attached: bool) -> Iterator[list[_Node]]:
-    """The objects at each depth of these records, the outermost first, and only with `attached` those that are so."""
-    nodes = [_Node(record, (), False) for record in records]
+def _depths(records: Sequence[Record], *, attached: bool) -> Iterator[list[_Node]]:
+    """The objects at each depth of these records, the outermost first. Attached ones are left out unless asked for."""
+    nodes = [_Node(record, way=(), is_attached=False) for record in records]
     while nodes:
         yield [node for node in nodes if isinstance(node.value, dict) and not is_error(node.value)]
         inner = (child for node in nodes for child in _inside(node) if attached or not child.is_attached)
@@ -98,19 +108,25 @@ def _kinds(records: Sequence[Record]) -> Iterator[tuple[list[_Node], list[Record
 
 def _layout(keys: dict[str, Keys], text: str | None) -> tuple[Layout, FieldNames] | None:
     """The source of an object itself, and not of one inside it, unless that was flattened into dotted keys."""
-    post_names = FieldNames(keys)
-    if layout := layout_of(post_names, text):
-        return layout, post_names
+    names = FieldNames(keys)
+    if layout := layout_of(names, text):
+        return layout, names
     return find_layout([name for name, path in keys.items() if len(path) == 1], text)
 
 
 def _named_texts(keys: dict[str, Keys], text: str | None) -> tuple[Layout, list[str]]:
     """The source of objects with these fields, and those of the fields that are named as its text."""
-    if (found := _layout(keys, text)) is None:
+    found = _layout(keys, text)
+    if found is None:
         return USUAL, []
-    layout, post_names = found
-    cell = [text] if text else [path for choice in layout.cell("text") for path in split_choice(choice).paths]
-    return layout, [post_names.spell(path) for path in cell if layout is not USUAL or post_names.find(path)]
+    layout, names = found
+    paths = [text] if text else [path for entry in layout.cell("text") for path in split_choice(entry).paths]
+    return layout, [names.spell(path) for path in paths if layout is not USUAL or names.find(path)]
+
+
+def _prose_texts(posts: Sequence[Record], keys: dict[str, Keys]) -> list[str]:
+    """Those of the objects' own fields that read as prose."""
+    return prose_columns({name: first_values(posts, path) for name, path in keys.items() if len(path) == 1})
 
 
 def _at_path(records: Sequence[Record], text: str) -> PostShape | None:
@@ -122,29 +138,22 @@ def _at_path(records: Sequence[Record], text: str) -> PostShape | None:
         for node in nodes:
             if ".".join(node.way) == way and isinstance(node.value.get(key), str):
                 is_known = _named_texts(field_keys([node.value]), key)[0] is not USUAL
-                return PostShape([(key,)], frozenset(node.value), is_known, is_named=True, way=node.way)
+                return PostShape([(key,)], keys=frozenset(node.value), is_known=is_known, is_named=True, way=node.way)
     return None
 
 
-def find_post_shape(records: Sequence[Record], text: str | None, guess_from: int | None = None) -> PostShape | None:
-    """The kind of object that is a post: one of a known source, or else the outermost of which there are many.
-
-    With `guess_from`, the text's name need not be a usual one, if that many objects have it. Raises InputError if the
-    choice would leave more texts behind than it takes.
-    """
-    if text and (shape := _at_path(records, text)):
-        return shape
-    best: tuple[_Rank, PostShape, Keys] | None = None
+def _candidates(records: Sequence[Record], text: str | None, min_to_guess: int | None) -> Iterator[_Candidate]:
+    """Each kind of object that has a text, the outermost first."""
     for group, neighbours in _kinds(records):
         posts = [node.value for node in group]
         way = group[0].way
         keys = field_keys(posts[:5])
-        if guess_from is None:
-            layout, paths = _named_texts(keys, text)
+        if min_to_guess is None:
+            layout, names = _named_texts(keys, text)
         else:
-            columns = {name: first_values(posts, path) for name, path in keys.items() if len(path) == 1}
-            layout, paths = USUAL, prose_columns(columns) if len(posts) >= guess_from else []
-        texts = [keys.get(path) or tuple(path.split(".")) for path in paths]
+            layout = USUAL
+            names = _prose_texts(posts, keys) if len(posts) >= min_to_guess else []
+        texts = [keys.get(name) or tuple(name.split(".")) for name in names]
         if not texts or (not text and layout is USUAL and is_never_text(".".join((*way, *texts[0])))):
             continue
         values = next(filter(any, (first_values(neighbours, path) for path in texts)), [])
@@ -156,20 +165,34 @@ def find_post_shape(records: Sequence[Record], text: str | None, guess_from: int
             are_many_posts=count_distinct(values) > 1 and (reads_as_prose or _is_signed(posts[0])),
             is_prose=reads_as_prose,
         )
-        if best is None or rank > best[0]:
-            best = rank, PostShape(texts, frozenset(posts[0]), rank.is_known, is_named=bool(text)), way
-            if rank.is_known or (rank.stands_alone and rank.are_many_posts):
-                break
+        shape = PostShape(texts, keys=frozenset(posts[0]), is_known=rank.is_known, is_named=bool(text))
+        yield _Candidate(rank, shape, way)
+
+
+def find_post_shape(records: Sequence[Record], text: str | None, min_to_guess: int | None = None) -> PostShape | None:
+    """The kind of object that is a post: one of a known source, or else the outermost of which there are many.
+
+    With `min_to_guess`, the text's name need not be a usual one, if that many objects have it. Raises InputError if
+    the choice would leave more texts behind than it takes.
+    """
+    at_path = _at_path(records, text) if text else None
+    if at_path:
+        return at_path
+    best = None
+    for candidate in _candidates(records, text, min_to_guess):
+        if best is None or candidate.rank > best.rank:
+            best = candidate
+        if best.rank.is_known or (best.rank.stands_alone and best.rank.are_many_posts):
+            break
     if best is None:
         return None
-    rank, shape, way = best
     if text:
-        return shape
-    if guess_from is None and not (rank.is_known or rank.stands_alone):
+        return best.shape
+    if min_to_guess is None and not (best.rank.is_known or best.rank.stands_alone):
         return None  # the post around it may have its text under a name that is not a usual one
     with suppress(RecursionError):
-        _test_by_leftovers(shape, way, records)
-    return shape
+        _test_by_leftovers(best.shape, best.way, records)
+    return best.shape
 
 
 def _other_texts(records: Sequence[Record], is_known: bool) -> tuple[dict[Keys, list[str]], dict[Keys, list[str]]]:
@@ -188,6 +211,7 @@ def _other_texts(records: Sequence[Record], is_known: bool) -> tuple[dict[Keys, 
 
 
 def _possible(fields: dict[Keys, list[str]]) -> dict[Keys, list[str]]:
+    """Those of these fields whose values could be posts."""
     return {keys: texts for keys, texts in fields.items() if could_be_posts(keys[-1], texts[:SAMPLE_ROWS])}
 
 
@@ -196,7 +220,7 @@ def _test_by_leftovers(shape: PostShape, way: Keys, records: Sequence[Record]) -
     fields, bare = _other_texts(records, shape.is_known)
     if not fields and not bare:
         return
-    posts = [found.post for record in records for found in shape.search(record, SAMPLE_ROWS)[0]]
+    posts = [found.post for record in records for found in shape.search(record, max_entries=SAMPLE_ROWS)[0]]
     read = {str(value_at(post, keys)) for post in posts for keys in shape.texts}
     left = [keys for keys, texts in (fields | bare).items() if len({*texts} - read) > len(posts)]
     if not posts or not left:
