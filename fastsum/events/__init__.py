@@ -8,7 +8,8 @@ A timeline is made in four stages. `docs/timelines.md` explains their rules, and
    weighs them (`weights`), and runs one `level` for each window size. The kernel is in `watch`, which moves a level's
    clock and has `bursts` judge each `span` of windows. `describe` fills in a burst's record, and `stories` holds those.
 3. Keep one burst for each event (`front_page`), with a headline (`headlines`).
-4. Write its search (`searches`), follow that until it subsides (`lives`), and rank it (`ranking`, `calendar`).
+4. Write its search (`searches`), follow that until it subsides (`lives`), drop the talk before the event
+   (`run_ups`), and rank it (`ranking`, `calendar`).
 
 `ticker` takes the place of the last two stages for a stream's live news. `paper` has Sumblr's detectors.
 """

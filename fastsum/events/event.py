@@ -27,6 +27,7 @@ class Entry(NamedTuple):
 
     event: Event
     story: Any = None  # of STORY, or None for one of Sumblr's events
+    climax: "Entry | None" = None  # a later and sharper burst of the same word, which may be the event itself
 
     @property
     def is_story(self) -> bool:
@@ -40,7 +41,7 @@ class Entry(NamedTuple):
 
     def changed(self, **fields: Any) -> "Entry":
         """Return the entry with new values for these fields of its event."""
-        return Entry(self.event._replace(**fields), self.story)
+        return self._replace(event=self.event._replace(**fields))
 
 
 EVENT_SCHEMA = pa.schema(

@@ -4,14 +4,17 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
 from fastsum._util.arguments import SECOND
 from fastsum._util.arrays import Array, Bools, Int64s
 from fastsum.events.event import Entry, Event
 from fastsum.events.headlines import Headlines, PostsOf, choose_headlines
 from fastsum.events.rules import StoryRules
+from fastsum.events.run_ups import may_be_climaxes
 from fastsum.events.searches import exactly
 from fastsum.events.stories import INHERITED, Stories, excess_posts, key_word_vectors
+from fastsum.io.columns import numbers
 
 _MAX_OWED_BURSTS = 64
 
@@ -126,6 +129,7 @@ def candidates(
     profiles = profiles_of(stories)
     records = stories.records
     scores = records["importance"] * headlines.credit
+    leads = numbers(pc.list_element(stories.words, 0).dictionary_encode().indices, -1)
     is_inherited = records["stride"] == INHERITED
     near_since = records["time"] - rules.reach * records["size"]
     near_until = records["end"] + rules.reach * records["size"]
@@ -137,7 +141,12 @@ def candidates(
         scores[at] = 0
         if score < min_scores[at]:
             continue
-        found.append(ScoredEntry(first_entry(stories, headlines, at, profiles[at]), score))
+        entry = first_entry(stories, headlines, at, profiles[at])
+        is_climax = may_be_climaxes(records, at, rules) & (leads == leads[at]) & (scores >= rules.threshold)
+        if is_climax.any():
+            climax = int((scores * is_climax).argmax())
+            entry = entry._replace(climax=first_entry(stories, headlines, climax, profiles[climax]))
+        found.append(ScoredEntry(entry, score))
 
         # A state of version 1 listed its events of one size side by side, so they stay so.
         is_rival = ~(is_inherited[at] & is_inherited & (records["size"] == records["size"][at]))

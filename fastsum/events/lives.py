@@ -75,7 +75,7 @@ def _ended(entry: Entry, edges: Int64s, found: Int64s, posts: Int64s) -> Entry:
     excess = max(round(volumes[last] - usual_shares[last] * posts_inside[last]), 0)
     story = entry.story.copy()
     story["stride"] = 1  # its volume is no longer an estimate
-    return Entry(entry.event, story).changed(end=int(edges[_ENDS, last]), volume=int(volumes[last]), excess=excess)
+    return entry._replace(story=story).changed(end=int(edges[_ENDS, last]), volume=int(volumes[last]), excess=excess)
 
 
 def follow_in_corpus(entries: Sequence[Entry], corpus: Corpus, posts: DatedPosts, rules: StoryRules) -> list[Entry]:

@@ -21,6 +21,7 @@ from fastsum.events.detector import Detector
 from fastsum.events.event import Entry
 from fastsum.events.lives import follow_in_corpus
 from fastsum.events.rules import RULES, StoryRules
+from fastsum.events.run_ups import without_run_ups
 from fastsum.events.stories import Stories
 from fastsum.events.volumes import SIZES, Volumes
 from fastsum.events.weights import DetectorPosts, frozen_posts
@@ -167,5 +168,6 @@ class Replay:
         return Stories.joined([self._stories[size] for size in sizes])
 
     def follow(self, corpus: Corpus, entries: Sequence[Entry]) -> list[Entry]:
-        """Give each of these stories its search, end, volume and excess."""
-        return follow_in_corpus(entries, corpus, self._posts, self._rules)
+        """Give each of these stories its search, start, end, volume and excess."""
+        followed = follow_in_corpus(entries, corpus, self._posts, self._rules)
+        return without_run_ups(followed, corpus, self._posts, self._rules)

@@ -86,6 +86,16 @@ class StoryRules(NamedTuple):
     lasting_lift: float = 4.0
     """In a stream, a story lasts through a longer span if its first key word has this lift there."""
 
+    # The talk before an event.
+    min_run_up_seconds: float = 3600.0
+    """A run-up lasts for more than this. A shorter rise is only the news spreading."""
+    min_run_up_windows: float = 0.25
+    """It also lasts for more than this share of the story's window."""
+    max_run_up_share: float = 0.25
+    """It has at most this share of the story's posts."""
+    climax_lift: float = 2.0
+    """In the climax, the story's share of all posts is at least so many times that in the run-up."""
+
     # Which bursts are one event.
     reach: float = 1.0
     """Two bursts are near in time if at most this many windows lie between them."""

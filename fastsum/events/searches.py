@@ -160,11 +160,11 @@ def write_searches(entries: Sequence[Entry], corpus: Corpus, row_set: RowSet, ru
     counts, overall_shares = _count_sets(np.array([entry.story for entry in entries]), corpus, row_set, rules)
     headlines = corpus.tokens(np.array([entry.event.row for entry in entries], np.int64))
     searches = []
-    for at, (event, story) in enumerate(entries):
+    for at, entry in enumerate(entries):
         headline = headlines.ids[headlines.indptr[at] : headlines.indptr[at + 1]].tolist()
-        in_headline = [place for place, word in enumerate(story["words"].tolist()) if word in headline]
-        clauses = _clauses(counts[at], overall_shares[at], story["strengths"][:_SEARCHED], rules)
+        in_headline = [place for place, word in enumerate(entry.story["words"].tolist()) if word in headline]
+        clauses = _clauses(counts[at], overall_shares[at], entry.story["strengths"][:_SEARCHED], rules)
         clauses = _shortened(_finding_headline(clauses, in_headline))
-        words = [exactly(word) for word in event.words]
+        words = [exactly(word) for word in entry.event.words]
         searches.append(join_clauses([[words[place] for place in clause] for clause in clauses]))
     return searches

@@ -98,6 +98,22 @@ def test_a_headline_does_not_tell_of_what_came_days_later(streams):
 
 
 @pytest.mark.compiled
+@pytest.mark.parametrize(("posts_before", "is_run_up"), [(120, True), (400, False)])
+def test_a_story_starts_with_its_event_unless_much_of_it_came_before(streams, posts_before, is_run_up):
+    onset = 31.5 * DAY
+    posts = streams.chatter(60 * DAY, 12_000)
+    posts += streams.chatter(1.5 * DAY, posts_before, 30 * DAY, 1, "an invasion")
+    posts += streams.chatter(6 * HOUR, 120, onset, 2, "the invasion")
+    posts += streams.chatter(4 * DAY, 600, onset + 6 * HOUR, 3, "the invasion")
+    table = streams.table(sorted(posts))
+    (story,) = fastsum.timeline(table, k=1).to_arrow().to_pylist()
+    assert story["text"].endswith("the invasion" if is_run_up else "an invasion")
+    assert story["time"].day == (4 if is_run_up else 3)
+    found = fastsum.search(table, about=story["search"], since=story["time"], until=story["end"])
+    assert found.total == story["volume"]
+
+
+@pytest.mark.compiled
 def test_the_busiest_day_has_its_story(streams):
     posts = streams.chatter(20 * DAY, 4000) + streams.chatter(DAY, 400, 15 * DAY, 7)
     posts += streams.chatter(HOUR, 25, 15.5 * DAY, 1, "a vote")
