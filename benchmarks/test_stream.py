@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 
 import fastsum
 from benchmarks.conftest import seconds
-from fastsum.clusters.focus_sets import FOCUS, REMAINDER_WORDS, PartList, condense_cells, find_cells
+from fastsum.clusters.focus_sets import MAX_FOCUS_POSTS, REMAINDER_WORDS, PartList, condense_cells, find_cells
 from fastsum.clusters.live import LiveClusters
 from fastsum.corpus.documents import Documents
 from fastsum.corpus.live_vocabulary import Vocabulary
@@ -84,8 +84,8 @@ def test_focus_sets(race, vectors):
     parts.records["n"], parts.records["weight"], parts.records["row"] = 1, 1, rows
     cells = find_cells(parts, rows, 0 * rows, 0 * rows)
     kept = race(
-        lambda: condense_cells(parts, cells, np.array([FOCUS]), words, PartList()),
-        reference=lambda: pyramid.condense(plain, FOCUS, REMAINDER_WORDS),
+        lambda: condense_cells(parts, cells, np.array([MAX_FOCUS_POSTS]), words),
+        reference=lambda: pyramid.condense(plain, MAX_FOCUS_POSTS, REMAINDER_WORDS),
     )
     assert kept.records["n"].sum() == len(dicts)
 

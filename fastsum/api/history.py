@@ -2,11 +2,11 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime, timedelta, tzinfo
 from numbers import Real
-from typing import Any, NamedTuple, NoReturn, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -14,59 +14,54 @@ import pyarrow as pa
 from fastsum._util.arguments import SECOND, Moment, duration, time_range, to_datetime, whole_number
 from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
-from fastsum._util.wording import clock, counted, spell_span
+from fastsum._util.wording import clock, spell_span
 from fastsum.api.batch import DEFAULT_K
 from fastsum.events import choice, paper
 from fastsum.events.calendar import Calendar, busiest_day
 from fastsum.events.event import Entry
 from fastsum.events.front_page import candidates, in_proportion
 from fastsum.events.level import KEPT
-from fastsum.events.lives import follow_in_stream
-from fastsum.events.log import EventLog
 from fastsum.events.ranking import followed, rank_stories
 from fastsum.events.rules import RULES
 from fastsum.events.stories import Stories
-from fastsum.events.volumes import Volumes, Windows, floor_time, without_strays
-from fastsum.io import COLUMNS
+from fastsum.events.volumes import Volumes, Windows, without_strays
 from fastsum.io.schema import no_times
-from fastsum.methods.question import single_lines
 from fastsum.results.chart import by_calendar
-from fastsum.results.summary import Summary, Tally
+from fastsum.results.summary import Summary
 from fastsum.results.timeline import Timeline
 
 Every: TypeAlias = timedelta | str | None
 
 DETECTORS = ("burst", *paper.THRESHOLDS)
-MOST_PAPER_WINDOWS, _PAPER_LIMIT = 130, 5000  # each costs a summary
-_LONGEST = 366 * 86_400 * SECOND
-_MOST_SENSITIVE = 1000
-_PASSED_SHARE = 0.2
+# Sumblr's detectors summarize every window, so the default size makes few, and a given one may not make too many.
+USUAL_PAPER_WINDOWS = 130
+_MAX_PAPER_WINDOWS = 5000
+_MAX_WINDOW_SIZE = 366 * 86_400 * SECOND
+_MAX_SENSITIVITY = 1000
 
 
 class Wanted(NamedTuple):
-    """A call's choice of events, checked."""
+    """Which events a call asks for."""
 
     k: int | None
     sensitivity: float | None
-    size: int | None
+    size: int | None  # the one window size, if `every` was given
     detector: str
 
     @classmethod
     def of(
         cls, k: int | None = None, sensitivity: float | None = None, every: Every = None, detector: str | None = None
     ) -> Self:
+        """Return a call's arguments in this form, or raise `InputError`."""
         size = duration(every)
-        if every is not None and (size is None or not 0 < size <= _LONGEST or size % SECOND):
+        if every is not None and (size is None or not 0 < size <= _MAX_WINDOW_SIZE or size % SECOND):
             raise InputError(f"every must be whole seconds up to a year, such as 30s, 10m, 6h, 1d or 1w, not {every!r}")
         if detector is not None and detector not in DETECTORS:
             raise InputError(f"there is no detector {detector!r}: choose from {', '.join(DETECTORS)}")
         if sensitivity is not None:
-            if (
-                isinstance(sensitivity, bool)
-                or not isinstance(sensitivity, Real)
-                or not 0 < sensitivity <= _MOST_SENSITIVE
-            ):
-                raise InputError(f"sensitivity must be above 0 and at most {_MOST_SENSITIVE:,}, not {sensitivity!r}")
+            is_number = isinstance(sensitivity, Real) and not isinstance(sensitivity, bool)
+            if not (is_number and 0 < sensitivity <= _MAX_SENSITIVITY):
+                raise InputError(f"sensitivity must be above 0 and at most {_MAX_SENSITIVITY:,}, not {sensitivity!r}")
             if detector in paper.THRESHOLDS:
                 raise InputError(f"the {detector} detector has Sumblr's own threshold, and takes no sensitivity")
         return cls(None if k is None else whole_number("k", k), sensitivity, size, detector or DETECTORS[0])
@@ -77,20 +72,26 @@ class Wanted(NamedTuple):
 
     @property
     def threshold(self) -> float:
-        """None applies to `k` alone."""
+        """The score that a story must reach. A call that gives only `k` has no threshold."""
         return 0 if self.k and not self.sensitivity else RULES.threshold / float(self.sensitivity or 1)
 
     @property
-    def most(self) -> int:
+    def max_events(self) -> int:
         return self.k or math.ceil(RULES.page * (self.sensitivity or 1))
 
 
-def _spell(size: int) -> str:
+def spell_size(size: int) -> str:
     return spell_span(timedelta(microseconds=size), short=True)
 
 
 class History(ABC):
-    """Times and sizes are in microseconds. Methods add to `notes` what a reader should know."""
+    """The one way from posts to a timeline. A subclass says only how a corpus or a stream has its posts and stories.
+
+    Times and sizes are in microseconds. Methods add to `notes` what a reader should know.
+    """
+
+    lock: AbstractContextManager[Any] = nullcontext()
+    """Held during a question, where the posts may change."""
 
     @property
     @abstractmethod
@@ -106,36 +107,54 @@ class History(ABC):
         """Return the counts of posts in windows of several sizes, of which `size` is one."""
 
     @abstractmethod
-    def summarize(self, k: int, since: datetime | None, until: datetime | None) -> Summary: ...
+    def summarize(self, k: int, since: datetime | None, until: datetime | None) -> Summary:
+        """Return a summary of all the posts in a range."""
+
+    @abstractmethod
+    def rows_of(self, entry: Entry) -> Int64s:
+        """Return the rows of an event's posts, rising."""
 
     @abstractmethod
     def _stories(self, sizes: tuple[int, ...], stop: int | None, notes: list[str]) -> Stories:
-        """All that were found in windows of these sizes, and perhaps of others."""
+        """Return all that were found in windows of these sizes, and perhaps of others."""
 
     @abstractmethod
-    def _posts(self, rows: Int64s) -> pa.Table: ...
+    def _posts(self, rows: Int64s) -> pa.Table:
+        """Return the posts of some rising rows that the stories name."""
 
     @abstractmethod
-    def _summarize_story(self, k: int, entry: Entry) -> Summary: ...
+    def _summarize_story(self, k: int, entry: Entry) -> Summary:
+        """Return a summary of the posts that a story's search finds."""
 
     @abstractmethod
     def _follow(self, entries: Sequence[Entry]) -> list[Entry]:
         """Give each story its search, end, volume and excess."""
 
     def _first_notes(self, total: int, is_range: bool) -> list[str]:
-        return [] if total else [f"There are no posts{' in this range' * is_range}."]
+        """Return the notes on the posts as a whole, of which a timeline has `total`."""
+        if total:
+            return []
+        return ["There are no posts in this range." if is_range else "There are no posts."]
 
-    def _closed(self, windows: Windows, size: int) -> Windows:
-        return windows
+    def _open_window(self, size: int) -> int | None:
+        """Return the start of the window that may get more posts, if there is one."""
+        return None
+
+    def _windows(self, volumes: Volumes, size: int, start: int | None, stop: int | None) -> Windows:
+        """Return the windows of a range. Those at its ends are whole, unless the posts can be counted again."""
+        return volumes.between(size, start, stop)
+
+    def _covered(self, first: int, last: int, start: int | None, stop: int | None) -> tuple[int, int]:
+        """Return what a range's `_windows` count, given where they begin and end."""
+        return first, last
 
     def _local(self, time: int) -> datetime:
         return to_datetime(time).astimezone(self.timezone)
 
     def range(self, since: Moment, until: Moment) -> tuple[int | None, int | None]:
-        return time_range(since, until, lambda: self.volumes().now(), self.timezone)
-
-    def rows_of(self, entry: Entry) -> Int64s:
-        raise InputError("a stream does not keep all of an event's posts: its summary has the best of them")
+        """Return the ends of a range in microseconds. A span counts back from the newest post."""
+        with self.lock:
+            return time_range(since, until, lambda: self.volumes().now(), self.timezone)
 
     def summarize_entry(self, k: int, entry: Entry) -> Summary:
         if entry.is_story:
@@ -143,20 +162,24 @@ class History(ABC):
         return self.summarize(k, to_datetime(entry.event.time), to_datetime(entry.event.end))
 
     def draw(self, since: Moment, until: Moment, **asked: Any) -> Timeline:
-        wanted = Wanted.of(**asked)
+        """Return the timeline of a range. The keywords are those of `Wanted.of`."""
+        with self.lock:
+            return self._draw(Wanted.of(**asked), since, until)
+
+    def _draw(self, wanted: Wanted, since: Moment, until: Moment) -> Timeline:
         volumes = self.volumes(wanted.size)
         if volumes.undated and volumes.newest is None:
             raise no_times("a timeline")
         start, stop = self.range(since, until)
         notes: list[str] = []
         if wanted.is_sumblrs:
-            size = wanted.size or choice.choose_size(volumes, start, stop, MOST_PAPER_WINDOWS)
-            entries = self.paper_events(wanted.detector, start, stop, size, notes)
+            size = wanted.size or choice.choose_size(volumes, start, stop, USUAL_PAPER_WINDOWS)
+            entries = self.paper_events(wanted.detector, start, stop, size=size, notes=notes)
             entries = sorted(entries, key=lambda entry: -entry.event.score)[: wanted.k]
         else:
             sizes = (wanted.size,) if wanted.size else choice.story_sizes(volumes, start, stop)
             size = sizes[-1]
-            entries = self._front_page(wanted, start, stop, sizes, notes)
+            entries = self._front_page(wanted, start, stop, sizes=sizes, notes=notes)
 
         finest = choice.kept_sizes(volumes, start)[0]
         counted_windows = self._windows(volumes, finest, start, stop)
@@ -190,7 +213,7 @@ class History(ABC):
         )
 
     def _front_page(
-        self, wanted: Wanted, start: int | None, stop: int | None, sizes: tuple[int, ...], notes: list[str]
+        self, wanted: Wanted, start: int | None, stop: int | None, *, sizes: tuple[int, ...], notes: list[str]
     ) -> list[Entry]:
         """Return the stories that start in a range and matter most, the greatest first."""
         bursts = self._stories(sizes, stop, notes)
@@ -210,132 +233,42 @@ class History(ABC):
         calendar = Calendar(bursts, windows, busiest, RULES)
         inside = bursts.only(is_inside)
         is_owed = calendar.leads_to_busiest_day(inside.records["time"])
-        found = candidates(inside, wanted.most, wanted.threshold, is_owed, self._posts, RULES)
-        entries = rank_stories(followed(found, self._follow, calendar), wanted.most, wanted.threshold, calendar, RULES)
-        old = [entry.event.time for entry in entries if not entry.is_story]
-        if old:
+        found = candidates(inside, wanted.max_events, wanted.threshold, is_owed, self._posts, RULES)
+        stories = followed(found, self._follow, calendar)
+        entries = rank_stories(stories, wanted.max_events, wanted.threshold, calendar, RULES)
+        inherited_times = [entry.event.time for entry in entries if not entry.is_story]
+        if inherited_times:
             notes.append(
-                f"The events up to {clock(self._local(max(old)))} were found by an earlier release, which counted "
-                "all the posts of their time."
+                f"The events up to {clock(self._local(max(inherited_times)))} were found by an earlier release, "
+                "which counted all the posts of their time."
             )
         return entries
 
     def stories(self, start: int | None, stop: int | None, notes: list[str], **asked: Any) -> list[Entry]:
         """Return the entries that `draw` would list, the greatest first."""
-        return self._front_page(Wanted.of(**asked), start, stop, choice.story_sizes(self.volumes(), start, stop), notes)
-
-    def _windows(self, volumes: Volumes, size: int, start: int | None, stop: int | None) -> Windows:
-        """Return the windows of a range. Those at its ends are whole, unless the posts can be counted again."""
-        return volumes.between(size, start, stop)
-
-    def _covered(self, first: int, last: int, start: int | None, stop: int | None) -> tuple[int, int]:
-        """Return what a range's `_windows` count, given where they begin and end."""
-        return first, last
+        sizes = choice.story_sizes(self.volumes(), start, stop)
+        return self._front_page(Wanted.of(**asked), start, stop, sizes=sizes, notes=notes)
 
     def paper_events(
-        self, detector: str, start: int | None, stop: int | None, size: int, notes: list[str]
+        self, detector: str, start: int | None, stop: int | None, *, size: int, notes: list[str]
     ) -> list[Entry]:
+        """Return the events that one of Sumblr's detectors finds in the closed windows of a range."""
         volumes = self.volumes(size)
-        windows = self._closed(volumes.between(size, start, stop), size)
-        if len(windows.starts) > _PAPER_LIMIT:
+        windows = volumes.between(size, start, stop)
+        open_window = self._open_window(size)
+        if open_window is not None:
+            is_closed = windows.starts < open_window
+            windows = Windows(windows.starts[is_closed], windows.posts[is_closed])
+        if len(windows.starts) > _MAX_PAPER_WINDOWS:
             raise InputError(
-                f"the {detector} detector summarizes up to {_PAPER_LIMIT:,} windows, and this range has "
-                f"{len(windows.starts):,} of {_spell(size)}: choose a longer every, or a shorter range"
+                f"the {detector} detector summarizes up to {_MAX_PAPER_WINDOWS:,} windows, and this range has "
+                f"{len(windows.starts):,} of {spell_size(size)}: choose a longer every, or a shorter range"
             )
         if size not in choice.kept_sizes(volumes, start):
             oldest = clock(self._local(volumes.kept_since(size) or 0))
-            notes.append(f"Windows of {_spell(size)} are kept only from {oldest}; longer ones go further back.")
+            notes.append(f"Windows of {spell_size(size)} are kept only from {oldest}; longer ones go further back.")
 
         def summarize(start: int, stop: int) -> pa.Table:
             return self.summarize(DEFAULT_K, to_datetime(start), to_datetime(stop)).to_arrow()
 
         return [Entry(event) for event in paper.paper_events(detector, windows, size, summarize)]
-
-
-class _Gone:
-    def __getattr__(self, name: str) -> NoReturn:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        raise InputError("this timeline was saved without its stream: load the stream, and ask that")
-
-
-class StreamHistory(History):
-    def __init__(
-        self,
-        log: Callable[[], EventLog],
-        summary: Callable[..., Summary],
-        timezone: tzinfo,
-        lock: AbstractContextManager[Any],
-    ) -> None:
-        self._log, self._summary, self._zone, self.lock = log, summary, timezone, lock
-
-    @property
-    def log(self) -> EventLog:
-        """With all the posts that have come."""
-        with self.lock:
-            return self._log()
-
-    @property
-    def timezone(self) -> tzinfo:
-        return self._zone
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Gone, ()
-
-    def draw(self, since: Moment, until: Moment, **asked: Any) -> Timeline:
-        with self.lock:
-            return super().draw(since, until, **asked)
-
-    def range(self, since: Moment, until: Moment) -> tuple[int | None, int | None]:
-        with self.lock:
-            return super().range(since, until)
-
-    def volumes(self, size: int | None = None) -> Volumes:
-        if size is not None and size not in self.log.sizes:
-            raise InputError(f"every={_spell(size)} is not kept: choose from {', '.join(map(_spell, self.log.sizes))}")
-        return self.log.volumes
-
-    def summarize(self, k: int, since: datetime | None, until: datetime | None) -> Summary:
-        return self._summary(k=k, since=since, until=until)
-
-    def _stories(self, sizes: tuple[int, ...], stop: int | None, notes: list[str]) -> Stories:
-        if (volumes := self.log.volumes).newest is not None:
-            settled = floor_time(volumes.now(), sizes[-1]) - (KEPT - 1) * sizes[-1]
-            if stop is None or stop > settled:
-                notes.append(
-                    f"Events from {clock(self._local(settled))} on are not settled, and some wait for more posts."
-                )
-            if (passed := self.log.passed(sizes[-1])) > _PASSED_SHARE * volumes.total():
-                notes.append(
-                    f"Posts that came too far out of time order to count toward events: {passed:,}. "
-                    "Sort them, or take the timeline of their file."
-                )
-        return self.log.stories()
-
-    def _posts(self, rows: Int64s) -> pa.Table:
-        return self.log.posts.take(rows)
-
-    def _follow(self, entries: Sequence[Entry]) -> list[Entry]:
-        return follow_in_stream(entries, self.log.stories(), RULES)
-
-    def _closed(self, windows: Windows, size: int) -> Windows:
-        closed = windows.starts < floor_time(self.log.volumes.now(), size)
-        return Windows(windows.starts[closed], windows.posts[closed])
-
-    def _summarize_story(self, k: int, entry: Entry) -> Summary:
-        """A stream has kept only the story's best different posts. Each counts itself and its copies."""
-        event, story = entry.event, entry.story
-        places = np.flatnonzero(story["rows"] >= 0)
-        places = places[np.argsort(story["rows"][places] != event.row, kind="stable")]
-        rows, order = np.unique(story["rows"][places], return_inverse=True)
-        with self.lock:
-            posts = self._posts(rows).take(order)
-        kept = np.flatnonzero(np.asarray(posts["text"].is_valid()))[:k]
-        places, posts = places[kept], posts.take(kept).select(COLUMNS)
-        tally = Tally(single_lines(story["copies"][places].astype(np.int64), [[] for _ in kept]))
-        note = (
-            f"A stream keeps only the best posts of a story: {counted(len(kept), 'post')} here, each with its copies."
-        )
-        picks = story["rows"][places], story["merits"][places].astype(np.float64)
-        ends = self._local(event.time), self._local(event.end)
-        return Summary(*picks, "burst", event.volume, posts, tally, None, *ends, [note], entry.is_estimated)

@@ -3,7 +3,6 @@
 import json
 import os
 from datetime import UTC, timedelta, tzinfo
-from numbers import Real
 from threading import RLock
 from typing import Any, Self, Unpack
 
@@ -11,71 +10,27 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from fastsum._util.arguments import SECOND, Moment, duration, time_range, time_zone, to_datetime, whole_number
+from fastsum._util.arguments import Moment, time_zone, whole_number
 from fastsum._util.arrays import Int64s
 from fastsum._util.errors import InputError
 from fastsum._util.saved import require
 from fastsum.api.batch import DEFAULT_K
-from fastsum.api.history import Every, StreamHistory, Wanted
+from fastsum.api.history import Every, Wanted
 from fastsum.api.news import News
 from fastsum.api.request import own_topics
-from fastsum.api.stream_input import Weights, Withdrawn, feed, sources
-from fastsum.api.stream_summary import STREAM_METHODS, summarize_range
-from fastsum.clusters.live import MOST_CLUSTERS
+from fastsum.api.stream_history import StreamHistory
+from fastsum.api.stream_input import Weights, Withdrawn, feed, open_sources
+from fastsum.api.stream_summary import STREAM_METHODS, summarize_stream
 from fastsum.clusters.tcv import Rules
-from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.corpus.topics_file import Using
 from fastsum.io import ReadOptions, Tweets
-from fastsum.io.schema import no_times
 from fastsum.results.summary import Summary
 from fastsum.results.timeline import Timeline
 from fastsum.stream import storage
-from fastsum.stream.engine import Engine, Settings
+from fastsum.stream.engine import Engine
 from fastsum.stream.queries import cluster_table, volume_table
-from fastsum.stream.ranges import Range
+from fastsum.stream.settings import StreamSettings
 from fastsum.text.stop_words import StopWords
-
-_MOST_DETAIL = 10
-_LONGEST = 36_500 * 86_400 * SECOND
-
-
-def _between(name: str, value: object, least: int, most: int) -> int:
-    if (number := whole_number(name, value, least)) > most:
-        raise InputError(f"{name} can be at most {most:,}, not {number:,}")
-    return number
-
-
-def _span(name: str, value: object) -> int:
-    span = duration(value)
-    if span is None or not SECOND <= span <= _LONGEST:
-        raise InputError(f"{name} must be a span from a second to a century, such as 30s, 6h or 3d, not {value!r}")
-    return span
-
-
-def _fraction(name: str, value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise InputError(f"{name} must be a number from 0 to 1, not {value!r}")
-    return float(value)
-
-
-def _settings(
-    max_clusters: int,
-    horizon: object,
-    tick: object,
-    detail: int,
-    stop_words: StopWords,
-    beta: float,
-    least_cosine: float,
-) -> Settings:
-    return Settings(
-        _between("max_clusters", max_clusters, 2, MOST_CLUSTERS),
-        None if horizon is None else _span("horizon", horizon),
-        _span("tick", tick),
-        _between("detail", detail, 1, _MOST_DETAIL),
-        stop_words,
-        _fraction("beta", beta),
-        _fraction("least_cosine", least_cosine),
-    )
 
 
 class Stream:
@@ -104,15 +59,26 @@ class Stream:
         beta: float = Rules().beta,
         least_cosine: float = Rules().least_cosine,
     ) -> None:
-        self._start(Engine(_settings(max_clusters, horizon, tick, detail, stop_words, beta, least_cosine)), {}, None)
+        settings = StreamSettings.checked(
+            max_clusters=max_clusters,
+            horizon=horizon,
+            tick=tick,
+            detail=detail,
+            stop_words=stop_words,
+            beta=beta,
+            least_cosine=least_cosine,
+        )
+        self._start(Engine(settings), metadata={}, timezone=None)
 
-    def _start(self, engine: Engine, metadata: dict[str, Any], timezone: str | None) -> None:
-        self._engine, self._lock, self.timezone = engine, RLock(), timezone
+    def _start(self, engine: Engine, *, metadata: dict[str, Any], timezone: str | None) -> None:
+        self._engine = engine
+        self._lock = RLock()
+        self.timezone = timezone
         self.metadata = metadata
         """Yours to fill with what JSON can hold, such as how far a file was read. It is saved with the stream."""
 
     def __len__(self) -> int:
-        """How many posts have been counted."""
+        """Return how many posts have been counted."""
         return self._engine.vocabulary.posts
 
     def __bool__(self) -> bool:
@@ -151,27 +117,26 @@ class Stream:
 
         Other keywords are those of `read`.
         """
-        pieces = [np.empty(0, np.int64)]
-        for source in sources(tweets, weights, withdrawn, options):
+        cluster_ids = [np.empty(0, np.int64)]
+        for source in open_sources(tweets, weights, withdrawn, options):
             with self._lock:
-                if zone := source.timezone_name:
-                    self.timezone = zone
-                pieces += feed(self._engine, source, weights, withdrawn)
-        return np.concatenate(pieces)
+                if source.timezone_name:
+                    self.timezone = source.timezone_name
+                cluster_ids += feed(self._engine, source, weights, withdrawn)
+        return np.concatenate(cluster_ids)
 
     def resolve(self, ids: ArrayLike) -> Int64s:
-        """The ids that these clusters carry now, after merges. An expired cluster keeps its id, and -1 stays -1."""
+        """Return the ids that these clusters carry after merges. An expired cluster keeps its id, and -1 stays -1."""
         numbers = np.asarray(ids)
         with self._lock:
             clusters = self._engine.clusters
-            if numbers.size and (
-                numbers.dtype.kind not in "iu" or numbers.min() < -1 or numbers.max() >= clusters.opened
-            ):
+            are_ids = numbers.dtype.kind in "iu" and np.all((numbers >= -1) & (numbers < clusters.opened))
+            if numbers.size and not are_ids:
                 raise InputError(f"ids must come from this stream's update: whole numbers, -1 to {clusters.opened - 1}")
             return clusters.lineage().resolve(numbers.astype(np.int64).ravel()).reshape(numbers.shape)
 
     def clusters(self) -> pa.Table:
-        """The live clusters, largest first.
+        """Return the live clusters, largest first.
 
         The columns are `id`, `size`, the times `first`, `last`, `mean_time` and `time_spread` (a standard deviation),
         the top `words`, and the `text` and `row` of the best focus post.
@@ -198,18 +163,22 @@ class Stream:
         """
         topics = own_topics(using, k=k, method=method != "digest")
         k = whole_number("k", DEFAULT_K if k is None else k)
-        size = None if sample is None else whole_number("sample", sample)
+        sample_size = None if sample is None else whole_number("sample", sample)
         if topics:
             k = len(topics.names)
         if not isinstance(method, str) or method not in STREAM_METHODS:
             raise InputError(f"a stream has no method {method!r}: choose from {', '.join(STREAM_METHODS)}")
         with self._lock:
-            if (since is not None or until is not None) and len(self) and self._engine.origin == UNDATED:
-                raise no_times("a range")
-            ends = time_range(since, until, self._engine.events.volumes.now, self._zone)
-            first, last = (None if end is None else to_datetime(end).astimezone(self._zone) for end in ends)
-            posts, stop_words = Range(self._engine, *ends, size), self._engine.settings.stop_words
-            return summarize_range(posts, min(k, len(self) + 1), method, stop_words, first, last, topics)
+            return summarize_stream(
+                self._engine,
+                k,
+                since=since,
+                until=until,
+                timezone=self._zone,
+                method=method,
+                sample_size=sample_size,
+                using=topics,
+            )
 
     def timeline(
         self,
@@ -221,23 +190,22 @@ class Stream:
         every: Every = None,
         detector: str | None = None,
     ) -> Timeline:
-        """The events that are settled so far. The keywords are those of `fastsum.timeline`."""
+        """Return the events that are settled so far. The keywords are those of `fastsum.timeline`."""
         return self._history().draw(since, until, k=k, sensitivity=sensitivity, every=every, detector=detector)
 
     def news(self, *, sensitivity: float | None = None, every: Every = None, detector: str | None = None) -> News:
         """Iterate over the result, after any update, for the events that have settled since. `follow` prints these."""
+        wanted = Wanted.of(sensitivity=sensitivity, every=every, detector=detector)
         with self._lock:
-            return News(
-                self, self._history(), self.metadata.get("follow", {}), Wanted.of(None, sensitivity, every, detector)
-            )
+            return News(self._history(), wanted, saved=self.metadata.get("follow", {}))
 
     def _history(self) -> StreamHistory:
-        return StreamHistory(lambda: self._engine.events, self.summary, self.timezone, self._lock)
+        return StreamHistory(self._engine, self.timezone, self._lock)
 
     def volume(self) -> pa.Table:
-        """The `start`, `end` and `posts` of each window that has posts, as finely as the stream still knows."""
+        """Return the `start`, `end` and `posts` of each window that has posts, as finely as the stream still knows."""
         with self._lock:
-            return volume_table(self._engine.events)
+            return volume_table(self._engine.current_events())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the stream to one file, atomically. Loading it and going on equals never stopping."""
@@ -249,26 +217,28 @@ class Stream:
             storage.write(path, self._pack(metadata))
 
     def _pack(self, metadata: dict[str, Any]) -> bytes:
-        settings, zone = self._engine.settings._asdict(), getattr(self._zone, "key", None)
-        return storage.pack({"settings": settings, "timezone": zone, "metadata": metadata}, self._engine.state())
+        header = {
+            "settings": self._engine.settings._asdict(),
+            "timezone": getattr(self._zone, "key", None),
+            "metadata": metadata,
+        }
+        return storage.pack(header, self._engine.state())
 
     def _unpack(self, data: bytes, name: str) -> None:
         version, header, state = storage.unpack(data, name)
         with storage.refusing_damage(name):
-            saved = header["settings"]
-            spans = {key: timedelta(microseconds=saved[key]) for key in ("horizon", "tick") if saved[key] is not None}
             require(isinstance(header["metadata"], dict), "metadata")
-            self._start(
-                Engine.from_state(_settings(**saved | spans), state, version), header["metadata"], header["timezone"]
-            )
+            engine = Engine.from_state(StreamSettings.from_json(header["settings"]), state, version)
+            self._start(engine, metadata=header["metadata"], timezone=header["timezone"])
 
     def __getstate__(self) -> tuple[bytes, dict[str, Any]]:
         with self._lock:
             return self._pack({}), self.metadata
 
     def __setstate__(self, state: tuple[bytes, dict[str, Any]]) -> None:
-        self._unpack(state[0], "this pickled stream")
-        self.metadata = state[1]
+        data, metadata = state
+        self._unpack(data, "this pickled stream")
+        self.metadata = metadata
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -279,5 +249,5 @@ class Stream:
 
     @staticmethod
     def is_state(path: str | os.PathLike[str]) -> bool:
-        """Whether `path` is a file that begins as a saved stream does."""
+        """Return whether `path` is a file that begins as a saved stream does."""
         return storage.is_state(path)

@@ -15,21 +15,20 @@ from fastsum._util.errors import InputError
 from fastsum.api.reading import open_posts
 from fastsum.api.user_rank import weights_by_user
 from fastsum.api.weights import column_numbers
-from fastsum.clusters.live import HEAVIEST
+from fastsum.clusters.live import MAX_WEIGHT
 from fastsum.io import COLUMNS, Posts, ReadOptions, Tweets
-from fastsum.io.columns import flags, numbers, whole
-from fastsum.io.notices import Notices
+from fastsum.io.columns import flags, integers, numbers, take_rising, whole
+from fastsum.io.notices import NOTICES, text_versions
 from fastsum.stream.engine import Engine
-from fastsum.stream.sample import POSTS
+from fastsum.stream.post_store import POSTS
+from fastsum.stream.screening import PLACED_NOTICES
 
 Weights: TypeAlias = str | Mapping[Any, float] | ArrayLike | None
 Withdrawn: TypeAlias = Sequence[str | int] | pa.Table | None
 
-_NO_POSTS = POSTS.empty_table()
 
-
-def sources(tweets: Tweets, weights: Weights, withdrawn: Withdrawn, options: ReadOptions) -> Iterator[Posts]:
-    """One source, or one for each table of an iterator, opened only when its turn comes."""
+def open_sources(tweets: Tweets, weights: Weights, withdrawn: Withdrawn, options: ReadOptions) -> Iterator[Posts]:
+    """Return one source, or one for each table of an iterator. Each of those is opened only when its turn comes."""
     if isinstance(tweets, Iterator):
         first = list(islice(tweets, 1))
         tweets = chain(first, tweets)
@@ -40,9 +39,7 @@ def sources(tweets: Tweets, weights: Weights, withdrawn: Withdrawn, options: Rea
     return iter([open_posts(tweets, **options)])
 
 
-def _weights(weights: Weights, source: Posts) -> Floats | None:
-    if weights is None:
-        return None
+def _checked_weights(weights: Weights, source: Posts) -> Floats:
     if isinstance(weights, Mapping):
         weights = weights_by_user(weights, source.column("user"))
     elif isinstance(weights, str):
@@ -50,59 +47,80 @@ def _weights(weights: Weights, source: Posts) -> Floats | None:
             raise InputError("social scores would differ from batch to batch: pass fastsum.social_scores of all posts")
         weights = column_numbers(source, weights)
     values = weight_array("weights", weights, len(source), "post")
-    if values.max(initial=0) > HEAVIEST:
-        raise InputError(f"a stream's weights can be at most {HEAVIEST:g}, and one is {values.max():g}: scale them")
+    if values.max(initial=0) > MAX_WEIGHT:
+        raise InputError(f"a stream's weights can be at most {MAX_WEIGHT:g}, and one is {values.max():g}: scale them")
     return values
 
 
-def _notices(withdrawn: Withdrawn, source: Posts) -> tuple[pa.Array, Int64s]:
-    """The ids, and how many of the source's posts come before each."""
-    count = len(source)
+def _checked_notices(withdrawn: Withdrawn, posts: int) -> pa.Table:
+    """Return what a caller gives as `withdrawn` beside so many posts, as `NOTICES` in order of position."""
     try:
         if isinstance(withdrawn, pa.Table):
-            ids, positions = whole(withdrawn["id"]), numbers(withdrawn["position"], -1)
+            given = withdrawn
         else:
             ids = pa.array([withdrawn] if isinstance(withdrawn, str | int) else withdrawn)
-            positions = np.full(len(ids), count)
-        ids = ids.cast(pa.string())
+            given = pa.table({"id": ids, "position": np.full(len(ids), posts)})
+        positions = numbers(given["position"], -1)
+        edited = given["edited"] if "edited" in given.column_names else pa.nulls(len(given))
+        notices = pa.table({"id": given["id"], "position": positions, "edited": edited}).cast(NOTICES)
     except (pa.ArrowException, KeyError, TypeError, OverflowError):
         raise InputError("withdrawn must be a list of posts' ids, or a table of `id` and `position`") from None
-    if ((positions < 0) | (positions > count)).any():
-        raise InputError(f"a position in withdrawn must be a number of posts from 0 to {count:,}")
-    order = np.argsort(positions, kind="stable")
-    return ids.take(order), positions[order]
+    if ((positions < 0) | (positions > posts)).any():
+        raise InputError(f"a position in withdrawn must be a number of posts from 0 to {posts:,}")
+    return notices.sort_by("position")
 
 
-def _among(posts: pa.Table, first: int, ids: pa.Array, positions: Int64s) -> Notices:
-    """A notice is an edit if the post just after it has its id."""
-    following = posts["id"].take(pa.array(positions, mask=positions == len(posts)))
-    return Notices(ids, first + positions, numbers(pc.equal(following, ids)) == 0)
+def _placed_among(posts: pa.Table, notices: pa.Table, start: int) -> pa.Table:
+    """Return `NOTICES` as `PLACED_NOTICES` among posts that begin at position `start`.
+
+    A notice is an edit if the post just after it has its id.
+    """
+    positions = numbers(notices["position"]) - start
+    following_ids = posts["id"].take(integers(positions, positions < len(posts)))
+    is_edit = flags(pc.equal(following_ids, notices["id"]))
+    versions = np.zeros(len(notices), np.int64)
+    versions[is_edit] = text_versions(take_rising(posts["text"], positions[is_edit]))
+    columns = [notices["id"], notices["edited"].fill_null(""), integers(versions, is_edit), positions]
+    return pa.table(columns, schema=PLACED_NOTICES)
 
 
-def _withdraw_earlier(engine: Engine, withdrawn: pa.Table) -> None:
-    """Apply an input's `WITHDRAWALS` to the posts that came before it. Its own posts have had them applied."""
-    if len(withdrawn):
-        before = np.full(len(withdrawn), engine.arrivals)
-        engine.update(_NO_POSTS, notices=Notices(whole(withdrawn["id"]), before, flags(withdrawn["version"].is_null())))
+def _placed_first(withdrawals: pa.Table) -> pa.Table:
+    """Return an input's `WITHDRAWALS` as `PLACED_NOTICES` before its first post. Only a post's newest edit is kept."""
+    is_edit = flags(withdrawals["version"].is_valid())
+    newest_first = withdrawals.filter(is_edit).sort_by("edited")[::-1]
+    ids = whole(newest_first["id"])
+    newest_edits = newest_first.take(pc.index_in(pc.unique(ids), ids))
+    notices = pa.concat_tables([withdrawals.filter(~is_edit), newest_edits])
+    return notices.append_column("position", integers(np.zeros(len(notices))))
 
 
-def feed(engine: Engine, source: Posts, weights: Weights, withdrawn: Withdrawn) -> Iterator[Int64s]:
-    """Pass a source's posts to the engine, and yield their clusters a table at a time."""
-    values = _weights(weights, source)
-    given = None if withdrawn is None else _notices(withdrawn, source)
-    _withdraw_earlier(engine, source.withdrawn)
-    total = engine.arrivals + len(source)
-    says_more = not set(source.names()).issubset(COLUMNS)  # an update of one post pays for every column
+def feed(engine: Engine, source: Posts, weights: Weights, withdrawn: Withdrawn) -> list[Int64s]:
+    """Pass a source's posts to the engine a table at a time, and return the clusters of each table's posts."""
+    post_weights = None if weights is None else _checked_weights(weights, source)
+    given_notices = None if withdrawn is None else _checked_notices(withdrawn, len(source))
+    if len(source.withdrawn):
+        engine.update(POSTS.empty_table(), notices=_placed_first(source.withdrawn))
+
+    expected_arrivals = engine.arrivals + len(source)
+    # An update of one post pays for every column, so the last ones are left out where they can only be null.
+    columns = COLUMNS if set(source.names()).issubset(COLUMNS) else POSTS.names
+    cluster_ids = []
     start = 0
-    for posts in source.batches(POSTS.names if says_more else COLUMNS):
+    for posts in source.batches(columns):
         source.check_times()
         stop = start + len(posts)
         notices = None
-        if given is not None:
-            ids, positions = given
-            inside = (positions >= start) & ((positions < stop) | (stop == len(source)))
-            if inside.any():
-                notices = _among(posts, engine.arrivals, ids.filter(inside), positions[inside] - start)
-        blank = np.isin(np.arange(start, stop), source.blanked) if len(source.blanked) else None
-        yield engine.update(posts, None if values is None else values[start:stop], notices, blank, total)
+        if given_notices is not None:
+            positions = numbers(given_notices["position"])
+            is_here = (positions >= start) & ((positions < stop) | (stop == len(source)))
+            notices = _placed_among(posts, given_notices.filter(is_here), start)
+        ids = engine.update(
+            posts,
+            weights=None if post_weights is None else post_weights[start:stop],
+            notices=notices,
+            is_blank=np.isin(np.arange(start, stop), source.blanked) if len(source.blanked) else None,
+            expected_arrivals=expected_arrivals,
+        )
+        cluster_ids.append(ids)
         start = stop
+    return cluster_ids

@@ -1,18 +1,20 @@
 """A summary of a range of a stream, from the posts that the stream has kept of it."""
 
-from collections.abc import Callable
-from datetime import datetime
+from datetime import tzinfo
 
 import numpy as np
 
+from fastsum._util.arguments import Moment, time_range, to_datetime
 from fastsum._util.wording import counted
 from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.documents import Documents
+from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.tf_idf import SIMILAR_COSINE
 from fastsum.corpus.topics_file import OwnTopics
 from fastsum.greedy.engine import Selection, no_picks
 from fastsum.io import COLUMNS
+from fastsum.io.schema import no_times
 from fastsum.methods.assign import assign_posts, heaviest_words
 from fastsum.methods.job import Job
 from fastsum.methods.outline import outline
@@ -20,97 +22,116 @@ from fastsum.methods.question import Line, Outline, Question, count_labels, sing
 from fastsum.methods.registry import pick
 from fastsum.methods.tcv_rank import rank_focus_posts
 from fastsum.results.summary import Summary, Tally
-from fastsum.stream.ranges import Kept, Range
+from fastsum.stream.engine import Engine
+from fastsum.stream.ranges import FocusSets, RangeSample, StreamRange
 from fastsum.text.stop_words import StopWords
 from fastsum.topic_model.settings import MOST_LINES
 
+STREAM_METHODS = ("digest", "tcv-rank")
 
-def _single_posts(kept: Kept, documents: Documents, picks: Selection) -> Outline:
-    """Count, under each pick, the posts that are similar to it."""
+
+def _single_posts(sample: RangeSample, documents: Documents, picks: Selection) -> Outline:
+    """Return an outline that counts, under each pick, the posts that are similar to it."""
     if not len(picks.rows):
-        return Outline(picks, [], np.full(len(kept.rows), -1))
+        return Outline(picks, [], np.full(len(sample.rows), -1))
     labels = assign_posts(documents, picks.rows, SIMILAR_COSINE)
-    counts = count_labels(labels, len(picks.rows), kept.counts)
+    counts = count_labels(labels, len(picks.rows), sample.counts)
     return Outline(picks, single_lines(counts, heaviest_words(documents, picks.rows)), labels)
 
 
-def _digest(posts: Range, k: int, stop_words: StopWords, using: OwnTopics | None = None) -> tuple[Kept, Outline]:
-    kept = posts.sample(k)
-    weights = kept.weights if (kept.weights != kept.weights[:1]).any() else None
-    scope = Scope(Corpus(kept.posts))
+def _digest(sample: RangeSample, k: int, stop_words: StopWords, using: OwnTopics | None) -> Outline:
+    are_weights_equal = (sample.weights == sample.weights[:1]).all()
+    weights = None if are_weights_equal else sample.weights
+    scope = Scope(Corpus(sample.posts))
     if k <= MOST_LINES:
-        question = Question(scope, k, weights=weights, counts=kept.counts, stop_words=stop_words, using=using)
-        return kept, outline(question)
+        return outline(Question(scope, k, weights=weights, counts=sample.counts, stop_words=stop_words, using=using))
     job = Job(scope, stop_words, weights=weights)
-    return kept, _single_posts(kept, job.documents, pick("digest", job, k, fill=False))
+    return _single_posts(sample, job.documents, pick("digest", job, k, fill=False))
 
 
-def _tcv_rank(posts: Range, k: int, stop_words: StopWords) -> tuple[Kept, Outline]:
-    kept, vectors, clusters = posts.focus_sets(k)
-    documents = Documents.of([kept.posts["text"]], stop_words)
+def _tcv_rank(focus: FocusSets, k: int, stop_words: StopWords) -> Outline:
+    documents = Documents.of([focus.sample.posts["text"]], stop_words)
     if not documents.width:
-        return kept, _single_posts(kept, documents, no_picks())
-    counts = np.bincount(documents.first_copies, kept.counts)  # two clusters may have the same text
+        return _single_posts(focus.sample, documents, no_picks())
+    counts = np.bincount(documents.first_copies, focus.sample.counts)  # two clusters may have the same text
     firsts = np.flatnonzero(counts)
-    picks = rank_focus_posts(vectors, firsts, clusters[firsts], counts[firsts], min(k, len(firsts)))
-    return kept, _single_posts(kept, documents, Selection(firsts[picks.rows], picks.gains))
+    picks = rank_focus_posts(focus.vectors, firsts, focus.clusters[firsts], counts[firsts], k)
+    return _single_posts(focus.sample, documents, Selection(firsts[picks.rows], picks.gains))
 
 
-STREAM_METHODS: dict[str, Callable[[Range, int, StopWords], tuple[Kept, Outline]]] = {
-    "digest": _digest,
-    "tcv-rank": _tcv_rank,
-}
-
-
-def _recounted(kept: Kept, found: Outline) -> list[Line]:
-    """A pick was chosen and not drawn, so it stands only for its known copies."""
-    each = kept.counts.copy()
-    each[found.picks.rows] = kept.copies[found.picks.rows]
-    counts = count_labels(found.labels, len(found.lines), each).tolist()
+def _recounted(sample: RangeSample, found: Outline) -> list[Line]:
+    """Return the lines with each pick counted only for its known copies, since it was chosen and not drawn."""
+    stands_for = sample.counts.copy()
+    stands_for[found.picks.rows] = sample.copies[found.picks.rows]
+    counts = count_labels(found.labels, len(found.lines), stands_for).tolist()
     return [
         line._replace(labelled=count, matches=count + max(0, line.matches - line.labelled))
         for line, count in zip(found.lines, counts, strict=True)
     ]
 
 
-def summarize_range(
-    posts: Range,
+def _shortage(sample: RangeSample, lines: int, k: int) -> list[str]:
+    """Return the note on why a range that has posts gets fewer than `k` lines, if the stream is the cause."""
+    if not lines:
+        return ["The stream has kept no post with a word to go by from this range: try a wider one."]
+    if lines < k and not sample.is_exact:
+        return [f"The stream has kept only enough different posts of this range for {lines:,} lines."]
+    return []
+
+
+def summarize_stream(
+    engine: Engine,
     k: int,
-    method: str,
-    stop_words: StopWords,
-    since: datetime | None,
-    until: datetime | None,
-    using: OwnTopics | None,
+    *,
+    since: Moment,
+    until: Moment,
+    timezone: tzinfo,
+    method: str = "digest",
+    sample_size: int | None = None,
+    using: OwnTopics | None = None,
 ) -> Summary:
-    kept, found = _digest(posts, k, stop_words, using) if using else STREAM_METHODS[method](posts, k, stop_words)
-    total = max(posts.total, int(kept.copies.sum()))
-    estimated = bool(found.lines or using) and not kept.is_exact
-    notes = list(found.notes) if found.lines or using else []
+    """Do the work of `Stream.summary`, whose caller has checked the arguments and holds the lock."""
+    is_whole = since is None and until is None
+    if not is_whole and engine.vocabulary.posts and engine.origin == UNDATED:
+        raise no_times("a range")
+    start, stop = time_range(since, until, engine.current_events().volumes.now, timezone)
+    posts = StreamRange(engine, start, stop)
+    k = min(k, engine.vocabulary.posts + 1)
+    if method == "digest":
+        sample = posts.sample(k, sample_size)
+        found = _digest(sample, k, engine.settings.stop_words, using)
+    else:
+        focus = posts.focus_sets(k)
+        sample = focus.sample
+        found = _tcv_rank(focus, k, engine.settings.stop_words)
+
+    total = max(posts.total, int(sample.copies.sum()))
+    has_counts = bool(found.lines or using)
+    is_estimated = has_counts and not sample.is_exact
+    notes = list(found.notes) if has_counts else []
     if not total:
-        notes.append("There are no posts." if since is None and until is None else "There are no posts in this range.")
-    elif not found.lines and not using:
-        notes.append("The stream has kept no post with a word to go by from this range: try a wider one.")
-    elif len(found.lines) < k and not kept.is_exact and not using:
-        notes.append(f"The stream has kept only enough different posts of this range for {len(found.lines):,} lines.")
-    if estimated:
-        notes.append(f"The counts are estimates, from a sample of {counted(len(kept.rows), 'post')}.")
+        notes.append("There are no posts." if is_whole else "There are no posts in this range.")
+    elif not using:
+        notes += _shortage(sample, len(found.lines), k)
+    if is_estimated:
+        notes.append(f"The counts are estimates, from a sample of {counted(len(sample.rows), 'post')}.")
     if not posts.is_total_exact:
         notes.append("The total is an estimate, as the range cuts a window of the stream's volume.")
 
-    lines = found.lines if using else _recounted(kept, found)  # a user's searches were not fitted to this sample
+    lines = found.lines if using else _recounted(sample, found)  # a user's searches were not fitted to this sample
     order = list(range(len(lines)))
     if method == "digest" and not using:
-        order.sort(key=lambda at: lines[at].rank)
+        order.sort(key=lambda number: lines[number].rank)
     places = found.picks.rows[order]
     return Summary(
-        rows=kept.rows[places],
+        rows=sample.rows[places],
         scores=found.picks.gains[order],
         method=method,
         total=total,
-        _posts=kept.posts.select(COLUMNS).take(places),
-        _tally=Tally([lines[at] for at in order], None, found.remainder),
-        since=since,
-        until=until,
+        _posts=sample.posts.select(COLUMNS).take(places),
+        _tally=Tally([lines[number] for number in order], remainder=found.remainder),
+        since=None if start is None else to_datetime(start).astimezone(timezone),
+        until=None if stop is None else to_datetime(stop).astimezone(timezone),
         notes=notes,
-        estimated=estimated,
+        estimated=is_estimated,
     )

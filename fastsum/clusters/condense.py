@@ -22,6 +22,9 @@ PART = np.dtype(
         ("text", np.int64),  # a hash of all its words in order, which tells "safe" from "not safe"
     ]
 )
+ALL_TIME = -(1 << 62), 1 << 62
+_ROUNDING = 1e-9
+_AHEAD = 8
 
 
 class Parts(NamedTuple):
@@ -34,153 +37,218 @@ class Parts(NamedTuple):
     vectors: Csr  # float32, all above 0
 
 
-class Groups(NamedTuple):
-    """Group g is the parts `members[starts[g]:starts[g + 1]]`, makes up `clusters[g]`, and has `quotas[g]` places."""
+class FocusPlan(NamedTuple):
+    """Cell c is the parts `members[starts[c]:starts[c + 1]]` of `clusters[c]`, and keeps `quotas[c]` focus posts."""
 
     starts: Int64s
     members: Int64s
     clusters: Int64s
     quotas: Int64s
-    words: int  # how many words a remainder keeps
+    remainder_words: int  # how many words a remainder keeps
     since: int  # a focus post has since <= time < until
     until: int
 
 
-class Scratch(NamedTuple):
-    """With n parts in the largest group, and b the larger of `words` and the largest quota."""
+class CellBuffers(NamedTuple):
+    """Working memory for one cell at a time. A member is known here by its place in the cell."""
 
-    centroid: Floats  # zeros, one a word, and left so
-    touched: Int32s  # one more than there are words
-    slots: Int32s  # 4n + 4 or more
-    hashes: Int64s  # n
-    originals: Int32s  # n
-    copies: Int64s  # n
-    best: Int64s  # b + 1
-    scores: Floats  # b + 1
+    centroid: Floats  # by word; all zeros between cells
+    touched: Int32s  # the words that the centroid has
+    hashes: Int64s  # by member: equal for copies
+    slots: Int32s  # a hash table of the members
+    originals: Int32s  # by member: its first copy, or -1 if it cannot be a focus post
+    copies: Int64s  # by member: how many posts it stands for, if it is a first copy
+    targets: Int32s  # by first copy: the part that it is added to
+    best: Int64s  # the best members or words so far, in falling order
+    scores: Floats  # their scores
+
+
+def new_buffers(plan: FocusPlan, words: int) -> CellBuffers:
+    """Return buffers that are large enough for this plan, and for word numbers below `words`."""
+    members = np.diff(plan.starts).max(initial=0)
+    ranks = max(plan.remainder_words, plan.quotas.max(initial=0)) + 1
+    return CellBuffers(
+        centroid=np.zeros(words),
+        touched=np.empty(words + 1, np.int32),
+        hashes=np.empty(members, np.int64),
+        slots=np.empty(4 * members + 4, np.int32),
+        originals=np.empty(members, np.int32),
+        copies=np.empty(members, np.int64),
+        targets=np.empty(members, np.int32),
+        best=np.empty(ranks, np.int64),
+        scores=np.empty(ranks),
+    )
 
 
 @step
-def _offer(scratch: Scratch, size: int, most: int, item: int, score: float) -> int:
-    """Keep the `most` best items in falling order, earlier ones first on a tie. Return how many there are."""
+def _offer(buffers: CellBuffers, size: int, limit: int, item: int, score: float) -> int:
+    """Keep up to `limit` best items, earlier ones first on a tie. There were `size`; return how many there are."""
     at = size
-    while at and scratch.scores[at - 1] < score:
-        scratch.scores[at], scratch.best[at] = scratch.scores[at - 1], scratch.best[at - 1]
+    while at and buffers.scores[at - 1] < score:
+        buffers.scores[at] = buffers.scores[at - 1]
+        buffers.best[at] = buffers.best[at - 1]
         at -= 1
-    scratch.scores[at], scratch.best[at] = score, item
-    return min(size + 1, most)
+    buffers.scores[at] = score
+    buffers.best[at] = item
+    return min(size + 1, limit)
 
 
 @step
-def _add_up(parts: Parts, members: Int64s, scratch: Scratch) -> int:
-    """Sum the members into `centroid` and hash their words. Return how many words that `touched`."""
-    vectors, touched = parts.vectors, np.uint64(0)
-    for i in range(len(members)):
-        ahead = members[min(i + 8, len(members) - 1)]
-        prefetch(vectors.indptr, ahead)
-        prefetch(parts.records, ahead)
-        prefetch_row(vectors, members[min(i + 4, len(members) - 1)])
-        part = members[i]
+def _add_up(parts: Parts, members: Int64s, buffers: CellBuffers) -> int:
+    """Sum the members into `centroid`, and fill `hashes`. Return how many words are in `touched`."""
+    vectors = parts.vectors
+    last = len(members) - 1
+    touched = np.uint64(0)
+    for member in range(len(members)):
+        prefetch(vectors.indptr, members[min(member + _AHEAD, last)])
+        prefetch(parts.records, members[min(member + _AHEAD, last)])
+        prefetch_row(vectors, members[min(member + _AHEAD // 2, last)])
+        part = members[member]
         state = mix(SEED, parts.records[part]["text"])
         weight = parts.records[part]["weight"]
         for at in range(np.uint64(vectors.indptr[part]), np.uint64(vectors.indptr[part + 1])):
-            word = scratch.touched[touched] = vectors.indices[at]
-            touched += np.uint64(scratch.centroid[np.uint32(word)] == 0)
-            scratch.centroid[np.uint32(word)] += weight * vectors.data[at]
+            word = vectors.indices[at]
+            buffers.touched[touched] = word  # it stays only if it is new, which spares a branch
+            touched += np.uint64(buffers.centroid[np.uint32(word)] == 0)
+            buffers.centroid[np.uint32(word)] += weight * vectors.data[at]
             state = mix(state, word)
-        scratch.hashes[i] = state
+        buffers.hashes[member] = state
     return int(np.int64(touched))
 
 
 @step
-def _choose(parts: Parts, members: Int64s, groups: Groups, quota: int, scratch: Scratch) -> int:
-    """Put in `best` the different posts of highest score, and in `originals` each member's first copy or -1."""
-    vectors, size, mask = parts.vectors, 0, 3
-    while mask < 2 * len(members):
-        mask += mask + 1
-    scratch.slots[: mask + 1].fill(-1)
-    for i in range(len(members)):
-        part = members[i]
-        scratch.originals[i], scratch.copies[i] = -1, 0
-        in_range = groups.since <= parts.records[part]["time"] < groups.until
-        if parts.records[part]["row"] < 0 or not in_range or vectors.indptr[part] == vectors.indptr[part + 1]:
-            continue
-        slot = find_slot(scratch.hashes, scratch.slots[: mask + 1], scratch.hashes[i])
-        if scratch.slots[slot] < 0:
-            scratch.slots[slot] = i
-        original = scratch.originals[i] = scratch.slots[slot]
-        scratch.copies[original] += parts.records[part]["n"]
-    for i in range(len(members)):
-        if scratch.copies[i]:
-            part, square, dot = members[i], 0.0, 0.0
+def _find_copies(parts: Parts, members: Int64s, plan: FocusPlan, buffers: CellBuffers) -> None:
+    """Fill `originals` and `copies`."""
+    size = 4
+    while size <= 2 * len(members):
+        size *= 2
+    slots = buffers.slots[:size]
+    slots.fill(-1)
+    for member in range(len(members)):
+        part = members[member]
+        record = parts.records[part]
+        buffers.originals[member] = -1
+        buffers.copies[member] = 0
+        has_words = parts.vectors.indptr[part] < parts.vectors.indptr[part + 1]
+        if record["row"] >= 0 and plan.since <= record["time"] < plan.until and has_words:
+            slot = find_slot(buffers.hashes, slots, buffers.hashes[member])
+            if slots[slot] < 0:
+                slots[slot] = member
+            buffers.originals[member] = slots[slot]
+            buffers.copies[slots[slot]] += record["n"]
+
+
+@step
+def _rank_posts(vectors: Csr, members: Int64s, quota: int, buffers: CellBuffers) -> int:
+    """Put in `best` the first copies of highest score, and return how many they are."""
+    size = 0
+    for member in range(len(members)):
+        if buffers.copies[member]:
+            part = members[member]
+            square = dot = 0.0
             for at in range(np.uint64(vectors.indptr[part]), np.uint64(vectors.indptr[part + 1])):
                 value = np.float64(vectors.data[at])
-                square, dot = square + value * value, dot + value * scratch.centroid[np.uint32(vectors.indices[at])]
-            size = _offer(scratch, size, quota, i, scratch.copies[i] * dot / np.sqrt(np.sqrt(square)))
+                square += value * value
+                dot += value * buffers.centroid[np.uint32(vectors.indices[at])]
+            size = _offer(buffers, size, quota, member, buffers.copies[member] * dot / np.sqrt(np.sqrt(square)))
     return size
 
 
 @step
-def _start_part(out: Parts, at: int, cluster: int, row: int, time: int) -> None:
-    record = out.records[at]
-    record["cluster"], record["row"], record["time"], record["text"] = cluster, row, time, 0
-    record["n"], record["weight"], record["oldest"], record["newest"] = 0, 0.0, 1 << 62, -(1 << 62)
-    out.vectors.indptr[at + 1] = out.vectors.indptr[at]
+def _start_part(out: Parts, part: int, cluster: int) -> None:
+    """Make this part a remainder without posts or words."""
+    record = out.records[part]
+    record["cluster"] = cluster
+    record["row"] = -1
+    record["n"] = record["time"] = record["text"] = 0
+    record["weight"] = 0.0
+    record["newest"], record["oldest"] = ALL_TIME
+    out.vectors.indptr[part + 1] = out.vectors.indptr[part]
 
 
 @step
-def _append_word(out: Parts, at: int, word: int, value: float) -> None:
-    end = np.uint64(out.vectors.indptr[at + 1])
-    out.vectors.indices[end], out.vectors.data[end] = word, value
-    out.vectors.indptr[at + 1] += 1
+def _copy_post(parts: Parts, source: int, out: Parts, part: int) -> None:
+    out.records[part]["row"] = parts.records[source]["row"]
+    out.records[part]["time"] = parts.records[source]["time"]
+    out.records[part]["text"] = parts.records[source]["text"]
+    end = np.uint64(out.vectors.indptr[part])
+    for at in range(np.uint64(parts.vectors.indptr[source]), np.uint64(parts.vectors.indptr[source + 1])):
+        out.vectors.indices[end] = parts.vectors.indices[at]
+        out.vectors.data[end] = parts.vectors.data[at]
+        end += np.uint64(1)
+    out.vectors.indptr[part + 1] = end
+
+
+@step
+def _count_members(parts: Parts, members: Int64s, buffers: CellBuffers, out: Parts, remainder: int) -> None:
+    """Add each member's posts, weight and span of time to its target."""
+    for member in range(len(members)):
+        record = parts.records[members[member]]
+        original = buffers.originals[member]
+        total = out.records[buffers.targets[original] if original >= 0 else remainder]
+        total["n"] += record["n"]
+        total["weight"] += record["weight"]
+        total["oldest"] = min(total["oldest"], record["oldest"])
+        total["newest"] = max(total["newest"], record["newest"])
+
+
+@step
+def _subtract(out: Parts, part: int, centroid: Floats) -> None:
+    for at in range(np.uint64(out.vectors.indptr[part]), np.uint64(out.vectors.indptr[part + 1])):
+        word = np.uint32(out.vectors.indices[at])
+        left = centroid[word] - out.records[part]["weight"] * out.vectors.data[at]
+        centroid[word] = left if left > _ROUNDING * centroid[word] else 0.0
+
+
+@step
+def _keep_heaviest_words(buffers: CellBuffers, touched: int, limit: int, out: Parts, part: int) -> None:
+    """Make the `limit` heaviest words of the centroid the vector of this part."""
+    size = 0
+    for word in buffers.touched[:touched]:
+        value = buffers.centroid[np.uint32(word)]
+        if value > (buffers.scores[size - 1] if size == limit else 0):
+            size = _offer(buffers, size, limit, word, value)
+    start = out.vectors.indptr[part]
+    for rank in range(size):
+        out.vectors.indices[start + rank] = buffers.best[rank]
+        out.vectors.data[start + rank] = buffers.scores[rank]
+    out.vectors.indptr[part + 1] = start + size
+    out.records[part]["weight"] = 1.0
 
 
 @kernel
-def condense(parts: Parts, groups: Groups, scratch: Scratch, out: Parts) -> int:
-    """Write each group to `out` as its focus posts, best first, then a remainder if any post is left.
+def condense(parts: Parts, plan: FocusPlan, buffers: CellBuffers, out: Parts) -> int:
+    """Write each cell to `out` as its focus posts, best first, then a remainder if any post is left.
 
     Posts with the same `text` and words are copies, and the first stands for them all. A post scores its copies · √‖tv‖
     · its cosine to the centroid: the cosine alone would drop a viral post, and favour posts of one word. Counts and
     spans of time stay exact, and a remainder keeps its heaviest words.
 
     `out` needs as much room as `parts` and one more record. Return how many parts it has. About linear in the members'
-    words. Any number of threads, each with its own `scratch` and `out`.
+    words. Any number of threads, each with its own `buffers` and `out`.
     """
-    vectors, centroid, done = parts.vectors, scratch.centroid, 0
-    for group in range(len(groups.quotas)):
-        members = groups.members[groups.starts[group] : groups.starts[group + 1]]
-        touched = _add_up(parts, members, scratch)
-        chosen = _choose(parts, members, groups, groups.quotas[group], scratch)
-        cluster, rest, places = groups.clusters[group], done + chosen, scratch.slots
-        places[: len(members)].fill(rest)
+    written = 0
+    for cell in range(len(plan.quotas)):
+        members = plan.members[plan.starts[cell] : plan.starts[cell + 1]]
+        touched = _add_up(parts, members, buffers)
+        _find_copies(parts, members, plan, buffers)
+        chosen = _rank_posts(parts.vectors, members, plan.quotas[cell], buffers)
+
+        remainder = written + chosen
+        buffers.targets[: len(members)].fill(remainder)
         for rank in range(chosen):
-            part = members[scratch.best[rank]]
-            places[scratch.best[rank]] = done + rank
-            _start_part(out, done + rank, cluster, parts.records[part]["row"], parts.records[part]["time"])
-            out.records[done + rank]["text"] = parts.records[part]["text"]
-            for at in range(np.uint64(vectors.indptr[part]), np.uint64(vectors.indptr[part + 1])):
-                _append_word(out, done + rank, vectors.indices[at], vectors.data[at])
-        _start_part(out, rest, cluster, -1, 0)
-        for i in range(len(members)):
-            record = parts.records[members[i]]
-            total = out.records[places[scratch.originals[i]] if scratch.originals[i] >= 0 else rest]
-            total["n"] += record["n"]
-            total["weight"] += record["weight"]
-            total["oldest"] = min(total["oldest"], record["oldest"])
-            total["newest"] = max(total["newest"], record["newest"])
-        if out.records[rest]["n"]:
-            out.records[rest]["weight"] = 1.0
-            for part in range(done, rest):
-                for at in range(np.uint64(out.vectors.indptr[part]), np.uint64(out.vectors.indptr[part + 1])):
-                    word = np.uint32(out.vectors.indices[at])
-                    left = centroid[word] - out.records[part]["weight"] * out.vectors.data[at]
-                    centroid[word] = left if left > 1e-9 * centroid[word] else 0.0  # not what rounding leaves
-            size = 0
-            for word in scratch.touched[:touched]:
-                if centroid[np.uint32(word)] > (scratch.scores[size - 1] if size == groups.words else 0):
-                    size = _offer(scratch, size, groups.words, word, centroid[np.uint32(word)])
-            for rank in range(size):
-                _append_word(out, rest, scratch.best[rank], scratch.scores[rank])
-        for word in scratch.touched[:touched]:
-            centroid[np.uint32(word)] = 0.0
-        done = rest + int(out.records[rest]["n"] > 0)
-    return done
+            buffers.targets[buffers.best[rank]] = written + rank
+            _start_part(out, written + rank, plan.clusters[cell])
+            _copy_post(parts, members[buffers.best[rank]], out, written + rank)
+        _start_part(out, remainder, plan.clusters[cell])
+        _count_members(parts, members, buffers, out, remainder)
+
+        has_remainder = out.records[remainder]["n"] > 0
+        if has_remainder:
+            for part in range(written, remainder):
+                _subtract(out, part, buffers.centroid)
+            _keep_heaviest_words(buffers, touched, plan.remainder_words, out, remainder)
+        for word in buffers.touched[:touched]:
+            buffers.centroid[np.uint32(word)] = 0.0
+        written = remainder + int(has_remainder)
+    return written

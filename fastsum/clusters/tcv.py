@@ -16,8 +16,9 @@ from fastsum.clusters.word_sums import (
 )
 
 RECENT = 32
+"""How many of the latest posts say what time it is. Clusters expire after each run of so many."""
 POSTS, OPENED, LIVE = range(3)
-_STRANGERS = np.float32(0.05)  # granted to every pair, so that sizes decide among clusters with no word in common
+_BASE_COSINE = np.float32(0.05)  # added for every pair, so that sizes decide among clusters with no word in common
 _ALMOST_ONE = np.float32(0.99999)
 
 TCV = np.dtype(
@@ -55,7 +56,13 @@ class Clusters(NamedTuple):
     merged_into: Int64s  # by id: the cluster that took it in, or itself
     recent: Floats  # the times of the last `RECENT` posts
     scratch: Array  # float32, of shape (3, slots)
-    partners: Int64s  # scratch
+    partners: Int64s  # scratch: the slot that each would best merge with
+
+
+@either_side
+def slot_count(max_clusters: int) -> int:
+    """Return the length of the arrays by slot: above `max_clusters`, and a whole number of vector registers."""
+    return max_clusters // 32 * 32 + 32
 
 
 @either_side
@@ -63,18 +70,18 @@ def new_clusters(rules: Rules, words: int, entries: int = 1024) -> Clusters:
     """Return no clusters, for word numbers below `words`, with room for about `entries` (cluster, word) pairs."""
     if rules.max_clusters < 2:
         raise ValueError("max_clusters must be at least 2")
-    slots = rules.max_clusters // 32 * 32 + 32
+    slots = slot_count(rules.max_clusters)
     return Clusters(
-        rules,
-        np.zeros(3, np.int64),
-        np.zeros(slots, TCV),
-        new_word_sums(slots, words, entries),
-        np.zeros((slots, slots)),
-        np.zeros(slots, np.float32),
-        np.zeros(slots, np.int64),
-        np.zeros(RECENT),
-        np.zeros((3, slots), np.float32),
-        np.zeros(slots, np.int64),
+        rules=rules,
+        counts=np.zeros(3, np.int64),
+        tcvs=np.zeros(slots, TCV),
+        sums=new_word_sums(slots, words, entries),
+        gram=np.zeros((slots, slots)),
+        scales=np.zeros(slots, np.float32),
+        merged_into=np.zeros(slots, np.int64),
+        recent=np.zeros(RECENT),
+        scratch=np.zeros((3, slots), np.float32),
+        partners=np.zeros(slots, np.int64),
     )
 
 
@@ -93,17 +100,21 @@ def grow_clusters(clusters: Clusters, words: int, length: int) -> Clusters:
 
 @routine
 def first_highest(values: Array) -> int:
-    """Where the largest of some float32s is. None is negative, so they order as their bits do, which vectorize."""
-    best, place = np.int32(0), np.int32(len(values))
+    """Return where the largest of some float32s is. None is negative, so their bits are compared, which vectorizes."""
+    nowhere = np.int32(len(values))
+    best = np.int32(0)
     for at in range(len(values)):
         best = max(best, np.float32(values[at]).view(np.int32))
+    place = nowhere
     for at in range(len(values)):
-        place = min(place, np.int32(at) if np.float32(values[at]).view(np.int32) == best else np.int32(len(values)))
+        is_best = np.float32(values[at]).view(np.int32) == best
+        place = min(place, np.int32(at) if is_best else nowhere)
     return int(np.int64(place))
 
 
 @step
 def rescale(clusters: Clusters, slot: int) -> None:
+    """Bring a slot's scale up to date with `gram`."""
     clusters.scales[slot] = 1 / np.sqrt(2 * clusters.gram[slot, slot])
 
 
@@ -137,36 +148,49 @@ def expire(clusters: Clusters) -> None:
 
 
 @step
-def _merge(clusters: Clusters, slot: int, gone: int) -> None:
-    tcv, other, gram = clusters.tcvs[slot], clusters.tcvs[gone], clusters.gram
-    prefetch_move(clusters.sums, gone, slot)
-    while clusters.sums.heads[gone]:
-        word, weighted, unit = pop_entry(clusters.sums, gone)
+def _merge(clusters: Clusters, slot: int, absorbed: int) -> None:
+    """Add the cluster in slot `absorbed` to that in `slot`, and free the former."""
+    tcv = clusters.tcvs[slot]
+    other = clusters.tcvs[absorbed]
+    gram = clusters.gram
+    prefetch_move(clusters.sums, absorbed, slot)
+    while clusters.sums.heads[absorbed]:
+        word, weighted, unit = pop_entry(clusters.sums, absorbed)
         old_weighted, old_unit = add_entry(clusters.sums, word, slot, weighted, unit)
         tcv["dot"] += old_weighted * unit + old_unit * weighted
     for i in range(len(gram)):
-        gram[slot, i] += gram[gone, i]
+        gram[slot, i] += gram[absorbed, i]
     for i in range(len(gram)):
-        gram[i, slot] += gram[i, gone]
+        gram[i, slot] += gram[i, absorbed]
     tcv["n"] += other["n"]
     tcv["dot"] += other["dot"]
     tcv["time_sum"] += other["time_sum"]
     tcv["time_squares"] += other["time_squares"]
-    tcv["oldest"], tcv["newest"] = min(tcv["oldest"], other["oldest"]), max(tcv["newest"], other["newest"])
+    tcv["oldest"] = min(tcv["oldest"], other["oldest"])
+    tcv["newest"] = max(tcv["newest"], other["newest"])
     clusters.merged_into[other["id"]] = tcv["id"]
     rescale(clusters, slot)
-    _free(clusters, gone)
+    _free(clusters, absorbed)
 
 
 @routine
-def _score_merges(gram: Floats, scales: Array, shares: Array, slot: int, merits: Array) -> None:
-    """Write the merit of merging `slot` with each other one, given a symmetric `gram` and `shares` of 1 / n."""
-    row, scale, share = gram[slot], scales[slot], shares[slot]
+def _score_merges(gram: Floats, scales: Array, inverse_sizes: Array, slot: int, merits: Array) -> None:
+    """Write the merit of merging `slot` with each other one. `gram` is symmetric, and a free slot's 1 / n is 0."""
+    half_dots = gram[slot]
+    scale = np.float64(scales[slot])
+    inverse_size = inverse_sizes[slot]
     for other in range(len(merits)):
-        cosine = min(np.float32(2 * row[other] * (np.float64(scale) * np.float64(scales[other]))), _ALMOST_ONE)
-        merit = (cosine + _STRANGERS) * (share + shares[other]) / (np.float32(1) - cosine)
-        merits[other] = merit if shares[other] > 0 else np.float32(0)
+        cosine = min(np.float32(2 * half_dots[other] * (scale * np.float64(scales[other]))), _ALMOST_ONE)
+        merit = (cosine + _BASE_COSINE) * (inverse_size + inverse_sizes[other]) / (np.float32(1) - cosine)
+        merits[other] = merit if inverse_sizes[other] > 0 else np.float32(0)
     merits[slot] = 0
+
+
+@step
+def _make_symmetric(gram: Floats) -> None:
+    for slot in range(len(gram)):
+        for other in range(slot):
+            gram[slot, other] = gram[other, slot] = (gram[slot, other] + gram[other, slot]) / 2
 
 
 @kernel
@@ -176,27 +200,34 @@ def merge_down(clusters: Clusters, target: int) -> None:
     The merit is (cos + 0.05) / (1 − cos) · (1 / n₁ + 1 / n₂). The lowest slots win a tie, and the larger cluster keeps
     its id. About O(slots²), and the smaller clusters' words. One thread per `clusters`.
     """
-    tcvs, gram, partners = clusters.tcvs, clusters.gram, clusters.partners
-    merits, best, shares = clusters.scratch[0], clusters.scratch[1], clusters.scratch[2]
+    tcvs = clusters.tcvs
+    merits = clusters.scratch[0]
+    inverse_sizes = clusters.scratch[1]
+    # Merits are worked out lazily. While a slot's partner is 0, its best merit is only a bound from above.
+    best_merits = clusters.scratch[2]
+    partners = clusters.partners
+    _make_symmetric(clusters.gram)
     for slot in range(len(tcvs)):
-        for other in range(slot):
-            gram[slot, other] = gram[other, slot] = (gram[slot, other] + gram[other, slot]) / 2
-        # With partner 0, a slot's best merit is only a bound from above.
-        shares[slot], best[slot], partners[slot] = 0, 0, 0
-        if tcvs[slot]["n"]:
-            shares[slot], best[slot] = 1 / tcvs[slot]["n"], np.inf
+        is_live = tcvs[slot]["n"] > 0
+        inverse_sizes[slot] = 1 / tcvs[slot]["n"] if is_live else 0.0
+        best_merits[slot] = np.inf if is_live else 0.0
+        partners[slot] = 0
+
     while clusters.counts[LIVE] > target:
-        slot = first_highest(best)
-        gone = partners[slot]
-        if gone:
-            if tcvs[gone]["n"] > tcvs[slot]["n"]:
-                slot, gone = gone, slot
-            _merge(clusters, slot, gone)
-            shares[slot], shares[gone], best[gone] = 1 / tcvs[slot]["n"], 0, 0
-        _score_merges(gram, clusters.scales, shares, slot, merits)
-        if gone:
-            for other in range(len(best)):
-                is_stale = (partners[other] == slot) | (partners[other] == gone) | (merits[other] >= best[other])
-                partners[other], best[other] = 0 if is_stale else partners[other], max(best[other], merits[other])
+        slot = first_highest(best_merits)
+        absorbed = partners[slot]
+        if absorbed:
+            if tcvs[absorbed]["n"] > tcvs[slot]["n"]:
+                slot, absorbed = absorbed, slot
+            _merge(clusters, slot, absorbed)
+            inverse_sizes[slot] = 1 / tcvs[slot]["n"]
+            inverse_sizes[absorbed] = best_merits[absorbed] = 0
+        _score_merges(clusters.gram, clusters.scales, inverse_sizes, slot, merits)
+        if absorbed:
+            for other in range(len(partners)):
+                has_lost_partner = (partners[other] == slot) | (partners[other] == absorbed)
+                is_stale = has_lost_partner | (merits[other] >= best_merits[other])
+                partners[other] = 0 if is_stale else partners[other]
+                best_merits[other] = max(best_merits[other], merits[other])
         partners[slot] = first_highest(merits)
-        best[slot] = merits[partners[slot]]
+        best_merits[slot] = merits[partners[slot]]

@@ -10,7 +10,7 @@ import pyarrow as pa
 from fastsum._util.arrays import Bools, Int64s
 from fastsum._util.saved import require, saved_array
 from fastsum.corpus.hashing import hash_strings
-from fastsum.corpus.live_vocabulary import Batch, State
+from fastsum.corpus.live_vocabulary import State, TokenBatch
 from fastsum.events.detector import Detector
 from fastsum.events.migration import inherit_events
 from fastsum.events.recent import RecentPosts
@@ -27,7 +27,7 @@ _WINDOWS_PER_NEWEST_STORY = 64
 _WINDOWS_PER_STRONGEST_STORY = 32
 
 
-def _short_retweets(batch: Batch) -> Bools:
+def _short_retweets(batch: TokenBatch) -> Bools:
     """Return which posts are short retweets. A longer copy is known by its words, so its text is not read."""
     is_short = np.diff(batch.tokens.indptr) < SHORTEST_COPY
     is_retweet = np.zeros(len(is_short), np.bool_)
@@ -37,7 +37,7 @@ def _short_retweets(batch: Batch) -> Bools:
     return is_retweet
 
 
-def detector_posts(batch: Batch) -> DetectorPosts:
+def detector_posts(batch: TokenBatch) -> DetectorPosts:
     return frozen_posts(
         batch.tokens,
         batch.matrix,
@@ -65,7 +65,7 @@ class EventLog:
         self._detector = Detector(sizes, rules)
         self._found: list[Stories] = []
 
-    def update(self, batch: Batch) -> None:
+    def update(self, batch: TokenBatch) -> None:
         """Take in a vocabulary's next batch."""
         if batch.renumbered is not None:
             self._detector.renumber(batch.renumbered)

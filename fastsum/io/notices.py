@@ -89,8 +89,8 @@ def deletions(ids: Column) -> pa.Table:
     return pa.table([ids, pa.nulls(len(ids), pa.string()), pa.nulls(len(ids), pa.int64())], schema=WITHDRAWALS)
 
 
-def _versions(texts: Column) -> Int64s:
-    """A hash of each text, which tells the versions of an edited post apart."""
+def text_versions(texts: Column) -> Int64s:
+    """Return a hash of each text, which tells the versions of an edited post apart."""
     digests = (blake2b((text or "").encode(), digest_size=8).digest() for text in texts.to_pylist())
     return np.frombuffer(b"".join(digests), "<i8")
 
@@ -103,7 +103,7 @@ def withdrawals(screened: Screened, ids: Column, texts: Callable[[Int64s], Colum
     if not is_edit.any():
         return deleted
     edits = notices.filter(is_edit).sort_by("position")
-    versions = _versions(texts(numbers(edits["position"])))
+    versions = text_versions(texts(numbers(edits["position"])))
     return pa.concat_tables([deleted, pa.table([edits["id"], edits["edited"], versions], schema=WITHDRAWALS)])
 
 
@@ -127,7 +127,7 @@ def is_withdrawn(posts: pa.Table, withdrawn: pa.Table, texts: Callable[[Int64s],
         if len(newest_first):
             edits = numbers(pc.index_in(names, whole(newest_first["id"]), skip_nulls=True), -1)
             rows = np.flatnonzero(edits >= 0)
-            gone[rows] |= _versions(texts(rows)) != numbers(newest_first["version"])[edits[rows]]
+            gone[rows] |= text_versions(texts(rows)) != numbers(newest_first["version"])[edits[rows]]
     return gone
 
 

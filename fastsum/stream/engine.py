@@ -1,260 +1,307 @@
-"""A stream's parts working together: posts go through the vocabulary to the clusters, the events and the pyramid."""
+"""A stream's parts working together.
 
-import signal
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+An update takes each batch of posts through four stages, which may run side by side on different batches:
+
+1. Read: pass over repeats and withdrawn posts, and turn the rest into vectors.
+2. Cluster: give each post a cluster.
+3. Detect: count the posts, and look for events.
+4. Store: add the posts to the pyramid, which now and then folds and passes them on to the sample.
+
+`update` returns only the clusters, so it puts off the last two stages where that is faster. A question gets those parts
+from `current_events` or `catch_up`, which first finish that work. No result depends on when it is done.
+"""
+
+from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
-from fastsum._util.arguments import EARLIEST, LATEST, SECOND
+from fastsum._util.arguments import SECOND
 from fastsum._util.arrays import Bools, Floats, Int64s
 from fastsum._util.parallel import pipeline
 from fastsum._util.progress import report_progress
-from fastsum._util.saved import require, saved_array
-from fastsum.clusters.live import LIGHTEST, Lineage, LiveClusters
-from fastsum.clusters.tcv import Rules
-from fastsum.corpus.live_vocabulary import LONGEST_BATCH, LONGEST_EPOCH, UNDATED, Batch, State, Vocabulary
+from fastsum.clusters.live import MIN_WEIGHT, Lineage, LiveClusters
+from fastsum.corpus.live_vocabulary import LONGEST_BATCH, LONGEST_EPOCH, UNDATED, State, TokenBatch, Vocabulary
 from fastsum.corpus.tf_idf import tf_idf
 from fastsum.events.log import EventLog
-from fastsum.io.notices import Notices
+from fastsum.io.columns import integers, numbers
 from fastsum.kernels.rows import stacked
 from fastsum.kernels.sparse import Csr
+from fastsum.stream.interrupts import HeldInterrupt
+from fastsum.stream.notice_log import NoticeLog
 from fastsum.stream.pyramid import Pyramid
-from fastsum.stream.sample import Sample
-from fastsum.stream.screening import Screen
-from fastsum.text.stop_words import StopWords
+from fastsum.stream.sample import ThinningSample
+from fastsum.stream.schema import check_state
+from fastsum.stream.screening import PLACED_NOTICES, RepeatFilter, WithdrawalFilter
+from fastsum.stream.settings import StreamSettings
 
-_FEW_POSTS, _MOST_GATHERED = 1024, 256  # the batches of updates with so few posts are gathered, up to so many
-FOLD_EVERY = LONGEST_EPOCH  # a count at which a batch always ends
-_MOST_NOTICES, _NOTICES_A_CALL = 1 << 18, 1 << 6  # that wait for the pyramid; a call costs as much as so many
-
-
-class Settings(NamedTuple):
-    max_clusters: int
-    horizon: int | None  # in microseconds, like `tick`
-    tick: int
-    detail: int
-    stop_words: StopWords
-    beta: float
-    least_cosine: float
-
-    def rules(self) -> Rules:
-        horizon = np.inf if self.horizon is None else self.horizon / SECOND
-        return Rules(self.max_clusters, horizon, self.beta, self.least_cosine)
+FOLD_EVERY = LONGEST_EPOCH
+"""The pyramid folds after so many posts. A batch always ends at such a count."""
+_SMALL_UPDATE = 1024  # posts
+_MAX_SMALL_BATCHES = 256
+_NO_NOTICES = PLACED_NOTICES.empty_table()
 
 
-@dataclass
-class _Work:
-    """A batch on its way through the parts, each of which may be busy with another."""
-
-    batch: Batch
+class _Vectorized(NamedTuple):
+    batch: TokenBatch
     vectors: Csr
-    ids: Int64s = field(init=False)
-    lineage: Lineage | None = None  # if the pyramid is to fold after this batch
 
 
-@contextmanager
-def _held_interrupt() -> Iterator[list[int]]:
-    """Note Ctrl-C in the list, and raise it after the block, so that it cannot strike in the middle of a batch."""
-    caught: list[int] = []
-    is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield caught
-        return
-    signal.signal(signal.SIGINT, lambda number, frame: caught.append(number))
-    try:
-        yield caught
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-    if caught:
-        raise KeyboardInterrupt
+class _Clustered(NamedTuple):
+    batch: TokenBatch
+    vectors: Csr
+    cluster_ids: Int64s
+    fold_lineage: Lineage | None  # the merges so far, if the pyramid is to fold after this batch
+
+
+def _joined(pieces: list[_Clustered]) -> _Clustered:
+    return _Clustered(
+        batch=TokenBatch.joined([piece.batch for piece in pieces]),
+        vectors=stacked([piece.vectors for piece in pieces]),
+        cluster_ids=np.concatenate([piece.cluster_ids for piece in pieces]),
+        fold_lineage=pieces[-1].fold_lineage,
+    )
+
+
+class Past(NamedTuple):
+    """What a stream keeps of all its posts so far, with none that has been withdrawn."""
+
+    events: EventLog
+    pyramid: Pyramid
+    sample: ThinningSample  # of the posts up to the pyramid's last fold
 
 
 class Engine:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: StreamSettings) -> None:
+        self.settings = settings
+        self.arrivals = 0
+        """How many posts have come, with those that were passed over. A post's row is its number among them."""
+        self.origin = UNDATED
+        """The time of the first dated post, from which the clusters count seconds."""
         self.vocabulary = Vocabulary(settings.stop_words)
-        self.settings = settings._replace(stop_words=self.vocabulary.stop_words)
+        self.clusters = LiveClusters(settings.cluster_rules())
+        self._repeats = RepeatFilter()
+        self._withdrawals = WithdrawalFilter()
         self._events = EventLog()
-        self.clusters = LiveClusters(settings.rules())
-        self._pyramid = Pyramid(settings.tick, settings.detail, settings.max_clusters)
-        self._screen = Screen()
-        self.arrivals = 0  # the posts, and those that were passed over
-        self._unapplied = 0  # notices since the pyramid was last up to date
-        self.origin = UNDATED  # the first time seen; the clusters count seconds from it
-        self._finished = 0  # posts that have been through every part
-        self._waiting: list[_Work] = []  # for the pyramid
-        self._gathered: list[_Work] = []  # for the events, and then the pyramid
+        self._pyramid = Pyramid(tick=settings.tick, detail=settings.detail, max_cells=settings.max_clusters)
+        self._sample = ThinningSample()
+        self._stored_posts = 0
+
+        # The work that has been put off.
+        self._undetected: list[_Clustered] = []
+        self._unstored: list[_Clustered] = []
+        self._notices = NoticeLog()
 
     def update(
         self,
         posts: pa.Table,
+        *,
         weights: Floats | None = None,
-        notices: Notices | None = None,
-        blank: Bools | None = None,
-        total: int | None = None,
+        notices: pa.Table | None = None,
+        is_blank: Bools | None = None,
+        expected_arrivals: int | None = None,
     ) -> Int64s:
-        """Take in posts and the notices among them, and return the posts' clusters.
+        """Take in posts and the `PLACED_NOTICES` among them, and return the id of each post's cluster, or -1.
 
-        `blank` rows hold no post. `total` arrivals are expected, for reports of progress.
+        A row that `is_blank` holds no post. `expected_arrivals` is the total in reports of progress.
         """
         self._check_sound()
-        with _held_interrupt() as interrupted:
-            if notices is not None:
-                self.events.forget(notices.ids, notices.before)
-                self._pyramid.note(notices.ids, notices.before)
-                self._unapplied += len(notices.ids) + _NOTICES_A_CALL
-            wanted = np.ones(len(posts), np.bool_) if blank is None else ~blank
-            if (deleted := self._screen.deleted(posts, self.arrivals, notices)) is not None:
-                wanted &= ~deleted
-            first, keys, found = self.arrivals, self._screen.posts.count, np.empty(len(posts), np.int64)
-            batches = self._read(posts, weights, wanted, found, interrupted, total)
-            stages: list[Callable[[_Work], object]]
-            if len(posts) < _FEW_POSTS:
-                stages = [self._cluster, self._gather]
-            else:
-                self._pass_on()
-                stages = [self._cluster, self._watch, self._remember]
-            ids = np.full(len(posts), -1)
-            for rows, own in pipeline(batches, *stages, backlog=self._catch_up, threaded=len(posts) > LONGEST_BATCH):
-                ids[rows - first] = own
-            if self._screen.posts.count:
-                self._screen.label(found[: self.arrivals - first], ids[: self.arrivals - first], keys)
-            if self._unapplied > _MOST_NOTICES:
-                self._bring_up_to_date()
-            return ids
+        first_row = self.arrivals
+        with HeldInterrupt() as interrupt:
+            wanted = self._screen(posts, _NO_NOTICES if notices is None else notices)
+            if is_blank is not None:
+                wanted &= ~is_blank
+            originals = np.empty(len(posts), np.int64)
 
-    def _read(
-        self, posts: pa.Table, weights: Floats | None, wanted: Bools, found: Int64s, stop: list[int], total: int | None
-    ) -> Iterator[_Work]:
-        """Pass on the `wanted` posts that are no repeats, and write to `found` what the screen says of each."""
-        for start in range(0, len(posts), LONGEST_BATCH):
-            own = slice(start, start + LONGEST_BATCH)
-            piece = posts.slice(start, LONGEST_BATCH) if len(posts) > LONGEST_BATCH else posts
-            found[own] = self._screen.originals(piece, wanted[own])
-            new = (wanted[own] & (found[own] < 0)).nonzero()[0]
-            rows, self.arrivals = self.arrivals + new, self.arrivals + len(piece)
-            shares = None if weights is None else np.maximum(weights[own][new], LIGHTEST)
-            for batch in self.vocabulary.batches(piece if len(new) == len(piece) else piece.take(new), shares, rows):
-                yield _Work(batch, tf_idf(batch.matrix, batch.idf, logarithmic=True, dtype=np.float32))
-            report_progress("Clustering", self.arrivals, total)
-            if stop:
-                return
+            def read() -> Iterator[_Vectorized]:
+                for start in range(0, len(posts), LONGEST_BATCH):
+                    span = slice(start, start + LONGEST_BATCH)
+                    piece = posts[span] if len(posts) > LONGEST_BATCH else posts
+                    originals[span] = self._repeats.originals(piece, wanted[span])
+                    is_new = wanted[span] & (originals[span] < 0)
+                    yield from self._vectorize(piece, is_new, None if weights is None else weights[span])
+                    report_progress("Clustering", self.arrivals, expected_arrivals)
+                    if interrupt.is_pending:
+                        return
 
-    def _cluster(self, work: _Work) -> _Work:
-        batch = work.batch
+            cluster_ids = np.full(len(posts), -1)
+            for rows, ids in self._run_stages(read(), len(posts)):
+                cluster_ids[rows - first_row] = ids
+            arrived = self.arrivals - first_row  # fewer than all after Ctrl-C
+            self._repeats.share_clusters(originals[:arrived], cluster_ids[:arrived])
+        if self._notices.is_full:
+            self.catch_up()
+        return cluster_ids
+
+    def _screen(self, posts: pa.Table, notices: pa.Table) -> Bools:
+        """Log the notices, and return which posts no earlier notice has withdrawn."""
+        if not len(notices) and self._withdrawals.is_empty:
+            return np.ones(len(posts), np.bool_)
+        verdicts = self._withdrawals.screen(posts, notices)
+        if verdicts.is_in_force.any():
+            in_force = notices.filter(verdicts.is_in_force)
+            self._notices.append(in_force["id"], self.arrivals + numbers(in_force["position"]))
+        return ~verdicts.is_withdrawn
+
+    def _vectorize(self, posts: pa.Table, is_new: Bools, weights: Floats | None) -> Iterator[_Vectorized]:
+        """Count the posts as arrived, and yield the new ones in batches."""
+        places = is_new.nonzero()[0]
+        rows = self.arrivals + places
+        self.arrivals += len(posts)
+        if len(places) < len(posts):
+            posts = posts.take(places)
+        if weights is not None:
+            weights = np.maximum(weights[places], MIN_WEIGHT)
+        for batch in self.vocabulary.batches(posts, weights, rows):
+            yield _Vectorized(batch, tf_idf(batch.matrix, batch.idf, logarithmic=True, dtype=np.float32))
+
+    def _run_stages(self, batches: Iterator[_Vectorized], posts: int) -> list[tuple[Int64s, Int64s]]:
+        """Take the batches of so many posts through the later stages, and return each one's rows and clusters."""
+        if posts < _SMALL_UPDATE:
+            return [self._detect_later(self._cluster(batch)) for batch in batches]
+        self._detect_backlog()
+        return pipeline(
+            batches,
+            self._cluster,
+            self._detect,
+            self._store,
+            backlog=self._store_backlog,
+            threaded=posts > LONGEST_BATCH,
+        )
+
+    def _cluster(self, vectorized: _Vectorized) -> _Clustered:
+        batch, vectors = vectorized
         if batch.renumbered is not None:
             self.clusters.renumber(batch.renumbered)
-        dated = batch.times > UNDATED
+        is_dated = batch.times > UNDATED
         if self.origin == UNDATED:
-            self.origin = int(batch.times[dated.argmax()])
-        seconds = (batch.times - self.origin) / SECOND * dated
-        work.ids = self.clusters.add(work.vectors, len(batch.idf), seconds, batch.weights)
-        if (batch.first + len(seconds)) % FOLD_EVERY == 0:
-            work.lineage = self.clusters.lineage()
+            self.origin = int(batch.times[is_dated.argmax()])
+        seconds = (batch.times - self.origin) / SECOND * is_dated
+        cluster_ids = self.clusters.add(vectors, len(batch.words), seconds, batch.weights)
+        fold_lineage = None
+        if batch.end % FOLD_EVERY == 0:
+            fold_lineage = self.clusters.lineage()
             self.clusters.prune()
-        return work
+        return _Clustered(batch, vectors, cluster_ids, fold_lineage)
 
-    def _gather(self, work: _Work) -> tuple[Int64s, Int64s]:
-        """A caller needs only the clusters at once. The other parts cost as much for one post as for hundreds."""
-        batch, gathered = work.batch, self._gathered
-        if gathered and (batch.renumbered is not None or batch.posts.schema != gathered[0].batch.posts.schema):
-            self._pass_on()
-        self._gathered.append(work)
-        if work.lineage is not None or len(self._gathered) == _MOST_GATHERED or self._gathered_posts() >= LONGEST_BATCH:
-            self._pass_on()
-        return batch.rows, work.ids
+    def _detect(self, clustered: _Clustered) -> _Clustered:
+        self._events.update(clustered.batch)
+        return clustered
 
-    def _gathered_posts(self) -> int:
-        works = self._gathered
-        return works[-1].batch.first + len(works[-1].ids) - works[0].batch.first if works else 0
+    def _detect_later(self, clustered: _Clustered) -> tuple[Int64s, Int64s]:
+        """Collect small batches to be joined, since the last two stages cost as much for one post as for hundreds."""
+        batch = clustered.batch
+        if self._undetected and not batch.can_follow(self._undetected[0].batch):
+            self._detect_backlog()
+        self._undetected.append(clustered)
+        is_full = len(self._undetected) == _MAX_SMALL_BATCHES or self._undetected_posts() >= LONGEST_BATCH
+        if is_full or clustered.fold_lineage is not None:
+            self._detect_backlog()
+        return batch.rows, clustered.cluster_ids
 
-    def _pass_on(self) -> None:
-        works, self._gathered = self._gathered, []
-        if works:
-            work = _Work(Batch.joined([own.batch for own in works]), stacked([own.vectors for own in works]))
-            work.ids, work.lineage = np.concatenate([own.ids for own in works]), works[-1].lineage
-            self._remember(self._watch(work))
+    def _undetected_posts(self) -> int:
+        return self._undetected[-1].batch.end - self._undetected[0].batch.start if self._undetected else 0
 
-    def _watch(self, work: _Work) -> _Work:
-        self._events.update(work.batch)
-        return work
+    def _detect_backlog(self) -> None:
+        if self._undetected:
+            joined = _joined(self._undetected)
+            self._undetected = []
+            self._unstored.append(self._detect(joined))
+            self._store_backlog()
 
-    def _remember(self, work: _Work) -> tuple[Int64s, Int64s]:
-        """A fold and the batches after it wait for the next call or fold, as at a call's end it would run alone."""
-        if work.lineage is not None:
-            self._catch_up()
-        self._waiting.append(work)
-        if self._waiting[0].lineage is None:
-            self._catch_up()
-        return work.batch.rows, work.ids
+    def _store(self, clustered: _Clustered) -> tuple[Int64s, Int64s]:
+        """Store a batch, unless it ends in a fold or follows one that waits.
 
-    def _catch_up(self) -> None:
-        while self._waiting:
-            work = self._waiting.pop(0)
-            self._pyramid.add(work.batch, work.vectors, work.ids)
-            if work.lineage is not None:
-                self._pyramid.fold(work.lineage, len(work.batch.idf))
-            self._finished += len(work.ids)
+        A fold near the end of an update would run alone. So it waits until the next update or the next fold, and then
+        runs beside the other stages.
+        """
+        if clustered.fold_lineage is not None:
+            self._store_backlog()
+        self._unstored.append(clustered)
+        if self._unstored[0].fold_lineage is None:
+            self._store_backlog()
+        return clustered.batch.rows, clustered.cluster_ids
 
-    def _bring_up_to_date(self) -> None:
-        self._pass_on()
-        self._catch_up()
-        self._pyramid.withdraw()
-        self._unapplied = 0
-
-    @property
-    def events(self) -> EventLog:
-        if self._gathered:
-            with _held_interrupt():
-                self._pass_on()
-        return self._events
-
-    @property
-    def pyramid(self) -> Pyramid:
-        if self._gathered or self._waiting or self._unapplied:
-            with _held_interrupt():
-                self._bring_up_to_date()
-        return self._pyramid
+    def _store_backlog(self) -> None:
+        while self._unstored:
+            batch, vectors, cluster_ids, fold_lineage = self._unstored.pop(0)
+            self._pyramid.add(batch, vectors, cluster_ids)
+            if fold_lineage is not None:
+                # The choice of focus posts heeds just the notices before it, however the posts came in batches.
+                self._pyramid.withdraw(self._notices.up_to(batch.rows[-1]))
+                self._sample.add(self._pyramid.unfolded())
+                self._pyramid.fold(fold_lineage, len(batch.words))
+            self._stored_posts += len(cluster_ids)
 
     def _check_sound(self) -> None:
-        waiting = sum(len(work.ids) for work in self._waiting) + self._gathered_posts()
-        if self._finished + waiting != self.vocabulary.posts:
+        unstored = sum(len(clustered.cluster_ids) for clustered in self._unstored)
+        if self._stored_posts + unstored + self._undetected_posts() != self.vocabulary.posts:
             raise RuntimeError(
                 "an update of this stream failed midway, so its parts disagree: load its last saved state"
             )
 
+    def current_events(self) -> EventLog:
+        """Look for events in the latest posts, and return the log. Its posts are to be read with `event_posts`.
+
+        This is cheap enough to follow each update, as `catch_up` is not while notices keep coming.
+        """
+        if self._undetected:
+            with HeldInterrupt():
+                self._detect_backlog()
+        return self._events
+
+    def event_posts(self, rows: Int64s) -> pa.Table:
+        """Return the posts of some rising rows that the events name. A withdrawn post is all nulls."""
+        posts = self._events.posts.take(rows)
+        is_withdrawn = self._notices.withdraws(posts, rows)
+        return posts.take(integers(np.arange(len(posts)), ~is_withdrawn)) if is_withdrawn.any() else posts
+
+    def catch_up(self) -> Past:
+        """Finish all the work that has been put off, and drop the posts that the logged notices withdraw."""
+        with HeldInterrupt():
+            self._detect_backlog()
+            self._store_backlog()
+            if len(self._notices):
+                self._pyramid.withdraw(self._notices)
+                self._sample.withdraw(self._notices)
+                self._events.forget(*self._notices.columns())
+                self._notices = NoticeLog()
+        return Past(self._events, self._pyramid, self._sample)
+
     def state(self) -> dict[str, State]:
+        """Catch up, and return the arrays and tables of each part."""
         self._check_sound()
+        past = self.catch_up()
         return {
+            "engine": {"arrivals": np.array([self.arrivals]), "origin": np.array([self.origin])},
             "vocabulary": self.vocabulary.state(),
-            "clusters": {**self.clusters.state(), "origin": np.array([self.origin])},
-            "pyramid": self.pyramid.state(),
-            "sample": self.pyramid.sample.state(),
-            "screen": {**self._screen.state(), "arrivals": np.array([self.arrivals])},
-            "events": self.events.state(),
+            "clusters": self.clusters.state(),
+            "pyramid": past.pyramid.state(),
+            "sample": past.sample.state(),
+            "repeats": self._repeats.state(),
+            "withdrawals": self._withdrawals.state(),
+            "events": past.events.state(),
         }
 
     @classmethod
-    def from_state(cls, settings: Settings, state: dict[str, State], version: int) -> Self:
-        """Parts that disagree raise `ValueError` or `LookupError`."""
+    def from_state(cls, settings: StreamSettings, state: dict[str, State], version: int) -> Self:
+        """Return the engine that had this state. One that no engine could have raises `ValueError` or the like."""
+        check_state(state, settings)
         self = cls(settings)
+        self.arrivals = int(state["engine"]["arrivals"][0])
+        self.origin = int(state["engine"]["origin"][0])
         self.vocabulary = Vocabulary.from_state(state["vocabulary"], settings.stop_words)
-        posts, words = self.vocabulary.posts, len(self.vocabulary)
-        self._events = EventLog.from_state(state["events"], words, version)
-        self.clusters = LiveClusters.from_state(settings.rules(), state["clusters"], posts, words)
-        self.origin = int(saved_array(state["clusters"], "origin", np.int64, 1)[0])
-        require(self.origin == UNDATED or EARLIEST <= self.origin <= LATEST, "origin")
-        self._screen = Screen.from_state(state["screen"], self.clusters.opened)
-        self.arrivals = int(saved_array(state["screen"], "arrivals", np.int64, 1)[0])
-        require(posts <= self.arrivals < 1 << 60, "arrivals")
-        self._pyramid.restore(state["pyramid"], posts, self.arrivals, words, self.clusters.opened)
-        if version == 1:
-            self._pyramid.sample_focus_posts()
+        self.clusters = LiveClusters.from_state(state["clusters"], settings.cluster_rules())
+        self._repeats = RepeatFilter.from_state(state["repeats"])
+        self._withdrawals = WithdrawalFilter.from_state(state["withdrawals"])
+        self._events = EventLog.from_state(state["events"], len(self.vocabulary), version)
+        self._pyramid = Pyramid.from_state(
+            state["pyramid"], tick=settings.tick, detail=settings.detail, max_cells=settings.max_clusters
+        )
+        if version == 1:  # it had no sample
+            self._sample = ThinningSample(self._pyramid.folded())
         else:
-            self._pyramid.sample = Sample.from_state(state["sample"], self.arrivals)
-        self._finished = posts
+            self._sample = ThinningSample.from_state(state["sample"])
+        self._stored_posts = self.vocabulary.posts
         return self

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from fastsum._util.arrays import Floats, Int64s
-from fastsum.clusters.focus_sets import ALWAYS, PartList, condense_cells, pool_places, stand_ins
+from fastsum._util.arrays import Array, Bools, Floats, Int64s
+from fastsum.clusters.condense import ALL_TIME
+from fastsum.clusters.focus_sets import condense_cells, focus_posts, pool_places
 from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.io.values import retweeted_accounts
 from fastsum.kernels.rows import take_rows
@@ -16,11 +17,13 @@ from fastsum.stream.engine import Engine
 from fastsum.stream.sample import draw
 
 # By default a summary reads one post in so many, but within these limits.
-_ONE_IN, _LEAST_READ, _MOST_READ = 250, 1200, 20_000
-_POSTS_A_PICK = 20
+_ONE_IN = 250
+_MIN_SAMPLE = 1200
+_MAX_SAMPLE = 20_000
+_MIN_POSTS_PER_PICK = 20
 
 
-class Kept(NamedTuple):
+class RangeSample(NamedTuple):
     """Some of a range's posts."""
 
     posts: pa.Table
@@ -35,87 +38,110 @@ class Kept(NamedTuple):
 
 
 class FocusSets(NamedTuple):
-    kept: Kept
+    """A range's focus posts, with the vector and the cluster of each."""
+
+    sample: RangeSample
     vectors: Csr
     clusters: Int64s
 
 
-def _completed(posts: pa.Table) -> pa.Table:
-    retweeted = retweeted_accounts(posts)
-    return posts.set_column(posts.schema.get_field_index("retweeted"), "retweeted", retweeted)
+def _with_retweets_marked(posts: pa.Table) -> pa.Table:
+    return posts.set_column(posts.schema.get_field_index("retweeted"), "retweeted", retweeted_accounts(posts))
 
 
-class Range:
+class StreamRange:
     """The posts with since <= time < until. Those without a time are only in a range with no ends."""
 
-    def __init__(self, engine: Engine, since: int | None, until: int | None, size: int | None = None) -> None:
-        """`size` is how many posts a sample should have."""
-        self._size = size
-        self._engine, self._pyramid = engine, engine.pyramid
-        self._since = since if since is not None else ALWAYS[0] if until is None else UNDATED + 1
-        self._until = ALWAYS[1] if until is None else until
+    def __init__(self, engine: Engine, since: int | None, until: int | None) -> None:
+        if since is None:
+            since = ALL_TIME[0] if until is None else UNDATED + 1
+        self._since = since
+        self._until = ALL_TIME[1] if until is None else until
+        self._engine = engine
+        self._events, self._pyramid, self._sample = engine.catch_up()
         self._parts = self._pyramid.between(self._since, self._until)
-        self._records = self._pyramid.parts.records.take(self._parts)
-        (first, is_first_exact), (last, is_last_exact) = map(self._posts_from, (self._since, self._until))
-        self.total = max(0, round(first - last))
-        self.is_total_exact = (is_first_exact and is_last_exact) or not len(self._parts)
+        from_start, is_start_exact = self._posts_from(self._since)
+        from_end, is_end_exact = self._posts_from(self._until)
+        self.total = max(0, round(from_start - from_end))
+        self.is_total_exact = (is_start_exact and is_end_exact) or not len(self._parts)
 
     def _posts_from(self, time: int) -> tuple[float, bool]:
-        """How many posts are from this time on, and whether that is exact.
+        """Return how many posts are from this time on, and whether that is exact.
 
         It is, unless the time cuts both a part of the history and the shortest window of the volume that is kept there.
         """
-        records, log = self._pyramid.parts.records, self._engine.events
-        least, most = (int(records["n"] @ (records[end] >= time)) for end in ("oldest", "newest"))
-        if least == most:
-            return least, True
-        size = next((size for size in log.sizes if (log.volumes.kept_since(size) or UNDATED) <= time), log.sizes[-1])
-        starts, posts = log.volumes.between(size, time, None)
+        records = self._pyramid.parts.records
+        at_least = int(records["n"] @ (records["oldest"] >= time))
+        at_most = int(records["n"] @ (records["newest"] >= time))
+        if at_least == at_most:
+            return at_least, True
+        sizes, volumes = self._events.sizes, self._events.volumes
+        kept_sizes = [size for size in sizes if (volumes.kept_since(size) or UNDATED) <= time]
+        size = min(kept_sizes, default=sizes[-1])
+        starts, posts = volumes.between(size, time, None)
         shares = ((starts + size - time) / size).clip(max=1)
-        return min(max(least, float(posts @ shares)), most), bool((shares == 1).all())
+        return min(max(at_least, float(posts @ shares)), at_most), bool((shares == 1).all())
 
-    def sample(self, k: int) -> Kept:
-        """Posts that stand for the range without bias, enough to pick `k` from.
+    def _lie_inside(self, parts: Array) -> Bools:
+        """Return which parts have all their posts in the range."""
+        is_inside: Bools = (parts["oldest"] >= self._since) & (parts["newest"] < self._until)
+        return is_inside
+
+    def _part_posts(self, parts: Array, counts: Array, copies: Int64s) -> RangeSample:
+        return RangeSample(
+            posts=_with_retweets_marked(self._pyramid.posts(parts["row"])),
+            rows=parts["row"].copy(),
+            weights=parts["weight"] / parts["n"],
+            counts=counts.astype(np.float64),
+            copies=copies.copy(),
+        )
+
+    def sample(self, k: int, size: int | None = None) -> RangeSample:
+        """Return about `size` posts that stand for the range without bias, and enough to pick `k` from.
 
         The focus posts take their place where they are all the range's posts, or where the sample is too thin.
         """
 
-        def most(total: float) -> int:
-            return max(self._size or min(max(_LEAST_READ, int(total) // _ONE_IN), _MOST_READ), _POSTS_A_PICK * k)
+        def size_for(total: float) -> int:
+            usual = min(max(_MIN_SAMPLE, int(total) // _ONE_IN), _MAX_SAMPLE)
+            return max(size or usual, _MIN_POSTS_PER_PICK * k)
 
-        records = self._records
-        is_whole = (records["row"] >= 0) & (records["oldest"] >= self._since) & (records["newest"] < self._until)
-        if len(records) <= most(self.total) and is_whole.all():
-            counts = np.ascontiguousarray(records["n"])
-            posts, rows = _completed(self._pyramid.posts(records["row"])), np.ascontiguousarray(records["row"])
-            return Kept(posts, rows, records["weight"] / counts, counts.astype(np.float64), counts)
-        kept, _ = self.even_sample(most)
-        if len(kept.rows) < k and len((focus := self.focus_sets(k).kept).rows) > len(kept.rows):
-            return focus
-        return kept
+        if len(self._parts) <= size_for(self.total):
+            parts = self._pyramid.parts.records[self._parts]
+            if np.all((parts["row"] >= 0) & self._lie_inside(parts)):
+                return self._part_posts(parts, counts=parts["n"], copies=parts["n"])
+        even, _ = self.even_sample(size_for)
+        if len(even.rows) >= k:
+            return even
+        focus = self.focus_sets(k).sample
+        return focus if len(focus.rows) > len(even.rows) else even
 
-    def even_sample(self, most: Callable[[float], int]) -> tuple[Kept, Int64s]:
-        """About `most(n)` posts that stand for n, and the times under which the stream counted them."""
-        _, drawn, posts = draw([*self._pyramid.sample.blocks, self._pyramid.newest()], self._since, self._until, most)
-        counts = drawn["count"] if (drawn["count"] == 1).all() else self._scaled(drawn["count"])
-        rows, weights, times = (drawn[name].copy() for name in ("row", "weight", "time"))
-        return Kept(_completed(posts), rows, weights, counts, np.ones(len(posts), np.int64)), times
-
-    def _scaled(self, counts: Floats) -> Floats:
-        scaled: Floats = counts * (self.total / max(1, counts.sum()))
-        return scaled
+    def even_sample(self, size_for: Callable[[float], int]) -> tuple[RangeSample, Int64s]:
+        """Return about `size_for(n)` posts that stand for n, and the times under which the stream counted them."""
+        drawn = draw([*self._sample.strata, self._pyramid.unfolded()], self._since, self._until, size_for)
+        counts = drawn.records["count"].copy()
+        if (counts != 1).any():
+            counts *= self.total / max(1, counts.sum())
+        sample = RangeSample(
+            posts=_with_retweets_marked(drawn.posts),
+            rows=drawn.records["row"].copy(),
+            weights=drawn.records["weight"].copy(),
+            counts=counts,
+            copies=np.ones(len(counts), np.int64),
+        )
+        return sample, drawn.records["time"].copy()
 
     def focus_sets(self, k: int) -> FocusSets:
-        """The focus posts of the range's clusters, enough to pick `k` from. All are from inside the range."""
-        pyramid, within = self._pyramid, (self._since, self._until)
-        cells = pyramid.cells(self._parts, self._engine.clusters.lineage())
-        parts = condense_cells(
-            pyramid.parts, cells, pool_places(cells, k), len(self._engine.vocabulary), PartList(), within
-        )
-        places, counts = stand_ins(parts.records)
-        records = parts.records[places]
-        copies = np.where((records["oldest"] >= self._since) & (records["newest"] < self._until), records["n"], 1)
-        posts, rows = _completed(pyramid.posts(records["row"])), records["row"].copy()
+        """Return the focus posts of the range's clusters, enough to pick `k` from. All are from inside the range."""
+        cells = self._pyramid.cells(self._parts, self._engine.clusters.lineage())
+        words = len(self._engine.vocabulary)
+        quotas = pool_places(cells, k)
+        condensed = condense_cells(self._pyramid.parts, cells, quotas, words, within=(self._since, self._until))
+        places, counts = focus_posts(condensed.records)
+        focus = condensed.records[places]
         share = self.total / max(1, int(cells.sizes.sum()))  # the parts may reach beyond the range
-        kept = Kept(posts, rows, records["weight"] / records["n"], counts.astype(np.float64) * share, copies)
-        return FocusSets(kept, take_rows(parts.vectors, places), records["cluster"].copy())
+        sample = self._part_posts(focus, counts=counts * share, copies=np.where(self._lie_inside(focus), focus["n"], 1))
+        return FocusSets(sample, take_rows(condensed.vectors, places), focus["cluster"].copy())
+
+
+Range = StreamRange

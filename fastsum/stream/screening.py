@@ -1,140 +1,171 @@
-"""Keep out of a stream the posts that it has already counted, and those whose deletion it has read."""
+"""Keep out of a stream the posts that it has already counted, and those that a notice has withdrawn beforehand."""
 
-from typing import Self
+from collections import OrderedDict
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
-from fastsum._jit.decorators import kernel
-from fastsum._jit.intrinsics import prefetch
-from fastsum._util.arrays import Bools, Int32s, Int64s
-from fastsum._util.saved import require, saved_array, within
-from fastsum.corpus.copies import find_slot
+from fastsum._util.arrays import Array, Bools, Int64s
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.live_vocabulary import State
 from fastsum.corpus.repeats import post_keys
-from fastsum.io.notices import Notices, names_of
+from fastsum.io.columns import flags, numbers, take_rising
+from fastsum.io.notices import WITHDRAWALS, names_of, text_versions
+from fastsum.stream import recent_keys
+from fastsum.stream.recent_keys import ABSENT, ADDED, RecentKeys
 
-REMEMBERED = 1 << 20
-_FIRST_ROOM, _GROWTH, _AHEAD = 1 << 9, 16, 16
-
-
-@kernel
-def look_up(keys: Int64s, slots: Int32s, size: int, wanted: Int64s, adding: Bools, found: Int64s) -> int:
-    """Write where in `keys` each wanted key is, or -1. One that is absent and `adding` is appended, as -2.
-
-    `slots` indexes the first `size` keys, and 0 is no key. Return how many were done: fewer than all once `keys` is
-    full. O(1) a key. One thread.
-    """
-    mask, last = len(slots) - 1, len(wanted) - 1
-    for i in range(len(wanted)):
-        if size == len(keys):
-            return i
-        prefetch(slots, wanted[min(i + _AHEAD, last)] & mask)
-        prefetch(keys, slots[wanted[min(i + _AHEAD // 2, last)] & mask])
-        slot = find_slot(keys, slots, wanted[i])
-        found[i] = slots[slot]
-        if slots[slot] < 0 and adding[i] and wanted[i]:
-            keys[size], slots[slot], found[i] = wanted[i], size, -2
-            size += 1
-    return len(wanted)
+PLACED_NOTICES = WITHDRAWALS.append(pa.field("position", pa.int64()))
+"""The notices among some posts, in order. `position` counts the posts that come before one."""
+EDITS = pa.schema({"name": pa.int64(), "edited": pa.string(), "version": pa.int64()})
+"""The newest version of each edited post, under a hash of its id."""
+MAX_EDITS = 1 << 18
 
 
-class RecentKeys:
-    """A set of at least the last `REMEMBERED` keys that were added, and at most twice as many. Keys are numbered."""
-
-    def __init__(self, keys: Int64s | None = None, count: int = 0) -> None:
-        """Start with the last `keys` of `count`."""
-        self.count = count
-        self._index(np.empty(0, np.int64) if keys is None else keys)
-
-    def _index(self, keys: Int64s) -> None:
-        room = _FIRST_ROOM
-        while room <= len(keys):
-            room *= _GROWTH
-        room = min(room, 2 * REMEMBERED)
-        self._keys, self._slots, self._size = np.empty(room, np.int64), np.full(2 * room, -1, np.int32), len(keys)
-        if len(keys):
-            found = np.empty(len(keys), np.int64)
-            look_up(self._keys, self._slots, 0, keys, np.ones(len(keys), np.bool_), found)
-            require(found == -2, "keys")
-
-    def look_up(self, keys: Int64s, adding: Bools) -> Int64s:
-        """For each key in turn its number if it is there, and else -2 if it was added, or -1."""
-        found, done = np.empty(len(keys), np.int64), 0
-        while done < len(keys):
-            part = found[done:]
-            part = part[: look_up(self._keys, self._slots, self._size, keys[done:], adding[done:], part)]
-            added, done = int(np.count_nonzero(part == -2)), done + len(part)
-            if added < len(part):
-                part[part >= 0] += self.count - self._size
-            self.count, self._size = self.count + added, self._size + added
-            if self._size == len(self._keys):
-                self._index(self._keys[-REMEMBERED:])
-        return found
-
-    @property
-    def keys(self) -> Int64s:
-        return self._keys[: self._size]
-
-    @classmethod
-    def saved(cls, state: State, name: str, count: int) -> Self:
-        keys = saved_array(state, name, np.int64)
-        require(len(keys) <= count < 1 << 60 and len(keys) < 2 * REMEMBERED, name)
-        return cls(keys, count)
-
-
-class Screen:
-    """Knows recent posts by a hash of their id and text, with the cluster of each, and recent deletions by their id."""
+class RepeatFilter:
+    """Knows recent posts by a hash of their id and text, with the cluster of each."""
 
     def __init__(self) -> None:
-        self.posts, self._deleted = RecentKeys(), RecentKeys()
-        self._clusters = np.zeros(2 * REMEMBERED, np.int64)  # a ring, by a key's number
-
-    def deleted(self, posts: pa.Table, first: int, notices: Notices | None) -> Bools | None:
-        """Which of the posts that arrive from number `first` on come after their deletion. None if none can."""
-        if notices is None and not self._deleted.count:
-            return None
-        names = [hash_strings(column) for column in names_of(posts)] or [np.zeros(len(posts), np.int64)]
-        keys = np.stack(names, axis=1).ravel()
-        adding = np.zeros(len(keys), np.bool_)
-        if notices is not None:
-            places = (notices.before[notices.is_final] - first) * len(names)
-            keys = np.insert(keys, places, hash_strings(notices.ids)[notices.is_final])
-            adding = np.insert(adding, places, True)
-        is_deleted = self._deleted.look_up(keys, adding)[~adding] >= 0
-        return np.asarray(is_deleted.reshape(len(posts), len(names)).any(axis=1))
+        self._posts = RecentKeys()
+        self._clusters = np.zeros(2 * recent_keys.REMEMBERED, np.int64)  # a ring, by a post's number
 
     def originals(self, posts: pa.Table, wanted: Bools) -> Int64s:
-        """Look the posts up, as `RecentKeys` does, and remember those that are `wanted`."""
+        """Return the number of the post that each one repeats, or else a negative one. Remember the `wanted` ones."""
         if posts.column("id").null_count == len(posts):
-            return np.full(len(posts), -1)
-        return self.posts.look_up(post_keys(posts), wanted)
+            return np.full(len(posts), ABSENT)
+        return self._posts.look_up(post_keys(posts), wanted)
 
-    def label(self, found: Int64s, clusters: Int64s, count: int) -> None:
-        """Give repeats their originals' `clusters`, and keep the new posts'. `count` keys came before these posts."""
-        new, ring = clusters[found == -2], self._clusters
-        if len(new) < len(found) and len(repeats := np.flatnonzero(found >= 0)):
-            originals = found[repeats]
-            clusters[repeats] = ring[originals % len(ring)]
-            clusters[repeats[originals >= count]] = new[originals[originals >= count] - count]
-        ring[np.arange(count, count + len(new)) % len(ring)] = new
+    def share_clusters(self, originals: Int64s, cluster_ids: Int64s) -> None:
+        """Remember the clusters of the latest posts, and write into `cluster_ids` that of each repeat's original.
 
-    def _places(self) -> Int64s:
-        return np.arange(self.posts.count - len(self.posts.keys), self.posts.count) % len(self._clusters)
+        `originals` is all that the method of that name has returned since the last call.
+        """
+        ring = self._clusters
+        new_ids = cluster_ids[originals == ADDED]
+        first_new = self._posts.count - len(new_ids)
+        if len(new_ids) < len(originals):
+            # The new posts are not yet in the ring, where they could overwrite an original.
+            repeats_old = (originals >= 0) & (originals < first_new)
+            cluster_ids[repeats_old] = ring[originals[repeats_old] % len(ring)]
+            repeats_new = originals >= first_new
+            cluster_ids[repeats_new] = new_ids[originals[repeats_new] - first_new]
+        ring[self._ring_places(len(new_ids))] = new_ids
+
+    def _ring_places(self, newest: int) -> Int64s:
+        return np.arange(self._posts.count - newest, self._posts.count) % len(self._clusters)
 
     def state(self) -> State:
+        keys = self._posts.keys
         return {
-            "posts": self.posts.keys,
-            "clusters": self._clusters[self._places()],
-            "deleted": self._deleted.keys,
-            "counts": np.array([self.posts.count, self._deleted.count]),
+            "keys": keys,
+            "clusters": self._clusters[self._ring_places(len(keys))],
+            "count": np.array([self._posts.count]),
         }
 
     @classmethod
-    def from_state(cls, state: State, clusters: int) -> Self:
-        self, (posts, deleted) = cls(), saved_array(state, "counts", np.int64, 2).tolist()
-        self.posts, self._deleted = RecentKeys.saved(state, "posts", posts), RecentKeys.saved(state, "deleted", deleted)
-        self._clusters[self._places()] = saved = saved_array(state, "clusters", np.int64, len(self.posts.keys))
-        within(saved, -1, clusters - 1, "clusters")
+    def from_state(cls, state: State) -> Self:
+        self = cls()
+        self._posts = RecentKeys(state["keys"], int(state["count"][0]))
+        self._clusters[self._ring_places(len(state["keys"]))] = state["clusters"]
+        return self
+
+
+class _Edit(NamedTuple):
+    edited: str  # when it was made, in a form that sorts by time; empty if that is not known
+    version: int  # a hash of the new text
+
+
+class Verdicts(NamedTuple):
+    """What follows from some posts and the notices among them."""
+
+    is_withdrawn: Bools  # for each post: whether an earlier notice has withdrawn it
+    is_in_force: Bools  # for each notice: false for an edit that is already known, or older than a known one
+
+
+class WithdrawalFilter:
+    """Knows the recent deletions, and the newest version of each recently edited post, by hashes of their ids."""
+
+    def __init__(self) -> None:
+        self._deleted = RecentKeys()
+        self._edits = OrderedDict[int, _Edit]()  # oldest first
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self._deleted.count or self._edits)
+
+    def screen(self, posts: pa.Table, notices: pa.Table) -> Verdicts:
+        """Go through posts and their `PLACED_NOTICES` in order, and remember the notices."""
+        columns = [hash_strings(column) for column in names_of(posts)] or [np.zeros(len(posts), np.int64)]
+        names = np.stack(columns, axis=1)  # a row for each post
+        is_edit = flags(notices["version"].is_valid())
+        is_withdrawn = self._screen_deleted(names, notices.filter(~is_edit) if is_edit.any() else notices)
+        is_in_force = ~is_edit
+        if self._edits or is_edit.any():
+            by_edits = self._screen_edited(names, posts["text"], notices.filter(is_edit))
+            is_withdrawn |= by_edits.is_withdrawn
+            is_in_force[is_edit] = by_edits.is_in_force
+        return Verdicts(is_withdrawn, is_in_force)
+
+    def _screen_deleted(self, names: Array, deletions: pa.Table) -> Bools:
+        """Return which posts have a name that was deleted before they came."""
+        keys = names.ravel()
+        is_notice = np.zeros(len(keys), np.bool_)
+        if len(deletions):
+            places = numbers(deletions["position"]) * names.shape[1]
+            keys = np.insert(keys, places, hash_strings(deletions["id"]))
+            is_notice = np.insert(is_notice, places, True)
+        is_known = self._deleted.look_up(keys, adding=is_notice) >= 0
+        return np.asarray(is_known[~is_notice].reshape(names.shape).any(axis=1))
+
+    def _screen_edited(self, names: Array, texts: pa.ChunkedArray, edits: pa.Table) -> Verdicts:
+        """Find the posts that name an edited post and lack the text that was its newest when they came."""
+        edit_names = hash_strings(edits["id"]).tolist()
+        is_known = np.array([name in self._edits for name in names.ravel().tolist()], np.bool_)
+        may_be_edited = is_known.reshape(names.shape) | np.isin(names, edit_names)
+        rows = np.flatnonzero(may_be_edited.any(axis=1))
+        versions = text_versions(take_rising(texts, rows)).tolist()
+
+        verdicts = Verdicts(np.zeros(len(names), np.bool_), np.zeros(len(edits), np.bool_))
+        new_edits = list(map(_Edit, edits["edited"].to_pylist(), edits["version"].to_pylist()))
+        places = np.concatenate([numbers(edits["position"]), rows])
+        for item in np.argsort(places, kind="stable").tolist():  # a notice comes before the post at its position
+            if item < len(edits):
+                verdicts.is_in_force[item] = self._record(edit_names[item], new_edits[item])
+            else:
+                row = places[item]
+                verdicts.is_withdrawn[row] = self._is_outdated(names[row].tolist(), versions[item - len(edits)])
+        return verdicts
+
+    def _is_outdated(self, names: list[int], version: int) -> bool:
+        return any(self._edits[name].version != version for name in names if name in self._edits)
+
+    def _record(self, name: int, edit: _Edit) -> bool:
+        """Remember an edit unless a newer one is known, and return whether the post's newest text has changed.
+
+        Where the time of either edit is not known, the one that arrives later is the newer.
+        """
+        known = self._edits.get(name)
+        if not name or (known and edit.edited and edit.edited < known.edited):
+            return False
+        self._edits[name] = edit
+        self._edits.move_to_end(name)
+        if len(self._edits) > MAX_EDITS:
+            self._edits.popitem(last=False)
+        return known is None or known.version != edit.version
+
+    def state(self) -> State:
+        times = [edit.edited for edit in self._edits.values()]
+        versions = [edit.version for edit in self._edits.values()]
+        return {
+            "deleted": self._deleted.keys,
+            "count": np.array([self._deleted.count]),
+            "edits": pa.table([list(self._edits), times, versions], schema=EDITS),
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        self = cls()
+        self._deleted = RecentKeys(state["deleted"], int(state["count"][0]))
+        for edit in state["edits"].to_pylist():
+            self._edits[edit["name"]] = _Edit(edit["edited"], edit["version"])
         return self

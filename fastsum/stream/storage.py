@@ -16,7 +16,8 @@ from fastsum._util.errors import InputError
 from fastsum.corpus.live_vocabulary import State
 from fastsum.io import atomic_path
 from fastsum.io.schema import FIELDS, with_columns
-from fastsum.stream.screening import Screen
+from fastsum.stream.sample import ThinningSample
+from fastsum.stream.screening import EDITS
 from fastsum.text.tokenizer import respelled
 
 MAGIC = b"\x89fastsum"
@@ -44,18 +45,19 @@ def _encode(value: Any) -> tuple[str, memoryview]:
 
 
 def pack(header: dict[str, Any], state: dict[str, State]) -> bytes:
-    """`header` as JSON, and each part's arrays and tables after it, compressed."""
-    sections, blocks = [], []
+    """Return the bytes of a state file: `header` as JSON, and then each part's arrays and tables, compressed."""
+    sections = []
+    blocks = []
     for part, values in state.items():
         for name, value in values.items():
             kind, data = _encode(value)
             blocks.append(pa.compress(data, "zstd"))
             sections.append({"part": part, "name": name, "kind": kind, "size": len(data), "stored": len(blocks[-1])})
     blocks.insert(0, json.dumps({**header, "sections": sections}).encode() + b"\n")
-    check = 0
+    checksum = 0
     for block in blocks:
-        check = zlib.crc32(block, check)
-    return b"".join([_HEAD.pack(MAGIC, VERSION, check, sum(map(len, blocks))), *blocks])
+        checksum = zlib.crc32(block, checksum)
+    return b"".join([_HEAD.pack(MAGIC, VERSION, checksum, sum(map(len, blocks))), *blocks])
 
 
 def write(path: str | os.PathLike[str], data: bytes) -> None:
@@ -76,7 +78,7 @@ def read(path: str | os.PathLike[str]) -> bytes:
 
 @contextmanager
 def refusing_damage(name: str) -> Iterator[None]:
-    """A right checksum says only that the bytes are those that were written, not that they make a stream."""
+    """Report the errors of reading a state as damage. A right checksum does not say that the bytes make a stream."""
     try:
         yield
     except (
@@ -95,12 +97,13 @@ def refusing_damage(name: str) -> Iterator[None]:
 def _checked_version(data: bytes, name: str) -> int:
     if len(data) < _HEAD.size:
         raise InputError(f"{name} is damaged, as it is cut off: {_CURE}")
-    (_, version, check, size), body = _HEAD.unpack_from(data), memoryview(data)[_HEAD.size :]
+    _, version, checksum, size = _HEAD.unpack_from(data)
+    body = memoryview(data)[_HEAD.size :]
     if version > VERSION:
         raise InputError(f"{name} has format {version}, newer than this fastsum's {VERSION}: upgrade fastsum")
     if len(body) < size:
         raise InputError(f"{name} is damaged, as it is cut off after {len(body):,} of {size:,} bytes: {_CURE}")
-    if not version or len(body) > size or zlib.crc32(body) != check:
+    if not version or len(body) > size or zlib.crc32(body) != checksum:
         raise InputError(f"{name} is damaged, as its checksum does not match: {_CURE}")
     return int(version)
 
@@ -114,8 +117,9 @@ def _decode(kind: str, data: pa.Buffer) -> Any:
 
 
 def unpack(data: bytes, name: str) -> tuple[int, dict[str, Any], dict[str, State]]:
-    """The format's version, the header and the parts. All but the events are brought up to the newest format."""
-    version, state = _checked_version(data, name), dict[str, State]()
+    """Return a file's version, header and parts. All but the events are brought up to the newest version."""
+    version = _checked_version(data, name)
+    state: dict[str, State] = {}
     with refusing_damage(name):
         at = data.index(b"\n", _HEAD.size) + 1
         header = json.loads(data[_HEAD.size : at])
@@ -131,19 +135,31 @@ def unpack(data: bytes, name: str) -> tuple[int, dict[str, Any], dict[str, State
 
 
 def _from_version_1(header: dict[str, Any], state: dict[str, State]) -> None:
-    """It had two fixed rules where there are settings now, and knew no zone, repeats or retweets."""
-    vocabulary, pyramid = state["vocabulary"], state["pyramid"]
-    header["settings"] |= {"beta": 0.07, "least_cosine": 0.08}
+    """Bring a state up to version 2. It had two fixed rules in place of settings, and no zone, sample or repeats."""
+    settings = header["settings"]
+    settings.update(beta=0.07, least_cosine=0.08)
+    if isinstance(settings["stop_words"], list):  # none of its entries named a language
+        settings["stop_words"] = [f"#{word}" for word in settings["stop_words"]]
     header["timezone"] = None
-    if isinstance(words := header["settings"]["stop_words"], list):  # none of them named a language
-        header["settings"]["stop_words"] = [f"#{word}" for word in words]
+
+    vocabulary = state["vocabulary"]
     vocabulary["words"] = pa.table({"word": respelled(vocabulary["words"]["word"])})
-    vocabulary["progress"], pyramid["last_fold"] = vocabulary.pop("marks"), pyramid.pop("marks")
-    state["screen"] = {**Screen().state(), "arrivals": vocabulary["progress"][:1]}
+    vocabulary["progress"] = vocabulary.pop("marks")
+    state["pyramid"]["last_fold"] = state["pyramid"].pop("marks")
+    state["sample"] = ThinningSample().state()
+    state["screen"] = {
+        **dict.fromkeys(("posts", "clusters", "deleted"), np.empty(0, np.int64)),
+        "counts": np.zeros(2, np.int64),
+        "arrivals": vocabulary["progress"][:1],
+    }
 
 
 def _from_version_2(state: dict[str, State]) -> None:
-    """Its posts did not say which post they retweet, nor give their accounts' ids."""
+    """Bring a state up to version 3. It knew no edits, and its posts lacked the ids of their authors and originals."""
     for part in ("pyramid", "sample", "events"):
-        if "posts" in state.get(part, {}):
+        if "posts" in state[part]:
             state[part]["posts"] = with_columns(state[part]["posts"], list(FIELDS))
+    screen = state.pop("screen")
+    state["engine"] = {"arrivals": screen["arrivals"], "origin": state["clusters"].pop("origin")}
+    state["repeats"] = {"keys": screen["posts"], "clusters": screen["clusters"], "count": screen["counts"][:1]}
+    state["withdrawals"] = {"deleted": screen["deleted"], "count": screen["counts"][1:], "edits": EDITS.empty_table()}

@@ -9,11 +9,11 @@ from fastsum.stream import engine, pyramid
 def small_limits(monkeypatch):
     """Make folding, pruning and eviction happen within hundreds of posts."""
     monkeypatch.setattr(vocabulary, "LONGEST_EPOCH", 64)
-    monkeypatch.setattr(vocabulary, "MOST_WORDS", 1000)
-    monkeypatch.setattr(vocabulary, "_SAMPLE", 32)
+    monkeypatch.setattr(vocabulary, "MAX_WORDS", 1000)
+    monkeypatch.setattr(vocabulary, "_DETECTION_POSTS", 32)
     monkeypatch.setattr(engine, "FOLD_EVERY", 64)
     monkeypatch.setattr(engine, "LONGEST_BATCH", 100)
-    monkeypatch.setattr(engine, "_FEW_POSTS", 30)
-    monkeypatch.setattr(live_clusters, "MOST_ENTRIES", 700)
-    monkeypatch.setattr(pyramid, "PLACES", 40)
-    monkeypatch.setattr(pyramid, "PLACES_A_SPAN", 4)
+    monkeypatch.setattr(engine, "_SMALL_UPDATE", 30)
+    monkeypatch.setattr(live_clusters, "MAX_ENTRIES", 700)
+    monkeypatch.setattr(pyramid, "FOCUS_PLACES", 40)
+    monkeypatch.setattr(pyramid, "MIN_PLACES_PER_SPAN", 4)

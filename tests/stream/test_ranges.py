@@ -7,7 +7,8 @@ import pyarrow as pa
 import pytest
 
 from fastsum import InputError, Stream
-from fastsum.stream.sample import POSTS, SAMPLED, Block, Sample, draw
+from fastsum.stream.post_store import POSTS
+from fastsum.stream.sample import SAMPLED, Stratum, ThinningSample, draw
 from tests.stream.samples import START, TOPICS, dated, topic_texts
 
 
@@ -20,15 +21,15 @@ def on_the_hour(texts, seconds):
 
 
 def test_the_sample_is_even_and_grows_as_the_logarithm():
-    sample, size = Sample(), 512
+    sample, size = ThinningSample(), 512
     for stretch in range(200):
         records = np.ones(size, SAMPLED)
         records["row"] = records["time"] = np.arange(size) + stretch * size
-        sample.add(Block(0, records, pa.table([pa.nulls(size, kind) for kind in POSTS.types], POSTS)))
-    assert sum(len(block.posts) for block in sample.blocks) <= size * np.log2(200)
+        sample.add(Stratum(0, records, pa.table([pa.nulls(size, kind) for kind in POSTS.types], POSTS)))
+    assert sum(len(stratum.posts) for stratum in sample.strata) <= size * np.log2(200)
     for since, until in [(0, 200 * size), (1000, 30_000), (90_000, 99_000)]:
         for most in (300, 10**6):
-            drawn = draw(sample.blocks, since, until, lambda _, most=most: most).records
+            drawn = draw(sample.strata, since, until, lambda _, most=most: most).records
             assert len(drawn) < 1.05 * most
             for phase in range(3):
                 counted = drawn["count"][drawn["row"] % 3 == phase].sum()

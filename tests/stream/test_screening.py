@@ -1,6 +1,8 @@
 """Posts that come twice, and posts that are deleted or edited."""
 
-from itertools import pairwise
+import json
+import pickle
+from itertools import pairwise, permutations
 
 import numpy as np
 import pyarrow as pa
@@ -8,9 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import fastsum
 from fastsum import InputError, Stream
 from fastsum.reference import pyramid as reference
-from fastsum.stream import engine, screening, storage
+from fastsum.stream import notice_log, recent_keys, screening, storage
 from tests.stream.samples import dated, same_state, topic_texts
 
 
@@ -38,14 +41,14 @@ def shown(stream):
 @given(st.lists(st.lists(st.tuples(st.integers(0, 40), st.booleans()), max_size=40), max_size=6))
 def test_recent_keys_match_the_reference(calls):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(screening, "REMEMBERED", 8)
-        patch.setattr(screening, "_FIRST_ROOM", 2)
-        patch.setattr(screening, "_GROWTH", 2)
-        ours, theirs = screening.RecentKeys(), reference.RecentKeys(8)
+        patch.setattr(recent_keys, "REMEMBERED", 8)
+        patch.setattr(recent_keys, "_FIRST_CAPACITY", 2)
+        patch.setattr(recent_keys, "_GROWTH", 2)
+        ours, theirs = recent_keys.RecentKeys(), reference.RecentKeys(8)
         for call in calls:
             keys, adding = np.array([3 * key for key, _ in call], np.int64), np.array([add for _, add in call], bool)
             assert ours.look_up(keys, adding).tolist() == list(map(theirs.look_up, keys.tolist(), adding))
-            ours = screening.RecentKeys(ours.keys.copy(), ours.count)
+            ours = recent_keys.RecentKeys(ours.keys.copy(), ours.count)
 
 
 def test_overlapping_dumps_count_once_and_keep_their_ids_and_rows(small_limits, tmp_path):
@@ -82,7 +85,7 @@ def test_only_the_same_id_and_text_make_a_repeat(ids, texts, count):
 
 
 def test_the_memory_for_repeats_is_bounded(monkeypatch):
-    monkeypatch.setattr(screening, "REMEMBERED", 16)
+    monkeypatch.setattr(recent_keys, "REMEMBERED", 16)
     posts, stream = named(topic_texts(100)), Stream()
     ids = stream.update(posts)
     assert stream.update(posts.slice(84)).tolist() == ids[84:].tolist()
@@ -112,7 +115,7 @@ def test_an_edit_replaces_its_post_and_a_deletion_may_come_first():
 
 
 def test_notices_give_the_same_stream_however_they_are_batched(small_limits, monkeypatch):
-    monkeypatch.setattr(engine, "_MOST_NOTICES", 400)
+    monkeypatch.setattr(notice_log, "_MAX_NOTICES", 60)
     rng = np.random.default_rng(0)
     posts = named(topic_texts(300)).take([*range(200), *range(180, 300)])
     positions = np.sort([*rng.integers(321, size=400), 64, 128, 128])
@@ -146,3 +149,64 @@ def test_a_row_that_a_list_itself_deletes_keeps_its_place_and_does_not_count():
     stream = Stream()
     ids = stream.update([*posts, {"delete": {"status": {"id_str": "0"}}}])
     assert (ids[:2].tolist(), len(stream), stream.summary().rows.tolist()) == ([-1, 0], 1, [1])
+
+
+def toot(wording, day=None, id="1"):
+    edited = day and f"2024-01-0{day}T00:00:00Z"
+    return {"id": id, "content": f"{wording} wording", "account": {"acct": "ann"}, "edited_at": edited}
+
+
+def quoted(stream):
+    return {wording for wording in ("first", "second", "third") if f"{wording} wording" in shown(stream)}
+
+
+VERSIONS = [toot("first"), toot("second", 1), toot("third", 2)]
+BOOST_OF_FIRST = {"id": "2", "content": "", "account": {"acct": "bob"}, "reblog": VERSIONS[0]}
+
+
+@pytest.mark.parametrize("versions", list(permutations(VERSIONS)))
+def test_only_the_newest_version_is_quoted_in_any_order_as_in_a_file(versions):
+    records = [*versions, BOOST_OF_FIRST, *versions]
+    assert set(fastsum.read(records)["text"].to_pylist()) == {"third wording"}
+    stream = Stream()
+    for record in records:
+        stream.update([record])
+        stream = pickle.loads(pickle.dumps(stream))
+    assert quoted(stream) == {"third"}
+
+
+def test_an_input_with_several_edits_can_be_fed_twice():
+    stream = Stream()
+    stream.update(VERSIONS)
+    stream.update(VERSIONS)
+    assert (quoted(stream), len(stream)) == ({"third"}, 1)
+
+
+def test_a_followed_file_passes_over_an_original_that_comes_after_its_edit(tmp_path):
+    records = [VERSIONS[1], VERSIONS[0], BOOST_OF_FIRST, VERSIONS[1]]
+    (tmp_path / "log.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    list(fastsum.follow(tmp_path / "log.jsonl", tmp_path / "state", once=True))
+    stream = Stream.load(tmp_path / "state")
+    assert (quoted(stream), len(stream), stream.skipped) == ({"second"}, 1, 3)
+
+
+@given(st.lists(st.tuples(st.integers(1, 3), st.sampled_from("abc"), st.booleans()), max_size=12))
+def test_edits_give_the_same_stream_however_they_are_batched(records):
+    posts = named([f"version{letter} post{id}" for id, letter, _ in records], [id for id, _, _ in records])
+    edits = [(id, position) for position, (id, _, is_edit) in enumerate(records) if is_edit]
+    whole, pieces = Stream(), Stream()
+    whole.update(posts, withdrawn=notices(*edits) if edits else None)
+    for row, (id, _, is_edit) in enumerate(records):
+        pieces.update(posts.slice(row, 1), withdrawn=notices((id, 0)) if is_edit else None)
+    assert same_state(whole, pieces)
+    newest = {str(id): posts["text"][position].as_py() for id, position in edits}
+    stored = whole._engine.state()["pyramid"]["posts"].to_pylist()
+    assert all(post["text"] == newest.get(post["id"], post["text"]) for post in stored)
+
+
+def test_the_memory_for_edits_is_bounded(monkeypatch):
+    monkeypatch.setattr(screening, "MAX_EDITS", 2)
+    stream = Stream()
+    for id in "123":
+        stream.update([toot("second", 1, id)])
+    assert (stream.update([toot("first", id=id) for id in "123"]) >= 0).tolist() == [True, False, False]

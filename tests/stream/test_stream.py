@@ -15,6 +15,7 @@ import pytest
 import fastsum
 from fastsum import InputError, Stream
 from fastsum.events.log import EventLog
+from fastsum.events.volumes import SIZES
 from fastsum.methods import tcv_rank
 from tests.stream.samples import START, TOPICS, dated, same_state, topic_texts
 
@@ -86,7 +87,7 @@ def test_summaries_of_nothing_and_of_copies(method):
 def test_a_range_shows_only_its_posts_and_states_what_it_counts(method, small_limits):
     seconds = np.arange(400) * 45
     stream = fed(dated(topic_texts(400), seconds), detail=1)
-    assert stream._engine.pyramid.parts.size < 250
+    assert stream._engine.catch_up().pyramid.parts.size < 250
     for since, until in [(0, 5000), (3000, 9000), (9100, 17_000), (17_500, 10**6)]:
         summary = stream.summary(since=at(since), until=at(until), method=method)
         assert len(summary)
@@ -168,7 +169,7 @@ def test_memory_is_bounded_while_words_keep_coming(small_limits):
     stream = fed(texts)
     assert len(stream._engine.vocabulary) < 1000 + 5 * 64
     assert len(stream._engine.clusters.sums().unit) <= 700
-    assert stream._engine.pyramid.parts.size < 60
+    assert stream._engine.catch_up().pyramid.parts.size < 60
     assert stream.summary().total == 640
 
 
@@ -243,7 +244,7 @@ def test_threads_may_share_a_stream():
 def test_volume_gives_way_to_longer_windows():
     seconds = np.sort(np.random.default_rng(0).integers(0, 3 * DAY, 300))
     stream = Stream()
-    stream._engine._events = EventLog(most=16)
+    stream._engine._events = EventLog(SIZES, 16)
     stream.update(dated(topic_texts(300), seconds))
     windows = stream.volume().to_pylist()
     assert len({window["end"] - window["start"] for window in windows}) > 1
@@ -278,7 +279,7 @@ def test_clusters_that_lose_all_their_words_expire(small_limits):
 
 def test_a_failed_update_cannot_be_saved(monkeypatch, tmp_path):
     stream = Stream()
-    monkeypatch.setattr(stream._engine.events, "update", lambda batch: 1 / 0)
+    monkeypatch.setattr(stream._engine.current_events(), "update", lambda batch: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         stream.update(["fire"] * 2000)
     with pytest.raises(RuntimeError, match="failed midway"):

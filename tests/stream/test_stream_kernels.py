@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import fastsum
 from fastsum.clusters import live
-from fastsum.clusters.focus_sets import REMAINDER_WORDS, PartList, condense_cells, find_cells, stand_ins
+from fastsum.clusters.focus_sets import REMAINDER_WORDS, PartList, condense_cells, find_cells, focus_posts
 from fastsum.clusters.tcv import Rules, new_clusters
-from fastsum.corpus.live_vocabulary import Batch
+from fastsum.corpus.live_vocabulary import TokenBatch
 from fastsum.corpus.tf_idf import tf_idf
 from fastsum.io import SCHEMA
 from fastsum.kernels import Tokens
@@ -31,7 +31,7 @@ seeds = st.integers(0, 2**32)
 @pytest.fixture(autouse=True, scope="module")
 def little_room():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(live, "MOST_ENTRIES", 8)
+        patch.setattr(live, "MAX_ENTRIES", 8)
         yield
 
 
@@ -64,7 +64,7 @@ def test_one_cluster_is_refused():
 
 
 def test_pruning_keeps_the_heaviest_words_and_true_norms(monkeypatch):
-    monkeypatch.setattr(live, "MOST_ENTRIES", 64)
+    monkeypatch.setattr(live, "MAX_ENTRIES", 64)
     clusters = live.LiveClusters(Rules(2))
     vectors = [{0: 9.0, 1: 8.0, 2: 7.0, 3: 6.0, word: 1.0} for word in range(4, 104)]
     clusters.add(to_csr(vectors), 104, np.zeros(100), np.ones(100))
@@ -91,7 +91,7 @@ def test_focus_sets_match_the_reference(seed, count, words, quota):
     records["oldest"] = records["newest"] = rng.integers(100, size=count)
     records["text"] = rng.integers(2, size=count)
     cells = find_cells(parts, np.arange(count), np.zeros(count, np.int64), cluster)
-    out = condense_cells(parts, cells, np.full(len(cells.sizes), quota), words, PartList())
+    out = condense_cells(parts, cells, np.full(len(cells.sizes), quota), words)
 
     for number in set(cluster):
         members, found = np.flatnonzero(cluster == number), np.flatnonzero(out.records["cluster"] == number)
@@ -103,7 +103,7 @@ def test_focus_sets_match_the_reference(seed, count, words, quota):
             assert row_of(out.vectors, at) == pytest.approx(part.vector, rel=1e-5)
         assert out.records["oldest"][found].min() == records["oldest"][members].min()
         assert out.records["newest"][found].max() == records["newest"][members].max()
-    focus, counts = stand_ins(out.records)
+    focus, counts = focus_posts(out.records)
     assert counts.sum() == records["n"][np.isin(cluster, out.records["cluster"][focus])].sum()
 
 
@@ -125,11 +125,11 @@ def test_kept_ticks_match_the_reference(now, detail, alpha):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_added_spans_equal_subtracted_snapshots(seed, monkeypatch):
-    monkeypatch.setattr(frame, "PLACES", 1)
-    monkeypatch.setattr(frame, "PLACES_A_SPAN", 2)
+    monkeypatch.setattr(frame, "FOCUS_PLACES", 1)
+    monkeypatch.setattr(frame, "MIN_PLACES_PER_SPAN", 2)
     monkeypatch.setattr(frame, "_YEAR_ONE", 0)
     rules, words, last = Rules(5, least_cosine=0.5), REMAINDER_WORDS, 40
-    clusters, ours = live.LiveClusters(rules), frame.Pyramid(1, 1, 5)
+    clusters, ours = live.LiveClusters(rules), frame.Pyramid(tick=1, detail=1, max_cells=5)
     plain, theirs = reference.Clusters(*rules), paper.Pyramid(1)
     idf = np.random.default_rng(seed).uniform(1, 4, words).astype(np.float32).tolist()
     for tick in range(1, last + 1):
@@ -140,7 +140,9 @@ def test_added_spans_equal_subtracted_snapshots(seed, monkeypatch):
             plain.add(vector)
         ids = clusters.add(to_csr(vectors), words, np.zeros(4), np.ones(4))
         posts = pa.table([pa.nulls(4, kind) for kind in SCHEMA.types], SCHEMA)
-        batch = Batch._make([None] * len(Batch._fields))._replace(tokens=Tokens(*to_csr(vectors)[:2]), posts=posts)
+        batch = TokenBatch._make([None] * len(TokenBatch._fields))._replace(
+            tokens=Tokens(*to_csr(vectors)[:2]), posts=posts
+        )
         batch = batch._replace(times=np.full(4, tick), weights=np.ones(4), rows=4 * tick + np.arange(4))
         ours.add(batch, to_csr(vectors), ids)
         if tick % 8 == 0:

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from fastsum.stream import tailing
-from fastsum.stream.places import Mark
+from fastsum.stream.places import Bookmark
 from fastsum.stream.tailing import Tail
 
 LOG = Path("log.jsonl")
@@ -45,7 +45,7 @@ def run(tmp_path, monkeypatch, caplog):
         caplog.clear()
         with closing(Tail(str(path), marks)) as tail:
             numbers = drain(tail)
-        marks[:] = map(Mark.saved, json.loads(json.dumps(tail.marks)))
+        marks[:] = map(Bookmark.from_json, json.loads(json.dumps(tail.marks)))
         return numbers, [record.message for record in caplog.records if record.levelname == "WARNING"]
 
     return call
@@ -222,6 +222,6 @@ def test_a_mark_saved_without_a_header_learns_it(run):
     Path("log.csv").write_text("id,text\n1,post 1\n")
     with closing(Tail("log.csv", [])) as tail:
         drain(tail)
-    with closing(Tail("log.csv", [Mark.saved(list(tail.marks[0][:6]))])) as tail:
+    with closing(Tail("log.csv", [Bookmark.from_json(list(tail.marks[0][:6]))])) as tail:
         Path("log.csv").write_text("2,post 2\n")
         assert drain(tail) == [2]

@@ -62,7 +62,7 @@ def check_against_reference(streams, posts, size, rules):
         found.append(fast.update(detector_posts(batch), batch.words))
         words = ([own.tolist() for own in np.split(names[r[1]], r.indptr[1:-1])] for r in (batch.tokens, batch.matrix))
         plain += map(reference.Post, batch.times.tolist(), *words, users.to_pylist(), retweets.tolist())
-    words = vocabulary.words()
+    words = vocabulary.words
     stories = Stories.joined([some for some in [*found, fast.finish(words)] if some is not None])
     hashes = dict(zip(words.to_pylist(), hash_strings(words).tolist(), strict=True))
     expected = reference.burst_events(plain, size, rules, hashes.get)
@@ -104,7 +104,9 @@ def test_a_background_that_is_scaled_down_equals_the_reference(streams):
 def test_a_prefix_gives_the_same_stories_and_all_that_are_past_the_delay(streams, seed, share):
     posts = erratic(seed, HALF_MINUTE)
     prefix = posts[: 3 + int(share * len(posts))]
-    early, final = (streams.stream(part, (HALF_MINUTE,))._engine.events.stories().records for part in (prefix, posts))
+    early, final = (
+        streams.stream(part, (HALF_MINUTE,))._engine.catch_up().events.stories().records for part in (prefix, posts)
+    )
     assert np.array_equal(early, final[: len(early)])
     later, clock = final[len(early) :], streams.table(prefix)["created_at"][-3].value
     assert (later["time"][later["turn"] > 0] + 3 * HALF_MINUTE > clock).all()
@@ -117,18 +119,18 @@ def test_batch_sizes_queries_and_reloading_leave_the_state_as_it_is(streams, see
     for seconds in (None, -54 * YEAR, 75 * YEAR, 0, 100):
         posts.insert(rng.randrange(len(posts)), (seconds, "an odd one"))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(live_vocabulary, "MOST_WORDS", 64)
+        patch.setattr(live_vocabulary, "MAX_WORDS", 64)
         whole, table, stream = streams.stream(posts, sizes, 64), streams.table(posts), streams.stream([], sizes, 64)
         patch.setattr(recent, "_MAX_TABLES", 4)
         for step, (start, stop) in enumerate(pairwise([0, *sorted(int(c * len(posts)) for c in cuts), len(posts)])):
             stream.update(table[start:stop])
-            stream._engine.events.stories()
+            stream._engine.catch_up().events.stories()
             stream = pickle.loads(pickle.dumps(stream)) if step % 2 else stream
-    same_state(whole._engine.events.state(), stream._engine.events.state())
+    same_state(whole._engine.catch_up().events.state(), stream._engine.catch_up().events.state())
 
 
 def test_key_words_survive_the_eviction_of_rare_words(streams, monkeypatch):
-    monkeypatch.setattr(live_vocabulary, "MOST_WORDS", 1000)
+    monkeypatch.setattr(live_vocabulary, "MAX_WORDS", 1000)
     posts = [(seconds, f"rare{row}a rare{row}b {text}") for row, (seconds, text) in enumerate(streams.hour())]
     words = streams.stream(posts).timeline().to_arrow()["words"].to_pylist()
     assert [set(own[:2]) for own in words] == [{"quake", "lisbon"}, {"total", "eclipse"}]
@@ -150,7 +152,7 @@ def test_odd_times_are_counted_and_leave_the_events(streams, odd, at):
 
 def test_a_thin_stream_passes_over_no_post(streams):
     posts = streams.chatter(86_400, 200)
-    assert streams.stream(posts, (HALF_MINUTE,))._engine.events.passed(HALF_MINUTE) < watch.EARLIER
+    assert streams.stream(posts, (HALF_MINUTE,))._engine.catch_up().events.passed(HALF_MINUTE) < watch.EARLIER
 
 
 def test_a_silence_is_no_event_and_the_stream_goes_on(streams):
@@ -181,7 +183,10 @@ def test_a_deleted_post_is_never_a_headline_nor_saved(streams, monkeypatch):
     stream.update(table[:0], withdrawn=[quake["id"]])
     after = stream.timeline().to_arrow().to_pylist()[0]
     assert (after["time"], after["id"] != quake["id"], "quake" in after["text"]) == (quake["time"], True, True)
-    assert quake["text"] not in before.summary(0).texts + stream._engine.events.state()["posts"]["text"].to_pylist()
+    assert (
+        quake["text"]
+        not in before.summary(0).texts + stream._engine.catch_up().events.state()["posts"]["text"].to_pylist()
+    )
 
     stream.update(table[:0], withdrawn=[row["id"] for row in table.to_pylist() if "quake" in row["text"]])
     assert streams.minutes(stream.timeline(k=1)) == [45]
@@ -223,7 +228,7 @@ def test_version_1_keeps_its_volumes_and_events():
     _, _, state = storage.unpack(VERSION_1.read_bytes(), "")
     old = state["events"]
     for stream in (first := fastsum.Stream.load(VERSION_1), pickle.loads(pickle.dumps(first))):
-        assert stream._engine.events.state()["volumes"] == old["volumes"]
+        assert stream._engine.catch_up().events.state()["volumes"] == old["volumes"]
         assert len(old["events"])
         for size in SIZES:
             events = old["events"].filter(pa.array(old["events"]["size"].to_numpy() == size))
