@@ -28,10 +28,10 @@ _detecting = shared.together(
 @click.option("-k", type=int, help="List the k that matter most.  [default: those that stand out, up to 20]")
 @shared.narrowing
 @_detecting
-@shared.output_format
+@shared.format_or_markdown
 @shared.reading
 @shared.threads
-def timeline(tweets: str | list[Path], format: str, threads: int | None, **options: Any) -> None:
+def timeline(tweets: str | list[Path], format: str, tokens: int | None, threads: int | None, **options: Any) -> None:
     """List what happened, and when.
 
     FILE is a file of posts in any order, a folder, a glob, - for standard input, or a stream's state.
@@ -43,6 +43,7 @@ def timeline(tweets: str | list[Path], format: str, threads: int | None, **optio
       fastsum timeline tweets.parquet --since 2020-03-23 --until 2020-03-24
       fastsum timeline news.state --since 6h --format json
     """
+    shared.check_tokens(tokens, format)
     options = shared.given(options)
     with working(threads):
         allowed = {"k", "since", "until", "sensitivity", "every", "detector"}
@@ -51,6 +52,8 @@ def timeline(tweets: str | list[Path], format: str, threads: int | None, **optio
     say_notes(events.notes)
     if format == "text":
         print_text(events)
+    elif format == "markdown":
+        click.echo(fastsum.to_markdown(events, tokens).encode(), nl=False)
     else:
         print_data(events.to_arrow(), format)
 

@@ -86,7 +86,7 @@ def topics(
         shows_missed = "using" in options and zoom is None and not over_time and format == "text"
         missed: list[object] = []
         if shows_missed and found.unassigned:
-            missed = ["\nWhat the list misses:", found.summary(-1, k=_MISSED_SUBJECTS)]
+            missed = ["\nWhat the list misses, with one post for each subject:", found.summary(-1, k=_MISSED_SUBJECTS)]
     say_notes(found.notes)
     if format == "markdown":
         click.echo(markdown.encode(), nl=False)

@@ -186,7 +186,8 @@ class Hits(Shown):
         if post["created_at"] is not None:
             parts.append(f"{clock(post['created_at'].astimezone(self._zone))} {self._zone}")
         if post["user"]:
-            parts.append(readable(post["user"], _LONGEST_NAME))
+            name = readable(post["user"], _LONGEST_NAME)
+            parts.append(f"account {name}" if name.isdecimal() else name)
         if post["retweets"]:
             parts.append(counted(post["retweets"], "retweet"))
         return " · ".join(parts)

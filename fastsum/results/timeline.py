@@ -125,10 +125,14 @@ class Timeline(Shown):
             aside = ", ".join(event.words[:_SHOWN_WORDS])
         return Row((self._clock(event.time), volume), event.text, aside)
 
+    @property
+    def _heading(self) -> str:
+        posts = counted(self.total, "post") + self._description + span(self.since, self.until)
+        return f"{counted(len(self), 'event')} in {posts}"
+
     def _view(self, max_rows: int) -> View:
         rows = list(map(self._row, self._entries[:max_rows]))
-        posts = counted(self.total, "post") + self._description + span(self.since, self.until)
-        return View(f"{counted(len(self), 'event')} in {posts}", ("time", "posts", "what happened"), rows)
+        return View(self._heading, ("time", "posts", "what happened"), rows)
 
     def _banner(self, width: int) -> list[str]:
         return text_chart(self.volume(), [to_datetime(entry.event.time) for entry in self._entries], width)

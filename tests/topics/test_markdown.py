@@ -43,6 +43,29 @@ def test_each_line_has_its_count_search_date_and_id(city):
         fastsum.to_markdown(summary, 20)
 
 
+def test_own_topics_keep_their_searches_as_long_as_their_names(city):
+    own = fastsum.topics(city, using={word.title(): word for word in ("bus", "ferry", "rent", "clinic", "school")})
+    for tokens in 300, 400, 500:
+        text = fastsum.to_markdown(own, tokens)
+        named = [name for name in own.names if f"**{name}**" in text]
+        assert len(named) > 1
+        assert all(f"Search: `{name.lower()}`" in text for name in named[:-1])
+
+
+def test_a_timeline_gives_whole_stories_and_loses_the_smallest(city):
+    timeline = fastsum.timeline(city, k=5)
+    stories = timeline.to_arrow().to_pylist()
+    whole = fastsum.to_markdown(timeline)
+    for story in stories:
+        assert f"- **{story['time']:%Y-%m-%d %H:%M}" in whole
+        assert f"{story['volume']} posts\n  - id {story['id']}: `{story['text']}`\n" in whole
+        assert f"Search: `{story['search']}`" in whole
+    cut = fastsum.to_markdown(timeline, estimate_tokens(whole) - 1)
+    kept = [story["volume"] for story in stories if story["id"] in cut]
+    assert 0 < len(kept) < len(stories)
+    assert sorted(kept) == sorted(story["volume"] for story in stories)[-len(kept) :]
+
+
 def test_posts_names_and_ids_stay_text():
     markup = "`` ![a](b) <img src=c> | *d* _e_ [f](g) ~~h~~ `i`"
     posts = pa.table({"id": [markup], "text": [f"ferry\n# {markup}"], "created_at": ["2020-01-01"]})
@@ -58,6 +81,9 @@ def test_posts_names_and_ids_stay_text():
 def test_the_commands_print_markdown(tmp_path, capsys):
     path = str(tmp_path / "posts.parquet")
     pq.write_table(fastsum.datasets.generate(1000), path)
+    assert run(["timeline", path, "-k", "2", "--format", "markdown"]) == 0
+    assert capsys.readouterr().out.startswith("# 2 events in 1,000 posts")
+    assert run(["timeline", path, "--tokens", "500"]) == 2
     for verb in "summarize", "topics":
         assert run([verb, path, "--format", "markdown", "--tokens", "500"]) == 0
         assert 300 < estimate_tokens(capsys.readouterr().out) <= 500
