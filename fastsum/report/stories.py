@@ -11,14 +11,15 @@ from fastsum.api.history import History
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.near_copies import group_near_copies
 from fastsum.corpus.search import find_all
-from fastsum.events.event import Entry
+from fastsum.events.event import Entry, Event
 from fastsum.events.ranking import repeats
+from fastsum.events.rules import RULES
 from fastsum.io.columns import strings
 from fastsum.report.census import Census
 from fastsum.report.contents import Gist, Period, Post, Story
 from fastsum.report.listings import list_stories
 from fastsum.report.ranges import path_to
-from fastsum.results.periods import local, span_name, time_name
+from fastsum.results.periods import DAY, local, span_name, time_name
 from fastsum.text.stop_words import StopWords
 from fastsum.text.tokenizer import Tokenizer
 
@@ -29,6 +30,7 @@ _SENSITIVITY = 2.5  # a day has room for smaller stories than a timeline of all 
 _QUOTES = 4
 _WORDS = 6
 _MIN_POSTS = 10  # of a story that the default timeline would not list
+_LONGEST_FAINT = 30 * DAY.size  # a faint rise that lasts longer is a drift in wording, and would head every range
 _ALIKE = 0.5  # the Jaccard similarity from which a second post adds little
 
 
@@ -38,6 +40,10 @@ class Chosen(NamedTuple):
     entries: Sequence[Entry] = ()  # the greatest first
     main: int = 0  # so many of the first are on the first screen
     is_capped: bool = False  # whether smaller ones were left out for lack of room
+
+
+def _is_drift(event: Event) -> bool:
+    return event.score < RULES.threshold and event.end - event.time > _LONGEST_FAINT
 
 
 def choose_stories(history: History, since: int | None, until: int | None, notes: list[str]) -> Chosen:
@@ -51,7 +57,7 @@ def choose_stories(history: History, since: int | None, until: int | None, notes
     entries = list(main)
     for entry in more:
         is_told = entry.event.row in headlines or any(repeats(entry.event, told.event) for told in main)
-        if not is_told and entry.event.volume >= _MIN_POSTS:
+        if not is_told and entry.event.volume >= _MIN_POSTS and not _is_drift(entry.event):
             entries.append(entry)
     return Chosen(entries[:MAX_STORIES], len(main), is_capped=max(len(more), len(entries)) >= MAX_STORIES)
 

@@ -121,15 +121,13 @@ class Axis:
         return []
 
     def labels(self) -> list[tuple[int, str, bool]]:
-        """Return the `ticks`, each with whether its label has room on a phone."""
-        labels = []
-        free_from = 0.0
-        for bar, label in self.ticks():
-            has_room = bar >= free_from
-            if has_room:
-                free_from = bar + _LABEL_WIDTH * len(self)
-            labels.append((bar, label, has_room))
-        return labels
+        """Return the `ticks`, each with whether its label has room on a phone. Years are given room first."""
+        ticks = self.ticks()
+        shown: list[int] = []
+        for bar, _ in sorted(ticks, key=lambda tick: not tick[1].isdecimal()):
+            if all(abs(bar - other) >= _LABEL_WIDTH * len(self) for other in shown):
+                shown.append(bar)
+        return [(bar, label, bar in shown) for bar, label in ticks]
 
     def marks(self, times: Sequence[int]) -> list[tuple[float, int]]:
         """Return each time's place as a share of the width, and the lowest row in which its mark covers no other."""

@@ -1,6 +1,7 @@
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from itertools import combinations, pairwise
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -8,10 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fastsum.events.event import Entry, Event
 from fastsum.report.census import Census
 from fastsum.report.ranges import plan_ranges
+from fastsum.report.stories import choose_stories
 from fastsum.results.axis import Axis
-from fastsum.results.periods import span_name
+from fastsum.results.periods import DAY, span_name
 
 LONDON = ZoneInfo("Europe/London")
 
@@ -84,3 +87,19 @@ def test_marks_never_cover_each_other(times):
     marks = Axis.of(0, 3600 * 10**6, UTC).marks(times)
     assert [place for place, _ in marks] == pytest.approx(np.array(times) / 3600e6)
     assert all(abs(one[0] - other[0]) >= 0.1 for one, other in combinations(marks, 2) if one[1] == other[1])
+
+
+def test_a_phone_keeps_the_year_among_the_months():
+    since, until = (int(datetime(*day, tzinfo=UTC).timestamp()) * 10**6 for day in [(2020, 9, 21), (2021, 6, 1)])
+    labels = Axis.of(since, until, UTC).labels()
+    assert [label for _, label, _ in labels] == ["Nov", "2021", "Mar", "May"]
+    assert [label for _, label, has_room in labels if has_room] == ["2021", "May"]
+
+
+def test_a_faint_story_that_lasts_for_months_is_left_out():
+    def entry(word, days, score):
+        return Entry(Event(0, days * DAY.size, word, 100, [word], score, row=days, id=None, search=word))
+
+    smaller = [entry("drift", 40, 0.5), entry("war", 50, 2.0), entry("vote", 2, 0.5)]
+    history = SimpleNamespace(stories=lambda *_, **asked: smaller if asked else [])
+    assert [chosen.event.text for chosen in choose_stories(history, None, None, []).entries] == ["war", "vote"]

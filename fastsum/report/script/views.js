@@ -34,8 +34,9 @@ function storySection(range) {
 
 /** A long report has the days of its stories in brief. */
 function briefNote(range) {
+  const brief = "This report covers so long a time that a day has only its stories and counts.";
   const closer = "For its hours and its topics' quotes, make a report with --since and --until.";
-  return range !== WHOLE && !range.axis && note(`So long a report has only the stories and counts of a day. ${closer}`);
+  return range !== WHOLE && !range.axis && note(`${brief} ${closer}`);
 }
 
 function rangeView(range) {
