@@ -1,7 +1,6 @@
 """Which words of a vocabulary a word in a search stands for."""
 
 import unicodedata
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import Stemmer
 
-from fastsum._util.arrays import Array, Int64s
+from fastsum._util.arrays import Array, Bools, Int64s
 from fastsum.corpus.corpus import Corpus
 from fastsum.io.columns import integers, numbers
 from fastsum.text.accents import all_without_accents, without_accents
@@ -26,9 +25,17 @@ _LANGUAGES = {
     "ARMENIAN": "hy",
     "TAMIL": "ta",
 }
-_LONGEST_START = 4
-_ASCII = 128
-_STRIPS_PREFIXES = {"ar", "fa", "ga", "id", "nl", "ta"}
+# These stemmers strip prefixes too, so a word's forms may start with any letter of its script.
+_ALPHABETS = {
+    "ga": ("a", "\u024f"),
+    "id": ("a", "\u024f"),
+    "nl": ("a", "\u024f"),
+    "ar": ("\u0600", "\u08ff"),
+    "fa": ("\u0600", "\u08ff"),
+    "ta": ("\u0b80", "\u0bff"),
+}
+_KEY_BYTES = 4
+_BEYOND_ASCII = 0x80808080
 
 
 def matching_words(
@@ -39,24 +46,27 @@ def matching_words(
     `word` is one word as the tokenizer spells it. It finds its other forms too, unless it is `exact`, as it is in
     quotation marks. Accents never matter. The last two arguments tell where the word stands if it is in a phrase.
     """
-    vocabulary = corpus.memo("word forms", lambda: _Vocabulary(corpus.words))
     if _is_unspaced_character(word):
         # Such a script's words are pairs of characters, and a post's text may run on beyond either end of a phrase.
         found = pc.starts_with(corpus.words, word) if ends_phrase else pc.equal(corpus.words, word)
         if starts_phrase:
             found = pc.or_(found, pc.ends_with(corpus.words, word))
         return np.flatnonzero(numbers(found))
+
+    vocabulary = corpus.memo("word forms", lambda: _SortedWords(corpus.words))
+    plain = without_accents(word)
     if not exact and _script(word) == "HANGUL":
         # There is no stemmer, and Korean writes its particles on to the word.
-        return vocabulary.family(word).starting_with(word)
+        members = vocabulary.between(plain, plain)
+        return members[np.flatnonzero(numbers(pc.starts_with(corpus.words.take(integers(members)), word)))]
+
     language = None if exact else _stemmer_language(word, corpus)
-    if language is None:
-        return vocabulary.family(word).spellings(word)
-    family = vocabulary.family(word, whole_script=language in _STRIPS_PREFIXES)
-    if language == "en":  # its stemmer rewrites at most a stem's last two letters, so far fewer words need stemming
-        stem = Stemmer.Stemmer("en", 0).stemWord(without_accents(word))
-        family = family.narrowed(stem[:-2][:_LONGEST_START])
-    return family.forms(word, language)
+    start = _shared_start(plain, language)
+    first, last = _ALPHABETS.get(language or "", (start, start))
+    family = corpus.memo(
+        ("word family", first, language), lambda: _Family.of(corpus.words, vocabulary.between(first, last), language)
+    )
+    return family.forms(word)
 
 
 def _is_unspaced_character(word: str) -> bool:
@@ -67,10 +77,6 @@ def _is_unspaced_character(word: str) -> bool:
 
 def _script(word: str) -> str:
     return unicodedata.name(word[0], "").partition(" ")[0]
-
-
-def _plain_initial(word: str) -> str:
-    return without_accents(word[0])[:1]
 
 
 def _stemmer_language(word: str, corpus: Corpus) -> str | None:
@@ -87,98 +93,81 @@ def _stemmer_language(word: str, corpus: Corpus) -> str | None:
     return corpus.language
 
 
-def _stem_hashes(words: list[str], language: str) -> Int64s:
-    stems = Stemmer.Stemmer(language, 0).stemWords(words)
+def _shared_start(plain: str, language: str | None) -> str:
+    """Return letters with which all the forms of a word start, so that few words of a vocabulary need stemming."""
+    if language is None:
+        return plain[:_KEY_BYTES]
+    if language != "en":
+        return plain[:1]
+    # The English stemmer rewrites at most a stem's last two letters, and only to e, i, l or y.
+    stem: str = Stemmer.Stemmer("en", 0).stemWord(plain)
+    kept = max(1, len(stem) - 2, len(stem.rstrip("eily")))
+    return stem[:kept][:_KEY_BYTES]
+
+
+def _hashes(words: list[str], language: str | None = None) -> Int64s:
+    """Return a hash of each word, or with a language of its stem."""
+    stems = Stemmer.Stemmer(language, 0).stemWords(words) if language else words
     return np.fromiter(map(hash, stems), np.int64, len(stems))
 
 
-class _Stems(NamedTuple):
-    """Two stems for each word. A stemmer needs the accents to know some endings, and a writer may leave them out."""
+def _are_among(values: Int64s, few: Int64s) -> Bools:
+    return np.asarray(np.equal.outer(few, values).any(axis=0))  # np.isin takes far longer to start
 
-    written: Int64s
+
+class _Family(NamedTuple):
+    """Words that start alike, so that all spellings and forms of one are among them. They are kept as hashes.
+
+    Each has two stems. A stemmer needs the accents to know some endings, and a writer may leave them out.
+    """
+
+    members: Int64s
+    language: str | None  # without one, a word is its own stem
     plain: Int64s
+    written_stems: Int64s
+    plain_stems: Int64s
 
+    @classmethod
+    def of(cls, words: pa.Array, members: Int64s, language: str | None) -> "_Family":
+        written = words.take(integers(members)).to_pylist()
+        accented = [at for at, word in enumerate(written) if not word.isascii()]
+        unaccented = [without_accents(written[at]) for at in accented]
+        plain = _hashes(written)
+        plain[accented] = _hashes(unaccented)
+        written_stems = _hashes(written, language)
+        plain_stems = written_stems.copy()
+        plain_stems[accented] = _hashes(unaccented, language)
+        return cls(members, language, plain, written_stems, plain_stems)
 
-class _Family:
-    """Words that start alike, so that all spellings and forms of one are among them."""
-
-    def __init__(self, members: Int64s, written: pa.Array, plain: pa.Array) -> None:
-        self._members = members
-        self._written = written
-        self._plain = plain
-        self._stems: dict[str, _Stems] = {}
-
-    def narrowed(self, start: str) -> "_Family":
-        """Return those of these words that start so, but for their accents."""
-        if len(start) <= 1:
-            return self
-        kept = pc.indices_nonzero(pc.starts_with(self._plain, start))
-        return _Family(self._members[np.asarray(kept)], self._written.take(kept), self._plain.take(kept))
-
-    def starting_with(self, word: str) -> Int64s:
-        return self._members[np.flatnonzero(numbers(pc.starts_with(self._written, word)))]
-
-    def spellings(self, word: str) -> Int64s:
-        """Return the words that differ from this one at most in their accents."""
-        return self._members[self._places_of(word)]
-
-    def forms(self, word: str, language: str) -> Int64s:
+    def forms(self, word: str) -> Int64s:
         """Return all spellings of the words that share a stem with some spelling of this one."""
-        if language not in self._stems:
-            self._stems[language] = self._stemmed(language)
-        written, plain = self._stems[language]
-        if plain is written and word.isascii():  # no accents, as is usual in English
-            return self._members[np.flatnonzero(written == _stem_hashes([word], language)[0])]
-        sought = np.union1d(_stem_hashes([word, without_accents(word)], language), written[self._places_of(word)])
-        shares_stem = np.isin(written, sought) | np.isin(plain, sought)
-        return self._members[np.isin(self._spelling_groups, self._spelling_groups[shares_stem], kind="table")]
-
-    def _places_of(self, word: str) -> Int64s:
-        return np.flatnonzero(numbers(pc.equal(self._plain, without_accents(word))))
-
-    @cached_property
-    def _spelling_groups(self) -> Int64s:
-        """A number for each word, which is the same for words that differ only in their accents."""
-        return numbers(self._plain.dictionary_encode().indices)
-
-    def _stemmed(self, language: str) -> _Stems:
-        written = _stem_hashes(self._written.to_pylist(), language)
-        if self._written.equals(self._plain):
-            return _Stems(written, written)
-        accented = np.flatnonzero(numbers(pc.not_equal(self._written, self._plain)))
-        plain = written.copy()
-        plain[accented] = _stem_hashes(self._plain.take(integers(accented)).to_pylist(), language)
-        return _Stems(written, plain)
+        plain = without_accents(word)
+        is_spelling = self.plain == hash(plain)
+        sought = np.append(_hashes([word, plain], self.language), self.written_stems[is_spelling])
+        shares_stem = _are_among(self.written_stems, sought) | _are_among(self.plain_stems, sought)
+        return self.members[_are_among(self.plain, self.plain[shares_stem])]
 
 
-def _initials(words: pa.Array) -> tuple[list[str], Int64s]:
-    """Return some letters, and the place of each word's first letter among them. An ASCII letter's is its byte."""
+def _keys(words: pa.Array) -> Array:
+    """Return the first bytes of each word as a number. A short word's run on into the next, which is harmless."""
     offsets, data = string_buffers(words)
-    places = data[offsets[:-1]].astype(np.int64)
-    beyond_ascii = np.flatnonzero(places >= _ASCII)
-    others = pc.utf8_slice_codeunits(words.take(integers(beyond_ascii)), 0, 1).dictionary_encode()
-    places[beyond_ascii] = _ASCII + numbers(others.indices)
-    return [*map(chr, range(_ASCII)), *others.dictionary.to_pylist()], places
+    padded = np.append(data, np.zeros(_KEY_BYTES, np.uint8))
+    at_each_byte = np.ndarray(len(data) + 1, f">u{_KEY_BYTES}", padded, strides=1)
+    return at_each_byte[offsets[:-1]].astype(np.uint64)
 
 
-class _Vocabulary:
-    """A corpus's words by their first letter, so that a search prepares only those that start like its own."""
+class _SortedWords:
+    """A corpus's words in the order of their first bytes, once the accents are taken off."""
 
     def __init__(self, words: pa.Array) -> None:
-        self._words = words
-        self._letters, self._initials = _initials(words)
-        self._names: dict[bool, Array] = {}  # of each letter: its script, or else its plain form
-        self._families: dict[tuple[str, bool], _Family] = {}
+        keys = _keys(words)
+        beyond_ascii = np.flatnonzero(keys & _BEYOND_ASCII)
+        keys[beyond_ascii] = _keys(all_without_accents(words.take(integers(beyond_ascii))))
+        self._entries = np.sort(keys << 32 | np.arange(len(keys), dtype=np.uint64))  # a key, and then a number
 
-    def family(self, word: str, *, whole_script: bool = False) -> _Family:
-        """Return the words that start with this one's letter, or with any letter of its script."""
-        name_of = _script if whole_script else _plain_initial
-        name = name_of(word)
-        if (name, whole_script) not in self._families:
-            if whole_script not in self._names:
-                self._names[whole_script] = np.array(list(map(name_of, self._letters)), str)
-            is_alike = self._names[whole_script] == name
-            members = np.flatnonzero(is_alike[self._initials])
-            written = self._words.take(integers(members))
-            self._families[name, whole_script] = _Family(members, written, all_without_accents(written))
-        return self._families[name, whole_script]
+    def between(self, first: str, last: str) -> Int64s:
+        """Return the rising numbers of the words whose start is from `first` to `last`, and of a few more."""
+        lowest = first.encode()[:_KEY_BYTES].ljust(8, b"\x00")
+        highest = last.encode()[:_KEY_BYTES].ljust(8, b"\xff")
+        start, stop = self._entries.searchsorted(np.frombuffer(lowest + highest, ">u8").astype(np.uint64))
+        return np.sort(self._entries[start:stop].astype(np.uint32)).astype(np.int64)

@@ -172,6 +172,20 @@ def test_the_forms_of_a_word_equal_the_reference(words, word):
     assert [vocabulary[number] for number in matching_words(corpus, word)] == expected
 
 
+_ENGLISH_ENDINGS = ["", "e", "s", "y", "ies", "ing", "ying", "ed", "ly", "ble", "bility", "ational", "ence", "ency"]
+_ENGLISH_WORDS = st.builds(
+    str.__add__, st.sampled_from(["d", "sk", "ap", "hop", "possi", "café"]), st.sampled_from(_ENGLISH_ENDINGS)
+)
+
+
+@given(st.lists(_ENGLISH_WORDS, max_size=40), _ENGLISH_WORDS)
+def test_the_forms_of_an_english_word_equal_the_reference(words, word):
+    corpus = fastsum.Corpus([f"we are in the streets with you for the {' '.join(words)}"])
+    vocabulary = corpus.words.to_pylist()
+    expected = forms(word, vocabulary, Stemmer.Stemmer("en").stemWord, without_accents)
+    assert [vocabulary[number] for number in matching_words(corpus, word)] == expected
+
+
 SCOTLAND = "🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"
 EMOJI = [
     "🇦🇺",
