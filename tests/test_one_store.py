@@ -1,5 +1,6 @@
 """Files, frames, indexes and streams agree on which posts are the same, and on which are withdrawn."""
 
+import gc
 import gzip
 import json
 import pickle
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 
 import fastsum
 from fastsum import Corpus, Stream
+from fastsum.io import attachments
 from fastsum.stream import storage
 
 WORDS = ["ferry", "bridge", "harbour", "market", "library", "festival"]
@@ -104,7 +106,8 @@ def test_every_path_gives_the_same_posts(tmp_path, earlier, later):
     # A stream has counted the posts that a later notice withdraws, but it no longer has them.
     list(fastsum.follow(whole, folder / "state", once=True))
     batches = [batch for part in parts for batch in fastsum.read_batches(part)]
-    for stream in (fed(*parts), fed(*batches), fed(earlier, later), Stream.load(folder / "state")):
+    slices = [batch.slice(start, 3) for batch in batches for start in range(0, len(batch) + 1, 3)]
+    for stream in (fed(*parts), fed(*batches), fed(*slices), fed(earlier, later), Stream.load(folder / "state")):
         assert stored_ids(stream) == expected
         assert set(stream.summary(50).to_arrow()["id"].to_pylist()) <= expected
 
@@ -114,6 +117,57 @@ def test_a_stream_that_is_told_of_a_deletion_drops_the_retweets_that_have_come_a
     stream.update([], withdrawn=["1"])
     stream.update([retweet(13)])
     assert (stored_ids(stream), stream.skipped) == ({"2"}, 1)
+
+
+DERIVED = {
+    "filtered": lambda table: table.filter(table["text"].is_valid()),
+    "sliced": lambda table: table.slice(0),
+    "sorted": lambda table: table.sort_by([("id", "descending")]),
+    "narrowed": lambda table: table.select(["id", "text"]),
+    "widened": lambda table: table.append_column("score", pa.array([1.0] * len(table))),
+    "as batches": lambda table: iter(table.to_batches(max_chunksize=1)),
+    "pickled": lambda table: pickle.loads(pickle.dumps(table)),
+}
+
+
+@pytest.mark.parametrize("derive", DERIVED.values(), ids=DERIVED)
+def test_a_table_that_is_made_from_a_batch_still_brings_and_obeys_notices(tmp_path, caplog, derive):
+    earlier = save(tmp_path / "earlier.jsonl", [tweet(1), retweet(7), tweet(2), tweet(3), tweet(5)])
+    later = save(tmp_path / "later.jsonl", [deletion(1), account_deletion(2), deletion(3), tweet(20)])
+    tables = [derive(batch) for path in (earlier, later) for batch in fastsum.read_batches(path)]
+    gc.collect()
+    assert stored_ids(fed(*tables)) == {"5", "20"}
+    assert not caplog.records
+
+
+def test_a_batch_that_is_filtered_to_nothing_or_given_with_options_still_brings_its_notices(tmp_path):
+    table = fastsum.read(save(tmp_path / "posts.jsonl", [deletion(1), tweet(2)]))
+    assert stored_ids(fed([tweet(1), tweet(3)], table.slice(0, 0))) == {"3"}
+    stream = fed([tweet(1)])
+    stream.update(table, private=True)
+    assert stored_ids(stream) == {"2"}
+
+
+def test_the_slices_of_a_batch_keep_the_new_version_of_an_edited_post():
+    def toot(id, text, **more):
+        return {"id": id, "content": text, "account": {"acct": "ann"}, **more}
+
+    stream = fed([toot("1", "an old ferry")])
+    table = fastsum.read([toot("1", "a new ferry", edited_at="2024-01-01T00:00:00Z"), toot("2", "a bridge")])
+    stream.update(table.slice(0, 1))
+    stream.update(table.slice(1))
+    assert set(stream.summary(5, method="tcv-rank").texts) == {"a new ferry", "a bridge"}
+
+
+def test_a_stream_warns_of_posts_that_it_cannot_trace_to_their_input(tmp_path, caplog, monkeypatch):
+    path = save(tmp_path / "posts.jsonl", [tweet(1), retweet(7), tweet(2) | {"id_str": "1"}])
+    fed(fastsum.read(path).drop_columns("id"))
+    assert "3 posts of this table cannot be traced" in caplog.text
+    fed(fastsum.read(path).slice(0))
+    assert "2 posts of this table cannot be traced" in caplog.text
+    monkeypatch.setattr(attachments, "MAX_KEPT_BYTES", 0)
+    fed(fastsum.read(path).slice(0))
+    assert "no longer known" in caplog.text
 
 
 def test_a_post_that_is_marked_as_deleted_takes_its_copies_along_unless_its_id_is_rounded():

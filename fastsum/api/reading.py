@@ -5,12 +5,11 @@ from typing import Unpack
 
 import pyarrow as pa
 
-from fastsum.io import COLUMNS, Posts, ReadOptions, Tweets, open_source
-from fastsum.io.attachments import Attachment, attach
+from fastsum.io import Posts, ReadOptions, Tweets, open_source
+from fastsum.io.attachments import Reading, six_columns
 from fastsum.io.columns import without_rows
-from fastsum.io.notices import NO_WITHDRAWALS
 from fastsum.io.opening import index_path
-from fastsum.io.schema import FIELDS, RELATED_IDS
+from fastsum.io.schema import FIELDS
 from fastsum.io.spools import MemorySpool, Spool
 
 
@@ -31,14 +30,6 @@ def _shown(posts: Posts) -> Iterator[pa.Table]:
         start += len(table)
 
 
-def _six_columns(posts: pa.Table, withdrawn: pa.Table) -> pa.Table:
-    """The table that a caller gets. What a stream needs beyond its columns is attached to it."""
-    table = posts.select(COLUMNS)
-    if len(withdrawn) or any(posts[name].null_count < len(posts) for name in ("retweeted", *RELATED_IDS)):
-        attach(table, Attachment(posts, withdrawn))
-    return table
-
-
 def read(tweets: Tweets, **options: Unpack[ReadOptions]) -> pa.Table:
     """Read posts into a table of `id`, `text`, `created_at` (UTC), `user`, `followers` and `retweets`.
 
@@ -55,14 +46,14 @@ def read(tweets: Tweets, **options: Unpack[ReadOptions]) -> pa.Table:
         private: Whether to include posts that the source marks as not public.
     """
     posts = open_posts(tweets, MemorySpool(), **options)
-    return _six_columns(pa.concat_tables(_shown(posts)), posts.withdrawn)
+    return six_columns(pa.concat_tables(_shown(posts)), Reading(posts.withdrawn))
 
 
 def read_batches(tweets: Tweets, **options: Unpack[ReadOptions]) -> Iterator[pa.Table]:
     """As `read`, in tables of about a million posts at most, of which only one is held at a time.
 
-    A stream that is given the first table itself, and not a slice or a copy, also learns of the input's deletions.
+    A stream that is given one of the tables, or a filtered or sliced one, also learns of the input's deletions.
     """
     posts = open_posts(tweets, **options)
-    tables = enumerate(_shown(posts))
-    return (_six_columns(table, NO_WITHDRAWALS if number else posts.withdrawn) for number, table in tables)
+    reading = Reading(posts.withdrawn)
+    return (six_columns(table, reading) for table in _shown(posts))

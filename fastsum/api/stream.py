@@ -118,11 +118,11 @@ class Stream:
         Other keywords are those of `read`.
         """
         cluster_ids = [np.empty(0, np.int64)]
-        for source in open_sources(tweets, weights, withdrawn, options):
+        for source, reading in open_sources(tweets, weights, withdrawn, options):
             with self._lock:
                 if source.timezone_name:
                     self.timezone = source.timezone_name
-                cluster_ids += feed(self._engine, source, weights, withdrawn)
+                cluster_ids += feed(self._engine, source, reading, weights, withdrawn)
         return np.concatenate(cluster_ids)
 
     def resolve(self, ids: ArrayLike) -> Int64s:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -17,8 +17,10 @@ from fastsum.api.user_rank import weights_by_user
 from fastsum.api.weights import column_numbers
 from fastsum.clusters.live import MAX_WEIGHT
 from fastsum.io import COLUMNS, Posts, ReadOptions, Tweets
+from fastsum.io.attachments import Reading, reading_of
 from fastsum.io.columns import flags, integers, numbers, take_rising, whole
 from fastsum.io.notices import NOTICES, text_versions
+from fastsum.io.schema import FIELDS
 from fastsum.stream.engine import Engine
 from fastsum.stream.post_store import POSTS
 from fastsum.stream.screening import PLACED_NOTICES
@@ -27,7 +29,14 @@ Weights: TypeAlias = str | Mapping[Any, float] | ArrayLike | None
 Withdrawn: TypeAlias = Sequence[str | int] | pa.Table | None
 
 
-def open_sources(tweets: Tweets, weights: Weights, withdrawn: Withdrawn, options: ReadOptions) -> Iterator[Posts]:
+class Opened(NamedTuple):
+    """A source, and the call of `read` or `read_batches` that its posts go back to, if any."""
+
+    source: Posts
+    reading: Reading | None
+
+
+def open_sources(tweets: Tweets, weights: Weights, withdrawn: Withdrawn, options: ReadOptions) -> Iterator[Opened]:
     """Return one source, or one for each table of an iterator. Each of those is opened only when its turn comes."""
     if isinstance(tweets, Iterator):
         first = list(islice(tweets, 1))
@@ -35,8 +44,8 @@ def open_sources(tweets: Tweets, weights: Weights, withdrawn: Withdrawn, options
         if first and hasattr(first[0], "columns"):
             if withdrawn is not None or not isinstance(weights, str | Mapping | None):
                 raise InputError("weights for each post, and withdrawn, need one table: call update for each batch")
-            return (open_posts(table, **options) for table in tweets)
-    return iter([open_posts(tweets, **options)])
+            return (Opened(open_posts(table, **options), reading_of(table)) for table in tweets)
+    return iter([Opened(open_posts(tweets, **options), reading_of(tweets))])
 
 
 def _checked_weights(weights: Weights, source: Posts) -> Floats:
@@ -94,12 +103,24 @@ def _placed_first(withdrawals: pa.Table) -> pa.Table:
     return notices.append_column("position", integers(np.zeros(len(notices))))
 
 
-def feed(engine: Engine, source: Posts, weights: Weights, withdrawn: Withdrawn) -> list[Int64s]:
+def _withdraw_earlier(engine: Engine, withdrawals: pa.Table) -> None:
+    """Apply an input's `WITHDRAWALS` to the posts that came before it. Its own posts have had them applied."""
+    if len(withdrawals):
+        engine.update(POSTS.empty_table(), notices=_placed_first(withdrawals))
+
+
+def feed(
+    engine: Engine, source: Posts, reading: Reading | None, weights: Weights, withdrawn: Withdrawn
+) -> list[Int64s]:
     """Pass a source's posts to the engine a table at a time, and return the clusters of each table's posts."""
     post_weights = None if weights is None else _checked_weights(weights, source)
     given_notices = None if withdrawn is None else _checked_notices(withdrawn, len(source))
-    if len(source.withdrawn):
-        engine.update(POSTS.empty_table(), notices=_placed_first(source.withdrawn))
+    is_as_read = reading is not None and source.names() == list(FIELDS)  # the table has brought its attachment along
+    if not is_as_read:
+        _withdraw_earlier(engine, source.withdrawn)
+    if reading and engine not in reading.streams:
+        _withdraw_earlier(engine, reading.withdrawn)
+        reading.streams.add(engine)
 
     expected_arrivals = engine.arrivals + len(source)
     # An update of one post pays for every column, so the last ones are left out where they can only be null.
@@ -108,6 +129,8 @@ def feed(engine: Engine, source: Posts, weights: Weights, withdrawn: Withdrawn) 
     start = 0
     for posts in source.batches(columns):
         source.check_times()
+        if reading and not is_as_read:
+            posts = reading.completed(posts)
         stop = start + len(posts)
         notices = None
         if given_notices is not None:

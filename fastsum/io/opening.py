@@ -206,9 +206,9 @@ def _open_memory(tweets: Tweets, options: ReadOptions, spool: Spool) -> Source:
         return Source([StandardTable(no_posts()).scan()], options)
     attachment = attached_to(table)
     if attachment and not any(value for name, value in options.items() if name != "timezone"):
-        scanned = StandardTable(attachment.posts).scan()
+        scanned = StandardTable(attachment.added_to(table)).scan()
         as_given = replace(scanned, part=StandardTable(table))  # its records keep only the six columns
-        return Source([as_given], options, withdrawn=attachment.withdrawn)
+        return Source([as_given], options, withdrawn=attachment.reading.withdrawn)
     if not any(options.values()) and StandardTable.fits(table):
         return Source([StandardTable(table).scan()], options)
     try:
