@@ -68,7 +68,7 @@ def _runs(tokens: Tokens, words: pa.Array, unspaced: Bools, places: Int64s) -> t
 
     starts_run = np.ones(len(places), np.bool_)
     starts_run[1:] = (np.diff(places) > 1) | (firsts[1:] != seconds[:-1])
-    starts_run |= np.isin(places, tokens.indptr)
+    starts_run |= tokens.indptr[np.searchsorted(tokens.indptr, places)] == places  # a post starts there
     is_written = np.column_stack([starts_run, np.ones_like(starts_run)])
     written = characters.dictionary.take(np.column_stack([firsts, seconds])[is_written])
     starts = np.flatnonzero(starts_run)
