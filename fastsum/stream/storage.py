@@ -34,13 +34,19 @@ def is_state(path: str | os.PathLike[str]) -> bool:
         return file.read(len(MAGIC)) == MAGIC
 
 
+def _copied(table: pa.Table) -> pa.Table:
+    """Return a table in new buffers. Arrow pads what it writes with the bytes that follow, such as another post's."""
+    columns = [pa.concat_arrays([pa.array([], column.type), *column.chunks]) for column in table.columns]
+    return pa.table(columns, schema=table.schema)
+
+
 def _encode(value: Any) -> tuple[str, memoryview]:
     sink = io.BytesIO()
     if not isinstance(value, pa.Table):
         np.save(sink, value, allow_pickle=False)
         return "npy", sink.getbuffer()
     with pa.ipc.new_stream(sink, value.schema) as writer:
-        writer.write_table(value.combine_chunks())
+        writer.write_table(_copied(value))
     return "arrow", sink.getbuffer()
 
 

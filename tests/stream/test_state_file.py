@@ -39,6 +39,13 @@ def test_saving_loading_and_going_on_equals_never_stopping(tmp_path, small_limit
     assert resumed.summary().to_arrow() == steady.summary().to_arrow()
 
 
+def test_a_slice_is_saved_without_the_text_that_follows_it():
+    posts = pa.table({"text": ["shown", "hidden"]})
+    _, data = storage._encode(posts.slice(0, 1))
+    assert b"shown" in bytes(data)
+    assert b"hidden" not in bytes(data)
+
+
 def test_a_file_of_version_1_opens_and_goes_on():
     stream = Stream.load(VERSION_1)
     assert (len(stream), stream.metadata) == (66_000, {"offset": 123})
