@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import cache, reduce
+from functools import cache
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from fastsum._util.arguments import whole_number
 from fastsum._util.cores import usable_cores
@@ -122,29 +122,35 @@ def map_ranges(function: Callable[[int, int], Result], total: int, size: int = 1
 
 
 def pipeline(
-    items: Iterable[Any], *stages: Callable[[Any], Any], backlog: Callable[[], object] = object, threaded: bool = True
-) -> list[Any]:
-    """Pass each item through the stages, and return the results. A stage sees the items in order, on its own thread.
+    items: Iterable[Item],
+    prepare: Callable[[Item], Result],
+    consumers: Sequence[Callable[[Result], object]],
+    *,
+    prepared: Result,
+    threaded: bool,
+) -> None:
+    """Give every consumer what is already `prepared`, and then `prepare(item)` for each item.
 
-    The caller's thread draws the items, and stays only a few ahead. The last stage does `backlog()` first.
+    Each function sees its arguments in order, on a thread of its own if `threaded`. The caller's thread draws the
+    items, and stays only a few ahead.
     """
 
-    def run(stage: Callable[[Any], Any], earlier: Future[Any]) -> Any:
-        return stage(earlier.result())
+    def consume(consumer: Callable[[Result], object], preparing: Future[Result]) -> None:
+        consumer(preparing.result())
 
     if not threaded or thread_count() == 1:
-        backlog()
-        return [reduce(lambda item, stage: stage(item), stages, item) for item in items]
-    results = []
-    waiting = deque[Future[Any]]()
+        for result in chain([prepared], map(prepare, items)):
+            for consumer in consumers:
+                consumer(result)
+        return
     with ExitStack() as stack:
-        workers = [stack.enter_context(ThreadPoolExecutor(1, "fastsum")) for _ in stages]
-        waiting.append(workers[-1].submit(backlog))
+        preparer = stack.enter_context(ThreadPoolExecutor(1, "fastsum"))
+        workers = [(stack.enter_context(ThreadPoolExecutor(1, "fastsum")), consumer) for consumer in consumers]
+        unfinished = deque(worker.submit(consumer, prepared) for worker, consumer in workers)
         for item in items:
-            future = workers[0].submit(stages[0], item)
-            for worker, stage in zip(workers[1:], stages[1:], strict=True):
-                future = worker.submit(run, stage, future)
-            waiting.append(future)
-            if len(waiting) > _MAX_WAITING:
-                results.append(waiting.popleft().result())
-    return [*results, *(future.result() for future in waiting)][1:]
+            preparing = preparer.submit(prepare, item)
+            unfinished.extend(worker.submit(consume, consumer, preparing) for worker, consumer in workers)
+            while len(unfinished) > _MAX_WAITING * len(consumers):
+                unfinished.popleft().result()
+        for future in unfinished:
+            future.result()

@@ -29,7 +29,7 @@ from fastsum.report.reader import RangeReader
 from fastsum.report.stories import MAX_STORIES, Chosen, PostsOf, choose_stories, place_stories
 from fastsum.report.topics import count_ranges, describe_ranges, find_topics
 from fastsum.report.words import common_words
-from fastsum.stream import ranges as stream_ranges
+from fastsum.stream.ranges import StreamRange
 from fastsum.text.stop_words import StopWords
 
 _STREAM_SAMPLE = 100_000
@@ -83,7 +83,7 @@ def _of_stream(stream: Stream, options: dict[str, Any]) -> _Material:
     others = [name for name, value in options.items() if value is not None]
     if others:
         raise InputError(f"a stream does not keep all its posts, so its report takes no {min(others)}")
-    posts = stream_ranges.Range(engine, since, until)
+    posts = StreamRange(engine, since, until)
     kept, times = posts.even_sample(lambda _: _STREAM_SAMPLE)
     scope = Scope(Corpus(kept.posts))
     if len(scope) == posts.total and (kept.counts == 1).all():

@@ -7,8 +7,9 @@ An update takes each batch of posts through four stages, which may run side by s
 3. Detect: count the posts, and look for events.
 4. Store: add the posts to the pyramid, which now and then folds and passes them on to the sample.
 
-`update` returns only the clusters, so it puts off the last two stages where that is faster. A question gets those parts
-from `current_events` or `catch_up`, which first finish that work. No result depends on when it is done.
+`update` returns only the clusters, so its last posts wait in a backlog for stages 3 and 4. Those stages then have work
+from the start of the next update, and do not run alone at the end of this one. A question calls `current_events` or
+`catch_up`, which finish the backlog first. No result depends on when that happens.
 """
 
 from collections.abc import Iterator
@@ -19,15 +20,15 @@ import pyarrow as pa
 
 from fastsum._util.arguments import SECOND
 from fastsum._util.arrays import Bools, Floats, Int64s
-from fastsum._util.parallel import pipeline
+from fastsum._util.parallel import pipeline, thread_map
 from fastsum._util.progress import report_progress
-from fastsum.clusters.live import MIN_WEIGHT, Lineage, LiveClusters
+from fastsum.clusters.live import MIN_WEIGHT, LiveClusters
 from fastsum.corpus.live_vocabulary import LONGEST_BATCH, LONGEST_EPOCH, UNDATED, State, TokenBatch, Vocabulary
 from fastsum.corpus.tf_idf import tf_idf
 from fastsum.events.log import EventLog
 from fastsum.io.columns import integers, numbers
-from fastsum.kernels.rows import stacked
 from fastsum.kernels.sparse import Csr
+from fastsum.stream.backlog import Backlog, Clustered
 from fastsum.stream.interrupts import HeldInterrupt
 from fastsum.stream.notice_log import NoticeLog
 from fastsum.stream.pyramid import Pyramid
@@ -38,30 +39,13 @@ from fastsum.stream.settings import StreamSettings
 
 FOLD_EVERY = LONGEST_EPOCH
 """The pyramid folds after so many posts. A batch always ends at such a count."""
-_SMALL_UPDATE = 1024  # posts
-_MAX_SMALL_BATCHES = 256
+_POSTS_LEFT_WAITING = 4 * LONGEST_BATCH  # at the end of an update: as many as are clustered while a fold runs
 _NO_NOTICES = PLACED_NOTICES.empty_table()
 
 
 class _Vectorized(NamedTuple):
     batch: TokenBatch
     vectors: Csr
-
-
-class _Clustered(NamedTuple):
-    batch: TokenBatch
-    vectors: Csr
-    cluster_ids: Int64s
-    fold_lineage: Lineage | None  # the merges so far, if the pyramid is to fold after this batch
-
-
-def _joined(pieces: list[_Clustered]) -> _Clustered:
-    return _Clustered(
-        batch=TokenBatch.joined([piece.batch for piece in pieces]),
-        vectors=stacked([piece.vectors for piece in pieces]),
-        cluster_ids=np.concatenate([piece.cluster_ids for piece in pieces]),
-        fold_lineage=pieces[-1].fold_lineage,
-    )
 
 
 class Past(NamedTuple):
@@ -73,6 +57,8 @@ class Past(NamedTuple):
 
 
 class Engine:
+    """All the state of a stream. It is for one thread at a time, which `Stream` sees to."""
+
     def __init__(self, settings: StreamSettings) -> None:
         self.settings = settings
         self.arrivals = 0
@@ -86,11 +72,11 @@ class Engine:
         self._events = EventLog()
         self._pyramid = Pyramid(tick=settings.tick, detail=settings.detail, max_cells=settings.max_clusters)
         self._sample = ThinningSample()
+        self._detected_posts = 0
         self._stored_posts = 0
 
         # The work that has been put off.
-        self._undetected: list[_Clustered] = []
-        self._unstored: list[_Clustered] = []
+        self._backlog = Backlog()
         self._notices = NoticeLog()
 
     def update(
@@ -125,9 +111,7 @@ class Engine:
                     if interrupt.is_pending:
                         return
 
-            cluster_ids = np.full(len(posts), -1)
-            for rows, ids in self._run_stages(read(), len(posts)):
-                cluster_ids[rows - first_row] = ids
+            cluster_ids = self._run_stages(read(), first_row=first_row, posts=len(posts))
             arrived = self.arrivals - first_row  # fewer than all after Ctrl-C
             self._repeats.share_clusters(originals[:arrived], cluster_ids[:arrived])
         if self._notices.is_full:
@@ -156,21 +140,27 @@ class Engine:
         for batch in self.vocabulary.batches(posts, weights, rows):
             yield _Vectorized(batch, tf_idf(batch.matrix, batch.idf, logarithmic=True, dtype=np.float32))
 
-    def _run_stages(self, batches: Iterator[_Vectorized], posts: int) -> list[tuple[Int64s, Int64s]]:
-        """Take the batches of so many posts through the later stages, and return each one's rows and clusters."""
-        if posts < _SMALL_UPDATE:
-            return [self._detect_later(self._cluster(batch)) for batch in batches]
-        self._detect_backlog()
-        return pipeline(
-            batches,
-            self._cluster,
-            self._detect,
-            self._store,
-            backlog=self._store_backlog,
-            threaded=posts > LONGEST_BATCH,
-        )
+    def _run_stages(self, batches: Iterator[_Vectorized], *, first_row: int, posts: int) -> Int64s:
+        """Take the batches of so many arrivals through the later stages, and return each arrival's cluster, or -1."""
+        cluster_ids = np.full(posts, -1)
+        first_waiting_row = first_row + posts - _POSTS_LEFT_WAITING
 
-    def _cluster(self, vectorized: _Vectorized) -> _Clustered:
+        def cluster(vectorized: _Vectorized) -> list[Clustered]:
+            """Cluster a batch, and pass it on unless it is to wait."""
+            clustered = self._cluster(vectorized)
+            rows = clustered.batch.rows
+            cluster_ids[rows - first_row] = clustered.cluster_ids
+            if rows[0] < first_waiting_row:
+                return [clustered]
+            self._backlog.append(clustered)
+            return []
+
+        is_backlog_due = self._backlog.is_full or first_row < first_waiting_row
+        backlog = self._backlog.take_all() if is_backlog_due else []
+        pipeline(batches, cluster, [self._detect, self._store], prepared=backlog, threaded=posts > LONGEST_BATCH)
+        return cluster_ids
+
+    def _cluster(self, vectorized: _Vectorized) -> Clustered:
         batch, vectors = vectorized
         if batch.renumbered is not None:
             self.clusters.renumber(batch.renumbered)
@@ -183,49 +173,15 @@ class Engine:
         if batch.end % FOLD_EVERY == 0:
             fold_lineage = self.clusters.lineage()
             self.clusters.prune()
-        return _Clustered(batch, vectors, cluster_ids, fold_lineage)
+        return Clustered(batch, vectors, cluster_ids, fold_lineage)
 
-    def _detect(self, clustered: _Clustered) -> _Clustered:
-        self._events.update(clustered.batch)
-        return clustered
+    def _detect(self, batches: list[Clustered]) -> None:
+        for clustered in batches:
+            self._events.update(clustered.batch)
+            self._detected_posts += len(clustered.cluster_ids)
 
-    def _detect_later(self, clustered: _Clustered) -> tuple[Int64s, Int64s]:
-        """Collect small batches to be joined, since the last two stages cost as much for one post as for hundreds."""
-        batch = clustered.batch
-        if self._undetected and not batch.can_follow(self._undetected[0].batch):
-            self._detect_backlog()
-        self._undetected.append(clustered)
-        is_full = len(self._undetected) == _MAX_SMALL_BATCHES or self._undetected_posts() >= LONGEST_BATCH
-        if is_full or clustered.fold_lineage is not None:
-            self._detect_backlog()
-        return batch.rows, clustered.cluster_ids
-
-    def _undetected_posts(self) -> int:
-        return self._undetected[-1].batch.end - self._undetected[0].batch.start if self._undetected else 0
-
-    def _detect_backlog(self) -> None:
-        if self._undetected:
-            joined = _joined(self._undetected)
-            self._undetected = []
-            self._unstored.append(self._detect(joined))
-            self._store_backlog()
-
-    def _store(self, clustered: _Clustered) -> tuple[Int64s, Int64s]:
-        """Store a batch, unless it ends in a fold or follows one that waits.
-
-        A fold near the end of an update would run alone. So it waits until the next update or the next fold, and then
-        runs beside the other stages.
-        """
-        if clustered.fold_lineage is not None:
-            self._store_backlog()
-        self._unstored.append(clustered)
-        if self._unstored[0].fold_lineage is None:
-            self._store_backlog()
-        return clustered.batch.rows, clustered.cluster_ids
-
-    def _store_backlog(self) -> None:
-        while self._unstored:
-            batch, vectors, cluster_ids, fold_lineage = self._unstored.pop(0)
+    def _store(self, batches: list[Clustered]) -> None:
+        for batch, vectors, cluster_ids, fold_lineage in batches:
             self._pyramid.add(batch, vectors, cluster_ids)
             if fold_lineage is not None:
                 # The choice of focus posts heeds just the notices before it, however the posts came in batches.
@@ -234,9 +190,15 @@ class Engine:
                 self._pyramid.fold(fold_lineage, len(batch.words))
             self._stored_posts += len(cluster_ids)
 
+    def _finish_backlog(self) -> None:
+        if self._backlog.posts:
+            with HeldInterrupt():
+                map_stages = thread_map if self._backlog.posts > LONGEST_BATCH else map
+                batches = self._backlog.take_all()
+                list(map_stages(lambda stage: stage(batches), [self._detect, self._store]))
+
     def _check_sound(self) -> None:
-        unstored = sum(len(clustered.cluster_ids) for clustered in self._unstored)
-        if self._stored_posts + unstored + self._undetected_posts() != self.vocabulary.posts:
+        if not self._detected_posts == self._stored_posts == self.vocabulary.posts - self._backlog.posts:
             raise RuntimeError(
                 "an update of this stream failed midway, so its parts disagree: load its last saved state"
             )
@@ -246,9 +208,7 @@ class Engine:
 
         This is cheap enough to follow each update, as `catch_up` is not while notices keep coming.
         """
-        if self._undetected:
-            with HeldInterrupt():
-                self._detect_backlog()
+        self._finish_backlog()
         return self._events
 
     def event_posts(self, rows: Int64s) -> pa.Table:
@@ -259,10 +219,9 @@ class Engine:
 
     def catch_up(self) -> Past:
         """Finish all the work that has been put off, and drop the posts that the logged notices withdraw."""
-        with HeldInterrupt():
-            self._detect_backlog()
-            self._store_backlog()
-            if len(self._notices):
+        self._finish_backlog()
+        if len(self._notices):
+            with HeldInterrupt():
                 self._pyramid.withdraw(self._notices)
                 self._sample.withdraw(self._notices)
                 self._events.forget(*self._notices.columns())
@@ -303,5 +262,5 @@ class Engine:
             self._sample = ThinningSample(self._pyramid.folded())
         else:
             self._sample = ThinningSample.from_state(state["sample"])
-        self._stored_posts = self.vocabulary.posts
+        self._detected_posts = self._stored_posts = self.vocabulary.posts
         return self

@@ -142,6 +142,3 @@ class StreamRange:
         share = self.total / max(1, int(cells.sizes.sum()))  # the parts may reach beyond the range
         sample = self._part_posts(focus, counts=counts * share, copies=np.where(self._lie_inside(focus), focus["n"], 1))
         return FocusSets(sample, take_rows(condensed.vectors, places), focus["cluster"].copy())
-
-
-Range = StreamRange

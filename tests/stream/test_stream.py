@@ -277,9 +277,10 @@ def test_clusters_that_lose_all_their_words_expire(small_limits):
     assert stream.summary().total == 330
 
 
-def test_a_failed_update_cannot_be_saved(monkeypatch, tmp_path):
+@pytest.mark.parametrize(("part", "method"), [("clusters", "add"), ("_events", "update"), ("_pyramid", "add")])
+def test_a_failed_update_cannot_be_saved(small_limits, monkeypatch, tmp_path, part, method):
     stream = Stream()
-    monkeypatch.setattr(stream._engine.current_events(), "update", lambda batch: 1 / 0)
+    monkeypatch.setattr(getattr(stream._engine, part), method, lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         stream.update(["fire"] * 2000)
     with pytest.raises(RuntimeError, match="failed midway"):
@@ -338,3 +339,14 @@ def test_batches_are_taken_one_at_a_time():
     assert len(fed(iter([]))) == 0
     with pytest.raises(InputError, match="for each batch"):
         stream.update(batches(), weights=np.ones(90))
+
+
+def test_an_update_leaves_only_its_last_posts_waiting(small_limits):
+    posts, stream = fastsum.datasets.generate(900), Stream()
+    stream.update(posts.slice(0, 500))
+    assert 0 < stream._engine._backlog.posts <= 70
+    for row in range(500, 900):
+        stream.update(posts.slice(row, 1))
+        assert stream._engine._backlog.posts <= 100
+    assert sum(stream.volume()["posts"].to_pylist()) == 900
+    assert same_state(stream, fed(posts))
