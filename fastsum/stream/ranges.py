@@ -10,6 +10,7 @@ from fastsum._util.arrays import Array, Bools, Floats, Int64s
 from fastsum.clusters.condense import ALL_TIME
 from fastsum.clusters.focus_sets import condense_cells, focus_posts, pool_places
 from fastsum.corpus.live_vocabulary import UNDATED
+from fastsum.events.volumes import floor_time
 from fastsum.io.values import retweeted_accounts
 from fastsum.kernels.rows import take_rows
 from fastsum.kernels.sparse import Csr
@@ -71,16 +72,18 @@ class StreamRange:
         It is, unless the time cuts both a part of the history and the shortest window of the volume that is kept there.
         """
         records = self._pyramid.parts.records
-        at_least = int(records["n"] @ (records["oldest"] >= time))
-        at_most = int(records["n"] @ (records["newest"] >= time))
+        at_least = int(records["n"].sum(where=records["oldest"] >= time))
+        at_most = int(records["n"].sum(where=records["newest"] >= time))
         if at_least == at_most:
             return at_least, True
         sizes, volumes = self._events.sizes, self._events.volumes
-        kept_sizes = [size for size in sizes if (volumes.kept_since(size) or UNDATED) <= time]
-        size = min(kept_sizes, default=sizes[-1])
+        kept_sizes = (size for size in sizes if (volumes.kept_since(size) or UNDATED) <= time)
+        size = next(kept_sizes, sizes[-1])
         starts, posts = volumes.between(size, time, None)
-        shares = ((starts + size - time) / size).clip(max=1)
-        return min(max(at_least, float(posts @ shares)), at_most), bool((shares == 1).all())
+        is_cut = starts < time  # true of the first window at most
+        share_before = (time - floor_time(time, size)) / size
+        estimate = int(posts.sum()) - share_before * int(posts[is_cut].sum())
+        return min(max(at_least, estimate), at_most), not is_cut.any()
 
     def _lie_inside(self, parts: Array) -> Bools:
         """Return which parts have all their posts in the range."""
