@@ -9,7 +9,7 @@ from fastsum._util.arrays import Array, Floats, Int32s
 from fastsum.topic_model.clauses import Clause, describe_cluster, finds_half, texts_found
 from fastsum.topic_model.clustering import average_linkage, members_of
 from fastsum.topic_model.key_words import KeyTerms, Scorer
-from fastsum.topic_model.relevance import Profile
+from fastsum.topic_model.relevance import Profile, mutual_relevance
 from fastsum.topic_model.space import Space
 
 _CHANCE = 4  # the log-likelihood ratio that some word of a group's many has by chance
@@ -50,7 +50,7 @@ class SearchFinder:
         for group in self._group(clauses, clusters, best):
             left = sorted(group.tolist(), key=lambda at: -len(clauses[at].texts))
             while left:
-                search, strays = self._assemble([clauses[at] for at in left], best.terms[left[0]])
+                search, strays = self._assemble([clauses[at] for at in left], best.terms[left])
                 related = [at for turn, at in enumerate(left) if turn not in strays]
                 evidence = [self._evidence_of_company(clauses[at], best.terms[at], best.scores[at]) for at in related]
                 if max(*evidence, self._evidence_of_overlap(search)) >= self._settings.min_evidence:
@@ -97,16 +97,14 @@ class SearchFinder:
     def _assemble(self, clauses: list[Clause], key_stems: Int32s) -> tuple[list[Clause], list[int]]:
         """Return the clauses of one search, and the positions of those that are about something else.
 
-        The largest clause comes first, and has the `key_stems`. A clause that finds little more is in neither list.
+        The largest clause comes first, and each has a row of `key_stems`. A clause that finds little more is in neither
+        list.
         """
         settings = self._settings
         main = clauses[0]
         if len(clauses) == 1:
             return [main], []
-        (baseline,) = self.scorer.baselines_of([main.texts])
-        profile = Profile(
-            self.terms, self.originality, main, key_stems=key_stems, usual_shares=self.scorer.shares[baseline]
-        )
+        main_profile = self._profile(main, key_stems[0])
         is_found = np.zeros(len(self.terms), np.bool_)
         is_found[main.texts] = True
         kept = [main]
@@ -115,12 +113,18 @@ class SearchFinder:
             added = clause.texts[~is_found[clause.texts]]
             if len(added) <= settings.min_new_share * np.count_nonzero(is_found):
                 continue
-            if profile.relevance(clause, added) < settings.min_relevance:
+            profile = self._profile(clause, key_stems[turn])
+            if mutual_relevance(main_profile, profile, added) < settings.min_relevance:
                 strays.append(turn)
             elif len(kept) < settings.max_clauses:
                 kept.append(clause)
                 is_found[added] = True
         return kept, strays
+
+    def _profile(self, clause: Clause, key_stems: Int32s) -> Profile:
+        (baseline,) = self.scorer.baselines_of([clause.texts])
+        usual_shares = self.scorer.shares[baseline]
+        return Profile(self.terms, self.originality, clause, key_stems=key_stems, usual_shares=usual_shares)
 
     def _share(self, texts: Array) -> float:
         """Return the share of all different texts that these are, short of 0 and 1."""

@@ -16,7 +16,7 @@ from fastsum.methods import outline, survey
 from fastsum.methods.question import SINGLE_POST
 from fastsum.topic_model.clauses import Clause, write_search
 from fastsum.topic_model.lexicon import Lexicon
-from fastsum.topic_model.relevance import Profile
+from fastsum.topic_model.relevance import Profile, mutual_relevance
 from fastsum.topic_model.settings import DEFAULTS
 from fastsum.topic_model.terms import Terms
 
@@ -204,6 +204,26 @@ def test_a_clause_is_relevant_as_far_as_the_posts_that_it_adds_have_the_subject_
     )
     assert boat == pytest.approx(1, abs=0.1)
     assert tram < DEFAULTS.min_relevance < crossing < 0.6
+
+
+def test_a_subject_is_not_joined_to_a_wider_word_that_its_posts_often_have():
+    harbour, other_matters = " ".join(FILLER[:12]), " ".join(FILLER[12:])
+    texts = varied("mayor ferry {} {} {} {}", harbour, 100) + varied("ferry {} {} {} {}", harbour, 100)
+    texts += varied("mayor {} {} {} {}", other_matters, 400) + varied("{} {} {} {}", other_matters, 1500)
+    texts += varied("{} boat {} {} {}", harbour, 100)
+    terms = terms_of(texts)
+    stems = terms.spell_terms(list(range(terms.width)))
+    weights = np.ones(len(terms))
+
+    def profile(word):
+        clause = Clause((stems.index(word),), terms.texts_with(stems.index(word)))
+        key_stems = np.array([stems.index(word) for word in FILLER[:12]])
+        return Profile(terms, weights, clause, key_stems=key_stems, usual_shares=terms.having(weights) / len(terms))
+
+    mayor, ferry, boat = map(profile, ["mayor", "ferry", "boat"])
+    added = np.setdiff1d(ferry.clause.texts, mayor.clause.texts)
+    assert mutual_relevance(mayor, ferry, added) < DEFAULTS.min_relevance < mayor.relevance(ferry.clause, added)
+    assert mutual_relevance(ferry, boat, boat.clause.texts) == pytest.approx(1, abs=0.1)
 
 
 def test_a_subject_with_many_sides_is_found_by_its_name():
