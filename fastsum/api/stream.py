@@ -113,7 +113,8 @@ class Stream:
             tweets: What `read` takes, a `Corpus`, or an iterator of tables such as `read_batches` returns.
             weights: A number for each post, a column's name, or a mapping from users such as `user_rank` returns.
             withdrawn: The ids of deleted posts, which are never quoted again. A file's own notices need no mention.
-                A table of `id` and `position` says how many of these posts came before each deletion or edit.
+                A table of `id` and `position` says how many of these posts came before each deletion or edit. It
+                is an edit if the next post has that id.
 
         Other keywords are those of `read`.
         """

@@ -41,7 +41,8 @@ def open_sources(tweets: Tweets, weights: Weights, withdrawn: Withdrawn, options
     if isinstance(tweets, Iterator):
         first = list(islice(tweets, 1))
         tweets = chain(first, tweets)
-        if first and hasattr(first[0], "columns"):
+        yields_tables = bool(first) and hasattr(first[0], "columns")
+        if yields_tables:
             if withdrawn is not None or not isinstance(weights, str | Mapping | None):
                 raise InputError("weights for each post, and withdrawn, need one table: call update for each batch")
             return (Opened(open_posts(table, **options), reading_of(table)) for table in tweets)
@@ -77,6 +78,12 @@ def _checked_notices(withdrawn: Withdrawn, posts: int) -> pa.Table:
     if ((positions < 0) | (positions > posts)).any():
         raise InputError(f"a position in withdrawn must be a number of posts from 0 to {posts:,}")
     return notices.sort_by("position")
+
+
+def _notices_between(notices: pa.Table, start: int, stop: int, *, is_last: bool) -> pa.Table:
+    """Return the notices that come before one of the posts from `start` to `stop`, or after the very last post."""
+    positions = numbers(notices["position"])
+    return notices.filter((positions >= start) & ((positions < stop) | is_last))
 
 
 def _placed_among(posts: pa.Table, notices: pa.Table, start: int) -> pa.Table:
@@ -134,9 +141,8 @@ def feed(
         stop = start + len(posts)
         notices = None
         if given_notices is not None:
-            positions = numbers(given_notices["position"])
-            is_here = (positions >= start) & ((positions < stop) | (stop == len(source)))
-            notices = _placed_among(posts, given_notices.filter(is_here), start)
+            notices = _notices_between(given_notices, start, stop, is_last=stop == len(source))
+            notices = _placed_among(posts, notices, start)
         ids = engine.update(
             posts,
             weights=None if post_weights is None else post_weights[start:stop],

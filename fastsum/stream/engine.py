@@ -98,12 +98,13 @@ class Engine:
             wanted = self._screen(posts, _NO_NOTICES if notices is None else notices)
             if is_blank is not None:
                 wanted &= ~is_blank
-            originals = np.empty(len(posts), np.int64)
+            originals = np.empty(len(posts), np.int64)  # the post that each repeats, or a negative number
 
             def read() -> Iterator[_Vectorized]:
+                """Run the first stage, a batch at a time. After Ctrl-C it reads no further batch."""
                 for start in range(0, len(posts), LONGEST_BATCH):
                     span = slice(start, start + LONGEST_BATCH)
-                    piece = posts[span] if len(posts) > LONGEST_BATCH else posts
+                    piece = posts[span] if len(posts) > LONGEST_BATCH else posts  # even a whole slice takes time
                     originals[span] = self._repeats.originals(piece, wanted[span])
                     is_new = wanted[span] & (originals[span] < 0)
                     yield from self._vectorize(piece, is_new, None if weights is None else weights[span])
@@ -112,8 +113,8 @@ class Engine:
                         return
 
             cluster_ids = self._run_stages(read(), first_row=first_row, posts=len(posts))
-            arrived = self.arrivals - first_row  # fewer than all after Ctrl-C
-            self._repeats.share_clusters(originals[:arrived], cluster_ids[:arrived])
+            arrived = slice(self.arrivals - first_row)  # fewer than all after Ctrl-C
+            self._repeats.share_clusters(originals[arrived], cluster_ids[arrived])  # a repeat gets its original's
         if self._notices.is_full:
             self.catch_up()
         return cluster_ids
@@ -155,6 +156,7 @@ class Engine:
             self._backlog.append(clustered)
             return []
 
+        # Batches must keep their order, so none is passed on before the backlog is.
         is_backlog_due = self._backlog.is_full or first_row < first_waiting_row
         backlog = self._backlog.take_all() if is_backlog_due else []
         pipeline(batches, cluster, [self._detect, self._store], prepared=backlog, threaded=posts > LONGEST_BATCH)
@@ -165,9 +167,9 @@ class Engine:
         if batch.renumbered is not None:
             self.clusters.renumber(batch.renumbered)
         is_dated = batch.times > UNDATED
-        if self.origin == UNDATED:
-            self.origin = int(batch.times[is_dated.argmax()])
-        seconds = (batch.times - self.origin) / SECOND * is_dated
+        if self.origin == UNDATED and is_dated.any():
+            self.origin = int(batch.times[is_dated][0])
+        seconds = np.where(is_dated, (batch.times - self.origin) / SECOND, 0.0)
         cluster_ids = self.clusters.add(vectors, len(batch.words), seconds, batch.weights)
         fold_lineage = None
         if batch.end % FOLD_EVERY == 0:
@@ -191,6 +193,7 @@ class Engine:
             self._stored_posts += len(cluster_ids)
 
     def _finish_backlog(self) -> None:
+        """Take the waiting posts through the last two stages, side by side if they are many."""
         if self._backlog.posts:
             with HeldInterrupt():
                 map_stages = thread_map if self._backlog.posts > LONGEST_BATCH else map
@@ -198,6 +201,7 @@ class Engine:
                 list(map_stages(lambda stage: stage(batches), [self._detect, self._store]))
 
     def _check_sound(self) -> None:
+        """Raise an error if some posts have been counted but were lost on their way through the stages."""
         if not self._detected_posts == self._stored_posts == self.vocabulary.posts - self._backlog.posts:
             raise RuntimeError(
                 "an update of this stream failed midway, so its parts disagree: load its last saved state"
