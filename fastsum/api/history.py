@@ -24,7 +24,7 @@ from fastsum.events.level import KEPT
 from fastsum.events.ranking import followed, rank_stories
 from fastsum.events.rules import RULES
 from fastsum.events.stories import Stories
-from fastsum.events.volumes import Volumes, Windows, without_strays
+from fastsum.events.volumes import Volumes, WindowCounts, without_strays
 from fastsum.io.schema import no_times
 from fastsum.results.chart import by_calendar
 from fastsum.results.summary import Summary
@@ -140,7 +140,7 @@ class History(ABC):
         """Return the start of the window that may get more posts, if there is one."""
         return None
 
-    def _windows(self, volumes: Volumes, size: int, start: int | None, stop: int | None) -> Windows:
+    def _windows(self, volumes: Volumes, size: int, start: int | None, stop: int | None) -> WindowCounts:
         """Return the windows of a range. Those at its ends are whole, unless the posts can be counted again."""
         return volumes.between(size, start, stop)
 
@@ -258,7 +258,7 @@ class History(ABC):
         open_window = self._open_window(size)
         if open_window is not None:
             is_closed = windows.starts < open_window
-            windows = Windows(windows.starts[is_closed], windows.posts[is_closed])
+            windows = WindowCounts(windows.starts[is_closed], windows.posts[is_closed])
         if len(windows.starts) > _MAX_PAPER_WINDOWS:
             raise InputError(
                 f"the {detector} detector summarizes up to {_MAX_PAPER_WINDOWS:,} windows, and this range has "

@@ -43,7 +43,6 @@ class WindowCounts(NamedTuple):
         return WindowCounts(self.starts[places], self.posts[places])
 
 
-Windows = WindowCounts
 NO_WINDOWS = WindowCounts(np.empty(0, np.int64), np.empty(0, np.int64))
 
 
