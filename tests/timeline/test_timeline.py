@@ -254,7 +254,7 @@ def test_degenerate_input_has_no_events(streams, texts, detector):
     ],
 )
 def test_bad_options_are_refused_by_cause(hour, options, cause, monkeypatch):
-    monkeypatch.setattr(history, "_PAPER_LIMIT", 10)
+    monkeypatch.setattr(history, "_MAX_PAPER_WINDOWS", 10)
     with pytest.raises(fastsum.InputError, match=cause):
         fastsum.timeline(hour[:100], **options)
 
