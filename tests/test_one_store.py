@@ -176,6 +176,25 @@ def test_a_post_that_is_marked_as_deleted_takes_its_copies_along_unless_its_id_i
     assert fastsum.read(table)["text"].to_pylist() == ["a ferry"]
 
 
+def test_a_post_that_has_become_private_is_left_out_of_an_older_dump_with_its_retweets():
+    public = tweet(1) | {"id_str": "1765432109876543211"}
+    shared = tweet(2) | {"retweeted_status": public}
+    protected = public | {"user": public["user"] | {"protected": True}}
+    records = [public, shared, tweet(3), protected]
+    assert fastsum.read(records)["id"].to_pylist() == ["3"]
+    assert len(fastsum.read(records, private=True)) == 4
+
+    stream = Stream()
+    stream.update(records[:3])
+    stream.update(records[3:])
+    assert stream.summary().texts == [tweet(3)["text"]]
+
+
+def test_a_private_message_spares_the_public_post_that_has_its_serial_number():
+    table = pa.table({"id": ["7", "7"], "text": ["red bus", "my code"], "visibility": ["public", "direct"]})
+    assert fastsum.read(table)["text"].to_pylist() == ["red bus"]
+
+
 def test_a_boost_of_the_old_version_of_an_edited_post_is_left_out():
     def toot(id, text, **more):
         return {"id": id, "content": text, "account": {"acct": "ann"}, **more}

@@ -36,6 +36,8 @@ CAUSES = (NOT_POSTS, PRIVATE, DELETED)
 """Why a record gives no post, as a message says it after their number."""
 ROUNDED_ID = r"\+\d\d$|.0{8}$"
 """An id such as 5.7E+17 has been through a spreadsheet, and is shared by many posts."""
+_SERIAL_NUMBER = r"^-?\d{1,9}$"
+"""Each chat of an export may number its own messages, so a private one can share such an id with a public post."""
 
 _NO_ROWS = np.empty(0, np.int64)
 
@@ -74,12 +76,14 @@ def join_screened(pieces: Sequence[tuple[int, Screened]]) -> Screened:
 
 
 def all_notices(screened: Screened, ids: Column) -> pa.Table:
-    """The notices among some posts with these ids. A post that is marked as deleted is a notice about its own id."""
-    rows = np.sort(screened.omitted.get(DELETED, _NO_ROWS))
+    """The notices among some posts with these ids. A post marked as deleted or private is a notice about its own id."""
+    deleted = screened.omitted.get(DELETED, _NO_ROWS)
+    rows = np.union1d(deleted, screened.omitted.get(PRIVATE, _NO_ROWS))
     if not len(rows):
         return screened.notices
     marked = take_rising(ids, rows)
     is_name = matches(marked, ".") & ~matches(marked, ROUNDED_ID)
+    is_name &= np.isin(rows, deleted) | ~matches(marked, _SERIAL_NUMBER)
     notices = pa.table([marked, integers(rows), pa.nulls(len(rows), pa.string())], schema=NOTICES)
     return pa.concat_tables([screened.notices, notices.filter(is_name)])
 
