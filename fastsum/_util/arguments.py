@@ -16,13 +16,13 @@ from fastsum._util.wording import UNITS
 
 Moment: TypeAlias = datetime | date | timedelta | np.datetime64 | str | None
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
 _DURATION = re.compile(r"(\d{1,6}(?:\.\d+)?) ?(min|[smhdw])")
-_FIRST, _LAST = ((end.replace(tzinfo=UTC) - _EPOCH) // _MICROSECOND for end in (datetime.min, datetime.max))
+_FIRST, _LAST = ((end.replace(tzinfo=UTC) - EPOCH) // MICROSECOND for end in (datetime.min, datetime.max))
 SECOND = 1_000_000
 # The years 100 to 9900: other times count as these, so that the windows around them are still dates.
-EARLIEST, LATEST = ((datetime(year, 1, 1, tzinfo=UTC) - _EPOCH) // _MICROSECOND for year in (100, 9900))
+EARLIEST, LATEST = ((datetime(year, 1, 1, tzinfo=UTC) - EPOCH) // MICROSECOND for year in (100, 9900))
 
 
 def whole_number(name: str, value: object, least: int = 1) -> int:
@@ -55,11 +55,11 @@ def duration(value: object) -> int | None:
     """Return the microseconds of a `timedelta`, or of a text such as 90s, 15m, 6h, 2d or 1w, or else None."""
     if isinstance(value, str) and (match := _DURATION.fullmatch(value.strip())):
         value = float(match[1]) * next(length for unit, length in UNITS.items() if unit.startswith(match[2]))
-    return value // _MICROSECOND if isinstance(value, timedelta) else None
+    return value // MICROSECOND if isinstance(value, timedelta) else None
 
 
 def to_datetime(microseconds: int) -> datetime:
-    return _EPOCH + min(max(int(microseconds), _FIRST), _LAST) * _MICROSECOND
+    return EPOCH + min(max(int(microseconds), _FIRST), _LAST) * MICROSECOND
 
 
 def time_zone(name: str) -> tzinfo:
@@ -82,7 +82,7 @@ def _microseconds(name: str, moment: Moment, newest: Callable[[], int], zone: tz
     if before is not None:
         return max(newest() - before, EARLIEST)
     try:
-        return (aware(moment, zone) - _EPOCH) // _MICROSECOND
+        return (aware(moment, zone) - EPOCH) // MICROSECOND
     except ValueError:
         raise InputError(
             f"{name} {moment!r} is not a time: write 2020-03-23, 2020-03-23T20:30 ({zone}, or add an offset), "

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike
 
-from fastsum._util.arrays import Array, Int32s, Int64s
+from fastsum._util.arrays import Array
 
 
 def require(condition: Any, what: str) -> None:
@@ -31,14 +31,3 @@ def saved_array(state: Mapping[str, Any], name: str, dtype: DTypeLike, *shape: i
 def saved_table(state: Mapping[str, Any], name: str, schema: pa.Schema) -> pa.Table:
     require(isinstance(state[name], pa.Table) and state[name].schema.equals(schema), name)
     return state[name]
-
-
-def saved_vectors(state: Mapping[str, Any], rows: int, words: int) -> tuple[Int64s, Int32s, Array]:
-    """The `indptr`, `indices` and `data` of a CSR matrix of positive float32s."""
-    indptr = saved_array(state, "indptr", np.int64, rows + 1)
-    require(indptr[0] == 0 and (indptr[1:] >= indptr[:-1]).all(), "indptr")
-    indices = saved_array(state, "indices", np.int32, indptr[-1])
-    data = saved_array(state, "data", np.float32, indptr[-1])
-    within(indices, 0, words - 1, "indices")
-    within(data, 1e-30, 1e30, "data")
-    return indptr, indices, data

@@ -17,13 +17,13 @@ from fastsum.corpus.copies import first_equal_pair
 from fastsum.corpus.copy_groups import CopyGroups, checked_threshold, copy_groups, template_groups
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.scope import Scope
+from fastsum.corpus.shard import NO_TIME
 from fastsum.io import Tweets
 from fastsum.io.columns import blank_to_null, flags, integers, numbers, take_rising
 from fastsum.results.duplicates import Duplicates
 from fastsum.results.labels import Labels
 from fastsum.results.pairs import Timing
 
-_NEVER = np.iinfo(np.int64).max
 _LONGEST_WINDOW = timedelta(days=365)
 
 
@@ -36,16 +36,16 @@ def _accounts(groups: Int64s, users: Int64s, length: int) -> pa.Array:
 
 def _period(groups: Int64s, times: Int64s, length: int) -> tuple[pa.Array, pa.Array]:
     """Return the times of each group's first post and of its last, which are null if it has no time."""
-    first = np.full(length, _NEVER)
-    last = np.full(length, -_NEVER)
+    first = np.full(length, NO_TIME)
+    last = np.full(length, -NO_TIME)
     np.minimum.at(first, groups, times)
-    np.maximum.at(last, groups, np.where(times == _NEVER, -_NEVER, times))
-    return integers(first, first < _NEVER), integers(last, first < _NEVER)
+    np.maximum.at(last, groups, np.where(times == NO_TIME, -NO_TIME, times))
+    return integers(first, first < NO_TIME), integers(last, first < NO_TIME)
 
 
 def _fullest_members(groups: Int64s, members: Int64s, truncation: Array, length: int) -> Int64s:
     """Return the place of each group's first post among those that are least cut off."""
-    least = np.full(length, _NEVER)
+    least = np.full(length, np.iinfo(np.int64).max)
     np.minimum.at(least, groups, truncation[members].astype(np.int64) << 32 | members)
     places: Int64s = least & 0xFFFFFFFF
     return places
@@ -70,7 +70,7 @@ def _describe(scope: Scope, found: CopyGroups, ranks: Int64s) -> pa.Table:
 
     users = hash_strings(scope.column("user"))[members]
     is_retweet = numbers(scope.column("retweeted").is_valid())[members] > 0
-    first, last = _period(groups, numbers(scope.column("created_at"), _NEVER)[members], length)
+    first, last = _period(groups, numbers(scope.column("created_at"), NO_TIME)[members], length)
     time = pa.timestamp("us", str(scope.corpus.timezone))
     kept = _fullest_members(groups, members, found.truncation, length)
     return pa.table(

@@ -15,16 +15,15 @@ from fastsum.corpus.query import parse
 from fastsum.corpus.row_set import RowSet
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.search import Searches
-from fastsum.corpus.shard import Shard
+from fastsum.corpus.shard import NO_TIME, Shard
 from fastsum.corpus.where import Where, conditions, having
-from fastsum.events.counting import TimeCounts
+from fastsum.events.counting import DatedPosts
 from fastsum.events.volumes import SIZES
 from fastsum.io import ReadOptions, Tweets, pop_read_options
 from fastsum.io.columns import flags, numbers
 from fastsum.io.schema import no_times
 
 _LONGEST_IN_TITLE = 80
-_NEVER = np.iinfo(np.int64).max
 
 
 class Narrowing(ReadOptions, total=False):
@@ -94,8 +93,8 @@ def needed_times(corpus: Corpus, purpose: str) -> pa.ChunkedArray:
 
 
 def _is_inside(start: int | None, stop: int | None, shard: Shard) -> Bools:
-    times = numbers(shard.column("created_at"), _NEVER)
-    before: Bools = times < (_NEVER if stop is None else stop)
+    times = numbers(shard.column("created_at"), NO_TIME)
+    before: Bools = times < (NO_TIME if stop is None else stop)
     return before if start is None else before & (times >= start)
 
 
@@ -108,7 +107,7 @@ def resolve_range(corpus: Corpus, since: Moment, until: Moment) -> tuple[int | N
     """Return both ends in microseconds. A span counts back from the corpus's newest post, whatever else was asked."""
 
     def newest() -> int:
-        return TimeCounts.of(RowSet.of(corpus.shards, None), SIZES[0]).newest()
+        return DatedPosts.of(RowSet.of(corpus.shards, None), SIZES[0]).newest()
 
     return time_range(since, until, lambda: corpus.memo("newest time", newest), corpus.timezone)
 

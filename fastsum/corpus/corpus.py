@@ -21,8 +21,7 @@ from fastsum.corpus.index import Index
 from fastsum.corpus.index_file import VERSION, IndexFile, IndexWriter
 from fastsum.corpus.indexing import build_index, reads_on_workers, temporary_index, write_store
 from fastsum.corpus.repeats import Repeats
-from fastsum.corpus.shard import Shard as Shard
-from fastsum.corpus.shard import gather_posts, gather_tokens, shard_table
+from fastsum.corpus.shard import Shard, gather_posts, gather_tokens, shard_table
 from fastsum.corpus.store import MemoryStore, Store, store_in_memory
 from fastsum.corpus.unread import open_unread, staleness
 from fastsum.io import COLUMNS, Origin, Posts, ReadOptions, Tweets, atomic_path, open_source

@@ -6,9 +6,8 @@ import numpy as np
 
 from fastsum._util.arrays import Int32s, Int64s
 from fastsum.corpus.prefixes import HEAD, longest_versions
-from fastsum.corpus.sample import post_times
 from fastsum.corpus.scope import Scope
-from fastsum.corpus.shard import Shard
+from fastsum.corpus.shard import Shard, post_times
 
 
 def _beginning_alike(posts: list[Int32s], shard: Shard, rows: Int64s) -> list[Int64s]:

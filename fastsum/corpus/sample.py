@@ -20,19 +20,10 @@ from fastsum.corpus.hashing import hash_ranges, hash_strings, hashes_between
 from fastsum.corpus.lookup import Lookup, positions
 from fastsum.corpus.row_set import RowSet, folded
 from fastsum.corpus.scope import Scope
-from fastsum.corpus.shard import Shard
+from fastsum.corpus.shard import Shard, post_times
 from fastsum.io.columns import numbers
 from fastsum.kernels.heap import Heap, heap_push, heap_replace, new_heap
 from fastsum.text.form import Form, read_form
-
-_NEVER = np.iinfo(np.int64).max
-
-
-class Everyone(NamedTuple):
-    """One value for each post."""
-
-    texts: Int32s  # its position in the sample, or -1 if it has no word
-    users: Int64s
 
 
 class Sample(NamedTuple):
@@ -48,22 +39,28 @@ class Sample(NamedTuple):
     authors: Int64s  # that of the account that it retweets, or else of its own
     retweet: Bools
     form: Form
-    everyone: Everyone | None  # if every text with a word is here
+    text_of_post: Int32s | None  # by place, with -1 for a post without words; None unless the sample is complete
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether every text with a word is here."""
+        return self.text_of_post is not None
 
     @classmethod
     def joined(cls, samples: Sequence["Sample"]) -> Self:
         """Return the texts of these samples, one sample after the other."""
-        columns = zip(*(sample._columns() for sample in samples), strict=True)
+        columns = {name: np.concatenate([getattr(sample, name) for sample in samples]) for name in _TEXT_COLUMNS}
         forms = zip(*(sample.form for sample in samples), strict=True)
-        return cls._make([*map(np.concatenate, columns), Form._make(map(np.concatenate, forms)), None])
+        return cls(**columns, form=Form._make(map(np.concatenate, forms)), text_of_post=None)
 
-    def only(self, texts: Array | slice, everyone: Everyone | None = None) -> "Sample":
+    def only(self, texts: Array | slice, text_of_post: Int32s | None = None) -> "Sample":
         """Return a sample of some of these texts."""
+        columns = {name: getattr(self, name)[texts] for name in _TEXT_COLUMNS}
         form = Form._make(column[texts] for column in self.form)
-        return Sample._make([*(column[texts] for column in self._columns()), form, everyone])
+        return Sample(**columns, form=form, text_of_post=text_of_post)
 
-    def _columns(self) -> list[Array]:
-        return [value for value in self if isinstance(value, np.ndarray)]
+
+_TEXT_COLUMNS = [name for name in Sample._fields if name not in ("form", "text_of_post")]
 
 
 @kernel
@@ -87,11 +84,6 @@ def rank_texts(hashes: Int64s, seed: int, heap: Heap) -> None:
 def _user_hashes(shard: Shard, rows: Int64s) -> Int64s:
     """Return a hash of each post's account, whatever its case, or 0."""
     return hash_strings(pc.ascii_lower(shard.take("user", rows)))
-
-
-def post_times(shard: Shard, rows: Int64s) -> Int64s:
-    """Return each post's time. A post without one is later than any."""
-    return numbers(shard.column("created_at"), _NEVER)[rows]
 
 
 class _Ranked(NamedTuple):
@@ -244,7 +236,7 @@ def _first_copies(scope: Scope, text_count: int, found: _Copies) -> _Copies:
 class _Drawn(NamedTuple):
     draws: list[_Draw]  # by group
     found: _Copies  # a post for each text, group after group
-    everyone: list[Everyone | None]  # by group
+    text_of_post: list[Int32s | None]  # by group, as in `Sample`
 
 
 def _draw_one(scope: Scope, *, size: int, seed: int, preference: Floats | None) -> _Drawn:
@@ -257,10 +249,8 @@ def _draw_one(scope: Scope, *, size: int, seed: int, preference: Floats | None) 
     none = np.empty(0, np.int64)
     no_copies = _Copies.of(texts=none, places=none, users=none, preference=None, times=none)
     found = folded(placed, no_copies, partial(_first_copies, scope, len(draw.hashes)))
-    everyone = None
-    if draw.is_complete:
-        everyone = Everyone(table.positions(scope.hashes()), scope.gather(_user_hashes, np.int64))
-    return _Drawn([draw], found, [everyone])
+    text_of_post = table.positions(scope.hashes()) if draw.is_complete else None
+    return _Drawn([draw], found, [text_of_post])
 
 
 def _draw_many(scope: Scope, groups: list[Int64s], *, size: int, seed: int, preference: Floats | None) -> _Drawn:
@@ -273,15 +263,14 @@ def _draw_many(scope: Scope, groups: list[Int64s], *, size: int, seed: int, pref
         return draw, positions(group_hashes, draw.hashes)
 
     hashes = scope.hashes()
-    users = scope.gather(_user_hashes, np.int64)
     draws = []
-    everyone = []
+    text_of_post = []
     places_by_group = []
     texts_by_group = []
     text_count = 0
     for group, (draw, texts) in zip(groups, map_jobs(draw_group, groups, "Sampling"), strict=True):
         draws.append(draw)
-        everyone.append(Everyone(texts, users[group]) if draw.is_complete else None)
+        text_of_post.append(texts if draw.is_complete else None)
         places_by_group.append(group[texts >= 0])
         texts_by_group.append(texts[texts >= 0] + np.int64(text_count))
         text_count += len(draw.hashes)
@@ -290,11 +279,11 @@ def _draw_many(scope: Scope, groups: list[Int64s], *, size: int, seed: int, pref
     copies = _Copies.of(
         texts=np.concatenate(texts_by_group),
         places=places,
-        users=users[places],
+        users=scope.gather(_user_hashes, np.int64)[places],
         preference=None if preference is None else preference[places],
         times=scope.gather(post_times, np.int64)[places],
     )
-    return _Drawn(draws, _first_copies(scope, text_count, copies), everyone)
+    return _Drawn(draws, _first_copies(scope, text_count, copies), text_of_post)
 
 
 def _draw_groups(
@@ -335,7 +324,7 @@ def draw_samples(
 
     The posts of highest `preference` are added, but stand for no others. Row i may stand for `counts[i]` posts.
     """
-    draws, found, everyone = _draw_groups(scope, groups, size=size, seed=seed, preference=preference)
+    draws, found, text_of_post = _draw_groups(scope, groups, size=size, seed=seed, preference=preference)
     min_posts = np.concatenate([draw.min_posts for draw in draws])
     posts = np.maximum(found.copies, min_posts) * (min_posts > 0)
     if counts is not None:
@@ -355,7 +344,7 @@ def draw_samples(
         authors=np.where(is_retweet, hash_strings(pc.ascii_lower(facts["retweeted"])), found.users),
         retweet=is_retweet,
         form=read_form(facts["text"]),
-        everyone=None,
+        text_of_post=None,
     )
     spans = pairwise(accumulate((len(draw.hashes) for draw in draws), initial=0))
-    return [all_groups.only(slice(*span), members) for span, members in zip(spans, everyone, strict=True)]
+    return [all_groups.only(slice(*span), texts) for span, texts in zip(spans, text_of_post, strict=True)]

@@ -13,10 +13,11 @@ from fastsum._util.arrays import Array, Bools, Int64s
 from fastsum._util.parallel import Result
 from fastsum._util.progress import report_progress
 from fastsum._util.wording import counted
-from fastsum.corpus.corpus import Corpus, Shard
+from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.documents import Documents, renumbered
 from fastsum.corpus.repeats import NO_REPEATS, Repeats
 from fastsum.corpus.row_set import RowSet
+from fastsum.corpus.shard import Shard
 from fastsum.io import COLUMNS
 from fastsum.io.columns import take_rising
 from fastsum.text.stop_words import StopWords

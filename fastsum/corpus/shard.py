@@ -11,7 +11,7 @@ from fastsum._util.arrays import Int64s
 from fastsum._util.parallel import Item, Result, thread_map
 from fastsum._util.workers import worker_map
 from fastsum.corpus.hashing import frozen_tokens, text_hashes
-from fastsum.io.columns import rows_by_piece, take_rising
+from fastsum.io.columns import numbers, rows_by_piece, take_rising
 from fastsum.io.schema import no_posts, schema_of
 from fastsum.io.values import reordered, retweeted_accounts
 from fastsum.kernels.rows import NO_TOKENS, stacked, take_tokens
@@ -20,6 +20,7 @@ from fastsum.text.hashtags import find_tags
 
 SHARD_POSTS = 1 << 16
 SHARDS_PER_TASK = 16
+NO_TIME = np.iinfo(np.int64).max  # stands for a missing time where that should sort after all others
 _FEW_ROWS = 1 << 12  # fetching so few from memory is quicker than waking threads
 
 
@@ -105,6 +106,11 @@ def map_shards(
 ) -> Iterator[Result]:
     """Map over tasks that hold shards: on the executor if its workers can open those, and else on threads."""
     return worker_map(function, tasks, together) if on_disk else thread_map(function, tasks)
+
+
+def post_times(shard: Shard, rows: Int64s) -> Int64s:
+    """Return each post's time, or `NO_TIME`."""
+    return numbers(shard.column("created_at"), NO_TIME)[rows]
 
 
 def has_value(shards: Sequence[Shard], column: str) -> bool:

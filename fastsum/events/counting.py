@@ -111,6 +111,3 @@ class DatedPosts(NamedTuple):
             return 0
         _, end = self.span()
         return max(self.overlapping(end - SIZES[0], end).map(partial(_latest, end)))
-
-
-TimeCounts = DatedPosts

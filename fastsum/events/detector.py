@@ -20,7 +20,7 @@ from fastsum.events.stories import Stories, join_records
 from fastsum.events.volumes import ORIGIN
 from fastsum.events.watch import EARLIER, END, watch_posts
 from fastsum.events.weights import TALLIES, TALLY, DetectorPosts, hash_openings, no_posts, weigh_posts
-from fastsum.text.tokenizer import string_buffers
+from fastsum.text.figures import are_figures
 
 _NO_WORDS = WordFacts(np.zeros(0, np.int64), np.zeros(0, np.bool_))
 
@@ -78,10 +78,8 @@ class Detector:
             return
         self._make_room(len(vocabulary))
         new = slice(self._known_words, len(vocabulary))
-        offsets, data = string_buffers(vocabulary[new])
-        initials = data.take(offsets[:-1], mode="clip")
         self._facts.hashes[new] = hash_strings(vocabulary[new])
-        self._facts.is_figure[new] = (initials >= ord("0")) & (initials <= ord("9"))
+        self._facts.is_figure[new] = are_figures(vocabulary[new])
         self._known_words = len(vocabulary)
 
     def _make_room(self, word_count: int) -> None:

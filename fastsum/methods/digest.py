@@ -7,7 +7,6 @@ from fastsum.corpus.sample import draw_samples
 from fastsum.greedy.engine import Selection
 from fastsum.kernels.rows import take_rows
 from fastsum.methods.job import Job
-from fastsum.topic_model.lexicon import Lexicon
 from fastsum.topic_model.quotes import Chooser, completeness
 from fastsum.topic_model.settings import DEFAULTS, Settings
 from fastsum.topic_model.terms import Terms
@@ -67,8 +66,8 @@ def digest(job: Job, k: int, settings: Settings = DEFAULTS) -> Selection:
     size = max(4 * settings.min_sample, 3 * k)
     while True:
         (sample,) = draw_samples(job.scope, [None], size, seed=job.seed, preference=preference)
-        terms = Terms(sample, Lexicon(job.scope, [sample], job.stop_words), 0, settings)
+        terms = Terms.of(job.scope, sample, job.stop_words, settings)
         picks = pick_posts(terms, Chooser(terms, k), preferred(terms, preference), k=k, per_word=job.per_word)
-        if len(picks.rows) == k or sample.everyone or size >= MAX_SAMPLE:
+        if len(picks.rows) == k or sample.is_complete or size >= MAX_SAMPLE:
             return Selection(sample.places[picks.rows], picks.gains)
         size = min(8 * size, MAX_SAMPLE)

@@ -63,8 +63,8 @@ def _post_labels(question: Question, survey: Survey, quoted: list[QuotedLine]) -
     singles = np.array([line.text for line in quoted if not line.candidates], np.int64)
     if len(singles):
         nearest, text_labels = similar_posts(survey.terms, singles)
-        everyone = survey.terms.sample.everyone
-        similar = np.append(text_labels, -1)[everyone.texts] if everyone else nearest.label(question.scope)
+        text_of_post = survey.terms.sample.text_of_post
+        similar = nearest.label(question.scope) if text_of_post is None else np.append(text_labels, -1)[text_of_post]
         is_added = (labels < 0) & (similar >= 0)
         first_single = len(quoted) - len(singles)
         labels[is_added] = similar[is_added].astype(labels.dtype) + first_single

@@ -61,7 +61,7 @@ class _GroupSamples:
         if group is not None:
             sample = sample._replace(places=np.searchsorted(group, sample.places))
             subjects = None if shared is None else shared.among(group)
-        terms = Terms(sample, self._lexicon, self._starts[number], question.settings)
+        terms = Terms(sample, self._lexicon, question.settings, start=self._starts[number])
         excess = None
         if self._usage is not None and terms.width:
             excess = excess_shares(terms, these=Usage.of(question.scope, self._lexicon), whole=self._usage)
@@ -96,7 +96,7 @@ def _completed(question: Question, found: Survey) -> Outline:
     size = len(found.terms)
     is_bound_to_k = not question.lists_topics and question.against is None
     while is_bound_to_k and len(drafted.lines) < (question.k or 0):
-        if found.terms.sample.everyone or size >= MAX_SAMPLE:
+        if found.terms.sample.is_complete or size >= MAX_SAMPLE:
             break
         size = min(8 * size, MAX_SAMPLE)
         found = _new_survey(question, size)

@@ -17,7 +17,6 @@ from fastsum.methods.digest import preferred
 from fastsum.methods.question import Labeller, Line, Outline, Question, Suggestion, count_labels
 from fastsum.topic_model.clauses import Clause, write_search
 from fastsum.topic_model.key_words import CANDIDATES, KeyTerms, Scorer, spell_key_words, term_factors
-from fastsum.topic_model.lexicon import Lexicon
 from fastsum.topic_model.quotes import MIN_GAIN, Chooser, quote_merits
 from fastsum.topic_model.terms import Terms
 
@@ -52,7 +51,7 @@ def _sample_terms(question: Question, matches: Sequence[Matches], size: int) -> 
     drawn = Sample.joined([whole, *draw(rare, _TEXTS_PER_TOPIC)] if rare else [whole])
     firsts = np.sort(np.unique(drawn.places, return_index=True)[1])
     sample = drawn.only(firsts)
-    terms = Terms(sample, Lexicon(question.scope, [sample], question.stop_words), 0, question.settings)
+    terms = Terms.of(question.scope, sample, question.stop_words, question.settings)
     chance = len(whole.places) / len(question.scope)
     return terms, np.where(firsts < len(whole.places), 1.0, chance)
 

@@ -89,7 +89,7 @@ def quote_places(question: Question, survey: Survey, quoted: list[QuotedLine], l
     sample = survey.terms.sample
     texts = [line.text for line in quoted]
     places = sample.places[texts]
-    if sample.everyone or question.words:
+    if sample.is_complete or question.words:
         return places
     cut_lines = np.flatnonzero(sample.form.cut[texts]).tolist()
     for line, whole in zip(cut_lines, whole_versions(question.scope, places[cut_lines]), strict=True):

@@ -86,8 +86,8 @@ def _find_repetition(question: Question, terms: Terms, excess: Floats | None) ->
     by_leader[leaders] = np.arange(len(leaders))
     labels = by_leader[terms.families]
     viral = ViralPosts.of(terms, scope, leaders, labels)
-    if sample.everyone and len(leaders):
-        post_labels = np.append(labels, -1)[sample.everyone.texts]
+    if sample.text_of_post is not None and len(leaders):
+        post_labels = np.append(labels, -1)[sample.text_of_post]
         copies = [Matches.at(places) for places in members_of(post_labels)]
     else:
         copies = viral.find(scope)

@@ -8,10 +8,8 @@ from fastsum._util.arrays import Array, Floats, Int64s
 from fastsum.corpus.sample import Sample, draw_samples
 from fastsum.report.census import Census
 from fastsum.report.contents import Gist, Period
-from fastsum.text.form import Form
 from fastsum.text.stop_words import StopWords
 from fastsum.topic_model.key_words import Scorer, spell_key_words, term_factors
-from fastsum.topic_model.lexicon import Lexicon
 from fastsum.topic_model.quotes import Chooser, quote_merits
 from fastsum.topic_model.settings import DEFAULTS
 from fastsum.topic_model.terms import Terms
@@ -25,21 +23,14 @@ _MIN_TEXTS_WITH_TERM = 3  # texts of a group, for the term to be a key word
 _USUAL_WORDS = 40  # the sample shrinks for longer posts, so that its word count stays about the same
 
 
-def _joined(samples: Sequence[Sample]) -> Sample:
-    columns = {name: [getattr(sample, name) for sample in samples] for name in Sample._fields}
-    form = Form._make(map(np.concatenate, zip(*columns.pop("form"), strict=True)))
-    del columns["everyone"]
-    return Sample(**{name: np.concatenate(parts) for name, parts in columns.items()}, form=form, everyone=None)
-
-
 class Reader:
     """Reads up to `size` texts from each group of rising places."""
 
     def __init__(self, census: Census, groups: Sequence[Int64s], size: int, stop_words: StopWords) -> None:
         self._census = census
         samples = draw_samples(census.scope, groups, size, counts=census.counts)
-        sample = _joined(samples)
-        self.terms = Terms(sample, Lexicon(census.scope, [sample], stop_words), 0, DEFAULTS)
+        sample = Sample.joined(samples)
+        self.terms = Terms.of(census.scope, sample, stop_words, DEFAULTS)
         self._starts = np.cumsum([0, *(len(part.places) for part in samples)])
 
     def texts_between(self, first: int, stop: int) -> Int64s:

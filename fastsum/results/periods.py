@@ -1,16 +1,14 @@
 """Calendar periods in a time zone, from five seconds to a year: where they start, and what they are called."""
 
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from typing import NamedTuple
 
 import numpy as np
 
-from fastsum._util.arguments import SECOND, to_datetime
+from fastsum._util.arguments import EPOCH, MICROSECOND, SECOND, to_datetime
 from fastsum._util.arrays import Int64s
 
 _DAY = 86_400
-_MICROSECOND = timedelta(microseconds=1)
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Unit(NamedTuple):
@@ -56,7 +54,7 @@ def period_edges(since: int, until: int, unit: Unit, zone: tzinfo) -> Int64s:
     """Return the start of each period that overlaps since <= time < until, and the end of the last."""
     first, last = local(since, zone), local(until - 1, zone)
     if unit.seconds < _DAY:  # equal steps of real time, so that an hour which the clocks repeat comes twice
-        offset = (first.utcoffset() or timedelta()) // _MICROSECOND
+        offset = (first.utcoffset() or timedelta()) // MICROSECOND
         start = since - (since + offset) % unit.size
         return np.arange(start, until + unit.size, unit.size)
     if unit == DAY:
@@ -67,7 +65,7 @@ def period_edges(since: int, until: int, unit: Unit, zone: tzinfo) -> Int64s:
         step = 12 if unit == YEAR else 1
         months = range(_month_number(first) // step * step, _month_number(last) + step + 1, step)
         starts = [datetime(month // 12, month % 12 + 1, 1, tzinfo=zone) for month in months]
-    return np.unique([(start - _EPOCH) // _MICROSECOND for start in starts])
+    return np.unique([(start - EPOCH) // MICROSECOND for start in starts])
 
 
 def date_name(time: datetime) -> str:

@@ -16,21 +16,15 @@ from fastsum.corpus.scope import Scope
 from fastsum.io.columns import numbers
 from fastsum.kernels.numbering import numbered
 from fastsum.text.accents import all_without_accents
+from fastsum.text.figures import are_figures
 from fastsum.text.formulas import FORMULA_WORDS
 from fastsum.text.post_languages import guess_languages
 from fastsum.text.stop_words import StopWords, find_stop_words, read_stop_words
-from fastsum.text.tokenizer import string_buffers
 from fastsum.text.whole_words import whole_words
 
 _FEW_WORDS = 5000  # with more, stemming the words that occur once takes long and buys nothing
 _FORMULA_SHARE = 0.02  # of the texts, from which a language's formulas are looked for
 _JAPANESE_GRAMMAR = r"^\p{Hiragana}+$"
-
-
-def are_numbers(words: pa.Array) -> Bools:
-    """Return which words begin with a digit."""
-    offsets, data = string_buffers(words)
-    return np.asarray(data[offsets[:-1]] - np.uint8(ord("0")) < 10)
 
 
 class Lexicon:
@@ -49,7 +43,7 @@ class Lexicon:
         self.in_corpus = np.arange(len(self.words)) < len(in_corpus)
         """Whether the corpus has each word whole, and not only in pairs of characters."""
         self.hashes = hash_strings(self.words)
-        self.numeric = are_numbers(self.words)
+        self.numeric = are_figures(self.words)
 
         stop, self.main_language = find_stop_words(self.tokens, self.words, stop_words)
         self.languages = guess_languages(self.tokens, self.words, self.main_language)

@@ -19,7 +19,7 @@ from fastsum.corpus.shard import Shard
 from fastsum.io.columns import numbers
 from fastsum.kernels.numbering import numbered
 from fastsum.kernels.sparse import Csr, Tokens, frozen
-from fastsum.topic_model.lexicon import are_numbers
+from fastsum.text.figures import are_figures
 from fastsum.topic_model.products import sums_by_label
 from fastsum.topic_model.terms import Terms
 
@@ -131,7 +131,7 @@ class ViralPosts(NamedTuple):
         words = []
         if len(leaders):
             indptr, ids = corpus.tokens(scope.rows_at(terms.sample.places[leaders]))
-            is_word = ~are_numbers(corpus.words.take(ids))
+            is_word = ~are_figures(corpus.words.take(ids))
             words = [corpus.word_hashes[ids[start:stop][is_word[start:stop]]] for start, stop in pairwise(indptr)]
         is_viral = labels >= 0
         return cls(words, versions=terms.sample.hashes[is_viral], owners=np.append(labels[is_viral], np.int32(-1)))
@@ -154,7 +154,7 @@ class ViralPosts(NamedTuple):
         found = positions(corpus.word_hashes, hashes)
         ids[found[found >= 0]] = np.flatnonzero(found >= 0)
         columns = np.arange(len(corpus.words) + len(hashes), dtype=np.int32)
-        columns[: len(corpus.words)][are_numbers(corpus.words)] = -1
+        columns[: len(corpus.words)][are_figures(corpus.words)] = -1
         leaders = Tokens(np.cumsum([0, *map(len, self.words)]), ids[positions(hashes, hashes)])
         finder = partial(self._flags, columns, frozen(count_matrix(leaders, columns)))
         return find_matches(scope, finder, len(self.words))

@@ -1,7 +1,7 @@
 """A sample's texts as terms: stems, and pairs of stems that are neighbours once the stop words are left out."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +11,11 @@ from fastsum.corpus.counts import count_matrix
 from fastsum.corpus.near_copies import group_near_copies
 from fastsum.corpus.prefixes import longest_versions
 from fastsum.corpus.sample import Sample
+from fastsum.corpus.scope import Scope
 from fastsum.kernels.numbering import commonest, numbered
 from fastsum.kernels.sparse import Csr, Tokens
 from fastsum.text.form import quotability
+from fastsum.text.stop_words import StopWords
 from fastsum.text.whole_words import is_unspaced
 from fastsum.topic_model.lexicon import Lexicon
 from fastsum.topic_model.products import product, transposed, with_values
@@ -47,7 +49,7 @@ def _joined(words: list[str]) -> str:
 class Terms:
     """The texts of one sample, which are the lexicon's from `start` on, with their own numbers for words and stems."""
 
-    def __init__(self, sample: Sample, lexicon: Lexicon, start: int, settings: Settings) -> None:
+    def __init__(self, sample: Sample, lexicon: Lexicon, settings: Settings, *, start: int = 0) -> None:
         self.sample = sample
         self.lexicon = lexicon
         self.settings = settings
@@ -75,6 +77,11 @@ class Terms:
         """How many terms there are."""
         self.families = self._find_families()
         """Each text's first near-copy, where numbers do not count and a cut-off post is its whole version."""
+
+    @classmethod
+    def of(cls, scope: Scope, sample: Sample, stop_words: StopWords, settings: Settings) -> Self:
+        """Return the terms of a sample that shares its lexicon with no other."""
+        return cls(sample, Lexicon(scope, [sample], stop_words), settings)
 
     def __len__(self) -> int:
         return len(self.lengths)

@@ -15,7 +15,7 @@ from fastsum.corpus import hashing, row_set, sample, shard
 from fastsum.corpus.row_set import RowSet
 from fastsum.corpus.scope import Scope
 from fastsum.events import replay
-from fastsum.events.counting import TimeCounts
+from fastsum.events.counting import DatedPosts
 from fastsum.events.volumes import SIZES, newest_of
 from fastsum.methods import assign, pool
 from fastsum.results.labels import Labels
@@ -106,7 +106,7 @@ def test_the_newest_time_by_shard(times):
     times = pa.array(times, pa.int64())
     posts = pa.table({"text": pa.nulls(len(times), pa.string()), "created_at": times.cast(pa.timestamp("us", "UTC"))})
     shards = fastsum.Corpus(posts).shards
-    counts = TimeCounts.of(RowSet.of(shards, None), SIZES[0])
+    counts = DatedPosts.of(RowSet.of(shards, None), SIZES[0])
     assert counts.newest() == newest_of(times.drop_null().to_numpy())
 
 

@@ -15,7 +15,6 @@ from fastsum.corpus.scope import Scope
 from fastsum.methods import outline, survey
 from fastsum.methods.question import SINGLE_POST
 from fastsum.topic_model.clauses import Clause, write_search
-from fastsum.topic_model.lexicon import Lexicon
 from fastsum.topic_model.relevance import Profile, mutual_relevance
 from fastsum.topic_model.settings import DEFAULTS
 from fastsum.topic_model.terms import Terms
@@ -180,7 +179,7 @@ def test_busy_accounts_that_share_only_the_words_of_all_posts_are_no_flood(town)
 def terms_of(texts):
     scope = Scope(fastsum.Corpus(texts))
     (sample,) = draw_samples(scope, [None], len(texts))
-    return Terms(sample, Lexicon(scope, [sample], "auto"), 0, DEFAULTS)
+    return Terms.of(scope, sample, "auto", DEFAULTS)
 
 
 def test_a_clause_is_relevant_as_far_as_the_posts_that_it_adds_have_the_subject_s_other_words():
