@@ -24,9 +24,9 @@ from fastsum.corpus.tf_idf import SIMILAR_COSINE
 from fastsum.corpus.topics_file import OwnTopics, Using, read_topics
 from fastsum.greedy.engine import Selection
 from fastsum.methods.assign import assign_scope
-from fastsum.methods.batches import Batch, map_batches
 from fastsum.methods.job import Job
 from fastsum.methods.outline import outline_groups
+from fastsum.methods.picker import Picker, map_pickers
 from fastsum.methods.question import Outline, Question, count_labels, single_lines
 from fastsum.methods.registry import find_method
 from fastsum.methods.unique import UniquePicks
@@ -149,14 +149,14 @@ class Request:
             given=given.places,
         )
         sizes = self._picks_by_group(_group_sizes(scope, groups))
-        batches = [Batch(job, places, k, self.words) for places, k in zip(groups, sizes, strict=True)]
+        pickers = [Picker(job, places, k=k, words=self.words) for places, k in zip(groups, sizes, strict=True)]
         if self.unique:
             threshold = checked_threshold(self.threshold, templates=True)
-            UniquePicks(scope, threshold, given.known, given.places).fill(batches, self.method)
+            UniquePicks(scope, threshold, given.known, given.places).fill(pickers, self.method)
         else:
-            map_batches(self._fill, batches)
-        picks = [batch.picked_places() for batch in batches]
-        return list(map(self._summary, batches, _picked_posts(scope, picks)))
+            map_pickers(self._fill, pickers)
+        picks = [picker.picked_places() for picker in pickers]
+        return list(map(self._summary, pickers, _picked_posts(scope, picks)))
 
     def _outlined(self, scope: Scope, groups: GroupPlaces) -> list[Summary]:
         """Return, for each group, its main subjects."""
@@ -211,18 +211,18 @@ class Request:
             description=scope.description + (" (against the rest)" if self.contrast else ""),
         )
 
-    def _fill(self, batch: Batch) -> None:
-        candidates = batch.job.documents.one_of_each_text(batch.job.weights) if self.distinct else None
-        batch.extend(self.method, candidates, fill=not self.distinct)
+    def _fill(self, picker: Picker) -> None:
+        candidates = picker.job.documents.one_of_each_text(picker.job.weights) if self.distinct else None
+        picker.extend(self.method, candidates, fill=not self.distinct)
 
-    def _summary(self, batch: Batch, posts: pa.Table) -> Summary:
-        job = batch.job
+    def _summary(self, picker: Picker, posts: pa.Table) -> Summary:
+        job = picker.job
         scope = job.scope
-        places, gains = batch.picks
+        places, gains = picker.picks
         if not len(scope):
             job.note(scope.none_found())
-        elif len(places) < (batch.k or 0) and (self.unique or len(job.given)):
+        elif len(places) < (picker.k or 0) and (self.unique or len(job.given)):
             cause = "there are too few different ones" if self.unique else "the others are given"
-            job.note(f"Found only {len(places):,} of the {counted(batch.k or 0, 'post')} wanted: {cause}.")
+            job.note(f"Found only {len(places):,} of the {counted(picker.k or 0, 'post')} wanted: {cause}.")
         picks = Selection(scope.rows_at(places), gains)
         return self._result(scope, picks, posts=posts, tally=partial(_tally, job, places), notes=job.notes)

@@ -33,7 +33,7 @@ def _topic_count(k: int | None) -> int | None:
 
 
 @dataclass(frozen=True)
-class _Asker:
+class _TopicOptions:
     """The options of a call of `topics`, with which its result can zoom into a topic or summarize one."""
 
     encoder: Encoder | None
@@ -42,7 +42,7 @@ class _Asker:
     contrast: bool = False
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Asker, (None, self.stop_words, self.seed)  # an encoder may be a whole neural network
+        return _TopicOptions, (None, self.stop_words, self.seed)  # an encoder may be a whole neural network
 
     def summary(self, scope: Scope, k: int) -> Summary:
         return Request("digest", distinct=True, k=k, stop_words=self.stop_words, seed=self.seed).answer(scope)
@@ -111,7 +111,7 @@ def topics(
         raise InputError(f"encoder must be a function from a list of texts to vectors, not a {type(encoder).__name__}")
     stop_words = stop_words if stop_words is None or isinstance(stop_words, str) else list(stop_words)
     read_stop_words(stop_words)
-    asker = _Asker(encoder=encoder, stop_words=stop_words, seed=whole_number("seed", seed, 0), contrast=contrast)
+    asker = _TopicOptions(encoder=encoder, stop_words=stop_words, seed=whole_number("seed", seed, 0), contrast=contrast)
     k = _topic_count(k)
     listed = own_topics(using, k=k, encoder=encoder, contrast=contrast)
     return asker.topics(narrow(tweets, **options), k, listed)

@@ -125,20 +125,20 @@ def _print_table(results: "pa.Table") -> None:
     print_text(table)
 
 
-class _Task(NamedTuple):
+class _Evaluation(NamedTuple):
     run: "Callable[..., pa.Table]"
     purpose: str  # as it ends a refusal
     options: set[str]
 
 
-def _task(options: dict[str, Any]) -> _Task:
+def _evaluation(options: dict[str, Any]) -> _Evaluation:
     """Return what these options ask to have evaluated."""
     if "events" in options:
-        return _Task(_timelines, "with --events", {"events", "within"})
+        return _Evaluation(_timelines, "with --events", {"events", "within"})
     if "references" in options:
-        return _Task(_summaries, "with --reference", {"references", "methods", "seeds", "language", "weights"})
+        return _Evaluation(_summaries, "with --reference", {"references", "methods", "seeds", "language", "weights"})
     allowed = {"methods", "ratios", "budget", "weights", "seeds", "topics", "sample", "plot"}
-    return _Task(_subsets, "for subsets", allowed)
+    return _Evaluation(_subsets, "for subsets", allowed)
 
 
 @click.command(cls=Command)
@@ -182,7 +182,7 @@ def evaluate(tweets: str | list[Path], format: str, threads: int | None, **optio
     options = {name: value for name, value in shared.given(options).items() if value != ()}
     reading = pop_read_options(options)
     narrowing = {name: options.pop(name) for name in _NARROWING if name in options}
-    task = _task(options)
+    task = _evaluation(options)
     for parameter in evaluate.params:
         if parameter.name in options.keys() - task.options:
             raise click.UsageError(f"{parameter.opts[0]} has no use {task.purpose}.")

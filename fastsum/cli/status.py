@@ -60,7 +60,7 @@ class _Bar:
 def _compile_notice() -> Any:
     from numba.core import event
 
-    class Notice(event.Listener):  # type: ignore[misc]
+    class CompileListener(event.Listener):  # type: ignore[misc]
         said = False
 
         def on_start(self, _: object) -> None:
@@ -70,7 +70,7 @@ def _compile_notice() -> Any:
 
         def on_end(self, _: object) -> None: ...
 
-    return event.install_listener("numba:compile", Notice())
+    return event.install_listener("numba:compile", CompileListener())
 
 
 @contextmanager

@@ -86,7 +86,7 @@ def _user_hashes(shard: Shard, rows: Int64s) -> Int64s:
     return hash_strings(pc.ascii_lower(shard.take("user", rows)))
 
 
-class _Ranked(NamedTuple):
+class _RankedTexts(NamedTuple):
     """Different texts, with their ranks."""
 
     ranks: Floats
@@ -100,25 +100,25 @@ class _Ranked(NamedTuple):
         rank_texts(hashes, seed, heap)
         return cls(heap.keys[: heap.size[0]], heap.items[: heap.size[0]])
 
-    def first(self, count: int) -> "_Ranked":
+    def first(self, count: int) -> "_RankedTexts":
         """Return the `count` texts of lowest rank, by rising rank."""
         kept = np.arange(len(self.ranks))
         if count < len(kept):
             kept = np.flatnonzero(self.ranks <= np.partition(self.ranks, count)[count])
         order = kept[np.lexsort((self.hashes[kept], self.ranks[kept]))[:count]]
-        return _Ranked(self.ranks[order], self.hashes[order])
+        return _RankedTexts(self.ranks[order], self.hashes[order])
 
 
-def _rank_range(row_set: RowSet, count: int, seed: int, ends: tuple[int, int]) -> _Ranked:
+def _rank_range(row_set: RowSet, count: int, seed: int, ends: tuple[int, int]) -> _RankedTexts:
     """Rank the texts in one range of hashes. All copies of a text are in the same range."""
     pieces = (part.shard.hashes if part.chosen is None else part.shard.hashes[part.rows()] for part in row_set.parts)
-    return _Ranked.of(hashes_between(pieces, len(row_set), *ends), count=count, seed=seed)
+    return _RankedTexts.of(hashes_between(pieces, len(row_set), *ends), count=count, seed=seed)
 
 
-def _rank_scope(scope: Scope, *, count: int, seed: int) -> _Ranked:
+def _rank_scope(scope: Scope, *, count: int, seed: int) -> _RankedTexts:
     """Rank all texts. That needs all the copies of each, so each task reads all the hashes and keeps one range."""
     parts = scope.row_set.run(partial(_rank_range, scope.row_set, count, seed), hash_ranges(len(scope)))
-    return _Ranked(*map(np.concatenate, zip(*parts, strict=True)))
+    return _RankedTexts(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class _Draw(NamedTuple):
@@ -129,7 +129,7 @@ class _Draw(NamedTuple):
     is_complete: bool  # whether no text is missing
 
 
-def _draw(ranked: _Ranked, size: int, preference: Floats | None, hashes_at: Callable[[Int64s], Int64s]) -> _Draw:
+def _draw(ranked: _RankedTexts, size: int, preference: Floats | None, hashes_at: Callable[[Int64s], Int64s]) -> _Draw:
     """Take the `size` texts of lowest rank, and add those of the most preferred posts."""
     ranks, hashes = ranked.first(size + 1)
     if len(hashes) <= size:
@@ -258,7 +258,7 @@ def _draw_many(scope: Scope, groups: list[Int64s], *, size: int, seed: int, pref
 
     def draw_group(group: Int64s) -> tuple[_Draw, Int32s]:
         group_hashes = hashes[group]
-        ranked = _Ranked.of(group_hashes.copy(), count=size + 1, seed=seed)
+        ranked = _RankedTexts.of(group_hashes.copy(), count=size + 1, seed=seed)
         draw = _draw(ranked, size, None if preference is None else preference[group], hashes_at=group_hashes.take)
         return draw, positions(group_hashes, draw.hashes)
 

@@ -31,7 +31,7 @@ _PLAIN_WORDS = re.compile("[a-z]{2,}( [a-z]{2,})*")
 _TAG_SIGNS = re.compile("[#$@＃＠]")
 
 
-class _Found(NamedTuple):
+class _ShardFindings(NamedTuple):
     """What has been found in a shard, with one pass each over its words, its tags and its accounts."""
 
     shard: Shard
@@ -41,7 +41,7 @@ class _Found(NamedTuple):
     accounts: dict[str, Int64s]  # by column: which of the names that are sought each post has, or -1
 
 
-_Test: TypeAlias = Callable[[_Found], Bools]
+_Test: TypeAlias = Callable[[_ShardFindings], Bools]
 
 
 def _spelled(tokens: Int32s, words: pa.Array) -> list[str]:
@@ -81,11 +81,11 @@ def _places(values: Column, sought: Iterable[str]) -> Int64s:
     return numbers(pc.index_in(values, strings(list(sought)).cast(values.type)), -1)
 
 
-def _fails(test: _Test, found: _Found) -> Bools:
+def _fails(test: _Test, found: _ShardFindings) -> Bools:
     return ~test(found)
 
 
-def _combined(join: np.ufunc, tests: list[_Test], found: _Found) -> Bools:
+def _combined(join: np.ufunc, tests: list[_Test], found: _ShardFindings) -> Bools:
     return reduce(join, (test(found) for test in tests))
 
 
@@ -97,11 +97,11 @@ def _any(tests: list[_Test]) -> _Test:
     return partial(_combined, np.logical_or, tests)
 
 
-def _passes(test: RowTest, found: _Found) -> Bools:
+def _passes(test: RowTest, found: _ShardFindings) -> Bools:
     return test(found.shard, found.rows)
 
 
-def _and_then(first: _Test, operators: _Test, found: _Found) -> Bools:
+def _and_then(first: _Test, operators: _Test, found: _ShardFindings) -> Bools:
     """Test the operators on only the posts that pass `first`, since they may read the texts, which is slow."""
     passed = first(found).copy()
     if passed.any():
@@ -109,28 +109,28 @@ def _and_then(first: _Test, operators: _Test, found: _Found) -> Bools:
     return passed
 
 
-def _has_phrase(number: int, found: _Found) -> Bools:
+def _has_phrase(number: int, found: _ShardFindings) -> Bools:
     return found.phrases[number]
 
 
-def _has_tag(number: int, found: _Found) -> Bools:
+def _has_tag(number: int, found: _ShardFindings) -> Bools:
     assert found.tags is not None
     return found.tags[number][found.rows]
 
 
-def _has_account(column: str, number: int, found: _Found) -> Bools:
+def _has_account(column: str, number: int, found: _ShardFindings) -> Bools:
     return np.asarray(found.accounts[column] == number)
 
 
-def _is_retweet(found: _Found) -> Bools:
+def _is_retweet(found: _ShardFindings) -> Bools:
     return flags(found.shard.take("retweeted", found.rows).is_valid())
 
 
-def _has_emoji(finder: EmojiFinder, found: _Found) -> Bools:
+def _has_emoji(finder: EmojiFinder, found: _ShardFindings) -> Bools:
     return finder.find(found.shard.take("text", found.rows))
 
 
-def _has_literal(finder: LiteralFinder, has_words: _Test, found: _Found) -> Bools:
+def _has_literal(finder: LiteralFinder, has_words: _Test, found: _ShardFindings) -> Bools:
     """Look for a literal in only the posts that have its words, since reading a text is slow."""
     passed = has_words(found).copy()
     if passed.any():
@@ -258,7 +258,7 @@ class Searches:
         accounts = {
             column: _places(_plain_names(shard.take(column, rows)), names) for column, names in self._accounts.items()
         }
-        found = _Found(shard, rows, phrases, tags, accounts)
+        found = _ShardFindings(shard, rows, phrases, tags, accounts)
         return (test(found) for test in self._tests)
 
     def finds_any(self, shard: Shard) -> Bools:

@@ -21,7 +21,7 @@ from fastsum.events.event import Entry
 from fastsum.events.rules import StoryRules
 from fastsum.kernels.rows import take_rows
 from fastsum.kernels.sparse import Csr
-from fastsum.topic_model.clauses import Cluster, choose_clauses, join_clauses
+from fastsum.topic_model.clauses import ClauseTarget, choose_clauses, join_clauses
 from fastsum.topic_model.products import transposed, with_values
 
 _SEARCHED = 8  # the key words that a search may have
@@ -110,7 +110,7 @@ def _choose(
     A clause gains 1 for each of the burst's `posts` that it finds and that `is_story`. It loses 1 for each other, and
     `lift` for each of the `usual`. It must gain `min_share` of the story's posts beyond the usual.
     """
-    cluster = Cluster(
+    target = ClauseTarget(
         labels=np.concatenate([np.zeros(_SETS), is_story]).astype(np.int32),
         label=1,
         weights=2 * np.concatenate([lift * usual, posts]),
@@ -122,7 +122,7 @@ def _choose(
     masks = np.zeros(2 * _SETS, np.int64)
     gains = np.zeros((_SEARCHED, _SEARCHED))
     chosen = np.empty((rules.max_clauses, 2), np.int64)
-    count = choose_clauses(_postings(), cluster, masks, gains, chosen)
+    count = choose_clauses(_postings(), target, masks, gains, chosen)
     return [sorted(set(clause)) for clause in chosen[:count].tolist()]
 
 

@@ -27,7 +27,7 @@ _MAX_MATCH_RATIO = 2  # a search that finds more times what its sample foretold 
 _MIN_GROUP_POSTS = 3  # for a subject of all posts to be one of a group's
 
 
-class Candidate(NamedTuple):
+class LineCandidate(NamedTuple):
     """A subject, or with a `remark` some repetition."""
 
     matches: Matches
@@ -45,7 +45,7 @@ class Survey(NamedTuple):
     fit: Fit
     excess: Floats | None  # by stem, in a contrast: the share of its uses that the other posts do not explain
     viral: ViralPosts
-    candidates: list[Candidate]  # the viral posts, the flood, and then the subjects, the main ones first
+    candidates: list[LineCandidate]  # the viral posts, the flood, and then the subjects, the main ones first
     sizes: list[int]  # how many posts each candidate finds
     text_labels: Int32s  # the first candidate that finds each text of the sample, or -1
     repeated: list[int]  # the candidates that have a text to quote and are repetition
@@ -59,7 +59,7 @@ class Survey(NamedTuple):
 
 class _Repetition(NamedTuple):
     viral: ViralPosts
-    candidates: list[Candidate]  # the viral posts, and then a flood
+    candidates: list[LineCandidate]  # the viral posts, and then a flood
     is_other: Bools  # whether each text is in neither
 
 
@@ -79,7 +79,7 @@ def _find_repetition(question: Question, terms: Terms, excess: Floats | None) ->
         is_other = ~flood.texts
         (matches,) = find_all(scope, [flood.search()])
         remark = f"A flood from {counted(len(flood.names), 'account')}"
-        floods.append(Candidate(matches, flood.search(), words=[], remark=remark))
+        floods.append(LineCandidate(matches, flood.search(), words=[], remark=remark))
 
     leaders = viral_families(terms, posts * is_other)
     by_leader = np.full(len(terms), -1, np.int32)
@@ -91,7 +91,7 @@ def _find_repetition(question: Question, terms: Terms, excess: Floats | None) ->
         copies = [Matches.at(places) for places in members_of(post_labels)]
     else:
         copies = viral.find(scope)
-    candidates = [Candidate(matches, search="", words=[], remark=VIRAL) for matches in copies]
+    candidates = [LineCandidate(matches, search="", words=[], remark=VIRAL) for matches in copies]
     return _Repetition(viral, candidates + floods, is_other & (labels < 0))
 
 
@@ -111,17 +111,19 @@ def _encoded(question: Question, terms: Terms) -> Array | None:
     return vectors
 
 
-def _counted_subjects(question: Question, terms: Terms, fit: Fit) -> list[Candidate]:
+def _counted_subjects(question: Question, terms: Terms, fit: Fit) -> list[LineCandidate]:
     """Run the subjects' searches on all the posts, and return those that find about what the sample foretold."""
     found = find_all(question.scope, [subject.search for subject in fit.subjects])
     return [
-        Candidate(matches, subject.search, subject.words, worth=subject.worth)
+        LineCandidate(matches, subject.search, subject.words, worth=subject.worth)
         for subject, matches in zip(fit.subjects, found, strict=True)
         if matches.total(question.counts) <= _MAX_MATCH_RATIO * terms.sample.posts[subject.texts].sum()
     ]
 
 
-def survey(question: Question, terms: Terms, excess: Floats | None, subjects: list[Candidate] | None = None) -> Survey:
+def survey(
+    question: Question, terms: Terms, excess: Floats | None, subjects: list[LineCandidate] | None = None
+) -> Survey:
     """Survey the posts of which `terms` is a sample. Their subjects are fitted, unless they are given."""
     repetition = _find_repetition(question, terms, excess)
     fit = Fit([])
@@ -164,7 +166,7 @@ class SharedSubjects:
         by_post = transposed(with_values(Csr(indptr, indices, np.empty(0))), posts)
         self._by_post = Tokens(by_post.indptr, by_post.indices)
 
-    def among(self, group: Int64s) -> list[Candidate]:
+    def among(self, group: Int64s) -> list[LineCandidate]:
         """Return the subjects that the posts at these rising places have, ranked anew."""
         found = take_tokens(self._by_post, group)
         places = row_of_entries(found.indptr)

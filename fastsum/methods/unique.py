@@ -8,7 +8,7 @@ import numpy as np
 from fastsum._util.arrays import Bools, Floats, Int64s
 from fastsum.corpus.copy_groups import Known, template_groups
 from fastsum.corpus.scope import Scope
-from fastsum.methods.batches import Batch, map_batches
+from fastsum.methods.picker import Picker, map_pickers
 
 
 class UniquePicks:
@@ -29,27 +29,27 @@ class UniquePicks:
         self._taken[-1] = True
         self._taken[self._groups[given]] = True
 
-    def fill(self, batches: Sequence[Batch], method: str) -> None:
-        """Fill the batches. One that loses picks in the check goes on from those that it keeps."""
+    def fill(self, pickers: Sequence[Picker], method: str) -> None:
+        """Fill the pickers. One that loses picks in the check goes on from those that it keeps."""
 
-        def extend(batch: Batch) -> Int64s:
-            places = batch.places()
-            before = len(batch.picks.rows)
-            batch.extend(method, self._offer(places, batch.job.weights), fill=True, fitted=fitted)
-            picks = places[batch.picks.rows[before:]]
+        def extend(picker: Picker) -> Int64s:
+            places = picker.places()
+            before = len(picker.picks.rows)
+            picker.extend(method, self._offer(places, picker.job.weights), fill=True, fitted=fitted)
+            picks = places[picker.picks.rows[before:]]
             self._taken[self._groups[picks]] = True
             return picks
 
-        # The models of many groups would fill the memory, so only a lone batch keeps its own.
-        fitted: dict[Hashable, Any] | None = {} if len(batches) == 1 else None
-        while batches:
-            new_picks = map_batches(extend, batches)
+        # The models of many groups would fill the memory, so only a lone picker keeps its own.
+        fitted: dict[Hashable, Any] | None = {} if len(pickers) == 1 else None
+        while pickers:
+            new_picks = map_pickers(extend, pickers)
             starts = np.cumsum([len(picks) for picks in new_picks[:-1]])
             verdicts = np.split(self._check(np.concatenate(new_picks)), starts)
-            failed = [(batch, unlike) for batch, unlike in zip(batches, verdicts, strict=True) if not unlike.all()]
-            for batch, unlike in failed:
-                batch.drop(np.flatnonzero(~unlike) - len(unlike))
-            batches = [batch for batch, _ in failed]
+            failed = [(picker, unlike) for picker, unlike in zip(pickers, verdicts, strict=True) if not unlike.all()]
+            for picker, unlike in failed:
+                picker.drop(np.flatnonzero(~unlike) - len(unlike))  # the new picks are the last
+            pickers = [picker for picker, _ in failed]
 
     def _offer(self, places: Int64s, weights: Floats | None) -> Int64s:
         """Return rising positions in `places`: each free group's heaviest post, and of those the least cut off."""

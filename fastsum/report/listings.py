@@ -8,7 +8,7 @@ from fastsum._util.arrays import Int64s, spread
 from fastsum.events.rules import RULES
 from fastsum.report.census import Census
 from fastsum.report.contents import Listing, Period, Story
-from fastsum.report.reader import Reader
+from fastsum.report.reader import GistReader
 from fastsum.text.stop_words import StopWords
 
 _MAX_LISTINGS = 3000  # in all ranges, as each may need a quote
@@ -45,7 +45,7 @@ def _keep_largest(ranges: Sequence[Period], stories: Sequence[Story]) -> None:
 
 def _quote(census: Census, candidates: dict[Listing, Int64s], stop_words: StopWords) -> None:
     """Give each listing the best of the posts at its candidate places."""
-    reader = Reader(census, list(candidates.values()), _CANDIDATES, stop_words)
+    reader = GistReader(census, list(candidates.values()), _CANDIDATES, stop_words)
     groups = [reader.texts_between(at, at + 1) for at in range(len(candidates))]
     for (listing, places), gist in zip(candidates.items(), reader.gists(groups, quotes=1), strict=True):
         listing.post = (gist.posts or census.posts_at(places[:1]))[0]

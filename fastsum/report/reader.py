@@ -23,7 +23,7 @@ _MIN_TEXTS_WITH_TERM = 3  # texts of a group, for the term to be a key word
 _USUAL_WORDS = 40  # the sample shrinks for longer posts, so that its word count stays about the same
 
 
-class Reader:
+class GistReader:
     """Reads up to `size` texts from each group of rising places."""
 
     def __init__(self, census: Census, groups: Sequence[Int64s], size: int, stop_words: StopWords) -> None:
@@ -81,7 +81,7 @@ class Reader:
         ]
 
 
-class RangeReader(Reader):
+class RangeReader(GistReader):
     """The shortest ranges have equal samples, so a quiet day has as much to quote as a busy one."""
 
     def __init__(self, census: Census, ranges: Sequence[Period], stop_words: StopWords) -> None:

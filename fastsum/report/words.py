@@ -7,7 +7,7 @@ from fastsum.kernels.rows import row_of_entries
 from fastsum.kernels.sparse import Csr
 from fastsum.report.census import Census
 from fastsum.report.contents import Word
-from fastsum.report.reader import Reader
+from fastsum.report.reader import GistReader
 from fastsum.results.axis import Axis
 from fastsum.topic_model.terms import Terms
 
@@ -56,7 +56,7 @@ def _count(census: Census, axis: Axis | None, words: list[Array]) -> Array:
     return np.round(counts).astype(np.int64).reshape(len(words), width)
 
 
-def common_words(census: Census, reader: Reader, axis: Axis | None) -> list[Word]:
+def common_words(census: Census, reader: GistReader, axis: Axis | None) -> list[Word]:
     """Return the commonest words by falling count. Stop words and numbers are left out."""
     terms = reader.terms
     room = min(_MAX_WORDS, _MAX_COUNTS // (len(axis) if axis else 1))

@@ -54,7 +54,7 @@ def _every_period(minutes: Int64s, period: str, zone: tzinfo) -> pa.Array:
     return period_starts(pa.array(np.union1d(between, minutes) * MINUTE), period, zone).unique().sort()
 
 
-class _Cells(NamedTuple):
+class _CellCounts(NamedTuple):
     keys: Int64s  # of a minute and a topic
     counts: Int64s
 
@@ -69,12 +69,12 @@ def _times(shard: Shard, rows: Int64s) -> Int64s:
     return all_times
 
 
-def _cells(topic_count: int, times: Int64s, topics: Array) -> _Cells:
+def _cells(topic_count: int, times: Int64s, topics: Array) -> _CellCounts:
     keys = times // MINUTE * (topic_count + 1) + topics + 1
-    return _Cells(*np.unique(keys[times != UNDATED], return_counts=True))
+    return _CellCounts(*np.unique(keys[times != UNDATED], return_counts=True))
 
 
-def _shard_cells(topic_count: int, shard: Shard, rows: Int64s, topics: Array) -> _Cells:
+def _shard_cells(topic_count: int, shard: Shard, rows: Int64s, topics: Array) -> _CellCounts:
     return _cells(topic_count, _times(shard, rows), topics)
 
 
@@ -99,13 +99,13 @@ class Trend(NamedTuple):
     def of(cls, scope: Scope, labels: Array, count: int) -> "Trend":
         """Count the posts of a scope. `labels` has each one's topic, and there are `count` topics."""
         parts = scope.map(partial(_shard_cells, count), labels)
-        no_cells = _Cells(np.empty(0, np.int64), np.empty(0, np.int64))
-        cells = folded(parts, no_cells, lambda joined: _Cells(*added_up(*joined)))
+        no_cells = _CellCounts(np.empty(0, np.int64), np.empty(0, np.int64))
+        cells = folded(parts, no_cells, lambda joined: _CellCounts(*added_up(*joined)))
         start, stop = _span(cells.keys // (count + 1), cells.counts) if len(cells.keys) else (0, 0)
         return cls._in_steps(cells, count, step=_COARSE_STEP if stop - start > _LONGEST_FINE_SPAN else 1)
 
     @classmethod
-    def _in_steps(cls, cells: _Cells, count: int, step: int) -> "Trend":
+    def _in_steps(cls, cells: _CellCounts, count: int, step: int) -> "Trend":
         minutes, topics = np.divmod(cells.keys, count + 1)
         keys, counts = added_up((minutes - minutes % step) * (count + 1) + topics, cells.counts)
         minutes, topics = np.divmod(keys, count + 1)

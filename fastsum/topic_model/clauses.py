@@ -31,7 +31,7 @@ def texts_found(clauses: Sequence[Clause]) -> Int64s:
     return distinct(np.concatenate([clause.texts for clause in clauses])).astype(np.int64)
 
 
-class Cluster(NamedTuple):
+class ClauseTarget(NamedTuple):
     """A text's gain is weights[t] · (1 − precision) if its label is `label`, and −weights[t] · precision if not."""
 
     labels: Int32s
@@ -44,8 +44,8 @@ class Cluster(NamedTuple):
 
 
 @step
-def _add_gain(cluster: Cluster, text: int, mask: int, sign: float, gains: Floats) -> None:
-    gain = sign * cluster.weights[text] * ((cluster.labels[text] == cluster.label) - cluster.precision)
+def _add_gain(target: ClauseTarget, text: int, mask: int, sign: float, gains: Floats) -> None:
+    gain = sign * target.weights[text] * ((target.labels[text] == target.label) - target.precision)
     while mask:
         first = lowest_bit(mask)
         rest = mask
@@ -56,37 +56,37 @@ def _add_gain(cluster: Cluster, text: int, mask: int, sign: float, gains: Floats
 
 
 @kernel
-def choose_clauses(postings: Csr, cluster: Cluster, masks: Int64s, gains: Floats, clauses: Int64s) -> int:
+def choose_clauses(postings: Csr, target: ClauseTarget, masks: Int64s, gains: Floats, clauses: Int64s) -> int:
     """Greedily choose the clauses whose newly found texts gain most, while that is over `min_gain`. Return how many.
 
     A row of `clauses` gets two positions in the candidates, which are equal for one term alone. The first clause wins a
     tie. `masks` is zeros, one a text, and `gains` is zeros, one for each two candidates. Costs the square of each
     text's candidates. Threads need their own last three arrays.
     """
-    candidates = cluster.candidates
+    candidates = target.candidates
     for bit in range(len(candidates)):
         for text in postings.indices[postings.indptr[candidates[bit]] : postings.indptr[candidates[bit] + 1]]:
             masks[text] |= 1 << bit
     for bit in range(len(candidates)):
         for text in postings.indices[postings.indptr[candidates[bit]] : postings.indptr[candidates[bit] + 1]]:
             if lowest_bit(masks[text]) == bit:
-                _add_gain(cluster, text, masks[text], 1.0, gains)
+                _add_gain(target, text, masks[text], 1.0, gains)
 
     for count in range(len(clauses)):
-        highest = cluster.min_gain
+        highest = target.min_gain
         for first in range(len(candidates)):
             for second in range(first, len(candidates)):
-                gain = gains[first, second] * (cluster.preferences[first] if first == second else 1.0)
+                gain = gains[first, second] * (target.preferences[first] if first == second else 1.0)
                 if gain > highest:
                     highest = gain
                     clauses[count, 0] = first
                     clauses[count, 1] = second
-        if highest == cluster.min_gain:
+        if highest == target.min_gain:
             return count
         term = candidates[clauses[count, 0]]
         for text in postings.indices[postings.indptr[term] : postings.indptr[term + 1]]:
             if masks[text] >> clauses[count, 1] & 1:
-                _add_gain(cluster, text, masks[text], -1.0, gains)
+                _add_gain(target, text, masks[text], -1.0, gains)
                 masks[text] = 0
     return len(clauses)
 
@@ -98,7 +98,7 @@ def describe_cluster(terms: Terms, labels: Int32s, label: int, *, weights: Float
     settings = terms.settings
     candidates = candidates[:_MAX_CANDIDATES].astype(np.int32)
     size = weights[labels == label].sum()
-    cluster = Cluster(
+    target = ClauseTarget(
         labels=labels,
         label=label,
         weights=weights,
@@ -109,7 +109,7 @@ def describe_cluster(terms: Terms, labels: Int32s, label: int, *, weights: Float
     )
     chosen = np.empty((settings.max_clauses, 2), np.int64)
     gains = np.zeros((len(candidates), len(candidates)))
-    count = choose_clauses(terms.postings, cluster, np.zeros(len(terms), np.int64), gains, chosen)
+    count = choose_clauses(terms.postings, target, np.zeros(len(terms), np.int64), gains, chosen)
 
     clauses = []
     for first, second in candidates[chosen[:count]].tolist():
@@ -118,20 +118,20 @@ def describe_cluster(terms: Terms, labels: Int32s, label: int, *, weights: Float
         else:
             texts = np.intersect1d(terms.texts_with(first), terms.texts_with(second), assume_unique=True)
             clauses.append(Clause((first, second), texts))
-    return clauses + _head_clause(terms, cluster, size, clauses)
+    return clauses + _head_clause(terms, target, size, clauses)
 
 
-def _head_clause(terms: Terms, cluster: Cluster, size: float, clauses: list[Clause]) -> list[Clause]:
+def _head_clause(terms: Terms, target: ClauseTarget, size: float, clauses: list[Clause]) -> list[Clause]:
     """Return a cluster's best term as a clause, if its other texts are only scattered over the other clusters.
 
     A post on several subjects is in just one cluster, so the very name of a large subject may lack the precision.
     """
     settings = terms.settings
-    term = int(cluster.candidates[0])
+    term = int(target.candidates[0])
     texts = terms.texts_with(term)
-    by_cluster = np.bincount(cluster.labels[texts] + 1, cluster.weights[texts], cluster.label + 2)
-    inside = by_cluster[cluster.label + 1]
-    rival = np.delete(by_cluster, [0, cluster.label + 1]).max(initial=0)
+    by_cluster = np.bincount(target.labels[texts] + 1, target.weights[texts], target.label + 2)
+    inside = by_cluster[target.label + 1]
+    rival = np.delete(by_cluster, [0, target.label + 1]).max(initial=0)
     needed = max(settings.head_recall * size, settings.head_precision * by_cluster.sum(), settings.head_lead * rival)
     # A clause that finds most of its texts says the same more sharply, as "supreme court" does for court.
     if inside < needed or finds_half(clauses, texts, len(terms)):

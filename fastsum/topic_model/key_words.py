@@ -19,7 +19,7 @@ _GROUPS_PER_CALL = 32
 _MAX_LANGUAGE_SHARE = 0.1  # the highest share of posts that a word may owe to their language alone
 
 
-class Groups(NamedTuple):
+class TextGroups(NamedTuple):
     """Group g has the texts `members[indptr[g]:indptr[g + 1]]`, and is compared with row `baselines[g]` of shares."""
 
     indptr: Int64s
@@ -79,7 +79,9 @@ def _rank(term: int, score: float, terms: Int32s, scores: Floats) -> None:
 
 
 @kernel
-def score_groups(scoring: Scoring, groups: Groups, sums: Floats, texts: Int32s, met: Int32s, best: KeyTerms) -> None:
+def score_groups(
+    scoring: Scoring, groups: TextGroups, sums: Floats, texts: Int32s, met: Int32s, best: KeyTerms
+) -> None:
     """Give each group its terms of highest score. The first to appear wins a tie.
 
     score(w) = factors[w] · (p · ln(p / q) − p + q) where p is above q. Here p is the share of the group's weight that
@@ -149,7 +151,7 @@ class Scorer(NamedTuple):
         """Return the `count` best terms of each group of texts. `factors` scales each stem, or each term."""
 
         def score(start: int, stop: int) -> None:
-            some = Groups(indptr[start : stop + 1], members, rows[start:stop])
+            some = TextGroups(indptr[start : stop + 1], members, rows[start:stop])
             sums = np.zeros(len(factors))
             texts, met = np.zeros((2, len(factors)), np.int32)
             score_groups(scoring, some, sums, texts, met, KeyTerms(best.terms[start:stop], best.scores[start:stop]))

@@ -20,7 +20,7 @@ _PIVOT = 4  # words that are added to each text's length, so that the shortest d
 _ANY_LENGTH = 1 << 62
 
 
-class Choice(NamedTuple):
+class GainModel(NamedTuple):
     """gain(t) = merits[t] · (MIN_GAIN + Σ weights[w]) / n², over the terms w of text t.
 
     n is `by_author` of the text's author, or 1 if that is more.
@@ -38,27 +38,27 @@ class Choice(NamedTuple):
 
 
 @step
-def _gain(choice: Choice, text: int) -> float:
+def _gain(model: GainModel, text: int) -> float:
     total = MIN_GAIN
-    for at in range(choice.terms.indptr[text], choice.terms.indptr[text + 1]):
-        total += choice.weights[choice.terms.indices[at]]
-    return float(choice.merits[text] * total / max(1, choice.by_author[choice.authors[text]]) ** 2)
+    for at in range(model.terms.indptr[text], model.terms.indptr[text + 1]):
+        total += model.weights[model.terms.indices[at]]
+    return float(model.merits[text] * total / max(1, model.by_author[model.authors[text]]) ** 2)
 
 
 @kernel
-def choose_texts(choice: Choice, texts: Int64s, words: int, heap: Heap, picks: Selection) -> int:
+def choose_texts(model: GainModel, texts: Int64s, words: int, heap: Heap, picks: Selection) -> int:
     """Fill `picks` from `texts`, passing over those that would make more than `words` words. Return how many.
 
     The lowest text wins a tie. One thread.
     """
     for text in texts:
-        if choice.merits[text] > 0:
-            heap_push(heap, _gain(choice, text), text)
+        if model.merits[text] > 0:
+            heap_push(heap, _gain(model, text), text)
     count = 0
     while heap.size[0] and count < len(picks.rows):
         text = heap.items[0]
-        gain = _gain(choice, text)
-        if choice.taken[choice.families[text]] or choice.lengths[text] > words:
+        gain = _gain(model, text)
+        if model.taken[model.families[text]] or model.lengths[text] > words:
             heap_pop(heap)
         elif gain < heap.keys[0]:
             heap_replace(heap, gain, text)
@@ -66,11 +66,11 @@ def choose_texts(choice: Choice, texts: Int64s, words: int, heap: Heap, picks: S
             picks.rows[count] = text
             picks.gains[count] = gain
             count += 1
-            words -= choice.lengths[text]
-            choice.taken[choice.families[text]] = True
-            choice.by_author[choice.authors[text]] += choice.authors[text] >= 0
-            for at in range(choice.terms.indptr[text], choice.terms.indptr[text + 1]):
-                choice.weights[choice.terms.indices[at]] *= choice.saturation
+            words -= model.lengths[text]
+            model.taken[model.families[text]] = True
+            model.by_author[model.authors[text]] += model.authors[text] >= 0
+            for at in range(model.terms.indptr[text], model.terms.indptr[text + 1]):
+                model.weights[model.terms.indices[at]] *= model.saturation
     return count
 
 
@@ -98,9 +98,9 @@ class Chooser:
         self._key_weights = np.zeros(terms.count)
 
     def choose(self, texts: Array, *, weights: Floats, merits: Floats, count: int) -> Selection:
-        """Return up to `count` more of these texts, by `Choice`. `weights` is overwritten."""
+        """Return up to `count` more of these texts, by `GainModel`. `weights` is overwritten."""
         terms = self._terms
-        choice = Choice(
+        model = GainModel(
             terms=terms.matrix,
             weights=weights,
             saturation=terms.settings.saturation,
@@ -112,7 +112,7 @@ class Chooser:
             by_author=self._by_author,
         )
         picks = Selection(np.empty(count, np.int64), np.empty(count))
-        count = choose_texts(choice, texts.astype(np.int64), self.words_left, new_heap(len(texts)), picks)
+        count = choose_texts(model, texts.astype(np.int64), self.words_left, new_heap(len(texts)), picks)
         self.words_left -= int(terms.lengths[picks.rows[:count]].sum())
         return Selection(picks.rows[:count], picks.gains[:count])
 

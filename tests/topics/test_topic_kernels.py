@@ -19,10 +19,10 @@ from fastsum.reference import topic_model as reference
 from fastsum.text.form import read_form
 from fastsum.text.stems import stems_of
 from fastsum.topic_model import products, word_vectors
-from fastsum.topic_model.clauses import Cluster, choose_clauses
+from fastsum.topic_model.clauses import ClauseTarget, choose_clauses
 from fastsum.topic_model.clustering import average_linkage, choose_seeds, members_of, merge_down
-from fastsum.topic_model.key_words import Groups, KeyTerms, Scoring, score_groups
-from fastsum.topic_model.quotes import Choice, choose_texts
+from fastsum.topic_model.key_words import KeyTerms, Scoring, TextGroups, score_groups
+from fastsum.topic_model.quotes import GainModel, choose_texts
 from fastsum.topic_model.repetition import match_leaders
 from fastsum.topic_model.table import Table
 
@@ -156,7 +156,7 @@ def test_clauses(rows, rng, most):
     weights = rng.integers(1, 1 << 20, len(rows)) / (1 << 20)  # so that sums are exact
     candidates = rng.permutation(WORDS)[:6].astype(np.int32)
     preferences = rng.choice([1.125, 1.25], 6)
-    cluster = Cluster(labels, 1, weights, 0.375, candidates, preferences, min_gain=0.1)
+    cluster = ClauseTarget(labels, 1, weights, 0.375, candidates, preferences, min_gain=0.1)
     chosen = np.empty((most, 2), np.int64)
     postings = products.transposed(matrix(rows), WORDS)
     count = choose_clauses(postings, cluster, np.zeros(len(rows), np.int64), np.zeros((6, 6)), chosen)
@@ -181,7 +181,7 @@ def test_key_scores(rows, rng, shown, min_texts):
     factors = rng.random(scored) * (rng.random(scored) < 0.9)
     shares = rng.random((2, WORDS)) / 2
     members = [np.flatnonzero(rng.random(len(rows)) < share) for share in (0.9, 0, 0.2, 0.6)]
-    groups = Groups(np.cumsum([0, *map(len, members)]), np.concatenate(members), np.arange(4) % 2)
+    groups = TextGroups(np.cumsum([0, *map(len, members)]), np.concatenate(members), np.arange(4) % 2)
     best = KeyTerms(np.full((4, shown), -1, np.int32), np.zeros((4, shown)))
     scoring = Scoring(matrix(rows), weights, shares, factors, min_texts)
     score_groups(scoring, groups, np.zeros(scored), *np.zeros((2, scored), np.int32), best)
@@ -211,7 +211,7 @@ def test_the_digest_s_choice_is_plain_greedy(rows, rng, k):
     expected = digest.choose(rows, weights.tolist(), merits.tolist(), k, groups=groups.tolist(), authors=named)
     lengths = np.ones(len(rows), np.int64)
     by_author = np.full(4, 2 - max(1, k // 5))
-    choice = Choice(matrix(rows), weights, 0.5, merits, lengths, groups, np.zeros(9, np.bool_), authors, by_author)
+    choice = GainModel(matrix(rows), weights, 0.5, merits, lengths, groups, np.zeros(9, np.bool_), authors, by_author)
     picks = Selection(np.empty(k, np.int64), np.empty(k))
     count = choose_texts(choice, np.arange(len(rows)), 1 << 62, new_heap(len(rows)), picks)
     assert picks.rows[:count].tolist() == expected

@@ -15,10 +15,10 @@ from fastsum.methods.job import NO_WORDS, Job
 from fastsum.methods.registry import pick, pick_within_words
 
 
-class Batch:
-    """An order for `k` picks, or else `words` words, from the posts at some rising places of a job, or from all."""
+class Picker:
+    """Gathers `k` picks, or else `words` words, from the posts at some rising places of a job, or from all."""
 
-    def __init__(self, job: Job, places: Int64s | None, k: int | None, words: int | None) -> None:
+    def __init__(self, job: Job, places: Int64s | None, *, k: int | None, words: int | None) -> None:
         self.job = job if places is None else job.only(places)
         self.k = k
         self.picks = no_picks()
@@ -60,16 +60,17 @@ class Batch:
         self.picks = joined([self.picks, more])
 
     def drop(self, turns: Int64s) -> None:
+        """Take back the picks at these positions, which may count from the end."""
         self.picks = Selection(np.delete(self.picks.rows, turns), np.delete(self.picks.gains, turns))
 
 
-def map_batches(function: Callable[[Batch], Result], batches: Sequence[Batch]) -> list[Result]:
-    """Map over the batches. Where there are several, progress counts them, and not the stages of each."""
-    if len(batches) == 1:
-        return [function(batches[0])]
+def map_pickers(function: Callable[[Picker], Result], pickers: Sequence[Picker]) -> list[Result]:
+    """Map over the pickers. Where there are several, progress counts them, and not the stages of each."""
+    if len(pickers) == 1:
+        return [function(pickers[0])]
     results = list[Result]()
-    for batch in batches:
-        report_progress("Groups", len(results), len(batches))
+    for picker in pickers:
+        report_progress("Groups", len(results), len(pickers))
         with progress(None):
-            results.append(function(batch))
+            results.append(function(picker))
     return results
