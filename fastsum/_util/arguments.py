@@ -95,7 +95,8 @@ def time_range(
 ) -> tuple[int | None, int | None]:
     """Return both ends in microseconds since 1970. A span counts back from `newest()`, and `zone` is the default."""
     newest = cache(newest)
-    start, stop = _microseconds("since", since, newest, zone), _microseconds("until", until, newest, zone)
+    start = _microseconds("since", since, newest, zone)
+    stop = _microseconds("until", until, newest, zone)
     if start is not None and stop is not None and start > stop:
         raise InputError(f"since ({since}) is after until ({until})")
     return start, stop

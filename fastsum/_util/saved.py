@@ -21,7 +21,7 @@ def within(values: Array, least: float, most: float, what: str) -> None:
 
 
 def saved_array(state: Mapping[str, Any], name: str, dtype: DTypeLike, *shape: int) -> Array:
-    """The array of that name, which has this type and this shape, or one dimension of any length."""
+    """Return the array of that name. It must have this type and shape, or without a shape one dimension."""
     array: Array = state[name]
     require(isinstance(array, np.ndarray) and array.dtype == dtype and array.flags.c_contiguous, name)
     require(array.shape == shape if shape else array.ndim == 1, name)

@@ -1,4 +1,4 @@
-"""`summarize` and `subset`: one engine and one table of methods, with two defaults."""
+"""`summarize` and `subset`. Both make a `Request`, and they differ in their default method and size."""
 
 from typing import Any, Unpack, overload
 
@@ -68,12 +68,12 @@ def summarize(
         rest.pop("using", None),
         k=k,
         words=rest.get("words"),
-        method=rest["method"] != "digest",
+        method=rest["method"] != "digest",  # the default is no conflict
         contrast=rest.get("contrast"),
     )
     if k is None and options.get("words") is None:
         k = DEFAULT_K
-    return _run(tweets, by, rest, k=k, distinct=True, using=using)
+    return _run(tweets, by, rest, k=k, is_summary=True, using=using)
 
 
 @overload
@@ -105,7 +105,7 @@ def subset(
         ratio = DEFAULT_RATIO
     rest: dict[str, Any] = {"method": "topics", **options}
     subset_only = {name: rest.pop(name) for name in ("unique", "threshold", "given") if name in rest}
-    return _run(tweets, by, rest, k=k, ratio=ratio, distinct=False, **subset_only)
+    return _run(tweets, by, rest, k=k, ratio=ratio, is_summary=False, **subset_only)
 
 
 def _run(tweets: Tweets, by: str | None, options: dict[str, Any], **checked: Any) -> Summary | dict[Any, Summary]:

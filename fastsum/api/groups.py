@@ -18,7 +18,7 @@ from fastsum.io.values import as_text
 from fastsum.results.trend import period_starts
 from fastsum.text.hashtags import find_hashtags
 
-MOST_GROUPS = 100_000
+MAX_GROUPS = 100_000
 
 
 def _keys(scope: Scope, by: str) -> tuple[pa.ChunkedArray | pa.Array, Int64s | None]:
@@ -45,25 +45,25 @@ def grouped(scope: Scope, by: str) -> tuple[Scope, dict[Any, Int64s]]:
 
     Posts without a key come last, under None. A post that is in the input twice counts once in each of its groups.
     """
-    every = _with_repeats(scope)
-    keys, places = _keys(every, by)
+    with_repeats = _with_repeats(scope)
+    keys, places = _keys(with_repeats, by)
     if pa.types.is_dictionary(keys.type):
         keys = as_text(keys) if is_text(keys.type.value_type) else keys.cast(keys.type.value_type)
     if pa.types.is_nested(keys.type):
         raise InputError(f"cannot group by {by!r}, which holds {keys.type}: choose a column of plain values")
     values = pc.unique(keys.cast(pa.large_string()) if keys.type == pa.string_view() else keys)
-    if len(values) > MOST_GROUPS:
-        raise InputError(f"by={by!r} makes {len(values):,} groups, and the limit is {MOST_GROUPS:,}: filter the posts")
+    if len(values) > MAX_GROUPS:
+        raise InputError(f"by={by!r} makes {len(values):,} groups, and the limit is {MAX_GROUPS:,}: filter the posts")
     values = values.sort()
     groups = np.asarray(pc.index_in(keys.cast(values.type), values))
     if places is None:
         places = np.arange(len(groups))
-    if every is not scope:
-        posts = scope.repeats.first_of(every.rows_at(places))
+    if with_repeats is not scope:
+        posts = scope.repeats.first_of(with_repeats.rows_at(places))
         posts_in_groups = groups.astype(np.int64) * len(scope.corpus) + posts
         firsts = np.sort(np.unique(posts_in_groups, return_index=True)[1])
         groups = groups[firsts]
-        rows = every.rows_at(places[firsts])
+        rows = with_repeats.rows_at(places[firsts])
         counted_rows = np.union1d(scope.rows_at(np.arange(len(scope))), rows)
         scope = replace(scope, chosen=counted_rows)
         places = np.searchsorted(counted_rows, rows)

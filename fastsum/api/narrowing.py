@@ -56,6 +56,8 @@ def narrow(tweets: Tweets, **options: Unpack[Narrowing]) -> Scope:
     refuse_unknown(asked, Narrowing)
     about = asked.pop("about", None)
     where = asked.pop("where", None)
+    since = asked.pop("since", None)
+    until = asked.pop("until", None)
     if about is not None:
         parse(about)  # so that a mistake is refused before the input is read
     column_conditions = [] if where is None else conditions(where)
@@ -73,7 +75,7 @@ def narrow(tweets: Tweets, **options: Unpack[Narrowing]) -> Scope:
         shown = readable(str(condition))
         joint = "and" if number else "with"
         scope = _described(scope, having(scope, condition), condition=f"has {shown}", description=f" {joint} {shown}")
-    return within(scope, **asked).once()
+    return within(scope, since, until).once()
 
 
 def _described(scope: Scope, kept: Scope, *, condition: str, description: str) -> Scope:
@@ -131,5 +133,6 @@ def within(scope: Scope, since: Moment = None, until: Moment = None) -> Scope:
     undated = sum(scope.once().map(_count_undated)) if all_undated else 0
     if undated:
         notes += (f"{counted(undated, 'post')} without a time, and so in no range.",)
-    first, last = (None if end is None else to_datetime(end).astimezone(corpus.timezone) for end in (start, stop))
-    return replace(kept, since=first, until=last, notes=notes)
+    since = None if start is None else to_datetime(start).astimezone(corpus.timezone)
+    until = None if stop is None else to_datetime(stop).astimezone(corpus.timezone)
+    return replace(kept, since=since, until=until, notes=notes)

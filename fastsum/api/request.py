@@ -1,6 +1,6 @@
 """One call of `summarize` or `subset`, from its posts to a result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, pairwise
@@ -57,9 +57,9 @@ def rest_of(scope: Scope, groups: GroupPlaces) -> Scope:
     return whole
 
 
-def own_topics(using: Using | None, **choosing: object) -> OwnTopics | None:
-    """Read the topics of `using`, if any. Beside them, refuse the options that are for `choosing` other lines."""
-    for name, value in choosing.items():
+def own_topics(using: Using | None, **conflicting: object) -> OwnTopics | None:
+    """Read the topics of `using`, if any. With them, each `conflicting` option must be None or False."""
+    for name, value in conflicting.items():
         if using is not None and value is not None and value is not False:
             raise InputError(f"using gives the topics, so {name} has no use: leave one of them out")
     return read_topics(using)
@@ -71,12 +71,63 @@ def _picked_posts(scope: Scope, picks: list[Int64s]) -> list[pa.Table]:
     return [posts[start:stop] for start, stop in pairwise(accumulate(map(len, picks), initial=0))]
 
 
-@dataclass
+def _new_summary(
+    scope: Scope,
+    picks: Selection,
+    *,
+    method: str,
+    posts: pa.Table,
+    tally: Tally | Callable[[], Tally],
+    notes: list[str],
+    contrast: bool = False,
+) -> Summary:
+    """Return the result for some picks, which are given as places in the scope."""
+    return Summary(
+        rows=scope.rows_at(picks.rows),
+        scores=picks.gains,
+        method=method,
+        total=len(scope),
+        _posts=posts,
+        _tally=tally,
+        _origin=scope.corpus.origin,
+        since=scope.since,
+        until=scope.until,
+        notes=notes,
+        description=scope.description + (" (against the rest)" if contrast else ""),
+    )
+
+
+def summaries_of_outlines(
+    scope: Scope, groups: GroupPlaces, outlines: list[Outline], *, notes: Sequence[str], contrast: bool
+) -> list[Summary]:
+    """Return a summary for each group's outline. Each gets these `notes` before its own."""
+    quotes = [
+        outline.picks.rows if places is None else places[outline.picks.rows]
+        for places, outline in zip(groups, outlines, strict=True)
+    ]
+    summaries = []
+    for places, outline, posts in zip(groups, outlines, _picked_posts(scope, quotes), strict=True):
+        group = scope if places is None else scope.only(places)
+        group_notes = outline.notes if len(group) else [scope.none_found()]
+        summary = _new_summary(
+            group,
+            outline.picks,
+            method="digest",
+            posts=posts,
+            tally=Tally(outline.lines, Labels.of(group, outline.labels), outline.remainder),
+            notes=[*notes, *group_notes],
+            contrast=contrast,
+        )
+        summaries.append(summary)
+    return summaries
+
+
+@dataclass(kw_only=True)
 class Request:
     """The options of one call, which are checked when it is made."""
 
     method: str
-    distinct: bool  # whether it picks no two copies of a post, and so is a summary and not a subset
+    is_summary: bool  # a summary picks no two copies of a post, and a subset makes up its size with them if need be
     k: int | None = None
     ratio: float | None = None
     words: int | None = None
@@ -95,12 +146,14 @@ class Request:
         self.contrast = true_or_false("contrast", self.contrast)
         if self.threshold is not None and not self.unique:
             raise InputError("threshold says how alike the picks of unique may be: add unique, or leave it out")
-        self.seed = whole_number("seed", self.seed, 0)
+        self.seed = whole_number("seed", self.seed, least=0)
         sizes = [name for name in ("k", "ratio", "words") if getattr(self, name) is not None]
         if len(sizes) > 1:
             raise InputError(f"give one size, not both {sizes[0]} and {sizes[1]}")
-        if self.ratio is None:
-            setattr(self, sizes[0], whole_number(sizes[0], getattr(self, sizes[0])))
+        if self.k is not None:
+            self.k = whole_number("k", self.k)
+        elif self.words is not None:
+            self.words = whole_number("words", self.words)
         elif not isinstance(self.ratio, Real) or not 0 < self.ratio <= 1:
             raise InputError(f"ratio must be above 0 and at most 1, not {self.ratio!r}: 2% is 0.02, and a count is k")
 
@@ -112,8 +165,8 @@ class Request:
         summaries = dict(zip(groups, self._summaries(scope, list(groups.values())), strict=True))
         return {key: replace(summaries[key], _by=by) for key in in_reading_order(groups)}
 
-    def _picks_by_group(self, sizes: list[int]) -> list[int | None]:
-        """Return how many posts to pick from groups of these sizes. Their rounding does not add up."""
+    def _pick_counts(self, sizes: list[int]) -> list[int | None]:
+        """Return how many posts to pick from groups of these sizes. They are rounded so as to keep their sum."""
         if self.ratio is None:
             return [self.k] * len(sizes)
         total = max(1, round(self.ratio * sum(sizes)))
@@ -129,13 +182,13 @@ class Request:
 
     def _summaries(self, scope: Scope, groups: GroupPlaces) -> list[Summary]:
         """Return a result for each group."""
-        if self.distinct and self.method == "digest" and (self.k or 0) <= MOST_LINES:
-            return self._outlined(scope, groups)
+        if self.is_summary and self.method == "digest" and (self.k or 0) <= MOST_LINES:
+            return self._by_subject(scope, groups)
         if self.contrast:
             raise InputError(f"contrast needs summarize's method digest, and at most {MOST_LINES} picks")
-        return self._picked(scope, groups)
+        return self._post_by_post(scope, groups)
 
-    def _picked(self, scope: Scope, groups: GroupPlaces) -> list[Summary]:
+    def _post_by_post(self, scope: Scope, groups: GroupPlaces) -> list[Summary]:
         """Return, for each group, posts that the method picks one by one."""
         notes = list(scope.notes)
         given = find_given(self.given, scope)
@@ -148,7 +201,7 @@ class Request:
             notes=notes,
             given=given.places,
         )
-        sizes = self._picks_by_group(_group_sizes(scope, groups))
+        sizes = self._pick_counts(_group_sizes(scope, groups))
         pickers = [Picker(job, places, k=k, words=self.words) for places, k in zip(groups, sizes, strict=True)]
         if self.unique:
             threshold = checked_threshold(self.threshold, templates=True)
@@ -158,7 +211,7 @@ class Request:
         picks = [picker.picked_places() for picker in pickers]
         return list(map(self._summary, pickers, _picked_posts(scope, picks)))
 
-    def _outlined(self, scope: Scope, groups: GroupPlaces) -> list[Summary]:
+    def _by_subject(self, scope: Scope, groups: GroupPlaces) -> list[Summary]:
         """Return, for each group, its main subjects."""
         notes = list(scope.notes)
         question = Question(
@@ -171,58 +224,21 @@ class Request:
             seed=self.seed,
             using=self.using,
         )
-        return self.results(scope, groups, outline_groups(question, groups), notes)
-
-    def results(self, scope: Scope, groups: GroupPlaces, outlines: list[Outline], notes: list[str]) -> list[Summary]:
-        """Return a summary for each group's outline."""
-        quotes = [
-            found.picks.rows if places is None else places[found.picks.rows]
-            for places, found in zip(groups, outlines, strict=True)
-        ]
-        summaries = []
-        for places, found, posts in zip(groups, outlines, _picked_posts(scope, quotes), strict=True):
-            group = scope if places is None else scope.only(places)
-            picks = Selection(group.rows_at(found.picks.rows), found.picks.gains)
-            tally = Tally(found.lines, Labels.of(group, found.labels), found.remainder)
-            group_notes = found.notes if len(group) else [scope.none_found()]
-            summaries.append(self._result(group, picks, posts=posts, tally=tally, notes=[*notes, *group_notes]))
-        return summaries
-
-    def _result(
-        self,
-        scope: Scope,
-        picks: Selection,
-        *,
-        posts: pa.Table,
-        tally: Tally | Callable[[], Tally],
-        notes: list[str],
-    ) -> Summary:
-        return Summary(
-            rows=picks.rows,
-            scores=picks.gains,
-            method=self.method,
-            total=len(scope),
-            _posts=posts,
-            _tally=tally,
-            _origin=scope.corpus.origin,
-            since=scope.since,
-            until=scope.until,
-            notes=notes,
-            description=scope.description + (" (against the rest)" if self.contrast else ""),
-        )
+        outlines = outline_groups(question, groups)
+        return summaries_of_outlines(scope, groups, outlines, notes=notes, contrast=self.contrast)
 
     def _fill(self, picker: Picker) -> None:
-        candidates = picker.job.documents.one_of_each_text(picker.job.weights) if self.distinct else None
-        picker.extend(self.method, candidates, fill=not self.distinct)
+        candidates = picker.job.documents.one_of_each_text(picker.job.weights) if self.is_summary else None
+        picker.extend(self.method, candidates, fill=not self.is_summary)
 
     def _summary(self, picker: Picker, posts: pa.Table) -> Summary:
         job = picker.job
         scope = job.scope
-        places, gains = picker.picks
+        places = picker.picks.rows
         if not len(scope):
             job.note(scope.none_found())
         elif len(places) < (picker.k or 0) and (self.unique or len(job.given)):
             cause = "there are too few different ones" if self.unique else "the others are given"
             job.note(f"Found only {len(places):,} of the {counted(picker.k or 0, 'post')} wanted: {cause}.")
-        picks = Selection(scope.rows_at(places), gains)
-        return self._result(scope, picks, posts=posts, tally=partial(_tally, job, places), notes=job.notes)
+        tally = partial(_tally, job, places)
+        return _new_summary(scope, picker.picks, method=self.method, posts=posts, tally=tally, notes=job.notes)

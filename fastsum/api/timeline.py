@@ -28,7 +28,7 @@ from fastsum.results.timeline import Timeline
 
 
 def _summarize(scope: Scope, k: int) -> Summary:
-    return Request(method="digest", distinct=True, k=k).answer(scope)
+    return Request(method="digest", is_summary=True, k=k).answer(scope)
 
 
 class CorpusHistory(History):

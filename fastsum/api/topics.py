@@ -5,10 +5,10 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from fastsum._util.arguments import whole_number
+from fastsum._util.arguments import true_or_false, whole_number
 from fastsum._util.errors import InputError
 from fastsum.api.narrowing import Narrowing, narrow
-from fastsum.api.request import Request, own_topics, rest_of
+from fastsum.api.request import Request, own_topics, rest_of, summaries_of_outlines
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.topics_file import OwnTopics, Using
 from fastsum.io import Tweets
@@ -45,7 +45,7 @@ class _TopicOptions:
         return _TopicOptions, (None, self.stop_words, self.seed)  # an encoder may be a whole neural network
 
     def summary(self, scope: Scope, k: int) -> Summary:
-        return Request("digest", distinct=True, k=k, stop_words=self.stop_words, seed=self.seed).answer(scope)
+        return Request(method="digest", is_summary=True, k=k, stop_words=self.stop_words, seed=self.seed).answer(scope)
 
     def topics(self, scope: Scope, k: int | None, using: OwnTopics | None = None) -> Topics:
         question = Question(
@@ -59,8 +59,7 @@ class _TopicOptions:
             using=using,
         )
         found = outline(question)
-        request = Request("digest", distinct=True, k=1, contrast=self.contrast)
-        (quotes,) = request.results(scope, [None], [found], list(scope.notes))
+        (quotes,) = summaries_of_outlines(scope, [None], [found], notes=scope.notes, contrast=self.contrast)
         if using:
             found = with_unmatched(found, using)
             nearest = None
@@ -111,7 +110,9 @@ def topics(
         raise InputError(f"encoder must be a function from a list of texts to vectors, not a {type(encoder).__name__}")
     stop_words = stop_words if stop_words is None or isinstance(stop_words, str) else list(stop_words)
     read_stop_words(stop_words)
-    asker = _TopicOptions(encoder=encoder, stop_words=stop_words, seed=whole_number("seed", seed, 0), contrast=contrast)
+    seed = whole_number("seed", seed, least=0)
+    contrast = true_or_false("contrast", contrast)
+    asker = _TopicOptions(encoder=encoder, stop_words=stop_words, seed=seed, contrast=contrast)
     k = _topic_count(k)
     listed = own_topics(using, k=k, encoder=encoder, contrast=contrast)
     return asker.topics(narrow(tweets, **options), k, listed)

@@ -12,7 +12,7 @@ from fastsum._util.arrays import Array, Bools, Int32s, Int64s
 from fastsum._util.errors import InputError
 from fastsum.corpus.copies import first_equal
 from fastsum.corpus.corpus import Corpus
-from fastsum.corpus.documents import renumbered
+from fastsum.corpus.documents import renumber_in_place
 from fastsum.corpus.facts import count_minus_signs, fact_hashes, mask_numbers
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.near_copies import THRESHOLD, group_near_copies
@@ -59,7 +59,7 @@ class Known(NamedTuple):
         """Return `group_near_copies` of the templates of posts that come after these. It is -1 for a known leader."""
         known_posts = len(self.tokens.indptr) - 1
         tokens = stacked([self.tokens, tokens])
-        words = self.words.take(renumbered(tokens, len(self.words)))
+        words = self.words.take(renumber_in_place(tokens, len(self.words)))
         templates, word_hashes = mask_numbers(tokens, words)
         leaders = group_near_copies(templates, word_hashes, threshold, fixed=known_posts + fixed)
         return np.maximum(leaders[known_posts:] - known_posts, -1)
@@ -157,7 +157,7 @@ def copy_groups(scope: Scope, threshold: float) -> CopyGroups:
 
     def find_leaders(places: Int64s) -> Int64s:
         tokens = scope.corpus.tokens(scope.rows_at(places))
-        words = scope.corpus.words.take(renumbered(tokens, len(scope.corpus.words)))
+        words = scope.corpus.words.take(renumber_in_place(tokens, len(scope.corpus.words)))
         facts = fact_hashes(tokens, words) ^ minus_signs[places]
         return group_near_copies(tokens, hash_strings(words), threshold, block_keys=facts)
 

@@ -14,7 +14,7 @@ from fastsum._util.arguments import time_zone
 from fastsum._util.arrays import Array, Int64s, even_rows
 from fastsum._util.errors import InputError
 from fastsum._util.wording import counted
-from fastsum.corpus.documents import Documents, renumbered
+from fastsum.corpus.documents import Documents, renumber_in_place
 from fastsum.corpus.growth import add_posts, only_writer
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.index import Index
@@ -235,7 +235,7 @@ class Corpus(Posts):
 
         def guess() -> str:
             tokens = self.tokens(even_rows(len(self), _LANGUAGE_SAMPLE))
-            words = self.words.take(renumbered(tokens, len(self.words)))
+            words = self.words.take(renumber_in_place(tokens, len(self.words)))
             return Documents(tokens, words).language
 
         return self.memo("language", guess)

@@ -38,10 +38,11 @@ def renumber_words(ids: Int32s, numbers: Int32s, old: Int32s) -> int:
     return count
 
 
-def renumbered(tokens: Tokens, words: int) -> Int32s:
+def renumber_in_place(tokens: Tokens, word_count: int) -> Int32s:
     """Change `tokens` in place so that they use all numbers from 0 up, and return each new number's old one."""
-    old = np.empty(min(words, len(tokens.ids)), np.int32)
-    return old[: renumber_words(tokens.ids, np.zeros(words, np.int32), old)]
+    old = np.empty(min(word_count, len(tokens.ids)), np.int32)
+    used = renumber_words(tokens.ids, np.zeros(word_count, np.int32), old)
+    return old[:used]
 
 
 class Documents:

@@ -62,9 +62,14 @@ def find_matches(scope: Scope, finder: Finder, count: int) -> list[Matches]:
     return matches
 
 
+def label_type(count: int) -> np.dtype[np.generic]:
+    """Return the smallest type that holds `count` labels and -1."""
+    return np.min_scalar_type(-1 - count)
+
+
 def no_labels(posts: int, count: int) -> Array:
-    """Return a -1 for each post, in the smallest type that holds `count` labels."""
-    return np.full(posts, -1, np.min_scalar_type(-1 - count))
+    """Return a -1 for each post, in the `label_type` for `count` labels."""
+    return np.full(posts, -1, label_type(count))
 
 
 def first_matches(matches: Sequence[Matches], labels: Sequence[int], posts: int) -> Array:

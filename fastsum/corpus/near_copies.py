@@ -18,7 +18,7 @@ from fastsum._util.arrays import Int32s, Int64s
 from fastsum._util.progress import report_progress
 from fastsum.corpus.copies import first_copies, first_equal, first_equal_pair
 from fastsum.corpus.counts import count_matrix
-from fastsum.corpus.documents import renumbered
+from fastsum.corpus.documents import renumber_in_place
 from fastsum.kernels.rows import column_sums
 from fastsum.kernels.sparse import Csr, Tokens, frozen
 
@@ -233,7 +233,7 @@ def word_sets(tokens: Tokens, word_hashes: Int64s) -> Csr:
     tokens = Tokens(tokens.indptr - tokens.indptr[0], tokens.ids[tokens.indptr[0] : tokens.indptr[-1]])
     if len(tokens.ids) < len(word_hashes):  # a few posts should not pay for a large vocabulary
         tokens = Tokens(tokens.indptr, tokens.ids.copy())
-        word_hashes = word_hashes[renumbered(tokens, len(word_hashes))]
+        word_hashes = word_hashes[renumber_in_place(tokens, len(word_hashes))]
     uses = column_sums(Csr(*tokens, np.empty(0, np.int32)), len(word_hashes))
     used = np.flatnonzero(uses)
     # A word's hash breaks a tie in its uses, so that the order does not depend on how the words were numbered.

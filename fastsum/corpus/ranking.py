@@ -10,9 +10,9 @@ import numpy as np
 from fastsum._jit.decorators import kernel
 from fastsum._util.arrays import Floats, Int32s, Int64s, even_rows, read_only
 from fastsum.corpus.corpus import Corpus
-from fastsum.corpus.documents import Documents, renumbered
+from fastsum.corpus.documents import Documents, renumber_in_place
 from fastsum.corpus.hashing import frozen_tokens
-from fastsum.corpus.row_set import folded
+from fastsum.corpus.row_set import merge_parts
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
 from fastsum.corpus.word_forms import matching_words
@@ -60,7 +60,7 @@ def score_cosines(
 def _sampled_idf(corpus: Corpus) -> tuple[Floats, float]:
     """Return each word's idf in a sample, which is 0 for a stop word, and that of a word which the sample lacks."""
     tokens = corpus.tokens(even_rows(len(corpus), SAMPLE_POSTS))
-    sampled_words = renumbered(tokens, len(corpus.words))
+    sampled_words = renumber_in_place(tokens, len(corpus.words))
     sample = Documents(tokens, corpus.words.take(sampled_words))
     highest = float(np.log(1 + len(sample)))
     idf = np.full(len(corpus.words), highest)
@@ -157,4 +157,4 @@ def first_posts(scope: Scope, key: Key, k: int) -> Ranked:
     nothing = Ranked(np.empty(0, np.int64), np.empty(0, np.int64))
     if k == 0:
         return nothing
-    return folded(scope.map(partial(_first_in_shard, k, key)), nothing, partial(_first, k))
+    return merge_parts(scope.map(partial(_first_in_shard, k, key)), nothing, partial(_first, k))

@@ -13,10 +13,10 @@ from fastsum.io.columns import rows_by_piece
 
 Parts = TypeVar("Parts", bound=tuple[Array, ...])
 
-_LEAST_WAITING = 1 << 20  # values that gather before they are merged
+_MIN_WAITING = 1 << 20  # values that gather before they are merged
 
 
-def folded(parts: Iterable[Parts], empty: Parts, shrink: Callable[[Parts], Parts]) -> Parts:
+def merge_parts(parts: Iterable[Parts], empty: Parts, shrink: Callable[[Parts], Parts]) -> Parts:
     """Merge partial results, which are named tuples of arrays, as they come, so that they never pile up.
 
     They are joined end to end and given to `shrink`, whose result must not depend on how they were grouped.
@@ -26,13 +26,13 @@ def folded(parts: Iterable[Parts], empty: Parts, shrink: Callable[[Parts], Parts
         return shrink(type(empty)(*map(np.concatenate, zip(*waiting, strict=True))))
 
     waiting = [empty]
-    room = _LEAST_WAITING
+    room = _MIN_WAITING
     for part in parts:
         waiting.append(part)
         room -= sum(map(len, part))
         if room < 0:
             waiting = [merged()]
-            room = max(_LEAST_WAITING, sum(map(len, waiting[0])))
+            room = max(_MIN_WAITING, sum(map(len, waiting[0])))
     return merged()
 
 

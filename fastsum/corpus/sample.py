@@ -18,7 +18,7 @@ from fastsum._util.arrays import Array, Bools, Floats, Int32s, Int64s, distinct
 from fastsum._util.parallel import map_jobs
 from fastsum.corpus.hashing import hash_ranges, hash_strings, hashes_between
 from fastsum.corpus.lookup import Lookup, positions
-from fastsum.corpus.row_set import RowSet, folded
+from fastsum.corpus.row_set import RowSet, merge_parts
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard, post_times
 from fastsum.io.columns import numbers
@@ -65,15 +65,16 @@ _TEXT_COLUMNS = [name for name in Sample._fields if name not in ("form", "text_o
 
 @kernel
 def rank_texts(hashes: Int64s, seed: int, heap: Heap) -> None:
-    """Leave in `heap` the different hashes, but for 0, whose random number over their copies is lowest.
+    """Leave in `heap` the hashes of lowest rank, which is a random number divided by the hash's number of copies.
 
-    `hashes` is sorted. About linear in it. Threads need their own heaps.
+    The hash 0 is passed over. `hashes` is sorted. About linear in it. Threads need their own heaps.
     """
     start = 0
     for stop in range(1, len(hashes) + 1):
         if stop == len(hashes) or hashes[stop] != hashes[start]:
             if hashes[start]:
-                rank = (mix(hashes[start], seed) + 1.0) / 2.0**63 / (stop - start)
+                random_number = (mix(hashes[start], seed) + 1.0) / 2.0**63
+                rank = random_number / (stop - start)
                 if heap.size[0] < len(heap.keys):
                     heap_push(heap, rank, hashes[start])
                 elif rank < heap.keys[0]:
@@ -125,7 +126,7 @@ class _Draw(NamedTuple):
     """The texts that are drawn of one group."""
 
     hashes: Int64s
-    min_posts: Floats  # that a text stands for, or -1 for a text that is here only to be picked
+    min_posts: Floats  # the fewest posts that each stands for, or -1 if it was added only so that it can be picked
     is_complete: bool  # whether no text is missing
 
 
@@ -149,16 +150,16 @@ def _draw(ranked: _RankedTexts, size: int, preference: Floats | None, hashes_at:
 
 
 class _Copies(NamedTuple):
-    """What is known of the drawn texts' copies. All but `senders` have a value for a post, which may stand for more."""
+    """Some copies of the drawn texts. Each array but `sender_keys` has a value for each of those posts."""
 
-    texts: Int64s
+    texts: Int64s  # its position among the drawn texts
     places: Int64s
     users: Int64s
-    dislikes: Floats  # minus its preference
+    penalties: Floats  # minus its preference, so that the lowest is the best
     times: Int64s
-    copies: Int64s
+    copies: Int64s  # how many posts it stands for
     unnamed: Int64s  # how many of those have no user
-    senders: Int64s  # a text's number and 32 bits of a user's hash
+    sender_keys: Int64s  # one for each text and account that sent it: the text's position, then 32 bits of the hash
 
     @classmethod
     def of(cls, *, texts: Int64s, places: Int64s, users: Int64s, preference: Floats | None, times: Int64s) -> Self:
@@ -168,11 +169,11 @@ class _Copies(NamedTuple):
             texts=texts,
             places=places,
             users=users,
-            dislikes=np.zeros(len(texts)) if preference is None else -preference,
+            penalties=np.zeros(len(texts)) if preference is None else -preference,
             times=times,
             copies=np.ones_like(texts),
             unnamed=(~is_named).astype(np.int64),
-            senders=texts[is_named] << 32 | users[is_named] >> 31,
+            sender_keys=(texts[is_named] << 32) | (users[is_named] >> 31),
         )
 
     def only(self, kept: Int64s, text_count: int) -> "_Copies":
@@ -184,11 +185,11 @@ class _Copies(NamedTuple):
             texts=self.texts[kept],
             places=self.places[kept],
             users=self.users[kept],
-            dislikes=self.dislikes[kept],
+            penalties=self.penalties[kept],
             times=self.times[kept],
             copies=np.bincount(kept_of_post, self.copies, len(kept)).astype(np.int64),
             unnamed=np.bincount(kept_of_post, self.unnamed, len(kept)).astype(np.int64),
-            senders=distinct(self.senders),
+            sender_keys=distinct(self.sender_keys),
         )
 
 
@@ -215,12 +216,12 @@ def _copies_in(drawn: Lookup, shard: Shard, rows: Int64s, preference: Floats | N
         times=post_times(shard, rows[places]),
     )
     text_count = len(drawn.known)
-    return found.only(_lowest([found.dislikes, found.times], found.texts, text_count), text_count)
+    return found.only(_lowest([found.penalties, found.times], found.texts, text_count), text_count)
 
 
 def _first_copies(scope: Scope, text_count: int, found: _Copies) -> _Copies:
     """Return, in the texts' order, each one's most preferred copy, of those the earliest, and then the shortest."""
-    best = _lowest([found.dislikes, found.times], found.texts, text_count)
+    best = _lowest([found.penalties, found.times], found.texts, text_count)
     best_texts = found.texts[best]
     first = np.full(text_count, -1)
     first[best_texts] = best
@@ -233,13 +234,13 @@ def _first_copies(scope: Scope, text_count: int, found: _Copies) -> _Copies:
     return found.only(first[first >= 0], text_count)
 
 
-class _Drawn(NamedTuple):
+class _GroupDraws(NamedTuple):
     draws: list[_Draw]  # by group
     found: _Copies  # a post for each text, group after group
     text_of_post: list[Int32s | None]  # by group, as in `Sample`
 
 
-def _draw_one(scope: Scope, *, size: int, seed: int, preference: Floats | None) -> _Drawn:
+def _draw_one(scope: Scope, *, size: int, seed: int, preference: Floats | None) -> _GroupDraws:
     """Draw shard by shard. Memory holds a range of the hashes for each thread, and the senders of the texts drawn."""
     ranked = _rank_scope(scope, count=size + 1, seed=seed)
     draw = _draw(ranked, size, preference, hashes_at=lambda places: scope.only(places).hashes())
@@ -248,12 +249,12 @@ def _draw_one(scope: Scope, *, size: int, seed: int, preference: Floats | None) 
     placed = (part._replace(places=part.places + start) for part, start in parts)
     none = np.empty(0, np.int64)
     no_copies = _Copies.of(texts=none, places=none, users=none, preference=None, times=none)
-    found = folded(placed, no_copies, partial(_first_copies, scope, len(draw.hashes)))
+    found = merge_parts(placed, no_copies, partial(_first_copies, scope, len(draw.hashes)))
     text_of_post = table.positions(scope.hashes()) if draw.is_complete else None
-    return _Drawn([draw], found, [text_of_post])
+    return _GroupDraws([draw], found, [text_of_post])
 
 
-def _draw_many(scope: Scope, groups: list[Int64s], *, size: int, seed: int, preference: Floats | None) -> _Drawn:
+def _draw_many(scope: Scope, groups: list[Int64s], *, size: int, seed: int, preference: Floats | None) -> _GroupDraws:
     """Draw with all the hashes in memory, which spares reading the input for each group."""
 
     def draw_group(group: Int64s) -> tuple[_Draw, Int32s]:
@@ -283,12 +284,12 @@ def _draw_many(scope: Scope, groups: list[Int64s], *, size: int, seed: int, pref
         preference=None if preference is None else preference[places],
         times=scope.gather(post_times, np.int64)[places],
     )
-    return _Drawn(draws, _first_copies(scope, text_count, copies), text_of_post)
+    return _GroupDraws(draws, _first_copies(scope, text_count, copies), text_of_post)
 
 
 def _draw_groups(
     scope: Scope, groups: Sequence[Int64s | None], *, size: int, seed: int, preference: Floats | None
-) -> _Drawn:
+) -> _GroupDraws:
     if len(groups) > 1:
         places = [np.arange(len(scope)) if group is None else group for group in groups]
         return _draw_many(scope, places, size=size, seed=seed, preference=preference)
@@ -329,7 +330,7 @@ def draw_samples(
     posts = np.maximum(found.copies, min_posts) * (min_posts > 0)
     if counts is not None:
         posts *= _summed_counts(scope, groups, draws, counts) / found.copies
-    accounts = np.bincount(found.senders >> 32, minlength=len(posts)) + found.unnamed
+    accounts = np.bincount(found.sender_keys >> 32, minlength=len(posts)) + found.unnamed
 
     facts = scope.take(found.places, ["text", "retweeted"])
     is_retweet = numbers(facts["retweeted"].is_valid()) > 0

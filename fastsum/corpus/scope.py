@@ -14,7 +14,7 @@ from fastsum._util.parallel import Result
 from fastsum._util.progress import report_progress
 from fastsum._util.wording import counted
 from fastsum.corpus.corpus import Corpus
-from fastsum.corpus.documents import Documents, renumbered
+from fastsum.corpus.documents import Documents, renumber_in_place
 from fastsum.corpus.repeats import NO_REPEATS, Repeats
 from fastsum.corpus.row_set import RowSet
 from fastsum.corpus.shard import Shard
@@ -70,8 +70,8 @@ class Scope:
         corpus = self.corpus
         if not len(corpus.repeats.rows):
             return self
-        is_whole = len(self) == len(corpus) - len(corpus.blanked)
-        rows, repeats = corpus.memo("each post once", find) if is_whole else find()
+        has_every_row = len(self) == len(corpus) - len(corpus.blanked)
+        rows, repeats = corpus.memo("each post once", find) if has_every_row else find()
         if not len(repeats.rows):
             return self
         note = f"{counted(len(repeats.rows), 'row')} with the id and text of an earlier one: each post counts once."
@@ -79,6 +79,11 @@ class Scope:
 
     def __len__(self) -> int:
         return len(self.corpus if self.chosen is None else self.chosen)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether nothing has narrowed `Scope.whole`. The corpus keeps that scope's rows, so they are one object."""
+        return self.chosen is Scope.whole(self.corpus).chosen
 
     @cached_property
     def row_set(self) -> RowSet:
@@ -96,7 +101,8 @@ class Scope:
 
     def rows_at(self, places: Array) -> Int64s:
         """Return the corpus's row of each of these places."""
-        if isinstance(self.chosen, RowSet) and len(self) > _FEW_POSTS and "rows" not in vars(self):
+        are_rows_listed = "rows" in vars(self)  # by the cached property, which is too large to fill for many posts
+        if isinstance(self.chosen, RowSet) and len(self) > _FEW_POSTS and not are_rows_listed:
             return self.chosen.rows_at(places)
         return places if self.rows is None else self.rows[places]
 
@@ -147,5 +153,5 @@ class Scope:
         tokens = self.corpus.tokens(self.rows)
         words = self.corpus.words
         if self.rows is not None:
-            words = words.take(renumbered(tokens, len(words)))
+            words = words.take(renumber_in_place(tokens, len(words)))
         return Documents(tokens, words, stop_words)

@@ -11,7 +11,7 @@ from fastsum._util.arguments import EARLIEST, LATEST
 from fastsum._util.arrays import Int64s
 from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.corpus.matches import Finder
-from fastsum.corpus.row_set import RowSet, folded
+from fastsum.corpus.row_set import RowSet, merge_parts
 from fastsum.corpus.shard import Shard
 from fastsum.events.volumes import NO_WINDOWS, SIZES, Volumes, WindowCounts, count_times, in_order, span_of
 from fastsum.io.columns import numbers
@@ -75,7 +75,7 @@ class DatedPosts(NamedTuple):
                 last_times.append(last)
                 yield windows
 
-        windows = folded(windows_of_parts(), NO_WINDOWS, in_order)
+        windows = merge_parts(windows_of_parts(), NO_WINDOWS, in_order)
         undated = len(row_set) - int(windows.posts.sum())
         volumes = Volumes(sizes)
         volumes.add_counted(windows, undated=undated, newest=max(last_times, default=UNDATED))

@@ -30,7 +30,7 @@ from fastsum.text.stop_words import find_stop_words
 
 _COUNTED_SIZES = (5 * SECOND, *SIZES)  # the shortest is for the chart of a short range
 _LANGUAGE_SAMPLE = 5000  # the posts from which the stop words are told
-LEAST_STRETCH = 1 << 21  # posts that are sorted at once
+MIN_STRETCH = 1 << 21  # posts that are sorted at once
 _MAX_STRETCHES = 32  # as each stretch may read all the times
 _MAX_READERS = 4  # more would only wait for the detector, and hold their posts
 _POSTS_PER_SHARD = (
@@ -74,7 +74,7 @@ class _InTimeOrder:
         windows = posts.volumes.between(SIZES[0], since, until)
         passed = np.cumsum(windows.posts)
         self.total = int(passed[-1])
-        stretch_posts = max(LEAST_STRETCH, self.total // _MAX_STRETCHES)
+        stretch_posts = max(MIN_STRETCH, self.total // _MAX_STRETCHES)
         firsts = np.flatnonzero(np.diff(passed // stretch_posts)) + 1
         self._stretches = list(pairwise([since, *windows.starts[firsts].tolist(), until]))
 
@@ -117,7 +117,7 @@ class _InTimeOrder:
                 tokens, counts, times=times, rows=rows, authors=authors * weighs_authors, retweets=retweets
             )
 
-        readers = min(thread_count(), _MAX_READERS, max(1, LEAST_STRETCH // batch_size))
+        readers = min(thread_count(), _MAX_READERS, max(1, MIN_STRETCH // batch_size))
         with threads(readers):
             return thread_map(with_words, batches_of_columns(), ahead=1)
 

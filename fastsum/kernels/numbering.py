@@ -40,6 +40,12 @@ def numbered(values: Array, max_different: int | None = None) -> tuple[Int32s, I
     return numbers, different[:count]
 
 
+def first_appearances(numbers: Array, sought: Array) -> Int64s:
+    """Return where each sought number first stands among `numbers`, which are as `numbered` gives them."""
+    # Each new number is the highest so far.
+    return np.searchsorted(np.maximum.accumulate(numbers), sought)
+
+
 def commonest(groups: Array, values: Array, count: int) -> Int64s:
     """Return, for each of `count` groups, its value that occurs most often. The highest wins a tie.
 

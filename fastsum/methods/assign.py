@@ -9,7 +9,7 @@ from fastsum._jit.decorators import kernel, step
 from fastsum._util.arrays import Floats, Int32s, Int64s, distinct, even_rows
 from fastsum._util.parallel import map_ranges
 from fastsum.corpus.counts import count_matrix
-from fastsum.corpus.documents import CHUNK_POSTS, Documents, renumbered
+from fastsum.corpus.documents import CHUNK_POSTS, Documents, renumber_in_place
 from fastsum.corpus.hashing import text_hashes
 from fastsum.corpus.lookup import Lookup
 from fastsum.corpus.scope import Scope
@@ -123,7 +123,7 @@ def assign_scope(
     places = distinct(np.concatenate([even_rows(len(scope), SAMPLE_POSTS), picks]))
     sample_picks = np.searchsorted(places, picks)
     tokens = corpus.tokens(scope.rows_at(places))
-    sample_words = renumbered(tokens, len(corpus.words))
+    sample_words = renumber_in_place(tokens, len(corpus.words))
     sample = Documents(tokens, corpus.words.take(sample_words), stop_words)
     words = heaviest_words(sample, sample_picks)
     if len(places) == len(scope):

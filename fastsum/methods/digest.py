@@ -17,7 +17,7 @@ _PIVOT = 10  # words that are added to each post's length, so that the shortest 
 _WORD_PIVOT = 3  # the same, under a budget in words
 
 
-def preferred(terms: Terms, preference: Floats | None) -> Floats:
+def quote_factors(terms: Terms, preference: Floats | None) -> Floats:
     """Return how fit each text is to quote, times the caller's weight. A negative weight bars it."""
     if preference is None:
         return terms.qualities
@@ -38,16 +38,16 @@ def pick_posts(
 ) -> Selection:
     """Return `k` more texts, after those `quoted`. A term weighs √votes − 1, so what one post says counts nothing."""
     settings = terms.settings
-    passed_on = np.where(terms.sample.retweet, settings.retweet_factor, 1)
-    weights = np.sqrt(terms.having(terms.votes * passed_on * terms.qualities).clip(1)) - 1
-    weights[terms.width :] *= settings.pair_weight
+    retweet_factors = np.where(terms.sample.retweet, settings.retweet_factor, 1)
+    weights = np.sqrt(terms.sum_by_term(terms.votes * retweet_factors * terms.qualities).clip(1)) - 1
+    weights[terms.stem_count :] *= settings.pair_weight
     if excess is not None:
         weights *= terms.with_pairs(excess)
     if quoted is not None:
         np.multiply.at(weights, take_rows(terms.matrix, quoted).indices, settings.saturation)
     # A gain is a sum over terms, so the longest posts would win without a cost, and fragments with too high a one.
-    cost = terms.lengths + _WORD_PIVOT if per_word else (terms.sizes + _PIVOT) ** settings.length_power
-    merits = factors * passed_on * completeness(terms) / cost
+    cost = terms.lengths + _WORD_PIVOT if per_word else (terms.content_lengths + _PIVOT) ** settings.length_power
+    merits = factors * retweet_factors * completeness(terms) / cost
     return chooser.choose(np.arange(len(terms)), weights=weights, merits=merits, count=k)
 
 
@@ -67,7 +67,7 @@ def digest(job: Job, k: int, settings: Settings = DEFAULTS) -> Selection:
     while True:
         (sample,) = draw_samples(job.scope, [None], size, seed=job.seed, preference=preference)
         terms = Terms.of(job.scope, sample, job.stop_words, settings)
-        picks = pick_posts(terms, Chooser(terms, k), preferred(terms, preference), k=k, per_word=job.per_word)
+        picks = pick_posts(terms, Chooser(terms, k), quote_factors(terms, preference), k=k, per_word=job.per_word)
         if len(picks.rows) == k or sample.is_complete or size >= MAX_SAMPLE:
             return Selection(sample.places[picks.rows], picks.gains)
         size = min(8 * size, MAX_SAMPLE)

@@ -15,7 +15,7 @@ from fastsum.text.stop_words import StopWords
 
 NO_WORDS = "No post has a word to go by: they are empty, or only stop words, links, mentions and emoji."
 _MANY_POSTS = 5000
-_GLANCED_POSTS = 200  # of many posts, so many are looked at for a word before all are
+_GLANCED_POSTS = 200  # a word is first looked for in so many posts, which spares loading them all
 
 
 @dataclass

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastsum._util.arrays import Array, Int64s
-from fastsum.corpus.matches import Matches, any_of, first_matches, no_labels
+from fastsum.corpus.matches import Matches, any_of, first_matches, label_type, no_labels
 from fastsum.greedy.engine import Selection, no_picks
 from fastsum.methods.job import NO_WORDS
 from fastsum.methods.notes import caveat, shortfall_notes
@@ -38,7 +38,7 @@ def _topics(survey: Survey, k: int | None) -> list[list[int]]:
         return [[number] for number in survey.repeated + subjects]
     # Repetition is worth one of few topics only if it has a quarter of a topic's even share.
     total = survey.terms.sample.posts.sum()
-    repeated = [number for number in survey.by_size(survey.repeated) if 4 * k * survey.sizes[number] >= total]
+    repeated = [number for number in survey.by_size(survey.repeated) if 4 * k * survey.match_counts[number] >= total]
     repeated = repeated[: k - 1 if subjects else k]
 
     subject_of_candidate = np.full(len(survey.candidates) + 1, -1, np.int32)
@@ -58,7 +58,7 @@ def _post_labels(question: Question, survey: Survey, quoted: list[QuotedLine]) -
     numbers = sorted(line_of)
     matches = [survey.candidates[number].matches for number in numbers]
     labels = first_matches(matches, [line_of[number] for number in numbers], len(question.scope))
-    labels = labels.astype(no_labels(0, len(quoted)).dtype, copy=False)
+    labels = labels.astype(label_type(len(quoted)), copy=False)  # with room for the single posts' labels
 
     singles = np.array([line.text for line in quoted if not line.candidates], np.int64)
     if len(singles):
@@ -73,7 +73,7 @@ def _post_labels(question: Question, survey: Survey, quoted: list[QuotedLine]) -
 
 def _mention(survey: Survey, number: int) -> Mention:
     candidate = survey.candidates[number]
-    return Mention(candidate.words, candidate.search, survey.sizes[number])
+    return Mention(candidate.words, candidate.search, survey.match_counts[number])
 
 
 def _matches(question: Question, survey: Survey, line: QuotedLine) -> Matches:
@@ -81,7 +81,7 @@ def _matches(question: Question, survey: Survey, line: QuotedLine) -> Matches:
     return any_of([survey.candidates[number].matches for number in line.candidates], len(question.scope))
 
 
-def _missing_words(survey: Survey, quoted: list[QuotedLine], labels: Array) -> dict[int, list[str]]:
+def _key_words_of_non_subjects(survey: Survey, quoted: list[QuotedLine], labels: Array) -> dict[int, list[str]]:
     """Return key words for the lines that are no subjects, which have none yet."""
     terms = survey.terms
     lines = [at for at, line in enumerate(quoted) if not line.candidates or line.candidates[0] in survey.repeated]
@@ -112,7 +112,7 @@ def _lines(
 ) -> list[Line]:
     """Return what is said beside each quote."""
     counts = count_labels(labels, len(quoted), question.counts).tolist()
-    words = _missing_words(survey, quoted, labels)
+    words = _key_words_of_non_subjects(survey, quoted, labels)
     single_remark = SINGLE_POST if any(line.candidates for line in quoted) else ""
     lines = []
     for at, line in enumerate(quoted):
@@ -127,7 +127,7 @@ def _lines(
             lines.append(
                 Line(
                     labelled=counts[at],
-                    matches=survey.sizes[number],
+                    matches=survey.match_counts[number],
                     words=words.get(at, candidate.words),
                     search=candidate.search,
                     remark=candidate.remark,
@@ -164,7 +164,7 @@ def _labeller(survey: Survey, quoted: list[QuotedLine]) -> Labeller:
 
 def draft_outline(question: Question, survey: Survey) -> Outline:
     """Return the lines, by falling number of matches."""
-    if not survey.terms.width:
+    if not survey.terms.stem_count:
         return Outline(no_picks(), lines=[], labels=no_labels(len(question.scope), 0), notes=[NO_WORDS])
     k = _line_count(question, survey)
     chosen = _topics(survey, k) if question.lists_topics else _main_subjects(survey, k or 0)
@@ -176,7 +176,7 @@ def draft_outline(question: Question, survey: Survey) -> Outline:
     lines = _lines(question, survey, quoted, labels=labels, matches=matches)
 
     order = sorted(range(len(lines)), key=lambda at: lines[at].rank)
-    new_labels = no_labels(len(lines) + 1, len(lines))
+    new_labels = no_labels(len(lines) + 1, len(lines))  # the last stays -1, for the posts on no line
     new_labels[order] = np.arange(len(lines))
     quoted = [quoted[at] for at in order]
     return Outline(

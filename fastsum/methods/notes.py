@@ -32,7 +32,7 @@ def caveat(survey: Survey) -> str:
     """Say that the posts have no large subjects, or return nothing if they have."""
     total = survey.terms.sample.posts.sum()
     main = survey.repeated + survey.subjects[:_MAIN_SUBJECTS]
-    are_small = sum(survey.sizes[number] for number in main) < _MIN_MAIN_SHARE * total
+    are_small = sum(survey.match_counts[number] for number in main) < _MIN_MAIN_SHARE * total
     if are_small and total >= _MANY_POSTS and survey.excess is None:
         return f"These posts have no large subjects.{_languages(survey.terms)}"
     return ""

@@ -10,7 +10,7 @@ from fastsum._util.arrays import Int64s
 from fastsum._util.blas import serial_blas
 from fastsum._util.parallel import map_jobs
 from fastsum.corpus.sample import draw_samples
-from fastsum.corpus.scope import Scope, post_lengths
+from fastsum.corpus.scope import post_lengths
 from fastsum.corpus.shard import Shard
 from fastsum.methods.digest import MAX_SAMPLE
 from fastsum.methods.lines import draft_outline
@@ -22,8 +22,8 @@ from fastsum.topic_model.contrast import Usage, excess_shares
 from fastsum.topic_model.lexicon import Lexicon
 from fastsum.topic_model.terms import Terms
 
-_FEW_GROUPS = 32  # up to this many each have their own stop words, stems and subjects; more share those of all posts
-_TEXTS_TO_QUOTE = 1500  # are drawn of a group whose subjects are known
+_FEW_GROUPS = 32  # so many groups are fitted one by one; more share the stop words, stems and subjects of all posts
+_TEXTS_TO_QUOTE = 1500  # the sample of a group whose subjects are known, and which so needs only quotes
 _POSTS_AT_ONCE = 1 << 20
 
 
@@ -63,7 +63,7 @@ class _GroupSamples:
             subjects = None if shared is None else shared.among(group)
         terms = Terms(sample, self._lexicon, question.settings, start=self._starts[number])
         excess = None
-        if self._usage is not None and terms.width:
+        if self._usage is not None and terms.stem_count:
             excess = excess_shares(terms, these=Usage.of(question.scope, self._lexicon), whole=self._usage)
         return survey(question, terms, excess, subjects)
 
@@ -76,11 +76,11 @@ def _survey_all(question: Question) -> Survey:
     """Survey all the question's posts. A corpus keeps the latest survey of all its posts, for further questions."""
     corpus = question.scope.corpus
     options = (question.weights, question.counts, question.against, question.encoder)
-    is_whole = question.scope.chosen is Scope.whole(corpus).chosen
-    if not is_whole or any(option is not None for option in options):
+    if not question.scope.is_whole or any(option is not None for option in options):
         return _new_survey(question, _sample_size(question))
-    stop_words = repr(read_stop_words(question.stop_words)), isinstance(question.stop_words, str)
-    key = stop_words, question.seed, question.settings
+    stop_words = repr(read_stop_words(question.stop_words))  # a list cannot be hashed
+    is_language = isinstance(question.stop_words, str)
+    key = (stop_words, is_language, question.seed, question.settings)
     kept = corpus.memo("survey", dict[Hashable, Survey])
     found = kept.get(key)
     if found is None:
@@ -90,12 +90,12 @@ def _survey_all(question: Question) -> Survey:
     return found
 
 
-def _completed(question: Question, found: Survey) -> Outline:
+def _draft_with_enough_lines(question: Question, found: Survey) -> Outline:
     """Draft the lines, and draw again if nearly all the texts drawn were near-copies, so that they gave too few."""
     drafted = draft_outline(question, found)
     size = len(found.terms)
-    is_bound_to_k = not question.lists_topics and question.against is None
-    while is_bound_to_k and len(drafted.lines) < (question.k or 0):
+    needs_k_lines = not question.lists_topics and question.against is None
+    while needs_k_lines and len(drafted.lines) < (question.k or 0):
         if found.terms.sample.is_complete or size >= MAX_SAMPLE:
             break
         size = min(8 * size, MAX_SAMPLE)
@@ -110,7 +110,7 @@ def outline(question: Question) -> Outline:
     with serial_blas():
         if question.using:
             return outline_own(question, question.using, _sample_size(question))
-        return _completed(question, _survey_all(question))
+        return _draft_with_enough_lines(question, _survey_all(question))
 
 
 def _runs(groups: Sequence[Int64s]) -> Iterator[Sequence[Int64s]]:
@@ -122,7 +122,7 @@ def _runs(groups: Sequence[Int64s]) -> Iterator[Sequence[Int64s]]:
 
 def _outline_run(question: Question, groups: Sequence[Int64s], shared: SharedSubjects | None) -> list[Outline]:
     def outline_group(number: int) -> Outline:
-        return _completed(question.only(groups[number]), samples.survey(number, shared))
+        return _draft_with_enough_lines(question.only(groups[number]), samples.survey(number, shared))
 
     size = question.settings.min_sample if shared is None else max(_TEXTS_TO_QUOTE, 3 * (question.k or 0))
     samples = _GroupSamples(question, groups, size)

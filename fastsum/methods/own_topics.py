@@ -13,7 +13,7 @@ from fastsum.corpus.sample import Sample, draw_samples
 from fastsum.corpus.search import Searches, find_all
 from fastsum.corpus.topics_file import OwnTopics
 from fastsum.greedy.engine import Selection, no_picks
-from fastsum.methods.digest import preferred
+from fastsum.methods.digest import quote_factors
 from fastsum.methods.question import Labeller, Line, Outline, Question, Suggestion, count_labels
 from fastsum.topic_model.clauses import Clause, write_search
 from fastsum.topic_model.key_words import CANDIDATES, KeyTerms, Scorer, spell_key_words, term_factors
@@ -58,7 +58,7 @@ def _sample_terms(question: Question, matches: Sequence[Matches], size: int) -> 
 
 def _quotes(question: Question, terms: Terms, members: list[Int64s], key: KeyTerms) -> list[Selection]:
     """Return a text for each topic, if it has any. Topics may overlap, so one may have to share another's quote."""
-    merits = quote_merits(terms) * preferred(terms, question.weights).clip(MIN_GAIN**4)
+    merits = quote_merits(terms) * quote_factors(terms, question.weights).clip(MIN_GAIN**4)
     quotes = Chooser(terms, len(members)).quote(members, key, merits)
     shared = Chooser(terms, len(members)).quote(members, key, merits, apart=True)
     return [quote if len(quote.rows) else other for quote, other in zip(quotes, shared, strict=True)]
@@ -121,7 +121,7 @@ def outline_own(question: Question, topics: OwnTopics, sample_size: int) -> Outl
     words: list[list[str]] = [[] for _ in matches]
     suggestions: list[list[Suggestion]] = [[] for _ in matches]
     terms, fairness = _sample_terms(question, matches, sample_size)
-    if terms.width:
+    if terms.stem_count:
         members = [_found_among(terms.sample.places, found) for found in matches]
         scorer = Scorer.of(terms, terms.votes * fairness)._replace(weights=terms.votes)
         key = scorer.best(members, term_factors(terms), _KEY_TERMS, min_texts=1)

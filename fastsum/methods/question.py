@@ -37,7 +37,7 @@ class Question:
     lists_topics: bool = False
     weights: Floats | None = None  # by place: each post's worth as a pick
     counts: Floats | None = None  # by place: how many posts each stands for
-    against: Scope | None = None  # these posts and the rest, for a contrast
+    against: Scope | None = None  # for a contrast: these posts together with those that they are compared with
     encoder: Encoder | None = None
     stop_words: StopWords = "auto"
     seed: int = 0
@@ -147,7 +147,7 @@ class Outline(NamedTuple):
     notes: Sequence[str] = ()
     remainder: Remainder = Remainder()
     labeller: Labeller | None = None  # for a list of topics
-    matches: Sequence[Matches] = ()  # likewise: the posts that each line finds
+    matches: Sequence[Matches] = ()  # for a list of topics: the posts that each line finds
 
 
 def count_labels(labels: Array, count: int, counts: Floats | None = None) -> Int64s:

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastsum._util.arrays import Array, Floats, Int64s
 from fastsum.corpus.cut_posts import whole_versions
-from fastsum.methods.digest import pick_posts, preferred
+from fastsum.methods.digest import pick_posts, quote_factors
 from fastsum.methods.question import Question
 from fastsum.methods.survey import VIRAL, Survey, distinctive_shares
 from fastsum.topic_model.clustering import members_of
@@ -41,7 +41,7 @@ def _quote_candidates(
     terms = survey.terms
     texts_of = members_of(survey.text_labels)
     members = [np.concatenate([texts_of[number] for number in numbers]) for numbers in lines]
-    key = survey.scorer.best(members, term_factors(terms)[: terms.width], _QUOTE_WORDS)
+    key = survey.scorer.best(members, term_factors(terms)[: terms.stem_count], _QUOTE_WORDS)
     merits = _merits(survey, members)
     for line, numbers in enumerate(lines):
         if survey.candidates[numbers[0]].remark == VIRAL:  # it gets its commonest version that is not cut off
@@ -63,7 +63,7 @@ def _quote_candidates(
 def quote_lines(question: Question, survey: Survey, lines: list[list[int]], k: int | None) -> list[QuotedLine]:
     """Quote each of these lines of candidates. A summary then gets single posts, up to `k` or its budget of words."""
     terms = survey.terms
-    factors = preferred(terms, question.weights)
+    factors = quote_factors(terms, question.weights)
     chooser = Chooser(terms, k or len(lines), question.words)
     quoted = _quote_candidates(question, survey, chooser, lines=lines, factors=factors)
     wanted = (MOST_LINES if question.words else k or 0) - len(quoted)

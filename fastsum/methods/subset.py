@@ -11,7 +11,7 @@ from fastsum._util.arrays import Array, Floats, Int32s, Int64s, spread
 from fastsum._util.progress import progress, report_progress
 from fastsum.corpus.copies import first_copies
 from fastsum.corpus.counts import count_matrix
-from fastsum.corpus.documents import Documents, renumbered
+from fastsum.corpus.documents import Documents, renumber_in_place
 from fastsum.corpus.row_set import RowSet
 from fastsum.corpus.scope import post_lengths
 from fastsum.corpus.shard import Shard
@@ -46,7 +46,7 @@ def _common_columns(job: Job, sample: Int64s) -> Int32s:
     """Return each word's rank among the sample's `WORDS` commonest that are not stop words, or -1."""
     corpus = job.scope.corpus
     tokens = corpus.tokens(job.scope.rows_at(sample))
-    words = renumbered(tokens, len(corpus.words))
+    words = renumber_in_place(tokens, len(corpus.words))
     documents = Documents(tokens, corpus.words.take(words), job.stop_words)
     content_words = np.flatnonzero(documents.columns >= 0)
     uses = np.bincount(tokens.ids)[content_words]

@@ -15,20 +15,20 @@ from fastsum.methods.question import Question, count_labels
 from fastsum.topic_model.clustering import members_of
 from fastsum.topic_model.key_words import Scorer
 from fastsum.topic_model.products import transposed, with_values
-from fastsum.topic_model.repetition import ViralPosts, find_flood, line_size, viral_families
+from fastsum.topic_model.repetition import ViralPosts, find_flood, min_line_posts, viral_families
 from fastsum.topic_model.subjects import Fit, fit_subjects
 from fastsum.topic_model.terms import Terms
 
 VIRAL = "Copies and near-copies of this post"
 _ENCODED_PER_TOPIC = 100
 _MIN_ENCODED = 5000
-_MIN_DISTINCTIVE_SHARE = 0.3  # of a repeated post's words that a contrast must find
-_MAX_MATCH_RATIO = 2  # a search that finds more times what its sample foretold means something else too
+_MIN_DISTINCTIVE_SHARE = 0.3  # in a contrast, a repeated post counts only if this share of its words stand out
+_MAX_MATCH_RATIO = 2  # a search that finds over this many times what the sample foretold has a second meaning
 _MIN_GROUP_POSTS = 3  # for a subject of all posts to be one of a group's
 
 
 class LineCandidate(NamedTuple):
-    """A subject, or with a `remark` some repetition."""
+    """What could be a line: a subject, or else a viral post or a flood, which have a `remark`."""
 
     matches: Matches
     search: str
@@ -38,7 +38,7 @@ class LineCandidate(NamedTuple):
 
 
 class Survey(NamedTuple):
-    """What any question about the same posts starts from. It does not refer to the corpus, which may so keep it."""
+    """What any question about the same posts starts from. A corpus keeps one, so it must not refer to the corpus."""
 
     terms: Terms
     scorer: Scorer
@@ -46,7 +46,7 @@ class Survey(NamedTuple):
     excess: Floats | None  # by stem, in a contrast: the share of its uses that the other posts do not explain
     viral: ViralPosts
     candidates: list[LineCandidate]  # the viral posts, the flood, and then the subjects, the main ones first
-    sizes: list[int]  # how many posts each candidate finds
+    match_counts: list[int]  # how many posts each candidate finds
     text_labels: Int32s  # the first candidate that finds each text of the sample, or -1
     repeated: list[int]  # the candidates that have a text to quote and are repetition
     subjects: list[int]  # those that have one and are subjects
@@ -54,34 +54,34 @@ class Survey(NamedTuple):
 
     def by_size(self, numbers: list[int]) -> list[int]:
         """Return these candidates, the largest first."""
-        return sorted(numbers, key=lambda number: -self.sizes[number])
+        return sorted(numbers, key=lambda number: -self.match_counts[number])
 
 
 class _Repetition(NamedTuple):
     viral: ViralPosts
     candidates: list[LineCandidate]  # the viral posts, and then a flood
-    is_other: Bools  # whether each text is in neither
+    is_unrepeated: Bools  # whether each text is neither a viral post nor in the flood
 
 
 def distinctive_shares(terms: Terms, excess: Floats | None) -> Array:
     """Return the share of each text's words that a contrast finds, or 1 without a contrast."""
-    return np.ones(len(terms)) if excess is None else terms.sum_over_stems(excess) / terms.sizes.clip(1)
+    return np.ones(len(terms)) if excess is None else terms.sum_over_stems(excess) / terms.content_lengths.clip(1)
 
 
 def _find_repetition(question: Question, terms: Terms, excess: Floats | None) -> _Repetition:
     scope = question.scope
     sample = terms.sample
     posts = sample.posts * (distinctive_shares(terms, excess) > _MIN_DISTINCTIVE_SHARE)
-    is_other = np.ones(len(terms), np.bool_)
+    is_unrepeated = np.ones(len(terms), np.bool_)
     floods = []
     flood = find_flood(terms, scope)
-    if flood and posts[flood.texts].sum() >= line_size(terms):
-        is_other = ~flood.texts
+    if flood and posts[flood.texts].sum() >= min_line_posts(terms):
+        is_unrepeated = ~flood.texts
         (matches,) = find_all(scope, [flood.search()])
         remark = f"A flood from {counted(len(flood.names), 'account')}"
         floods.append(LineCandidate(matches, flood.search(), words=[], remark=remark))
 
-    leaders = viral_families(terms, posts * is_other)
+    leaders = viral_families(terms, posts * is_unrepeated)
     by_leader = np.full(len(terms), -1, np.int32)
     by_leader[leaders] = np.arange(len(leaders))
     labels = by_leader[terms.families]
@@ -92,12 +92,12 @@ def _find_repetition(question: Question, terms: Terms, excess: Floats | None) ->
     else:
         copies = viral.find(scope)
     candidates = [LineCandidate(matches, search="", words=[], remark=VIRAL) for matches in copies]
-    return _Repetition(viral, candidates + floods, is_other & (labels < 0))
+    return _Repetition(viral, candidates + floods, is_unrepeated & (labels < 0))
 
 
 def _encoded(question: Question, terms: Terms) -> Array | None:
     """Return the vectors that the question's encoder, if any, gives the first texts."""
-    if question.encoder is None or not terms.width:
+    if question.encoder is None or not terms.stem_count:
         return None
     places = terms.sample.places[: max(_MIN_ENCODED, _ENCODED_PER_TOPIC * (question.k or 0))]
     texts = question.scope.take(places, ["text"])["text"].to_pylist()
@@ -130,7 +130,7 @@ def survey(
     if subjects is None:
         if excess is None or excess.any():
             encoded = _encoded(question, terms)
-            fit = fit_subjects(terms, repetition.is_other, question.seed, excess=excess, encoded=encoded)
+            fit = fit_subjects(terms, repetition.is_unrepeated, question.seed, excess=excess, encoded=encoded)
         subjects = _counted_subjects(question, terms, fit)
 
     candidates = repetition.candidates + subjects
@@ -139,6 +139,7 @@ def survey(
     text_labels = labels[terms.sample.places].astype(np.int32)
     quotable = np.flatnonzero(np.bincount(text_labels + 1)[1:]).tolist()
     is_found = (labels >= 0).view(np.int8)
+    posts_not_found, _ = count_labels(is_found, 2, question.counts)
     return Survey(
         terms=terms,
         scorer=Scorer.of(terms, terms.votes),
@@ -146,11 +147,11 @@ def survey(
         excess=excess,
         viral=repetition.viral,
         candidates=candidates,
-        sizes=[found.total(question.counts) for found in matches],
+        match_counts=[found.total(question.counts) for found in matches],
         text_labels=text_labels,
         repeated=[number for number in quotable if candidates[number].remark],
         subjects=[number for number in quotable if not candidates[number].remark],
-        on_no_subject=int(count_labels(is_found, 2, question.counts)[0]),
+        on_no_subject=int(posts_not_found),
     )
 
 

@@ -45,7 +45,7 @@ class GistReader:
     def shares(self, chosen: Array | bool = True) -> Floats:
         """Return for each term the share of the chosen texts' weight that has it."""
         weights = self.terms.weights * chosen
-        shares: Floats = self.terms.having(weights) / (weights.sum() or 1)
+        shares: Floats = self.terms.sum_by_term(weights) / (weights.sum() or 1)
         return shares
 
     def gists(
@@ -67,7 +67,7 @@ class GistReader:
         if shares is not None:
             scorer = scorer._replace(shares=shares)
         # A word that a large share of all posts have is one that they were collected by.
-        is_telling = self.shares()[: terms.width] < terms.settings.search_share
+        is_telling = self.shares()[: terms.stem_count] < terms.settings.search_share
         factors = term_factors(terms, is_telling)
         key = scorer.best(groups, factors, _KEY_TERMS, min_texts=_MIN_TEXTS_WITH_TERM, baselines=baselines)
         if known_stems is not None:

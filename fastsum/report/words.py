@@ -23,9 +23,9 @@ _QUOTES_PER_WORD = 3
 
 def _commonest_stems(terms: Terms, max_stems: int) -> Int64s:
     """Return the stems that the most posts of the sample have, without numbers."""
-    usage = terms.having(terms.sample.posts)[: terms.width] * ~terms.numeric
+    usage = terms.sum_by_term(terms.sample.posts)[: terms.stem_count] * ~terms.numeric
     usage *= terms.lexicon.in_corpus[terms.words[terms.spellings]]  # no other word can be counted by its number
-    usage *= np.diff(terms.postings.indptr)[: terms.width] >= _MIN_TEXTS
+    usage *= np.diff(terms.postings.indptr)[: terms.stem_count] >= _MIN_TEXTS
     return np.argsort(-usage, kind="stable")[: min(max_stems, np.count_nonzero(usage))]
 
 
@@ -65,7 +65,7 @@ def common_words(census: Census, reader: GistReader, axis: Axis | None) -> list[
     if not len(stems):
         return []
     all_forms = _forms(terms, stems)
-    all_counts = _count(census, axis, [terms.lexicon.numbers[terms.words[forms]] for forms in all_forms])
+    all_counts = _count(census, axis, [terms.lexicon.corpus_numbers[terms.words[forms]] for forms in all_forms])
     groups = [spread(terms.texts_with(stem).astype(np.int64), _TEXTS_PER_WORD) for stem in stems.tolist()]
     gists = reader.gists(groups, _QUOTES_PER_WORD, known_stems=stems)
     spellings = iter(terms.spell(np.concatenate(all_forms)).to_pylist())

@@ -15,7 +15,7 @@ from fastsum._util.trend_grid import PERIODS
 from fastsum._util.wording import sparkline
 from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.corpus.matches import Matches
-from fastsum.corpus.row_set import folded
+from fastsum.corpus.row_set import merge_parts
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import Shard
 from fastsum.events.counting import dated
@@ -100,7 +100,7 @@ class Trend(NamedTuple):
         """Count the posts of a scope. `labels` has each one's topic, and there are `count` topics."""
         parts = scope.map(partial(_shard_cells, count), labels)
         no_cells = _CellCounts(np.empty(0, np.int64), np.empty(0, np.int64))
-        cells = folded(parts, no_cells, lambda joined: _CellCounts(*added_up(*joined)))
+        cells = merge_parts(parts, no_cells, lambda joined: _CellCounts(*added_up(*joined)))
         start, stop = _span(cells.keys // (count + 1), cells.counts) if len(cells.keys) else (0, 0)
         return cls._in_steps(cells, count, step=_COARSE_STEP if stop - start > _LONGEST_FINE_SPAN else 1)
 

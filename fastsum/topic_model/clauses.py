@@ -104,7 +104,7 @@ def describe_cluster(terms: Terms, labels: Int32s, label: int, *, weights: Float
         weights=weights,
         precision=settings.precision,
         candidates=candidates,
-        preferences=np.where(candidates < terms.width, settings.word_preference, settings.phrase_preference),
+        preferences=np.where(candidates < terms.stem_count, settings.word_preference, settings.phrase_preference),
         min_gain=max(settings.min_clause_gain, settings.min_clause_share * size),
     )
     chosen = np.empty((settings.max_clauses, 2), np.int64)

@@ -30,7 +30,7 @@ class Usage(NamedTuple):
         """Count the lexicon's stems in all the posts of a scope."""
         width = lexicon.stems.max(initial=-1) + 1
         stems = np.full(len(scope.corpus.words), -1, np.int32)
-        np.maximum.at(stems, lexicon.numbers, lexicon.stems)
+        np.maximum.at(stems, lexicon.corpus_numbers, lexicon.stems)
         by_shard = scope.map(partial(_count, stems, width))
         return cls(having=sum(by_shard, np.zeros(width, np.int64)), posts=len(scope))
 
@@ -62,6 +62,6 @@ def excess_shares(terms: Terms, *, these: Usage, whole: Usage) -> Floats:
     rate_elsewhere = (everywhere - here + 0.5) / (whole.posts - these.posts + 0.5)
     ratio = (here / these.posts / rate_elsewhere).clip(1)
     stands_out = (ratio >= _MIN_RATIO) & _beyond_chance(here, everywhere, these.posts / whole.posts)
-    evidence = terms.having(terms.weights > 0)[: terms.width] * (np.log(ratio) - 1 + 1 / ratio)
+    evidence = terms.sum_by_term(terms.weights > 0)[: terms.stem_count] * (np.log(ratio) - 1 + 1 / ratio)
     shares: Floats = stands_out * (1 - 1 / ratio) * evidence / (evidence + _HALF_EVIDENCE)
     return shares

@@ -15,6 +15,7 @@ from fastsum.topic_model.terms import Terms
 SHOWN = 6
 CANDIDATES = 20  # the best terms, among which those that are shown are chosen
 _MIN_PHRASE_SHARE = 0.5  # a pair is shown in place of a word of it, if it scores this share of the word
+_MIN_LIFT = 1.001  # a share must be so many times the usual, so that no term scores by rounding alone
 _GROUPS_PER_CALL = 32
 _MAX_LANGUAGE_SHARE = 0.1  # the highest share of posts that a word may owe to their language alone
 
@@ -80,15 +81,16 @@ def _rank(term: int, score: float, terms: Int32s, scores: Floats) -> None:
 
 @kernel
 def score_groups(
-    scoring: Scoring, groups: TextGroups, sums: Floats, texts: Int32s, met: Int32s, best: KeyTerms
+    scoring: Scoring, groups: TextGroups, sums: Floats, texts: Int32s, seen: Int32s, best: KeyTerms
 ) -> None:
     """Give each group its terms of highest score. The first to appear wins a tie.
 
     score(w) = factors[w] · (p · ln(p / q) − p + q) where p is above q. Here p is the share of the group's weight that
-    has w, and q is the baseline's. `sums`, `texts` and `met` are zeros, one for each factor. Linear in the groups'
+    has w, and q is the baseline's. `sums`, `texts` and `seen` are zeros, one for each factor. Linear in the groups'
     terms. Any number of threads, each with its own of those three.
     """
-    indptr, indices = scoring.matrix.indptr, scoring.matrix.indices
+    indptr = scoring.matrix.indptr
+    indices = scoring.matrix.indices
     for group in range(len(groups.baselines)):
         size = 0.0
         count = 0
@@ -100,19 +102,20 @@ def score_groups(
                 if term >= len(sums):
                     break
                 if not texts[term]:
-                    met[count] = term
+                    seen[count] = term
                     count += 1
                 texts[term] += 1
                 sums[term] += weight
-        for met_term in met[:count]:
-            if texts[met_term] >= scoring.min_texts:
-                usual = scoring.shares[groups.baselines[group], met_term]
-                if sums[met_term] > 1.001 * usual * size > 0:
-                    share = sums[met_term] / size
-                    score = scoring.factors[met_term] * (share * np.log(share / usual) - share + usual)
-                    _rank(met_term, score, best.terms[group], best.scores[group])
-            sums[met_term] = 0
-            texts[met_term] = 0
+        for seen_term in seen[:count]:
+            if texts[seen_term] >= scoring.min_texts:
+                usual = scoring.shares[groups.baselines[group], seen_term]
+                expected = _MIN_LIFT * usual * size
+                if expected > 0 and sums[seen_term] > expected:
+                    share = sums[seen_term] / size
+                    score = scoring.factors[seen_term] * (share * np.log(share / usual) - share + usual)
+                    _rank(seen_term, score, best.terms[group], best.scores[group])
+            sums[seen_term] = 0
+            texts[seen_term] = 0
 
 
 class Scorer(NamedTuple):
@@ -131,9 +134,9 @@ class Scorer(NamedTuple):
         # One more text without any term keeps a lone group's words from having the same share as they have in all.
         sizes = np.bincount(baselines, weights) + weights.max(initial=1)
         entries = np.diff(terms.matrix.indptr)
-        cells = np.repeat(baselines * terms.count, entries) + terms.matrix.indices
-        having = np.bincount(cells, np.repeat(weights, entries), count * terms.count)
-        having = having.reshape(count, terms.count)
+        cells = np.repeat(baselines * terms.term_count, entries) + terms.matrix.indices
+        having = np.bincount(cells, np.repeat(weights, entries), count * terms.term_count)
+        having = having.reshape(count, terms.term_count)
         shares = having / sizes[:, None]
         if count > 1:  # a language's posts may all be on one subject, whose words must still stand out
             np.minimum(shares, (having.sum(axis=0) / sizes.sum()).clip(_MAX_LANGUAGE_SHARE), out=shares)
@@ -153,8 +156,9 @@ class Scorer(NamedTuple):
         def score(start: int, stop: int) -> None:
             some = TextGroups(indptr[start : stop + 1], members, rows[start:stop])
             sums = np.zeros(len(factors))
-            texts, met = np.zeros((2, len(factors)), np.int32)
-            score_groups(scoring, some, sums, texts, met, KeyTerms(best.terms[start:stop], best.scores[start:stop]))
+            texts = np.zeros(len(factors), np.int32)
+            seen = np.zeros(len(factors), np.int32)
+            score_groups(scoring, some, sums, texts, seen, KeyTerms(best.terms[start:stop], best.scores[start:stop]))
 
         indptr = np.cumsum([0, *map(len, groups)])
         members = np.concatenate([np.empty(0, np.int64), *groups])
@@ -184,9 +188,9 @@ class Scorer(NamedTuple):
 def term_factors(terms: Terms, salience: Array | float = 1.0) -> Array:
     """Return a factor for each term, from one for each stem. A formula is no key word, and nor is a number alone."""
     factors = terms.with_pairs(salience * ~terms.formulas)
-    factors[: terms.width] *= ~terms.numeric
+    factors[: terms.stem_count] *= ~terms.numeric
     firsts, lasts = terms.wordings.spans.T
-    factors[terms.width :] *= lasts - firsts < terms.settings.max_phrase_words
+    factors[terms.stem_count :] *= lasts - firsts < terms.settings.max_phrase_words
     return factors
 
 

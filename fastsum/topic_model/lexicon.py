@@ -9,12 +9,12 @@ import stopwordsiso
 
 from fastsum._util.arrays import Bools, Int32s
 from fastsum.corpus.corpus import Corpus
-from fastsum.corpus.documents import renumbered
+from fastsum.corpus.documents import renumber_in_place
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.sample import Sample
 from fastsum.corpus.scope import Scope
 from fastsum.io.columns import numbers
-from fastsum.kernels.numbering import numbered
+from fastsum.kernels.numbering import first_appearances, numbered
 from fastsum.text.accents import all_without_accents
 from fastsum.text.figures import are_figures
 from fastsum.text.formulas import FORMULA_WORDS
@@ -33,14 +33,16 @@ class Lexicon:
     def __init__(self, scope: Scope, samples: Sequence[Sample], stop_words: StopWords) -> None:
         corpus = scope.corpus
         tokens = corpus.tokens(scope.rows_at(np.concatenate([sample.places for sample in samples])))
-        in_corpus = renumbered(tokens, len(corpus.words))
+        corpus_words = renumber_in_place(tokens, len(corpus.words))
         self.lengths = np.diff(tokens.indptr)
         """Each text's number of words, as the tokenizer counts them."""
-        self.tokens, self.words, parts = whole_words(tokens, corpus.words.take(in_corpus))
-        self.numbers = in_corpus[parts]
+        whole = whole_words(tokens, corpus.words.take(corpus_words))
+        self.tokens = whole.tokens
+        self.words = whole.words
+        self.corpus_numbers = corpus_words[whole.rarest_parts]
         """Each word's number in the corpus. A word that the corpus has only in pairs has its rarest pair's."""
-        self.corpus_hashes = corpus.word_hashes[self.numbers]
-        self.in_corpus = np.arange(len(self.words)) < len(in_corpus)
+        self.corpus_hashes = corpus.word_hashes[self.corpus_numbers]
+        self.in_corpus = np.arange(len(self.words)) < len(corpus_words)
         """Whether the corpus has each word whole, and not only in pairs of characters."""
         self.hashes = hash_strings(self.words)
         self.numeric = are_figures(self.words)
@@ -51,14 +53,15 @@ class Lexicon:
         """Whether each word is one with which people greet, thank, praise, invite or point."""
         if read_stop_words(stop_words).is_auto:
             stop |= self.languages.function_words
-            is_grammar = pc.match_substring_regex(self.words[len(in_corpus) :], _JAPANESE_GRAMMAR)
-            stop[len(in_corpus) :] |= np.asarray(is_grammar)
+            is_grammar = pc.match_substring_regex(self.words[len(corpus_words) :], _JAPANESE_GRAMMAR)
+            stop[len(corpus_words) :] |= np.asarray(is_grammar)
             self.formulas = self._find_formulas()
         self.stems = self._find_stems(corpus, stop)
         """For each word, the first one that has its stem, or -1 for a stop word."""
 
     def _find_formulas(self) -> Bools:
-        codes, of_posts, _ = self.languages
+        codes = self.languages.codes
+        of_posts = self.languages.of_posts
         texts = np.bincount(of_posts + 1, minlength=len(codes) + 1)[1:]
         present = {codes[at] for at in np.flatnonzero(texts > _FORMULA_SHARE * len(of_posts))}
         major = {"en", self.main_language}
@@ -80,8 +83,8 @@ class Lexicon:
         min_uses = 2 if len(stop) > _FEW_WORDS else 1
         stemmed = np.flatnonzero(~stop & self.in_corpus & (uses >= min_uses))
         stems = np.where(stop, -1, np.arange(len(stop))).astype(np.int32)
-        found, _ = numbered(corpus.stem_hashes(self.numbers[stemmed], self.main_language))
-        first_with_stem = np.searchsorted(np.maximum.accumulate(found), found)
+        found, _ = numbered(corpus.stem_hashes(self.corpus_numbers[stemmed], self.main_language))
+        first_with_stem = first_appearances(found, found)
         stems[stemmed] = stemmed[first_with_stem]
 
         # A search ignores accents, so a word that is also written without them has that spelling's stem.

@@ -32,7 +32,7 @@ class Nearest(NamedTuple):
     @classmethod
     def of(cls, terms: Terms, table: Table, *, min_score: float, rows: Int32s, count: int) -> Self:
         """`rows` has each stem's row of the table, or -1. The first `count` columns are the labels."""
-        word_rows = np.append(rows[: terms.width], np.int32(-1))[terms.stem_of]
+        word_rows = np.append(rows[: terms.stem_count], np.int32(-1))[terms.stem_of]
         has_row = word_rows >= 0
         return cls(
             table=table,
@@ -51,7 +51,7 @@ class Nearest(NamedTuple):
         return scope.gather(partial(self._label, rows_of_words), self.labels.dtype, "Labelling")
 
 
-def _spread(space: Space, labels: Int32s, count: int, rounds: int) -> Int32s:
+def _k_means_from(space: Space, labels: Int32s, count: int, rounds: int) -> Int32s:
     """Run k-means from these labels of some texts. A text that is near no cluster gets -1."""
     for _ in range(rounds):
         labels = space.relabel(labels, count, min_score=space.settings.min_nearest_score)
@@ -62,7 +62,7 @@ def group_subjects(fit: Fit, labels: Int32s, *, count: int, k: int) -> Int32s:
     """Return a group, of `k`, for each of `count` subjects. `labels` has the subject of each text, or -1."""
     if count <= k or fit.space is None:
         return np.arange(count, dtype=np.int32)
-    labels = np.where(labels >= 0, labels, _spread(fit.space, labels, count, rounds=1))
+    labels = np.where(labels >= 0, labels, _k_means_from(fit.space, labels, count, rounds=1))
     vectors = fit.space.dense if fit.encoded is None else fit.encoded
     weights = fit.space.weights[: len(vectors)]
     sums = label_sums(vectors, labels[: len(vectors)] + 1, weights, count + 1)[1:]
@@ -73,21 +73,21 @@ def nearest_topics(terms: Terms, fit: Fit, labels: Int32s, *, count: int) -> Nea
     """Return what gives any post the nearest of `count` topics, given the topic of each text that has one."""
     if fit.space is None or not count:
         return None
-    labels = _spread(fit.space, labels, count, rounds=terms.settings.nearest_rounds - 1)
+    labels = _k_means_from(fit.space, labels, count, rounds=terms.settings.nearest_rounds - 1)
     table = fit.space.table(labels, count)
-    rows = fit.space.columns[: terms.width]
+    rows = fit.space.columns[: terms.stem_count]
     table.squares[rows[terms.formulas & (rows >= 0)]] = 0  # so that a post of formulas alone is near no topic
     return Nearest.of(terms, table, min_score=terms.settings.min_nearest_score, rows=rows, count=count)
 
 
 def similar_posts(terms: Terms, picks: Int64s) -> tuple[Nearest, Int32s]:
     """Return what gives any post the pick that it is similar to by the cosine of TF-IDF, and each text's pick."""
-    rows = np.arange(terms.count, dtype=np.int32)
-    rows[terms.width :] = -1
-    idf = np.log((len(terms) + 1) / terms.having(np.ones(len(terms)))[: terms.width])
+    rows = np.arange(terms.term_count, dtype=np.int32)
+    rows[terms.stem_count :] = -1
+    idf = np.log((len(terms) + 1) / terms.sum_by_term(np.ones(len(terms)))[: terms.stem_count])
     texts = Tokens(terms.matrix.indptr, terms.matrix.indices)
     vectors = tf_idf(count_matrix(take_tokens(texts, picks), rows), idf, unit=True)
-    values = np.zeros((terms.width, len(picks)), np.float32)
+    values = np.zeros((terms.stem_count, len(picks)), np.float32)
     values[vectors.indices, row_of_entries(vectors.indptr)] = vectors.data * idf[vectors.indices]
     table = Table.of(values, idf, np.zeros(len(picks)))
 

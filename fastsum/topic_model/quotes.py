@@ -76,17 +76,20 @@ def choose_texts(model: GainModel, texts: Int64s, words: int, heap: Heap, picks:
 
 def completeness(terms: Terms) -> Floats:
     """Return a factor for each text, which is under 1 if it is too short to make sense alone."""
-    return np.minimum(1, (terms.sizes + MIN_GAIN) / _MIN_WORDS)
+    return np.minimum(1, (terms.content_lengths + MIN_GAIN) / _MIN_WORDS)
 
 
 def quote_merits(terms: Terms) -> Floats:
     """Return the factor that makes a sum over a text's key words about its cosine with them, if it is complete."""
-    merits: Floats = completeness(terms) / np.sqrt(terms.sizes + _PIVOT)
+    merits: Floats = completeness(terms) / np.sqrt(terms.content_lengths + _PIVOT)
     return merits
 
 
 class Chooser:
-    """Chooses the `k` posts of one result. It takes one text of a family, and holds an author back after a fifth."""
+    """Chooses the `k` posts of one result. Each call remembers the picks of those before it.
+
+    It takes one text of each family of near-copies, and holds an author back once they have a fifth of the picks.
+    """
 
     def __init__(self, terms: Terms, k: int, words: int | None = None) -> None:
         self._terms = terms
@@ -94,8 +97,10 @@ class Chooser:
         """How many words are left of the budget."""
         self._families = terms.families.astype(np.int64)
         self._taken = np.zeros(len(terms), np.bool_)
-        self._by_author = np.full(terms.authors.max(initial=0) + 2, 2 - max(1, k // _AUTHOR_QUOTA))
-        self._key_weights = np.zeros(terms.count)
+        quota = max(1, k // _AUTHOR_QUOTA)
+        # A count of 2 is the first to lower a gain, and an author reaches it with `quota` picks.
+        self._by_author = np.full(terms.authors.max(initial=0) + 2, 2 - quota)
+        self._key_weights = np.zeros(terms.term_count)
 
     def choose(self, texts: Array, *, weights: Floats, merits: Floats, count: int) -> Selection:
         """Return up to `count` more of these texts, by `GainModel`. `weights` is overwritten."""
@@ -124,7 +129,7 @@ class Chooser:
         Groups that are shown `apart` do not hold each other's texts and authors back.
         """
         # A phrase would favour the posts that repeat a formula.
-        key_weights = key.scores * (key.terms < self._terms.width)
+        key_weights = key.scores * (key.terms < self._terms.stem_count)
         quotes = []
         for texts, terms, weights in zip(groups, key.terms, key_weights, strict=True):
             self._key_weights[terms] = weights

@@ -26,7 +26,7 @@ class Profile:
         self._weights = weights
         sought = clause.stems(terms)
         self._stems = [stem for stem in key_stems.tolist() if stem >= 0 and stem not in sought]
-        self._columns = np.full(terms.count, len(self._stems), np.int16)
+        self._columns = np.full(terms.term_count, len(self._stems), np.int16)
         self._columns[self._stems] = np.arange(len(self._stems))
         self._usual_shares = usual_shares[self._stems]
 

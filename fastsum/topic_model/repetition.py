@@ -25,11 +25,11 @@ from fastsum.topic_model.terms import Terms
 
 _MIN_POSTS = 10
 _MAX_ACCOUNTS = 20
-_BUSY = 20  # an account is busy with this many times the posts of the median one, and a twentieth of a line's
+_BUSY = 20  # a busy account has at least this many times the posts of the median account
 _DAY = 24 * 60 * 60 * SECOND
 
 
-def line_size(terms: Terms) -> float:
+def min_line_posts(terms: Terms) -> float:
     """Return how many posts repetition needs for a line of its own."""
     return float(max(_MIN_POSTS, terms.settings.viral_share * terms.sample.posts.sum()))
 
@@ -54,18 +54,18 @@ def _repetitive_accounts(terms: Terms, users: Int32s, *, sent: Floats, posts: Fl
 
     `users` has each text's account, `sent` how often that sent it, and `posts` each account's total.
     """
-    min_posts = line_size(terms) / _MAX_ACCOUNTS
+    min_posts = min_line_posts(terms) / _MAX_ACCOUNTS
     if posts.max(initial=0) < max(_BUSY, min_posts):
         return np.empty(0, np.int64)
     busy = np.argsort(-posts, kind="stable")[:_MAX_ACCOUNTS]
     busy = busy[posts[busy] >= max(_BUSY * np.median(posts[posts > 0]), min_posts)]
     ranks = np.full(len(posts), -1, np.int32)
     ranks[busy] = np.arange(len(busy))
-    sizes = terms.sum_over_stems(np.ones(terms.width))
+    sizes = terms.sum_over_stems(np.ones(terms.stem_count))
     weights = sent / np.sqrt(sizes.clip(1))  # so that each text is a unit vector of its stems
-    sums = sums_by_label(terms.matrix, ranks[users], weights, (terms.count, len(busy)))[: terms.width]
+    sums = sums_by_label(terms.matrix, ranks[users], weights, (terms.term_count, len(busy)))[: terms.stem_count]
     is_other = ranks[users] < 0
-    usual = terms.having(weights * is_other)[: terms.width] / max(sent[is_other].sum(), 1)
+    usual = terms.sum_by_term(weights * is_other)[: terms.stem_count] / max(sent[is_other].sum(), 1)
     # All posts may have the words that they were collected by, which must not make a news desk's posts alike.
     beyond_usual = (sums / posts[busy] - usual[:, None]).clip(0)
     are_alike = np.square(beyond_usual).sum(axis=0) >= terms.settings.flood_cosine
@@ -79,7 +79,7 @@ def find_flood(terms: Terms, scope: Scope) -> Flood | None:
     sent = sample.posts / sample.accounts  # the first of several senders has an even share
     posts = np.bincount(users, sent) * (hashes != 0)
     accounts = _repetitive_accounts(terms, users, sent=sent, posts=posts)
-    if posts[accounts].sum() < line_size(terms):
+    if posts[accounts].sum() < min_line_posts(terms):
         return None
 
     texts = np.flatnonzero(np.isin(users, accounts))
@@ -93,16 +93,16 @@ def find_flood(terms: Terms, scope: Scope) -> Flood | None:
         days = np.ptp(their_times) / _DAY if len(their_times) else 0
         if posts[account] >= terms.settings.flood_rate * days:
             names[account] = facts["user"][int(is_theirs.argmax())].as_py()
-    if posts[list(names)].sum() < line_size(terms):
+    if posts[list(names)].sum() < min_line_posts(terms):
         return None
     return Flood(list(names.values()), np.isin(users, list(names)))
 
 
 def viral_families(terms: Terms, posts: Floats) -> Int64s:
     """Return the leaders of the families of near-copies that have enough of these posts, the largest first."""
-    sizes = np.bincount(terms.families, posts * (terms.sizes > 0), len(terms))
+    sizes = np.bincount(terms.families, posts * (terms.content_lengths > 0), len(terms))
     copies = np.bincount(terms.families, terms.sample.copies, len(terms))
-    leaders = np.flatnonzero((sizes >= line_size(terms)) & (copies >= _MIN_POSTS))
+    leaders = np.flatnonzero((sizes >= min_line_posts(terms)) & (copies >= _MIN_POSTS))
     return leaders[np.argsort(-sizes[leaders], kind="stable")]
 
 
@@ -122,7 +122,7 @@ class ViralPosts(NamedTuple):
 
     words: list[Int64s]  # of each viral post, but for numbers
     versions: Int64s  # their known versions, such as cut-off retweets
-    owners: Int32s  # the viral post of each version, and a last -1
+    viral_post_of_version: Int32s  # and a last -1, for a post that is no known version
 
     @classmethod
     def of(cls, terms: Terms, scope: Scope, leaders: Int64s, labels: Int32s) -> Self:
@@ -134,12 +134,16 @@ class ViralPosts(NamedTuple):
             is_word = ~are_figures(corpus.words.take(ids))
             words = [corpus.word_hashes[ids[start:stop][is_word[start:stop]]] for start, stop in pairwise(indptr)]
         is_viral = labels >= 0
-        return cls(words, versions=terms.sample.hashes[is_viral], owners=np.append(labels[is_viral], np.int32(-1)))
+        return cls(
+            words,
+            versions=terms.sample.hashes[is_viral],
+            viral_post_of_version=np.append(labels[is_viral], np.int32(-1)),
+        )
 
     def _flags(self, columns: Int32s, leaders: Csr, shard: Shard, rows: Int64s) -> Iterator[Bools]:
         near = np.empty(len(rows), np.int32)
         match_leaders(frozen(count_matrix(shard.tokens_of(rows), columns)), leaders, THRESHOLD, near)
-        known = self.owners[positions(shard.hashes[rows], self.versions)]
+        known = self.viral_post_of_version[positions(shard.hashes[rows], self.versions)]
         found = np.where(known >= 0, known, near)
         return (found == post for post in range(len(self.words)))
 

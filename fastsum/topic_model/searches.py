@@ -29,8 +29,8 @@ class SearchFinder:
         self._space = space
         self._settings = terms.settings
         self._can_be_sought = factors > 0
-        self._can_be_sought[terms.width :] &= ~terms.numeric[terms.pair_stems].any(axis=1)
-        self._can_be_sought[terms.width :] &= terms.wordings.shares >= terms.settings.fixed_phrase
+        self._can_be_sought[terms.stem_count :] &= ~terms.numeric[terms.pair_stems].any(axis=1)
+        self._can_be_sought[terms.stem_count :] &= terms.wordings.shares >= terms.settings.fixed_phrase
 
     def key_stems(self, groups: Sequence[Array]) -> KeyTerms:
         """Return the stems by which groups of texts are compared."""
@@ -73,11 +73,11 @@ class SearchFinder:
         """
         terms = self.terms
         min_share = self._settings.name_share
-        may_be_common = np.diff(terms.postings.indptr)[: terms.width] >= min_share * self.different_texts
+        may_be_common = np.diff(terms.postings.indptr)[: terms.stem_count] >= min_share * self.different_texts
         is_coherent = self._space.coherence >= self._settings.name_coherence
         clauses = [clause for cluster in by_cluster for clause in cluster]
         names = []
-        for stem in np.flatnonzero(may_be_common & is_coherent & self._can_be_sought[: terms.width]).tolist():
+        for stem in np.flatnonzero(may_be_common & is_coherent & self._can_be_sought[: terms.stem_count]).tolist():
             texts = terms.texts_with(stem)
             if self._share(texts) >= min_share and not finds_half(clauses, texts, len(terms)):
                 names.append(Clause((stem,), texts))

@@ -23,11 +23,11 @@ _MIN_ROOT_LETTERS = 4  # that such a word needs for its compounds to be such wor
 
 def _vocabulary(terms: Terms, counted: Bools) -> Int32s:
     """Return a number for each of the commonest stems that enough of the counted texts have, and -1 for other terms."""
-    having = terms.having(counted)[: terms.width]
+    having = terms.sum_by_term(counted)[: terms.stem_count]
     common = np.argsort(-having, kind="stable")[: terms.settings.vocabulary_size]
     min_texts = 3 if len(terms) >= _MANY_TEXTS else 2
     common = common[having[common] >= min_texts]
-    columns = np.full(terms.count, -1, np.int32)
+    columns = np.full(terms.term_count, -1, np.int32)
     columns[common] = np.arange(len(common))
     return columns
 
@@ -65,7 +65,7 @@ class Space:
         """Each term's number in the vocabulary, or -1."""
         self.width = int(columns.max()) + 1
         """How many words the vocabulary has."""
-        stems = np.argsort(columns[: terms.width], kind="stable")[-self.width :]
+        stems = np.argsort(columns[: terms.stem_count], kind="stable")[-self.width :]
         texts = int(np.count_nonzero(weights))
         posts = count_matrix(Tokens(terms.matrix.indptr, terms.matrix.indices), columns)
         entries = np.diff(posts.indptr)
@@ -79,16 +79,16 @@ class Space:
         coherence = coherences(counted_posts, by_word, vectors, idf)
         coherence[_collection_words(terms, stems, shares=having / texts, coherence=coherence)] = 0
         salience = np.where(coherence > 0, coherence**settings.coherence_power, np.float32(0))
-        self.coherence = np.zeros(terms.width, np.float32)
+        self.coherence = np.zeros(terms.stem_count, np.float32)
         """How alike the texts that have each stem are in their other words. The usual stem has 1."""
         self.coherence[stems] = coherence
-        self.salience = np.zeros(terms.width, np.float32)
+        self.salience = np.zeros(terms.stem_count, np.float32)
         """Each stem's worth as a key word."""
         self.salience[stems] = salience
         self.is_telling = (self.salience > 0) & ~terms.numeric
         """Whether each stem helps to tell what a text is about."""
 
-        unknown_stems = terms.sum_over_stems(columns[: terms.width] < 0)
+        unknown_stems = terms.sum_over_stems(columns[: terms.stem_count] < 0)
         self.tf_idf, _ = _unit_vectors(posts, idf, other_squares=unknown_stems * np.log(texts) ** 2)
         """Each text's plain TF-IDF vector. The stems outside the vocabulary count toward its length of 1."""
 

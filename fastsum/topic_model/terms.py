@@ -12,7 +12,7 @@ from fastsum.corpus.near_copies import group_near_copies
 from fastsum.corpus.prefixes import longest_versions
 from fastsum.corpus.sample import Sample
 from fastsum.corpus.scope import Scope
-from fastsum.kernels.numbering import commonest, numbered
+from fastsum.kernels.numbering import commonest, first_appearances, numbered
 from fastsum.kernels.sparse import Csr, Tokens
 from fastsum.text.form import quotability
 from fastsum.text.stop_words import StopWords
@@ -21,7 +21,7 @@ from fastsum.topic_model.lexicon import Lexicon
 from fastsum.topic_model.products import product, transposed, with_values
 from fastsum.topic_model.settings import Settings
 
-_MIN_LANGUAGE_TEXTS = 20  # texts, for it to be compared with itself
+_MIN_LANGUAGE_TEXTS = 20  # a language with fewer counts as the main one
 
 
 class Wordings(NamedTuple):
@@ -58,22 +58,31 @@ class Terms:
         self.languages = lexicon.languages.of_posts[start:stop]
 
         indptr = lexicon.tokens.indptr[start : stop + 1]
-        ids, self.words = numbered(lexicon.tokens.ids[indptr[0] : indptr[-1]], len(lexicon.words))
+        ids, words = numbered(lexicon.tokens.ids[indptr[0] : indptr[-1]], max_different=len(lexicon.words))
+        self.words = words
         """Each word's number in the lexicon."""
         self.tokens = Tokens(indptr - indptr[0], ids)
         stems = lexicon.stems[self.words]
         self.stem_of = np.full(len(stems), -1, np.int32)
         """Each word's stem, or -1 for a stop word."""
-        self.stem_of[stems >= 0], self.lexicon_stems = numbered(stems[stems >= 0])
-        self.width = len(self.lexicon_stems)
+        has_stem = stems >= 0
+        stem_numbers, lexicon_stems = numbered(stems[has_stem])
+        self.stem_of[has_stem] = stem_numbers
+        self.lexicon_stems = lexicon_stems
+        """Each stem's number in the lexicon."""
+        self.stem_count = len(self.lexicon_stems)
         """How many stems there are. They are the first terms."""
 
         places = np.flatnonzero((self.stem_of >= 0)[ids])
-        self.sizes = np.diff(np.searchsorted(places, self.tokens.indptr))
+        self.content_lengths = np.diff(np.searchsorted(places, self.tokens.indptr))
         """Each text's number of words that are no stop words."""
-        self.matrix, self.wordings = self._find_terms(places)
+        matrix, wordings = self._find_terms(places)
+        self.matrix = matrix
+        """A row for each text, with a 1 for each term that it has."""
+        self.wordings = wordings
         self.pair_stems = self.stem_of[ids[self.wordings.spans]]
-        self.count = self.width + len(self.pair_stems)
+        """The two stems of each pair."""
+        self.term_count = self.stem_count + len(self.pair_stems)
         """How many terms there are."""
         self.families = self._find_families()
         """Each text's first near-copy, where numbers do not count and a cut-off post is its whole version."""
@@ -101,25 +110,26 @@ class Terms:
 
         # Each word has two entries: its stem, and then the pair that it ends or else its stem again.
         terms = np.repeat(stems, 2)
-        terms[2 * seconds + 1] = self.width + pairs
-        columns = np.arange(self.width + np.count_nonzero(is_shared), dtype=np.int32)
+        terms[2 * seconds + 1] = self.stem_count + pairs
+        columns = np.arange(self.stem_count + np.count_nonzero(is_shared), dtype=np.int32)
         matrix = with_values(count_matrix(Tokens(2 * indptr, terms), columns))
         return matrix, self._wordings(pairs, places[seconds - 1], places[seconds])
 
     def _wordings(self, pairs: Array, firsts: Int64s, lasts: Int64s) -> Wordings:
         """Return each pair's commonest wording. Each use of a pair is given by the places of its two words."""
         ids = self.tokens.ids
-        keys = (ids[firsts].astype(np.int64) << 32 | ids[lasts]) ^ (lasts - firsts) << 58
+        # A wording is the two words and their distance, packed into one number.
+        keys = (ids[firsts].astype(np.int64) << 32 | ids[lasts]) ^ ((lasts - firsts) << 58)
         wordings, _ = numbered(keys)
         pair_uses = np.bincount(pairs)
         best = commonest(pairs, wordings, len(pair_uses))
-        examples = np.searchsorted(np.maximum.accumulate(wordings), best)
+        examples = first_appearances(wordings, best)
         spans = np.column_stack([firsts[examples], lasts[examples]])
         return Wordings(spans, shares=np.bincount(wordings)[best] / pair_uses)
 
     def _find_families(self) -> Int64s:
-        wordy = _kept_words(self.tokens, ~self.lexicon.numeric[self.words][self.tokens.ids])
-        leaders = group_near_copies(wordy, self.lexicon.hashes[self.words])
+        without_figures = _kept_words(self.tokens, ~self.lexicon.numeric[self.words][self.tokens.ids])
+        leaders = group_near_copies(without_figures, self.lexicon.hashes[self.words])
         cut = self.sample.form.cut
         if cut.any():
             wholes = longest_versions(self.tokens, np.flatnonzero(cut), np.arange(len(self)))
@@ -134,7 +144,7 @@ class Terms:
     @cached_property
     def postings(self) -> Csr:
         """The texts that have each term."""
-        return transposed(self.matrix, self.count)
+        return transposed(self.matrix, self.term_count)
 
     @cached_property
     def weights(self) -> Floats:
@@ -155,7 +165,7 @@ class Terms:
         """How fit each text is to quote: about 1 for a plain statement."""
         lengths = np.diff(self.tokens.indptr)
         settings = self.settings
-        return quotability(self.sample.form, lengths, self.sizes, settings.flaw_factor, settings.prose_power)
+        return quotability(self.sample.form, lengths, self.content_lengths, settings.flaw_factor, settings.prose_power)
 
     @cached_property
     def language_groups(self) -> Int64s:
@@ -175,7 +185,7 @@ class Terms:
     def spellings(self) -> Int64s:
         """Each stem's commonest word."""
         words = self.tokens.ids[(self.stem_of >= 0)[self.tokens.ids]]
-        return commonest(self.stem_of[words], words, self.width)
+        return commonest(self.stem_of[words], words, self.stem_count)
 
     @cached_property
     def formulas(self) -> Bools:
@@ -191,7 +201,7 @@ class Terms:
         return self.postings.indices[self.postings.indptr[term] : self.postings.indptr[term + 1]]
 
     def stems_of(self, term: int) -> tuple[int, ...]:
-        return (term,) if term < self.width else tuple(self.pair_stems[term - self.width].tolist())
+        return (term,) if term < self.stem_count else tuple(self.pair_stems[term - self.stem_count].tolist())
 
     def spell(self, words: Array) -> pa.Array:
         return self.lexicon.words.take(self.words[words])
@@ -204,21 +214,21 @@ class Terms:
         return [_joined([next(spelled) for _ in words]) for words in phrases]
 
     def _words_of(self, term: int) -> list[int]:
-        if term < self.width:
+        if term < self.stem_count:
             return [self.spellings[term]]
-        first, last = self.wordings.spans[term - self.width]
+        first, last = self.wordings.spans[term - self.stem_count]
         return list(self.tokens.ids[first : last + 1].tolist())
 
-    def having(self, weights: Array) -> Floats:
+    def sum_by_term(self, weights: Array) -> Floats:
         """Return, for each term, the summed weight of the texts that have it."""
         each = np.repeat(weights, np.diff(self.matrix.indptr))
-        return np.asarray(np.bincount(self.matrix.indices, each, self.count), np.float64)
+        return np.asarray(np.bincount(self.matrix.indices, each, self.term_count), np.float64)
 
     def sum_over_stems(self, values: Array) -> Array:
         """Return, for each text, the sum of its stems' values."""
-        return product(self.matrix, np.pad(values, (0, self.count - self.width))[:, None])[:, 0]
+        return product(self.matrix, np.pad(values, (0, self.term_count - self.stem_count))[:, None])[:, 0]
 
     def with_pairs(self, values: Array) -> Array:
-        """Give each pair the geometric mean of its stems, or 0 if either has none."""
+        """Extend values by stem to all terms. A pair gets the geometric mean of its two stems' values."""
         firsts, seconds = values[self.pair_stems.T]
         return np.concatenate([values, np.sqrt(firsts * seconds)])

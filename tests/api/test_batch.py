@@ -184,7 +184,7 @@ def test_threads_change_nothing(options):
     ],
 )
 def test_refusals(monkeypatch, options, cause):
-    monkeypatch.setattr(groups, "MOST_GROUPS", 1)
+    monkeypatch.setattr(groups, "MAX_GROUPS", 1)
     with pytest.raises(fastsum.InputError, match=cause):
         fastsum.subset(pa.table({"text": ["fire", "rain"], "tags": [["a"], []]}), **options)
 

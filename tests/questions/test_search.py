@@ -78,7 +78,7 @@ def test_posts_without_times_keep_their_order():
 
 
 def test_merging_shards_early_changes_nothing(posts, monkeypatch):
-    monkeypatch.setattr(row_set, "_LEAST_WAITING", 1)
+    monkeypatch.setattr(row_set, "_MIN_WAITING", 1)
     monkeypatch.setattr(top_values, "_MIN_WAITING", 1)
     retweets = posts["retweets"].to_pylist()
     hits = fastsum.search(posts, sort="retweets", k=70)

@@ -86,7 +86,7 @@ def test_a_sample_does_not_depend_on_the_pieces(posts, monkeypatch, weighted):
     posts = posts.set_column(2, "created_at", pa.array(np.arange(400) % 2 * 10**6, posts["created_at"].type))
     in_memory = drawn([np.arange(400), np.arange(5)])
     monkeypatch.setattr(hashing, "HASHES_AT_ONCE", 50)
-    monkeypatch.setattr(row_set, "_LEAST_WAITING", 10)
+    monkeypatch.setattr(row_set, "_MIN_WAITING", 10)
     assert drawn([None]) == in_memory
     hashes, users = Scope(fastsum.Corpus(posts)).hashes().tolist(), posts["user"].to_pylist()
     copies, accounts = Counter(hashes), Counter(text for text, _ in set(zip(hashes, users, strict=True)))
@@ -96,7 +96,7 @@ def test_a_sample_does_not_depend_on_the_pieces(posts, monkeypatch, weighted):
 def test_a_timeline_does_not_depend_on_the_stretches(posts, monkeypatch):
     shuffled = posts.take(np.random.default_rng(0).permutation(len(posts)))
     expected = fastsum.timeline(posts, 3, every="6h").to_arrow().drop_columns("row")
-    monkeypatch.setattr(replay, "LEAST_STRETCH", 70)
+    monkeypatch.setattr(replay, "MIN_STRETCH", 70)
     assert len(expected)
     assert fastsum.timeline(shuffled, 3, every="6h").to_arrow().drop_columns("row") == expected
 

@@ -78,7 +78,7 @@ def test_two_words_of_a_search_are_in_the_order_of_the_posts():
     for number, word in enumerate(["small", "businesses"], 1):
         texts += varied(f"{word} {{}} {{}} {{}} {{}}", " ".join(FILLER[30 * number : 30 * number + 30]), 100)
     terms = terms_of(texts)
-    stems = terms.spell_terms(list(range(terms.width)))
+    stems = terms.spell_terms(list(range(terms.stem_count)))
     small, businesses = stems.index("small"), stems.index("businesses")
     both = Clause((businesses, small), np.intersect1d(terms.texts_with(small), terms.texts_with(businesses)))
     assert write_search(terms, [both]) == "small businesses"
@@ -188,7 +188,7 @@ def test_a_clause_is_relevant_as_far_as_the_posts_that_it_adds_have_the_subject_
     texts += varied("{} boat {} {} {}", on_subject, 100) + varied("{} tram {} {} {}", off_subject, 100)
     texts += varied("{} {} crossing {} {}", on_subject, 50) + varied("{} {} crossing {} {}", off_subject, 50)
     terms = terms_of(texts)
-    stems = terms.spell_terms(list(range(terms.width)))
+    stems = terms.spell_terms(list(range(terms.stem_count)))
     weights = np.ones(len(terms))
 
     def clause(word):
@@ -196,7 +196,7 @@ def test_a_clause_is_relevant_as_far_as_the_posts_that_it_adds_have_the_subject_
 
     key_stems = np.array([stems.index(word) for word in ["ferry", *FILLER[:12]]])
     profile = Profile(
-        terms, weights, clause("ferry"), key_stems=key_stems, usual_shares=terms.having(weights) / len(terms)
+        terms, weights, clause("ferry"), key_stems=key_stems, usual_shares=terms.sum_by_term(weights) / len(terms)
     )
     boat, crossing, tram = (
         profile.relevance(clause(word), clause(word).texts) for word in ("boat", "crossing", "tram")
@@ -262,7 +262,7 @@ class TestLanguages:
     def test_a_thai_word_is_not_cut_at_its_vowel_am(self):
         words = "น้ำตาล ตำรวจ กำแพง สำนักงาน คำถาม"
         terms = terms_of(varied("{} {} {} {}", words, 20))
-        assert set(terms.spell_terms(list(range(terms.width)))) == set(words.split())
+        assert set(terms.spell_terms(list(range(terms.stem_count)))) == set(words.split())
 
     def test_posts_without_large_subjects_are_described_by_their_languages(self):
         texts = varied("the {} and the {} are in {} with {}", " ".join(FILLER), 900)
