@@ -32,25 +32,25 @@ def _summarize(scope: Scope, k: int) -> Summary:
 
 
 class CorpusHistory(History):
-    """The history of the posts that a `subject`, which is keywords of `narrow`, chooses from an input.
+    """The history of the posts that `narrow` chooses from an input, given the keywords in `narrowing`.
 
-    It pickles as its origin and its subject, and reads the posts again when it is next asked.
+    It pickles as its origin and those keywords, and reads the posts again when it is next asked.
     """
 
-    def __init__(self, origin: Origin, subject: dict[str, Any], scope: Scope | None = None) -> None:
+    def __init__(self, origin: Origin, narrowing: dict[str, Any], scope: Scope | None = None) -> None:
         """`scope` is those posts, if they have been read already."""
         self._origin = origin
-        self._subject = subject
+        self._narrowing = narrowing
         self._given_scope = scope
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return CorpusHistory, (self._origin, self._subject)
+        return CorpusHistory, (self._origin, self._narrowing)
 
     @cached_property
     def _scope(self) -> Scope:
         if self._given_scope is not None:
             return self._given_scope
-        return narrow(Corpus.reopen(self._origin), **self._subject)
+        return narrow(Corpus.reopen(self._origin), **self._narrowing)
 
     @cached_property
     def _replay(self) -> Replay:
@@ -105,7 +105,7 @@ class CorpusHistory(History):
 
     def _follow(self, entries: Sequence[Entry]) -> list[Entry]:
         followed = self._replay.follow(self._scope.corpus, entries)
-        about = self._subject.get("about")
+        about = self._narrowing.get("about")
         if about is None:
             return followed
         return [entry.changed(search=f"({about}) ({entry.event.search})") for entry in followed]
@@ -166,5 +166,5 @@ def timeline(
     _check_moments(since, until)
 
     scope = narrow(tweets, **options)
-    subject = {"about": options.get("about"), "where": options.get("where")}
-    return CorpusHistory(scope.corpus.origin, subject, scope).draw(since, until, **asked)
+    narrowing = {"about": options.get("about"), "where": options.get("where")}
+    return CorpusHistory(scope.corpus.origin, narrowing, scope).draw(since, until, **asked)

@@ -38,8 +38,8 @@ def _rank_bursts(level: Level, span: Span, facts: WordFacts, rules: StoryRules) 
     for at in range(1, level.common[0] + 1):
         word = level.common[at]
         in_span, in_background = weights_of(level, span, word)
-        is_subject = span.first > 0 and span.odds * in_background > rules.subject_share * span.weight
-        min_lift = rules.min_lift * (1 + is_subject)
+        is_collection_word = span.first > 0 and span.odds * in_background > rules.subject_share * span.weight
+        min_lift = 2 * rules.min_lift if is_collection_word else rules.min_lift
         if in_span >= min_lift * span.odds * in_background and not facts.is_figure[word]:
             value = surprise(in_span, in_background, span.odds)
             if value >= rules.min_surprise:
@@ -109,7 +109,7 @@ def _are_alike(precedent: Record, other: Record, word_count: int) -> bool:
 
 
 @step
-def _less_precedents(level: Level, facts: WordFacts, story: Record, importance: float) -> float:
+def _discount_for_precedents(level: Level, facts: WordFacts, story: Record, importance: float) -> float:
     """Remember a story, and return its importance less that of each like story at this time of day in the past week.
 
     So a bulletin is news once. Figures are not among the words that are compared, as they change with each bulletin.
@@ -184,7 +184,7 @@ def find_stories(level: Level, span: Span, facts: WordFacts, work: Workspace, ru
     """
     _rank_bursts(level, span, facts, rules)
     bonus = _surge_bonus(level, span, rules)
-    absorbed = np.int64(0)
+    absorbed = np.int64(0)  # a bit for each burst that is part of an earlier one's story
     count = 0
     for rank in range(BURSTS):
         word = level.burst_words[CURRENT, rank]
@@ -198,13 +198,15 @@ def find_stories(level: Level, span: Span, facts: WordFacts, work: Workspace, ru
 
         story = work.stories[work.found[0]]
         _begin_story(level, span, rank, row, story)
-        members = work.members[: find_members(level, span, word, work.members)]
+        member_count = find_members(level, span, word, work.members)
+        members = work.members[:member_count]
         find_onset(span, members, story)
-        words = work.story_words[: weigh_words(level, span, work, members)]
+        word_count = weigh_words(level, span, work, members)
+        words = work.story_words[:word_count]
         absorbed |= _absorbed_bursts(level, rank, work.word_scores)
         rank_key_words(level, span, words, work.word_scores, facts.hashes, rules, story)
         importance *= authors_per_post(span, work.has_author, members)
-        story["importance"] = _less_precedents(level, facts, story, importance)
+        story["importance"] = _discount_for_precedents(level, facts, story, importance)
         if story["importance"] >= rules.min_importance:
             rank_headlines(level, work, members, facts.hashes, rules, story)
             work.found[0] += 1

@@ -51,8 +51,8 @@ def _count_found(finder: Finder, edges: Sequence[Int64s], shard: Shard, rows: In
         found_times = times.compress(is_found)
         found_times.sort(kind="stable")
         found.append(found_times.searchsorted(cuts))
-    everyone = np.sort(times, kind="stable").searchsorted(np.concatenate(edges))
-    return np.stack([np.concatenate(found), everyone])
+    all_posts = np.sort(times, kind="stable").searchsorted(np.concatenate(edges))
+    return np.stack([np.concatenate(found), all_posts])
 
 
 class DatedPosts(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 
 from fastsum._jit.decorators import step
 from fastsum._util.arrays import Array, Bools, Int32s, Int64s
-from fastsum.events.level import AUTHOR_SLOTS, BLOCK, KEPT, Level, Record, slot_of
+from fastsum.events.level import AUTHOR_SLOTS, KEPT, SCAN_WORDS, Level, Record, slot_of
 from fastsum.events.rules import StoryRules
 from fastsum.events.span import Span, insert_word, surprise, weights_of
 from fastsum.events.volumes import HOUR
@@ -69,9 +69,9 @@ def new_workspace(level: Level) -> Workspace:
 
 @step
 def _block_has(words: Int32s, start: int, word: np.int32) -> bool:
-    """Return whether a word is among the `BLOCK` from `start`. Without a branch, this is a few vector instructions."""
+    """Return whether the `SCAN_WORDS` from `start` include a word. Without a branch, this becomes vector code."""
     hits = np.int32(0)
-    for lane in range(BLOCK):
+    for lane in range(SCAN_WORDS):
         hits |= np.int32(words[np.uint64(start + lane)] == word)
     return bool(hits)
 
@@ -100,10 +100,10 @@ def find_members(level: Level, span: Span, word: int, members: Array) -> int:
         words = level.words[slot]
         word_count = level.windows[slot]["words"]
         place = 0
-        for block in range(0, word_count, BLOCK):
+        for block in range(0, word_count, SCAN_WORDS):
             if not _block_has(words, block, wanted):
                 continue
-            for at in range(block, min(block + BLOCK, word_count)):
+            for at in range(block, min(block + SCAN_WORDS, word_count)):
                 if words[np.uint64(at)] == wanted and count < len(members):
                     while level.posts[slot, place]["end"] <= at:
                         place += 1

@@ -18,8 +18,8 @@ from fastsum.events.rules import StoryRules
 from fastsum.events.span import WordFacts
 from fastsum.events.stories import Stories, join_records
 from fastsum.events.volumes import ORIGIN
-from fastsum.events.watch import EARLIER, END, watch_posts
-from fastsum.events.weights import TALLIES, TALLY, DetectorPosts, hash_openings, no_posts, weigh_posts
+from fastsum.events.watch import END, PACE_POSTS, watch_posts
+from fastsum.events.weights import TALLIES, TALLY, DetectorPosts, hash_first_words, no_posts, weigh_posts
 from fastsum.text.figures import are_figures
 
 _NO_WORDS = WordFacts(np.zeros(0, np.int64), np.zeros(0, np.bool_))
@@ -49,7 +49,7 @@ class Detector:
         self._is_sorted = is_sorted
         self._workspaces = [new_workspace(level) for level in self.levels]
         self._tallies = np.zeros((2, TALLIES), TALLY)
-        self._latest_times = np.full(EARLIER, NEVER)
+        self._latest_times = np.full(PACE_POSTS, NEVER)
         self._facts = _NO_WORDS
         self._known_words = 0
 
@@ -94,14 +94,16 @@ class Detector:
 
     def _weigh(self, posts: DetectorPosts) -> Arrivals:
         count = len(posts.times)
-        openings = np.empty(count, np.int64)
-        map_ranges(partial(hash_openings, posts.tokens, self._facts.hashes, openings=openings), count, LONGEST_BATCH)
+        first_words = np.empty(count, np.int64)
+        map_ranges(
+            partial(hash_first_words, posts.tokens, self._facts.hashes, first_words=first_words), count, LONGEST_BATCH
+        )
         weights = np.empty(count, np.int64)
         volumes = np.empty(count + 1, np.int64)
-        weigh_posts(posts, openings, self._tallies, weights, volumes)
+        weigh_posts(posts, first_words, self._tallies, weights, volumes)
 
         clock_times = np.concatenate([self._latest_times, np.maximum(posts.times - ORIGIN, NEVER)])
-        self._latest_times = clock_times[-EARLIER:].copy()
+        self._latest_times = clock_times[-PACE_POSTS:].copy()
         return Arrivals(posts, clock_times, weights, volumes, self._is_sorted)
 
     def _watch(self, arrivals: Arrivals, number: int) -> list[Array]:
@@ -150,7 +152,7 @@ class Detector:
             stored = {name: state[f"{name}_{number}"] for name in level_state.NAMES}
             detector.levels[number] = level_state.restored(stored, size, word_count, rules)
         detector._tallies = saved_array(state, "tallies", TALLY, 2, TALLIES).copy()
-        detector._latest_times = saved_array(state, "witnesses", np.int64, EARLIER).copy()
+        detector._latest_times = saved_array(state, "witnesses", np.int64, PACE_POSTS).copy()
         within(detector._tallies["count"], 0, 1 << 30, "tallies")
         within(detector._latest_times, NEVER, -NEVER, "witnesses")
         return detector

@@ -1,4 +1,4 @@
-"""From the bursts of all window sizes to one list, in which an affair is one entry until it takes a new turn."""
+"""From the bursts of all window sizes to one list, in which an event is one entry until it takes a new turn."""
 
 import math
 from typing import Any, NamedTuple
@@ -12,11 +12,11 @@ from fastsum.events.event import Entry, Event
 from fastsum.events.headlines import Headlines, PostsOf, choose_headlines
 from fastsum.events.rules import StoryRules
 from fastsum.events.run_ups import may_be_climaxes
-from fastsum.events.searches import exactly
+from fastsum.events.searches import exact_search
 from fastsum.events.stories import INHERITED, Stories, excess_posts, key_word_vectors
 from fastsum.io.columns import numbers
 
-_MAX_OWED_BURSTS = 64
+_MAX_BURSTS_OF_DAY = 64
 
 
 class BurstProfile(NamedTuple):
@@ -43,7 +43,7 @@ def profiles_of(stories: Stories) -> list[BurstProfile]:
     return profiles
 
 
-def are_one(burst: BurstProfile, other: BurstProfile, rules: StoryRules) -> bool:
+def are_same_event(burst: BurstProfile, other: BurstProfile, rules: StoryRules) -> bool:
     """Return whether two bursts are near in time and have much the same key words, or start together and share some."""
     gap = max(burst.time - other.end, other.time - burst.end)
     if gap > rules.reach * max(burst.size, other.size):
@@ -79,7 +79,7 @@ def first_entry(stories: Stories, headlines: Headlines, at: int, profile: BurstP
     entry = Entry(event, story)
     if not entry.is_story:
         return entry
-    return entry.changed(search=exactly(words[0]), excess=round(float(excess_posts(story))))
+    return entry.changed(search=exact_search(words[0]), excess=round(float(excess_posts(story))))
 
 
 def in_proportion(stories: Stories, total: int, rules: StoryRules) -> Stories:
@@ -97,34 +97,34 @@ def _greatest(values: Array, count: int) -> Int64s:
     return places[np.argsort(-values[places], kind="stable")[:count]]
 
 
-def _pool(stories: Stories, count: int, min_score: float, is_owed: Bools) -> Int64s:
+def _pool(stories: Stories, count: int, min_score: float, is_near_busiest_day: Bools) -> Int64s:
     """Return the places of the bursts that are worth a headline, by falling importance.
 
     They are the `count` most sudden and the `count` largest that may score `min_score`, and the most sudden of those
-    that are owed a look.
+    that start on the busiest day or just before it.
     """
     importances = stories.records["importance"].copy()
     eligible = importances * (importances >= min_score)
     most_sudden = _greatest(eligible, count)
     largest = _greatest(eligible * excess_posts(stories.records), count)
-    owed = _greatest(importances * is_owed, _MAX_OWED_BURSTS)
-    places = np.unique(np.concatenate([most_sudden, largest, owed]))
+    of_day = _greatest(importances * is_near_busiest_day, _MAX_BURSTS_OF_DAY)
+    places = np.unique(np.concatenate([most_sudden, largest, of_day]))
     return places[np.argsort(-importances[places], kind="stable")]
 
 
 def candidates(
-    stories: Stories, k: int, min_score: float, is_owed: Bools, posts_of: PostsOf, rules: StoryRules
+    stories: Stories, k: int, min_score: float, is_near_busiest_day: Bools, posts_of: PostsOf, rules: StoryRules
 ) -> list[ScoredEntry]:
     """Return one burst for each event that may be among the `k` that matter most.
 
-    It must score `min_score`, or less if it `is_owed` a look. Bursts are picked by falling score, and each strikes out
-    those that are one with it or have a near-copy of its headline. So an event's most sudden burst dates and heads it.
+    It must score `min_score`, or less near the busiest day. Bursts are picked by falling score, and each strikes out
+    those of the same event or with a near-copy of its headline. So an event's most sudden burst dates and heads it.
     """
-    pool = _pool(stories, rules.bursts_per_story * max(k, rules.page), min_score, is_owed)
+    pool = _pool(stories, rules.bursts_per_story * max(k, rules.page), min_score, is_near_busiest_day)
     if not len(pool):
         return []
     stories = stories.only(pool)
-    min_scores = np.where(is_owed[pool], min(min_score, rules.min_score_of_day), min_score)
+    min_scores = np.where(is_near_busiest_day[pool], min(min_score, rules.min_score_of_day), min_score)
     headlines = choose_headlines(stories, posts_of, rules)
     profiles = profiles_of(stories)
     records = stories.records
@@ -154,6 +154,6 @@ def candidates(
         scores[is_rival] *= share_kept(records["time"], scores, records["time"][at], score, rules)[is_rival]
         is_near = (near_since <= near_until[at]) & (near_until >= near_since[at])
         for other in np.flatnonzero(is_rival & is_near & (scores > 0)).tolist():
-            if are_one(profiles[at], profiles[other], rules):
+            if are_same_event(profiles[at], profiles[other], rules):
                 scores[other] = 0
     return found

@@ -62,17 +62,17 @@ def _quotability(texts: pa.Array, tokens: Tokens, vocabulary: pa.Array, rules: S
     lengths = np.diff(tokens.indptr)
     stop_words = np.bincount(row_of_entries(tokens.indptr)[is_stop_word[tokens.ids]], minlength=len(texts))
     form = read_form(pa.chunked_array([texts]))
-    return quotability(form, lengths, lengths - stop_words, rules.flaw, rules.prose_power)
+    return quotability(form, lengths, lengths - stop_words, rules.flaw_factor, rules.prose_power)
 
 
 def choose_headlines(stories: Stories, posts_of: PostsOf, rules: StoryRules) -> Headlines:
     """Return the post of each story with the highest merit, weighted by its quality and by its near-copies.
 
     A post's quality is its quotability, times the share of its key words that it has in sentences and not only in
-    labels. A story's credit is the mean quality of its best posts, so a fashion in hashtags has none. An event from a
+    labels. A story's credit is the mean quality of its best posts, so a hashtag game has none. An event from a
     state of version 1 was judged when it was found, and keeps its full credit.
     """
-    # The arrays below are by story and possible headline. An empty place stands in for the story's first post.
+    # The arrays below are by story and possible headline. An empty place is filled with the story's first post.
     records = stories.records
     is_listed = records["rows"] >= 0
     rows, places = np.unique(np.where(is_listed, records["rows"], records["rows"][:, :1]), return_inverse=True)

@@ -1,7 +1,8 @@
 """A level: the latest windows of one size, with a sample of their posts and the counts of their words.
 
 Windows that have posts are numbered by *turn*, so a silence costs nothing and leaves the background as it was. The
-first three are kept until the opening story has been looked for, and three more slots hold the latest in rotation.
+first three are the *opening*. They are kept until the story that was under way when the posts began has been looked
+for, and three more slots hold the latest windows in rotation.
 
 A stream's state stores the records below under these names, so they change only with its version.
 """
@@ -15,11 +16,11 @@ from fastsum._util.arrays import Array, Floats, Int32s, Int64s
 from fastsum.events.rules import StoryRules
 from fastsum.events.weights import UNIT, DetectorPosts
 
-KEPT = 3  # windows: a span, and the one before it in which a story may have begun
+KEPT = 3  # how many of the latest windows are kept: a span's two, and the one before, in which a story may have begun
 SLOTS = 2 * KEPT
 BURSTS = 32  # the most words of a span that are looked at
 LONGEST_POST = 256  # different words
-BLOCK = 32  # words that are searched at once
+SCAN_WORDS = 32  # words that are searched at once
 PRECEDENTS = 256
 PRECEDENT_WORDS = 4
 AUTHOR_SLOTS = 1 << 14
@@ -103,7 +104,7 @@ def new_level(size: int, rules: StoryRules) -> Level:
         clock=np.zeros(1, CLOCK),
         windows=np.zeros(SLOTS, WINDOW),
         posts=np.zeros((SLOTS, rules.max_sampled_posts), POST),
-        words=np.zeros((SLOTS, entries + BLOCK), np.int32),
+        words=np.zeros((SLOTS, entries + SCAN_WORDS), np.int32),
         counts=np.zeros((0, 2), np.float32),
         burst_words=np.full((2, BURSTS), -1),
         burst_surprises=np.zeros((2, BURSTS)),
@@ -120,6 +121,7 @@ def new_level(size: int, rules: StoryRules) -> Level:
 
 @step
 def slot_of(turn: int) -> int:
+    """Return the row of a level's `windows`, `posts` and `words` that holds a turn."""
     return turn if turn < KEPT else KEPT + turn % KEPT
 
 
@@ -164,7 +166,7 @@ def take_posts(level: Level, arrivals: Arrivals, start: int, stop: int) -> None:
     while window["sampled"] * window["stride"] < window["posts"]:
         post = first_post + window["sampled"] * window["stride"]
         length = min(indptr[post + 1] - indptr[post], LONGEST_POST)
-        if window["sampled"] == level.posts.shape[1] or window["words"] + length > len(words) - BLOCK:
+        if window["sampled"] == level.posts.shape[1] or window["words"] + length > len(words) - SCAN_WORDS:
             _halve(level, slot)
             continue
         source = np.uint64(indptr[post])
@@ -200,7 +202,7 @@ def enter_span(level: Level, turn: int, min_weight: float) -> None:
     for place in range(level.windows[slot]["sampled"]):
         weight = np.float32(posts[place]["weight"])
         end = np.uint64(posts[place]["end"])
-        for at in range(start if weight else end, end):
+        for at in range(start if weight else end, end):  # a post without weight is skipped
             word = np.uint32(words[at])
             before = counts[word, SPAN]
             counts[word, SPAN] = before + weight
@@ -236,7 +238,7 @@ def leave_span(level: Level, turn: int, min_weight: float, scale: float) -> None
         weight = np.float32(posts[place]["weight"])
         scaled = np.float32(weight * scale)
         end = np.uint64(posts[place]["end"])
-        for at in range(start if weight else end, end):
+        for at in range(start if weight else end, end):  # a post without weight is skipped
             word = np.uint32(words[at])
             counts[word, SPAN] -= weight
             counts[word, BACKGROUND] += scaled

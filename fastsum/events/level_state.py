@@ -5,7 +5,17 @@ import numpy as np
 from fastsum._util.arguments import EARLIEST, LATEST
 from fastsum._util.arrays import Array, Int32s, Int64s
 from fastsum._util.saved import require, saved_array, within
-from fastsum.events.level import AUTHOR_SLOTS, BACKGROUND, BLOCK, KEPT, NEVER, Level, enter_span, new_level, slot_of
+from fastsum.events.level import (
+    AUTHOR_SLOTS,
+    BACKGROUND,
+    KEPT,
+    NEVER,
+    SCAN_WORDS,
+    Level,
+    enter_span,
+    new_level,
+    slot_of,
+)
 from fastsum.events.rules import StoryRules
 from fastsum.events.watch import WARM_UP
 from fastsum.events.weights import MIN_VOLUME, UNIT
@@ -90,7 +100,7 @@ def _check_windows(level: Level, size: int) -> None:
     posts = windows["posts"]
     within(posts, 0, 1 << 48, "windows")
     within(windows["stride"], 1, 1 << 40, "windows")
-    within(windows["words"], 0, level.words.shape[1] - BLOCK, "windows")
+    within(windows["words"], 0, level.words.shape[1] - SCAN_WORDS, "windows")
     within(windows["sampled"], 0, level.posts.shape[1], "windows")
     require(windows["sampled"] == (posts + windows["stride"] - 1) // windows["stride"], "windows")
     require((windows["number"] == NEVER) | (abs(windows["number"]) <= LATEST // size + 1), "windows")

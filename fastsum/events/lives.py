@@ -20,7 +20,7 @@ _GROWTH = 1.1  # from each age at which a story may end to the next
 _SHORTEST_LIFE = 8  # a story lasts for at least one part in so many of a window
 _SAME_ONSET = 16  # two bursts start together if they are one part in so many of a window apart
 _PRIOR_POSTS = 20  # the weight of the detector's own estimate of a story's usual share
-_ENDS = 2  # the row of `_edges` that has them
+_ENDS = 2  # the row of `_edges` that has a story's possible ends
 
 
 def _ages(shortest: int, longest: int) -> Int64s:
@@ -89,8 +89,8 @@ def follow_in_corpus(entries: Sequence[Entry], corpus: Corpus, posts: DatedPosts
     counts = posts.count_before(Searches(corpus, [searches[at] for at in sought]).find, all_edges)
 
     followed = [entry.changed(excess=0) for entry in entries]
-    for at, edges, (found, everyone) in zip(sought, all_edges, counts, strict=True):
-        followed[at] = _ended(entries[at].changed(search=searches[at]), edges, found, everyone)
+    for at, edges, (found, all_posts) in zip(sought, all_edges, counts, strict=True):
+        followed[at] = _ended(entries[at].changed(search=searches[at]), edges, found, all_posts)
     return followed
 
 

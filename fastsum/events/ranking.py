@@ -42,7 +42,7 @@ def _worth(candidate: ScoredEntry, calendar: Calendar, rules: StoryRules) -> flo
     return float(posts * candidate.score**rules.score_power / calendar.traffic(event.time) ** rules.season_power)
 
 
-def repeats(event: Event, listed: Event) -> bool:
+def goes_on_about(event: Event, listed: Event) -> bool:
     """Return whether an event only goes on about a listed story, with its first key word and another.
 
     A burst in its course is a new turn if it has other words, as a player's next goal does, or if it is more sudden.
@@ -80,15 +80,15 @@ def rank_stories(
     standing_out.sort(key=lambda candidate: -_worth(candidate, calendar, rules))
     faint = [candidate for candidate in candidates if not _passes(candidate, rules.threshold)]
     faint.sort(key=lambda candidate: -candidate.score)
-    owed = _story_of_the_day(candidates, calendar, rules)
+    of_day = _story_of_the_day(candidates, calendar, rules)
 
     listed: list[Entry] = []
     for candidate in standing_out + faint:
-        is_place_reserved = owed is not None and k > 1 and len(listed) == k - 1
-        if candidate.entry is owed:
-            owed = None
+        is_place_reserved = of_day is not None and k > 1 and len(listed) == k - 1
+        if candidate.entry is of_day:
+            of_day = None
         elif is_place_reserved or not _passes(candidate, min_score):
             continue
-        if len(listed) < k and not any(repeats(candidate.entry.event, old.event) for old in listed):
+        if len(listed) < k and not any(goes_on_about(candidate.entry.event, old.event) for old in listed):
             listed.append(candidate.entry)
     return listed

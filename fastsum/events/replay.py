@@ -33,9 +33,8 @@ _LANGUAGE_SAMPLE = 5000  # the posts from which the stop words are told
 MIN_STRETCH = 1 << 21  # posts that are sorted at once
 _MAX_STRETCHES = 32  # as each stretch may read all the times
 _MAX_READERS = 4  # more would only wait for the detector, and hold their posts
-_POSTS_PER_SHARD = (
-    1024  # posts out of order come from every shard, which is read whole, so a batch takes many from each
-)
+# Posts that are out of order come from every shard, and a shard is read whole. So a batch takes many from each.
+_POSTS_PER_SHARD = 1024
 
 
 def _authors(shard: Shard, rows: Int64s) -> Int64s:
@@ -140,7 +139,7 @@ def _find_stories(corpus: Corpus, posts: DatedPosts, sizes: tuple[int, ...], rul
 class Replay:
     """The volumes and the stories of a scope's posts. Each size of window is worked out once, when it is asked for.
 
-    A corpus keeps its own, so this does not hold the corpus.
+    A corpus keeps its replay for later calls. To avoid a reference cycle, the methods are given the corpus.
     """
 
     def __init__(self, scope: Scope, rules: StoryRules = RULES) -> None:

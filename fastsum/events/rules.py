@@ -59,7 +59,7 @@ class StoryRules(NamedTuple):
     """The headline is from so many hours at a story's start."""
     min_early_posts: int = 16
     """It is among so many first posts, if those took longer."""
-    flaw: float = 0.85
+    flaw_factor: float = 0.85
     """The factor on the quotability of a reply or a cut-off post."""
     prose_power: float = 1.0
     """Quotability is multiplied by a post's share of prose to this power."""
@@ -118,7 +118,7 @@ class StoryRules(NamedTuple):
     season_power: float = 0.5
     """It is divided by its season's traffic to this power, as a collection may grow tenfold over the years."""
     busy_day: float = 1.5
-    """The busiest day is owed a story if it has this many times the median posts of the days around it."""
+    """The busiest day always gets a story if it has this many times the median posts of the days around it."""
     min_score_of_day: float = 0.5
     """Even that story needs this score."""
     bursts_per_story: int = 16

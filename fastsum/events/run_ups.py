@@ -67,8 +67,8 @@ def without_run_ups(entries: Sequence[Entry], corpus: Corpus, posts: DatedPosts,
     searches = Searches(corpus, [entry.event.search for _, entry, _ in sought])
     edges = [np.array([entry.event.time, climax.event.time, climax.event.end]) for _, entry, climax in sought]
     for (at, entry, climax), counts in zip(sought, posts.count_before(searches.find, edges), strict=True):
-        found, everyone = np.diff(counts)
+        found, all_posts = np.diff(counts)
         event = entry.event
-        if _is_run_up(found, everyone, event.volume, rules) and _finds_headline(event.search, climax.event, corpus):
+        if _is_run_up(found, all_posts, event.volume, rules) and _finds_headline(event.search, climax.event, corpus):
             trimmed[at] = _started_at(climax, entry, run_up_posts=int(found[0]))
     return trimmed

@@ -33,7 +33,7 @@ _Clauses: TypeAlias = list[list[int]]
 """Each clause is the places of its words among a story's key words."""
 
 
-def exactly(word: str) -> str:
+def exact_search(word: str) -> str:
     """Return the search for one word in the form in which it burst, and in no other.
 
     A few characters, such as ⒈, fold to a dot inside a word. A search for that would be refused as one for a link.
@@ -136,14 +136,14 @@ def _clauses(counts: Array, overall_shares: Floats, strengths: Floats, rules: St
     is_story = _HAS_WORD @ weights >= weights[0]
     posts = counts[_BURST]
     # These two are how many of the burst's posts would have each set: going by its background, and by all the posts.
-    lately = counts[_BACKGROUND] * (posts.sum() / max(counts[_BACKGROUND].sum(), 1))
-    ever = lately.copy()
-    ever[1 << np.arange(_SEARCHED)] += (overall_shares * posts.sum() - lately @ _HAS_WORD).clip(0)
-    clauses = _choose(posts, is_story, ever, rules, lift=rules.search_lift, min_share=rules.min_clause_share)
-    return clauses or _choose(posts, is_story, lately, rules, lift=rules.min_search_lift, min_share=0)
+    by_background = counts[_BACKGROUND] * (posts.sum() / max(counts[_BACKGROUND].sum(), 1))
+    by_all_posts = by_background.copy()
+    by_all_posts[1 << np.arange(_SEARCHED)] += (overall_shares * posts.sum() - by_background @ _HAS_WORD).clip(0)
+    clauses = _choose(posts, is_story, by_all_posts, rules, lift=rules.search_lift, min_share=rules.min_clause_share)
+    return clauses or _choose(posts, is_story, by_background, rules, lift=rules.min_search_lift, min_share=0)
 
 
-def _finding_headline(clauses: _Clauses, in_headline: list[int]) -> _Clauses:
+def _with_headline_clause(clauses: _Clauses, in_headline: list[int]) -> _Clauses:
     """Return clauses that also find a post with these key words: if need be, by its first two."""
     if not clauses or any(set(clause) <= set(in_headline) for clause in clauses):
         return clauses
@@ -164,7 +164,7 @@ def write_searches(entries: Sequence[Entry], corpus: Corpus, row_set: RowSet, ru
         headline = headlines.ids[headlines.indptr[at] : headlines.indptr[at + 1]].tolist()
         in_headline = [place for place, word in enumerate(entry.story["words"].tolist()) if word in headline]
         clauses = _clauses(counts[at], overall_shares[at], entry.story["strengths"][:_SEARCHED], rules)
-        clauses = _shortened(_finding_headline(clauses, in_headline))
-        words = [exactly(word) for word in entry.event.words]
+        clauses = _shortened(_with_headline_clause(clauses, in_headline))
+        words = [exact_search(word) for word in entry.event.words]
         searches.append(join_clauses([[words[place] for place in clause] for clause in clauses]))
     return searches

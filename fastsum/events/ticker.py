@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fastsum.events.event import Entry
-from fastsum.events.front_page import are_one, first_entry, profiles_of, share_kept
+from fastsum.events.front_page import are_same_event, first_entry, profiles_of, share_kept
 from fastsum.events.headlines import PostsOf, choose_headlines
 from fastsum.events.rules import StoryRules
 from fastsum.events.stories import Stories
@@ -50,7 +50,7 @@ class Ticker:
             story = self.untold.part(slice(1))
             self.untold = self.untold.part(slice(1, None))
             [profile] = profiles_of(story)
-            if any(are_one(profile, old, self.rules) for old in told):
+            if any(are_same_event(profile, old, self.rules) for old in told):
                 continue
             entry = first_entry(story, choose_headlines(story, posts_of, self.rules), 0, profile)
             score = entry.event.score

@@ -27,11 +27,11 @@ from fastsum.events.span import UNSEEN_POSTS, Span, WordFacts
 from fastsum.events.volumes import HOUR, MINUTE, ORIGIN
 from fastsum.events.weights import MIN_VOLUME, UNIT
 
-WARM_UP = 16  # the windows against which the first are judged
+WARM_UP = 16  # the opening, which is the first few windows, is judged once there have been so many
 END = -1  # in place of a post: there will be no more
 
 # How the clock of a stream follows times that may be wrong.
-EARLIER = 16  # the posts before each one that set the pace
+PACE_POSTS = 16  # the posts before each one that set the pace
 _MAX_PACE = 8  # one post may move the clock so many times as far as those did together
 _WITNESSES = 3  # the posts in a row that it takes to move it further
 _LEAP = 16  # a move of more windows than this is a leap
@@ -83,7 +83,7 @@ def _span(level: Level, before: int, first: int, last: int, usual: float, recent
     for turn in range(first, last + 1):
         weight += level.windows[slot_of(turn)]["weight"] / UNIT
         volume += level.windows[slot_of(turn)]["volume"] / UNIT
-    windows = max(2, last + 1 - first)
+    windows = max(2, last + 1 - first)  # a span has two, even if a silence left one of them empty
     expected = windows * recent
     wander = (rules.jitter * (volume + expected) / 2) ** 2 * clock["size"] / (MINUTE / 2)  # as a variance
     unit = clock["scale"] * UNIT
@@ -122,7 +122,7 @@ def _set_aside_opening(level: Level, rules: StoryRules) -> Span:
 
     volume = 0.0  # of the opening, as far as `usual` counts it
     for turn in range(last + 1):
-        # To leave the span at a negative scale is to leave the background.
+        # The first two calls take the window out of the background, by adding it again at a negative scale.
         enter_span(level, turn, rules.min_weight)
         leave_span(level, turn, rules.min_weight, -_scale_of(turn, rules))
         enter_span(level, turn, rules.min_weight)
@@ -131,7 +131,8 @@ def _set_aside_opening(level: Level, rules: StoryRules) -> Span:
     later_volume = clock["usual"] * (clock["open"] - 1) - volume
     usual = max(later_volume / (clock["open"] - 1 - last), MIN_VOLUME / UNIT)
 
-    span = _span(level, 0, 0, last, usual, usual, rules)
+    first = 0  # no turn comes before it
+    span = _span(level, first, first, last, usual, usual, rules)
     fall = max(span.rise, 1.0) if clock["size"] < HOUR else 1.0
     return Span(
         before=span.before,
@@ -206,9 +207,9 @@ def _open_window(level: Level, facts: WordFacts, work: Workspace, rules: StoryRu
 
 @step
 def _keeps_pace(times: Int64s, post: int, window_end: int) -> bool:
-    """Return whether a post is no further ahead than the pace of the `EARLIER` ones makes likely."""
+    """Return whether a post is no further ahead than the pace of the `PACE_POSTS` ones makes likely."""
     reached = min(times[post - 1], window_end)
-    earlier = times[post - EARLIER]
+    earlier = times[post - PACE_POSTS]
     return bool(earlier != NEVER and times[post] - reached <= _MAX_PACE * (reached - earlier))
 
 
@@ -265,14 +266,14 @@ def watch_posts(
         return post
     clock = level.clock[0]
     size = clock["size"]
-    times = arrivals.clock_times[EARLIER:]
+    times = arrivals.clock_times[PACE_POSTS:]
     number = level.windows[slot_of(clock["open"])]["number"]
     since, until = _times_taken(number, size)
     while post < len(times) and work.found[0] + 2 * STORIES_PER_SPAN <= len(work.stories):
         if times[post] != NEVER and not since <= times[post] < until:
             target = times[post] // size
             if not arrivals.is_sorted:
-                target = _window_to_open(clock, arrivals.clock_times, EARLIER + post, number)
+                target = _window_to_open(clock, arrivals.clock_times, PACE_POSTS + post, number)
             if target != number:
                 number = target
                 _open_window(level, facts, work, rules, number, arrivals.posts.rows[post])

@@ -14,7 +14,7 @@ from fastsum.kernels.sparse import Csr, Tokens
 UNIT = 256  # a weight of 1. Weights are whole numbers, so that their sums are exact
 NEGLIGIBLE = UNIT // 20  # a weight up to this becomes 0
 MIN_VOLUME = UNIT // 16  # what a post adds to the volume, even if it weighs nothing
-OPENING_WORDS = 6  # posts that start with so many equal words are copies
+FIRST_WORDS = 6  # posts that start with so many equal words are copies
 SHORTEST_COPY = 4  # words
 TALLIES = 1 << 16
 TALLY = np.dtype([("check", "i4"), ("day", "i4"), ("count", "i4")])
@@ -72,39 +72,40 @@ def _tally(tallies: Array, key: int, day: int) -> int:
 
 
 @kernel
-def hash_openings(tokens: Tokens, word_hashes: Int64s, start: int, stop: int, openings: Int64s) -> None:
-    """Write a hash of the first `OPENING_WORDS` of posts `start` to `stop`. Threads may take separate ranges."""
+def hash_first_words(tokens: Tokens, word_hashes: Int64s, start: int, stop: int, first_words: Int64s) -> None:
+    """Write a hash of the first `FIRST_WORDS` of posts `start` to `stop`. Threads may take separate ranges."""
     for post in range(start, stop):
         first = tokens.indptr[post]
-        end = min(first + OPENING_WORDS, tokens.indptr[post + 1])
+        end = min(first + FIRST_WORDS, tokens.indptr[post + 1])
         key = SEED
         for at in range(np.uint64(first), np.uint64(end)):
             key = mix(key, word_hashes[np.uint32(tokens.ids[at])])
-        openings[post] = key
+        first_words[post] = key
 
 
 @kernel
-def weigh_posts(posts: DetectorPosts, openings: Int64s, tallies: Array, weights: Int64s, volumes: Int64s) -> None:
-    """Write each post's weight, and the running sum of the volume. `openings` is from `hash_openings`.
+def weigh_posts(posts: DetectorPosts, first_words: Int64s, tallies: Array, weights: Int64s, volumes: Int64s) -> None:
+    """Write each post's weight, and the running sum of the volume. `first_words` is from `hash_first_words`.
 
     The nth post to open with the same words weighs 1 / n², times 1 / √m if it is its author's mth. Many people write
-    the same few words unprompted, so a very short post is a copy only if it is a retweet. `tallies` is TALLY [openings
-    or authors, a power of two]. Linear in the posts. One thread for each `tallies`.
+    the same few words unprompted, so a very short post is a copy only if it is a retweet. `tallies` has two rows of
+    `TALLY`, for first words and for authors, whose length is a power of two. Linear in the posts. One thread for each
+    `tallies`.
     """
     indptr = posts.tokens.indptr
-    by_opening = tallies[0]
+    by_first_words = tallies[0]
     by_author = tallies[1]
-    mask = len(by_opening) - 1
+    mask = len(by_first_words) - 1
     volumes[0] = 0
     for post in range(len(weights)):
         ahead = min(post + _PREFETCHED, len(weights) - 1)
-        prefetch(by_opening, openings[ahead] & mask)
+        prefetch(by_first_words, first_words[ahead] & mask)
         prefetch(by_author, posts.authors[ahead] & mask)
 
         day = posts.times[post] // DAY
         copies = 1
         if indptr[post + 1] - indptr[post] >= SHORTEST_COPY or posts.retweets[post]:
-            copies = _tally(by_opening, openings[post], day)
+            copies = _tally(by_first_words, first_words[post], day)
         authors_posts = 1
         if posts.authors[post]:
             authors_posts = _tally(by_author, posts.authors[post], day)

@@ -12,7 +12,7 @@ from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.near_copies import group_near_copies
 from fastsum.corpus.search import find_all
 from fastsum.events.event import Entry, Event
-from fastsum.events.ranking import repeats
+from fastsum.events.ranking import goes_on_about
 from fastsum.events.rules import RULES
 from fastsum.io.columns import strings
 from fastsum.report.census import Census
@@ -56,7 +56,7 @@ def choose_stories(history: History, since: int | None, until: int | None, notes
     headlines = {entry.event.row for entry in main}
     entries = list(main)
     for entry in more:
-        is_told = entry.event.row in headlines or any(repeats(entry.event, told.event) for told in main)
+        is_told = entry.event.row in headlines or any(goes_on_about(entry.event, told.event) for told in main)
         if not is_told and entry.event.volume >= _MIN_POSTS and not _is_drift(entry.event):
             entries.append(entry)
     return Chosen(entries[:MAX_STORIES], len(main), is_capped=max(len(more), len(entries)) >= MAX_STORIES)

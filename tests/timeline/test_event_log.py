@@ -152,7 +152,7 @@ def test_odd_times_are_counted_and_leave_the_events(streams, odd, at):
 
 def test_a_thin_stream_passes_over_no_post(streams):
     posts = streams.chatter(86_400, 200)
-    assert streams.stream(posts, (HALF_MINUTE,))._engine.catch_up().events.passed(HALF_MINUTE) < watch.EARLIER
+    assert streams.stream(posts, (HALF_MINUTE,))._engine.catch_up().events.passed(HALF_MINUTE) < watch.PACE_POSTS
 
 
 def test_a_silence_is_no_event_and_the_stream_goes_on(streams):
