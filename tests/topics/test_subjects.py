@@ -211,13 +211,15 @@ def test_a_subject_is_not_joined_to_a_wider_word_that_its_posts_often_have():
     texts += varied("mayor {} {} {} {}", other_matters, 400) + varied("{} {} {} {}", other_matters, 1500)
     texts += varied("{} boat {} {} {}", harbour, 100)
     terms = terms_of(texts)
-    stems = terms.spell_terms(list(range(terms.width)))
+    stems = terms.spell_terms(list(range(terms.stem_count)))
     weights = np.ones(len(terms))
 
     def profile(word):
         clause = Clause((stems.index(word),), terms.texts_with(stems.index(word)))
         key_stems = np.array([stems.index(word) for word in FILLER[:12]])
-        return Profile(terms, weights, clause, key_stems=key_stems, usual_shares=terms.having(weights) / len(terms))
+        return Profile(
+            terms, weights, clause, key_stems=key_stems, usual_shares=terms.sum_by_term(weights) / len(terms)
+        )
 
     mayor, ferry, boat = map(profile, ["mayor", "ferry", "boat"])
     added = np.setdiff1d(ferry.clause.texts, mayor.clause.texts)
