@@ -62,7 +62,9 @@ def _quotability(texts: pa.Array, tokens: Tokens, vocabulary: pa.Array, rules: S
     lengths = np.diff(tokens.indptr)
     stop_words = np.bincount(row_of_entries(tokens.indptr)[is_stop_word[tokens.ids]], minlength=len(texts))
     form = read_form(pa.chunked_array([texts]))
-    return quotability(form, lengths, lengths - stop_words, rules.flaw_factor, rules.prose_power)
+    return quotability(
+        form, lengths, lengths - stop_words, flaw_factor=rules.flaw_factor, prose_power=rules.prose_power
+    )
 
 
 def choose_headlines(stories: Stories, posts_of: PostsOf, rules: StoryRules) -> Headlines:

@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 
 from fastsum._util.arrays import Array, Int32s, Int64s
+from fastsum.corpus.matches import label_type
 from fastsum.corpus.scope import Scope
 
 _ROW_BYTES = 8  # so a label for every row is smaller than a list of more than one row in so many
@@ -12,7 +13,7 @@ _ROW_BYTES = 8  # so a label for every row is smaller than a list of more than o
 
 def _smallest_type(labels: Array) -> np.dtype[np.generic]:
     """Return the smallest signed type that holds these labels."""
-    return np.min_scalar_type(-1 - int(labels.max(initial=0)))
+    return label_type(int(labels.max(initial=0)))
 
 
 class Labels:

@@ -200,12 +200,12 @@ def tally_view(title: str, texts: Sequence[str], tally: Tally, total: int, *, es
     if not rest or not rows:
         return View(title, header, rows)
 
-    following, subject_count, on_no_subject, _ = tally.remainder
+    remainder = tally.remainder
     text = "Similar to none of these" if are_single else "On none of these subjects"
-    if following:
+    if remainder.subjects:
         text += (
-            f". Of all posts, {share(on_no_subject, total)} are chatter or on rare subjects. The others here are on "
-            f"{counted(subject_count, 'further subject')}, such as:"
+            f". Of all posts, {share(remainder.on_no_subject, total)} are chatter or on rare subjects. "
+            f"The others here are on {counted(remainder.subject_count, 'further subject')}, such as:"
         )
-    parts = [Row(figures(subject.matches), topic_name(subject.words)) for subject in following]
+    parts = [Row(figures(subject.matches), topic_name(subject.words)) for subject in remainder.subjects]
     return View(title, header, rows, Row(figures(rest), text, parts=parts))

@@ -76,7 +76,7 @@ def _loud_bits(data: Bytes, at: int) -> int:
 
 
 @kernel
-def survey_texts(offsets: Int64s, data: Bytes, out: Int32s) -> None:
+def read_text_forms(offsets: Int64s, data: Bytes, out: Int32s) -> None:
     """Write each text's `Form` to a row of `out`. `WINDOW` bytes follow the last. Linear. Any number of threads."""
     for row in range(len(out)):
         end = offsets[row + 1]
@@ -97,28 +97,30 @@ def survey_texts(offsets: Int64s, data: Bytes, out: Int32s) -> None:
 def read_form(texts: pa.ChunkedArray) -> Form:
     """Return the `Form` of these texts."""
 
-    def survey(start: int, stop: int) -> None:
+    def read_range(start: int, stop: int) -> None:
         for chunk in texts.slice(start, stop - start).chunks:
             offsets, data = string_buffers(chunk)
             padded = np.concatenate([data[offsets[0] : offsets[-1]], np.zeros(WINDOW, np.uint8)])
-            survey_texts(read_only(offsets - offsets[0]), read_only(padded), out[start : start + len(chunk)])
+            read_text_forms(read_only(offsets - offsets[0]), read_only(padded), out[start : start + len(chunk)])
             start += len(chunk)
 
     out = np.empty((len(texts), 4), np.int32)
-    map_ranges(survey, len(texts), _MIN_TEXTS_PER_CALL)
+    map_ranges(read_range, len(texts), _MIN_TEXTS_PER_CALL)
     return Form(marks=out[:, 0], reply=out[:, 1] > 0, loud=out[:, 2] > 0, cut=out[:, 3] > 0)
 
 
-def quotability(form: Form, lengths: Int64s, sizes: Int64s, flaw: float, prose_power: float) -> Floats:
-    """Return how fit each text is to quote, up to 1. It has `lengths` words, of which `sizes` are no stop words.
+def quotability(
+    form: Form, lengths: Int64s, content_lengths: Int64s, *, flaw_factor: float, prose_power: float
+) -> Floats:
+    """Return how fit each text is to quote, up to 1. Of its `lengths` words, `content_lengths` are no stop words.
 
-    `flaw` is the factor for a reply or a cut-off post, and its square root that for one that asks or shouts. The factor
+    A reply or a cut-off post is multiplied by `flaw_factor`, and one that asks or shouts by its square root. The factor
     for tags, mentions and bare keywords is the share of prose to `prose_power`.
     """
     prose = 1 - (form.marks - _FREE_MARKS).clip(0) / (np.maximum(lengths, form.marks) + 1)
     # A list of keywords lacks the stop words that these posts usually have.
-    stop_word_share = 1 - sizes.sum() / max(1, lengths.sum())
+    stop_word_share = 1 - content_lengths.sum() / max(1, lengths.sum())
     enough_stop_words = stop_word_share * lengths / 2
-    prose *= np.minimum(1, (lengths - sizes + 1) / (enough_stop_words + 1)) ** (1 / 3)
-    qualities: Floats = flaw ** (form.loud / 2 + form.reply + form.cut) * prose**prose_power
+    prose *= np.minimum(1, (lengths - content_lengths + 1) / (enough_stop_words + 1)) ** (1 / 3)
+    qualities: Floats = flaw_factor ** (form.loud / 2 + form.reply + form.cut) * prose**prose_power
     return qualities

@@ -165,7 +165,13 @@ class Terms:
         """How fit each text is to quote: about 1 for a plain statement."""
         lengths = np.diff(self.tokens.indptr)
         settings = self.settings
-        return quotability(self.sample.form, lengths, self.content_lengths, settings.flaw_factor, settings.prose_power)
+        return quotability(
+            self.sample.form,
+            lengths,
+            self.content_lengths,
+            flaw_factor=settings.flaw_factor,
+            prose_power=settings.prose_power,
+        )
 
     @cached_property
     def language_groups(self) -> Int64s:
