@@ -95,7 +95,7 @@ def test_every_language_has_a_name_and_a_list():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_vote_ignores_the_order_of_the_rows(seed, monkeypatch):
-    monkeypatch.setattr(stop_words, "_SAMPLE", 6)
+    monkeypatch.setattr(stop_words, "_SAMPLE_POSTS", 6)
     rng = np.random.default_rng(seed)
     texts = [f"{rng.choice(ENGLISH + GERMAN + SPANISH)} {rng.choice(WORDS)}" for _ in range(60)] + ["", None]
     assert len({frozenset(vocabulary(rng.permutation(texts).tolist())) for _ in range(6)}) == 1
