@@ -12,7 +12,7 @@ from zlib_ng import gzip_ng, zlib_ng
 
 Opener: TypeAlias = Callable[[IO[bytes], str], Any]
 
-_PACKED_AT_ONCE = 1 << 17
+_PACKED_AT_ONCE = 1 << 19
 _GZIP_FRAMING = 16 + zlib_ng.MAX_WBITS
 
 

@@ -21,7 +21,7 @@ from fastsum.io.schema import log
 from fastsum.io.windows import NamelessFile, Window
 
 CHUNK = 1 << 24
-_UNPACKED_AT_ONCE = 1 << 20
+_UNPACKED_AT_ONCE = 1 << 22
 
 ARCHIVED_TWEETS = re.compile(r"(^|[/\\])tweets?(-part\d+)?\.js(\.\w+)?$")
 _READABLE = re.compile(

@@ -160,6 +160,7 @@ def test_the_search_for_keys_matches_the_reference(data):
 
 
 KEYS = st.text("ab_é/\\", max_size=3) | st.text("ab", min_size=38, max_size=43)
+KEYS |= st.text("ab", max_size=3).map(lambda end: "k" * 15 + end)
 
 
 @given(

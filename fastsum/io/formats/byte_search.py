@@ -28,6 +28,7 @@ _LAST_FLAG = 1 << (_STRIDE - 1)
 _PLACES_AT_ONCE = 1 << 15
 _SPARE = 2 * WINDOW
 _SLOT_BITS = 14
+_USUAL_WORDS = 2  # most keys fit in so many words of eight bytes
 _SHORT_WORDS = 5
 _SHORT = 8 * _SHORT_WORDS
 _FACTORS = np.array([mix(SEED, word) | 1 for word in range(_SHORT_WORDS)])
@@ -76,6 +77,13 @@ def _may_open_object(first: int, second: int) -> bool:
 
 
 @step
+def _hashed_word(data: Bytes, start: int, length: int, word: int) -> int:
+    """What eight of a key's bytes add to its hash. `mix` would make the whole search half again as slow."""
+    kept = load8(data, start + 8 * word) & _MASKS[np.uint64(_SHORT_WORDS * length + word)]
+    return _FACTORS[word] * kept  # type: ignore[no-any-return]
+
+
+@step
 def _is_new(data: Bytes, colon: int, seen: Int64s) -> bool:
     """False only if the same short key has stood right before an earlier colon, with the same kind of value."""
     quotes = bytes_between(data, colon - _STRIDE, _QUOTE, _QUOTE)
@@ -84,8 +92,11 @@ def _is_new(data: Bytes, colon: int, seen: Int64s) -> bool:
         return True
     start = colon - 1 - length
     key = 1 + (_may_open_object(data[np.uint64(colon + 1)], data[np.uint64(colon + 2)]) << 62)
-    for word in range(_SHORT_WORDS):  # `mix` would make the whole search half again as slow
-        key += _FACTORS[word] * (load8(data, start + 8 * word) & _MASKS[np.uint64(_SHORT_WORDS * length + word)])
+    for word in range(_USUAL_WORDS):
+        key += _hashed_word(data, start, length, word)
+    if length > 8 * _USUAL_WORDS:
+        for word in range(_USUAL_WORDS, _SHORT_WORDS):
+            key += _hashed_word(data, start, length, word)
     slot = np.uint64(key) >> np.uint64(64 - _SLOT_BITS)
     if seen[slot] == key:
         return False
