@@ -56,7 +56,7 @@ def find_cut_line(shards: Sequence[Shard], origin: Origin, real_path: str, end_r
     if _ends_in_line_end(file):
         return None
     last_record = _read_again([file._replace(first_record=end_record - 1)], input.options)
-    if len(last_record) != 1 or not all(later.holds() for later in later_files):
+    if len(last_record) != 1 or not all(later.is_intact() for later in later_files):
         return None
 
     # The rows of an input follow its files, so the row is counted back from its end.

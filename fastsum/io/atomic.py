@@ -10,6 +10,7 @@ from pathlib import Path
 from fastsum._util.errors import InputError
 
 _HANDLES = "/proc/self/fd"
+_MAX_ENDING = 50  # characters
 
 
 def check_writable(path: str | os.PathLike[str]) -> Path:
@@ -34,7 +35,10 @@ def check_not_input(path: str | os.PathLike[str], inputs: Iterable[str]) -> None
 def _ending(target: Path) -> str:
     """The end of a temporary file's name: the target's own, shortened if it is long."""
     name = target.name
-    return name if len(name) <= 50 else f"{zlib.crc32(os.fsencode(name)):08x}{name[-42:]}"
+    if len(name) <= _MAX_ENDING:
+        return name
+    checksum = f"{zlib.crc32(os.fsencode(name)):08x}"
+    return checksum + name[len(checksum) - _MAX_ENDING :]
 
 
 def remove_leftovers(target: Path) -> None:

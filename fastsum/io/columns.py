@@ -107,6 +107,7 @@ def keep_where(condition: Column, values: Column) -> Column:
 
 
 def blank_to_null(values: Column) -> Column:
+    """The texts, with null in place of each empty one."""
     return keep_where(pc.binary_length(values).cast(pa.bool_()), values)
 
 
@@ -195,6 +196,7 @@ def rows_within(rows: Int64s, start: int, length: int) -> Int64s:
 
 
 def _is_spared(rows: Int64s, start: int, length: int) -> Bools:
+    """Which of the `length` rows from `start` on are not among these rising ones."""
     is_spared = np.ones(length, np.bool_)
     is_spared[rows_within(rows, start, length)] = False
     return is_spared

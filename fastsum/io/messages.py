@@ -10,14 +10,15 @@ from fastsum.io.schema import log
 _held: ContextVar[list[tuple[int, str]] | None] = ContextVar("fastsum_held_messages", default=None)
 
 
-def _is_said(record: logging.LogRecord) -> bool:
+def _hold_or_pass(record: logging.LogRecord) -> bool:
+    """Collect a message if messages are being held, and return whether it is to be logged."""
     messages = _held.get()
     if messages is not None:
         messages.append((record.levelno, record.getMessage()))
     return messages is None
 
 
-log.addFilter(_is_said)
+log.addFilter(_hold_or_pass)
 
 
 @contextmanager

@@ -28,7 +28,7 @@ from fastsum.io.schema import FIELDS, INDEX_MAGIC, ReadOptions, Tweets, check_op
 from fastsum.io.signatures import Signature
 from fastsum.io.source import Source
 from fastsum.io.spools import MemorySpool, SharedSpool, Spool, SpooledPosts, SpooledTable
-from fastsum.io.tables import SMALLEST_PIECE, Frame, StandardTable
+from fastsum.io.tables import MIN_PIECE_ROWS, Frame, StandardTable
 from fastsum.io.values import as_json
 
 _STRINGS = re.compile(rb'(\xef\xbb\xbf)?\s*\[\s*"')
@@ -97,7 +97,7 @@ def _scan_to_share(
             return scanned, messages
         tables: list[pa.Table | SpooledTable] = []
         for table in scanned.posts.batches(list(FIELDS)):
-            tables += [spool.put(table.slice(start, SMALLEST_PIECE)) for start in range(0, len(table), SMALLEST_PIECE)]
+            tables += [spool.put(table.slice(start, MIN_PIECE_ROWS)) for start in range(0, len(table), MIN_PIECE_ROWS)]
         if scanned.mapping:
             scanned.mapping.check_times(needed=False)
     return replace(scanned, part=None, posts=SpooledPosts(tables)), messages

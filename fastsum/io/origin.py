@@ -79,7 +79,7 @@ class Input:
             beside = file._replace(path=moved(file.path))
             if beside == file or not os.path.exists(beside.path):
                 return file
-            return beside if beside.holds() or not os.path.exists(file.path) else file
+            return beside if beside.is_intact() or not os.path.exists(file.path) else file
 
         options: Any = dict(facts["options"])
         check_options(options)
@@ -103,7 +103,7 @@ class Input:
 
         def followed(file: Signature) -> Signature:
             moved = file._replace(path=moves.get(file.path, file.path))
-            return moved if moved != file and moved.holds() else file
+            return moved if moved != file and moved.is_intact() else file
 
         return replace(self, files=list(map(followed, self.files)))
 
@@ -221,7 +221,7 @@ class Origin:
 
         One that was passed over counts only while it is unchanged.
         """
-        passed = {file.path: (file, input) for input in self.inputs for file in input.passed if file.holds()}
+        passed = {file.path: (file, input) for input in self.inputs for file in input.passed if file.is_intact()}
         return passed | {file.path: (file, input) for input in self.inputs for file in input.files}
 
     def after_moves(self, paths: Iterable[str]) -> Self:

@@ -17,7 +17,7 @@ class Change(Enum):
     GONE = "is gone or cannot be read"
 
 
-def _ends(path: str, size: int) -> int:
+def _checksum_of_ends(path: str, size: int) -> int:
     """The CRC-32 of both ends of a file's first `size` bytes."""
     with open(path, "rb") as file:
         head = file.read(min(size, _END_BYTES))
@@ -31,16 +31,17 @@ class Signature(NamedTuple):
     path: str
     size: int
     modified: int  # nanoseconds since 1970
-    ends: int
+    ends: int  # a checksum of the first and last bytes
     first_record: int = 0
     end_record: int | None = None
 
     @classmethod
     def of(cls, path: str | os.PathLike[str]) -> Self:
+        path = os.fspath(path)
         status = os.stat(path)
-        return cls(os.fspath(path), status.st_size, status.st_mtime_ns, _ends(os.fspath(path), status.st_size))
+        return cls(path, size=status.st_size, modified=status.st_mtime_ns, ends=_checksum_of_ends(path, status.st_size))
 
-    def holds(self) -> bool:
+    def is_intact(self) -> bool:
         """Whether the file still has the records that were read."""
         return self.change() in (Change.NONE, Change.GROWN)
 
@@ -49,7 +50,7 @@ class Signature(NamedTuple):
         if not (os.path.isfile(self.path) and os.access(self.path, os.R_OK)):
             return Change.GONE
         now = os.stat(self.path)
-        if now.st_size < self.size or _ends(self.path, self.size) != self.ends:
+        if now.st_size < self.size or _checksum_of_ends(self.path, self.size) != self.ends:
             return Change.REWRITTEN
         if now.st_size > self.size:
             return Change.REWRITTEN if self.end_record is None else Change.GROWN
@@ -61,24 +62,26 @@ def find_moves(known: Iterable[Signature], paths: Iterable[str]) -> dict[str, st
 
     A renamed file keeps its size and time. A log may have grown before it was rotated, and is known by its bytes.
     """
-    strangers = dict.fromkeys(filter(os.path.isfile, paths))
+    unknown_paths = dict.fromkeys(filter(os.path.isfile, paths))
     lost = []
     for file in known:
-        if file.holds():
-            strangers.pop(os.path.realpath(file.path), None)
+        if file.is_intact():
+            unknown_paths.pop(os.path.realpath(file.path), None)
         else:
             lost.append(file)
-    alike: dict[tuple[int, int], list[str]] = {}
-    for path in strangers if lost else ():
+    by_size_and_time: dict[tuple[int, int], list[str]] = {}
+    for path in unknown_paths if lost else ():
         status = os.stat(path)
-        alike.setdefault((status.st_size, status.st_mtime_ns), []).append(path)
+        by_size_and_time.setdefault((status.st_size, status.st_mtime_ns), []).append(path)
     moves = {}
-    for age, file in enumerate(sorted(lost, key=lambda file: -file.modified)):
-        candidates = alike.get((file.size, file.modified), [])
+    newest_first = sorted(lost, key=lambda file: -file.modified)
+    for age, file in enumerate(newest_first):
+        candidates = by_size_and_time.get((file.size, file.modified), [])
         if not candidates and age < _MAX_ROTATED_LOGS:
-            candidates = list(strangers)
-        found = next((path for path in candidates if path in strangers and file._replace(path=path).holds()), None)
+            candidates = list(unknown_paths)
+        unclaimed = (path for path in candidates if path in unknown_paths)
+        found = next((path for path in unclaimed if file._replace(path=path).is_intact()), None)
         if found is not None:
             moves[file.path] = found
-            del strangers[found]
+            del unknown_paths[found]
     return moves

@@ -103,7 +103,7 @@ class Settled(NamedTuple):
     withheld: pa.ChunkedArray  # as `Records` has them
 
 
-_ALL_SHOWN = Settled(_NO_ROWS, {}, NO_WITHDRAWALS, NO_WITHDRAWALS["id"])
+_ALL_SHOWN = Settled(rows=_NO_ROWS, causes={}, withdrawn=NO_WITHDRAWALS, withheld=NO_WITHDRAWALS["id"])
 
 
 def _check_audiences(screened: Screened, label: str) -> None:
@@ -186,7 +186,8 @@ class Source(Posts):
         self.patterns = patterns
         self._label = label
         self._is_announced = label is None
-        *starts, total = accumulate((part.length for part in parts), initial=0)
+        edges = list(accumulate((part.length for part in parts), initial=0))
+        starts = edges[:-1]
         if withdrawn is None:
             self._settled = _settle(parts, starts, label or "the table")
         else:
@@ -198,7 +199,7 @@ class Source(Posts):
                 self.dropped[number] = rows
         elif len(self._settled.rows):
             self._tell(f"Skipped {self._causes()}")
-        self._length = total - sum(map(len, self.dropped))
+        self._length = edges[-1] - sum(map(len, self.dropped))
 
     def __len__(self) -> int:
         return self._length
@@ -269,7 +270,8 @@ class Source(Posts):
             if gathered and (posts + len(table) > BATCH_POSTS or size > _BATCH_BYTES):
                 yield pa.concat_tables(gathered)
                 gathered = []
-                posts = size = 0
+                posts = 0
+                size = 0
             gathered.append(table)
             posts += len(table)
             if self._label is not None:  # a table in memory takes no more room, and is not announced
@@ -315,7 +317,8 @@ class Source(Posts):
             line += f" ({'; '.join(kinds)})"
         if textless:
             line += f"; {textless:,} of them without text"
-        if causes := self._causes():
+        causes = self._causes()
+        if causes:
             line += f"; skipped {causes}"
         self._tell(line)
 

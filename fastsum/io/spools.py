@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from fastsum.io.columns import from_ipc, to_ipc
 
-MOST_IN_MEMORY = 1 << 28  # bytes
+MAX_BYTES_IN_MEMORY = 1 << 28
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class SpooledTable:
         return self.length
 
     def select(self, columns: Sequence[str]) -> pa.Table:
+        """Load these columns."""
         loaded = {}
         with open(self.file, "rb") if isinstance(self.file, str) else nullcontext(self.file) as file:
             for name in columns:
@@ -46,7 +47,7 @@ class SpooledPosts:
 
 
 class Spool:
-    """Keeps tables in memory, and those beyond `MOST_IN_MEMORY` in a file in `folder`.
+    """Keeps tables in memory, and those beyond `MAX_BYTES_IN_MEMORY` in a file in `folder`.
 
     The file has no name, so that nothing is left of it if the process is killed.
     """
@@ -59,9 +60,10 @@ class Spool:
     def reserve(self, size: int) -> bool:
         """Count so many more bytes as kept in memory, and return whether there is room for them."""
         self._bytes += size
-        return self._bytes <= MOST_IN_MEMORY
+        return self._bytes <= MAX_BYTES_IN_MEMORY
 
     def put(self, table: pa.Table) -> pa.Table | SpooledTable:
+        """Return the table itself if there is room for it, and otherwise its place in the file."""
         if self.reserve(table.get_total_buffer_size()):
             return table
         if self._file is None:

@@ -34,7 +34,7 @@ from fastsum.io.values import as_text, common_type
 
 Result = TypeVar("Result")
 
-SMALLEST_PIECE = 1 << 16
+MIN_PIECE_ROWS = 1 << 16
 # Converting times and counts learns from earlier pieces, or warns. The other columns are converted on any thread.
 _IN_ORDER = ("created_at", "followers", "retweets")
 
@@ -48,7 +48,7 @@ def piece_edges(lengths: Iterable[int]) -> list[int]:
         if stop - edges[-1] > BATCH_POSTS:
             first_cut = start + BATCH_POSTS if start == edges[-1] else start
             edges += range(first_cut, stop, BATCH_POSTS)
-        if stop - edges[-1] >= SMALLEST_PIECE or length > BATCH_POSTS:
+        if stop - edges[-1] >= MIN_PIECE_ROWS or length > BATCH_POSTS:
             edges.append(stop)
         start = stop
     return edges if start == edges[-1] else [*edges, start]
@@ -186,7 +186,7 @@ class Frame(TablePart):
     def __init__(self, name: str, kind: str, table: pa.Table, options: ReadOptions) -> None:
         self.kind = kind
         self._table = table
-        if len(table) > SMALLEST_PIECE:
+        if len(table) > MIN_PIECE_ROWS:
             most_divided = max(table.columns, key=lambda column: column.num_chunks)
             edges = piece_edges(map(len, most_divided.chunks))
         else:

@@ -29,7 +29,7 @@ from fastsum.io.columns import (
 _MISSING_WORDS = ["", "na", "n/a", "nan", "nat", "null", "none", "<na>", r"\n", "-"]
 MISSING = "|".join(map(re.escape, _MISSING_WORDS))
 """The ways to say that there is no value, in either case."""
-_MOST_BYTES = 1 << 30
+_MAX_CHUNK_BYTES = 1 << 30
 _PANDAS_NULLS = ("NAType", "NaTType")
 
 
@@ -42,9 +42,9 @@ as_json = json.JSONEncoder(ensure_ascii=False, default=_spelled_object).encode
 
 def _short_chunks(chunk: pa.Array) -> Iterator[pa.Array]:
     """Cut wide strings into pieces whose offsets fit in 32 bits."""
-    if chunk.get_total_buffer_size() < 2 * _MOST_BYTES - 1:
+    if chunk.get_total_buffer_size() < 2 * _MAX_CHUNK_BYTES - 1:
         yield chunk
-    elif chunk.nbytes < _MOST_BYTES or len(chunk) == 1:
+    elif chunk.nbytes < _MAX_CHUNK_BYTES or len(chunk) == 1:
         yield pa.concat_arrays([chunk])
     else:
         yield from _short_chunks(chunk[: len(chunk) // 2])
@@ -185,7 +185,7 @@ def common_type(columns: Sequence[Column]) -> list[Column]:
 
 def reordered(posts: pa.Table, order: Int64s) -> pa.Table:
     """`take`, for any amount of text. Arrow's own joins all chunks first, and overflows at 2 GiB."""
-    if posts.nbytes < _MOST_BYTES:
+    if posts.nbytes < _MAX_CHUNK_BYTES:
         return posts.take(integers(order))
     columns = (
         as_text(column.cast(pa.large_string()).take(integers(order)))

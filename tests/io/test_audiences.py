@@ -118,7 +118,7 @@ def test_an_unknown_audience_does_not_stop_an_index_from_growing(save, tmp_path)
 
 @pytest.mark.parametrize("room", [0, 1 << 20])
 def test_a_late_placeholder_leaves_its_post_out(save, tmp_path, monkeypatch, room):
-    monkeypatch.setattr(spools, "MOST_IN_MEMORY", room)
+    monkeypatch.setattr(spools, "MAX_BYTES_IN_MEMORY", room)
     posts = [f"{KEPT} {number}" for number in range(300)]
     records = [{"text": text} for text in (*posts, "[removed]", KEPT)]
     for tweets in (*every_form(save, tmp_path, records), [record["text"] for record in records]):

@@ -112,7 +112,7 @@ def test_own_columns_and_dotted_paths(tmp_path):
 @pytest.fixture
 def small_pieces(monkeypatch):
     for module in (tables, columnar):
-        monkeypatch.setattr(module, "SMALLEST_PIECE", 4)
+        monkeypatch.setattr(module, "MIN_PIECE_ROWS", 4)
     for module in (tables, columnar, source_module):
         monkeypatch.setattr(module, "BATCH_POSTS", 8)
 

@@ -121,7 +121,7 @@ def test_a_frame_s_rows_still_count_by_position():
 
 def test_a_large_input_is_searched_for_notices_before_its_first_batch(save, small_chunks, monkeypatch):
     monkeypatch.setattr(source, "_BATCH_BYTES", 8)
-    monkeypatch.setattr(spools, "MOST_IN_MEMORY", 500)
+    monkeypatch.setattr(spools, "MAX_BYTES_IN_MEMORY", 500)
     paths = [save("a.csv", "id,text\n0,x\n"), save("b.jsonl", [*(v1(n, "a") for n in range(1, 30)), deletion(1)])]
     opened = fastsum.io.open_source([*paths, save("c.jsonl", [deletion(0), deletion(77)])])
     assert pa.concat_tables(opened.batches())["id"].to_pylist() == list(map(str, range(2, 30)))

@@ -137,7 +137,7 @@ def test_text_becomes_numbers_only_without_loss():
 
 
 def test_long_columns_are_cut_before_their_offsets_overflow(monkeypatch):
-    monkeypatch.setattr(values, "_MOST_BYTES", 200)
+    monkeypatch.setattr(values, "_MAX_CHUNK_BYTES", 200)
     texts = [f"post number {number}" for number in range(100)]
     cut = values.as_text(pa.array(texts, pa.large_string()))
     assert cut.to_pylist() == texts

@@ -206,7 +206,7 @@ KILLED = """
 import os, sys, fastsum
 from fastsum.corpus import index_file
 from fastsum.io import spools
-spools.MOST_IN_MEMORY = 0
+spools.MAX_BYTES_IN_MEMORY = 0
 index_file.IndexWriter.commit = lambda *_, **__: os.kill(os.getpid(), 9)
 fastsum.Corpus.index("-", sys.argv[1], add=os.path.exists(sys.argv[1]))
 """

@@ -55,6 +55,7 @@ class Layout:
 
 
 def _without(pattern: str) -> Callable[[Column], Column]:
+    """A cleaning that removes whatever matches the pattern."""
     return partial(pc.replace_substring_regex, pattern=pattern, replacement="")
 
 
@@ -79,6 +80,7 @@ def _joined_pieces(text: str) -> str:
 
 
 def _under(heads: str, paths: str) -> str:
+    """The cell that has each of these paths under each of these heads."""
     return ", ".join(f"{head}.{path}" for head in heads.split(", ") for path in paths.split(", "))
 
 
@@ -87,10 +89,11 @@ def _original_first(originals: str, paths: str) -> str:
     return f"{_under(originals, paths)}, {paths}"
 
 
-def _jetstream(commit: str, time: str) -> Layout:
+def _jetstream(*, commit: str, time: str) -> Layout:
+    """Bluesky's stream, with the fields of a commit under the prefix `commit` and the server's time in `time`."""
     return Layout(
         "Bluesky Jetstream",
-        f"{commit}collection",
+        signs=f"{commit}collection",
         text=f"{commit}record.text",
         id=f"at://{{did}}/{{{commit}collection}}/{{{commit}rkey}}",
         created_at=f"{commit}record.createdAt, {time}",
@@ -116,7 +119,7 @@ _GRAPH_ACCOUNT = f"{_GRAPH_USER}.rest_id, legacy.user_id_str"
 LAYOUTS = (
     Layout(
         "Twitter API v1.1",
-        "id_str, user.screen_name, extended_tweet.full_text, retweeted_status.text, retweeted_status.full_text",
+        signs="id_str, user.screen_name, extended_tweet.full_text, retweeted_status.text, retweeted_status.full_text",
         text=_original_first("retweeted_status", "extended_tweet.full_text, full_text, text"),
         id="id_str, id",
         created_at="created_at",
@@ -132,7 +135,7 @@ LAYOUTS = (
     ),
     Layout(
         "Twitter API v2",
-        f"{{author_id}} {{text}}, edit_history_tweet_ids, edit_history_post_ids, {_V2_ORIGINAL}, "
+        signs=f"{{author_id}} {{text}}, edit_history_tweet_ids, edit_history_post_ids, {_V2_ORIGINAL}, "
         "public_metrics.retweet_count, public_metrics.repost_count, note_tweet.text, note_post.text",
         text=_original_first(_V2_ORIGINAL, "note_tweet.text, note_post.text, text"),
         id="id",
@@ -148,7 +151,7 @@ LAYOUTS = (
     ),
     Layout(
         "X GraphQL",
-        "rest_id",
+        signs="rest_id",
         text=_original_first(_GRAPH_ORIGINAL, "note_tweet.note_tweet_results.result.text, legacy.full_text"),
         id="rest_id",
         created_at="legacy.created_at",
@@ -165,7 +168,7 @@ LAYOUTS = (
     ),
     Layout(
         "snscrape",
-        "renderedContent, rawContent, user.followersCount",
+        signs="renderedContent, rawContent, user.followersCount",
         text=_original_first("retweetedTweet", "rawContent, content"),
         id="id",
         created_at="date",
@@ -179,7 +182,7 @@ LAYOUTS = (
     ),
     Layout(
         "twint",
-        "retweets_count, nretweets, user_rt_id",
+        signs="retweets_count, nretweets, user_rt_id",
         text="tweet",
         created_at="{created_at} {timezone}, created_at, {date} {time} {timezone}",
         user="username",
@@ -188,18 +191,18 @@ LAYOUTS = (
     ),
     Layout(
         "rtweet",
-        "status_id, retweet_text",
+        signs="status_id, retweet_text",
         text="retweet_text, text",
         id="status_id",
         user="screen_name",
         retweets="retweet_retweet_count, retweet_count",
         cleaning=dict.fromkeys(("id", *RELATED_IDS), _without("^x")) | {"text": _without("^NA$")},
     ),
-    _jetstream("commit.", "time_us"),
-    _jetstream("", "time"),
+    _jetstream(commit="commit.", time="time_us"),
+    _jetstream(commit="", time="time"),
     Layout(
         "Bluesky feed",
-        "post.uri",
+        signs="post.uri",
         text="post.record.text",
         id="reason.uri, post.uri",
         created_at="reason.indexedAt, post.record.createdAt, post.indexedAt",
@@ -215,7 +218,7 @@ LAYOUTS = (
     ),
     Layout(
         "Bluesky",
-        "uri",
+        signs="uri",
         text="record.text, value.text",
         id="uri",
         created_at="record.createdAt, value.createdAt, indexedAt",
@@ -229,7 +232,7 @@ LAYOUTS = (
     ),
     Layout(
         "Mastodon",
-        "account.acct, reblogs_count, spoiler_text",
+        signs="account.acct, reblogs_count, spoiler_text",
         text=_original_first("reblog", "content"),
         user="account.acct",
         followers="account.followers_count",
@@ -243,7 +246,7 @@ LAYOUTS = (
     ),
     Layout(
         "ActivityPub",
-        "object.attributedTo, attributedTo, {actor} {object.type}",
+        signs="object.attributedTo, attributedTo, {actor} {object.type}",
         text="object.content, content",
         id="object.id, id",
         created_at="object.published, published",
@@ -255,7 +258,7 @@ LAYOUTS = (
     ),
     Layout(
         "Telegram",
-        "date_unixtime, text_entities",
+        signs="date_unixtime, text_entities",
         text="text",
         created_at="date_unixtime, date",
         user="from",
@@ -265,21 +268,21 @@ LAYOUTS = (
     ),
     Layout(
         "Reddit submissions",
-        "comms_num, upvote_ratio, {subreddit} {num_comments}",
+        signs="comms_num, upvote_ratio, {subreddit} {num_comments}",
         text="{title}\n\n{selftext}, {title}\n\n{body}, {title}\n\n{text}, body, text, title, selftext",
         **_REDDIT,
     ),
     Layout(
         "Reddit",
-        "subreddit, selftext, created_utc",
+        signs="subreddit, selftext, created_utc",
         text="body, {title}\n\n{selftext}, text, title, selftext",
         **_REDDIT,
     ),
 )
 
 USUAL = Layout(
-    "",
-    "",
+    name="",
+    signs="",
     text="full_text, text, tweet_text, content, tweet, tweets, original_tweet, tweet_content, tweet_body, raw_content, "
     "post_text, post, body, message, selftext, comment, comment_text, sentiment_text, status_text, "
     "text_original, caption",

@@ -21,7 +21,8 @@ Choices: TypeAlias = dict[str, list[Choice]]
 
 _OPTIONS = {name: "time" if name == "created_at" else name for name in COLUMNS}
 _TIME_OF_DAY = r"[1-9]\d?:\d\d|:[1-9]\d|:\d[1-9]|^\d{9}"
-_LATE_NAMES = 4  # so many of a column's usual names are read in JSON even if the first records lack them
+_MAX_LATE_NAMES = 4  # so many of a column's usual names are read in JSON even if the first records lack them
+_TEXTS_PER_SHARED_ID = 1.5
 
 
 def chosen_values(choice: Choice, get: Get) -> Column:
@@ -63,10 +64,10 @@ def _late_entries(column: str, names: FieldNames) -> list[str]:
     if column not in COLUMNS:
         return []
     objects = {name.rpartition(".")[0] for name in names.all}  # a `user` with fields is no name
-    return [entry for entry in USUAL.cell(column)[:_LATE_NAMES] if names.wrapper + entry not in objects]
+    return [entry for entry in USUAL.cell(column)[:_MAX_LATE_NAMES] if names.wrapper + entry not in objects]
 
 
-def _choices(column: str, layout: Layout, names: FieldNames, sampled: bool) -> list[Choice]:
+def _choices(column: str, layout: Layout, names: FieldNames, *, sampled: bool) -> list[Choice]:
     """The layout's choices, or else the first usual one. With `sampled`, also those that later records may have."""
     known = [] if layout is USUAL else layout.cell(column)
     present = [entry for entry in known if names.has(uncrossed(entry))]
@@ -104,13 +105,13 @@ def _choices_for_kind(
 
 
 @lru_cache(maxsize=64)
-def _by_name(names: tuple[str, ...], text: str | None, sampled: bool) -> tuple[Layout, FieldNames, Choices]:
+def _by_name(names: tuple[str, ...], text: str | None, *, sampled: bool) -> tuple[Layout, FieldNames, Choices]:
     """The source, the names of the post's own fields, and the choices, which are empty if no name means text."""
     found = find_layout(names, text)
     if found is None:
         return USUAL, FieldNames(()), {}
     layout, post_names = found
-    choices = {column: _choices(column, layout, post_names, sampled) for column in (*FIELDS, "received")}
+    choices = {column: _choices(column, layout, post_names, sampled=sampled) for column in (*FIELDS, "received")}
     choices["flag"] = [Choice((name,)) for name in map(post_names.find, ("is_retweet", "retweet")) if name]
     if text is not None or layout is USUAL:
         text_path = text or choices["text"][0].paths[0]
@@ -168,7 +169,7 @@ class Matching:
 
     def _match(self, text: str | None) -> None:
         """Choose by the names and the options, with the text in this field if one is given."""
-        self.layout, self.post_names, choices = _by_name(tuple(self._names), text, self._sampled)
+        self.layout, self.post_names, choices = _by_name(tuple(self._names), text, sampled=self._sampled)
         if text is None and self.post_names.wrapper and is_biography(choices["text"][0].paths[0]):
             choices = {}
         self.choices = dict(choices)
@@ -242,7 +243,8 @@ class Matching:
             return
         ids = sample([shared])[shared]
         posts = {(id_, text) for id_, text in zip(ids, self._texts(values), strict=False) if id_}
-        if len(posts) >= 1.5 * contents.count_distinct(ids) > 0:
+        distinct_ids = contents.count_distinct(ids)
+        if distinct_ids and len(posts) >= _TEXTS_PER_SHARED_ID * distinct_ids:
             self.choices["id"] = []
 
     def _nearest(self, times: list[str]) -> list[str]:

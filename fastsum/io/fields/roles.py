@@ -56,6 +56,7 @@ def holds_attachments(key: str) -> bool:
 
 
 def holds_replies(key: str) -> bool:
+    """Whether a key names the replies to a post, and not the post that it replies to."""
     return bool(re.search(rf"\b({_REPLIES})s?\b", words_of(key))) and not _is_cited(key)
 
 
@@ -89,6 +90,7 @@ def is_other_time(name: str) -> bool:
 
 
 def is_time_name(name: str) -> bool:
+    """Whether a name may be that of the time at which a post was made."""
     return bool(re.search(_POST_TIME, words_of(name))) and not is_other_time(name)
 
 

@@ -13,12 +13,12 @@ from fastsum.io.columns import Column, Get, chunks_of, is_text, string_buffers, 
 from fastsum.io.fields.contents import SAMPLE_ROWS
 from fastsum.io.files import File
 from fastsum.io.schema import BATCH_POSTS, ReadOptions
-from fastsum.io.tables import SMALLEST_PIECE, Frame, TablePart, piece_edges
+from fastsum.io.tables import MIN_PIECE_ROWS, Frame, TablePart, piece_edges
 
 _BUFFER_BYTES = 1 << 20
 
 
-def _folder_values(file: File) -> dict[str, str | None]:
+def _partition_values(file: File) -> dict[str, str | None]:
     """The columns that a partitioned data set keeps in its folders' names, such as lang=en."""
     values = {}
     for name in takewhile(lambda name: "=" in name, reversed(file.path.parent.parts)):
@@ -65,18 +65,19 @@ class Parquet(TablePart):
             opened = self._open()
             self._metadata = opened.metadata
             schema = opened.schema_arrow
-        self._folders = {key: value for key, value in _folder_values(file).items() if key not in schema.names}
-        for key in self._folders:
+        in_folders = _partition_values(file)
+        self._partition_values = {key: value for key, value in in_folders.items() if key not in schema.names}
+        for key in self._partition_values:
             schema = schema.append(pa.field(key, pa.string()))
         lengths = [self._metadata.row_group(group).num_rows for group in range(self._metadata.num_row_groups)]
         self._group_edges = np.cumsum([0, *lengths])
         self._is_threaded = max(lengths, default=0) <= BATCH_POSTS
-        self._cursors: dict[object, tuple[int, Iterator[pa.RecordBatch]]] = {}
+        self._cursors: dict[object, tuple[int, Iterator[pa.RecordBatch]]] = {}  # by columns: the next row, and a reader
         super().__init__(file.name, schema, piece_edges(lengths), options)
 
     def _names_to_match(self, options: ReadOptions) -> list[str]:
         """A folder such as date=2020-03-15 must not stand in for the posts' own times, unless it is named."""
-        return [name for name in self._names if name not in self._folders or name in options.values()]
+        return [name for name in self._names if name not in self._partition_values or name in options.values()]
 
     def _first_rows(self, paths: list[str]) -> pa.Table:
         with self._file.reading(self.kind):
@@ -98,11 +99,12 @@ class Parquet(TablePart):
         columns = paths and [path if path in self._names else uncrossed(path) for path in paths]
         with self._file.reading(self.kind):
             table = self._read(self._edges[piece], self._edges[piece + 1], columns)
-        for key, value in self._folders.items():
+        for key, value in self._partition_values.items():
             table = table.append_column(key, pa.repeat(pa.scalar(value, pa.string()), self._length(piece)))
         return table
 
     def _read(self, start: int, stop: int, columns: list[str] | None) -> pa.Table:
+        """Read these rows, which are either whole row groups or a part of one."""
         first_group = int(np.searchsorted(self._group_edges, start, "right")) - 1
         end_group = int(np.searchsorted(self._group_edges, stop))
         if self._group_edges[end_group] - self._group_edges[first_group] > stop - start:
@@ -116,7 +118,7 @@ class Parquet(TablePart):
         row, batches = self._cursors.get(key, (-1, iter(())))
         if not self._group_edges[group] < row <= start:
             row = int(self._group_edges[group])
-            batches = self._open().iter_batches(SMALLEST_PIECE, [group], columns)
+            batches = self._open().iter_batches(MIN_PIECE_ROWS, [group], columns)
         wanted = []
         while row < stop:
             batch = next(batches)
@@ -136,6 +138,7 @@ class _MappedFrame(Frame):
 
 
 def arrow_file(file: File, options: ReadOptions) -> Frame:
+    """Open a file in either of Arrow's two IPC formats."""
     open_table = pa.ipc.open_file if file.magic.startswith(b"ARROW1") else pa.ipc.open_stream
     with file.reading("Arrow"):
         table = open_table(file.open_native(mapped=True)).read_all()

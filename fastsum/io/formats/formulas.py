@@ -27,6 +27,7 @@ def escaped(cells: Column) -> Column:
 
 
 def escaped_cell(cell: str) -> str:
+    """As `escaped`, for one cell."""
     return f"'{cell}" if re.match(_UNSAFE, cell) and not re.fullmatch(_NEGATIVE, cell) else cell
 
 
@@ -45,4 +46,5 @@ def unescaped(cells: Column, is_escaped: Bools) -> Column:
 
 
 def unescaped_cell(cell: str) -> str:
+    """A cell without its apostrophe, if it looks escaped."""
     return cell[1:] if re.match(f"'{_UNSAFE}", cell) else cell

@@ -62,11 +62,12 @@ def refuse_chat_log(name: str, head: bytes, columns: Sequence[str]) -> None:
     messages = [line for line in filled if re.search(r"\d[:.]\d\d|\d{10}", line[:90]) and re.match(opening, line)]
     if not messages:
         return
-    opens = messages[0] == filled[0]
+    opens_with_message = messages[0] == filled[0]
     if len(messages) == 1:  # a post may open with "09:30 Update:", but hardly with brackets, seconds or a date
-        is_log = len(filled) <= 2 and opens and bool(re.match(r"\W?\[|.*?\d[-/.:]\d+[-/.:]\d", messages[0][:40]))
+        has_full_stamp = bool(re.match(r"\W?\[|.*?\d[-/.:]\d+[-/.:]\d", messages[0][:40]))
+        is_log = len(filled) <= 2 and opens_with_message and has_full_stamp
     else:
-        is_log = 4 * len(messages) >= len(filled) or (opens and len(messages) >= 3)
+        is_log = 4 * len(messages) >= len(filled) or (opens_with_message and len(messages) >= 3)
     if is_log:
         raise NoTextError(
             f"{name} looks like a chat log, as its lines open with a time and a name: save it as a table with columns "

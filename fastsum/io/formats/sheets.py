@@ -24,6 +24,7 @@ _FLAGS = strings(["true", "false"])
 
 
 def _load(book: fastexcel.ExcelReader, sheet: str, **options: Any) -> pa.Table:
+    """The cells of a sheet, with any header as a row like the others."""
     return pa.table(book.load_sheet(sheet, header_row=None, **options).to_arrow())
 
 
@@ -90,23 +91,30 @@ def _guess_first_row(top: list[list[str]], rows: Int64s, name: str) -> tuple[int
 def _sheet(book: fastexcel.ExcelReader, sheet: str, name: str, options: ReadOptions, *, guess: bool) -> Frame | None:
     """A sheet's posts, or None if it is empty, or names no column of text and that is not to be guessed."""
 
-    def frame(posts: pa.Table, post_rows: Int64s) -> Frame:
-        values = partial(_values, book, sheet, skipped=int(rows[first]) + is_header, rows=post_rows, cells=posts)
-        return _Worksheet(name, posts, values, options)
-
     cells = _load(book, sheet, skip_rows=0, dtypes="string")
-    rows = np.flatnonzero(sum(numbers(blank_to_null(column).is_valid()) for column in cells.columns))
+    filled_cells_per_row = sum(numbers(blank_to_null(column).is_valid()) for column in cells.columns)
+    rows = np.flatnonzero(filled_cells_per_row)
     filled = cells.take(integers(rows))
     top = [[cell or "" for cell in row.values()] for row in filled.slice(0, HEADER_ROWS).to_pylist()]
     header = find_header(top, options.get("text"))
     if header is None and not (guess and top):
         return None
-    first, is_header = _guess_first_row(top, rows, name) if header is None else (header, True)
+    if header is None:
+        first, is_header = _guess_first_row(top, rows, name)
+    else:
+        first = header
+        is_header = True
     names = column_names(top[first] if is_header else [""] * len(top[first]))
     posts = filled.slice(first + is_header).rename_columns(names)
     post_rows = rows[first + is_header :]
-    if others := [other for other in book.sheet_names if other != sheet]:
-        log.warning(f"{name}: read the sheet {sheet!r} and not {listing(others)}")
+    other_sheets = [other for other in book.sheet_names if other != sheet]
+    if other_sheets:
+        log.warning(f"{name}: read the sheet {sheet!r} and not {listing(other_sheets)}")
+
+    def frame(posts: pa.Table, post_rows: Int64s) -> Frame:
+        values = partial(_values, book, sheet, skipped=int(rows[first]) + is_header, rows=post_rows, cells=posts)
+        return _Worksheet(name, posts, values, options)
+
     with_totals = frame(posts, post_rows)
     sums = totals(with_totals.mapping, posts.column, partial(_lines, posts))
     if not len(sums):
