@@ -1,5 +1,6 @@
 """The space in which topics are found: texts as TF-IDF vectors, smoothed by the vectors of their words."""
 
+from copy import copy
 from typing import Self
 
 import numpy as np
@@ -55,6 +56,13 @@ def _unit_vectors(posts: Csr, word_weights: Array, other_squares: Array | float 
     return with_values(posts, values / lengths.clip(1e-9)[rows]), lengths > 0
 
 
+def _mean_vector(posts: Csr, weights: Array, width: int) -> Array:
+    weighted_values = posts.data * np.repeat(weights, np.diff(posts.indptr))
+    mean = floats(np.bincount(posts.indices, weighted_values, width))
+    mean /= max(weights.sum(), 1e-9)
+    return mean
+
+
 class Space:
     """A word here is a stem of the vocabulary, and a cluster is a column of a `Table`."""
 
@@ -95,9 +103,7 @@ class Space:
         self._word_weights = idf * salience
         self._posts, has_words = _unit_vectors(posts, self._word_weights)
         self.weights = floats(weights * has_words)
-        weighted_values = self._posts.data * np.repeat(self.weights, entries)
-        self._mean = floats(np.bincount(posts.indices, weighted_values, self.width))
-        self._mean /= max(self.weights.sum(), 1e-9)
+        self._mean = _mean_vector(self._posts, self.weights, self.width)
 
         vectors *= salience[:, None]
         dense = product(self._posts, vectors)
@@ -115,6 +121,13 @@ class Space:
             return None
         space = cls(terms, columns, weights, rng)
         return space if space.weights.any() else None
+
+    def reweighted(self, weights: Floats) -> Self:
+        """Return the same space, where the texts that count have these weights."""
+        space = copy(self)
+        space.weights = floats(weights * (self.weights > 0))
+        space._mean = _mean_vector(self._posts, space.weights, self.width)
+        return space
 
     def table(self, labels: Int32s, count: int) -> Table:
         """Return what scores a post by its cosine with each of `count` clusters, in words and in word vectors."""

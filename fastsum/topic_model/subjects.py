@@ -159,4 +159,5 @@ def fit_subjects(
     finder = SearchFinder(scorer, space, factors)
     searches = finder.searches(labels)
     subjects = _ranked_subjects(finder, searches, excess) if searches else []
-    return Fit(subjects, space, encoded)
+    # Copies say little about which words go together, but topics must divide the posts, copies and all.
+    return Fit(subjects, space.reweighted(terms.votes), encoded)
