@@ -132,6 +132,7 @@ class Corpus(Posts):
             cls(tweets, **options).save(path)
         else:
             check_not_input(path, input_files(tweets))
+            _check_holds_nothing_else(path)
             with atomic_path(path) as temporary:
                 build_index(temporary, tweets, options, _folder_of(path))
         return cls.load(path)
@@ -149,6 +150,7 @@ class Corpus(Posts):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write an index for `load`, atomically, and never over an input."""
         self.origin.check_output(path)
+        _check_holds_nothing_else(path)
         with atomic_path(path) as temporary, temporary.open("wb") as file:
             write_store(file, self._store, self.origin, _folder_of(path))
 
@@ -294,6 +296,13 @@ class Corpus(Posts):
     ) -> None:
         """Write the records of these rows whole, in input order, as `Summary.write` does those of its picks."""
         self.origin.write(rows, path, format, exact=exact)
+
+
+def _check_holds_nothing_else(path: str | os.PathLike[str]) -> None:
+    """Refuse to replace a file that is no index. `fastsum index -o *.csv` names a file of posts as the output."""
+    target = check_writable(path)
+    if target.exists() and target.stat().st_size and index_path(target) is None:
+        raise InputError(f"{os.fspath(path)} is there already, and is not an index: remove it, or choose another name")
 
 
 def _folder_of(path: str | os.PathLike[str]) -> str:
