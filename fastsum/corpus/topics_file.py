@@ -26,7 +26,7 @@ _EXAMPLE = "each topic is three lines: [[topic]], name = 'Masks' and search = 'm
 _HEADER = f"""\
 # Topics for fastsum's --using. Rename, reorder, drop or add them. To merge two, join their searches with OR.
 # A post counts for every search that finds it, and is labelled with the first of them.
-# fastsum saves topics in the order that keeps their labels, which can differ from the printed order, by size.
+# fastsum saves topics in the order in which it labels posts, so not always by size, as it prints them.
 version = {VERSION}
 """
 
