@@ -21,7 +21,7 @@ from benchmarks.inputs import SHAPES
 from fastsum.io import write_posts
 
 FORMATS = ("parquet", "csv", "jsonl", "jsonl.gz")
-MOST_CALLS = 1000  # of Stream.update; the time for all posts is scaled from these
+MAX_CALLS = 1000  # of Stream.update; the time for all posts is scaled from these
 READ_ONCE = "import sys, numba, pyarrow.parquet as pq; pq.ParquetFile(sys.argv[1]).read()"
 
 
@@ -39,7 +39,7 @@ def best(call):
 
 def ingest(posts, size):
     stream = fastsum.Stream()
-    for start in range(0, min(len(posts), size * MOST_CALLS), size):
+    for start in range(0, min(len(posts), size * MAX_CALLS), size):
         stream.update(posts.slice(start, size))
     return stream
 
@@ -81,7 +81,7 @@ def other_cases(path, posts):
         yield "api", f"timeline {detector}", partial(fastsum.timeline, path, detector=detector), 1
 
     for size in (1, 100, 100_000):
-        yield "api", f"update, {size:,} a call", partial(ingest, posts, size), min(1, size * MOST_CALLS / len(posts))
+        yield "api", f"update, {size:,} a call", partial(ingest, posts, size), min(1, size * MAX_CALLS / len(posts))
     stream, state = cache(partial(ingest, posts, 100_000)), path.with_suffix(".state")
     yield "api", "range summary", lambda: stream().summary(since="4d", until="2d").to_arrow(), 1
     yield "api", "save", lambda: stream().save(state), 1

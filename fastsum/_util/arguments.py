@@ -23,6 +23,8 @@ _FIRST, _LAST = ((end.replace(tzinfo=UTC) - EPOCH) // MICROSECOND for end in (da
 SECOND = 1_000_000
 # The years 100 to 9900: other times count as these, so that the windows around them are still dates.
 EARLIEST, LATEST = ((datetime(year, 1, 1, tzinfo=UTC) - EPOCH) // MICROSECOND for year in (100, 9900))
+UNDATED = -(1 << 62)
+"""Stands for the time of a post that has none. It is earlier than any real time."""
 
 
 def whole_number(name: str, value: object, least: int = 1) -> int:

@@ -1,13 +1,16 @@
 """Checks of arrays and tables that were read from a file. Kernels trust their indices, so these come first."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike
 
 from fastsum._util.arrays import Array
+
+State: TypeAlias = dict[str, Any]
+"""The NumPy arrays and Arrow tables that an object saves, by name."""
 
 
 def require(condition: Any, what: str) -> None:

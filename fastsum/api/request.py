@@ -33,7 +33,7 @@ from fastsum.methods.unique import UniquePicks
 from fastsum.results.labels import Labels
 from fastsum.results.summary import Summary, Tally
 from fastsum.text.stop_words import StopWords
-from fastsum.topic_model.settings import MOST_LINES
+from fastsum.topic_model.settings import MAX_LINES
 
 GroupPlaces: TypeAlias = list[Int64s] | list[None]
 """The rising places of each group of posts, or a lone None for all the posts."""
@@ -182,10 +182,10 @@ class Request:
 
     def _summaries(self, scope: Scope, groups: GroupPlaces) -> list[Summary]:
         """Return a result for each group."""
-        if self.is_summary and self.method == "digest" and (self.k or 0) <= MOST_LINES:
+        if self.is_summary and self.method == "digest" and (self.k or 0) <= MAX_LINES:
             return self._by_subject(scope, groups)
         if self.contrast:
-            raise InputError(f"contrast needs summarize's method digest, and at most {MOST_LINES} picks")
+            raise InputError(f"contrast needs summarize's method digest, and at most {MAX_LINES} picks")
         return self._post_by_post(scope, groups)
 
     def _post_by_post(self, scope: Scope, groups: GroupPlaces) -> list[Summary]:

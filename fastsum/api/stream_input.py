@@ -20,9 +20,8 @@ from fastsum.io import COLUMNS, Posts, ReadOptions, Tweets
 from fastsum.io.attachments import Reading, reading_of
 from fastsum.io.columns import flags, integers, numbers, take_rising, whole
 from fastsum.io.notices import NOTICES, text_versions
-from fastsum.io.schema import FIELDS
+from fastsum.io.schema import FIELDS, FULL_SCHEMA
 from fastsum.stream.engine import Engine
-from fastsum.stream.post_store import POSTS
 from fastsum.stream.screening import PLACED_NOTICES
 
 Weights: TypeAlias = str | Mapping[Any, float] | ArrayLike | None
@@ -113,7 +112,7 @@ def _placed_first(withdrawals: pa.Table) -> pa.Table:
 def _withdraw_earlier(engine: Engine, withdrawals: pa.Table) -> None:
     """Apply an input's `WITHDRAWALS` to the posts that came before it. Its own posts have had them applied."""
     if len(withdrawals):
-        engine.update(POSTS.empty_table(), notices=_placed_first(withdrawals))
+        engine.update(FULL_SCHEMA.empty_table(), notices=_placed_first(withdrawals))
 
 
 def feed(
@@ -131,7 +130,7 @@ def feed(
 
     expected_arrivals = engine.arrivals + len(source)
     # An update of one post pays for every column, so the last ones are left out where they can only be null.
-    columns = COLUMNS if set(source.names()).issubset(COLUMNS) else POSTS.names
+    columns = COLUMNS if set(source.names()).issubset(COLUMNS) else FULL_SCHEMA.names
     cluster_ids = []
     start = 0
     for posts in source.batches(columns):

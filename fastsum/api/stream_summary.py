@@ -4,11 +4,10 @@ from datetime import tzinfo
 
 import numpy as np
 
-from fastsum._util.arguments import Moment, time_range, to_datetime
+from fastsum._util.arguments import UNDATED, Moment, time_range, to_datetime
 from fastsum._util.wording import counted
 from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.documents import Documents
-from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.tf_idf import SIMILAR_COSINE
 from fastsum.corpus.topics_file import OwnTopics
@@ -25,7 +24,7 @@ from fastsum.results.summary import Summary, Tally
 from fastsum.stream.engine import Engine
 from fastsum.stream.ranges import FocusSets, RangeSample, StreamRange
 from fastsum.text.stop_words import StopWords
-from fastsum.topic_model.settings import MOST_LINES
+from fastsum.topic_model.settings import MAX_LINES
 
 STREAM_METHODS = ("digest", "tcv-rank")
 
@@ -43,7 +42,7 @@ def _digest(sample: RangeSample, k: int, stop_words: StopWords, using: OwnTopics
     are_weights_equal = (sample.weights == sample.weights[:1]).all()
     weights = None if are_weights_equal else sample.weights
     scope = Scope(Corpus(sample.posts))
-    if k <= MOST_LINES:
+    if k <= MAX_LINES:
         return outline(Question(scope, k, weights=weights, counts=sample.counts, stop_words=stop_words, using=using))
     job = Job(scope, stop_words, weights=weights)
     return _single_posts(sample, job.documents, pick("digest", job, k, fill=False))

@@ -20,15 +20,15 @@ from fastsum.results.summary import Summary
 from fastsum.results.topics import Topics
 from fastsum.results.trend import Trend
 from fastsum.text.stop_words import StopWords, read_stop_words
-from fastsum.topic_model.settings import MOST_LINES
+from fastsum.topic_model.settings import MAX_LINES
 
 
 def _topic_count(k: int | None) -> int | None:
     if k is None:
         return None
     k = whole_number("k", k)
-    if k > MOST_LINES:
-        raise InputError(f"k can be at most {MOST_LINES} topics, not {k:,}: zoom into a topic for finer ones")
+    if k > MAX_LINES:
+        raise InputError(f"k can be at most {MAX_LINES} topics, not {k:,}: zoom into a topic for finer ones")
     return k
 
 

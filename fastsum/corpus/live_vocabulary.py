@@ -1,27 +1,26 @@
 """The words of a stream, with the IDF and the stop words that it has taught so far."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum._util.arguments import EARLIEST, LATEST
+from fastsum._util.arguments import EARLIEST, LATEST, UNDATED
 from fastsum._util.arrays import Floats, Int32s, Int64s
 from fastsum._util.parallel import threads
+from fastsum._util.saved import State
 from fastsum.corpus.copies import hash_rows
 from fastsum.corpus.counts import count_matrix
 from fastsum.kernels.rows import NO_TOKENS, row_of_entries, stacked
 from fastsum.kernels.sparse import Csr, Tokens, add_column_sums, frozen
+from fastsum.text.arrow import string_buffers
+from fastsum.text.folding import fold
 from fastsum.text.function_words import FUNCTION_WORDS
 from fastsum.text.stop_words import StopWords, find_stop_words, read_stop_words
-from fastsum.text.tokenizer import Tokenizer, fold, string_buffers
+from fastsum.text.tokenizer import Tokenizer
 
-State: TypeAlias = dict[str, Any]  # of NumPy arrays and Arrow tables
-
-UNDATED = -(1 << 62)
-"""The time of the posts that come before any that has one."""
 MAX_WORDS = 1 << 19
 LONGEST_EPOCH = 1 << 16
 """An epoch is the posts between two revisions of the IDF."""

@@ -7,9 +7,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fastsum._util.arguments import EARLIEST, LATEST
+from fastsum._util.arguments import EARLIEST, LATEST, UNDATED
 from fastsum._util.arrays import Int64s
-from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.corpus.matches import Finder
 from fastsum.corpus.row_set import RowSet, merge_parts
 from fastsum.corpus.shard import Shard

@@ -8,9 +8,8 @@ import pyarrow as pa
 
 from fastsum._util.arrays import Array, Int32s, Int64s
 from fastsum._util.parallel import map_ranges, thread_map
-from fastsum._util.saved import saved_array, within
+from fastsum._util.saved import State, saved_array, within
 from fastsum.corpus.hashing import hash_strings
-from fastsum.corpus.live_vocabulary import LONGEST_BATCH, State
 from fastsum.events import level_state
 from fastsum.events.describe import new_workspace
 from fastsum.events.level import NEVER, Arrivals, new_level
@@ -22,6 +21,7 @@ from fastsum.events.watch import END, PACE_POSTS, watch_posts
 from fastsum.events.weights import TALLIES, TALLY, DetectorPosts, hash_first_words, no_posts, weigh_posts
 from fastsum.text.figures import are_figures
 
+_POSTS_PER_TASK = 1 << 13  # no more than these are left to one thread, as sharing them out would not pay
 _NO_WORDS = WordFacts(np.zeros(0, np.int64), np.zeros(0, np.bool_))
 
 
@@ -57,7 +57,7 @@ class Detector:
         """Return the stories that these posts settle, in that order, if there are any. The vocabulary only grows."""
         self._learn(vocabulary)
         arrivals = self._weigh(posts)
-        map_levels = thread_map if len(posts.times) > LONGEST_BATCH else map
+        map_levels = thread_map if len(posts.times) > _POSTS_PER_TASK else map
         found = []
         for records in map_levels(partial(self._watch, arrivals), range(len(self.levels))):
             found += records
@@ -96,7 +96,7 @@ class Detector:
         count = len(posts.times)
         first_words = np.empty(count, np.int64)
         map_ranges(
-            partial(hash_first_words, posts.tokens, self._facts.hashes, first_words=first_words), count, LONGEST_BATCH
+            partial(hash_first_words, posts.tokens, self._facts.hashes, first_words=first_words), count, _POSTS_PER_TASK
         )
         weights = np.empty(count, np.int64)
         volumes = np.empty(count + 1, np.int64)

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from fastsum._util.arrays import Bools, Int64s
-from fastsum._util.saved import require, saved_array
+from fastsum._util.saved import State, require, saved_array
 from fastsum.corpus.hashing import hash_strings
-from fastsum.corpus.live_vocabulary import State, TokenBatch
+from fastsum.corpus.live_vocabulary import TokenBatch
 from fastsum.events.detector import Detector
 from fastsum.events.migration import inherit_events
 from fastsum.events.recent import RecentPosts

@@ -3,14 +3,13 @@
 import numpy as np
 import pyarrow as pa
 
-from fastsum._util.saved import saved_table
-from fastsum.corpus.live_vocabulary import State
+from fastsum._util.saved import State, saved_table
 from fastsum.events.describe import KEY_WORDS, STORY
 from fastsum.events.event import EVENT_SCHEMA
-from fastsum.events.recent import POSTS
 from fastsum.events.rules import StoryRules
 from fastsum.events.stories import INHERITED, WORDS, Stories
 from fastsum.io.columns import numbers
+from fastsum.io.schema import FULL_SCHEMA
 
 _COLUMNS = ("time", "end", "text", "volume", "words", "score", "row", "id")
 _EVENTS = pa.schema([*map(EVENT_SCHEMA.field, _COLUMNS), pa.field("size", pa.int64())])
@@ -41,7 +40,11 @@ def inherit_events(state: State, rules: StoryRules) -> State:
     """Return the stories and posts of today's state. Each event keeps its times, count, key words and headline."""
     events = saved_table(state, "events", _EVENTS)
     rows, firsts = np.unique(numbers(events["row"]), return_index=True)
-    columns = {field.name: pa.nulls(len(rows), field.type) for field in POSTS}
+    columns = {field.name: pa.nulls(len(rows), field.type) for field in FULL_SCHEMA}
     for name in ("id", "text"):
         columns[name] = events[name].take(firsts)
-    return {**_as_stories(events, rules).state("stories"), "posts": pa.table(columns, schema=POSTS), "post_rows": rows}
+    return {
+        **_as_stories(events, rules).state("stories"),
+        "posts": pa.table(columns, schema=FULL_SCHEMA),
+        "post_rows": rows,
+    }

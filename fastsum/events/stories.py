@@ -8,8 +8,7 @@ import pyarrow as pa
 
 from fastsum._util.arguments import EARLIEST, LATEST
 from fastsum._util.arrays import Array, Bools, Int64s
-from fastsum._util.saved import require, saved_array, saved_table, within
-from fastsum.corpus.live_vocabulary import State
+from fastsum._util.saved import State, require, saved_array, saved_table, within
 from fastsum.events.describe import KEY_WORDS, STORY
 from fastsum.events.volumes import SIZES
 from fastsum.io.columns import integers

@@ -8,10 +8,9 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from fastsum._util.arguments import EARLIEST, LATEST, SECOND
+from fastsum._util.arguments import EARLIEST, LATEST, SECOND, UNDATED
 from fastsum._util.arrays import Int64s
-from fastsum._util.saved import require, saved_array, saved_table, within
-from fastsum.corpus.live_vocabulary import UNDATED, State
+from fastsum._util.saved import State, require, saved_array, saved_table, within
 from fastsum.io.columns import numbers
 
 MINUTE = 60 * SECOND

@@ -28,6 +28,8 @@ TYPES = dict(zip(COLUMNS, SCHEMA.types, strict=True)) | {"retweeted": pa.string(
 RELATED_IDS = ("original", "account", "original_account")
 """The ids, beside its own, by which a notice reaches a post: the retweeted post's, and the authors' of the two."""
 FIELDS = TYPES | dict.fromkeys(RELATED_IDS, pa.string())
+FULL_SCHEMA = pa.schema(FIELDS)
+"""The columns that a stream keeps. Where `retweeted` is null, the text may still say that the post is a retweet."""
 WITHDRAWN = pa.schema({"id": pa.string(), "position": pa.int64()})
 
 INDEX_MAGIC = b"\x89fsindex"

@@ -13,7 +13,7 @@ from fastsum.methods.survey import Survey
 from fastsum.topic_model.clustering import members_of
 from fastsum.topic_model.key_words import CANDIDATES, SHOWN, spell_key_words, term_factors
 from fastsum.topic_model.nearest import group_subjects, nearest_topics, similar_posts
-from fastsum.topic_model.settings import MOST_LINES
+from fastsum.topic_model.settings import MAX_LINES
 
 _NEXT_SUBJECTS = 10
 
@@ -23,7 +23,7 @@ def _line_count(question: Question, survey: Survey) -> int | None:
     if not question.words:
         return question.k
     words_per_line = 1.1 * survey.terms.lengths.mean() + 1
-    return int(np.clip(question.words / words_per_line, 1, MOST_LINES))
+    return int(np.clip(question.words / words_per_line, 1, MAX_LINES))
 
 
 def _main_subjects(survey: Survey, k: int) -> list[list[int]]:

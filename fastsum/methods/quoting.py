@@ -12,7 +12,7 @@ from fastsum.methods.survey import VIRAL, Survey, distinctive_shares
 from fastsum.topic_model.clustering import members_of
 from fastsum.topic_model.key_words import term_factors
 from fastsum.topic_model.quotes import MIN_GAIN, Chooser, completeness, quote_merits
-from fastsum.topic_model.settings import MOST_LINES
+from fastsum.topic_model.settings import MAX_LINES
 from fastsum.topic_model.typicality import typicality
 
 _QUOTE_WORDS = 30  # the key words by which a quote is chosen
@@ -66,7 +66,7 @@ def quote_lines(question: Question, survey: Survey, lines: list[list[int]], k: i
     factors = quote_factors(terms, question.weights)
     chooser = Chooser(terms, k or len(lines), question.words)
     quoted = _quote_candidates(question, survey, chooser, lines=lines, factors=factors)
-    wanted = (MOST_LINES if question.words else k or 0) - len(quoted)
+    wanted = (MAX_LINES if question.words else k or 0) - len(quoted)
     if question.lists_topics or wanted <= 0 or chooser.words_left < terms.lengths.min():
         return quoted
 

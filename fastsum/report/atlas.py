@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from fastsum._util.arguments import time_range
+from fastsum._util.arguments import UNDATED, time_range
 from fastsum._util.errors import InputError
 from fastsum._util.progress import report_progress
 from fastsum._util.wording import counted
@@ -15,7 +15,6 @@ from fastsum.api.narrowing import Narrowing, narrow, within
 from fastsum.api.stream import Stream
 from fastsum.api.timeline import CorpusHistory
 from fastsum.corpus.corpus import Corpus
-from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.topics_file import OwnTopics, Using, read_topics
 from fastsum.io import Tweets

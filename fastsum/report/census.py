@@ -6,11 +6,10 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from fastsum._util.arguments import EARLIEST, LATEST
+from fastsum._util.arguments import EARLIEST, LATEST, UNDATED
 from fastsum._util.arrays import Array, Floats, Int32s, Int64s
 from fastsum._util.parallel import thread_map, threads
 from fastsum.corpus.counts import count_matrix
-from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import SHARD_POSTS
 from fastsum.events.volumes import SIZES, WindowCounts, count_times, span_of, without_strays

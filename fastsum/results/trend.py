@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fastsum._util.arguments import UNDATED
 from fastsum._util.arrays import Array, Int64s, added_up
 from fastsum._util.errors import InputError
 from fastsum._util.trend_grid import PERIODS
 from fastsum._util.wording import sparkline
-from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.corpus.matches import Matches
 from fastsum.corpus.row_set import merge_parts
 from fastsum.corpus.scope import Scope

@@ -18,27 +18,26 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from fastsum._util.arguments import SECOND
+from fastsum._util.arguments import SECOND, UNDATED
 from fastsum._util.arrays import Bools, Floats, Int64s
 from fastsum._util.parallel import pipeline, thread_map
 from fastsum._util.progress import report_progress
+from fastsum._util.saved import State
 from fastsum.clusters.live import MIN_WEIGHT, LiveClusters
-from fastsum.corpus.live_vocabulary import LONGEST_BATCH, LONGEST_EPOCH, UNDATED, State, TokenBatch, Vocabulary
+from fastsum.corpus.live_vocabulary import LONGEST_BATCH, LONGEST_EPOCH, TokenBatch, Vocabulary
+from fastsum.corpus.notice_log import NoticeLog
 from fastsum.corpus.tf_idf import tf_idf
 from fastsum.events.log import EventLog
 from fastsum.io.columns import integers, numbers
 from fastsum.kernels.sparse import Csr
 from fastsum.stream.backlog import Backlog, Clustered
 from fastsum.stream.interrupts import HeldInterrupt
-from fastsum.stream.notice_log import NoticeLog
 from fastsum.stream.pyramid import Pyramid
 from fastsum.stream.sample import ThinningSample
 from fastsum.stream.schema import check_state
 from fastsum.stream.screening import PLACED_NOTICES, RepeatFilter, WithdrawalFilter
 from fastsum.stream.settings import StreamSettings
 
-FOLD_EVERY = LONGEST_EPOCH
-"""The pyramid folds after so many posts. A batch always ends at such a count."""
 _POSTS_LEFT_WAITING = 4 * LONGEST_BATCH  # at the end of an update: as many as are clustered while a fold runs
 _NO_NOTICES = PLACED_NOTICES.empty_table()
 
@@ -172,7 +171,7 @@ class Engine:
         seconds = np.where(is_dated, (batch.times - self.origin) / SECOND, 0.0)
         cluster_ids = self.clusters.add(vectors, len(batch.words), seconds, batch.weights)
         fold_lineage = None
-        if batch.end % FOLD_EVERY == 0:
+        if batch.end % LONGEST_EPOCH == 0:  # the pyramid folds at these counts, at which a batch always ends
             fold_lineage = self.clusters.lineage()
             self.clusters.prune()
         return Clustered(batch, vectors, cluster_ids, fold_lineage)

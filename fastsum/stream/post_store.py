@@ -4,10 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from fastsum._util.arrays import Bools, Int64s
-from fastsum.io.schema import FIELDS
+from fastsum.io.schema import FULL_SCHEMA
 
-POSTS = pa.schema(FIELDS)
-"""The columns that a stream keeps. Where `retweeted` is null, the text may still say that the post is a retweet."""
 _MAX_CHUNKS = 64
 _SMALL_TABLE = 64  # posts
 
@@ -20,15 +18,15 @@ def filter_posts(posts: pa.Table, keep: Bools) -> pa.Table:
 
 
 def _joined(tables: list[pa.Table]) -> pa.Table:
-    return pa.concat_tables(tables, promote_options="default")  # some may lack the last columns of `POSTS`
+    return pa.concat_tables(tables, promote_options="default")  # some may lack the last columns of `FULL_SCHEMA`
 
 
 class PostStore:
     """Posts in order of arrival. New ones are held in the tables that they came in, without a copy."""
 
     def __init__(self, posts: pa.Table | None = None, rows: Int64s | None = None) -> None:
-        """Start empty, or with posts that have all the columns of `POSTS`."""
-        self._tables = [POSTS.empty_table() if posts is None else posts]
+        """Start empty, or with posts that have all the columns of `FULL_SCHEMA`."""
+        self._tables = [FULL_SCHEMA.empty_table() if posts is None else posts]
         self._rows = [np.empty(0, np.int64) if rows is None else rows]
         self._small_tables = 0  # how many of the last tables are small
 

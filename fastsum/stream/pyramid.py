@@ -5,7 +5,9 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
+from fastsum._util.arguments import UNDATED
 from fastsum._util.arrays import Array, Int32s, Int64s, distinct
+from fastsum._util.saved import State
 from fastsum.clusters.focus_sets import (
     Cells,
     PartList,
@@ -16,10 +18,10 @@ from fastsum.clusters.focus_sets import (
     share_places,
 )
 from fastsum.clusters.live import Lineage
-from fastsum.corpus.live_vocabulary import UNDATED, State, TokenBatch
+from fastsum.corpus.live_vocabulary import TokenBatch
+from fastsum.corpus.notice_log import NoticeLog
 from fastsum.events.volumes import newest_of
 from fastsum.kernels.sparse import Csr
-from fastsum.stream.notice_log import NoticeLog
 from fastsum.stream.post_store import PostStore
 from fastsum.stream.sample import SAMPLED, UNEVEN, Stratum
 

@@ -4,11 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum._util.arguments import SECOND
+from fastsum._util.arguments import SECOND, UNDATED
 from fastsum._util.arrays import Floats, Int64s
 from fastsum.clusters.focus_sets import condense_cells
 from fastsum.clusters.live import heaviest
-from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.events.log import EventLog
 from fastsum.events.volumes import floor_time
 from fastsum.io import SCHEMA

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from fastsum._util.arguments import UNDATED
 from fastsum._util.arrays import Array, Bools, Floats, Int64s
 from fastsum.clusters.condense import ALL_TIME
 from fastsum.clusters.focus_sets import condense_cells, focus_posts, pool_places
-from fastsum.corpus.live_vocabulary import UNDATED
 from fastsum.events.volumes import floor_time
 from fastsum.io.values import retweeted_accounts
 from fastsum.kernels.rows import take_rows

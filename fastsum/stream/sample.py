@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from fastsum._util.arrays import Array, Bools, Floats, Int64s
-from fastsum.corpus.live_vocabulary import State
-from fastsum.stream.notice_log import NoticeLog
-from fastsum.stream.post_store import POSTS, filter_posts
+from fastsum._util.saved import State
+from fastsum.corpus.notice_log import NoticeLog
+from fastsum.io.schema import FULL_SCHEMA
+from fastsum.stream.post_store import filter_posts
 
 SAMPLED = np.dtype(
     [
@@ -49,7 +50,7 @@ class Stratum(NamedTuple):
 def _joined(strata: list[Stratum]) -> Stratum:
     """Return the posts of several strata as one, at the level of the first."""
     records = np.concatenate([np.empty(0, SAMPLED), *(stratum.records for stratum in strata)])
-    posts = pa.concat_tables([POSTS.empty_table(), *(stratum.posts for stratum in strata)])
+    posts = pa.concat_tables([FULL_SCHEMA.empty_table(), *(stratum.posts for stratum in strata)])
     return Stratum(strata[0].level if strata else 0, records, posts)
 
 

@@ -12,13 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import DTypeLike
 
-from fastsum._util.arguments import EARLIEST, LATEST
+from fastsum._util.arguments import EARLIEST, LATEST, UNDATED
 from fastsum._util.arrays import Array, distinct
+from fastsum._util.saved import State
 from fastsum.clusters.condense import PART
 from fastsum.clusters.live import MIN_WEIGHT
 from fastsum.clusters.tcv import LIVE, OPENED, POSTS, RECENT, TCV, slot_count
-from fastsum.corpus.live_vocabulary import UNDATED, State, next_revision
-from fastsum.stream import post_store, recent_keys
+from fastsum.corpus.live_vocabulary import next_revision
+from fastsum.io.schema import FULL_SCHEMA
+from fastsum.stream import recent_keys
 from fastsum.stream.sample import SAMPLED, UNEVEN
 from fastsum.stream.screening import EDITS
 from fastsum.stream.settings import StreamSettings
@@ -153,7 +155,7 @@ def _schema(state: dict[str, State], settings: StreamSettings) -> dict[str, _Sec
             ),
             "last_fold": _ArraySection(np.int64, (2,), {0: _Bounds(0, parts), 1: _TIME}),
             **_vectors(pyramid, parts, words),
-            "posts": _TableSection(post_store.POSTS, int(np.count_nonzero(pyramid["records"]["row"] >= 0))),
+            "posts": _TableSection(FULL_SCHEMA, int(np.count_nonzero(pyramid["records"]["row"] >= 0))),
         },
         "sample": {
             "records": _ArraySection(
@@ -166,7 +168,7 @@ def _schema(state: dict[str, State], settings: StreamSettings) -> dict[str, _Sec
                     "count": _Bounds(1, _MAX_COUNT),
                 },
             ),
-            "posts": _TableSection(post_store.POSTS, sampled),
+            "posts": _TableSection(FULL_SCHEMA, sampled),
             "levels": _ArraySection(np.int64, (strata,), _Bounds(UNEVEN, 60)),
             "sizes": _ArraySection(np.int64, (strata,), _Bounds(0, sampled)),
         },

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from fastsum._util.arrays import Array, Bools, Int64s
+from fastsum._util.saved import State
 from fastsum.corpus.hashing import hash_strings
-from fastsum.corpus.live_vocabulary import State
 from fastsum.corpus.repeats import post_keys
 from fastsum.io.columns import flags, numbers, take_rising
 from fastsum.io.notices import WITHDRAWALS, names_of, text_versions

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from fastsum._util.errors import InputError
-from fastsum.corpus.live_vocabulary import State
+from fastsum._util.saved import State
 from fastsum.io import atomic_path
 from fastsum.io.schema import FIELDS, with_columns
 from fastsum.stream.sample import ThinningSample

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from fastsum._util.arrays import Array, Bools, Int64s
 from fastsum.kernels.rows import take_tokens
 from fastsum.kernels.sparse import Tokens
+from fastsum.text.arrow import string_buffers
 from fastsum.text.stop_words import Ballot, ListedWords
-from fastsum.text.tokenizer import string_buffers
 
 # Scripts that tell the language, or that of most posts. A later one wins, since Japanese has Han characters too.
 _SCRIPTS = {

@@ -18,10 +18,11 @@ from fastsum._util.errors import InputError
 from fastsum._util.parallel import map_ranges
 from fastsum.kernels.rows import row_of_entries, take_tokens
 from fastsum.kernels.sparse import Tokens
+from fastsum.text.arrow import string_buffers
 from fastsum.text.folding import fold
 from fastsum.text.function_words import FUNCTION_WORDS
 from fastsum.text.languages import EVERYDAY_CODES, LANGUAGE_CODES
-from fastsum.text.tokenizer import Tokenizer, string_buffers
+from fastsum.text.tokenizer import Tokenizer
 
 StopWords: TypeAlias = Literal["auto"] | str | Iterable[str] | None
 

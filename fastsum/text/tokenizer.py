@@ -12,10 +12,9 @@ from fastsum._util.parallel import thread_map
 from fastsum._util.progress import progress, report_progress
 from fastsum.kernels.rows import join_rows, take_tokens
 from fastsum.kernels.sparse import Tokens
-from fastsum.text.arrow import string_buffers as string_buffers
-from fastsum.text.arrow import words_from_arrow, words_to_arrow
+from fastsum.text.arrow import string_buffers, words_from_arrow, words_to_arrow
 from fastsum.text.characters import character_classes
-from fastsum.text.folding import fold as fold
+from fastsum.text.folding import fold
 from fastsum.text.repeats import list_originals
 from fastsum.text.spellings import list_spellings, take_words
 from fastsum.text.split import split_posts

@@ -13,8 +13,9 @@ from icu4py.breakers import WordBreaker
 from fastsum._util.arrays import Bools, Int64s
 from fastsum.kernels.rows import row_of_entries
 from fastsum.kernels.sparse import Tokens
+from fastsum.text.arrow import string_buffers
 from fastsum.text.characters import MARK, UNSPACED, character_classes
-from fastsum.text.tokenizer import Tokenizer, string_buffers
+from fastsum.text.tokenizer import Tokenizer
 
 _FIRST_OF_THREE_BYTES = 0xE0
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-MOST_LINES = 500  # of a summary by subjects, or of a list of topics
+MAX_LINES = 500  # of a summary by subjects, or of a list of topics
 
 
 class Settings(NamedTuple):

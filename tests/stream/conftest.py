@@ -11,7 +11,7 @@ def small_limits(monkeypatch):
     monkeypatch.setattr(vocabulary, "LONGEST_EPOCH", 64)
     monkeypatch.setattr(vocabulary, "MAX_WORDS", 1000)
     monkeypatch.setattr(vocabulary, "_DETECTION_POSTS", 32)
-    monkeypatch.setattr(engine, "FOLD_EVERY", 64)
+    monkeypatch.setattr(engine, "LONGEST_EPOCH", 64)
     monkeypatch.setattr(engine, "LONGEST_BATCH", 100)
     monkeypatch.setattr(engine, "_POSTS_LEFT_WAITING", 70)
     monkeypatch.setattr(backlog, "LONGEST_BATCH", 100)

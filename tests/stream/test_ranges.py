@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from fastsum import InputError, Stream
-from fastsum.stream.post_store import POSTS
+from fastsum.io.schema import FULL_SCHEMA
 from fastsum.stream.sample import SAMPLED, Stratum, ThinningSample, draw
 from tests.stream.samples import START, TOPICS, dated, topic_texts
 
@@ -25,7 +25,7 @@ def test_the_sample_is_even_and_grows_as_the_logarithm():
     for stretch in range(200):
         records = np.ones(size, SAMPLED)
         records["row"] = records["time"] = np.arange(size) + stretch * size
-        sample.add(Stratum(0, records, pa.table([pa.nulls(size, kind) for kind in POSTS.types], POSTS)))
+        sample.add(Stratum(0, records, pa.table([pa.nulls(size, kind) for kind in FULL_SCHEMA.types], FULL_SCHEMA)))
     assert sum(len(stratum.posts) for stratum in sample.strata) <= size * np.log2(200)
     for since, until in [(0, 200 * size), (1000, 30_000), (90_000, 99_000)]:
         for most in (300, 10**6):

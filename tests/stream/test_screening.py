@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 
 import fastsum
 from fastsum import InputError, Stream
+from fastsum.corpus import notice_log
 from fastsum.reference import pyramid as reference
-from fastsum.stream import notice_log, recent_keys, screening, storage
+from fastsum.stream import recent_keys, screening, storage
 from tests.stream.samples import dated, same_state, topic_texts
 
 

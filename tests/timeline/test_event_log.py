@@ -121,7 +121,7 @@ def test_batch_sizes_queries_and_reloading_leave_the_state_as_it_is(streams, see
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(live_vocabulary, "MAX_WORDS", 64)
         whole, table, stream = streams.stream(posts, sizes, 64), streams.table(posts), streams.stream([], sizes, 64)
-        patch.setattr(recent, "_MAX_TABLES", 4)
+        patch.setattr(recent, "_MAX_CHANGES", 2)
         for step, (start, stop) in enumerate(pairwise([0, *sorted(int(c * len(posts)) for c in cuts), len(posts)])):
             stream.update(table[start:stop])
             stream._engine.catch_up().events.stories()
@@ -174,7 +174,7 @@ def test_a_stream_keeps_its_newest_and_its_most_important_stories(streams):
 
 
 def test_a_deleted_post_is_never_a_headline_nor_saved(streams, monkeypatch):
-    monkeypatch.setattr(recent, "_MAX_TABLES", 4)
+    monkeypatch.setattr(recent, "_MAX_CHANGES", 2)
     stream = streams.stream([])
     news, table = stream.news(), streams.table(streams.hour())
     stream.update(table)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fastsum.corpus.live_vocabulary import UNDATED
+from fastsum._util.arguments import UNDATED
 from fastsum.events import paper
 from fastsum.events.volumes import ORIGIN, SIZES, Volumes, newest_of
 from fastsum.reference import events as reference

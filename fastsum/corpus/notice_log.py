@@ -37,10 +37,12 @@ class NoticeLog:
     def up_to(self, row: int) -> "NoticeLog":
         """Return a log of the notices that arrived before this row did."""
         ids, before = self.columns()
-        is_earlier = before <= row
-        earlier = NoticeLog()
-        earlier.append(ids.filter(is_earlier), before[is_earlier])
-        return earlier
+        return _log_of(ids, before, chosen=before <= row)
+
+    def after(self, row: int) -> "NoticeLog":
+        """Return a log of the notices that arrived after this row did, and so may withdraw it."""
+        ids, before = self.columns()
+        return _log_of(ids, before, chosen=before > row)
 
     def columns(self) -> tuple[pa.Array, Int64s]:
         """Return each notice's id, and its `before`."""
@@ -52,3 +54,9 @@ class NoticeLog:
         if not self._count:
             return np.zeros(len(posts), np.bool_)
         return came_before_notice(posts, rows, *self.columns())
+
+
+def _log_of(ids: pa.Array, before: Int64s, *, chosen: Bools) -> NoticeLog:
+    log = NoticeLog()
+    log.append(ids.filter(chosen), before[chosen])
+    return log
