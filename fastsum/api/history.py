@@ -8,7 +8,6 @@ from datetime import datetime, timedelta, tzinfo
 from numbers import Real
 from typing import Any, NamedTuple, Self, TypeAlias
 
-import numpy as np
 import pyarrow as pa
 
 from fastsum._util.arguments import SECOND, Moment, duration, time_range, to_datetime, whole_number
@@ -17,13 +16,11 @@ from fastsum._util.errors import InputError
 from fastsum._util.wording import clock, spell_span
 from fastsum.api.batch import DEFAULT_K
 from fastsum.events import choice, paper
-from fastsum.events.calendar import Calendar, busiest_day
+from fastsum.events.burst_records import Bursts
 from fastsum.events.event import Entry
-from fastsum.events.front_page import candidates, in_proportion
-from fastsum.events.level import KEPT
-from fastsum.events.ranking import followed, rank_stories
+from fastsum.events.level import settling_delay
 from fastsum.events.rules import RULES
-from fastsum.events.stories import Stories
+from fastsum.events.stories import main_stories
 from fastsum.events.volumes import Volumes, WindowCounts, without_strays
 from fastsum.io.schema import no_times
 from fastsum.results.chart import by_calendar
@@ -85,7 +82,7 @@ def spell_size(size: int) -> str:
 
 
 class History(ABC):
-    """The one way from posts to a timeline. A subclass says only how a corpus or a stream has its posts and stories.
+    """The one way from posts to a timeline. A subclass says only how a corpus or a stream has its posts and bursts.
 
     Times and sizes are in microseconds. Methods add to `notes` what a reader should know.
     """
@@ -115,12 +112,12 @@ class History(ABC):
         """Return the rows of an event's posts, rising."""
 
     @abstractmethod
-    def _stories(self, sizes: tuple[int, ...], stop: int | None, notes: list[str]) -> Stories:
-        """Return all that were found in windows of these sizes, and perhaps of others."""
+    def _bursts(self, sizes: tuple[int, ...], stop: int | None, notes: list[str]) -> Bursts:
+        """Return all the bursts that were found in windows of these sizes, and perhaps of others."""
 
     @abstractmethod
     def _posts(self, rows: Int64s) -> pa.Table:
-        """Return the posts of some rising rows that the stories name."""
+        """Return the posts of some rising rows that the bursts name."""
 
     @abstractmethod
     def _summarize_story(self, k: int, entry: Entry) -> Summary:
@@ -197,7 +194,7 @@ class History(ABC):
         every = timedelta(microseconds=size)
         return Timeline(
             every=every,
-            delay=every * (1 if wanted.is_sumblrs else KEPT),
+            delay=every if wanted.is_sumblrs else timedelta(microseconds=settling_delay(size)),
             detector=wanted.detector,
             since=None if start is None else self._local(start),
             until=None if stop is None else self._local(stop),
@@ -216,26 +213,19 @@ class History(ABC):
         self, wanted: Wanted, start: int | None, stop: int | None, *, sizes: tuple[int, ...], notes: list[str]
     ) -> list[Entry]:
         """Return the stories that start in a range and matter most, the greatest first."""
-        bursts = self._stories(sizes, stop, notes)
-        if not len(bursts.records):
-            return []
-        volumes = self.volumes(wanted.size)
-        total = int(volumes.between(sizes[-1], start, stop).posts.sum())
-        bursts = in_proportion(bursts, total, RULES)
-        records = bursts.records
-        is_inside = np.isin(records["size"], sizes)
-        is_inside |= np.isin(records["size"], choice.opening_sizes(sizes)) & bursts.are_openings()
-        is_inside &= (start is None or records["time"] >= start) & (stop is None or records["time"] < stop)
-
-        finest = choice.kept_sizes(volumes, None)[0]
-        windows = without_strays(volumes.between(finest, None, None), finest)
-        busiest = busiest_day(volumes.between(finest, start, stop), RULES)
-        calendar = Calendar(bursts, windows, busiest, RULES)
-        inside = bursts.only(is_inside)
-        is_owed = calendar.leads_to_busiest_day(inside.records["time"])
-        found = candidates(inside, wanted.max_events, wanted.threshold, is_owed, self._posts, RULES)
-        stories = followed(found, self._follow, calendar)
-        entries = rank_stories(stories, wanted.max_events, wanted.threshold, calendar, RULES)
+        bursts = self._bursts(sizes, stop, notes)
+        entries = main_stories(
+            bursts,
+            self.volumes(wanted.size),
+            sizes=sizes,
+            since=start,
+            until=stop,
+            k=wanted.max_events,
+            min_score=wanted.threshold,
+            posts_of=self._posts,
+            follow=self._follow,
+            rules=RULES,
+        )
         inherited_times = [entry.event.time for entry in entries if not entry.is_story]
         if inherited_times:
             notes.append(

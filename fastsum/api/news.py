@@ -10,7 +10,7 @@ from fastsum.api.history import USUAL_PAPER_WINDOWS, Wanted
 from fastsum.api.stream_history import StreamHistory
 from fastsum.events import choice
 from fastsum.events.event import Entry, Event, event_table
-from fastsum.events.level import KEPT
+from fastsum.events.level import settling_delay
 from fastsum.events.ticker import SLOWEST
 from fastsum.events.volumes import Volumes, floor_time
 
@@ -75,12 +75,13 @@ class News:
         elif self._wanted.is_sumblrs:
             self._untold_paper_events += self._paper_events(volumes)
         elif size:
-            self._say(f"Watching windows of {_spell(size)}, with a delay of {_spell(KEPT * size)}.")
+            self._say(f"Watching windows of {_spell(size)}, with a delay of {_spell(settling_delay(size))}.")
         else:
             finest = volumes.sizes[0]
             self._say(
-                f"Watching windows of {_spell(finest)} to {_spell(SLOWEST)}, with a delay of {_spell(KEPT * finest)} "
-                f"for the fastest stories and {_spell(KEPT * SLOWEST)} for the slowest."
+                f"Watching windows of {_spell(finest)} to {_spell(SLOWEST)}, "
+                f"with a delay of {_spell(settling_delay(finest))} for the fastest stories "
+                f"and {_spell(settling_delay(SLOWEST))} for the slowest."
             )
 
     def _paper_events(self, volumes: Volumes) -> list[Event]:

@@ -13,12 +13,12 @@ from fastsum._util.errors import InputError
 from fastsum._util.wording import clock, counted
 from fastsum.api.history import History, spell_size
 from fastsum.api.stream_summary import summarize_stream
+from fastsum.events.burst_records import Bursts
 from fastsum.events.event import Entry
-from fastsum.events.level import KEPT
+from fastsum.events.level import settling_delay
 from fastsum.events.lives import follow_in_stream
 from fastsum.events.log import EventLog
 from fastsum.events.rules import RULES
-from fastsum.events.stories import Stories
 from fastsum.events.volumes import Volumes, floor_time
 from fastsum.io import COLUMNS
 from fastsum.io.columns import flags
@@ -68,11 +68,11 @@ class StreamHistory(History):
     def rows_of(self, entry: Entry) -> Int64s:
         raise InputError("a stream does not keep all of an event's posts: its summary has the best of them")
 
-    def _stories(self, sizes: tuple[int, ...], stop: int | None, notes: list[str]) -> Stories:
+    def _bursts(self, sizes: tuple[int, ...], stop: int | None, notes: list[str]) -> Bursts:
         events = self.engine.current_events()
         volumes, longest = events.volumes, sizes[-1]
         if volumes.newest is not None:
-            settled = floor_time(volumes.now(), longest) - (KEPT - 1) * longest
+            settled = floor_time(volumes.now(), longest) + longest - settling_delay(longest)
             if stop is None or stop > settled:
                 notes.append(
                     f"Events from {clock(self._local(settled))} on are not settled, and some wait for more posts."
@@ -83,35 +83,36 @@ class StreamHistory(History):
                     f"Posts that came too far out of time order to count toward events: {out_of_order:,}. "
                     "Sort them, or take the timeline of their file."
                 )
-        return events.stories()
+        return events.bursts()
 
     def _posts(self, rows: Int64s) -> pa.Table:
         return self.engine.event_posts(rows)
 
     def _follow(self, entries: Sequence[Entry]) -> list[Entry]:
-        return follow_in_stream(entries, self.engine.current_events().stories(), RULES)
+        return follow_in_stream(entries, self.engine.current_events().bursts(), RULES)
 
     def _open_window(self, size: int) -> int | None:
         return floor_time(self.volumes().now(), size)
 
     def _summarize_story(self, k: int, entry: Entry) -> Summary:
         """Return the story's best different posts, which are all that a stream has kept. Each counts its copies."""
-        event, story = entry.event, entry.story
-        places = np.flatnonzero(story["rows"] >= 0)
-        headline_first = np.argsort(story["rows"][places] != event.row, kind="stable")
+        event = entry.event
+        burst = entry.burst
+        places = np.flatnonzero(burst["rows"] >= 0)
+        headline_first = np.argsort(burst["rows"][places] != event.row, kind="stable")
         places = places[headline_first]
-        rising_rows, order = np.unique(story["rows"][places], return_inverse=True)
+        rising_rows, order = np.unique(burst["rows"][places], return_inverse=True)
         with self.lock:
             posts = self._posts(rising_rows).take(order)
         shown = np.flatnonzero(flags(posts["text"].is_valid()))[:k]  # the others were withdrawn
         places = places[shown]
-        lines = single_lines(story["copies"][places].astype(np.int64), [[] for _ in shown])
+        lines = single_lines(burst["copies"][places].astype(np.int64), [[] for _ in shown])
         note = (
             f"A stream keeps only the best posts of a story: {counted(len(shown), 'post')} here, each with its copies."
         )
         return Summary(
-            rows=story["rows"][places],
-            scores=story["merits"][places].astype(np.float64),
+            rows=burst["rows"][places],
+            scores=burst["merits"][places].astype(np.float64),
             method="burst",
             total=event.volume,
             _posts=posts.take(shown).select(COLUMNS),

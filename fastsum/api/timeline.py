@@ -16,11 +16,11 @@ from fastsum.api.request import Request
 from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.search import Searches
+from fastsum.events.burst_records import Bursts
 from fastsum.events.choice import opening_sizes
 from fastsum.events.counting import DatedPosts
 from fastsum.events.event import Entry
 from fastsum.events.replay import Replay
-from fastsum.events.stories import Stories
 from fastsum.events.volumes import Volumes, WindowCounts
 from fastsum.io import Origin, Tweets
 from fastsum.results.summary import Summary
@@ -97,8 +97,8 @@ class CorpusHistory(History):
         found = scope.passing(Searches(scope.corpus, [event.search]).finds_any)
         return replace(found, description=f"{scope.description} with {event.search}")
 
-    def _stories(self, sizes: tuple[int, ...], stop: int | None, notes: list[str]) -> Stories:
-        return self._replay.stories(self._scope.corpus, opening_sizes(sizes))
+    def _bursts(self, sizes: tuple[int, ...], stop: int | None, notes: list[str]) -> Bursts:
+        return self._replay.bursts(self._scope.corpus, opening_sizes(sizes))
 
     def _posts(self, rows: Int64s) -> pa.Table:
         return self._scope.corpus.take(rows, ("id", "text", "retweeted"))

@@ -1,13 +1,13 @@
-"""The words that burst in a span, and how much the story that each leads matters."""
+"""The words that burst in a span, and how much the burst that each leads matters."""
 
 import numpy as np
 
 from fastsum._jit.decorators import routine, step
 from fastsum._util.arrays import Array
 from fastsum.events.describe import (
+    BURSTS_PER_SPAN,
     HEADLINES,
     KEY_WORDS,
-    STORIES_PER_SPAN,
     Workspace,
     authors_per_post,
     find_members,
@@ -16,21 +16,21 @@ from fastsum.events.describe import (
     rank_key_words,
     weigh_words,
 )
-from fastsum.events.level import BURSTS, CURRENT, PRECEDENT_WORDS, PRECEDENTS, PREVIOUS, SPAN, Level, Record
+from fastsum.events.level import BURST_WORDS, CURRENT, PRECEDENT_WORDS, PRECEDENTS, PREVIOUS, SPAN, Level, Record
 from fastsum.events.rules import StoryRules
 from fastsum.events.span import Span, WordFacts, insert_word, surprise, weights_of
 from fastsum.events.volumes import DAY, HOUR, MINUTE
 
-_MEMORABLE = 0.5  # the importance that makes a story a precedent
+_MEMORABLE = 0.5  # the importance that makes a burst a precedent
 _PRECEDENT_DAYS = 7
 
 
 @step
-def _rank_bursts(level: Level, span: Span, facts: WordFacts, rules: StoryRules) -> None:
-    """List the span's most surprising words as the `CURRENT` bursts. Those that were current become `PREVIOUS`."""
+def _rank_words(level: Level, span: Span, facts: WordFacts, rules: StoryRules) -> None:
+    """List the span's most surprising words as the `CURRENT` ones. Those that were current become `PREVIOUS`."""
     words = level.burst_words
     surprises = level.burst_surprises
-    for rank in range(BURSTS):
+    for rank in range(BURST_WORDS):
         words[PREVIOUS, rank] = words[CURRENT, rank]
         surprises[PREVIOUS, rank] = surprises[CURRENT, rank]
         words[CURRENT, rank] = -1
@@ -48,8 +48,8 @@ def _rank_bursts(level: Level, span: Span, facts: WordFacts, rules: StoryRules) 
 
 @step
 def _is_rising(level: Level, rank: int) -> bool:
-    """Return whether a burst's word is more surprising than it was in the span before."""
-    for old_rank in range(BURSTS):
+    """Return whether a listed word is more surprising than it was in the span before."""
+    for old_rank in range(BURST_WORDS):
         if level.burst_words[PREVIOUS, old_rank] == level.burst_words[CURRENT, rank]:
             return bool(level.burst_surprises[CURRENT, rank] > level.burst_surprises[PREVIOUS, old_rank])
     return True
@@ -59,7 +59,7 @@ def _is_rising(level: Level, rank: int) -> bool:
 def _importance(level: Level, span: Span, word: int, rules: StoryRules) -> float:
     """Return a word's surprise against its usual count, not its usual share, so that the volume's rise or fall counts.
 
-    A rise counts for no more than the word's own lift, or every everyday word would lead a story in a busy hour.
+    A rise counts for no more than the word's own lift, or every everyday word would lead a burst in a busy hour.
     """
     in_span, in_background = weights_of(level, span, word)
     expected = span.odds * in_background
@@ -100,7 +100,7 @@ def _surge_bonus(level: Level, span: Span, rules: StoryRules) -> float:
 
 @step
 def _are_alike(precedent: Record, other: Record, word_count: int) -> bool:
-    """Return whether two stories have the same first key word, or share two. The first has `word_count` of them."""
+    """Return whether two bursts have the same first key word, or share two. The first has `word_count` of them."""
     shared = int(precedent["words"][0] == other["words"][0])
     for at in range(word_count):
         for other_at in range(PRECEDENT_WORDS):
@@ -109,8 +109,8 @@ def _are_alike(precedent: Record, other: Record, word_count: int) -> bool:
 
 
 @step
-def _discount_for_precedents(level: Level, facts: WordFacts, story: Record, importance: float) -> float:
-    """Remember a story, and return its importance less that of each like story at this time of day in the past week.
+def _discount_for_precedents(level: Level, facts: WordFacts, burst: Record, importance: float) -> float:
+    """Remember a burst, and return its importance less that of each like burst at this time of day in the past week.
 
     So a bulletin is news once. Figures are not among the words that are compared, as they change with each bulletin.
     Windows of a day or more have no time of day.
@@ -119,12 +119,12 @@ def _discount_for_precedents(level: Level, facts: WordFacts, story: Record, impo
     if clock["size"] >= DAY:
         return importance
     new = level.precedents[clock["remembered"] % PRECEDENTS]
-    new["time"] = story["time"]
+    new["time"] = burst["time"]
     new["importance"] = importance
     for at in range(PRECEDENT_WORDS):
         new["words"][at] = -1
     word_count = 0
-    for word in story["words"]:
+    for word in burst["words"]:
         if word >= 0 and word_count < PRECEDENT_WORDS and not facts.is_figure[word]:
             new["words"][word_count] = facts.hashes[word]
             word_count += 1
@@ -137,58 +137,58 @@ def _discount_for_precedents(level: Level, facts: WordFacts, story: Record, impo
             days = (age + DAY // 2) // DAY
             if abs(age - days * DAY) <= tolerance and _are_alike(new, old, word_count):
                 left -= old["importance"]
-    if importance >= _MEMORABLE:  # or else the next story takes its place
+    if importance >= _MEMORABLE:  # or else the next burst takes its place
         clock["remembered"] += 1
     return left
 
 
 @step
-def _begin_story(level: Level, span: Span, rank: int, row: int, story: Record) -> None:
-    """Fill in what is known of a story from its burst alone, and clear the rest."""
+def _begin_burst(level: Level, span: Span, rank: int, row: int, burst: Record) -> None:
+    """Fill in what is known of a burst from its first key word alone, and clear the rest."""
     word = level.burst_words[CURRENT, rank]
     in_span, in_background = weights_of(level, span, word)
-    story["size"] = level.clock[0]["size"]
-    story["end"] = span.end
-    story["settled"] = row
-    story["turn"] = span.first
-    story["lift"] = in_span / (span.odds * in_background)
-    story["words"][0] = word
-    story["strengths"][0] = level.burst_surprises[CURRENT, rank]
+    burst["size"] = level.clock[0]["size"]
+    burst["end"] = span.end
+    burst["settled"] = row
+    burst["turn"] = span.first
+    burst["lift"] = in_span / (span.odds * in_background)
+    burst["words"][0] = word
+    burst["strengths"][0] = level.burst_surprises[CURRENT, rank]
     for place in range(1, KEY_WORDS):
-        story["words"][place] = -1
-        story["strengths"][place] = 0.0
+        burst["words"][place] = -1
+        burst["strengths"][place] = 0.0
     for place in range(HEADLINES):
-        story["rows"][place] = -1
-        story["merits"][place] = 0.0
-        story["copies"][place] = 0
+        burst["rows"][place] = -1
+        burst["merits"][place] = 0.0
+        burst["copies"][place] = 0
 
 
 @step
-def _absorbed_bursts(level: Level, rank: int, in_story: Array) -> int:
-    """Return a bit for each burst after `rank` that has most of its weight `in_story`, which is by word."""
+def _absorbed_words(level: Level, rank: int, in_burst: Array) -> int:
+    """Return a bit for each listed word after `rank` that has most of its weight `in_burst`, which is by word."""
     absorbed = 0
-    for later in range(rank + 1, BURSTS):
+    for later in range(rank + 1, BURST_WORDS):
         word = level.burst_words[CURRENT, later]
-        if word >= 0 and 2 * in_story[word] > level.counts[word, SPAN]:
+        if word >= 0 and 2 * in_burst[word] > level.counts[word, SPAN]:
             absorbed |= 1 << later
     return absorbed
 
 
 @routine
-def find_stories(level: Level, span: Span, facts: WordFacts, work: Workspace, rules: StoryRules, row: int) -> None:
-    """Add up to `STORIES_PER_SPAN` stories to the workspace: one for each burst that is rising.
+def find_bursts(level: Level, span: Span, facts: WordFacts, work: Workspace, rules: StoryRules, row: int) -> None:
+    """Add up to `BURSTS_PER_SPAN` bursts to the workspace: one for each surprising word that is rising.
 
-    A word leads no story if most of its posts have a more surprising word that does. The surge's bonus is the first
-    story's alone. A story's importance is multiplied by its authors for each post, so that one account cannot make
-    news. `row` is the post that closed the span. Linear in the span's words for each story.
+    A word leads no burst if most of its posts have a more surprising word that does. The surge's bonus is the first
+    burst's alone. A burst's importance is multiplied by its authors for each post, so that one account cannot make
+    news. `row` is the post that closed the span. Linear in the span's words for each burst.
     """
-    _rank_bursts(level, span, facts, rules)
+    _rank_words(level, span, facts, rules)
     bonus = _surge_bonus(level, span, rules)
-    absorbed = np.int64(0)  # a bit for each burst that is part of an earlier one's story
+    absorbed = np.int64(0)  # a bit for each listed word that is part of an earlier one's burst
     count = 0
-    for rank in range(BURSTS):
+    for rank in range(BURST_WORDS):
         word = level.burst_words[CURRENT, rank]
-        if word < 0 or count == STORIES_PER_SPAN:
+        if word < 0 or count == BURSTS_PER_SPAN:
             break
         if absorbed >> rank & 1:
             continue
@@ -196,19 +196,19 @@ def find_stories(level: Level, span: Span, facts: WordFacts, work: Workspace, ru
         if importance < rules.min_importance or not _is_rising(level, rank):
             continue
 
-        story = work.stories[work.found[0]]
-        _begin_story(level, span, rank, row, story)
+        burst = work.bursts[work.found[0]]
+        _begin_burst(level, span, rank, row, burst)
         member_count = find_members(level, span, word, work.members)
         members = work.members[:member_count]
-        find_onset(span, members, story)
+        find_onset(span, members, burst)
         word_count = weigh_words(level, span, work, members)
-        words = work.story_words[:word_count]
-        absorbed |= _absorbed_bursts(level, rank, work.word_scores)
-        rank_key_words(level, span, words, work.word_scores, facts.hashes, rules, story)
+        words = work.burst_words[:word_count]
+        absorbed |= _absorbed_words(level, rank, work.word_scores)
+        rank_key_words(level, span, words, work.word_scores, facts.hashes, rules, burst)
         importance *= authors_per_post(span, work.has_author, members)
-        story["importance"] = _discount_for_precedents(level, facts, story, importance)
-        if story["importance"] >= rules.min_importance:
-            rank_headlines(level, work, members, facts.hashes, rules, story)
+        burst["importance"] = _discount_for_precedents(level, facts, burst, importance)
+        if burst["importance"] >= rules.min_importance:
+            rank_headlines(level, work, members, facts.hashes, rules, burst)
             work.found[0] += 1
 
         for scored in words:

@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from fastsum._util.arrays import Array, Bools, Int64s
+from fastsum.events.burst_records import Bursts, key_word_vectors
 from fastsum.events.event import Entry, Event
 from fastsum.events.rules import StoryRules
-from fastsum.events.stories import Stories, key_word_vectors
 from fastsum.events.volumes import DAY, WEEK, WindowCounts, coarsen
 from fastsum.io.columns import numbers
 
@@ -31,7 +31,7 @@ def busiest_day(windows: WindowCounts, rules: StoryRules) -> int | None:
 class Calendar:
     """It knows all the bursts and the `windows` of some posts, and the busiest day of the range that was asked for."""
 
-    def __init__(self, bursts: Stories, windows: WindowCounts, busiest: int | None, rules: StoryRules) -> None:
+    def __init__(self, bursts: Bursts, windows: WindowCounts, busiest: int | None, rules: StoryRules) -> None:
         self._records = bursts.records
         # A stream renumbers its words as it goes, so they are numbered afresh by their spelling.
         encoded = pc.dictionary_encode(bursts.words.flatten())
@@ -65,7 +65,7 @@ class Calendar:
         """Return the places of the bursts that have a story's first key word, and much the same others."""
         words = [self._numbers[word] for word in entry.event.words]
         vector = np.zeros(len(self._numbers) + 1)
-        vector[words] = key_word_vectors(entry.story)[: len(words)]
+        vector[words] = key_word_vectors(entry.burst)[: len(words)]
         places = np.flatnonzero(vector.take(self._leads) > 0)
         places = places[(self._words[places] == words[0]).any(axis=1)]
         cosines = (vector[self._words[places]] * key_word_vectors(self._records.take(places))).sum(axis=1)
@@ -89,4 +89,4 @@ class Calendar:
             if is_near.any():
                 two_strongest = np.sort((is_near * echoes["importance"]).max(axis=1))[-2:]
                 expected = max(expected, float(two_strongest[0]))
-        return min(expected / (self._rules.full_echo * float(entry.story["importance"])), 1.0)
+        return min(expected / (self._rules.full_echo * float(entry.burst["importance"])), 1.0)

@@ -1,4 +1,4 @@
-"""The story that a bursting word leads: its posts, its onset, its key words and its possible headlines."""
+"""The burst that a surprising word leads: its posts, its onset, its key words and its possible headlines."""
 
 import math
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 
 from fastsum._jit.decorators import step
 from fastsum._util.arrays import Array, Bools, Int32s, Int64s
-from fastsum.events.level import AUTHOR_SLOTS, KEPT, SCAN_WORDS, Level, Record, slot_of
+from fastsum.events.level import AUTHOR_SLOTS, KEPT_WINDOWS, SCAN_WORDS, Level, Record, slot_of
 from fastsum.events.rules import StoryRules
 from fastsum.events.span import Span, insert_word, surprise, weights_of
 from fastsum.events.volumes import HOUR
@@ -15,13 +15,13 @@ from fastsum.events.weights import UNIT
 
 KEY_WORDS = 12
 HEADLINES = 8
-STORIES_PER_SPAN = 6
-_MIN_KEY_WEIGHT = 1.5  # of a story's posts that a key word must be in
+BURSTS_PER_SPAN = 6
+_MIN_KEY_WEIGHT = 1.5  # of a burst's posts that a key word must be in
 _USUAL_LENGTH = 8  # words
-_SPANS_PER_CALL = 64  # a call of the kernel has room for the stories of so many full spans
+_SPANS_PER_CALL = 64  # a call of the kernel has room for the bursts of so many full spans
 
 # A stream's state stores these records under these names, so they change only with its version.
-STORY = np.dtype(
+BURST = np.dtype(
     [
         ("size", "i8"),  # of its windows
         ("time", "i8"),  # of its first post, in microseconds since 1970
@@ -29,7 +29,7 @@ STORY = np.dtype(
         ("settled", "i8"),  # the row of the post that closed its span
         ("turn", "i8"),  # how many windows of its size had posts before its span: 0 for an opening
         ("posts", "i8"),  # from `time` to `end` with its first key word
-        ("stride", "i8"),  # above 1 if `posts` is estimated from a sample, and 0 if it counts all posts of that time
+        ("stride", "i8"),  # above 1 if `posts` is estimated from a sample, but see `are_inherited`
         ("importance", "f8"),
         ("lift", "f8"),  # its first key word's share of the span, over that of the background
         ("words", "i8", KEY_WORDS),  # padded with -1
@@ -40,29 +40,29 @@ STORY = np.dtype(
     ]
 )
 MEMBER = np.dtype([(name, "i8") for name in ("row", "time", "weight", "author", "stride", "turn", "start", "end")])
-"""A sampled post that has a story's first key word, with its window's `stride` and `turn`, and its words' place."""
+"""A sampled post that has a burst's first key word, with its window's `stride` and `turn`, and its words' place."""
 
 
 class Workspace(NamedTuple):
-    """A thread's scratch arrays, and the stories that it has found."""
+    """A thread's scratch arrays, and the bursts that it has found."""
 
     members: Array  # of MEMBER
-    word_scores: Array  # float32 by word: first its weight in the story, then its value to a headline, and then 0 again
-    story_words: Int32s  # the words with a score
-    has_author: Bools  # all False between stories
+    word_scores: Array  # float32 by word: first its weight in the burst, then its value to a headline, and then 0 again
+    burst_words: Int32s  # the words with a score
+    has_author: Bools  # all False between bursts
     bags: Int64s  # a hash of the words of each possible headline
-    stories: Array  # of STORY
+    bursts: Array  # of BURST
     found: Int64s  # [1]: how many
 
 
 def new_workspace(level: Level) -> Workspace:
     return Workspace(
-        members=np.empty(KEPT * level.posts.shape[1], MEMBER),
+        members=np.empty(KEPT_WINDOWS * level.posts.shape[1], MEMBER),
         word_scores=np.zeros(0, np.float32),
-        story_words=np.empty(KEPT * level.words.shape[1] + 1, np.int32),
+        burst_words=np.empty(KEPT_WINDOWS * level.words.shape[1] + 1, np.int32),
         has_author=np.zeros(AUTHOR_SLOTS, np.bool_),
         bags=np.zeros(HEADLINES, np.int64),
-        stories=np.empty(_SPANS_PER_CALL * STORIES_PER_SPAN, STORY),
+        bursts=np.empty(_SPANS_PER_CALL * BURSTS_PER_SPAN, BURST),
         found=np.zeros(1, np.int64),
     )
 
@@ -113,7 +113,7 @@ def find_members(level: Level, span: Span, word: int, members: Array) -> int:
 
 
 @step
-def find_onset(span: Span, members: Array, story: Record) -> None:
+def find_onset(span: Span, members: Array, burst: Record) -> None:
     """Fill in the time at which the word's rate most likely rose `lift` times, and count its posts from then on.
 
     For a rate that steps from r / lift to r, the likelihood is highest at the post with the highest
@@ -122,8 +122,8 @@ def find_onset(span: Span, members: Array, story: Record) -> None:
     in_span = 0
     for post in members:
         in_span += post["weight"] * post["stride"] * (post["turn"] >= span.first)
-    rate = in_span / (2 * story["size"])
-    slope = rate * (1 - 1 / story["lift"]) / math.log(story["lift"])
+    rate = in_span / (2 * burst["size"])
+    slope = rate * (1 - 1 / burst["lift"]) / math.log(burst["lift"])
 
     earlier = 0
     highest = -math.inf
@@ -131,17 +131,17 @@ def find_onset(span: Span, members: Array, story: Record) -> None:
         likelihood = (post["time"] - span.end) * slope - earlier
         if post["weight"] and likelihood > highest:
             highest = likelihood
-            story["time"] = post["time"]
+            burst["time"] = post["time"]
             if span.first == 0:
                 break
         earlier += post["weight"] * post["stride"]
 
-    story["posts"] = 0
-    story["stride"] = 1
+    burst["posts"] = 0
+    burst["stride"] = 1
     for post in members:
-        if post["time"] >= story["time"]:
-            story["posts"] += post["stride"]
-            story["stride"] = max(story["stride"], post["stride"])
+        if post["time"] >= burst["time"]:
+            burst["posts"] += post["stride"]
+            burst["stride"] = max(burst["stride"], post["stride"])
 
 
 @step
@@ -151,7 +151,7 @@ def weigh_words(level: Level, span: Span, work: Workspace, members: Array) -> in
     for post in members:
         if post["weight"] and post["turn"] >= span.first:
             for word in level.words[slot_of(post["turn"]), post["start"] : post["end"]]:
-                work.story_words[count] = word
+                work.burst_words[count] = word
                 count += work.word_scores[word] == 0
                 work.word_scores[word] += post["weight"]
     return count
@@ -176,37 +176,37 @@ def authors_per_post(span: Span, has_author: Bools, members: Array) -> float:
 
 @step
 def rank_key_words(
-    level: Level, span: Span, words: Int32s, scores: Array, hashes: Int64s, rules: StoryRules, story: Record
+    level: Level, span: Span, words: Int32s, scores: Array, hashes: Int64s, rules: StoryRules, burst: Record
 ) -> None:
     """Fill in the key words after the first. Replace each word's score, which is its weight, by its headline value.
 
-    A word's strength is its surprise in the span, times the part of its posts that are the story's. Its value is the
-    fourth root of its share of the story's posts times the surprise of that share, so that a post with several of the
-    story's words beats one with the strongest alone.
+    A word's strength is its surprise in the span, times the part of its posts that are the burst's. Its value is the
+    fourth root of its share of the burst's posts times the surprise of that share, so that a post with several of the
+    burst's words beats one with the strongest alone.
     """
-    lead = story["words"][0]
-    story_weight = np.float64(scores[lead]) / UNIT
+    lead = burst["words"][0]
+    burst_weight = np.float64(scores[lead]) / UNIT
     for word in words:
-        in_story = np.float64(scores[word]) / UNIT
+        in_burst = np.float64(scores[word]) / UNIT
         scores[word] = 0
-        if in_story < _MIN_KEY_WEIGHT:
+        if in_burst < _MIN_KEY_WEIGHT:
             continue
         in_span, in_background = weights_of(level, span, word)
-        strength = float(np.float32(surprise(in_span, in_background, span.odds) * in_story / in_span))
+        strength = float(np.float32(surprise(in_span, in_background, span.odds) * in_burst / in_span))
         if strength >= rules.min_strength and word != lead:
-            insert_word(story["strengths"], story["words"], 1, strength, word, hashes)
-        value = surprise(in_story, in_background, span.odds * story_weight / span.weight)
+            insert_word(burst["strengths"], burst["words"], 1, strength, word, hashes)
+        value = surprise(in_burst, in_background, span.odds * burst_weight / span.weight)
         if value >= rules.min_headline_value or word == lead:
-            value *= in_story / story_weight
+            value *= in_burst / burst_weight
             scores[word] = math.floor(UNIT * math.sqrt(math.sqrt(value)))
 
 
 @step
-def _insert_headline(story: Record, bags: Int64s, post: Record, merit: np.float32, bag: int) -> None:
-    """Insert a post among a story's best, or count it as a copy of the one that has the same `bag` of words."""
-    rows = story["rows"]
-    merits = story["merits"]
-    copies = story["copies"]
+def _insert_headline(burst: Record, bags: Int64s, post: Record, merit: np.float32, bag: int) -> None:
+    """Insert a post among a burst's best, or count it as a copy of the one that has the same `bag` of words."""
+    rows = burst["rows"]
+    merits = burst["merits"]
+    copies = burst["copies"]
     place = 0
     while place < HEADLINES and merit <= merits[place] and bag != bags[place]:
         place += 1
@@ -228,26 +228,26 @@ def _insert_headline(story: Record, bags: Int64s, post: Record, merit: np.float3
 
 @step
 def rank_headlines(
-    level: Level, work: Workspace, members: Array, hashes: Int64s, rules: StoryRules, story: Record
+    level: Level, work: Workspace, members: Array, hashes: Int64s, rules: StoryRules, burst: Record
 ) -> None:
     """Fill in the different posts with the highest merit, Σ value / √(words + `_USUAL_LENGTH`). The first wins a tie.
 
-    Only the story's first posts compete, as a later one may tell of what had not yet happened when it began.
+    Only the burst's first posts compete, as a later one may tell of what had not yet happened when it began.
     """
     count = 0
     for post in members:
-        if post["time"] < story["time"]:
+        if post["time"] < burst["time"]:
             continue
         count += 1
-        if count > rules.min_early_posts and post["time"] - story["time"] > rules.early_hours * HOUR:
+        if count > rules.min_early_posts and post["time"] - burst["time"] > rules.early_hours * HOUR:
             continue
         words = level.words[slot_of(post["turn"]), post["start"] : post["end"]]
         value = 0.0
         for word in words:
             value += work.word_scores[word]
         merit = np.float32(value / UNIT / math.sqrt(len(words) + _USUAL_LENGTH))
-        if merit and merit >= story["merits"][-1]:
+        if merit and merit >= burst["merits"][-1]:
             bag = 0
             for word in words:
                 bag ^= hashes[word]
-            _insert_headline(story, work.bags, post, merit, bag)
+            _insert_headline(burst, work.bags, post, merit, bag)

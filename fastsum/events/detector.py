@@ -1,4 +1,4 @@
-"""The story detector: it takes posts in time order, and returns the stories that they settle at any window size."""
+"""The story detector: it takes posts in time order, and returns the bursts that they settle at any window size."""
 
 from functools import partial
 from typing import Self
@@ -11,11 +11,11 @@ from fastsum._util.parallel import map_ranges, thread_map
 from fastsum._util.saved import State, saved_array, within
 from fastsum.corpus.hashing import hash_strings
 from fastsum.events import level_state
+from fastsum.events.burst_records import Bursts, join_records
 from fastsum.events.describe import new_workspace
 from fastsum.events.level import NEVER, Arrivals, new_level
 from fastsum.events.rules import StoryRules
 from fastsum.events.span import WordFacts
-from fastsum.events.stories import Stories, join_records
 from fastsum.events.volumes import ORIGIN
 from fastsum.events.watch import END, PACE_POSTS, watch_posts
 from fastsum.events.weights import TALLIES, TALLY, DetectorPosts, hash_first_words, no_posts, weigh_posts
@@ -32,15 +32,15 @@ def _grown(array: Array, length: int) -> Array:
     return grown
 
 
-def _in_settled_order(found: list[Array], vocabulary: pa.Array) -> Stories | None:
+def _in_settled_order(found: list[Array], vocabulary: pa.Array) -> Bursts | None:
     if not any(map(len, found)):
         return None
     records = join_records(found)
-    return Stories.named(records.take(np.argsort(records["settled"], kind="stable")), vocabulary)
+    return Bursts.named(records.take(np.argsort(records["settled"], kind="stable")), vocabulary)
 
 
 class Detector:
-    """The stories do not depend on how the posts are split into calls, nor on how their words are numbered."""
+    """The bursts do not depend on how the posts are split into calls, nor on how their words are numbered."""
 
     def __init__(self, sizes: tuple[int, ...], rules: StoryRules, *, is_sorted: bool = False) -> None:
         """With `is_sorted`, no time is taken for a stray."""
@@ -53,8 +53,8 @@ class Detector:
         self._facts = _NO_WORDS
         self._known_words = 0
 
-    def update(self, posts: DetectorPosts, vocabulary: pa.Array) -> Stories | None:
-        """Return the stories that these posts settle, in that order, if there are any. The vocabulary only grows."""
+    def update(self, posts: DetectorPosts, vocabulary: pa.Array) -> Bursts | None:
+        """Return the bursts that these posts settle, in that order, if there are any. The vocabulary only grows."""
         self._learn(vocabulary)
         arrivals = self._weigh(posts)
         map_levels = thread_map if len(posts.times) > _POSTS_PER_TASK else map
@@ -63,7 +63,7 @@ class Detector:
             found += records
         return _in_settled_order(found, vocabulary)
 
-    def finish(self, vocabulary: pa.Array) -> Stories | None:
+    def finish(self, vocabulary: pa.Array) -> Bursts | None:
         """Settle the last windows on the posts that they have, as there will be no more."""
         arrivals = self._weigh(no_posts())
         found = []
@@ -107,7 +107,7 @@ class Detector:
         return Arrivals(posts, clock_times, weights, volumes, self._is_sorted)
 
     def _watch(self, arrivals: Arrivals, number: int) -> list[Array]:
-        """Run some posts through one level, and return the records of the stories that they settle."""
+        """Run some posts through one level, and return the records of the bursts that they settle."""
         found = []
         done = 0
         while done < len(arrivals.weights):
@@ -118,7 +118,7 @@ class Detector:
     def _take_found(self, number: int) -> Array:
         """Empty a level's workspace, and return the records that it held."""
         work = self._workspaces[number]
-        records = work.stories.take(np.arange(work.found[0]))
+        records = work.bursts.take(np.arange(work.found[0]))
         work.found[0] = 0
         return records
 
@@ -129,11 +129,11 @@ class Detector:
         self._known_words = 0
 
     def possible_headlines(self) -> Int64s:
-        """Return the rows that a story may yet name."""
+        """Return the rows that a burst may yet name."""
         return np.concatenate([level_state.sampled_rows(level) for level in self.levels])
 
     def skip_opening(self) -> None:
-        """Look for no opening story, as the stream's first posts came before this detector's."""
+        """Look for no opening burst, as the stream's first posts came before this detector's."""
         for level in self.levels:
             level.clock["opened"] = 1
 

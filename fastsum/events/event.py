@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from fastsum.events.stories import INHERITED
+from fastsum.events.burst_records import are_inherited
 
 
 class Event(NamedTuple):
@@ -26,18 +26,14 @@ class Entry(NamedTuple):
     """An event, and the detector's record of it."""
 
     event: Event
-    story: Any = None  # of STORY, or None for one of Sumblr's events
+    burst: Any = None  # the `BURST` that its story is made from, or None for one of Sumblr's events
     climax: "Entry | None" = None  # a later and sharper burst of the same word, which may be the event itself
+    is_estimated: bool = False  # whether its volume was worked out from a sample
 
     @property
     def is_story(self) -> bool:
         """Whether it has posts of its own, and not all those of its time."""
-        return self.story is not None and bool(self.story["stride"] != INHERITED)
-
-    @property
-    def is_estimated(self) -> bool:
-        """Whether its volume was worked out from a sample."""
-        return self.story is not None and bool(self.story["stride"] > 1)
+        return self.burst is not None and not are_inherited(self.burst)
 
     def changed(self, **fields: Any) -> "Entry":
         """Return the entry with new values for these fields of its event."""

@@ -8,12 +8,12 @@ import pyarrow.compute as pc
 
 from fastsum._util.arguments import SECOND
 from fastsum._util.arrays import Array, Bools, Int64s
+from fastsum.events.burst_records import Bursts, are_inherited, excess_posts, key_word_vectors
 from fastsum.events.event import Entry, Event
 from fastsum.events.headlines import Headlines, PostsOf, choose_headlines
 from fastsum.events.rules import StoryRules
 from fastsum.events.run_ups import may_be_climaxes
 from fastsum.events.searches import exact_search
-from fastsum.events.stories import INHERITED, Stories, excess_posts, key_word_vectors
 from fastsum.io.columns import numbers
 
 _MAX_BURSTS_OF_DAY = 64
@@ -33,11 +33,11 @@ class ScoredEntry(NamedTuple):
     score: float  # its event's, or less if it is likely a reaction to another story
 
 
-def profiles_of(stories: Stories) -> list[BurstProfile]:
-    spans = stories.records[["time", "end", "size"]].tolist()
-    vectors = key_word_vectors(stories.records).tolist()
+def profiles_of(bursts: Bursts) -> list[BurstProfile]:
+    spans = bursts.records[["time", "end", "size"]].tolist()
+    vectors = key_word_vectors(bursts.records).tolist()
     profiles = []
-    for (time, end, size), words, vector in zip(spans, stories.words.to_pylist(), vectors, strict=True):
+    for (time, end, size), words, vector in zip(spans, bursts.words.to_pylist(), vectors, strict=True):
         values = {word: value for word, value in zip(words, vector, strict=True) if word is not None}
         profiles.append(BurstProfile(time, end, size, values))
     return profiles
@@ -62,33 +62,33 @@ def share_kept(time: Any, score: Any, listed_time: Any, listed_score: Any, rules
     return np.where(is_same_instant, np.minimum(score / listed_score, 1) ** rules.reaction_power, 1)
 
 
-def first_entry(stories: Stories, headlines: Headlines, at: int, profile: BurstProfile) -> Entry:
+def first_entry(bursts: Bursts, headlines: Headlines, at: int, profile: BurstProfile) -> Entry:
     """Return a story as the detector saw it, before it is followed. Its search is its first key word."""
-    story = stories.records[at].copy()
+    burst = bursts.records[at].copy()
     words = list(profile.words)
     event = Event(
         time=profile.time,
         end=profile.end,
         text=headlines.posts["text"][at].as_py(),
-        volume=int(story["posts"]),
+        volume=int(burst["posts"]),
         words=words,
-        score=float(story["importance"] * headlines.credit[at]),
+        score=float(burst["importance"] * headlines.credit[at]),
         row=int(headlines.rows[at]),
         id=headlines.posts["id"][at].as_py(),
     )
-    entry = Entry(event, story)
+    entry = Entry(event, burst, is_estimated=bool(burst["stride"] > 1))
     if not entry.is_story:
         return entry
-    return entry.changed(search=exact_search(words[0]), excess=round(float(excess_posts(story))))
+    return entry.changed(search=exact_search(words[0]), excess=round(float(excess_posts(burst))))
 
 
-def in_proportion(stories: Stories, total: int, rules: StoryRules) -> Stories:
+def in_proportion(bursts: Bursts, total: int, rules: StoryRules) -> Bursts:
     """Scale each burst's importance by posts / (posts + noise), where a range of `total` posts sets the noise."""
-    records = stories.records.copy()
+    records = bursts.records.copy()
     noise = min(total // rules.posts_per_noise_post, rules.max_noise_posts)
     factors = (1 + noise / rules.neutral_posts) / (1 + noise / records["posts"].clip(1))
-    records["importance"] *= np.where(records["stride"] == INHERITED, 1, factors)
-    return stories._replace(records=records)
+    records["importance"] *= np.where(are_inherited(records), 1, factors)
+    return bursts._replace(records=records)
 
 
 def _greatest(values: Array, count: int) -> Int64s:
@@ -97,40 +97,40 @@ def _greatest(values: Array, count: int) -> Int64s:
     return places[np.argsort(-values[places], kind="stable")[:count]]
 
 
-def _pool(stories: Stories, count: int, min_score: float, is_near_busiest_day: Bools) -> Int64s:
+def _pool(bursts: Bursts, count: int, min_score: float, is_near_busiest_day: Bools) -> Int64s:
     """Return the places of the bursts that are worth a headline, by falling importance.
 
     They are the `count` most sudden and the `count` largest that may score `min_score`, and the most sudden of those
     that start on the busiest day or just before it.
     """
-    importances = stories.records["importance"].copy()
+    importances = bursts.records["importance"].copy()
     eligible = importances * (importances >= min_score)
     most_sudden = _greatest(eligible, count)
-    largest = _greatest(eligible * excess_posts(stories.records), count)
+    largest = _greatest(eligible * excess_posts(bursts.records), count)
     of_day = _greatest(importances * is_near_busiest_day, _MAX_BURSTS_OF_DAY)
     places = np.unique(np.concatenate([most_sudden, largest, of_day]))
     return places[np.argsort(-importances[places], kind="stable")]
 
 
 def candidates(
-    stories: Stories, k: int, min_score: float, is_near_busiest_day: Bools, posts_of: PostsOf, rules: StoryRules
+    bursts: Bursts, *, k: int, min_score: float, is_near_busiest_day: Bools, posts_of: PostsOf, rules: StoryRules
 ) -> list[ScoredEntry]:
     """Return one burst for each event that may be among the `k` that matter most.
 
     It must score `min_score`, or less near the busiest day. Bursts are picked by falling score, and each strikes out
     those of the same event or with a near-copy of its headline. So an event's most sudden burst dates and heads it.
     """
-    pool = _pool(stories, rules.bursts_per_story * max(k, rules.page), min_score, is_near_busiest_day)
+    pool = _pool(bursts, rules.bursts_per_story * max(k, rules.page), min_score, is_near_busiest_day)
     if not len(pool):
         return []
-    stories = stories.only(pool)
+    bursts = bursts.only(pool)
     min_scores = np.where(is_near_busiest_day[pool], min(min_score, rules.min_score_of_day), min_score)
-    headlines = choose_headlines(stories, posts_of, rules)
-    profiles = profiles_of(stories)
-    records = stories.records
+    headlines = choose_headlines(bursts, posts_of, rules)
+    profiles = profiles_of(bursts)
+    records = bursts.records
     scores = records["importance"] * headlines.credit
-    leads = numbers(pc.list_element(stories.words, 0).dictionary_encode().indices, -1)
-    is_inherited = records["stride"] == INHERITED
+    leads = numbers(pc.list_element(bursts.words, 0).dictionary_encode().indices, -1)
+    is_inherited = are_inherited(records)
     near_since = records["time"] - rules.reach * records["size"]
     near_until = records["end"] + rules.reach * records["size"]
 
@@ -141,11 +141,11 @@ def candidates(
         scores[at] = 0
         if score < min_scores[at]:
             continue
-        entry = first_entry(stories, headlines, at, profiles[at])
+        entry = first_entry(bursts, headlines, at, profiles[at])
         is_climax = may_be_climaxes(records, at, rules) & (leads == leads[at]) & (scores >= rules.threshold)
         if is_climax.any():
             climax = int((scores * is_climax).argmax())
-            entry = entry._replace(climax=first_entry(stories, headlines, climax, profiles[climax]))
+            entry = entry._replace(climax=first_entry(bursts, headlines, climax, profiles[climax]))
         found.append(ScoredEntry(entry, score))
 
         # A state of version 1 listed its events of one size side by side, so they stay so.

@@ -1,4 +1,4 @@
-"""Choose each story's headline from its best posts, and judge by those posts how much the story reads like news.
+"""Choose each burst's headline from its best posts, and judge by those posts how much the burst reads like news.
 
 A subject's quotes are chosen in `topic_model.quotes`, from a sample of all its posts and against the other subjects. A
 headline cannot be, for two reasons. It must have the words that are new at the time, which only the detector's
@@ -16,8 +16,8 @@ import pyarrow.compute as pc
 from fastsum._util.arrays import Floats, Int64s
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.near_copies import group_near_copies
+from fastsum.events.burst_records import Bursts, are_inherited
 from fastsum.events.rules import StoryRules
-from fastsum.events.stories import INHERITED, Stories
 from fastsum.events.weights import SHORTEST_COPY
 from fastsum.io.columns import integers, numbers
 from fastsum.kernels.rows import row_of_entries
@@ -36,24 +36,24 @@ PostsOf: TypeAlias = Callable[[Int64s], pa.Table]
 
 
 class Headlines(NamedTuple):
-    """Each of these has one value for each story."""
+    """Each of these has one value for each burst."""
 
     rows: Int64s
     posts: pa.Table
     groups: Int64s  # equal for headlines that are near-copies, unless they are so short that two events may share them
-    credit: Floats  # from 0 to 1: what is left of the story's importance. It is 0 if all its posts were deleted
+    credit: Floats  # from 0 to 1: what is left of the burst's importance. It is 0 if all its posts were deleted
 
 
-def _key_strengths(stories: Stories, key_words: Int64s, tokens: Tokens, places: Int64s) -> Floats:
-    """Return how much of its story's key words each possible headline has.
+def _key_strengths(bursts: Bursts, key_words: Int64s, tokens: Tokens, places: Int64s) -> Floats:
+    """Return how much of its burst's key words each possible headline has.
 
     `places` gives each one's row in `tokens`, and `key_words` is numbered as those are, with -1 for any other word.
     """
     width = 2 + int(max(tokens.ids.max(initial=0), key_words.max()))
     pairs = np.sort(np.append(row_of_entries(tokens.indptr) * width + tokens.ids, len(tokens.indptr) * width))
-    sought = places[:, :, None] * width + key_words[:, None, :]  # [story, possible headline, key word]
+    sought = places[:, :, None] * width + key_words[:, None, :]  # [burst, possible headline, key word]
     has_word = pairs[pairs.searchsorted(sought)] == sought
-    strengths: Floats = (has_word * np.sqrt(stories.records["strengths"])[:, None, :]).sum(axis=2)
+    strengths: Floats = (has_word * np.sqrt(bursts.records["strengths"])[:, None, :]).sum(axis=2)
     return strengths
 
 
@@ -67,15 +67,15 @@ def _quotability(texts: pa.Array, tokens: Tokens, vocabulary: pa.Array, rules: S
     )
 
 
-def choose_headlines(stories: Stories, posts_of: PostsOf, rules: StoryRules) -> Headlines:
-    """Return the post of each story with the highest merit, weighted by its quality and by its near-copies.
+def choose_headlines(bursts: Bursts, posts_of: PostsOf, rules: StoryRules) -> Headlines:
+    """Return the post of each burst with the highest merit, weighted by its quality and by its near-copies.
 
     A post's quality is its quotability, times the share of its key words that it has in sentences and not only in
-    labels. A story's credit is the mean quality of its best posts, so a hashtag game has none. An event from a
+    labels. A burst's credit is the mean quality of its best posts, so a hashtag game has none. An event from a
     state of version 1 was judged when it was found, and keeps its full credit.
     """
-    # The arrays below are by story and possible headline. An empty place is filled with the story's first post.
-    records = stories.records
+    # The arrays below are by burst and possible headline. An empty place is filled with the burst's first post.
+    records = bursts.records
     is_listed = records["rows"] >= 0
     rows, places = np.unique(np.where(is_listed, records["rows"], records["rows"][:, :1]), return_inverse=True)
     places = places.reshape(is_listed.shape)
@@ -87,9 +87,9 @@ def choose_headlines(stories: Stories, posts_of: PostsOf, rules: StoryRules) -> 
     tokens = tokenizer.encode(texts)
     sentences = tokenizer.encode(pc.replace_substring_regex(texts, _LABELS, " "))
     vocabulary = tokenizer.words()
-    key_words = numbers(pc.index_in(stories.words.flatten(), vocabulary), -1).reshape(len(records), -1)
-    in_sentences = _key_strengths(stories, key_words, sentences, places)
-    anywhere = _key_strengths(stories, key_words, tokens, places)
+    key_words = numbers(pc.index_in(bursts.words.flatten(), vocabulary), -1).reshape(len(records), -1)
+    in_sentences = _key_strengths(bursts, key_words, sentences, places)
+    anywhere = _key_strengths(bursts, key_words, tokens, places)
     stated_share = (in_sentences / anywhere.clip(1e-9)).clip(0, 1)
 
     quality = _quotability(texts, tokens, vocabulary, rules)[places] * is_listed
@@ -109,5 +109,5 @@ def choose_headlines(stories: Stories, posts_of: PostsOf, rules: StoryRules) -> 
         rows=rows[chosen],
         posts=posts.take(integers(chosen)),
         groups=np.where(is_long, groups[each, best], -1 - each),
-        credit=np.where((records["stride"] == INHERITED) & (credit > 0), 1, credit),
+        credit=np.where(are_inherited(records) & (credit > 0), 1, credit),
     )

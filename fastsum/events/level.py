@@ -1,7 +1,7 @@
 """A level: the latest windows of one size, with a sample of their posts and the counts of their words.
 
 Windows that have posts are numbered by *turn*, so a silence costs nothing and leaves the background as it was. The
-first three are the *opening*. They are kept until the story that was under way when the posts began has been looked
+first three are the *opening*. They are kept until the burst that was under way when the posts began has been looked
 for, and three more slots hold the latest windows in rotation.
 
 A stream's state stores the records below under these names, so they change only with its version.
@@ -16,9 +16,10 @@ from fastsum._util.arrays import Array, Floats, Int32s, Int64s
 from fastsum.events.rules import StoryRules
 from fastsum.events.weights import UNIT, DetectorPosts
 
-KEPT = 3  # how many of the latest windows are kept: a span's two, and the one before, in which a story may have begun
-SLOTS = 2 * KEPT
-BURSTS = 32  # the most words of a span that are looked at
+KEPT_WINDOWS = 3
+"""How many of the latest windows are kept: a span's two, and the one before, in which a burst may have begun."""
+SLOTS = 2 * KEPT_WINDOWS
+BURST_WORDS = 32  # the most words of a span that are looked at
 LONGEST_POST = 256  # different words
 SCAN_WORDS = 32  # words that are searched at once
 PRECEDENTS = 256
@@ -36,8 +37,8 @@ CLOCK = np.dtype(
         ("timely", "i8"),  # posts taken since the clock last leapt
         ("overdue", "i8"),  # posts in a row from far behind the clock
         ("passed", "i8"),  # posts in all that were too far from the clock to take
-        ("opened", "i8"),  # whether the opening story has been looked for
-        ("remembered", "i8"),  # how many stories have gone into the ring of precedents
+        ("opened", "i8"),  # whether the opening burst has been looked for
+        ("remembered", "i8"),  # how many bursts have gone into the ring of precedents
         ("scale", "f8"),  # what a weight counts in the background. It grows, so that all before it fade at no cost
         ("weight", "f8"),  # of the background, times `scale`
         ("usual", "f8"),  # a window's mean volume in the background
@@ -81,9 +82,9 @@ class Level(NamedTuple):
     posts: Array  # POST [slot, place]: each window's sample
     words: Int32s  # [slot, entry]: the words of those posts, end to end
     counts: Array  # float32 [word, SPAN or BACKGROUND]: the weight of the sampled posts that have the word
-    burst_words: Int64s  # [CURRENT or PREVIOUS span, BURSTS], padded with -1
+    burst_words: Int64s  # [CURRENT or PREVIOUS span, BURST_WORDS], padded with -1
     burst_surprises: Floats
-    precedents: Array  # PRECEDENT [PRECEDENTS]: the latest stories of some importance
+    precedents: Array  # PRECEDENT [PRECEDENTS]: the latest bursts of some importance
     surges: Int64s  # [minute of the hour, 2]: the times of the last two surges at that minute, in different hours
     common: Int32s  # how many words have `min_weight` in the span, and then those
 
@@ -98,6 +99,11 @@ class Arrivals(NamedTuple):
     is_sorted: bool  # so that no time is a stray
 
 
+def settling_delay(size: int) -> int:
+    """Return how long a burst in windows of this size may take to settle: as long as its first window is kept."""
+    return KEPT_WINDOWS * size
+
+
 def new_level(size: int, rules: StoryRules) -> Level:
     entries = max(rules.max_sampled_posts * rules.words_per_post, 2 * LONGEST_POST)
     level = Level(
@@ -106,11 +112,11 @@ def new_level(size: int, rules: StoryRules) -> Level:
         posts=np.zeros((SLOTS, rules.max_sampled_posts), POST),
         words=np.zeros((SLOTS, entries + SCAN_WORDS), np.int32),
         counts=np.zeros((0, 2), np.float32),
-        burst_words=np.full((2, BURSTS), -1),
-        burst_surprises=np.zeros((2, BURSTS)),
+        burst_words=np.full((2, BURST_WORDS), -1),
+        burst_surprises=np.zeros((2, BURST_WORDS)),
         precedents=np.zeros(PRECEDENTS, PRECEDENT),
         surges=np.full((60, 2), NEVER),
-        common=np.zeros(KEPT * entries + 2, np.int32),
+        common=np.zeros(KEPT_WINDOWS * entries + 2, np.int32),
     )
     level.clock["size"] = size
     level.clock["scale"] = 1
@@ -122,7 +128,7 @@ def new_level(size: int, rules: StoryRules) -> Level:
 @step
 def slot_of(turn: int) -> int:
     """Return the row of a level's `windows`, `posts` and `words` that holds a turn."""
-    return turn if turn < KEPT else KEPT + turn % KEPT
+    return turn if turn < KEPT_WINDOWS else KEPT_WINDOWS + turn % KEPT_WINDOWS
 
 
 @step

@@ -8,7 +8,7 @@ from fastsum._util.saved import require, saved_array, within
 from fastsum.events.level import (
     AUTHOR_SLOTS,
     BACKGROUND,
-    KEPT,
+    KEPT_WINDOWS,
     NEVER,
     SCAN_WORDS,
     Level,
@@ -28,8 +28,8 @@ NAMES = (*_STORED_WHOLE, "sample_posts", "sample_words", "background_words", "ba
 def _held_slots(level: Level) -> list[int]:
     """Return the slots whose samples may yet be read: the latest, and the first until the opening has been judged."""
     clock = level.clock[0]
-    opening = range(0 if clock["opened"] else KEPT)
-    latest = range(max(0, clock["open"] + 1 - KEPT), clock["open"] + 1)
+    opening = range(0 if clock["opened"] else KEPT_WINDOWS)
+    latest = range(max(0, clock["open"] + 1 - KEPT_WINDOWS), clock["open"] + 1)
     return sorted({slot_of(turn) for turn in (*opening, *latest)})
 
 

@@ -9,11 +9,11 @@ from fastsum._util.arguments import EARLIEST, LATEST, SECOND
 from fastsum._util.arrays import Floats, Int64s
 from fastsum.corpus.corpus import Corpus
 from fastsum.corpus.search import Searches
+from fastsum.events.burst_records import Bursts, excess_posts
 from fastsum.events.counting import DatedPosts
 from fastsum.events.event import Entry
 from fastsum.events.rules import StoryRules
 from fastsum.events.searches import write_searches
-from fastsum.events.stories import Stories, excess_posts
 from fastsum.io.columns import numbers
 
 _GROWTH = 1.1  # from each age at which a story may end to the next
@@ -35,7 +35,7 @@ def _edges(entry: Entry, headline_time: int, until: int, rules: StoryRules) -> I
     They are the start of its background, its onset, its end, and the end of the time by which that end is judged.
     """
     onset = entry.event.time
-    size = int(entry.story["size"])
+    size = int(entry.burst["size"])
     ages = _ages(max(size // _SHORTEST_LIFE, headline_time - onset), until - onset)
     backgrounds = onset - np.maximum(int(rules.memory * size), ages)
     ends = np.minimum((onset + ages) // SECOND * SECOND + SECOND, until)
@@ -59,7 +59,7 @@ def _ended(entry: Entry, edges: Int64s, found: Int64s, posts: Int64s) -> Entry:
     found_before, volumes, found_next = np.diff(found, axis=0)
     posts_before, posts_inside, posts_next = np.diff(posts, axis=0)
     shares = volumes.clip(1) / posts_inside.clip(1)
-    usual_shares = (found_before + _PRIOR_POSTS * shares / entry.story["lift"]) / (posts_before + _PRIOR_POSTS)
+    usual_shares = (found_before + _PRIOR_POSTS * shares / entry.burst["lift"]) / (posts_before + _PRIOR_POSTS)
     # The mean alone sinks with a long tail and would never let it end, and the peak alone is noisy.
     heights = np.sqrt(shares * np.maximum.accumulate(shares))
     min_shares = _logarithmic_mean(heights, usual_shares)
@@ -73,9 +73,8 @@ def _ended(entry: Entry, edges: Int64s, found: Int64s, posts: Int64s) -> Entry:
     last = min(likeliest + 1, len(volumes) - 1)  # it may have gone on for a part of the next step
 
     excess = max(round(volumes[last] - usual_shares[last] * posts_inside[last]), 0)
-    story = entry.story.copy()
-    story["stride"] = 1  # its volume is no longer an estimate
-    return entry._replace(story=story).changed(end=int(edges[_ENDS, last]), volume=int(volumes[last]), excess=excess)
+    counted = entry._replace(is_estimated=False)
+    return counted.changed(end=int(edges[_ENDS, last]), volume=int(volumes[last]), excess=excess)
 
 
 def follow_in_corpus(entries: Sequence[Entry], corpus: Corpus, posts: DatedPosts, rules: StoryRules) -> list[Entry]:
@@ -94,7 +93,7 @@ def follow_in_corpus(entries: Sequence[Entry], corpus: Corpus, posts: DatedPosts
     return followed
 
 
-def follow_in_stream(entries: Sequence[Entry], bursts: Stories, rules: StoryRules) -> list[Entry]:
+def follow_in_stream(entries: Sequence[Entry], bursts: Bursts, rules: StoryRules) -> list[Entry]:
     """End each story with the longest burst that starts about then with the same first key word.
 
     A stream has not kept the posts that a search would need.
@@ -110,11 +109,8 @@ def follow_in_stream(entries: Sequence[Entry], bursts: Stories, rules: StoryRule
             followed.append(entry)
             continue
         longest = longer[longer["end"].argmax()]
-        story = entry.story.copy()
-        is_exact = longest["time"] == event.time  # or else its posts are counted from another onset
-        story["stride"] = max(longest["stride"], 1 if is_exact else 2)
+        has_other_onset = longest["time"] != event.time
+        lasting = Entry(event, entry.burst, is_estimated=bool(longest["stride"] > 1 or has_other_onset))
         excess = round(float(excess_posts(longest)))
-        followed.append(
-            Entry(event, story).changed(end=int(longest["end"]), volume=int(longest["posts"]), excess=excess)
-        )
+        followed.append(lasting.changed(end=int(longest["end"]), volume=int(longest["posts"]), excess=excess))
     return followed

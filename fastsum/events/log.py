@@ -1,4 +1,4 @@
-"""The volumes and the stories of a stream, found as its posts arrive and kept in bounded memory."""
+"""The volumes and the bursts of a stream, found as its posts arrive and kept in bounded memory."""
 
 from dataclasses import replace
 from typing import Self
@@ -11,11 +11,11 @@ from fastsum._util.arrays import Bools, Int64s
 from fastsum._util.saved import State, require, saved_array
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.live_vocabulary import TokenBatch
+from fastsum.events.burst_records import Bursts, are_inherited
 from fastsum.events.detector import Detector
 from fastsum.events.migration import inherit_events
 from fastsum.events.recent import RecentPosts
 from fastsum.events.rules import RULES, StoryRules
-from fastsum.events.stories import INHERITED, Stories
 from fastsum.events.ticker import Ticker
 from fastsum.events.volumes import SIZES, Volumes
 from fastsum.events.weights import SHORTEST_COPY, DetectorPosts, frozen_posts
@@ -23,8 +23,8 @@ from fastsum.io.schema import with_columns
 from fastsum.io.values import retweeted_accounts
 
 _MAX_WINDOWS = 1 << 15
-_WINDOWS_PER_NEWEST_STORY = 64
-_WINDOWS_PER_STRONGEST_STORY = 32
+_WINDOWS_PER_NEWEST_BURST = 64
+_WINDOWS_PER_STRONGEST_BURST = 32
 
 
 def _short_retweets(batch: TokenBatch) -> Bools:
@@ -49,7 +49,7 @@ def detector_posts(batch: TokenBatch) -> DetectorPosts:
 
 
 class EventLog:
-    """For each window size, it keeps the volumes of the newest windows, the newest stories and the most important."""
+    """For each window size, it keeps the volumes of the newest windows, the newest bursts and the most important."""
 
     def __init__(
         self, sizes: tuple[int, ...] = SIZES, max_windows: int = _MAX_WINDOWS, rules: StoryRules = RULES
@@ -63,7 +63,7 @@ class EventLog:
         self._earlier_tickers = WeakSet[Ticker]()
         self._max_windows = max_windows
         self._detector = Detector(sizes, rules)
-        self._found: list[Stories] = []
+        self._found: list[Bursts] = []
 
     def update(self, batch: TokenBatch) -> None:
         """Take in a vocabulary's next batch."""
@@ -93,46 +93,46 @@ class EventLog:
         self._tidy()
 
     def _tidy(self) -> None:
-        """Now and then, let go of the stories and the posts that are no longer needed."""
+        """Now and then, let go of the bursts and the posts that are no longer needed."""
         if self.posts.is_full():
-            stories = self.stories()
-            self._found = [stories]
-            self.posts.keep(self._needed_rows(stories))
+            bursts = self.bursts()
+            self._found = [bursts]
+            self.posts.keep(self._needed_rows(bursts))
 
-    def _needed_rows(self, stories: Stories) -> Int64s:
+    def _needed_rows(self, bursts: Bursts) -> Int64s:
         untold = [ticker.untold.rows() for ticker in self._tickers()]
-        return np.concatenate([self._detector.possible_headlines(), stories.rows(), *untold])
+        return np.concatenate([self._detector.possible_headlines(), bursts.rows(), *untold])
 
-    def stories(self) -> Stories:
-        """Return the stories that are kept, in the order in which they settled.
+    def bursts(self) -> Bursts:
+        """Return the bursts that are kept, in the order in which they settled.
 
         One that is left out could never qualify again, so it does not matter when the log lets go of it.
         """
-        stories = Stories.joined(self._found)
-        records = stories.records
-        is_inherited = records["stride"] == INHERITED
+        bursts = Bursts.joined(self._found)
+        records = bursts.records
+        is_inherited = are_inherited(records)
         is_kept = is_inherited.copy()
         for size in self.sizes:
             oldest_first = np.flatnonzero((records["size"] == size) & ~is_inherited)
             newest_first = oldest_first[::-1]
             strongest_first = oldest_first[np.argsort(-records["importance"][oldest_first], kind="stable")]
-            is_kept[newest_first[: self._max_windows // _WINDOWS_PER_NEWEST_STORY]] = True
-            is_kept[strongest_first[: self._max_windows // _WINDOWS_PER_STRONGEST_STORY]] = True
-        return stories if is_kept.all() else stories.only(is_kept)
+            is_kept[newest_first[: self._max_windows // _WINDOWS_PER_NEWEST_BURST]] = True
+            is_kept[strongest_first[: self._max_windows // _WINDOWS_PER_STRONGEST_BURST]] = True
+        return bursts if is_kept.all() else bursts.only(is_kept)
 
     def passed(self, size: int) -> int:
-        """Return how many posts were too far out of time order to count toward stories of this size."""
+        """Return how many posts were too far out of time order to count toward bursts of this size."""
         return int(self._detector.levels[self.sizes.index(size)].clock["passed"][0])
 
     def state(self) -> State:
-        stories = self.stories()
+        bursts = self.bursts()
         return {
             **self._detector.state(),
             **self.volumes.state(),
-            **stories.state("stories"),
+            **bursts.state("stories"),  # the name under which they have always been stored
             **self.ticker.untold.state("untold"),
             **self.ticker.told.state("told"),
-            **self.posts.state(self._needed_rows(stories)),
+            **self.posts.state(self._needed_rows(bursts)),
             "sizes": np.array(self.sizes),
             "most": np.array([self._max_windows]),
         }
@@ -154,10 +154,10 @@ class EventLog:
             log._detector.skip_opening()
         else:
             log._detector = Detector.from_state(state, log.sizes, words, rules)
-            log.ticker.untold = Stories.from_state(state, "untold")
-            log.ticker.told = Stories.from_state(state, "told")
-        stories = Stories.from_state(state, "stories")
-        require(np.isin(stories.records["size"], sizes), "stories")
-        log._found = [stories]
+            log.ticker.untold = Bursts.from_state(state, "untold")
+            log.ticker.told = Bursts.from_state(state, "told")
+        bursts = Bursts.from_state(state, "stories")
+        require(np.isin(bursts.records["size"], sizes), "stories")
+        log._found = [bursts]
         log.posts = RecentPosts.from_state(state)
         return log

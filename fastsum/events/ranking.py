@@ -69,7 +69,7 @@ def _story_of_the_day(candidates: Sequence[ScoredEntry], calendar: Calendar, rul
 
 
 def rank_stories(
-    candidates: Sequence[ScoredEntry], k: int, min_score: float, calendar: Calendar, rules: StoryRules
+    candidates: Sequence[ScoredEntry], *, k: int, min_score: float, calendar: Calendar, rules: StoryRules
 ) -> list[Entry]:
     """Return the `k` stories that mattered most, of those that score at least `min_score`. The greatest is first.
 

@@ -16,13 +16,13 @@ from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.row_set import RowSet
 from fastsum.corpus.scope import Scope
 from fastsum.corpus.shard import SHARD_POSTS, Shard
+from fastsum.events.burst_records import Bursts
 from fastsum.events.counting import DatedPosts, dated
 from fastsum.events.detector import Detector
 from fastsum.events.event import Entry
 from fastsum.events.lives import follow_in_corpus
 from fastsum.events.rules import RULES, StoryRules
 from fastsum.events.run_ups import without_run_ups
-from fastsum.events.stories import Stories
 from fastsum.events.volumes import SIZES, Volumes
 from fastsum.events.weights import DetectorPosts, frozen_posts
 from fastsum.io.columns import flags
@@ -121,9 +121,9 @@ class _InTimeOrder:
             return thread_map(with_words, batches_of_columns(), ahead=1)
 
 
-def _find_stories(corpus: Corpus, posts: DatedPosts, sizes: tuple[int, ...], rules: StoryRules) -> Stories:
+def _find_bursts(corpus: Corpus, posts: DatedPosts, sizes: tuple[int, ...], rules: StoryRules) -> Bursts:
     if posts.volumes.newest is None:
-        return Stories.joined()
+        return Bursts.joined()
     in_time_order = _InTimeOrder(corpus, posts)
     detector = Detector(sizes, rules, is_sorted=True)
     found = []
@@ -133,11 +133,11 @@ def _find_stories(corpus: Corpus, posts: DatedPosts, sizes: tuple[int, ...], rul
         done += len(batch.rows)
         report_progress("Finding stories", done, in_time_order.total)
     found.append(detector.finish(corpus.words))
-    return Stories.joined([stories for stories in found if stories is not None])
+    return Bursts.joined([bursts for bursts in found if bursts is not None])
 
 
 class Replay:
-    """The volumes and the stories of a scope's posts. Each size of window is worked out once, when it is asked for.
+    """The volumes and the bursts of a scope's posts. Each size of window is worked out once, when it is asked for.
 
     A corpus keeps its replay for later calls. To avoid a reference cycle, the methods are given the corpus.
     """
@@ -147,7 +147,7 @@ class Replay:
         self._rules = rules
         self._posts = DatedPosts.of(scope.row_set, *_COUNTED_SIZES)
         self._volumes_with: dict[int, Volumes] = {}
-        self._stories: dict[int, Stories] = {}
+        self._bursts: dict[int, Bursts] = {}
 
     def volumes(self, size: int | None = None) -> Volumes:
         """Return the counts of the posts at the usual window sizes, and at this one."""
@@ -157,14 +157,14 @@ class Replay:
             self._volumes_with[size] = DatedPosts.of(self._posts.row_set, *sorted([*_COUNTED_SIZES, size])).volumes
         return self._volumes_with[size]
 
-    def stories(self, corpus: Corpus, sizes: tuple[int, ...]) -> Stories:
+    def bursts(self, corpus: Corpus, sizes: tuple[int, ...]) -> Bursts:
         """Return the bursts in windows of these sizes. Their `words` are the corpus's numbers."""
-        missing = tuple(size for size in sizes if size not in self._stories)
+        missing = tuple(size for size in sizes if size not in self._bursts)
         if missing:
-            found = _find_stories(corpus, self._posts, missing, self._rules)
+            found = _find_bursts(corpus, self._posts, missing, self._rules)
             for size in missing:
-                self._stories[size] = found.only(found.records["size"] == size)
-        return Stories.joined([self._stories[size] for size in sizes])
+                self._bursts[size] = found.only(found.records["size"] == size)
+        return Bursts.joined([self._bursts[size] for size in sizes])
 
     def follow(self, corpus: Corpus, entries: Sequence[Entry]) -> list[Entry]:
         """Give each of these stories its search, start, end, volume and excess."""

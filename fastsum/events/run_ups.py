@@ -33,11 +33,11 @@ def _finds_headline(search: str, event: Event, corpus: Corpus) -> bool:
 
 def _started_at(climax: Entry, entry: Entry, run_up_posts: int) -> Entry:
     """Return a story with the time and the quotes of its climax, and without the posts of its run-up."""
-    story = entry.story.copy()
+    burst = entry.burst.copy()
     for field in ("time", "rows", "merits", "copies"):
-        story[field] = climax.story[field]
+        burst[field] = climax.burst[field]
     volume = entry.event.volume - run_up_posts
-    return Entry(entry.event, story).changed(
+    return Entry(entry.event, burst).changed(
         time=climax.event.time,
         text=climax.event.text,
         row=climax.event.row,

@@ -157,13 +157,13 @@ def _shortened(clauses: _Clauses) -> _Clauses:
 
 def write_searches(entries: Sequence[Entry], corpus: Corpus, row_set: RowSet, rules: StoryRules) -> list[str]:
     """Return a search for each story of some posts, or "" if none tells it apart. It takes one pass."""
-    counts, overall_shares = _count_sets(np.array([entry.story for entry in entries]), corpus, row_set, rules)
+    counts, overall_shares = _count_sets(np.array([entry.burst for entry in entries]), corpus, row_set, rules)
     headlines = corpus.tokens(np.array([entry.event.row for entry in entries], np.int64))
     searches = []
     for at, entry in enumerate(entries):
         headline = headlines.ids[headlines.indptr[at] : headlines.indptr[at + 1]].tolist()
-        in_headline = [place for place, word in enumerate(entry.story["words"].tolist()) if word in headline]
-        clauses = _clauses(counts[at], overall_shares[at], entry.story["strengths"][:_SEARCHED], rules)
+        in_headline = [place for place, word in enumerate(entry.burst["words"].tolist()) if word in headline]
+        clauses = _clauses(counts[at], overall_shares[at], entry.burst["strengths"][:_SEARCHED], rules)
         clauses = _shortened(_with_headline_clause(clauses, in_headline))
         words = [exact_search(word) for word in entry.event.words]
         searches.append(join_clauses([[words[place] for place in clause] for clause in clauses]))

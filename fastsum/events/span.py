@@ -19,13 +19,13 @@ class WordFacts(NamedTuple):
     """What the detector knows of each word, by its number."""
 
     hashes: Int64s  # these break ties, so that no result depends on the numbering
-    is_figure: Bools  # a figure leads no story, or each day's total would be news
+    is_figure: Bools  # a figure leads no burst, or each day's total would be news
 
 
 class Span(NamedTuple):
     """The windows that are being judged, which are the turns from `first` to `last`."""
 
-    before: int  # the turn in which a story may have begun: `first`, or the one before
+    before: int  # the turn in which a burst may have begun: `first`, or the one before
     first: int  # 0 for the opening, whose background is what came after it
     last: int
     end: int  # in microseconds since 1970

@@ -1,89 +1,68 @@
-"""Stories as the detector leaves them: bursts with their key words and possible headlines, but no text."""
-
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+"""From the bursts of some posts to the stories of a range: the last two stages of a timeline."""
 
 import numpy as np
-import pyarrow as pa
 
-from fastsum._util.arguments import EARLIEST, LATEST
-from fastsum._util.arrays import Array, Bools, Int64s
-from fastsum._util.saved import State, require, saved_array, saved_table, within
-from fastsum.events.describe import KEY_WORDS, STORY
-from fastsum.events.volumes import SIZES
-from fastsum.io.columns import integers
-
-INHERITED = 0
-"""The `stride` of an event from a state of version 1, which counts all the posts of its time."""
-WORDS = pa.list_(pa.large_string(), KEY_WORDS)
-
-
-def join_records(parts: Sequence[Array]) -> Array:
-    """Join arrays of `STORY`. They are copied as bytes, as NumPy would copy them field by field."""
-    return np.concatenate([np.empty(0, np.uint8), *(part.view(np.uint8) for part in parts)]).view(STORY)
+from fastsum._util.arrays import Bools
+from fastsum.events import choice
+from fastsum.events.burst_records import Bursts
+from fastsum.events.calendar import Calendar, busiest_day
+from fastsum.events.event import Entry
+from fastsum.events.front_page import candidates, in_proportion
+from fastsum.events.headlines import PostsOf
+from fastsum.events.ranking import Follower, followed, rank_stories
+from fastsum.events.rules import StoryRules
+from fastsum.events.volumes import Volumes, without_strays
 
 
-def excess_posts(records: Array) -> Array:
-    """Return how many posts each burst has beyond its first key word's usual share. An inherited event counts all."""
-    lifts = np.where(records["stride"] == INHERITED, np.inf, records["lift"])
-    return np.asarray(records["posts"] * (1 - 1 / lifts.clip(1)))
+def _are_inside(bursts: Bursts, sizes: tuple[int, ...], *, since: int | None, until: int | None) -> Bools:
+    """Return which bursts start in a range, and are in windows of these sizes or open the posts."""
+    records = bursts.records
+    is_inside = np.isin(records["size"], sizes)
+    is_inside |= np.isin(records["size"], choice.opening_sizes(sizes)) & bursts.are_openings()
+    if since is not None:
+        is_inside &= records["time"] >= since
+    if until is not None:
+        is_inside &= records["time"] < until
+    return is_inside
 
 
-def key_word_vectors(records: Array) -> Array:
-    """Return a unit vector for each burst: the square roots of its key words' shares of their strength."""
-    strengths = records["strengths"].astype(np.float64)
-    return np.asarray(np.sqrt(strengths / strengths.sum(axis=-1, keepdims=True).clip(1e-30)))
+def _calendar(bursts: Bursts, volumes: Volumes, *, since: int | None, until: int | None, rules: StoryRules) -> Calendar:
+    finest = choice.kept_sizes(volumes, None)[0]
+    windows = without_strays(volumes.between(finest, None, None), finest)
+    busiest = busiest_day(volumes.between(finest, since, until), rules)
+    return Calendar(bursts, windows, busiest, rules)
 
 
-class Stories(NamedTuple):
-    records: Array  # of STORY, whose `words` are numbered as they were when it settled
-    words: pa.Array  # each one's key words, padded with nulls
+def main_stories(
+    bursts: Bursts,
+    volumes: Volumes,
+    *,
+    sizes: tuple[int, ...],
+    since: int | None,
+    until: int | None,
+    k: int,
+    min_score: float,
+    posts_of: PostsOf,
+    follow: Follower,
+    rules: StoryRules,
+) -> list[Entry]:
+    """Return up to `k` stories that start in a range and matter most, the greatest first.
 
-    @classmethod
-    def named(cls, records: Array, vocabulary: pa.Array) -> Self:
-        """Return these records with the spelling of their key words."""
-        numbers = records["words"].ravel()
-        words = vocabulary.take(integers(numbers, numbers >= 0)).cast(pa.large_string())
-        return cls(records, pa.FixedSizeListArray.from_arrays(words, KEY_WORDS))
-
-    @classmethod
-    def joined(cls, parts: Sequence["Stories"] = ()) -> Self:
-        records = join_records([part.records for part in parts])
-        words = pa.concat_arrays([pa.nulls(0, WORDS), *(part.words for part in parts)])
-        return cls(records, words)
-
-    def only(self, chosen: Array) -> "Stories":
-        """Return a copy of the stories that a mask or some positions choose."""
-        places = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen
-        return Stories(self.records.take(places), self.words.take(integers(places)))
-
-    def part(self, places: slice) -> "Stories":
-        """Return a view of some consecutive stories."""
-        return Stories(self.records[places], self.words[places])
-
-    def are_openings(self) -> Bools:
-        """Return which stories start in the very first window."""
-        records = self.records
-        is_opening: Bools = (records["turn"] == 0) & (records["stride"] != INHERITED)
-        is_opening &= records["time"] < records["end"] - 2 * records["size"]
-        return is_opening
-
-    def rows(self) -> Int64s:
-        """Return the rows of all the possible headlines."""
-        rows: Int64s = self.records["rows"].ravel()
-        return rows[rows >= 0]
-
-    def state(self, name: str) -> State:
-        return {name: self.records, f"{name}_words": pa.table({"words": self.words})}
-
-    @classmethod
-    def from_state(cls, state: State, name: str) -> Self:
-        """Return the stories that were saved under a name. Arrays that disagree raise `ValueError`."""
-        words = saved_table(state, f"{name}_words", pa.schema({"words": WORDS}))["words"].combine_chunks()
-        records = saved_array(state, name, STORY, len(words))
-        require(not words.null_count and (records["rows"][:, 0] >= 0).all(), name)
-        for field in ("importance", "strengths", "merits", "posts", "stride", "copies", "size"):
-            within(records[field], 0, 1e15, name)
-        for field in ("time", "end"):
-            within(records[field], EARLIEST - SIZES[-1], LATEST + 7 * SIZES[-1], name)
-        return cls(records, words)
+    `bursts` and `volumes` are those of all times, since what came before and after tells what was to be expected.
+    """
+    if not len(bursts.records):
+        return []
+    total = int(volumes.between(sizes[-1], since, until).posts.sum())
+    bursts = in_proportion(bursts, total, rules)
+    calendar = _calendar(bursts, volumes, since=since, until=until, rules=rules)
+    inside = bursts.only(_are_inside(bursts, sizes, since=since, until=until))
+    found = candidates(
+        inside,
+        k=k,
+        min_score=min_score,
+        is_near_busiest_day=calendar.leads_to_busiest_day(inside.records["time"]),
+        posts_of=posts_of,
+        rules=rules,
+    )
+    stories = followed(found, follow, calendar)
+    return rank_stories(stories, k=k, min_score=min_score, calendar=calendar, rules=rules)

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from fastsum.events.burst_records import Bursts
 from fastsum.events.event import Entry
 from fastsum.events.front_page import are_same_event, first_entry, profiles_of, share_kept
 from fastsum.events.headlines import PostsOf, choose_headlines
 from fastsum.events.rules import StoryRules
-from fastsum.events.stories import Stories
 from fastsum.events.volumes import DAY
 from fastsum.events.watch import WARM_UP
 
@@ -22,24 +22,24 @@ class Ticker:
 
     rules: StoryRules
     finest: int  # window size
-    untold: Stories = field(default_factory=Stories.joined)  # in the order in which they settled
-    told: Stories = field(default_factory=Stories.joined)  # the latest, each with its score as its importance
+    untold: Bursts = field(default_factory=Bursts.joined)  # in the order in which they settled
+    told: Bursts = field(default_factory=Bursts.joined)  # the latest, each with its score as its importance
     size: int | None = None  # the one window size to listen to, if not all up to `SLOWEST`
     threshold: float = np.inf
 
-    def offer(self, stories: Stories) -> None:
-        """Queue those of some new stories that may pass the threshold.
+    def offer(self, bursts: Bursts) -> None:
+        """Queue those of some new bursts that may pass the threshold.
 
         As in a timeline, a longer window size counts only once the stream has lasted `WARM_UP` of them.
         """
-        sizes = stories.records["size"]
+        sizes = bursts.records["size"]
         if self.size:
             is_heard = sizes == self.size
         else:
-            is_heard = (sizes == self.finest) | ((sizes <= SLOWEST) & (stories.records["turn"] >= WARM_UP))
-        is_heard &= stories.records["importance"] >= self.threshold
+            is_heard = (sizes == self.finest) | ((sizes <= SLOWEST) & (bursts.records["turn"] >= WARM_UP))
+        is_heard &= bursts.records["importance"] >= self.threshold
         if is_heard.any():
-            self.untold = Stories.joined([self.untold, stories.only(is_heard)])
+            self.untold = Bursts.joined([self.untold, bursts.only(is_heard)])
 
     def next(self, posts_of: PostsOf) -> Entry | None:
         """Take the next story to tell off the queue, and return it under the best headline that is not deleted."""
@@ -47,22 +47,22 @@ class Ticker:
             return None
         told = profiles_of(self.told)
         while len(self.untold.records):
-            story = self.untold.part(slice(1))
+            burst = self.untold.part(slice(1))
             self.untold = self.untold.part(slice(1, None))
-            [profile] = profiles_of(story)
+            [profile] = profiles_of(burst)
             if any(are_same_event(profile, old, self.rules) for old in told):
                 continue
-            entry = first_entry(story, choose_headlines(story, posts_of, self.rules), 0, profile)
+            entry = first_entry(burst, choose_headlines(burst, posts_of, self.rules), 0, profile)
             score = entry.event.score
             shares = share_kept(
                 profile.time, score, self.told.records["time"], self.told.records["importance"], self.rules
             )
             if score * shares.prod() >= self.threshold:
-                self._remember(story, score)
+                self._remember(burst, score)
                 return entry
         return None
 
-    def _remember(self, story: Stories, score: float) -> None:
-        told = Stories.joined([self.told, story])
+    def _remember(self, burst: Bursts, score: float) -> None:
+        told = Bursts.joined([self.told, burst])
         told.records["importance"][-1] = score
         self.told = told.part(slice(-_REMEMBERED, None))

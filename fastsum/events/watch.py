@@ -6,13 +6,13 @@ import numpy as np
 
 from fastsum._jit.decorators import kernel, routine, step
 from fastsum._util.arrays import Int64s
-from fastsum.events.bursts import find_stories
-from fastsum.events.describe import STORIES_PER_SPAN, Workspace
+from fastsum.events.bursts import find_bursts
+from fastsum.events.describe import BURSTS_PER_SPAN, Workspace
 from fastsum.events.level import (
     BACKGROUND,
-    BURSTS,
+    BURST_WORDS,
     CURRENT,
-    KEPT,
+    KEPT_WINDOWS,
     NEVER,
     Arrivals,
     Level,
@@ -117,7 +117,7 @@ def _set_aside_opening(level: Level, rules: StoryRules) -> Span:
     while clock["first"] < clock["open"]:
         _retire(level, rules)
     last = 0
-    while last + 1 < KEPT and _follows(level, last + 1):
+    while last + 1 < KEPT_WINDOWS and _follows(level, last + 1):
         last += 1
 
     volume = 0.0  # of the opening, as far as `usual` counts it
@@ -150,16 +150,16 @@ def _set_aside_opening(level: Level, rules: StoryRules) -> Span:
 @step
 def _forget_bursts(level: Level) -> None:
     """Let every burst of the next span count as rising."""
-    for rank in range(BURSTS):
+    for rank in range(BURST_WORDS):
         level.burst_words[CURRENT, rank] = -1
 
 
 @step
 def _judge_opening(level: Level, facts: WordFacts, work: Workspace, rules: StoryRules, row: int) -> None:
-    """Find the stories of the first windows. They have no past, so they are judged against the windows after them."""
+    """Find the bursts of the first windows. They have no past, so they are judged against the windows after them."""
     span = _set_aside_opening(level, rules)
     _forget_bursts(level)
-    find_stories(level, span, facts, work, rules, row)
+    find_bursts(level, span, facts, work, rules, row)
     _forget_bursts(level)
     for turn in range(span.last + 1):
         leave_span(level, turn, rules.min_weight, _scale_of(turn, rules))
@@ -168,7 +168,7 @@ def _judge_opening(level: Level, facts: WordFacts, work: Workspace, rules: Story
 
 @step
 def _close_window(level: Level, facts: WordFacts, work: Workspace, rules: StoryRules, row: int) -> None:
-    """Find the stories of the span that ends with the open window, and go on to the next turn."""
+    """Find the bursts of the span that ends with the open window, and go on to the next turn."""
     clock = level.clock[0]
     last = clock["open"]
     if clock["first"] < last and not _follows(level, last):
@@ -179,7 +179,7 @@ def _close_window(level: Level, facts: WordFacts, work: Workspace, rules: StoryR
     if first >= 2:  # before that, there is no usual volume
         before = first - int(_follows(level, first))
         span = _span(level, before, first, last, clock["usual"], clock["recent"], rules)
-        find_stories(level, span, facts, work, rules, row)
+        find_bursts(level, span, facts, work, rules, row)
     if first < last:
         _retire(level, rules)
     clock["open"] += 1
@@ -189,13 +189,13 @@ def _close_window(level: Level, facts: WordFacts, work: Workspace, rules: StoryR
 def _open_window(level: Level, facts: WordFacts, work: Workspace, rules: StoryRules, number: int, row: int) -> None:
     """Close the open window, and open window `number`, or `NEVER` at the very end. `row` is the post that opens it.
 
-    The workspace needs room for the stories of two spans.
+    The workspace needs room for the bursts of two spans.
     """
     clock = level.clock[0]
     skips_thin = clock["open"] >= rules.skip_thin_after and clock["size"] < HOUR
     if level.windows[slot_of(clock["open"])]["posts"] >= (rules.min_window_posts if skips_thin else 1):
         _close_window(level, facts, work, rules, row)
-    warm_up = 2 * KEPT if number == NEVER else WARM_UP
+    warm_up = 2 * KEPT_WINDOWS if number == NEVER else WARM_UP
     if not clock["opened"] and clock["open"] >= warm_up:
         _judge_opening(level, facts, work, rules, row)
 
@@ -269,7 +269,7 @@ def watch_posts(
     times = arrivals.clock_times[PACE_POSTS:]
     number = level.windows[slot_of(clock["open"])]["number"]
     since, until = _times_taken(number, size)
-    while post < len(times) and work.found[0] + 2 * STORIES_PER_SPAN <= len(work.stories):
+    while post < len(times) and work.found[0] + 2 * BURSTS_PER_SPAN <= len(work.bursts):
         if times[post] != NEVER and not since <= times[post] < until:
             target = times[post] // size
             if not arrivals.is_sorted:

@@ -1,4 +1,4 @@
-"""How much each post counts toward a story: less for a copy, and for a post by an account that posts a lot."""
+"""How much each post counts toward a burst: less for a copy, and for a post by an account that posts a lot."""
 
 import math
 from typing import NamedTuple

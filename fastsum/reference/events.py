@@ -19,7 +19,7 @@ class Post(NamedTuple):
     is_retweet: bool = False
 
 
-class Story(NamedTuple):
+class Burst(NamedTuple):
     time: int
     end: int
     posts: int
@@ -36,7 +36,7 @@ class _Window(NamedTuple):
 
 
 class _Span(NamedTuple):
-    before: list[_Window]  # the window in which a story may have begun, if there is one
+    before: list[_Window]  # the window in which a burst may have begun, if there is one
     windows: list[_Window]
     background: dict[int, float]  # what is left of each earlier sampled post
     usual: float
@@ -207,7 +207,7 @@ def _counts(posts: Sequence[Post], weight: list[float], span: _Span, size: int, 
     return _Counts(total, odds, rise, now, {word: past.get(word, 0) + 0.5 for word in now})
 
 
-def _bursts(span: _Span, counts: _Counts, rules: Any, order: Callable[[str], Any]) -> dict[str, float]:
+def _surprising_words(span: _Span, counts: _Counts, rules: Any, order: Callable[[str], Any]) -> dict[str, float]:
     """Return the 32 most surprising words that burst, each with its surprise."""
     bursts = {}
     for word, weight in counts.now.items():
@@ -238,20 +238,20 @@ def _onset(times: list[int], weights: list[float], rate: float, lift: float) -> 
 
 
 def _key_words(
-    lead: str, in_story: dict[str, float], counts: _Counts, rules: Any, order: Callable[[str], Any]
+    lead: str, in_burst: dict[str, float], counts: _Counts, rules: Any, order: Callable[[str], Any]
 ) -> dict[str, float]:
-    strengths = {word: counts.surprise_of(word) * weight / counts.now[word] for word, weight in in_story.items()}
+    strengths = {word: counts.surprise_of(word) * weight / counts.now[word] for word, weight in in_burst.items()}
     others = [word for word in strengths if word != lead and strengths[word] >= rules.min_strength]
     others.sort(key=lambda word: (-round(strengths[word], 9), order(word)))
     return {word: strengths[word] for word in [lead, *others][:12]}
 
 
-def _headline_values(lead: str, in_story: dict[str, float], counts: _Counts, rules: Any) -> dict[str, float]:
+def _headline_values(lead: str, in_burst: dict[str, float], counts: _Counts, rules: Any) -> dict[str, float]:
     values = {}
-    for word, weight in in_story.items():
-        value = surprise(weight, counts.past[word], counts.odds * in_story[lead] / counts.total)
+    for word, weight in in_burst.items():
+        value = surprise(weight, counts.past[word], counts.odds * in_burst[lead] / counts.total)
         if value >= rules.min_headline_value or word == lead:
-            values[word] = math.floor(256 * (value * weight / in_story[lead]) ** 0.25) / 256
+            values[word] = math.floor(256 * (value * weight / in_burst[lead]) ** 0.25) / 256
     return values
 
 
@@ -277,7 +277,7 @@ def _strides(posts: Sequence[Post], windows: list[_Window], word: str) -> dict[i
     return {row: window.stride for window in windows for row in window.sample if word in posts[row].words}
 
 
-def _stories(
+def _bursts(
     posts: Sequence[Post],
     weight: list[float],
     span: _Span,
@@ -288,15 +288,15 @@ def _stories(
     surge: float,
     rules: Any,
     order: Callable[[str], Any],
-) -> list[Story]:
-    """Return the stories of a span. `leads` are the words whose bursts are rising, the most surprising first."""
-    stories: list[Story] = []
+) -> list[Burst]:
+    """Return the bursts of a span. `leads` are the words whose surprise is rising, the most surprising first."""
+    bursts: list[Burst] = []
     absorbed: set[str] = set()
     for lead in leads:
         importance = _importance(lead, span, counts, size, rules)
-        if not stories:
+        if not bursts:
             importance += rules.surge_bonus * surge
-        if lead in absorbed or importance < rules.min_importance or len(stories) == 6:
+        if lead in absorbed or importance < rules.min_importance or len(bursts) == 6:
             continue
 
         strides = _strides(posts, span.before + span.windows, lead)
@@ -308,52 +308,52 @@ def _stories(
             onset = _onset(times, [weight[row] * strides[row] for row in strides], rate, counts.lift(lead))
         strides = {row: stride for row, stride in strides.items() if posts[row].time >= onset}
 
-        in_story = _count(posts, ((row, weight[row]) for row in inside))
-        absorbed |= {word for word in in_story if 2 * in_story[word] > counts.now[word]}
-        in_story = {word: value for word, value in in_story.items() if value >= 1.5}
+        in_burst = _count(posts, ((row, weight[row]) for row in inside))
+        absorbed |= {word for word in in_burst if 2 * in_burst[word] > counts.now[word]}
+        in_burst = {word: value for word, value in in_burst.items() if value >= 1.5}
         authors = {posts[row].author or row for row in inside}
-        story = Story(
+        burst = Burst(
             time=onset,
             end=_end_of(span, size),
             posts=sum(strides.values()),
             importance=importance * (len(authors) / len(inside)),
-            words=_key_words(lead, in_story, counts, rules, order),
-            headlines=_headlines(posts, strides, onset, _headline_values(lead, in_story, counts, rules), rules),
+            words=_key_words(lead, in_burst, counts, rules, order),
+            headlines=_headlines(posts, strides, onset, _headline_values(lead, in_burst, counts, rules), rules),
         )
-        stories.append(story)
-    return stories
+        bursts.append(burst)
+    return bursts
 
 
-def _less_precedents(story: Story, earlier: list[Story], size: int) -> float:
-    def leads(story: Story) -> list[str]:
-        return [word for word in story.words if not _is_figure(word)][:4]
+def _less_precedents(burst: Burst, earlier: list[Burst], size: int) -> float:
+    def leads(burst: Burst) -> list[str]:
+        return [word for word in burst.words if not _is_figure(word)][:4]
 
-    def is_precedent(old: Story) -> bool:
-        is_timely = any(abs(story.time - old.time - days * DAY) <= max(size // 2, HOUR) for days in range(1, 8))
-        return is_timely and (leads(old)[0] == leads(story)[0] or len({*leads(old)} & {*leads(story)}) >= 2)
+    def is_precedent(old: Burst) -> bool:
+        is_timely = any(abs(burst.time - old.time - days * DAY) <= max(size // 2, HOUR) for days in range(1, 8))
+        return is_timely and (leads(old)[0] == leads(burst)[0] or len({*leads(old)} & {*leads(burst)}) >= 2)
 
     remembered = [old for old in earlier if old.importance >= 0.5][-255:] if size < DAY else []
-    return story.importance - sum(old.importance for old in remembered if is_precedent(old))
+    return burst.importance - sum(old.importance for old in remembered if is_precedent(old))
 
 
-def burst_events(posts: Sequence[Post], size: int, rules: Any, order: Callable[[str], Any] = str) -> list[Story]:
-    """Return one window size's stories, as they settle. `rules` is a `StoryRules`, and `order` breaks ties of words."""
+def burst_events(posts: Sequence[Post], size: int, rules: Any, order: Callable[[str], Any] = str) -> list[Burst]:
+    """Return one window size's bursts, as they settle. `rules` is a `StoryRules`, and `order` breaks ties of words."""
     weight = weights(posts)
     spans = list(_spans(list(_windows(posts, weight, size, rules)), rules))
     bursts: dict[str, float] = {}
-    earlier: list[Story] = []
+    earlier: list[Burst] = []
     kept = []
     for span, surge in zip(spans, _surges(spans, size, rules), strict=True):
         last_bursts = bursts if span.carries_on else {}
         counts = _counts(posts, weight, span, size, rules)
-        bursts = _bursts(span, counts, rules, order)
+        bursts = _surprising_words(span, counts, rules, order)
         leads = [word for word in bursts if bursts[word] > last_bursts.get(word, 0)]
-        for story in _stories(
+        for burst in _bursts(
             posts, weight, span, counts, leads=leads, size=size, surge=surge, rules=rules, order=order
         ):
-            kept.append(story._replace(importance=_less_precedents(story, earlier, size)))
-            earlier.append(story)
-    return [story for story in kept if story.importance >= rules.min_importance]
+            kept.append(burst._replace(importance=_less_precedents(burst, earlier, size)))
+            earlier.append(burst)
+    return [burst for burst in kept if burst.importance >= rules.min_importance]
 
 
 def jensen_shannon(first: Sequence[str], second: Sequence[str]) -> float:

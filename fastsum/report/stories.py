@@ -64,7 +64,7 @@ def choose_stories(history: History, since: int | None, until: int | None, notes
 
 def _quotes(entries: Sequence[Entry], posts_of: PostsOf) -> list[list[Post]]:
     """Return each story's headline, and then its best other posts that differ from each other."""
-    listed = [[entry.event.row, *(row for row in entry.story["rows"].tolist() if row >= 0)] for entry in entries]
+    listed = [[entry.event.row, *(row for row in entry.burst["rows"].tolist() if row >= 0)] for entry in entries]
     rows = distinct(np.concatenate(listed))
     posts = posts_of(rows)
     tokenizer = Tokenizer()

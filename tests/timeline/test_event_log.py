@@ -1,4 +1,4 @@
-"""The story detector against its reference, and a stream's log of stories."""
+"""The story detector against its reference, and a stream's log of bursts."""
 
 import pickle
 import random
@@ -16,9 +16,9 @@ from fastsum.corpus import live_vocabulary
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.live_vocabulary import Vocabulary
 from fastsum.events import detector, recent, watch
+from fastsum.events.burst_records import Bursts
 from fastsum.events.log import EventLog, detector_posts
 from fastsum.events.rules import RULES
-from fastsum.events.stories import Stories
 from fastsum.events.volumes import SIZES
 from fastsum.reference import events as reference
 from fastsum.stream import storage
@@ -63,11 +63,11 @@ def check_against_reference(streams, posts, size, rules):
         words = ([own.tolist() for own in np.split(names[r[1]], r.indptr[1:-1])] for r in (batch.tokens, batch.matrix))
         plain += map(reference.Post, batch.times.tolist(), *words, users.to_pylist(), retweets.tolist())
     words = vocabulary.words
-    stories = Stories.joined([some for some in [*found, fast.finish(words)] if some is not None])
+    bursts = Bursts.joined([some for some in [*found, fast.finish(words)] if some is not None])
     hashes = dict(zip(words.to_pylist(), hash_strings(words).tolist(), strict=True))
     expected = reference.burst_events(plain, size, rules, hashes.get)
-    assert len(stories.records) == len(expected)
-    for record, names, story in zip(stories.records, stories.words.to_pylist(), expected, strict=True):
+    assert len(bursts.records) == len(expected)
+    for record, names, story in zip(bursts.records, bursts.words.to_pylist(), expected, strict=True):
         assert (record["time"], record["end"], record["posts"]) == story[:3]
         assert record["importance"] == pytest.approx(story.importance, rel=1e-4)
         assert [name for name in names if name] == list(story.words)
@@ -105,7 +105,7 @@ def test_a_prefix_gives_the_same_stories_and_all_that_are_past_the_delay(streams
     posts = erratic(seed, HALF_MINUTE)
     prefix = posts[: 3 + int(share * len(posts))]
     early, final = (
-        streams.stream(part, (HALF_MINUTE,))._engine.catch_up().events.stories().records for part in (prefix, posts)
+        streams.stream(part, (HALF_MINUTE,))._engine.catch_up().events.bursts().records for part in (prefix, posts)
     )
     assert np.array_equal(early, final[: len(early)])
     later, clock = final[len(early) :], streams.table(prefix)["created_at"][-3].value
@@ -124,7 +124,7 @@ def test_batch_sizes_queries_and_reloading_leave_the_state_as_it_is(streams, see
         patch.setattr(recent, "_MAX_CHANGES", 2)
         for step, (start, stop) in enumerate(pairwise([0, *sorted(int(c * len(posts)) for c in cuts), len(posts)])):
             stream.update(table[start:stop])
-            stream._engine.catch_up().events.stories()
+            stream._engine.catch_up().events.bursts()
             stream = pickle.loads(pickle.dumps(stream)) if step % 2 else stream
     same_state(whole._engine.catch_up().events.state(), stream._engine.catch_up().events.state())
 
