@@ -1,9 +1,9 @@
 """What a method is given."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from fastsum._util.arrays import Floats, Int64s, even_rows
 from fastsum.corpus.documents import Documents
 from fastsum.corpus.scope import Scope
 from fastsum.greedy.engine import Selection
+from fastsum.methods.memo import Memo
 from fastsum.text.stop_words import StopWords
 
 NO_WORDS = "No post has a word to go by: they are empty, or only stop words, links, mentions and emoji."
@@ -18,7 +19,7 @@ _MANY_POSTS = 5000
 _GLANCED_POSTS = 200  # a word is first looked for in so many posts, which spares loading them all
 
 
-@dataclass
+@dataclass(frozen=True)
 class Job:
     """Posts to pick from. Rows here are the places of `scope`, which count the posts of `documents` too."""
 
@@ -30,15 +31,14 @@ class Job:
     seed: int = 0
     notes: list[str] = field(default_factory=list)  # what the user should know about the result
     given: Int64s = field(default_factory=lambda: np.empty(0, np.int64))  # picked already, and so no candidates
-    fitted: dict[Hashable, Any] | None = None  # where a method may keep its models, if it is to be asked again
-    _documents: list[Documents] = field(default_factory=list)  # a cache, shared by the jobs that `replace` makes
+    # The jobs that share these must agree on `stop_words`, `per_word` and `seed`, as those of one request do.
+    models: Memo = field(default_factory=Memo)  # shared by all the jobs that `replace` and `only` make of this one
+    _words: Memo = field(default_factory=Memo)  # shared by those that `replace` makes, which have the same posts
 
     @property
     def documents(self) -> Documents:
         """Every post's words, in memory. A method that never asks for them needs no such memory."""
-        if not self._documents:
-            self._documents.append(self.scope.documents(self.stop_words))
-        return self._documents[0]
+        return self._words.get(self.scope, "documents", lambda: self.scope.documents(self.stop_words))
 
     @cached_property
     def lengths(self) -> Int64s:
@@ -57,6 +57,7 @@ class Job:
             seed=self.seed,
             notes=list(self.notes),
             given=given,
+            models=self.models,
         )
 
     def candidate_rows(self) -> Int64s:

@@ -1,9 +1,8 @@
 """The picks of one group of posts, which a method may be asked to add to more than once."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -33,17 +32,12 @@ class Picker:
         """Return the place in the whole job of each pick."""
         return self.picks.rows if self._places is None else self._places[self.picks.rows]
 
-    def extend(
-        self, method: str, candidates: Int64s | None, *, fill: bool, fitted: dict[Hashable, Any] | None = None
-    ) -> None:
-        """Add what is lacking, from these rows or from all. Its own picks so far count as given.
-
-        The method keeps its models in `fitted`, so that a later call with the same dict need not fit them again.
-        """
+    def extend(self, method: str, candidates: Int64s | None, *, fill: bool) -> None:
+        """Add what is lacking, from these rows or from all. Its own picks so far count as given."""
         given = np.union1d(self.job.given, self.picks.rows)
-        job = replace(self.job, candidates=candidates, given=given, fitted=fitted)
-        if len(job.given):
-            job.candidates = np.setdiff1d(job.candidate_rows(), job.given, assume_unique=True)
+        job = replace(self.job, candidates=candidates, given=given)
+        if len(given):
+            job = replace(job, candidates=np.setdiff1d(job.candidate_rows(), given, assume_unique=True))
         k = None if self.k is None else self.k - len(self.picks.rows)
         if not len(job.scope) or k == 0:
             return

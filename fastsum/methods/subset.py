@@ -161,17 +161,26 @@ def _fit(job: Job, sample: Int64s) -> tuple[_ThemeModel | None, _WordSets | None
 
 
 def _model_for(job: Job, pool: Int64s, pool_size: int) -> tuple[_ThemeModel | None, _WordSets | None]:
-    """Return the job's model, which is fitted only once, and the pool's features if the fit has just read them."""
+    """Return the job's model, and the pool's features if the fit has just read them.
+
+    The model is fitted on an even sample of all the posts. So a later round, with other candidates, can use it again.
+    """
     sample_size = min(pool_size, MAX_HELD_POSTS)
-    key = ("themes", sample_size)
-    if job.fitted is not None and key in job.fitted:
-        return job.fitted[key], None
     is_pool_even = job.candidates is None and job.weights is None and pool_size == sample_size
-    sample = pool if is_pool_even else sample_with_words(job.scope, sample_size)
-    model, features = _fit(job, sample)
-    if job.fitted is not None:
-        job.fitted[key] = model
-    return model, features if np.array_equal(pool, sample) else None
+    if is_pool_even:
+        return _fit(job, pool)
+    pool_features = None
+
+    def fit_on_sample() -> _ThemeModel | None:
+        nonlocal pool_features
+        sample = sample_with_words(job.scope, sample_size)
+        model, features = _fit(job, sample)
+        if np.array_equal(pool, sample):
+            pool_features = features
+        return model
+
+    model = job.models.get(job.scope, ("themes", sample_size), fit_on_sample)
+    return model, pool_features
 
 
 def _pool_block(job: Job, pool: Int64s, k: int, number: int, blocks: int) -> _PoolBlock:

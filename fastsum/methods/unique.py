@@ -1,7 +1,6 @@
 """Picks of which none has the template of another, or of a known post."""
 
-from collections.abc import Hashable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -35,13 +34,11 @@ class UniquePicks:
         def extend(picker: Picker) -> Int64s:
             places = picker.places()
             before = len(picker.picks.rows)
-            picker.extend(method, self._offer(places, picker.job.weights), fill=True, fitted=fitted)
+            picker.extend(method, self._offer(places, picker.job.weights), fill=True)
             picks = places[picker.picks.rows[before:]]
             self._taken[self._groups[picks]] = True
             return picks
 
-        # The models of many groups would fill the memory, so only a lone picker keeps its own.
-        fitted: dict[Hashable, Any] | None = {} if len(pickers) == 1 else None
         while pickers:
             new_picks = map_pickers(extend, pickers)
             starts = np.cumsum([len(picks) for picks in new_picks[:-1]])

@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -153,8 +154,8 @@ def test_separate_subjects_get_a_pick_each(method):
 
 def test_random_draws_in_proportion_to_weight():
     job, drawn = job_of(["aa", "", "cc", "dd"], weights=np.array([1.0, 3.0, 6.0, 0.0])), Counter()
-    for job.seed in range(1000):
-        drawn.update(find_method("random")(job, 1).rows.tolist())
+    for seed in range(1000):
+        drawn.update(find_method("random")(replace(job, seed=seed), 1).rows.tolist())
     assert [drawn[row] / 1000 for row in range(4)] == pytest.approx([0.1, 0.3, 0.6, 0], abs=0.04)
 
 

@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from unittest import mock
 
 import numpy as np
@@ -96,7 +97,7 @@ def test_picks_match_the_reference(words, k, per_word, most, data):
         weights=weights and np.array(weights),
         per_word=per_word,
     )
-    job.candidates = None if candidates is None else np.array(candidates, np.int64)
+    job = replace(job, candidates=None if candidates is None else np.array(candidates, np.int64))
     with mock.patch.multiple(topics, WORDS=most, fit_themes=lambda *_: np.array(table, np.float32)):
         picks = topics.topics(job, k)
     assert picks.rows.tolist() == rows
