@@ -209,14 +209,14 @@ def _counts(posts: Sequence[Post], weight: list[float], span: _Span, size: int, 
 
 def _surprising_words(span: _Span, counts: _Counts, rules: Any, order: Callable[[str], Any]) -> dict[str, float]:
     """Return the 32 most surprising words that burst, each with its surprise."""
-    bursts = {}
+    surprises = {}
     for word, weight in counts.now.items():
         is_subject = not span.is_opening and counts.expected(word) > rules.subject_share * counts.total
         min_lift = rules.min_lift * (2 if is_subject else 1)
         if weight >= max(rules.min_weight, min_lift * counts.expected(word)) and not _is_figure(word):
-            bursts[word] = counts.surprise_of(word)
-    ranked = sorted(bursts, key=lambda word: (-bursts[word], order(word)))
-    return {word: bursts[word] for word in ranked[:32] if bursts[word] >= rules.min_surprise}
+            surprises[word] = counts.surprise_of(word)
+    ranked = sorted(surprises, key=lambda word: (-surprises[word], order(word)))
+    return {word: surprises[word] for word in ranked[:32] if surprises[word] >= rules.min_surprise}
 
 
 def _importance(lead: str, span: _Span, counts: _Counts, size: int, rules: Any) -> float:
@@ -340,14 +340,14 @@ def burst_events(posts: Sequence[Post], size: int, rules: Any, order: Callable[[
     """Return one window size's bursts, as they settle. `rules` is a `StoryRules`, and `order` breaks ties of words."""
     weight = weights(posts)
     spans = list(_spans(list(_windows(posts, weight, size, rules)), rules))
-    bursts: dict[str, float] = {}
+    surprises: dict[str, float] = {}
     earlier: list[Burst] = []
     kept = []
     for span, surge in zip(spans, _surges(spans, size, rules), strict=True):
-        last_bursts = bursts if span.carries_on else {}
+        last_surprises = surprises if span.carries_on else {}
         counts = _counts(posts, weight, span, size, rules)
-        bursts = _surprising_words(span, counts, rules, order)
-        leads = [word for word in bursts if bursts[word] > last_bursts.get(word, 0)]
+        surprises = _surprising_words(span, counts, rules, order)
+        leads = [word for word in surprises if surprises[word] > last_surprises.get(word, 0)]
         for burst in _bursts(
             posts, weight, span, counts, leads=leads, size=size, surge=surge, rules=rules, order=order
         ):
