@@ -35,7 +35,7 @@ from fastsum.stream.interrupts import HeldInterrupt
 from fastsum.stream.pyramid import Pyramid
 from fastsum.stream.sample import ThinningSample
 from fastsum.stream.schema import check_state
-from fastsum.stream.screening import PLACED_NOTICES, RepeatFilter, WithdrawalFilter
+from fastsum.stream.screening import PLACED_NOTICES, Piece, RepeatFilter, WithdrawalFilter
 from fastsum.stream.settings import StreamSettings
 
 _POSTS_LEFT_WAITING = 4 * LONGEST_BATCH  # at the end of an update: as many as are clustered while a fold runs
@@ -97,23 +97,22 @@ class Engine:
             wanted = self._screen(posts, _NO_NOTICES if notices is None else notices)
             if is_blank is not None:
                 wanted &= ~is_blank
-            originals = np.empty(len(posts), np.int64)  # the post that each repeats, or a negative number
 
-            def read() -> Iterator[_Vectorized]:
-                """Run the first stage, a batch at a time. After Ctrl-C it reads no further batch."""
+            def pieces() -> Iterator[Piece]:
+                """Yield the posts a batch at a time. After Ctrl-C it yields no further batch."""
                 for start in range(0, len(posts), LONGEST_BATCH):
                     span = slice(start, start + LONGEST_BATCH)
-                    piece = posts[span] if len(posts) > LONGEST_BATCH else posts  # even a whole slice takes time
-                    originals[span] = self._repeats.originals(piece, wanted[span])
-                    is_new = wanted[span] & (originals[span] < 0)
-                    yield from self._vectorize(piece, is_new, None if weights is None else weights[span])
+                    part = posts[span] if len(posts) > LONGEST_BATCH else posts  # even a whole slice takes time
+                    yield Piece(part, wanted[span], None if weights is None else weights[span])
                     report_progress("Clustering", self.arrivals, expected_arrivals)
                     if interrupt.is_pending:
                         return
 
-            cluster_ids = self._run_stages(read(), first_row=first_row, posts=len(posts))
-            arrived = slice(self.arrivals - first_row)  # fewer than all after Ctrl-C
-            self._repeats.share_clusters(originals[arrived], cluster_ids[arrived])  # a repeat gets its original's
+            def cluster(new_posts: Iterator[Piece]) -> Int64s:
+                batches = (batch for piece in new_posts for batch in self._vectorize(piece))
+                return self._run_stages(batches, first_row=first_row, posts=len(posts))
+
+            cluster_ids = self._repeats.cluster_once(pieces(), cluster)
         if self._notices.is_full:
             self.catch_up()
         return cluster_ids
@@ -128,9 +127,10 @@ class Engine:
             self._notices.append(in_force["id"], self.arrivals + numbers(in_force["position"]))
         return ~verdicts.is_withdrawn
 
-    def _vectorize(self, posts: pa.Table, is_new: Bools, weights: Floats | None) -> Iterator[_Vectorized]:
-        """Count the posts as arrived, and yield the new ones in batches."""
-        places = is_new.nonzero()[0]
+    def _vectorize(self, piece: Piece) -> Iterator[_Vectorized]:
+        """Count the posts as arrived, and yield the wanted ones in batches."""
+        posts, wanted, weights = piece
+        places = wanted.nonzero()[0]
         rows = self.arrivals + places
         self.arrivals += len(posts)
         if len(places) < len(posts):

@@ -1,12 +1,13 @@
 """Keep out of a stream the posts that it has already counted, and those that a notice has withdrawn beforehand."""
 
 from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
-from fastsum._util.arrays import Array, Bools, Int64s
+from fastsum._util.arrays import Array, Bools, Floats, Int64s
 from fastsum._util.saved import State
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.repeats import post_keys
@@ -22,6 +23,14 @@ EDITS = pa.schema({"name": pa.int64(), "edited": pa.string(), "version": pa.int6
 MAX_EDITS = 1 << 18
 
 
+class Piece(NamedTuple):
+    """Some consecutive posts of an update."""
+
+    posts: pa.Table
+    wanted: Bools  # which of them are to be counted
+    weights: Floats | None
+
+
 class RepeatFilter:
     """Knows recent posts by a hash of their id and text, with the cluster of each."""
 
@@ -29,17 +38,31 @@ class RepeatFilter:
         self._posts = RecentKeys()
         self._clusters = np.zeros(2 * recent_keys.REMEMBERED, np.int64)  # a ring, by a post's number
 
-    def originals(self, posts: pa.Table, wanted: Bools) -> Int64s:
+    def cluster_once(self, pieces: Iterable[Piece], cluster: Callable[[Iterator[Piece]], Int64s]) -> Int64s:
+        """Return the id of each post's cluster, or -1. A repeat gets that of its original.
+
+        `cluster` is handed the pieces one by one, with the repeats no longer wanted. It returns an id for each post.
+        """
+        originals = [np.empty(0, np.int64)]
+
+        def without_repeats(piece: Piece) -> Piece:
+            found = self._originals(piece.posts, piece.wanted)
+            originals.append(found)
+            return Piece(piece.posts, piece.wanted & (found < 0), piece.weights)
+
+        cluster_ids = cluster(map(without_repeats, pieces))
+        all_originals = np.concatenate(originals)
+        self._share_clusters(all_originals, cluster_ids[: len(all_originals)])  # the pieces stop early after Ctrl-C
+        return cluster_ids
+
+    def _originals(self, posts: pa.Table, wanted: Bools) -> Int64s:
         """Return the number of the post that each one repeats, or else a negative one. Remember the `wanted` ones."""
         if posts.column("id").null_count == len(posts):
             return np.full(len(posts), ABSENT)
         return self._posts.look_up(post_keys(posts), wanted)
 
-    def share_clusters(self, originals: Int64s, cluster_ids: Int64s) -> None:
-        """Remember the clusters of the latest posts, and write into `cluster_ids` that of each repeat's original.
-
-        `originals` is all that the method of that name has returned since the last call.
-        """
+    def _share_clusters(self, originals: Int64s, cluster_ids: Int64s) -> None:
+        """Remember the clusters of the latest posts, and write into `cluster_ids` that of each repeat's original."""
         ring = self._clusters
         new_ids = cluster_ids[originals == ADDED]
         first_new = self._posts.count - len(new_ids)
