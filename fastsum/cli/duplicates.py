@@ -66,8 +66,8 @@ def duplicates(
         shown = found.pairs(**shared.given({"min_posts": min_posts})) if pairs else found
         say_notes(shown.notes)
         if output:
-            found.write(output, exact=exact)
-            say(f"Wrote {found.total - found.copies:,} of {found.total:,} posts to {output}.")
+            written = found.write(output, exact=exact)
+            say(f"Wrote {written:,} of {found.total:,} posts to {output}.")
     if format == "text":
         print_text(shown.head(k or _SHOWN))
     else:

@@ -146,8 +146,8 @@ def subset(
         _say_notes(groups)
         if output:
             rows = distinct(np.concatenate([np.empty(0, np.int64), *(summary.rows for summary in groups.values())]))
-            corpus.write(rows, output, "csv" if format == "csv" else None, exact=exact)
-            say(f"Wrote {len(rows):,} of {len(corpus):,} posts to {output}.")
+            written = corpus.write(rows, output, "csv" if format == "csv" else None, exact=exact)
+            say(f"Wrote {written:,} of {len(corpus):,} posts to {output}.")
             return
     if format == "text":
         lines = (readable(text) + "\n" for summary in groups.values() for text in summary.texts)

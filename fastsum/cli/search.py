@@ -99,8 +99,8 @@ def search(
         else:
             table = hits.over_time(over_time) if over_time else hits.to_arrow()
         if output:
-            hits.write(output, exact=exact)
-            say(f"Wrote {counted(len(hits) if 'like' in options else hits.total, 'post')} to {output}.")
+            written = hits.write(output, exact=exact)
+            say(f"Wrote {counted(written, 'post')} to {output}.")
 
     if format != "text":
         say(hits.title)

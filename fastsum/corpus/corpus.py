@@ -293,9 +293,9 @@ class Corpus(Posts):
 
     def write(
         self, rows: Array, path: str | os.PathLike[str], format: str | None = None, *, exact: bool = False
-    ) -> None:
-        """Write the records of these rows whole, in input order, as `Summary.write` does those of its picks."""
-        self.origin.write(rows, path, format, exact=exact)
+    ) -> int:
+        """Write the records of these rows as `Summary.write` does those of its picks, and return how many they are."""
+        return self.origin.write(rows, path, format, exact=exact)
 
 
 def _check_holds_nothing_else(path: str | os.PathLike[str]) -> None:

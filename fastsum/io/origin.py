@@ -17,7 +17,6 @@ from fastsum.io.files import printable
 from fastsum.io.messages import held_messages
 from fastsum.io.notices import NAMING_COLUMNS, NO_WITHDRAWALS, is_withdrawn
 from fastsum.io.opening import open_files
-from fastsum.io.quotes import Withheld
 from fastsum.io.records import Records
 from fastsum.io.schema import ReadOptions, check_options, check_rows, given_options, log
 from fastsum.io.signatures import Change, Signature, find_moves
@@ -178,14 +177,17 @@ class Origin:
         paths = [file.path for input in self.inputs for file in (*input.files, *input.passed)]
         check_not_input(path, [*paths, self.index.path] if self.index else paths)
 
-    def _records(self) -> Records:
+    def _records(self, late: pa.Table) -> Records:
+        """The records of all the inputs, which may not quote what these `WITHDRAWALS` name either."""
         each = [input.records() for input in self.inputs]
-        withheld = concatenated([NO_WITHDRAWALS["id"], *(records.withheld for records in each)])
-        return Records([part for records in each for part in records.parts], withheld)
+        withheld = concatenated([late["id"], *(records.withheld for records in each)])
+        parts = [part for records in each for part in records.parts]
+        return Records(parts, withheld, private=all(records.private for records in each))
 
     def column(self, name: str) -> pa.ChunkedArray:
         """One of the inputs' own columns."""
-        return with_null_rows(self._records().column(name), self.blanked)
+        records = self._records(self._late_withdrawals())
+        return with_null_rows(records.column(name), self.blanked)
 
     def write(
         self,
@@ -195,26 +197,23 @@ class Origin:
         *,
         exact: bool = False,
         added: pa.Table | None = None,
-    ) -> None:
+    ) -> int:
         """Write these posts' records whole, in input order, atomically, and never over an input.
 
         The extension gives the format. CSV and TSV get an apostrophe before cells that a spreadsheet would run, unless
         `exact`. `format="csv"` also replaces control characters and adds a byte-order mark. `added` has more
-        columns for the records, with a row for every post.
+        columns for the records, with a row for every post. Return how many posts were written.
         """
         check_format(path, format)
         self.check_output(path)
         rows = np.setdiff1d(distinct(check_rows(rows, len(self))), self.blanked, assume_unique=True)
-        records = self._records()
         late = self._late_withdrawals()
+        records = self._records(late)
         if len(late):
             rows = self._without_withdrawn(rows, late)
-        withheld = Withheld(
-            filter(None, [*records.withheld.to_pylist(), *late["id"].to_pylist()]),
-            private=all(input.options.get("private") for input in self.inputs),
-        )
         added = None if added is None else added.take(rows)
-        write_records(records.locate(rows), path, withheld, format=format, exact=exact, added=added)
+        write_records(records.locate(rows), path, records.rule(), format=format, exact=exact, added=added)
+        return len(rows)
 
     def latest_files(self) -> dict[str, tuple[Signature, Input]]:
         """By path, each file as it was when it was last read, and the input that it was then part of.

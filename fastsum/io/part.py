@@ -1,13 +1,13 @@
 """One file or frame of an input: what a first pass over it finds, and the way back to its records."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 import pyarrow as pa
 
-from fastsum._util.arrays import Int64s
+from fastsum._util.arrays import Bools, Int64s
 from fastsum.io.columns import Column
 from fastsum.io.fields.mapping import ColumnMapping
 from fastsum.io.notices import NOTHING, Screened
@@ -29,6 +29,10 @@ class Part(ABC):
     @abstractmethod
     def records(self, rows: Int64s) -> pa.Table:
         """These posts with every field that they have."""
+
+    def narrowed(self, rows: Int64s, test: Callable[[pa.Array], Bools]) -> Int64s:
+        """These rows, less any whose record is JSON that fails a test. That spares `records` the parsing of them."""
+        return rows
 
 
 class Batches(Protocol):

@@ -11,16 +11,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum._util.arrays import Bools
+from fastsum._util.arrays import Bools, Int64s
 from fastsum._util.parallel import map_ranges
-from fastsum.io.columns import concatenated, is_list, is_text, list_owners, numbers, strings, whole
+from fastsum.io.columns import Column, concatenated, field, is_list, is_text, list_owners, numbers, strings, whole
 from fastsum.io.fields.layouts import LAYOUTS, POST_NAMES, USUAL, plain_name
 from fastsum.io.fields.marks import MARK_HINT, is_marked
 from fastsum.io.fields.roles import CITED
 from fastsum.io.formats.json_posts import Record, cited_posts, leaves
 from fastsum.io.formats.json_records import load
 from fastsum.io.notices import ACCOUNT
-from fastsum.io.values import as_json, as_text, joined, matches
+from fastsum.io.values import as_json, as_text, is_present, joined, matches
 
 _ID = re.compile(r"(?i)((status|tweet|post|rest)_?)?id(_str)?|uri")
 _AUTHOR_IDS = {path for layout in (*LAYOUTS, USUAL) for path in layout.cell("account")}
@@ -170,6 +170,15 @@ class Withheld:
                 table = table.set_column(at, column, both.take(order))
         return table
 
+    def changed_cells(self, table: pa.Table, path: str) -> Bools:
+        """Which of these records have something of such a post at a dotted path."""
+        is_changed = self.suspect_rows(table)
+        suspects = table.filter(is_changed)
+        before = as_text(field(suspects, path)).to_pylist()
+        after = as_text(field(self.table(suspects), path)).to_pylist()
+        is_changed[is_changed] = [old != new for old, new in zip(before, after, strict=True)]
+        return is_changed
+
     def _suspect_cells(self, path: str, values: pa.Array, ids: pa.Array) -> Bools:
         flags = np.zeros(len(values), bool)
         if pa.types.is_struct(values.type):
@@ -188,6 +197,15 @@ class Withheld:
                 text = whole(as_text(values))
                 flags |= matches(joined([f"{path} ", text]), MARK_HINT) | (numbers(pc.is_in(text, ids)) > 0)
         return flags
+
+
+def citing_rows(path: str, values: Column) -> Int64s:
+    """The rows in which a column may hold another post, or one of its fields."""
+    if may_cite(path) or pa.types.is_nested(values.type):
+        return np.flatnonzero(is_present(values))
+    if is_text(values.type) or pa.types.is_dictionary(values.type):
+        return np.flatnonzero(matches(values, _PACKED))
+    return np.empty(0, np.int64)
 
 
 def may_cite(path: str) -> bool:

@@ -1,13 +1,13 @@
 """A file of rows (CSV, JSON or plain text) as part of an input. Its posts are parsed in one pass."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice, pairwise
 
 import numpy as np
 import pyarrow as pa
 
-from fastsum._util.arrays import Array, Int64s
+from fastsum._util.arrays import Array, Bools, Int64s
 from fastsum._util.parallel import thread_map
 from fastsum._util.progress import report_progress
 from fastsum.io.columns import Column, concatenated, rows_within
@@ -110,6 +110,13 @@ class RowFile(Part):
         places_by_record = (places[start:stop] for start, stop in pairwise([*first_rows.tolist(), len(places)]))
         found = self._by_cutting(records) if self.lengths is None else self._by_seeking(records, self.lengths)
         return zip(found, places_by_record, strict=False)
+
+    def narrowed(self, rows: Int64s, test: Callable[[pa.Array], Bools]) -> Int64s:
+        if not isinstance(self.format, JsonLines):
+            return rows
+        records = (record for record, places in self.chosen(rows) for _ in places)
+        passed = [test(pa.array(some, pa.large_string())) for some in batched(records, _RECORDS_AT_ONCE)]
+        return rows[np.concatenate(passed)]
 
     def _by_seeking(self, records: Int64s, lengths: Array) -> Iterator[bytes]:
         starts = np.cumsum(lengths, dtype=np.int64)[records] - lengths[records]

@@ -239,7 +239,9 @@ class Source(Posts):
             for scanned, dropped in zip(self.parts, self.dropped, strict=True)
             if scanned.part is not None
         ]
-        return Records(rows, self._settled.withheld) if len(rows) == len(self.parts) else None
+        if len(rows) < len(self.parts):
+            return None
+        return Records(rows, self._settled.withheld, private=bool(self.options.get("private")))
 
     def column(self, name: str) -> pa.ChunkedArray:
         if name in COLUMNS:

@@ -13,8 +13,11 @@ from fastsum.text.tokenizer import Tokenizer
 
 _MASK = "@…"
 # What the tokenizer takes for no mention, and still names someone: a mail address, any other name after an at sign,
-# and a Reddit account.
-_OTHER_NAME = re.compile(r"(?a:(?<![\w.+-])[\w.+-]*)[@＠][\w.@-]*\w|(?a:(?<!\w))/?(?:[uU]|user)/[\w\\-]{2,}")
+# a Reddit account, and a Bluesky handle or account id.
+_OTHER_NAME = re.compile(
+    r"(?a:(?<![\w.+-])[\w.+-]*)[@＠][\w.@-]*\w|(?a:(?<!\w))/?(?:[uU]|user)/[\w\\-]{2,}|"
+    r"(?ai:(?<![\w.-])[\w.-]+\.bsky\.(?:social|team)\b|\bdid:(?:plc|web):[\w.-]*\w)"
+)
 _ACCOUNT_TERM = re.compile(r'(?i)\b(from|retweets_of|url):("[^"]*"|[^\s()]+)')
 _WORD = re.compile(r"[^\W_]+")
 

@@ -128,12 +128,13 @@ class Duplicates(Shown):
         condition += f", at least {counted(min_posts, 'time')} each, among {self._posts()}"
         return Pairs.of(pairs, timing, self._groups, condition, self.notes)
 
-    def write(self, path: str | os.PathLike[str], format: str | None = None, *, exact: bool = False) -> None:
+    def write(self, path: str | os.PathLike[str], format: str | None = None, *, exact: bool = False) -> int:
         """Write the records of `rows` whole, in input order: the posts without their copies.
 
         CSV cells that a spreadsheet would run as formulas are made safe, unless `exact`.
+        Return how many posts were written.
         """
-        self._origin.write(self.rows, path, format, exact=exact)
+        return self._origin.write(self.rows, path, format, exact=exact)
 
     def _posts(self) -> str:
         return counted(self.total, "post") + self._description

@@ -145,12 +145,13 @@ class Hits(Shown):
         scores = pa.nulls(len(self), pa.float64()) if self.scores is None else pa.array(self.scores)
         return self._posts.append_column("row", integers(self.rows)).append_column("score", scores)
 
-    def write(self, path: str | os.PathLike[str], format: str | None = None, *, exact: bool = False) -> None:
+    def write(self, path: str | os.PathLike[str], format: str | None = None, *, exact: bool = False) -> int:
         """Write the records of all matches whole, in input order, as Parquet, CSV or JSON Lines by the extension.
 
         CSV cells that a spreadsheet would run as formulas are made safe, unless `exact`.
+        Return how many posts were written.
         """
-        self._origin.write(self._matches.rows(), path, format, exact=exact)
+        return self._origin.write(self._matches.rows(), path, format, exact=exact)
 
     def top(self, name: str, k: int | None = None) -> pa.Table:
         """Return each "user", "hashtag", "domain" or value of a column with the `count` of its matches, largest first.

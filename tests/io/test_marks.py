@@ -88,3 +88,35 @@ def test_a_late_mark_counts_in_a_file_too_large_to_keep(save, monkeypatch):
     monkeypatch.setattr(source, "_BATCH_BYTES", 8)
     batches = fastsum.read_batches(save("posts.jsonl", ROWS["late private"]))
     assert [text for batch in batches for text in batch["text"].to_pylist()] == [KEPT] * 250
+
+
+@pytest.mark.parametrize(
+    ("shown", "hidden", "is_private"),
+    [
+        ({"status": "published"}, {"status": "deleted"}, False),
+        ({"status": "not removed"}, {"status": "Removed"}, False),
+        ({"status": "publish"}, {"status": "private"}, True),
+        ({"hidden": False}, {"hidden": True}, True),
+        ({"user_deleted": False}, {"user_deleted": True}, False),
+        ({"archetype": "regular"}, {"archetype": "private_message"}, True),
+        ({"withheld_in_countries": []}, {"withheld_in_countries": ["DE"]}, True),
+        ({"user": {"withheld_in_countries": []}}, {"user": {"withheld_in_countries": ["XX"]}}, True),
+        ({}, {"withheld": {"country_codes": ["IN"]}}, True),
+    ],
+)
+def test_the_marks_of_forums_and_of_withheld_posts(save, tmp_path, shown, hidden, is_private):
+    records = [A | shown, X | hidden]
+    flat = pd.json_normalize(records)
+    late = save("late.jsonl", [A] * 300 + records)
+    for tweets in (records, flat, save("posts.csv", flat.to_csv(index=False)), late):
+        assert set(texts(tweets)) == {KEPT}
+        assert (SECRET in texts(tweets, private=True)) == is_private
+    quoting = save("quoting.jsonl", [A | {"quoted_status": X | hidden}])
+    fastsum.search(quoting).write(tmp_path / "out.jsonl")
+    assert SECRET not in (tmp_path / "out.jsonl").read_text()
+
+
+def test_the_posts_of_a_private_discourse_topic_are_private(save):
+    kinds = {"regular": A, "private_message": X}
+    topics = [{"archetype": kind, "post_stream": {"posts": [post]}} for kind, post in kinds.items()]
+    assert texts(save("topics.jsonl", topics)) == [KEPT]

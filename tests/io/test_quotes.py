@@ -150,3 +150,35 @@ def test_a_quote_of_an_account_that_is_gone(save, tmp_path):
     for path in files(save, tmp_path, records):
         for content in written([path, notice], tmp_path):
             assert (SECRET in content, OPEN in content) == (False, True)
+
+
+@pytest.mark.parametrize("quoting", QUOTING.values(), ids=QUOTING)
+def test_no_column_gives_a_private_quote(save, tmp_path, quoting):
+    def cells(corpus, names):
+        return str([corpus.column(name).to_pylist() for name in names])
+
+    records = [quoting("8", OPEN, False), quoting("9", SECRET, True)]
+    for tweets in (*files(save, tmp_path, records), records, pd.json_normalize(records)):
+        whole = fastsum.Corpus(tweets, private=True)
+        names = [name for name in whole.names() if SECRET in cells(whole, [name])]
+        shown = cells(fastsum.Corpus(tweets), names)
+        assert SECRET not in shown
+        assert OPEN in shown or not names
+
+
+def test_a_column_of_an_index_lacks_a_quote_that_was_deleted_since(save, tmp_path):
+    path = save("posts.jsonl", [v1("1", OWN, quoted_status=v1("9", SECRET)), v1("2", OWN, quoted_status=v1("8", OPEN))])
+    fastsum.Corpus.index(path, tmp_path / "posts.index")
+    with path.open("a") as file:
+        file.writelines(json.dumps({"delete": {"status": {"id_str": id_}}}) + "\n" for id_ in "9")
+    for tweets in (path, tmp_path / "posts.index"):
+        assert fastsum.Corpus(tweets).column("quoted_status.text").to_pylist() == [None, OPEN]
+        assert SECRET not in str(list(fastsum.summarize(tweets, by="quoted_status.text")))
+
+
+def test_writing_counts_only_the_posts_that_were_not_deleted_since(save, tmp_path):
+    path = save("posts.jsonl", [v1("1", OWN), v1("9", SECRET)])
+    fastsum.Corpus.index(path, tmp_path / "posts.index")
+    with path.open("a") as file:
+        file.write(json.dumps({"delete": {"status": {"id_str": "9"}}}) + "\n")
+    assert fastsum.search(tmp_path / "posts.index").write(tmp_path / "out.jsonl") == 1

@@ -25,6 +25,12 @@ class Mark:
     unless: str = ""
     audiences: str = ""
     """If a field of this name may also be about something else, the pattern of the values that show it is not."""
+    hiding: "Mark | None" = None
+    """If other values of the field only make its post private, their mark."""
+
+    def in_force(self, *, private: bool) -> list["Mark"]:
+        """The marks of this field that count. With `private`, those of privacy do not."""
+        return [mark for mark in (self, self.hiding) if mark and not (private and mark.cause == PRIVATE)]
 
     def holds(self, value: Any) -> bool:
         """Whether one value leaves its post out."""
@@ -89,12 +95,17 @@ _MARKS = {
     f"{_POST}{_HOLDER}privacy{_AUDIENCE}": _audience("false", "f", "no", "n", may_be_other=True),
     "subreddittype": _audience("restricted", "archived", "user"),  # anyone may read these, though few may post
     "chattype": CHAT_TYPE,
-    f"{_POST}audience|(channel|conversation)type": CHANNEL_TYPE,
+    f"{_POST}audience|(channel|conversation|(topic)?arche)type": CHANNEL_TYPE,
     f"{_POST}{_HOLDER}(is)?((private|protected)(account|item)?|dm|(mp)?im|friendsonly)": Mark(PRIVATE, TRUE),
     f"{_POST}{_HOLDER}ispublic": Mark(PRIVATE, r"(?i)^(false|f|0|0\.0|no|n)$"),
+    f"{_POST}(is)?hidden|{_POST}withheldcopyright": Mark(PRIVATE, TRUE),
+    f"{_POST}{_HOLDER}withheld(incountries|countrycodes)": Mark(PRIVATE, r"\b[A-Z]{2}\b", unless=f"(?i)^({MISSING})$"),
+    f"{_POST}(moderation)?status": Mark(
+        DELETED, "(?i)^(deleted|removed|trash(ed)?)$", hiding=Mark(PRIVATE, "(?i)^(private|protected|hidden|draft)$")
+    ),
     "dmconversationid": Mark(PRIVATE, unless=f"(?i)^({MISSING}|0)$"),
     f"{_POST}(author|user|reasonby|record|value)labels(values)?": Mark(PRIVATE, HIDING_LABELS),
-    f"{_POST}(is)?(deleted|removed)|metawasdeletedlater": Mark(DELETED, TRUE),
+    f"{_POST}(is)?(deleted|removed)|userdeleted|metawasdeletedlater": Mark(DELETED, TRUE),
     f"{_POST}(deleted|removed)at": Mark(DELETED, r"^\d{4}-\d\d|\d:\d\d|^\d{9}", unless=_NEVER),
     "removedby(category)?": Mark(DELETED, unless=f"(?i)^({MISSING}|false|0)$"),
     "selftext|body": PLACEHOLDER,
@@ -113,9 +124,10 @@ _IS = r"""[\\"']*[\s:][\s:\\"']*"""  # between a name and its value
 _NOT_PUBLIC = r"""([^\s:\\"',}pn]|p([^u]|$)|pu([^b]|$)|n([^u]|$)|nu([^l]|$))"""  # neither "public" nor "null"
 MARK_HINT = "(?i)" + "|".join(
     (
-        r"(private|protected|deleted|removed|account|item|later|friends.?only|(\b|_|is)(dm|im|mpim))\W+(true|1|yes|[ty]\b)",
+        r"(private|protected|deleted|removed|hidden|copyright|account|item|later|friends.?only|(\b|_|is)(dm|im|mpim))\W+(true|1|yes|[ty]\b)",
         r"public\W+(false|0|no|[fn]\b)|(deleted|removed).?at\W+\d|dm.?conversation|attributedTo",
         rf"(visibility|privacy|(subreddit|chat).?type|removed.?by)[\w.]*{_IS}{_NOT_PUBLIC}",
+        r"status\W+(deleted|removed|trash|private|protected|hidden|draft)|(countries|country.?codes)\W+[a-z]{2}\b",
         rf"(audience|type)\W+{_CIRCLES}|(chat|subreddit){_IS}\{{",
         rf"{HIDING_LABELS}|\[(deleted|removed| removed)|edit\w*ids\W+\d+\W+\d",
     )
@@ -186,8 +198,8 @@ def is_marked(fields: Mapping[str, Any], *, private: bool) -> bool:
     causes = set()
     for name, value in fields.items():
         mark = SOURCE_MARKS.get(name) or mark_of(name)
-        if mark and mark.holds(value):
-            causes.add(mark.cause)
+        if mark:
+            causes.update(one.cause for one in mark.in_force(private=private) if one.holds(value))
     replaced = {id_ for name in _VERSIONS.intersection(fields) for id_ in earlier_versions(fields[name])}
     if DELETED in causes or any(str(fields.get(name)) in replaced for name in _IDS):
         return True

@@ -95,7 +95,7 @@ class Screen:
         """Those of these fields that are marks. One may stand in the post, or in any object that wraps it."""
         for name in names:
             mark = mark_of(unwrapped(name, self._levels))
-            if mark and name not in self._texts and not (self._private and mark.cause == PRIVATE):
+            if mark and name not in self._texts and mark.in_force(private=self._private):
                 yield name, mark
 
     def marks_among(self, keys: frozenset[str], holders: frozenset[str]) -> list[tuple[str, ...]]:
@@ -107,11 +107,12 @@ class Screen:
         is_omitted: dict[str, Bools] = {cause: np.zeros(length, bool) for cause in CAUSES}
         doubts: dict[str, str | None] = {}
         marks = self._marks | dict(self._marks_in(late_marks)) | dict.fromkeys(self._texts, PLACEHOLDER)
-        for path, mark in marks.items():
-            is_marked = mark.flags(get(path))
-            is_omitted[mark.cause] |= is_marked
-            if mark.audiences:
-                doubts |= _doubt(path, mark, get(path), is_marked)
+        for path, field_mark in marks.items():
+            for mark in field_mark.in_force(private=self._private):
+                is_marked = mark.flags(get(path))
+                is_omitted[mark.cause] |= is_marked
+                if mark.audiences:
+                    doubts |= _doubt(path, mark, get(path), is_marked)
         for path, pattern in self._only.items():
             is_omitted[NOT_POSTS] |= is_present(get(path)) & ~matches(get(path), pattern)
         if self._addresses:  # an unlisted post has the public among its copies
