@@ -248,3 +248,63 @@ def test_a_given_batch_is_read_as_the_input_is(tmp_path, name):
     first.write(tmp_path / name)
     for given_ in (tmp_path / name, first.texts):
         assert sorted([*first.rows, *fastsum.subset(path, k=3, given=given_, **options).rows]) == list(range(6))
+
+
+LONG = "The harbour will be closed for the whole of the winter, and no ferry will leave it before the repairs are done"
+FIRST, SECOND, THIRD = (str(1765432109876543210 + number) for number in range(3))
+ORIGINAL = {"id": FIRST, "text": LONG, "author_id": "7", "username": "Ann"}
+OTHER = {"id": THIRD, "text": f"RT @bo: {LONG}", "author_id": "9", "username": "cy"}
+BY_TEXT = {"id": SECOND, "text": f"RT @ann: {LONG[:95]}…", "author_id": "8", "username": "di"}
+BY_ID = BY_TEXT | {"referenced_tweets": [{"type": "retweeted", "id": FIRST}]}
+
+
+def ids_on_every_path(folder, earlier, later):
+    parts = [save(folder / "earlier.jsonl", earlier), save(folder / "later.jsonl", later)]
+    whole = save(folder / "whole.jsonl", earlier + later)
+    Corpus.index(parts[0], folder / "grown.index")
+    grown = Corpus.index(parts[1], folder / "grown.index", add=True)
+    for tweets in (parts, earlier + later, grown):
+        yield sorted(fastsum.subset(tweets, 1, method="random").to_arrow()["id"].to_pylist())
+    list(fastsum.follow(whole, folder / "state", once=True))
+    for stream in (fed(*parts), Stream.load(folder / "state")):
+        yield sorted(stored_ids(stream))
+
+
+@pytest.mark.parametrize("is_notice_first", [False, True])
+@pytest.mark.parametrize(
+    ("shared", "notice"),
+    [
+        (BY_ID, {"user_delete": {"user": {"id": "7"}}}),
+        (BY_ID, {"user_protect": {"user": {"id": "7"}}}),
+        (BY_TEXT, {"user_delete": {"user": {"id": "7"}}}),
+        (BY_TEXT, {"delete": {"tweet": {"id": FIRST}}}),
+        (BY_TEXT, ORIGINAL | {"deleted": True}),
+    ],
+)
+def test_a_retweet_goes_with_the_original_that_the_input_holds(tmp_path, shared, notice, is_notice_first):
+    halves = [[ORIGINAL, shared, OTHER], [OTHER, notice]]
+    for ids in ids_on_every_path(tmp_path, *(halves[::-1] if is_notice_first else halves)):
+        assert ids == [THIRD]
+
+
+@pytest.mark.parametrize("mark", ["deleted", "protected"])
+def test_a_mark_reaches_a_serial_number_only_with_the_same_text(tmp_path, mark):
+    earlier = [{"id": "1", "text": "red bus"}, {"id": "2", "text": "old tram"}]
+    later = [{"id": "1", "text": "a ferry", mark: True}, {"id": "2", "text": "old tram", mark: True}]
+    for ids in ids_on_every_path(tmp_path, earlier, [{"id": "3", "text": "a bridge"}, *later]):
+        assert ids == ["1", "3"]
+
+
+def test_a_deleted_row_without_its_text_goes_by_its_number_unless_numbers_are_shared():
+    table = {"id": ["1", "2", "1"], "text": ["red bus", "a tram", "[deleted]"]}
+    assert fastsum.read(table)["text"].to_pylist() == ["a tram"]
+    with pytest.raises(fastsum.InputError, match="different posts share ids"):
+        fastsum.read({"id": [*table["id"], "2"], "text": [*table["text"], "a ferry"]})
+
+
+def test_a_notice_whose_id_went_through_a_float_is_refused(tmp_path):
+    frame = pd.json_normalize([tweet(1) | {"id_str": FIRST}, {"status_withheld": {"id": int(FIRST)}}])
+    frame.to_csv(tmp_path / "posts.csv", index=False)
+    for tweets in (frame, tmp_path / "posts.csv"):
+        with pytest.raises(fastsum.InputError, match="lost its last digits"):
+            fastsum.read(tweets)

@@ -30,7 +30,7 @@ from fastsum.corpus.shard import gather_posts, shard_table, split
 from fastsum.corpus.unread import Unread
 from fastsum.io import Source
 from fastsum.io.columns import flags, integers, take_rising, whole, with_null_rows
-from fastsum.io.notices import NAMING_COLUMNS, is_withdrawn
+from fastsum.io.notices import NAMING_COLUMNS, TRACING_COLUMNS, is_withdrawn, traced_withdrawals
 from fastsum.io.origin import Input
 from fastsum.io.schema import BATCH_POSTS, FIELDS, log
 from fastsum.kernels.sparse import Tokens
@@ -55,7 +55,7 @@ def only_writer(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
 
 
 def _withdrawn_rows(index: Index, withdrawn: pa.Table) -> Int64s:
-    """Return the rows that these notices withdraw. Only the posts' ids are read, and the texts of edited ones."""
+    """Return the rows that these notices withdraw. Only the posts' ids are read, and the texts that names need."""
 
     def texts(start: int, rows: Int64s) -> pa.ChunkedArray:
         return gather_posts(index.shards, start + rows, ["text"])["text"]
@@ -122,9 +122,12 @@ def _erase_old_posts(writer: IndexWriter, index: Index, rows: Int64s) -> None:
 
 
 def _write_addition(
-    writer: IndexWriter, index: Index, source: Source, erased: Int64s, path: str
+    writer: IndexWriter, index: Index, source: Source, added: pa.Table, erased: Int64s, path: str
 ) -> tuple[Sizes, Int64s]:
-    """Write all that changes but the footer. Return the new sizes, and all the blanked rows."""
+    """Write all that changes but the footer. Return the new sizes, and all the blanked rows.
+
+    `added` has the new `WITHDRAWALS`.
+    """
 
     def batches() -> Iterator[pa.Table]:
         """Yield the posts of the index's last shard, if it has room for more, and then the new ones."""
@@ -132,7 +135,7 @@ def _write_addition(
             yield with_null_rows(shard_table(shard, list(FIELDS)), erased, shard.start)
         start = old.posts
         for posts in source.batches(list(FIELDS)):
-            if len(index.withdrawn):
+            if len(withdrawn) > len(source.withdrawn):
                 rows = np.flatnonzero(is_withdrawn(posts, withdrawn, partial(take_rising, posts["text"])))
                 posts = with_null_rows(posts, rows)
                 blanked.append(start + rows)
@@ -140,7 +143,7 @@ def _write_addition(
             start += len(posts)
 
     old = index.sizes
-    withdrawn = pa.concat_tables([index.withdrawn, source.withdrawn])
+    withdrawn = pa.concat_tables([index.withdrawn, added])
     blanked = [index.origin.blanked, erased, old.posts + source.blanked]
     _erase_old_posts(writer, index, erased)
 
@@ -153,7 +156,7 @@ def _write_addition(
     writer.add("words", tokenizer.words(old.words))
     writer.keep_first("blanked", 0)
     writer.add("blanked", integers(all_blanked))
-    add_withdrawn(writer, source.withdrawn)
+    add_withdrawn(writer, added)
     add_repeats(writer, _new_repeats(shards_of(writer.view(path), sizes), old.posts))
     return sizes, all_blanked
 
@@ -165,6 +168,16 @@ def _newly_withdrawn(index: Index, source: Source) -> Int64s:
     return _withdrawn_rows(index, withdrawn.filter(is_named_anew))
 
 
+def _traced(index: Index, source: Source, old_rows: Int64s) -> pa.Table:
+    """Return the `WITHDRAWALS` for the retweets of these old rows, and of the new posts that old notices withdraw."""
+    withdrawn = pa.concat_tables([index.withdrawn, source.withdrawn])
+    gone = [gather_posts(index.shards, old_rows, TRACING_COLUMNS)]
+    if len(index.withdrawn):
+        for posts in source.batches(TRACING_COLUMNS):
+            gone.append(posts.filter(is_withdrawn(posts, withdrawn, partial(take_rising, posts["text"]))))
+    return traced_withdrawals(pa.concat_tables(gone), withdrawn)
+
+
 def add_posts(file: IO[bytes], index: Index, unread: Unread) -> None:
     """Add an input's posts to the index in this file, and apply each one's notices to the other's posts.
 
@@ -174,10 +187,13 @@ def add_posts(file: IO[bytes], index: Index, unread: Unread) -> None:
     assert origin.index is not None
     path = origin.index.path
     withdrawn_rows = _newly_withdrawn(index, source)
+    traced = _traced(index, source, withdrawn_rows)
+    withdrawn_rows = np.union1d(withdrawn_rows, _withdrawn_rows(index, traced))
+    withdrawals = pa.concat_tables([source.withdrawn, traced])
     erased = np.union1d(withdrawn_rows, cut_rows)
     writer = IndexWriter(file, index.file)
     try:
-        sizes, blanked = _write_addition(writer, index, source, erased, path)
+        sizes, blanked = _write_addition(writer, index, source, withdrawals, erased, path)
         if not index.time_fault:
             source.check_times()  # or else no question to the whole index could use times again
         facts = footer(

@@ -1,19 +1,37 @@
 """Posts from the lines of a file that is still being written."""
 
+from functools import partial
 from typing import Unpack
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsum.io.columns import numbers
+from fastsum._util.arrays import Bools, Int64s
+from fastsum.io.columns import Column, numbers, take_rising, whole
 from fastsum.io.fields.contents import no_text
-from fastsum.io.notices import PRIVATE, all_notices
+from fastsum.io.notices import NOTHING, NOTICES, PRIVATE, all_notices, deletions, traced_withdrawals
 from fastsum.io.scanning import Scan
 from fastsum.io.schema import COLUMNS, FIELDS, LONGEST_POST, WITHDRAWN, ReadOptions, check_options, log, no_posts
 
 _NOTICES_BEFORE_WARNING = 50
 _NONE_WITHDRAWN = pa.Table.from_batches([], WITHDRAWN)
+
+
+def _comes_after_deletion(ids: Column, notices: pa.Table) -> Bools:
+    """Which posts have an id that one of these `NOTICES` has deleted before them."""
+    final = notices.filter(notices["edited"].is_null()).sort_by("position")
+    firsts = numbers(pc.index_in(ids, whole(final["id"]), skip_nulls=True), -1)
+    return np.arange(len(ids)) >= np.append(numbers(final["position"]), len(ids))[firsts]
+
+
+def _traced(posts: pa.Table, notices: pa.Table, rows: Int64s) -> pa.Table:
+    """The `NOTICES` for the retweets of the posts in these rows, which no stream will see. They follow all posts."""
+    if not len(rows):
+        return NOTHING.notices
+    deleted = deletions(notices["id"].filter(notices["edited"].is_null()))
+    names = traced_withdrawals(posts.take(rows), deleted)["id"]
+    return pa.table([names, np.full(len(names), len(posts)), pa.nulls(len(names), pa.string())], schema=NOTICES)
 
 
 class LineReader:
@@ -52,8 +70,10 @@ class LineReader:
             is_kept[rows] = False
             if len(rows) and cause == PRIVATE:
                 self._warn_once(cause, f"{scan.name}: skipping posts {cause}")
-        notices = all_notices(screened, posts["id"])
+        notices = all_notices(screened, posts["id"], partial(take_rising, posts["text"]))
         if len(notices):
+            is_kept &= ~_comes_after_deletion(posts["id"], notices)  # or it would be taken for a new version
+            notices = pa.concat_tables([notices, _traced(posts, notices, np.flatnonzero(~is_kept))])
             kept_before = np.append(0, np.cumsum(is_kept))[numbers(notices["position"])]
             self.withdrawn = pa.table([notices["id"], kept_before], schema=WITHDRAWN).sort_by("position")
         return (posts if is_kept.all() else posts.filter(is_kept)).select(self._columns)

@@ -15,7 +15,7 @@ from fastsum.io.atomic import check_not_input
 from fastsum.io.columns import concatenated, rows_within, take_rising, with_null_rows
 from fastsum.io.files import printable
 from fastsum.io.messages import held_messages
-from fastsum.io.notices import NAMING_COLUMNS, NO_WITHDRAWALS, is_withdrawn
+from fastsum.io.notices import NO_WITHDRAWALS, TRACING_COLUMNS, is_withdrawn, traced_withdrawals
 from fastsum.io.opening import open_files
 from fastsum.io.records import Records
 from fastsum.io.schema import ReadOptions, check_options, check_rows, given_options, log
@@ -241,14 +241,17 @@ class Origin:
     def _without_withdrawn(self, rows: Int64s, withdrawn: pa.Table) -> Int64s:
         """Those of these rising rows that the notices do not withdraw."""
         chosen = []
+        traced = [withdrawn]
         start = 0
         for input in self.inputs:
             with held_messages():
-                for batch in input.reopen(Spool()).batches([*NAMING_COLUMNS, "text"]):
+                for batch in input.reopen(Spool()).batches(TRACING_COLUMNS):
                     chosen.append(batch.take(rows_within(rows, start, len(batch))))
                     start += len(batch)
+                    gone = batch.filter(is_withdrawn(batch, withdrawn, partial(take_rising, batch["text"])))
+                    traced.append(traced_withdrawals(gone, withdrawn))
         posts = pa.concat_tables(chosen)
-        is_gone = is_withdrawn(posts, withdrawn, texts=partial(take_rising, posts["text"]))
+        is_gone = is_withdrawn(posts, pa.concat_tables(traced), texts=partial(take_rising, posts["text"]))
         if is_gone.any():
             count = np.count_nonzero(is_gone)
             log.info(f"Left out {count:,} of the posts, which the input has withdrawn since it was read")

@@ -32,9 +32,14 @@ from fastsum.io.notices import (
     NO_WITHDRAWALS,
     NOTHING,
     PRIVATE,
+    TRACING_COLUMNS,
     Screened,
+    Texts,
+    all_notices,
+    ambiguous_id,
     is_withdrawn,
     join_screened,
+    traced_withdrawals,
     withdrawals,
 )
 from fastsum.io.part import Scanned
@@ -117,6 +122,22 @@ def _check_audiences(screened: Screened, label: str) -> None:
             )
 
 
+def _check_numbering(screened: Screened, posts: pa.Table, texts: Texts, label: str) -> None:
+    """Refuse a deleted row that has only its number to tell which post it is, where different posts share numbers."""
+    if not len(screened.omitted[DELETED]):
+        return
+    marks = all_notices(screened._replace(notices=NOTHING.notices), posts["id"], texts)
+    shown = np.setdiff1d(np.arange(len(posts)), screened.rows(), assume_unique=True)
+    shown_posts = pa.table({"id": take_rising(posts["id"], shown)})
+    id_ = ambiguous_id(marks, shown_posts, lambda rows: texts(shown[rows]))
+    if id_ is not None:
+        raise InputError(
+            f"{label}: a deleted row without its text has the id {id_}, and so has another row, but different posts "
+            "share ids here, so it is not known whether that one is deleted: give each post an id of its own, "
+            "or name a column of such ids with --id (id=)"
+        )
+
+
 def _settle(parts: Sequence[Scanned], starts: Sequence[int], label: str) -> Settled:
     """Apply each part's marks, and the notices of any part to all."""
 
@@ -135,9 +156,18 @@ def _settle(parts: Sequence[Scanned], starts: Sequence[int], label: str) -> Sett
     if not len(screened.notices) and not len(screened.rows()):
         return _ALL_SHOWN
     posts = read(*NAMING_COLUMNS)
+    _check_numbering(screened, posts, texts, label)
     withdrawn = withdrawals(screened, posts["id"], texts)
+    is_gone = is_withdrawn(posts, withdrawn, texts)
+    if is_gone.any():
+        gone = np.flatnonzero(is_gone)
+        columns = {name: (posts if name in NAMING_COLUMNS else read(name))[name] for name in TRACING_COLUMNS}
+        traced = traced_withdrawals(pa.table({name: take_rising(columns[name], gone) for name in columns}), withdrawn)
+        if len(traced):
+            is_gone |= is_withdrawn(posts, traced, texts)
+            withdrawn = pa.concat_tables([withdrawn, traced])
     omitted = dict(screened.omitted)
-    omitted[DELETED] = np.union1d(omitted[DELETED], np.flatnonzero(is_withdrawn(posts, withdrawn, texts)))
+    omitted[DELETED] = np.union1d(omitted[DELETED], np.flatnonzero(is_gone))
     rows = _NO_ROWS
     causes = {}
     for cause, more in omitted.items():

@@ -29,6 +29,7 @@ from fastsum.corpus.notice_log import NoticeLog
 from fastsum.corpus.tf_idf import tf_idf
 from fastsum.events.log import EventLog
 from fastsum.io.columns import integers, numbers
+from fastsum.io.values import is_present, retweeted_accounts
 from fastsum.kernels.sparse import Csr
 from fastsum.stream.backlog import Backlog, Clustered
 from fastsum.stream.interrupts import HeldInterrupt
@@ -55,6 +56,11 @@ class Past(NamedTuple):
     sample: ThinningSample  # of the posts up to the pyramid's last fold
 
 
+def _has_untraced_retweet(posts: pa.Table) -> bool:
+    """Return whether some post is a retweet that does not give the id of its original's author."""
+    return bool((is_present(retweeted_accounts(posts)) & ~is_present(posts["original_account"])).any())
+
+
 class Engine:
     """All the state of a stream. It is for one thread at a time, which `Stream` sees to."""
 
@@ -77,6 +83,7 @@ class Engine:
         # The work that has been put off.
         self._backlog = Backlog()
         self._notices = NoticeLog()
+        self._untraced: list[pa.Table] = []  # posts that the pyramid has dropped since the last `catch_up`
 
     def update(
         self,
@@ -125,7 +132,16 @@ class Engine:
         if verdicts.is_in_force.any():
             in_force = notices.filter(verdicts.is_in_force)
             self._notices.append(in_force["id"], self.arrivals + numbers(in_force["position"]))
+        if verdicts.is_withdrawn.any():
+            self._withdraw_retweets(posts.filter(verdicts.is_withdrawn), before=self.arrivals + len(posts))
         return ~verdicts.is_withdrawn
+
+    def _withdraw_retweets(self, withdrawn: pa.Table, before: int) -> None:
+        """Withdraw the retweets that only these withdrawn posts can trace, among the rows `before` and from now on."""
+        if len(withdrawn):
+            names = self._withdrawals.traces(withdrawn)
+            self._withdrawals.remember(names)
+            self._notices.append(names, np.full(len(names), before))
 
     def _vectorize(self, piece: Piece) -> Iterator[_Vectorized]:
         """Count the posts as arrived, and yield the wanted ones in batches."""
@@ -186,7 +202,10 @@ class Engine:
             self._pyramid.add(batch, vectors, cluster_ids)
             if fold_lineage is not None:
                 # The choice of focus posts heeds just the notices before it, however the posts came in batches.
-                self._pyramid.withdraw(self._notices.up_to(batch.rows[-1]))
+                earlier = self._notices.up_to(batch.rows[-1])
+                if len(earlier):
+                    self._untraced.append(self._pyramid.withdrawn_by(earlier))
+                    self._pyramid.withdraw(earlier)
                 self._sample.add(self._pyramid.unfolded())
                 self._pyramid.fold(fold_lineage, len(batch.words))
             self._stored_posts += len(cluster_ids)
@@ -217,6 +236,9 @@ class Engine:
     def event_posts(self, rows: Int64s) -> pa.Table:
         """Return the posts of some rising rows that the events name. A withdrawn post is all nulls."""
         posts = self._events.posts.take(rows)
+        if len(self._notices) and _has_untraced_retweet(posts):
+            self.catch_up()  # only its original can tell whether such a retweet is withdrawn
+            posts = self._events.posts.take(rows)
         is_withdrawn = self._notices.withdraws(posts, rows)
         return posts.take(integers(np.arange(len(posts)), ~is_withdrawn)) if is_withdrawn.any() else posts
 
@@ -225,6 +247,10 @@ class Engine:
         self._finish_backlog()
         if len(self._notices):
             with HeldInterrupt():
+                held = [store.withdrawn_by(self._notices) for store in (self._pyramid, self._sample)]
+                for withdrawn in (*self._untraced, *held):
+                    self._withdraw_retweets(withdrawn, before=self.arrivals)
+                self._untraced = []
                 self._pyramid.withdraw(self._notices)
                 self._sample.withdraw(self._notices)
                 self._events.forget(*self._notices.columns())

@@ -98,6 +98,11 @@ class Pyramid:
         words[:] = new_numbers[words]
         self.parts.keep_entries(words >= 0)
 
+    def withdrawn_by(self, notices: NoticeLog) -> pa.Table:
+        """Return the posts that these notices would drop."""
+        posts = self._store.posts
+        return posts.filter(notices.withdraws(posts, self._store.rows))
+
     def withdraw(self, notices: NoticeLog) -> None:
         """Drop the texts and the words of the posts that these notices withdraw. The posts still count."""
         if not len(notices):

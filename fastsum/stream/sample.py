@@ -73,6 +73,11 @@ class ThinningSample:
             strata[older_two] = [_joined(strata[older_two]).halved()]
             changed -= 2
 
+    def withdrawn_by(self, notices: NoticeLog) -> pa.Table:
+        """Return the posts that these notices would drop."""
+        everything = _joined(self.strata)
+        return everything.posts.filter(notices.withdraws(everything.posts, everything.records["row"]))
+
     def withdraw(self, notices: NoticeLog) -> None:
         """Drop the posts that these notices withdraw."""
         everything = _joined(self.strata)  # so that the notices' ids are hashed only once

@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,8 +12,9 @@ from fastsum._util.arrays import Array, Bools, Floats, Int64s
 from fastsum._util.saved import State
 from fastsum.corpus.hashing import hash_strings
 from fastsum.corpus.repeats import post_keys
-from fastsum.io.columns import flags, numbers, take_rising
-from fastsum.io.notices import WITHDRAWALS, names_of, text_versions
+from fastsum.io.columns import Column, flags, numbers, take_rising
+from fastsum.io.notices import WITHDRAWALS, has_text_names, names_of, text_versions, traces
+from fastsum.io.schema import FIELDS, with_columns
 from fastsum.stream import recent_keys
 from fastsum.stream.recent_keys import ABSENT, ADDED, RecentKeys
 
@@ -111,6 +113,7 @@ class WithdrawalFilter:
     def __init__(self) -> None:
         self._deleted = RecentKeys()
         self._edits = OrderedDict[int, _Edit]()  # oldest first
+        self._may_name_texts = False  # until then, the posts' texts need not be hashed
 
     @property
     def is_empty(self) -> bool:
@@ -118,7 +121,9 @@ class WithdrawalFilter:
 
     def screen(self, posts: pa.Table, notices: pa.Table) -> Verdicts:
         """Go through posts and their `PLACED_NOTICES` in order, and remember the notices."""
-        columns = [hash_strings(column) for column in names_of(posts)] or [np.zeros(len(posts), np.int64)]
+        self._may_name_texts |= has_text_names(notices["id"])
+        texts = partial(take_rising, posts["text"]) if self._may_name_texts else None
+        columns = [hash_strings(column) for column in names_of(posts, texts)] or [np.zeros(len(posts), np.int64)]
         names = np.stack(columns, axis=1)  # a row for each post
         is_edit = flags(notices["version"].is_valid())
         is_withdrawn = self._screen_deleted(names, notices.filter(~is_edit) if is_edit.any() else notices)
@@ -128,6 +133,19 @@ class WithdrawalFilter:
             is_withdrawn |= by_edits.is_withdrawn
             is_in_force[is_edit] = by_edits.is_in_force
         return Verdicts(is_withdrawn, is_in_force)
+
+    def traces(self, withdrawn: pa.Table) -> pa.Array:
+        """Return the names, not yet known as deleted, that the retweets of some withdrawn posts may have."""
+
+        def is_deleted(names: Column) -> Bools:
+            return self._deleted.look_up(hash_strings(names), adding=np.zeros(len(names), np.bool_)) >= 0
+
+        return traces(with_columns(withdrawn, list(FIELDS)), is_deleted)
+
+    def remember(self, deleted: pa.Array) -> None:
+        """Withdraw all later posts that have one of these names."""
+        self._may_name_texts |= has_text_names(deleted)
+        self._deleted.look_up(hash_strings(deleted), adding=np.ones(len(deleted), np.bool_))
 
     def _screen_deleted(self, names: Array, deletions: pa.Table) -> Bools:
         """Return which posts have a name that was deleted before they came."""
@@ -189,6 +207,7 @@ class WithdrawalFilter:
     def from_state(cls, state: State) -> Self:
         self = cls()
         self._deleted = RecentKeys(state["deleted"], int(state["count"][0]))
+        self._may_name_texts = bool(self._deleted.count)
         for edit in state["edits"].to_pylist():
             self._edits[edit["name"]] = _Edit(edit["edited"], edit["version"])
         return self

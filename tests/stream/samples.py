@@ -43,8 +43,9 @@ def dated(texts, seconds):
     return pa.table({"text": texts, "created_at": pa.array(times, pa.timestamp("us", "UTC"))})
 
 
-def same_state(stream, other):
+def same_state(stream, other, apart_from=None):
     ours, theirs = stream._engine.state(), other._engine.state()
+    ours.pop(apart_from, None)
     for part, values in ours.items():
         for name, value in values.items():
             if isinstance(value, pa.Table):

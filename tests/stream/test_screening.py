@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import fastsum
 from fastsum import InputError, Stream
 from fastsum.corpus import notice_log
+from fastsum.corpus.hashing import hash_strings
 from fastsum.reference import pyramid as reference
 from fastsum.stream import recent_keys, screening, storage
 from tests.stream.samples import dated, same_state, topic_texts
@@ -132,7 +133,11 @@ def test_notices_give_the_same_stream_however_they_are_batched(small_limits, mon
         if start % 3 == 0:
             pieces.clusters()
     assert np.concatenate(found).tolist() == expected.tolist()
-    assert same_state(whole, pieces)
+    # The names of retweets are learned from the originals that a stream holds when it applies the notices.
+    assert same_state(whole, pieces, apart_from="withdrawals")
+    deleted = hash_strings(pa.array(ids).cast(pa.string()))
+    ours, theirs = (stream._engine.state()["withdrawals"]["deleted"] for stream in (whole, pieces))
+    assert ours[np.isin(ours, deleted)].tolist() == theirs[np.isin(theirs, deleted)].tolist()
 
 
 @pytest.mark.parametrize("withdrawn", [[[1]], pa.table({"id": ["1"]}), notices((1, 2)), 1.5])

@@ -195,7 +195,7 @@ def earlier_versions(history: Any) -> list[str]:
 
 def is_marked(fields: Mapping[str, Any], *, private: bool) -> bool:
     """Whether one post, given by its dotted names, says that it is withdrawn or, unless `private`, not public."""
-    causes = set()
+    causes: set[str] = set()
     for name, value in fields.items():
         mark = SOURCE_MARKS.get(name) or mark_of(name)
         if mark:

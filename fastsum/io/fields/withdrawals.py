@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fastsum._util.errors import InputError
 from fastsum.io.fields.layouts import BLUESKY_POST
 from fastsum.io.fields.marks import HIDING_LABELS, earlier_versions
 from fastsum.io.notices import ACCOUNT
@@ -17,6 +18,9 @@ GetValue: TypeAlias = Callable[[str], Any]
 BLUESKY_PROFILE = "app.bsky.actor.profile"
 _HIDDEN = "private:"
 """Stands before the id of what a notice only makes private, until `in_force` has seen it."""
+
+_FIRST_ROUNDED = 2**53
+_ROUNDED = r"(^|:)\d(\.\d+)?[eE]\+\d\d$"
 
 _X_POST_IDS = ("status.id_str", "status.id", "tweet.id", "post.id")
 _X_ACCOUNT_IDS = ("user.id_str", "user.id", "id_str", "id")
@@ -57,6 +61,8 @@ NOTICE_FIELDS = (
 def _first_id(get: GetValue, *paths: str) -> str | None:
     """The first of these fields that holds an id. In a frame with gaps, whole numbers have become floats."""
     for value in map(get, paths):
+        if isinstance(value, float) and abs(value) >= _FIRST_ROUNDED:
+            return f"{value:e}"  # which `in_force` refuses
         if isinstance(value, str | int | float) and value != "":
             id_ = str(value)
             return id_[:-2] if id_.endswith(".0") and id_[:-2].isdigit() else id_
@@ -134,8 +140,14 @@ def withdrawn_by(get: GetValue, keys: Collection[str]) -> list[str]:
 def in_force(notices: pa.Table, *, private: bool) -> pa.Table:
     """`NOTICES` with the ids from `withdrawn_by`. With `private`, those that only make posts private are dropped."""
     is_hiding = pc.starts_with(notices["id"], _HIDDEN)
-    if not pc.any(is_hiding).as_py():
-        return notices
     if private:
-        return notices.filter(pc.invert(is_hiding))
-    return notices.set_column(0, "id", pc.replace_substring_regex(notices["id"], f"^{_HIDDEN}", ""))
+        notices = notices.filter(pc.invert(is_hiding))
+    elif pc.any(is_hiding).as_py():
+        notices = notices.set_column(0, "id", pc.replace_substring_regex(notices["id"], f"^{_HIDDEN}", ""))
+    rounded = notices["id"].filter(pc.match_substring_regex(notices["id"], _ROUNDED))
+    if len(rounded):
+        raise InputError(
+            f"a notice withdraws {rounded[0]}, an id that has lost its last digits as a float, so its posts cannot be "
+            "found: pass the records themselves, or load them with their ids as text (json.loads(..., parse_int=str))"
+        )
+    return notices
