@@ -308,3 +308,10 @@ def test_a_notice_whose_id_went_through_a_float_is_refused(tmp_path):
     for tweets in (frame, tmp_path / "posts.csv"):
         with pytest.raises(fastsum.InputError, match="lost its last digits"):
             fastsum.read(tweets)
+
+
+def test_a_notice_among_posts_whose_ids_went_through_a_float_is_refused():
+    rounded = {"id": int(FIRST), "text": LONG}
+    with pytest.raises(fastsum.InputError, match="lost their last digits"):
+        fastsum.read(pd.json_normalize([rounded, deletion(FIRST)]))
+    assert not len(fastsum.read(pd.json_normalize([rounded | {"id_str": FIRST}, deletion(FIRST)])))

@@ -27,6 +27,7 @@ from fastsum.io.columns import (
 )
 from fastsum.io.fields.layouts import USUAL
 from fastsum.io.notices import (
+    ACCOUNT,
     DELETED,
     NAMING_COLUMNS,
     NO_WITHDRAWALS,
@@ -47,6 +48,7 @@ from fastsum.io.records import PartRows, Records
 from fastsum.io.schema import BATCH_POSTS, COLUMNS, ReadOptions, log, no_posts
 from fastsum.io.signatures import Signature
 from fastsum.io.spools import SpooledPosts, SpooledTable
+from fastsum.io.values import matches
 
 _BATCH_BYTES = 1 << 28
 _MAX_KINDS = 3  # of files, that a message describes
@@ -122,6 +124,17 @@ def _check_audiences(screened: Screened, label: str) -> None:
             )
 
 
+def _check_digits(parts: Sequence[Scanned], notices: pa.Table, label: str) -> None:
+    """Refuse notices that would miss their posts, because the posts' ids have been rounded."""
+    for name, path in (item for part in parts if part.mapping for item in part.mapping.rounded_ids.items()):
+        kind = ACCOUNT if name.endswith("account") else ""
+        if matches(notices["id"], rf"^{kind}\d{{16,}}$").any():
+            raise InputError(
+                f"{label}: the ids in {path!r} have lost their last digits as floats, so the posts that its notices "
+                "withdraw cannot be found: pass the records themselves, or load them with their ids as text"
+            )
+
+
 def _check_numbering(screened: Screened, posts: pa.Table, texts: Texts, label: str) -> None:
     """Refuse a deleted row that has only its number to tell which post it is, where different posts share numbers."""
     if not len(screened.omitted[DELETED]):
@@ -156,6 +169,7 @@ def _settle(parts: Sequence[Scanned], starts: Sequence[int], label: str) -> Sett
     if not len(screened.notices) and not len(screened.rows()):
         return _ALL_SHOWN
     posts = read(*NAMING_COLUMNS)
+    _check_digits(parts, screened.notices, label)
     _check_numbering(screened, posts, texts, label)
     withdrawn = withdrawals(screened, posts["id"], texts)
     is_gone = is_withdrawn(posts, withdrawn, texts)

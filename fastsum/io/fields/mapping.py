@@ -17,7 +17,8 @@ from fastsum.io.fields.layouts import TRUE, USUAL
 from fastsum.io.fields.matching import Matching, chosen_values
 from fastsum.io.fields.omissions import Screen
 from fastsum.io.fields.times import TimeParser
-from fastsum.io.notices import Screened
+from fastsum.io.fields.withdrawals import FIRST_ROUNDED
+from fastsum.io.notices import NAMING_COLUMNS, Screened
 from fastsum.io.schema import COLUMNS, LONGEST_POST, RELATED_IDS, ReadOptions, log, nulls
 from fastsum.io.values import as_counts, as_text, edited, is_present, matches, retweeted_in, stated
 
@@ -54,6 +55,8 @@ class ColumnMapping(Matching):
             self.check_options(names)
         self._used: dict[str, dict[str, None]] = {}  # for each column, the fields that have given it values
         self._warned: set[str] = set()
+        self.rounded_ids: dict[str, str] = {}
+        """For each of `NAMING_COLUMNS` whose ids have lost digits as floats, the field that gave them."""
         self._times = 0
         self._unread_times = 0
         self._time_fault = f"{name}: {any_of(self.rival_times, 'time')}" if self.rival_times else ""
@@ -146,7 +149,11 @@ class ColumnMapping(Matching):
     def _first_valid(self, name: str, get: Get, length: int) -> Column:
         """For each record, the value of the first choice that has one. An empty text gives way to a later one."""
         result = None
-        for _, raw in self._filled_choices(name, get, length):
+        for label, raw in self._filled_choices(name, get, length):
+            if name in NAMING_COLUMNS and pa.types.is_floating(raw.type):
+                used = raw if result is None else raw.filter(result.is_null())
+                if (pc.max(used).as_py() or 0) >= FIRST_ROUNDED:
+                    self.rounded_ids[name] = label
             values = self._convert(name, raw)
             if result is None:
                 result = values

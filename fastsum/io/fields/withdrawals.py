@@ -19,7 +19,8 @@ BLUESKY_PROFILE = "app.bsky.actor.profile"
 _HIDDEN = "private:"
 """Stands before the id of what a notice only makes private, until `in_force` has seen it."""
 
-_FIRST_ROUNDED = 2**53
+FIRST_ROUNDED = 2**53
+"""From here on, a float no longer holds every whole number."""
 _ROUNDED = r"(^|:)\d(\.\d+)?[eE]\+\d\d$"
 
 _X_POST_IDS = ("status.id_str", "status.id", "tweet.id", "post.id")
@@ -61,7 +62,7 @@ NOTICE_FIELDS = (
 def _first_id(get: GetValue, *paths: str) -> str | None:
     """The first of these fields that holds an id. In a frame with gaps, whole numbers have become floats."""
     for value in map(get, paths):
-        if isinstance(value, float) and abs(value) >= _FIRST_ROUNDED:
+        if isinstance(value, float) and abs(value) >= FIRST_ROUNDED:
             return f"{value:e}"  # which `in_force` refuses
         if isinstance(value, str | int | float) and value != "":
             id_ = str(value)
