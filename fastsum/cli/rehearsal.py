@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 import fastsum
@@ -16,6 +17,8 @@ from fastsum.io import write_posts
 
 MANY_POSTS = 80_000  # more different texts than a sample holds, since counting the rest has kernels of its own
 FEW_POSTS = 300
+_POSTS_PER_VIRAL_COPY = 25
+_VIRAL_TEXT = "A seal has moved into the harbour master's boat, and refuses to leave"
 _ODD_TEXTS = [
     "港口的渡轮今天又晚点了，站台上挤满了{}人",
     "港のフェリーがまた遅れていて、ホームは満員です {}",
@@ -30,7 +33,7 @@ def rehearse() -> None:
     with tempfile.TemporaryDirectory(prefix="fastsum-", ignore_cleanup_errors=True) as name:
         folder = Path(name)
         many = folder / "many.parquet"
-        pq.write_table(fastsum.datasets.generate(MANY_POSTS), many)
+        pq.write_table(_many_posts(), many)
         few = folder / "few.parquet"
         pq.write_table(_mixed_posts(), few)
         for path in (many, few):
@@ -40,6 +43,14 @@ def rehearse() -> None:
         _use_methods(few)
         _use_matrices(many)
         _use_public_kernels()
+
+
+def _many_posts() -> pa.Table:
+    """Return many generated posts, among which one has gone viral."""
+    posts = fastsum.datasets.generate(MANY_POSTS)
+    is_viral = np.arange(MANY_POSTS) % _POSTS_PER_VIRAL_COPY == 0
+    texts = pc.if_else(is_viral, _VIRAL_TEXT, posts["text"])
+    return posts.set_column(posts.column_names.index("text"), "text", texts)
 
 
 def _mixed_posts() -> pa.Table:

@@ -225,5 +225,5 @@ def test_rows_are_taken_from_more_text_than_arrow_can_join(monkeypatch):
     many = pa.chunked_array([pa.array(["x" * 1000] * 1000)] * 2200 + [pa.array(["#fire"])])
     assert [found.tolist() for found in find_hashtags(many[-1001:])] == [["fire"], [1000]]
     assert fastsum.Corpus(pa.table({"text": many})).take(np.array([len(many) - 1, 0]))["text"][0].as_py() == "#fire"
-    monkeypatch.setattr(values, "_MOST_BYTES", 8)
+    monkeypatch.setattr(values, "_MAX_CHUNK_BYTES", 8)
     assert values.reordered(pa.table({"a": ["one", "two"], "b": [1, 2]}), np.array([1, 0]))["a"][0].as_py() == "two"

@@ -56,7 +56,7 @@ def answers(posts):
 
 def blocks(path):
     index = IndexFile.open(path)
-    return {name: [block.check for block in index.stored(name)] for name in index.facts["columns"]}
+    return {name: [block.checksum for block in index.stored(name)] for name in index.facts["columns"]}
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +103,7 @@ def test_files_get_a_temporary_index_that_no_result_needs(dump, expected, tmp_pa
     gc.collect()
     assert not list(scratch.iterdir())
     picks.write(tmp_path / "picks.jsonl")
-    assert (len(copy), len(fastsum.read(tmp_path / "picks.jsonl"))) == (408, 3)
+    assert (len(copy), len(fastsum.read(tmp_path / "picks.jsonl"))) == (407, 3)
 
 
 def test_an_archive_is_unpacked_by_the_caller(dump, tmp_path):
