@@ -19,7 +19,7 @@ COMMANDS = [
     "subset posts.parquet -o subset.parquet",
     "duplicates posts.parquet",
     "timeline posts.parquet",
-    "follow posts.jsonl --once",
+    "follow posts.jsonl --once --state posts.state",
     "report posts.parquet -o report.html",
     "index posts.parquet -o posts.index",
     "demo --posts 100000",
@@ -28,6 +28,7 @@ COMMANDS = [
 
 def timed(command, folder):
     """Run a command with none of this process's settings, and return its seconds and its messages."""
+    (folder / "posts.state").unlink(missing_ok=True)  # or a second `follow` would have nothing to do
     start = time.perf_counter()
     done = subprocess.run(command, cwd=folder, env={"HOME": str(folder)}, capture_output=True, text=True, check=True)
     return time.perf_counter() - start, done.stderr

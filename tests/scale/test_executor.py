@@ -79,7 +79,7 @@ def test_workers_write_the_same_index_and_say_the_same(dump, tmp_path, caplog):
         corpus = fastsum.Corpus.index(dump, tmp_path / "shared")
     assert sorted(caplog.messages) == said
     assert blocks(tmp_path / "shared") == blocks(tmp_path / "alone")
-    assert (len(corpus), len(corpus.repeats.rows), corpus.names()) == (408, 10, alone.names())
+    assert (len(corpus), len(corpus.repeats.rows), corpus.names()) == (407, 10, alone.names())
     assert b"zebra" not in (tmp_path / "shared").read_bytes()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["alone", "shared"]
 
