@@ -25,7 +25,9 @@ def read_only(array: Array) -> Array:
 def distinct(numbers: Array) -> Array:
     """Return the different whole numbers, rising. `np.unique` hashes them, which is far slower than sorting."""
     rising = np.sort(numbers, axis=None)
-    return np.compress(np.diff(rising, prepend=rising[:1] - 1) != 0, rising)
+    is_first = np.ones(len(rising), np.bool_)
+    is_first[1:] = rising[1:] != rising[:-1]
+    return np.compress(is_first, rising)
 
 
 def added_up(keys: Int64s, counts: Array) -> tuple[Int64s, Int64s]:

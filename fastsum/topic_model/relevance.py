@@ -40,8 +40,8 @@ class Profile:
         """Return, for each key stem, the summed weight of those of these texts that have it."""
         matrix = self._terms.matrix
         indptr, found = take_tokens(Tokens(matrix.indptr, matrix.indices), texts)
-        weights = np.repeat(self._weights[texts], np.diff(indptr))
-        return np.bincount(self._columns[found], weights, len(self._stems) + 1)[:-1]
+        weights = self._weights[texts].repeat(indptr[1:] - indptr[:-1])
+        return np.bincount(self._columns.take(found), weights, len(self._stems) + 1)[:-1]
 
     def relevance(self, other: Clause, added: Array) -> float:
         """Estimate the share of the texts `added` by another clause that are on this one's subject.

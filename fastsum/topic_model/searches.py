@@ -46,14 +46,16 @@ class SearchFinder:
         clusters = np.repeat(np.arange(len(by_cluster)), list(map(len, by_cluster)))
         best = self.key_stems([clause.texts for clause in clauses])
 
+        min_evidence = self._settings.min_evidence
         searches = []
         for group in self._group(clauses, clusters, best):
             left = sorted(group.tolist(), key=lambda at: -len(clauses[at].texts))
             while left:
                 search, strays = self._assemble([clauses[at] for at in left], best.terms[left])
                 related = [at for turn, at in enumerate(left) if turn not in strays]
-                evidence = [self._evidence_of_company(clauses[at], best.terms[at], best.scores[at]) for at in related]
-                if max(*evidence, self._evidence_of_overlap(search)) >= self._settings.min_evidence:
+                company = (self._evidence_of_company(clauses[at], best.terms[at], best.scores[at]) for at in related)
+                has_company = any(evidence >= min_evidence for evidence in company)
+                if has_company or self._evidence_of_overlap(search) >= min_evidence:
                     searches.append(search)
                 left = [left[turn] for turn in strays]
         return searches
