@@ -179,12 +179,17 @@ def withdrawals(screened: Screened, ids: Column, texts: Texts) -> pa.Table:
     return pa.concat_tables([deleted, pa.table([edits["id"], edits["edited"], versions], schema=WITHDRAWALS)])
 
 
+def _as_in_notices(name: str, ids: Column) -> Column:
+    """The ids of one of the `NAMING_COLUMNS`, spelled as a notice has them."""
+    return joined([ACCOUNT, ids]) if name.endswith("account") else ids
+
+
 def names_of(posts: pa.Table, texts: Texts | None = None) -> Iterator[Column]:
     """Each column of names by which a notice reaches these posts. Those made from the `texts` take longer."""
     columns = {name: posts[name] for name in NAMING_COLUMNS if name in posts.column_names}
     columns = {name: ids for name, ids in columns.items() if ids.null_count < len(posts)}
     for name, ids in columns.items():
-        yield joined([ACCOUNT, ids]) if name.endswith("account") else ids
+        yield _as_in_notices(name, ids)
     if texts is None or not len(posts):
         return
     for ids in (columns[name] for name in ("id", "original") if name in columns):
@@ -210,7 +215,7 @@ def traces(posts: pa.Table, is_deleted: Callable[[Column], Bools]) -> pa.Array:
     """
 
     def is_gone(name: str) -> Bools:
-        return is_deleted(joined([ACCOUNT, posts[name]]) if name.endswith("account") else posts[name])
+        return is_deleted(_as_in_notices(name, posts[name]))
 
     retweeted = retweeted_accounts(posts)
     is_own = ~is_present(retweeted) & ~is_present(posts["original"])
@@ -248,16 +253,8 @@ def is_withdrawn(posts: pa.Table, withdrawn: pa.Table, texts: Texts) -> Bools:
     return gone
 
 
-class Notices(NamedTuple):
-    """The notices among posts that arrive one by one. Each withdraws what it names among the first `before` of them."""
-
-    ids: pa.Array
-    before: Int64s  # rising
-    is_final: Bools  # whether no new version follows, so that later posts are withdrawn too
-
-
 def came_before_notice(posts: pa.Table, rows: Int64s, ids: Column, before: Int64s) -> Bools:
-    """Which of the posts that arrived as these rows are withdrawn by `Notices` with these `ids` and `before`."""
+    """Which of the posts that arrived as these rows are withdrawn. A notice reaches the rows below its `before`."""
     latest_first = np.argsort(-before, kind="stable")
     ids = whole(ids).take(latest_first)
     before = np.append(before[latest_first], 0)
